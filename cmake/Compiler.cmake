@@ -1,0 +1,19 @@
+# The language level, warnings and sanitizers of every target.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(ZL_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections $<$<BOOL:${ZL_WERROR}>:-Werror>)
+
+if(ZL_SANITIZE)
+  add_compile_options(-fsanitize=${ZL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_link_options(-fsanitize=${ZL_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
