@@ -10,6 +10,14 @@ set(ZL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undef
 
 include(cmake/Compiler.cmake)
 include(cmake/LLVM.cmake)
+include(cmake/Parts.cmake)
+
+add_subdirectory(lib)
+foreach(folder cli compat examples bench)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
 
 if(ZL_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,58 @@
+// Stage two: a parsed module becomes code for a target. It needs LLVM, and no GPU. See common.h for the
+// rules.
+#ifndef ZL_LOWER_H
+#define ZL_LOWER_H
+
+#include "zl/code.h"
+#include "zl/parse.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The targets that zl can lower for, by index: "cpu", the AMD processors, then NVIDIA's. NULL past the end.
+ZL_API const char *zl_target_name(size_t index);
+
+/// The version of the LLVM inside zl, such as "22.1.8".
+ZL_API const char *zl_llvm_version(void);
+
+typedef struct zl_lower_options {
+    size_t size; ///< Set to sizeof(zl_lower_options).
+    /// "gfx1100" and its kin (HIP's "gfx90a:sramecc+:xnack-" too), "sm_80", or the default, "cpu", which is
+    /// this machine. "cpu:x86-64-v2" to "cpu:x86-64-v4" make code for every machine of that level.
+    const char *target;
+    const char *kernel; ///< Lower only this kernel. Default: all of them.
+    /// Makes faster code that may only be launched with this block. A zero y or z means 1. Default: any
+    /// block.
+    uint32_t block[3];
+    uint32_t wave_size; ///< 32 or 64, on an AMD processor that has both. Default: its own.
+    bool unoptimized;   ///< Skip the optimiser, to find a fault in it.
+    bool checked;       ///< On the CPU: an address out of bounds is an error. ZL_CHECK=1 turns it on too.
+} zl_lower_options;
+
+/// Makes code that can be saved, or loaded on a device. Kernels are lowered in parallel.
+ZL_API zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
+                          zl_error **error);
+
+typedef enum zl_format {
+    /// One self-contained code object that plain HIP can load; for an NVIDIA target, PTX. Kernels that need
+    /// zl at run time (printf, assert, malloc) are refused, and so is the CPU.
+    ZL_FORMAT_OBJECT = 0,
+    ZL_FORMAT_ASSEMBLY = 1,     ///< The target's assembly text.
+    ZL_FORMAT_LLVM_TEXT = 2,    ///< Optimised LLVM IR, which zl_lower_llvm takes back.
+    ZL_FORMAT_LLVM_BITCODE = 3, ///< The same as bitcode.
+} zl_format;
+
+/// Lowers to a format that other tools read.
+ZL_API zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_format format,
+                         zl_bytes **output, zl_error **error);
+
+/// Optimises and compiles LLVM IR that zl_emit made, as text or bitcode, and that you may have changed or
+/// linked with more. Its `!zl.code` metadata names the target and the kernels, and must stay. The IR is
+/// verified, but LLVM ends the process on some valid IR that a chip cannot run, so give it only trusted IR.
+ZL_API zl_status zl_lower_llvm(const void *ir, size_t size, zl_code **code, zl_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,28 @@
+# libzl.so is all the parts, with only the public names exported.
+foreach(part support parser code lower exec jit source image)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()
+get_property(parts GLOBAL PROPERTY ZL_PARTS)
+
+add_library(zl SHARED)
+add_library(zl::zl ALIAS zl)
+foreach(part IN LISTS parts)
+  target_sources(zl PRIVATE $<TARGET_OBJECTS:${part}>)
+endforeach()
+target_link_libraries(zl PRIVATE ${parts})
+target_include_directories(zl PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_options(zl PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/zl.map" LINKER:--gc-sections
+                    LINKER:--as-needed LINKER:-z,nodelete)
+set_target_properties(zl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+                      LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/zl.map")
+if(ZL_LLD) # It links LLVM's archives ten times faster than GNU ld.
+  cmake_path(GET ZL_LLD PARENT_PATH lld_folder)
+  target_link_options(zl PRIVATE -B${lld_folder} -fuse-ld=lld)
+endif()
+
+add_library(zl_static INTERFACE)
+add_library(zl::static ALIAS zl_static)
+target_link_libraries(zl_static INTERFACE ${parts})

@@ -1,0 +1,82 @@
+// Lowered code in memory: what a module offers, and the objects that hold its kernels for each target.
+#ifndef ZLI_CODE_H
+#define ZLI_CODE_H
+
+#include "code/abi.h"
+#include "support/arena.h"
+#include "support/error.h"
+
+#include <stdatomic.h>
+
+typedef struct zli_parameter {
+    const char *name;
+    const char *type; // PTX's name for one element, without the dot.
+    uint32_t offset, size, alignment;
+    bool is_array;
+} zli_parameter;
+
+typedef struct zli_signature {
+    const char *name;
+    const zli_parameter *parameters;
+    uint32_t parameter_count, parameter_bytes;
+    uint32_t required_block[3]; // .reqntid, or zeros.
+    uint32_t max_threads;       // The product of .maxntid, or 0.
+} zli_signature;
+
+/// `size` bytes at `offset` in the state get (the state's address + addend) >> shift when a program loads.
+typedef struct zli_fixup {
+    uint64_t offset;
+    int64_t addend;
+    uint8_t size, shift;
+} zli_fixup;
+
+typedef struct zli_global {
+    const char *name;
+    const char *type;
+    uint64_t offset, size; // In the state.
+    bool is_constant, is_managed;
+    const uint8_t *initial; // The first initial_size bytes. The rest is zero.
+    uint64_t initial_size;
+} zli_global;
+
+/// One kernel of an object, whose symbol is the kernel's name.
+typedef struct zli_entry {
+    uint32_t kernel;       // In the code's kernels.
+    uint32_t block[3];     // The only block that it may be launched with, or zeros for any.
+    uint32_t needs;        // ZLI_NEEDS_*
+    uint32_t shared_bytes; // Static, with zl's own, padded to where the dynamic part starts.
+    uint32_t local_bytes;  // A thread's fixed stack. With ZLI_NEEDS_STACK, it needs stack_bytes on top.
+    uint32_t frame_bytes;  // On the CPU: what a thread keeps while it waits.
+    uint32_t vector_registers, scalar_registers;
+    const char *slow_path; // Why its threads are run by a scheduler, or NULL.
+} zli_entry;
+
+/// An AMD code object, an x86-64 ELF object, or PTX with a NUL at its end.
+typedef struct zli_object {
+    const char *target;   // "gfx1100", "cpu" or "sm_80".
+    const char *features; // On the CPU, what the machine must have, as in "+avx2,+fma". Otherwise "".
+    uint32_t wave_size;   // 32 or 64 on AMD, and otherwise 32.
+    const zli_entry *entries;
+    uint32_t entry_count;
+    const uint8_t *data;
+    size_t size;
+} zli_object;
+
+struct zl_code {
+    atomic_uint references;
+    zli_arena arena; // Holds all that the fields point to.
+    uint32_t ptx_version, ptx_architecture;
+    const zli_signature *kernels;
+    const zli_global *globals;
+    const zli_fixup *fixups;
+    const zli_object *objects;
+    uint32_t kernel_count, global_count, fixup_count, object_count;
+    uint64_t state_bytes;     // At least ZLI_VARIABLES_OFFSET.
+    uint32_t state_alignment; // At least 256.
+};
+
+/// Empty code with one owner, or NULL. zl_code_free takes an owner away.
+struct zl_code *zli_code_create(void);
+struct zl_code *zli_code_retain(const struct zl_code *code);
+
+#endif

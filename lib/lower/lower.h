@@ -1,0 +1,21 @@
+// Lowering one kernel at a time, for the JIT.
+#ifndef ZLI_LOWER_H
+#define ZLI_LOWER_H
+
+#include "code/code.h"
+#include "parser/module.h"
+#include "zl/lower.h"
+
+/// Code with the module's kernels, in their order, and its variables, but no object yet. It runs no LLVM.
+zl_status zli_describe(const zl_module *module, zl_code **code, zl_error **error);
+
+/// Says quickly whether the kernel reaches anything that zl refuses on every target. It runs no LLVM.
+zl_status zli_check_kernel(const zl_module *module, const char *kernel, zl_error **error);
+
+/// Lowers options->kernel into an object with one entry, all of which lives in `arena`. `description` is the
+/// module's, from zli_describe. Threads may call it at once, each with an arena of its own.
+zl_status zli_lower_kernel(const zl_module *module, const zl_code *description,
+                           const zl_lower_options *options, zli_arena *arena, zli_object *object,
+                           zl_error **error);
+
+#endif

@@ -1,0 +1,1 @@
+zl_add_part(support LIBRARIES Threads::Threads)

@@ -1,0 +1,48 @@
+#include "support/log.h"
+
+#include "support/memory.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const char *const level_names[] = {"off", "error", "warning", "info", "debug"};
+
+static pthread_once_t environment_read = PTHREAD_ONCE_INIT;
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; // The host's function may call zl.
+static atomic_int most_detailed;
+static zl_log_function receiver;
+static void *receiver_user;
+
+static void read_environment(void) {
+    const char *name = getenv("ZL_LOG");
+    for (size_t level = 0; name && level < ZLI_COUNT(level_names); level++)
+        if (strcasecmp(name, level_names[level]) == 0) most_detailed = (int)level;
+}
+
+void zl_log_set(zl_log_level level, zl_log_function function, void *user) {
+    pthread_once(&environment_read, read_environment);
+    pthread_mutex_lock(&lock);
+    most_detailed = level;
+    receiver = function;
+    receiver_user = user;
+    pthread_mutex_unlock(&lock);
+}
+
+void zli_log(zl_log_level level, const char *format, ...) {
+    pthread_once(&environment_read, read_environment);
+    if ((int)level > most_detailed) return;
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&lock);
+    if (receiver)
+        receiver(receiver_user, level, message);
+    else
+        fprintf(stderr, "zl: %s: %s\n", level_names[level], message);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,9 @@
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void *zli_malloc(size_t size) { return malloc(size ? size : 1); }
+void *zli_calloc(size_t count, size_t size) { return calloc(count ? count : 1, size ? size : 1); }
+void *zli_realloc(void *memory, size_t size) { return realloc(memory, size ? size : 1); }
+char *zli_strdup(const char *text) { return strdup(text); }

@@ -1,0 +1,29 @@
+// Text, or any bytes, built up by appending. A failed append is remembered, so check once at the end.
+#ifndef ZLI_TEXT_H
+#define ZLI_TEXT_H
+
+#include "zl/common.h"
+
+#include <stdarg.h>
+
+#define ZLI_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+typedef struct zli_text { // All zero is empty text.
+    char *data;           // NULL, or followed by a NUL.
+    size_t size, capacity;
+    bool failed;
+} zli_text;
+
+/// Appends `size` bytes, or zeros if `data` is NULL.
+void zli_text_append(zli_text *text, const void *data, size_t size);
+void zli_text_add(zli_text *text, const char *string);
+ZLI_PRINTF(2, 3) void zli_text_format(zli_text *text, const char *format, ...);
+ZLI_PRINTF(2, 0) void zli_text_format_list(zli_text *text, const char *format, va_list arguments);
+void zli_text_free(zli_text *text);
+
+static inline const char *zli_text_string(const zli_text *text) { return text->data ? text->data : ""; }
+
+/// Moves the text into a public handle. The text is empty afterwards, after a failure too.
+zl_status zli_text_finish(zli_text *text, zl_bytes **bytes, zl_error **error);
+
+#endif
