@@ -1,0 +1,59 @@
+// All three stages in one call: PTX in, a program out. See common.h for the rules.
+#ifndef ZL_JIT_H
+#define ZL_JIT_H
+
+#include "zl/launch.h"
+#include "zl/lower.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct zl_jit_options {
+    size_t size;      ///< Set to sizeof(zl_jit_options).
+    const char *name; ///< What errors call the text. A parsed module keeps its own name.
+    bool checked;     ///< On the CPU: an address out of bounds is an error. ZL_CHECK=1 turns it on too.
+    bool unoptimized; ///< Skip the optimiser, to find a fault in it.
+    bool general;     ///< Compile each kernel once for any block, not once for each of its first few blocks.
+    bool uncached;    ///< Neither read nor write the disk cache.
+    /// On NVIDIA: run the PTX that zl lowers, not the original. ZL_CUDA_PTX=lowered turns it on too.
+    bool lowered_ptx;
+    uint32_t wave_size; ///< 32 or 64, on an AMD processor that has both. Default: its own.
+} zl_jit_options;
+
+/// Parses the text and sets up its variables. zl_program_kernel then refuses a kernel that zl cannot
+/// translate, and a kernel is compiled, or read from the disk cache, when it is first launched or prepared.
+ZL_API zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_options *options,
+                        zl_program **program, zl_error **error);
+/// The same for a module that is parsed already, or linked from several.
+ZL_API zl_status zl_jit_module(zl_device *device, const zl_module *module, const zl_jit_options *options,
+                               zl_program **program, zl_error **error);
+
+/* The disk cache lies in ZL_CACHE_DIR, or else in zl/ under XDG_CACHE_HOME or ~/.cache. ZL_CACHE_DIR=off
+ * turns it off, and ZL_CACHE_SIZE (such as 500M or 2G; default 1G) limits it. Processes may share it. */
+
+typedef struct zl_cache_info {
+    size_t size; ///< Set to sizeof(zl_cache_info).
+    uint64_t entry_count, bytes, limit_bytes;
+} zl_cache_info;
+
+/// Gives the cache's folder, which is empty text if the cache is off, and its use. Either may be NULL.
+ZL_API zl_status zl_cache_describe(zl_bytes **folder, zl_cache_info *info, zl_error **error);
+
+/// Removes zl's entries, and nothing else in the folder.
+ZL_API zl_status zl_cache_clear(zl_error **error);
+
+/// Called as each kernel is finished, from any thread, one call at a time. `error` is NULL, or is lent and
+/// says why the kernel was not compiled.
+typedef void (*zl_progress_function)(void *user, size_t done, size_t total, const char *kernel,
+                                     const zl_error *error);
+
+/// Compiles the module's kernels into the cache, in parallel, so that zl_jit finds them. It needs no device:
+/// the options name the target. It goes on past a kernel that fails, and then returns the first failure.
+ZL_API zl_status zl_cache_fill(const zl_module *module, const zl_lower_options *options,
+                               zl_progress_function progress, void *user, zl_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,357 @@
+/* Stage three: devices, their memory and streams, and launching code on them. It needs no LLVM and no parser.
+ * See common.h for the rules. These hold here too:
+ * Threads:  may share every handle in this file.
+ * Facts:    a `zl_*_info` that is lent lives as long as its handle. It starts with its size and only grows.
+ * Waiting:  a call that says "waits" also hands the kernels' printf output on, and returns the first failure
+ *           of a kernel (an assertion, a trap, a bad address) since the last such call. A failure is
+ *           returned once, and the device stays usable.
+ * Fork:     a child may go on using the cpu device, without the work that was still queued. A GPU that the
+ *           parent had opened gives the child ZL_ERROR_NO_DEVICE. */
+#ifndef ZL_LAUNCH_H
+#define ZL_LAUNCH_H
+
+#include "zl/code.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct zl_device zl_device;   ///< A GPU, or the CPU with all its cores.
+typedef struct zl_stream zl_stream;   ///< A queue of work that runs in order.
+typedef struct zl_event zl_event;     ///< A point in a stream, to wait for or to time.
+typedef struct zl_program zl_program; ///< Code loaded on one device, with its own copy of the variables.
+typedef struct zl_kernel zl_kernel;   ///< One entry point of a program.
+
+// ---- Devices
+
+/// The devices that can be opened, by index: "hip:0" and on, "cuda:0" and on, then "cpu". NULL past the end.
+ZL_API const char *zl_device_name(size_t index);
+
+/// Opens "cpu", "hip", "hip:N", "cuda" or "cuda:N". NULL or "" takes ZL_DEVICE, and without that the first of
+/// AMD, NVIDIA and the CPU; an AMD GPU that is there but unusable is then an error that gives the cause.
+/// A device that is open already is shared, with its limits and its printf function. Free it once an open.
+ZL_API zl_status zl_device_open(const char *name, zl_device **device, zl_error **error);
+ZL_API void zl_device_free(zl_device *device);
+
+typedef enum zl_device_kind { ZL_DEVICE_CPU = 0, ZL_DEVICE_HIP = 1, ZL_DEVICE_CUDA = 2 } zl_device_kind;
+
+typedef struct zl_device_info {
+    size_t size;
+    zl_device_kind kind;
+    uint32_t index;         ///< Among the devices of its kind, as their runtime counts them.
+    const char *name;       ///< As zl_device_open takes it: "hip:0".
+    const char *product;    ///< "AMD Radeon RX 7900 XTX".
+    const char *target;     ///< As zl_lower takes it: "gfx1100", "sm_90" or "cpu".
+    const char *pci_bus_id; ///< "0000:03:00.0", or "".
+    uint8_t uuid[16];       ///< The same in every process.
+    uint64_t memory_bytes;
+    uint32_t multiprocessors; ///< On the CPU, the cores in use.
+    uint32_t clock_khz;       ///< 0 if unknown.
+    uint32_t wave_size;       ///< The hardware's. A warp has 32 threads on every device.
+    uint32_t max_threads;     ///< In a block.
+    uint32_t max_block[3], max_grid[3];
+    uint32_t max_shared_bytes; ///< For a block, static and dynamic together.
+    uint32_t max_threads_per_multiprocessor;
+    uint32_t l2_cache_bytes;  ///< 0 if unknown.
+    uint32_t runtime_version; ///< HIP's or the NVIDIA driver's own number. 0 on the CPU.
+    bool integrated;          ///< Its memory is the host's memory.
+    bool managed_memory;      ///< Managed memory moves on demand. Otherwise pinned memory stands in for it.
+    bool cooperative_launch;
+} zl_device_info;
+
+ZL_API const zl_device_info *zl_device_describe(const zl_device *device);
+
+/// Waits for all the work in all the device's streams.
+ZL_API zl_status zl_device_wait(zl_device *device, zl_error **error);
+
+/// Either output may be NULL.
+ZL_API zl_status zl_device_memory(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes,
+                                  zl_error **error);
+
+typedef enum zl_limit {
+    ZL_LIMIT_STACK = 0, ///< For each thread that recurses or uses alloca. Default: 8 KiB, 256 KiB on the CPU.
+    ZL_LIMIT_HEAP = 1,  ///< For malloc in kernels. Default: 8 MiB. Fixed once a kernel has needed it.
+    ZL_LIMIT_PRINTF = 2, ///< For output between two waits. Default: 8 MiB. What does not fit is dropped.
+} zl_limit;
+
+/// In bytes. 0 for an unknown limit.
+ZL_API size_t zl_device_limit(const zl_device *device, zl_limit limit);
+/// Lets the queued work finish first.
+ZL_API zl_status zl_device_set_limit(zl_device *device, zl_limit limit, size_t bytes, zl_error **error);
+
+/// Gets the output of one printf, with a NUL after it, on the thread that waits. It must not call zl.
+typedef void (*zl_print_function)(void *user, const char *text, size_t size);
+/// NULL restores the default, which writes to stdout.
+ZL_API void zl_device_set_print(zl_device *device, zl_print_function function, void *user);
+
+// ---- Diagnosis
+
+typedef struct zl_diagnosis zl_diagnosis; ///< What this machine has for GPUs, and what it lacks.
+
+typedef enum zl_verdict {
+    ZL_VERDICT_GOOD = 0,
+    ZL_VERDICT_NOTE = 1,    ///< Worth knowing. Nothing is broken.
+    ZL_VERDICT_PROBLEM = 2, ///< It keeps a GPU from working.
+} zl_verdict;
+
+typedef struct zl_finding_info {
+    size_t size;
+    const char *topic; ///< "system", "gpu", "driver", "access", "hip", "cuda" or "cpu". More may come.
+    zl_verdict verdict;
+    const char *text;   ///< What was found.
+    const char *advice; ///< The next step, or "".
+} zl_finding_info;
+
+typedef struct zl_diagnose_options {
+    size_t size; ///< Set to sizeof(zl_diagnose_options).
+    /// Reads /sys, /proc and /dev under this folder, and then loads no runtime. Default: this machine.
+    const char *root;
+} zl_diagnose_options;
+
+ZL_API zl_status zl_diagnose(const zl_diagnose_options *options, zl_diagnosis **diagnosis, zl_error **error);
+/// NULL past the end.
+ZL_API const zl_finding_info *zl_diagnosis_finding(const zl_diagnosis *diagnosis, size_t index);
+ZL_API void zl_diagnosis_free(zl_diagnosis *diagnosis);
+
+// ---- Memory. An address is a plain pointer, and the host's own HIP or CUDA pointers serve as well.
+
+typedef enum zl_memory_kind {
+    ZL_MEMORY_DEVICE = 0,     ///< For kernels and copies. The host may touch it only on the cpu device.
+    ZL_MEMORY_PINNED = 1,     ///< Host memory that kernels can use too, and that is copied fastest.
+    ZL_MEMORY_MANAGED = 2,    ///< For both the host and kernels.
+    ZL_MEMORY_REGISTERED = 3, ///< The host's own, after zl_memory_register.
+    ZL_MEMORY_VARIABLES = 4,  ///< A program's variables.
+} zl_memory_kind;
+
+/// Device, pinned or managed memory, aligned to 256 bytes and not cleared. 0 bytes give NULL.
+ZL_API zl_status zl_memory_allocate(zl_device *device, zl_memory_kind kind, size_t bytes, void **memory,
+                                    zl_error **error);
+/// Lets the device's queued work finish first. Any other address than an allocation's start is an error.
+ZL_API zl_status zl_memory_free(void *memory, zl_error **error);
+
+/// Lets kernels use the host's own memory, at `*device_address`, which may differ from `host`. On the cpu
+/// device they always can, and this only tells checked mode the bounds.
+ZL_API zl_status zl_memory_register(zl_device *device, void *host, size_t bytes, void **device_address,
+                                    zl_error **error);
+/// Lets the device's queued work finish first.
+ZL_API zl_status zl_memory_unregister(zl_device *device, void *host, zl_error **error);
+
+typedef struct zl_memory_info {
+    size_t size;       ///< Set to sizeof(zl_memory_info).
+    zl_device *device; ///< Lent for as long as the memory lives.
+    zl_memory_kind kind;
+    void *start;        ///< Of the whole allocation.
+    void *device_start; ///< The same for kernels. It differs only for registered memory.
+    size_t bytes;
+    uint64_t id; ///< No other allocation of this process ever has it.
+} zl_memory_info;
+
+/// Fills `info` for an address anywhere in memory that zl allocated or registered. False for any other.
+ZL_API bool zl_memory_find(const void *address, zl_memory_info *info);
+
+/* Copies go between any two kinds of memory, the host's own included, which must not overlap. A fill repeats
+ * a pattern of 1, 2 or 4 bytes at an address that is a multiple of its size. A range that starts in memory
+ * that zl knows and runs past its end is refused. These four use the device's own stream, and wait. */
+ZL_API zl_status zl_memory_copy(zl_device *device, void *to, const void *from, size_t bytes,
+                                zl_error **error);
+/// A pitch is the distance from one row to the next, in bytes.
+ZL_API zl_status zl_memory_copy_2d(zl_device *device, void *to, size_t to_pitch, const void *from,
+                                   size_t from_pitch, size_t row_bytes, size_t row_count, zl_error **error);
+ZL_API zl_status zl_memory_fill(zl_device *device, void *to, uint32_t pattern, size_t pattern_bytes,
+                                size_t bytes, zl_error **error);
+ZL_API zl_status zl_memory_fill_2d(zl_device *device, void *to, size_t pitch, uint32_t pattern,
+                                   size_t pattern_bytes, size_t row_bytes, size_t row_count,
+                                   zl_error **error);
+
+// ---- Streams and events
+
+/// Lends the device's own stream, which on a GPU is its runtime's null stream. Freeing it does nothing.
+ZL_API zl_stream *zl_device_stream(zl_device *device);
+
+typedef struct zl_stream_options {
+    size_t size;      ///< Set to sizeof(zl_stream_options).
+    int32_t priority; ///< Lower is more urgent, as in CUDA. It is a hint, and is clamped.
+    /// By default its work and that of the device's own stream run in the order queued. This ends that.
+    bool independent;
+} zl_stream_options;
+
+ZL_API zl_status zl_stream_create(zl_device *device, const zl_stream_options *options, zl_stream **stream,
+                                  zl_error **error);
+/// Uses the host's own hipStream_t or CUstream, which must outlive the result and is never destroyed by zl.
+ZL_API zl_status zl_stream_wrap(zl_device *device, void *native, zl_stream **stream, zl_error **error);
+/// The hipStream_t or CUstream. NULL for the device's own stream, and on the CPU.
+ZL_API void *zl_stream_native(const zl_stream *stream);
+/// Its queued work still runs.
+ZL_API void zl_stream_free(zl_stream *stream);
+
+/// Waits for the work in the stream.
+ZL_API zl_status zl_stream_wait(zl_stream *stream, zl_error **error);
+/// Never blocks. When it gives true, it counts as a wait.
+ZL_API zl_status zl_stream_is_done(zl_stream *stream, bool *done, zl_error **error);
+
+/* As zl_memory_copy and its kin, but they only queue. As in CUDA, a copy from or to host memory that is not
+ * pinned, managed or registered is finished with that memory when the call returns. */
+ZL_API zl_status zl_stream_copy(zl_stream *stream, void *to, const void *from, size_t bytes,
+                                zl_error **error);
+ZL_API zl_status zl_stream_copy_2d(zl_stream *stream, void *to, size_t to_pitch, const void *from,
+                                   size_t from_pitch, size_t row_bytes, size_t row_count, zl_error **error);
+ZL_API zl_status zl_stream_fill(zl_stream *stream, void *to, uint32_t pattern, size_t pattern_bytes,
+                                size_t bytes, zl_error **error);
+ZL_API zl_status zl_stream_fill_2d(zl_stream *stream, void *to, size_t pitch, uint32_t pattern,
+                                   size_t pattern_bytes, size_t row_bytes, size_t row_count,
+                                   zl_error **error);
+
+/// Runs on a thread of the device's, and holds up the stream until it returns. It must not call zl.
+typedef void (*zl_host_function)(void *user);
+ZL_API zl_status zl_stream_call(zl_stream *stream, zl_host_function function, void *user, zl_error **error);
+
+/// Holds back the stream's later work until the point that `event` marks now has been reached.
+ZL_API zl_status zl_stream_after(zl_stream *stream, zl_event *event, zl_error **error);
+
+typedef struct zl_event_options {
+    size_t size;  ///< Set to sizeof(zl_event_options).
+    bool untimed; ///< Cheaper, and of no use to zl_event_elapsed.
+} zl_event_options;
+
+/// Until it is recorded, an event counts as reached.
+ZL_API zl_status zl_event_create(zl_device *device, const zl_event_options *options, zl_event **event,
+                                 zl_error **error);
+/// Marks the present end of `stream`, or of the device's own stream if that is NULL.
+ZL_API zl_status zl_event_record(zl_event *event, zl_stream *stream, zl_error **error);
+/// Waits until the mark is reached.
+ZL_API zl_status zl_event_wait(zl_event *event, zl_error **error);
+/// Never blocks. When it gives true, it counts as a wait.
+ZL_API zl_status zl_event_is_done(zl_event *event, bool *done, zl_error **error);
+/// Waits for both. It is an error if either was never recorded.
+ZL_API zl_status zl_event_elapsed(zl_event *start, zl_event *end, double *milliseconds, zl_error **error);
+ZL_API void zl_event_free(zl_event *event);
+
+// ---- Programs and kernels
+
+/// Takes the objects in `code` that suit the device. If none does, ZL_ERROR_TARGET names those it has.
+ZL_API zl_status zl_program_load(zl_device *device, const zl_code *code, zl_program **program,
+                                 zl_error **error);
+/// Lets the device's queued work finish first.
+ZL_API void zl_program_free(zl_program *program);
+
+typedef struct zl_program_info {
+    size_t size;
+    zl_device *device;
+    uint32_t ptx_version;      ///< 85 for `.version 8.5`.
+    uint32_t ptx_architecture; ///< 80 for `.target sm_80`.
+    uint32_t kernel_count, variable_count;
+} zl_program_info;
+
+ZL_API const zl_program_info *zl_program_describe(const zl_program *program);
+/// NULL past the end.
+ZL_API const char *zl_program_kernel_name(const zl_program *program, size_t index);
+/// Of a .global or .const variable. NULL past the end.
+ZL_API const char *zl_program_variable_name(const zl_program *program, size_t index);
+
+/// Gives a variable's address in the device's memory, and its size. Either output may be NULL. The host may
+/// touch a managed variable at that address.
+ZL_API zl_status zl_program_variable(zl_program *program, const char *name, void **address, size_t *bytes,
+                                     zl_error **error);
+
+/// Lends a kernel for as long as `program` lives. On ZL_ERROR_NOT_FOUND the hint gives the nearest names.
+ZL_API zl_status zl_program_kernel(zl_program *program, const char *name, const zl_kernel **kernel,
+                                   zl_error **error);
+
+typedef struct zl_kernel_info {
+    size_t size;
+    const char *name;
+    zl_program *program;
+    uint32_t parameter_count;
+    uint32_t parameter_bytes;   ///< Of all the arguments, packed.
+    uint32_t required_block[3]; ///< Its .reqntid, or zeros.
+    uint32_t max_threads;       ///< In a block, on this device.
+} zl_kernel_info;
+
+typedef struct zl_parameter_info {
+    size_t size;
+    const char *name;
+    const char *type; ///< PTX's name for one element, such as "u64" or "f32". PTX has no pointer type.
+    uint32_t offset;  ///< In the packed arguments.
+    uint32_t bytes, alignment;
+    bool is_array; ///< A struct is an array of "b8".
+} zl_parameter_info;
+
+ZL_API const zl_kernel_info *zl_kernel_describe(const zl_kernel *kernel);
+/// NULL past the end.
+ZL_API const zl_parameter_info *zl_kernel_parameter(const zl_kernel *kernel, size_t index);
+
+typedef struct zl_resources {
+    size_t size;               ///< Set to sizeof(zl_resources).
+    uint32_t shared_bytes;     ///< Static, for a block.
+    uint32_t local_bytes;      ///< For a thread.
+    uint32_t vector_registers; ///< For a thread. 0 on the CPU.
+    uint32_t scalar_registers; ///< For a wave, on AMD.
+    bool specialized;          ///< This variant serves only the block that was asked for.
+    const char *slow_path;     ///< Why a scheduler runs its threads, or "". Lent while the program lives.
+} zl_resources;
+
+/// Does now the compiling and loading that the first launch with this block would do. NULL prepares the
+/// variant that serves any block. `resources` may be NULL.
+ZL_API zl_status zl_kernel_prepare(const zl_kernel *kernel, const uint32_t block[3], zl_resources *resources,
+                                   zl_error **error);
+
+/// How many blocks of `threads` threads one multiprocessor runs at once: 0 if such a block cannot be
+/// launched. Times the multiprocessors, it is the largest cooperative launch.
+ZL_API zl_status zl_kernel_occupancy(const zl_kernel *kernel, uint32_t threads, size_t shared_bytes,
+                                     uint32_t *blocks, zl_error **error);
+
+// ---- Launching
+
+typedef struct zl_launch_options {
+    size_t size;                ///< Set to sizeof(zl_launch_options), so that the struct can grow.
+    uint32_t grid[3], block[3]; ///< x is required. A zero y or z means 1.
+    size_t shared_bytes;        ///< Dynamic shared memory for each block. Default: none.
+    zl_stream *stream;          ///< Default: the device's own stream.
+    bool cooperative;           ///< All blocks run at once, so that the grid can synchronise.
+} zl_launch_options;
+
+typedef enum zl_arg_kind {
+    ZL_ARG_VALUE = 0, ///< The bytes are the argument: a number, a struct or a device's address.
+    ZL_ARG_IN = 1,    ///< A host array. The kernel gets the address of a copy.
+    ZL_ARG_OUT = 2,   ///< The kernel gets zeroed memory, which is then copied to the host array.
+    ZL_ARG_INOUT = 3, ///< Copied both ways.
+} zl_arg_kind;
+
+typedef struct zl_arg {
+    const void *data;
+    size_t size;
+    zl_arg_kind kind;
+} zl_arg;
+
+// clang-format off
+#ifdef __cplusplus
+#define ZL_ARG(data, size, kind) (zl_arg{(data), static_cast<size_t>(size), (kind)})
+#else
+#define ZL_ARG(data, size, kind) ((zl_arg){(data), (size), (kind)})
+#endif
+// clang-format on
+/// Takes a variable, which is read at the launch.
+#define ZL_VALUE(variable) ZL_ARG(&(variable), sizeof(__typeof__(variable)), ZL_ARG_VALUE)
+#define ZL_IN(array, bytes) ZL_ARG(array, bytes, ZL_ARG_IN)
+#define ZL_OUT(array, bytes) ZL_ARG(array, bytes, ZL_ARG_OUT)
+#define ZL_INOUT(array, bytes) ZL_ARG(array, bytes, ZL_ARG_INOUT)
+
+/// Checks `args` against the kernel's parameters, launches and waits. Host arrays (ZL_IN, ZL_OUT, ZL_INOUT)
+/// are copied to and from the device. In a hot loop use zl_launch, which only queues and copies no array.
+ZL_API zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, const zl_arg *args,
+                        size_t arg_count, zl_error **error);
+
+/// Checks the sizes of the launch and of `args`, which must all be values, and queues the kernel.
+ZL_API zl_status zl_launch(const zl_kernel *kernel, const zl_launch_options *options, const zl_arg *args,
+                           size_t arg_count, zl_error **error);
+/// Takes the arguments at their parameters' offsets. `size` may include padding up to a multiple of 16.
+ZL_API zl_status zl_launch_packed(const zl_kernel *kernel, const zl_launch_options *options, const void *args,
+                                  size_t size, zl_error **error);
+/// Takes a pointer to each argument, as cuLaunchKernel does, and so cannot check their count or sizes.
+ZL_API zl_status zl_launch_pointers(const zl_kernel *kernel, const zl_launch_options *options,
+                                    void *const *args, zl_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

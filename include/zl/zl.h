@@ -1,0 +1,12 @@
+// All of zl: CUDA kernels on AMD GPUs, on NVIDIA's and on the CPU. common.h has the rules of every call.
+#ifndef ZL_H
+#define ZL_H
+
+#include "zl/code.h"
+#include "zl/common.h"
+#include "zl/jit.h"
+#include "zl/launch.h"
+#include "zl/lower.h"
+#include "zl/parse.h"
+
+#endif
