@@ -1,0 +1,121 @@
+// The state of one lowering, and what an instruction's lowering is given.
+#ifndef ZLI_BUILDER_H
+#define ZLI_BUILDER_H
+
+#include "code/code.h"
+#include "lower/runtime/runtime.h"
+#include "parser/module.h"
+#include "support/memory.h"
+#include "zl/lower.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+#include <setjmp.h>
+
+typedef LLVMValueRef value;
+typedef LLVMTypeRef type;
+typedef LLVMBasicBlockRef block;
+
+typedef struct processor { // What a target's name resolves to.
+    const struct target *target;
+    char name[32];      // As saved code records it.
+    unsigned model;     // 0x90a for gfx90a, 80 for sm_80. On the CPU: the x86-64 level, or 0 for this one.
+    unsigned wave_size; // Threads that share a program counter. 1 on the CPU.
+    unsigned max_shared_bytes;
+} processor;
+
+/// Every kernel is lowered into an LLVM context and module of its own, with a copy of each function it
+/// reaches.
+typedef struct builder {
+    const zl_module *ptx;
+    const zl_code *description;
+    const zli_function *kernel;
+    zl_lower_options options; // `block` is complete if the kernel is specialised, and otherwise zeros.
+    processor processor;
+    const struct target *target;
+    bool standalone; // The code must run without zl: its variables are its own, and it has no state.
+    struct plan *plan;
+    zli_entry entry;  // Filled in as the lowering learns it.
+    bool flushes_f32; // The whole kernel runs with the hardware flushing f32 denormals.
+
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef at;
+    LLVMTargetMachineRef machine;
+    type none, i1, i8, i16, i32, i64, i128, f16, f32, f64, pointer; // `pointer` is generic.
+
+    struct translation *translation;    // The function being translated.
+    const zli_function *function;       // Where a refusal points.
+    const zli_instruction *instruction; // Likewise, or NULL.
+    value thread;                       // The current function's zli_thread.
+    value carry;                        // The address of its i1 carry flag.
+
+    zli_arena arena;
+    zli_map numbers;      // For analysis/graph.c.
+    zli_text diagnostics; // LLVM's errors.
+    jmp_buf refused;
+    zl_status status;
+    zl_error **error;
+} builder;
+
+/* The caller deals with the guard, loads the sources and stores the results, by the names in the row.
+ *   A source has the type that zli_ir_type gives. `!p` is already negated; a video `-a` is not.
+ *   A list is an LLVM vector. Elements that are packed themselves (f16x2) are integers in it.
+ *   An address is a pointer in the target's address space.
+ *   A result may have any type of the right width. A wider register is extended by the operand's sign.
+ *   An absent operand is NULL, and an absent result or a sink is dropped. */
+typedef struct operands {
+    const zli_mnemonic *mnemonic;
+    zli_type type;   // The first that is written.
+    zli_space space; // Of the address `a`. A function's own .param variables are SPACE_LOCAL.
+    union {
+        struct {
+            value d, p, q, a, b, c, e, f, members, ignored;
+        };
+        value values[ROLE_COUNT];
+    };
+    const zli_operand *written[ROLE_COUNT]; // As parsed, or NULL.
+} operands;
+
+typedef void lowering(builder *ir, operands *op);
+
+static inline bool op_has(const operands *op, zli_modifier modifier) {
+    return zli_has(op->mnemonic, modifier);
+}
+static inline bool op_is_signed(const operands *op) { return zli_types[op->type].kind == CLASS_SIGNED; }
+
+/// Ends the lowering with an error at the current instruction, or at the function's name. It jumps out, so
+/// memory that is held across it must come from zli_allocate.
+_Noreturn ZLI_PRINTF(3, 4) void zli_refuse(builder *ir, zl_status status, const char *format, ...);
+/// Zeroed memory that lives as long as the builder. Refuses when there is none.
+void *zli_allocate(builder *ir, size_t count, size_t size);
+ZLI_PRINTF(2, 3) const char *zli_format(builder *ir, const char *format, ...);
+
+/// pred is i1; f16, f32 and f64 are LLVM's; all else is an integer, bf16, tf32 and fp8 too. A packed type is
+/// a vector of its lanes.
+type zli_ir_type(builder *ir, zli_type ptx_type);
+/// A pointer into a state space, on this target.
+type zli_ir_pointer_type(builder *ir, zli_space space);
+
+/// `overloads` are the types that LLVM's name for it would end in. Refuses a name that LLVM does not know.
+value zli_ir_intrinsic(builder *ir, const char *name, const type *overloads, size_t overload_count,
+                       const value *arguments, size_t count);
+/// Calls a function by name, declaring it if need be: one of runtime/, or one of libm on the CPU.
+value zli_ir_call(builder *ir, const char *name, type result, const value *arguments, size_t count);
+/// A variable on the stack of the current function, as a pointer in the target's address space for them.
+value zli_ir_alloca(builder *ir, type of);
+/// A generic pointer to constant text.
+value zli_ir_string(builder *ir, const char *text);
+
+/// A new block at the end of the current function.
+block zli_ir_block(builder *ir);
+/// Continues in a block that only runs if `condition` holds. Pass the result to zli_ir_end_if.
+block zli_ir_if(builder *ir, value condition);
+void zli_ir_end_if(builder *ir, block after);
+
+/// `text` is NULL for one of LLVM's own attributes that has no value, such as "nounwind".
+void zli_ir_attribute(builder *ir, value function, const char *name, const char *text);
+/// Gives an instruction metadata with no content, such as "invariant.load".
+void zli_ir_mark(builder *ir, value instruction, const char *kind);
+
+#endif

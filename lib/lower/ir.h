@@ -1,0 +1,135 @@
+// Short names for LLVM's instructions. All work on vectors too.
+#ifndef ZLI_IR_H
+#define ZLI_IR_H
+
+#include "lower/builder.h"
+
+/// Gives an array and its length as two arguments: zli_ir_call(ir, "f", ir->i32, VALUES(a, b)).
+#define VALUES(...) (const value[]){__VA_ARGS__}, sizeof((const value[]){__VA_ARGS__}) / sizeof(value)
+#define TYPES(...) (const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__}) / sizeof(type)
+#define NO_VALUES NULL, 0
+#define NO_TYPES NULL, 0
+
+static inline bool ir_is_vector(type of) { return LLVMGetTypeKind(of) == LLVMVectorTypeKind; }
+static inline unsigned ir_lanes(type of) { return ir_is_vector(of) ? LLVMGetVectorSize(of) : 1; }
+static inline type ir_element_type(type of) { return ir_is_vector(of) ? LLVMGetElementType(of) : of; }
+static inline type ir_int_type(builder *ir, unsigned bits) { return LLVMIntTypeInContext(ir->context, bits); }
+/// `element`, as many times as `shape` has lanes.
+static inline type ir_like(type shape, type element) {
+    return ir_is_vector(shape) ? LLVMVectorType(element, ir_lanes(shape)) : element;
+}
+/// The bits of an integer or floating-point type, over all its lanes.
+unsigned zli_ir_width(type of);
+
+/// An integer constant in every lane. Bits that do not fit are dropped, and past 64 bits the sign is
+/// repeated.
+value zli_ir_int(type of, int64_t number);
+value zli_ir_real(type of, double number);
+static inline value ir_i32(builder *ir, int64_t number) { return zli_ir_int(ir->i32, number); }
+static inline value ir_i64(builder *ir, int64_t number) { return zli_ir_int(ir->i64, number); }
+static inline value ir_bool(builder *ir, bool truth) { return LLVMConstInt(ir->i1, truth, false); }
+/// A constant of the same type as `x`.
+static inline value ir_int_as(value x, int64_t number) { return zli_ir_int(LLVMTypeOf(x), number); }
+/// Whether `x` is an integer constant of at most 64 bits, and if so which.
+static inline bool ir_is_constant(value x, uint64_t *number) {
+    if (!LLVMIsAConstantInt(x) || LLVMGetIntTypeWidth(LLVMTypeOf(x)) > 64) return false;
+    *number = LLVMConstIntGetZExtValue(x);
+    return true;
+}
+
+// clang-format off
+#define BINARY(name, Op) \
+    static inline value ir_##name(builder *ir, value a, value b) { return LLVMBuild##Op(ir->at, a, b, ""); }
+BINARY(add, Add) BINARY(sub, Sub) BINARY(mul, Mul) BINARY(udiv, UDiv) BINARY(sdiv, SDiv)
+BINARY(urem, URem) BINARY(srem, SRem) BINARY(and, And) BINARY(or, Or) BINARY(xor, Xor)
+BINARY(shl, Shl) BINARY(lshr, LShr) BINARY(ashr, AShr) // Poison for a count of the width or more.
+BINARY(fadd, FAdd) BINARY(fsub, FSub) BINARY(fmul, FMul) BINARY(fdiv, FDiv)
+#undef BINARY
+
+#define COMPARE(name, Op) \
+    static inline value ir_##name(builder *ir, value a, value b) { return LLVMBuildICmp(ir->at, LLVMInt##Op, a, b, ""); }
+COMPARE(eq, EQ) COMPARE(ne, NE) COMPARE(ult, ULT) COMPARE(ule, ULE) COMPARE(ugt, UGT) COMPARE(uge, UGE)
+COMPARE(slt, SLT) COMPARE(sle, SLE) COMPARE(sgt, SGT) COMPARE(sge, SGE)
+#undef COMPARE
+
+#define CAST(name, Op) \
+    static inline value ir_##name(builder *ir, value x, type to) { return LLVMBuild##Op(ir->at, x, to, ""); }
+CAST(bitcast, BitCast) CAST(zext, ZExt) CAST(sext, SExt) CAST(trunc, Trunc) CAST(to_pointer, IntToPtr)
+CAST(from_pointer, PtrToInt) CAST(cast_pointer, PointerCast)
+#undef CAST
+    // clang-format on
+
+    static inline value ir_not(builder *ir, value x) {
+    return LLVMBuildNot(ir->at, x, "");
+}
+static inline value ir_is_zero(builder *ir, value x) { return LLVMBuildIsNull(ir->at, x, ""); }
+static inline value ir_is_nonzero(builder *ir, value x) { return LLVMBuildIsNotNull(ir->at, x, ""); }
+static inline value ir_select(builder *ir, value condition, value yes, value no) {
+    return LLVMBuildSelect(ir->at, condition, yes, no, "");
+}
+/// Extends or truncates, whichever it takes.
+static inline value ir_resize(builder *ir, value x, type to, bool is_signed) {
+    return LLVMBuildIntCast2(ir->at, x, to, is_signed, "");
+}
+/// The same bits as one integer.
+static inline value ir_as_int(builder *ir, value x) {
+    return ir_bitcast(ir, x, ir_int_type(ir, zli_ir_width(LLVMTypeOf(x))));
+}
+/// Bits `high` down to `low`, moved to the bottom.
+static inline value ir_bits(builder *ir, value x, unsigned high, unsigned low) {
+    value moved = low ? ir_lshr(ir, x, ir_int_as(x, low)) : x;
+    return ir_and(ir, moved, ir_int_as(x, (int64_t)((2ULL << (high - low)) - 1)));
+}
+/// The bits of `ones` where `mask` is set, and those of `zeros` elsewhere.
+static inline value ir_merge_bits(builder *ir, value mask, value ones, value zeros) {
+    value different = ir_and(ir, mask, ir_xor(ir, ones, zeros));
+    return ir_xor(ir, zeros, different);
+}
+
+static inline value ir_extract(builder *ir, value vector, unsigned lane) {
+    return LLVMBuildExtractElement(ir->at, vector, ir_i32(ir, lane), "");
+}
+static inline value ir_insert(builder *ir, value vector, value element, unsigned lane) {
+    return LLVMBuildInsertElement(ir->at, vector, element, ir_i32(ir, lane), "");
+}
+static inline value ir_vector(builder *ir, const value *elements, size_t count) {
+    value vector = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(elements[0]), (unsigned)count));
+    for (unsigned i = 0; i < count; i++) vector = ir_insert(ir, vector, elements[i], i);
+    return vector;
+}
+
+static inline value ir_load(builder *ir, type of, value pointer) {
+    return LLVMBuildLoad2(ir->at, of, pointer, "");
+}
+static inline value ir_store(builder *ir, value x, value pointer) {
+    return LLVMBuildStore(ir->at, x, pointer);
+}
+/// `pointer` plus a signed number of bytes.
+static inline value ir_offset(builder *ir, value pointer, value bytes) {
+    return LLVMBuildGEP2(ir->at, ir->i8, pointer, &bytes, 1, "");
+}
+/// Loads from memory that no one changes while the kernel runs.
+static inline value ir_load_constant(builder *ir, type of, value pointer, size_t offset) {
+    value loaded = ir_load(ir, of, ir_offset(ir, pointer, ir_i32(ir, (int64_t)offset)));
+    zli_ir_mark(ir, loaded, "invariant.load");
+    return loaded;
+}
+
+static inline block ir_here(builder *ir) { return LLVMGetInsertBlock(ir->at); }
+static inline void ir_move_to(builder *ir, block end_of) { LLVMPositionBuilderAtEnd(ir->at, end_of); }
+static inline void ir_jump(builder *ir, block to) { LLVMBuildBr(ir->at, to); }
+static inline void ir_branch(builder *ir, value condition, block yes, block no) {
+    LLVMBuildCondBr(ir->at, condition, yes, no);
+}
+
+/// An intrinsic that is overloaded on its first argument's type alone: ir_call(ir, "llvm.fma", VALUES(a, b,
+/// c)).
+static inline value ir_call(builder *ir, const char *name, const value *arguments, size_t count) {
+    return zli_ir_intrinsic(ir, name, TYPES(LLVMTypeOf(arguments[0])), arguments, count);
+}
+/// An intrinsic that is not overloaded.
+static inline value ir_call_plain(builder *ir, const char *name, const value *arguments, size_t count) {
+    return zli_ir_intrinsic(ir, name, NO_TYPES, arguments, count);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Device-side C. Each file of this folder is compiled to bitcode for every target, and a function named
+ * zli_FILE_* is linked from FILE.c into the kernels that call it. There is no libc here.
+ *
+ * Only the schedulers may use the warp primitives. All else is linked after the waiting points were found,
+ * so it must never wait for another thread. */
+#ifndef ZLI_RUNTIME_H
+#define ZLI_RUNTIME_H
+
+#include "code/abi.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct zli_thread zli_thread; // The running thread. What it points to is the target's own affair.
+
+typedef enum zli_id_kind { // The first four have three dimensions: ID_THREAD + 1 is %tid.y.
+    ID_THREAD = 0,
+    ID_BLOCK_SIZE = 3,
+    ID_BLOCK = 6,
+    ID_GRID_SIZE = 9,
+    ID_LANE = 12,
+    ID_PROCESSOR,
+    ID_PROCESSOR_COUNT,
+    ID_STATIC_SHARED_BYTES,
+    ID_DYNAMIC_SHARED_BYTES,
+    ID_DYNAMIC_SHARED_ADDRESS,
+    ID_STACK_USED, // Bytes, now.
+} zli_id_kind;
+
+typedef enum zli_pointer_kind {
+    POINTER_ARGUMENTS,
+    POINTER_STATE,       // The program's zli_state.
+    POINTER_RUNTIME,     // The device's zli_runtime.
+    POINTER_KERNEL_NAME, // A C string.
+    POINTER_SHARED,      // On the CPU only: the block's shared memory.
+    POINTER_CPU_BLOCK,   // On the CPU only: the zli_cpu_block.
+    POINTER_PUBLISHED,   // On the CPU only: what the warp last exchanged, as uint32_t[word][32].
+} zli_pointer_kind;
+
+// The target's primitives. `which` must be a constant in the compiled code.
+uint32_t zli_id(zli_thread *thread, zli_id_kind which);
+void *zli_pointer(zli_thread *thread, zli_pointer_kind which);
+uint32_t zli_shuffle(zli_thread *thread, uint32_t members, uint32_t x, uint32_t from_lane);
+uint32_t zli_ballot(zli_thread *thread, uint32_t members, uint32_t predicate);
+void zli_sleep(zli_thread *thread, uint32_t nanoseconds);
+
+// After a failure, or a false check, the lowered code ends the thread. `file` and `line` are the .loc
+// directive's if there is one, and otherwise the PTX's.
+void zli_failure_report(zli_thread *thread, zli_failure_kind kind, const char *file, uint32_t line);
+void zli_failure_assert(zli_thread *thread, const char *message, const char *file, uint32_t line,
+                        const char *function);
+
+int32_t zli_print_format(zli_thread *thread, const char *format, const void *arguments);
+
+void *zli_heap_allocate(zli_thread *thread, uint64_t size);
+void zli_heap_free(zli_thread *thread, void *memory);
+
+enum { CHECK_WRITE = 1, CHECK_GLOBAL = 2, CHECK_SHARED = 4, CHECK_LOCAL = 8, CHECK_ARGUMENTS = 16 };
+/// `flags` has the spaces that the address may lie in. It must also be a multiple of `alignment`.
+uint32_t zli_check_access(zli_thread *thread, const void *address, uint32_t size, uint32_t alignment,
+                          uint32_t flags, const char *file, uint32_t line);
+
+#endif
