@@ -8,5 +8,6 @@
 #include "zl/launch.h"
 #include "zl/lower.h"
 #include "zl/parse.h"
+#include "zl/source.h"
 
 #endif
