@@ -5,6 +5,7 @@
 #include "code/abi.h"
 #include "support/arena.h"
 #include "support/error.h"
+#include "zl/code.h"
 
 #include <stdatomic.h>
 
