@@ -1,0 +1,115 @@
+// HIP's copies and fills. Each is deferred unless HIP promises that it is complete on return.
+#include "runtime.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { COPY_DEFAULT = 4 }; // The last direction. As in HIP, the pointers decide and not the direction.
+
+// The host's view of a range, or NULL if it leaves an allocation. Unknown addresses are pageable host memory.
+static uint8_t *bytes_at(uint64_t address, size_t size) {
+    const allocation *block = memory_find(address);
+    if (block) return holds(block, address, size) ? block->bytes + (address - block->address) : NULL;
+    return is_device_address(address) ? NULL : (uint8_t *)(uintptr_t)address;
+}
+
+static hipError_t perform_copy(const task *work) {
+    for (size_t row = 0; row < work->copy.height && !device_fault; row++) {
+        uint8_t *to = bytes_at(work->copy.to + row * work->copy.to_pitch, work->copy.width);
+        const uint8_t *from = bytes_at(work->copy.from + row * work->copy.from_pitch, work->copy.width);
+        if (!to || !from) return report(hipErrorIllegalAddress, "a copy's memory was freed before it ran");
+        memmove(to, from, work->copy.width);
+    }
+    return hipSuccess;
+}
+
+static bool span(size_t width, size_t height, size_t pitch, size_t *bytes) {
+    return !__builtin_mul_overflow(height - 1, pitch, bytes) && !__builtin_add_overflow(*bytes, width, bytes);
+}
+
+static hipError_t copy(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                       size_t height, int direction, stream *queue, bool asynchronous) {
+    ENTER;
+    REQUIRE(direction >= 0 && direction <= COPY_DEFAULT, hipErrorInvalidMemcpyDirection);
+    REQUIRE(width <= to_pitch && width <= from_pitch, hipErrorInvalidPitchValue);
+    if (!width || !height) return hipSuccess;
+    task work = {perform_copy, .copy = {(uintptr_t)to, (uintptr_t)from, width, height, to_pitch, from_pitch}};
+    size_t to_bytes, from_bytes;
+    REQUIRE(span(width, height, to_pitch, &to_bytes) && span(width, height, from_pitch, &from_bytes) &&
+                bytes_at(work.copy.to, to_bytes) && bytes_at(work.copy.from, from_bytes),
+            hipErrorInvalidValue);
+    bool within_device = is_device_address(work.copy.to) && is_device_address(work.copy.from);
+    bool waits = !memory_find(work.copy.to) || (!asynchronous && !within_device);
+    if (!waits && !memory_find(work.copy.from)) { // The caller may reuse pageable memory at once.
+        work.owned = malloc(width * height);
+        REQUIRE(work.owned, hipErrorOutOfMemory);
+        for (size_t row = 0; row < height; row++)
+            memcpy((char *)work.owned + row * width, (const char *)from + row * from_pitch, width);
+        work.copy.from = (uintptr_t)work.owned;
+        work.copy.from_pitch = width;
+    }
+    hipError_t status = submit(queue, work);
+    return noted(status || !waits ? status : finish_stream(queue));
+}
+
+HIP_API hipError_t hipMemcpy(void *to, const void *from, size_t size, int direction) {
+    return copy(to, size, from, size, size, 1, direction, NULL, false);
+}
+
+HIP_API hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, int direction, stream *queue) {
+    return copy(to, size, from, size, size, 1, direction, queue, true);
+}
+
+HIP_API hipError_t hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                               size_t height, int direction) {
+    return copy(to, to_pitch, from, from_pitch, width, height, direction, NULL, false);
+}
+
+HIP_API hipError_t hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                                    size_t width, size_t height, int direction, stream *queue) {
+    return copy(to, to_pitch, from, from_pitch, width, height, direction, queue, true);
+}
+
+#define DIRECTED_COPY(name)                                                                                  \
+    HIP_API hipError_t name(void *to, const void *from, size_t size) {                                       \
+        return hipMemcpy(to, from, size, COPY_DEFAULT);                                                      \
+    }                                                                                                        \
+    HIP_API hipError_t name##Async(void *to, const void *from, size_t size, stream *queue) {                 \
+        return hipMemcpyAsync(to, from, size, COPY_DEFAULT, queue);                                          \
+    }
+DIRECTED_COPY(hipMemcpyHtoD)
+DIRECTED_COPY(hipMemcpyDtoH)
+DIRECTED_COPY(hipMemcpyDtoD)
+
+static hipError_t perform_fill(const task *work) {
+    size_t unit = work->fill.unit, size = work->fill.count * unit;
+    uint8_t *to = bytes_at(work->fill.to, size);
+    if (!to) return report(hipErrorIllegalAddress, "a fill's memory was freed before it ran");
+    if (device_fault) return hipSuccess;
+    memcpy(to, &work->fill.value, unit);
+    for (size_t done = unit; done < size; done *= 2)
+        memcpy(to + done, to, done < size - done ? done : size - done);
+    return hipSuccess;
+}
+
+static hipError_t fill(void *to, uint32_t value, size_t count, size_t unit, stream *queue,
+                       bool asynchronous) {
+    ENTER;
+    if (!count) return hipSuccess;
+    uint64_t address = (uintptr_t)to;
+    REQUIRE(count <= SIZE_MAX / unit && memory_find(address) && bytes_at(address, count * unit),
+            hipErrorInvalidValue);
+    hipError_t status = submit(queue, (task){perform_fill, .fill = {address, count, unit, value}});
+    return noted(status || asynchronous || is_device_address(address) ? status : finish_stream(queue));
+}
+
+#define FILL(name, T, unit)                                                                                  \
+    HIP_API hipError_t name(void *to, T value, size_t count) {                                               \
+        return fill(to, value, count, unit, NULL, false);                                                    \
+    }                                                                                                        \
+    HIP_API hipError_t name##Async(void *to, T value, size_t count, stream *queue) {                         \
+        return fill(to, value, count, unit, queue, true);                                                    \
+    }
+FILL(hipMemset, int, 1)
+FILL(hipMemsetD8, unsigned char, 1)
+FILL(hipMemsetD16, unsigned short, 2)
+FILL(hipMemsetD32, int, 4)

@@ -1,0 +1,211 @@
+// HIP's calls for the device, its properties and errors. The simulator presents itself as HIP 6.3.
+#include "runtime.h"
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { HIP_VERSION = 60300000, LIMIT_STACK = 0, LIMIT_PRINTF = 1, LIMIT_HEAP = 2, MAX_STACK_BYTES = 131056 };
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static _Thread_local hipError_t last_error;
+static size_t heap_bytes = 8 << 20;
+hipError_t device_fault;
+
+hipError_t runtime_enter(void) {
+    static bool tried, started;
+    pthread_mutex_lock(&lock);
+    if (!tried) started = machine_start();
+    tried = true;
+    return started ? hipSuccess : hipErrorNoDevice;
+}
+
+void runtime_leave(const hipError_t *entered) {
+    (void)entered;
+    pthread_mutex_unlock(&lock);
+}
+
+hipError_t noted(hipError_t status) {
+    if (status && status != hipErrorNotReady) last_error = status;
+    return status;
+}
+
+HIP_API hipError_t hipPeekAtLastError(void) { return last_error; }
+
+HIP_API hipError_t hipGetLastError(void) {
+    hipError_t status = last_error;
+    last_error = hipSuccess;
+    return status;
+}
+
+static const char *describe(hipError_t status, bool in_words) {
+    switch (status) {
+#define STATUS(name, number, text)                                                                           \
+    case name: return in_words ? text : #name;
+#include "machine/status.def"
+    }
+    return in_words ? "unknown error" : "hipErrorUnknown";
+}
+
+HIP_API const char *hipGetErrorName(hipError_t status) { return describe(status, false); }
+HIP_API const char *hipGetErrorString(hipError_t status) { return describe(status, true); }
+
+static hipError_t answer(int *to, int value) {
+    ENTER;
+    REQUIRE(to, hipErrorInvalidValue);
+    *to = value;
+    return hipSuccess;
+}
+
+HIP_API hipError_t hipSetDevice(int device) {
+    ENTER;
+    return noted(device ? hipErrorInvalidDevice : hipSuccess);
+}
+
+HIP_API hipError_t hipInit(unsigned flags) { return flags ? noted(hipErrorInvalidValue) : hipSetDevice(0); }
+HIP_API hipError_t hipRuntimeGetVersion(int *version) { return answer(version, HIP_VERSION); }
+HIP_API hipError_t hipDriverGetVersion(int *version) { return answer(version, HIP_VERSION); }
+HIP_API hipError_t hipGetDevice(int *device) { return answer(device, 0); }
+
+HIP_API hipError_t hipDeviceGet(int *device, int ordinal) {
+    return ordinal ? noted(hipErrorInvalidDevice) : answer(device, 0);
+}
+
+HIP_API hipError_t hipGetDeviceCount(int *count) {
+    if (count) *count = 0;
+    return answer(count, 1);
+}
+
+// A property's number for hipDeviceGetAttribute, and its offsets in the old and the R0600 struct (0: none).
+typedef struct property {
+    int attribute;
+    uint16_t offset[2];
+    uint64_t value;
+} property;
+
+enum { PROPERTY_COUNT = 36, NO_ATTRIBUTE = -1 };
+typedef struct property_list {
+    property rows[PROPERTY_COUNT];
+} property_list;
+
+static property_list properties(void) {
+    return (property_list){{
+        {NO_ATTRIBUTE, {256, 288}, DEVICE_MEMORY_BYTES},
+        {3, {388, 400}, true}, // can map host memory
+        {5, {308, 348}, CLOCK_KHZ},
+        {6, {0, 0}, 0},         // compute mode
+        {8, {360, 576}, false}, // concurrent kernels
+        {9, {780, 676}, true},  // concurrent managed access
+        {10, {656, 688}, true}, // cooperative launch
+        {16, {652, 396}, gpu.chip->integrated},
+        {19, {340, 616}, 4 << 20}, // L2 bytes
+        {23, {328, 360}, gpu.chip->generation},
+        {24, {772, 652}, true},                                     // managed memory
+        {25, {0, 0}, THREADS_PER_MULTIPROCESSOR / gpu.chip->lanes}, // blocks a multiprocessor
+        {26, {284, 324}, MAX_BLOCK_THREADS},                        // block x, y and z
+        {27, {288, 328}, MAX_BLOCK_THREADS},
+        {28, {292, 332}, MAX_BLOCK_THREADS},
+        {29, {296, 336}, INT32_MAX}, // grid x, y and z
+        {30, {300, 340}, 65536},
+        {31, {304, 344}, 65536},
+        {56, {280, 320}, MAX_BLOCK_THREADS},
+        {57, {344, 624}, THREADS_PER_MULTIPROCESSOR},
+        {59, {316, 612}, 256},       // memory bus bits
+        {60, {312, 608}, CLOCK_KHZ}, // memory clock
+        {61, {332, 364}, gpu.chip->minor},
+        {63, {336, 388}, MULTIPROCESSORS},
+        {67, {368, 584}, 3}, // PCI bus and device
+        {68, {0, 0}, 0},
+        {71, {272, 304}, 65536}, // registers a block and a multiprocessor
+        {72, {0, 0}, 65536},
+        {74, {264, 296}, LDS_BYTES},
+        {75, {0, 0}, LDS_BYTES},
+        {83, {320, 352}, INT32_MAX}, // constant memory
+        {85, {0, 0}, true},          // unified addressing
+        {87, {276, 308}, gpu.chip->lanes},
+        {10000, {352, 1424}, CLOCK_KHZ},
+        {10002, {376, 1416}, LDS_BYTES},
+        {10017, {0, 0}, REALTIME_KHZ},
+    }};
+}
+
+HIP_API hipError_t hipDeviceGetAttribute(int *value, int attribute, int device) {
+    ENTER;
+    REQUIRE(!device, hipErrorInvalidDevice);
+    property_list list = properties();
+    for (const property *row = list.rows; row < list.rows + PROPERTY_COUNT; row++)
+        if (attribute >= 0 && row->attribute == attribute) return answer(value, (int)row->value);
+    return noted(hipErrorInvalidValue);
+}
+
+HIP_API hipError_t hipDeviceGetName(char *name, int size, int device) {
+    ENTER;
+    REQUIRE(!device, hipErrorInvalidDevice);
+    REQUIRE(name && size > 0, hipErrorInvalidValue);
+    snprintf(name, size, "Simulated %s", gpu.chip->product);
+    return hipSuccess;
+}
+
+HIP_API hipError_t hipDeviceGetPCIBusId(char *text, int size, int device) {
+    ENTER;
+    REQUIRE(!device, hipErrorInvalidDevice);
+    REQUIRE(text && size > 0 && snprintf(text, size, "0000:03:00.0") < size, hipErrorInvalidValue);
+    return hipSuccess;
+}
+
+static hipError_t fill_properties(char *bytes, int device, bool is_r0600) {
+    enum { NAME_BYTES = 256 };
+    ENTER;
+    REQUIRE(bytes, hipErrorInvalidValue);
+    REQUIRE(!device, hipErrorInvalidDevice);
+    memset(bytes, 0, is_r0600 ? 1472 : 792);
+    snprintf(bytes + (is_r0600 ? 1160 : 396), NAME_BYTES, "%s%s", gpu.chip->name, gpu.chip->features);
+    property_list list = properties();
+    for (const property *row = list.rows; row < list.rows + PROPERTY_COUNT; row++)
+        if (row->offset[is_r0600])
+            memcpy(bytes + row->offset[is_r0600], &row->value, row->value >> 32 ? 8 : 4);
+    return hipDeviceGetName(bytes, NAME_BYTES, device);
+}
+
+HIP_API hipError_t hipGetDeviceProperties(void *fields, int device) {
+    return fill_properties(fields, device, false);
+}
+HIP_API hipError_t hipGetDevicePropertiesR0600(void *fields, int device) {
+    return fill_properties(fields, device, true);
+}
+
+HIP_API hipError_t hipDeviceTotalMem(size_t *bytes, int device) {
+    ENTER;
+    REQUIRE(!device, hipErrorInvalidDevice);
+    REQUIRE(bytes, hipErrorInvalidValue);
+    *bytes = DEVICE_MEMORY_BYTES;
+    return hipSuccess;
+}
+
+HIP_API hipError_t hipDeviceSetLimit(int limit, size_t value) {
+    ENTER;
+    REQUIRE(limit != LIMIT_PRINTF, hipErrorUnsupportedLimit);
+    REQUIRE(limit == LIMIT_HEAP || (limit == LIMIT_STACK && value <= MAX_STACK_BYTES), hipErrorInvalidValue);
+    if (limit == LIMIT_HEAP) heap_bytes = value;
+    if (limit == LIMIT_STACK) gpu.stack_bytes = value;
+    return hipSuccess;
+}
+
+HIP_API hipError_t hipDeviceGetLimit(size_t *value, int limit) {
+    ENTER;
+    REQUIRE(limit != LIMIT_PRINTF, hipErrorUnsupportedLimit);
+    REQUIRE(value && (limit == LIMIT_HEAP || limit == LIMIT_STACK), hipErrorInvalidValue);
+    *value = limit == LIMIT_HEAP ? heap_bytes : gpu.stack_bytes;
+    return hipSuccess;
+}
+
+HIP_API hipError_t hipDeviceSynchronize(void) {
+    ENTER;
+    return noted(finish_device());
+}
+
+// Unlike HIP's, this keeps memory and modules: it is how a test goes on after a fault.
+HIP_API hipError_t hipDeviceReset(void) {
+    ENTER;
+    finish_device();
+    return device_fault = hipSuccess;
+}

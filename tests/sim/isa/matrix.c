@@ -1,0 +1,125 @@
+// WMMA (gfx11, gfx12) and MFMA (gfx942): D = A B + C on square tiles, over all lanes whatever EXEC says.
+//
+// Lane l holds part of row l % size of A and of column l % size of B. Both spread k over lanes and registers
+// in the same way, and only that matters to the sum. Products are summed in f64 and rounded once.
+#include "bits.h"
+#include "machine/wave.h"
+#include "numbers.h"
+#include "syntax.h"
+
+enum { MAX_SIZE = 32, MAX_DEPTH = 32 };
+
+typedef enum element { I4, I8, I32, F16, BF16, F32, F64 } element;
+static const unsigned element_bits[] = {4, 8, 32, 16, 16, 32, 64};
+
+static const struct matrix_row {
+    const char *name;
+    unsigned size, depth;
+    element factor, sum;
+} rows[] = {
+    {"v_wmma_f32_16x16x16_f16", 16, 16, F16, F32},   {"v_wmma_f32_16x16x16_bf16", 16, 16, BF16, F32},
+    {"v_wmma_f16_16x16x16_f16", 16, 16, F16, F16},   {"v_wmma_bf16_16x16x16_bf16", 16, 16, BF16, BF16},
+    {"v_wmma_i32_16x16x16_iu8", 16, 16, I8, I32},    {"v_wmma_i32_16x16x16_iu4", 16, 16, I4, I32},
+    {"v_wmma_i32_16x16x32_iu4", 16, 32, I4, I32},    {"v_mfma_f32_16x16x16_f16", 16, 16, F16, F32},
+    {"v_mfma_f32_16x16x16_bf16", 16, 16, BF16, F32}, {"v_mfma_f32_32x32x8_f16", 32, 8, F16, F32},
+    {"v_mfma_f32_32x32x8_bf16", 32, 8, BF16, F32},   {"v_mfma_i32_16x16x32_i8", 16, 32, I8, I32},
+    {"v_mfma_i32_32x32x16_i8", 32, 16, I8, I32},     {"v_mfma_f32_16x16x4_f32", 16, 4, F32, F32},
+    {"v_mfma_f32_32x32x2_f32", 32, 2, F32, F32},     {"v_mfma_f64_16x16x4_f64", 16, 4, F64, F64},
+};
+
+enum { SIGNED_SOURCES, HIGH_HALF, CLAMP }; // What the immediates hold.
+
+static double read_element(const wave *w, const operand *from, unsigned lane, unsigned index, element kind,
+                           bool is_signed) {
+    unsigned bits = element_bits[kind], first = index * bits;
+    uint64_t word = from->value;
+    if (from->kind == OPERAND_VECTOR) {
+        word = w->vgpr[from->index + first / 32][lane] >> first % 32;
+        if (kind == F64) word |= (uint64_t)w->vgpr[from->index + first / 32 + 1][lane] << 32;
+    }
+    switch (kind) {
+    case F16: return double_from_half(word);
+    case BF16: return float_from_bfloat(from->spelling == WRITTEN_AS_FLOAT ? word >> 16 : word);
+    case F32: return float_from_bits(word);
+    case F64: return double_from_bits(word);
+    default: return (double)field(word, 0, bits, is_signed);
+    }
+}
+
+static void write_element(wave *w, const instruction *in, unsigned lane, unsigned index, double value) {
+    element kind = in->matrix->sum;
+    unsigned bits = element_bits[kind], first = index * bits;
+    uint64_t word = double_bits(value), mask = low_bits(bits) << first % 32;
+    if (kind == F16) word = half_from_double(value, ROUND_NEAREST);
+    if (kind == BF16) word = bfloat_from_float((float)value);
+    if (kind == F32) word = float_bits((float)value);
+    if (kind == I32) word = (int64_t)(in->immediate[CLAMP] ? MEDIAN(value, INT32_MIN, INT32_MAX) : value);
+    uint32_t *to = &w->vgpr[in->result.index + first / 32][lane];
+    *to = (*to & ~mask) | (word << first % 32 & mask);
+    if (kind == F64) w->vgpr[in->result.index + first / 32 + 1][lane] = word >> 32;
+}
+
+static void read_factor(const wave *w, const instruction *in, unsigned n, double tile[MAX_SIZE][MAX_DEPTH]) {
+    const struct matrix_row *shape = in->matrix;
+    const operand *from = &in->source[n];
+    bool repeated = gpu.chip->generation == 11;
+    unsigned groups = repeated ? 1 : w->lanes / shape->size, each = shape->depth / groups;
+    for (unsigned i = 0; repeated && i < from->count; i++)
+        if (memcmp(w->vgpr[from->index + i], w->vgpr[from->index + i] + 16, 16 * sizeof(uint32_t)) != 0)
+            fault(w, hipErrorLaunchFailure, "lanes 16 to 31 of v%u do not repeat lanes 0 to 15",
+                  from->index + i);
+    for (unsigned lane = 0; lane < groups * shape->size; lane++)
+        for (unsigned i = 0; i < each; i++)
+            tile[lane % shape->size][lane / shape->size * each + i] =
+                read_element(w, from, lane, i, shape->factor, in->immediate[SIGNED_SOURCES] >> n & 1);
+}
+
+// The row of C and D that is the `index`th value of a lane in this group of lanes.
+static unsigned row_of(const struct matrix_row *shape, unsigned group, unsigned index) {
+    if (gpu.chip->generation == 11) return 2 * index + group;
+    if (gpu.chip->generation == 12) return 8 * group + index;
+    return shape->sum == F64 ? 4 * index + group : index / 4 * 8 + 4 * group + index % 4;
+}
+
+static void multiply(wave *w, const instruction *in) {
+    const struct matrix_row *shape = in->matrix;
+    double a[MAX_SIZE][MAX_DEPTH], b[MAX_SIZE][MAX_DEPTH], sums[MAX_SIZE * MAX_SIZE / MAX_LANES];
+    read_factor(w, in, 0, a);
+    read_factor(w, in, 1, b);
+    unsigned count = shape->size * shape->size / w->lanes, half = in->immediate[HIGH_HALF];
+    unsigned stride = gpu.chip->generation == 11 && element_bits[shape->sum] == 16 ? 2 : 1;
+    for (unsigned lane = 0; lane < w->lanes; lane++) {
+        for (unsigned i = 0; i < count; i++) {
+            const double *row = a[row_of(shape, lane / shape->size, i)], *column = b[lane % shape->size];
+            double sum = read_element(w, &in->source[2], lane, i * stride + half, shape->sum, true);
+            for (unsigned k = 0; k < shape->depth; k++) sum = fma(row[k], column[k], sum);
+            sums[i] = sum;
+        }
+        for (unsigned i = 0; i < count; i++) write_element(w, in, lane, i * stride + half, sums[i]);
+    }
+}
+
+bool decode_matrix(syntax *s, instruction *in) {
+    if (!after(s->name, "v_wmma") && !after(s->name, "v_mfma")) return false;
+    for (const struct matrix_row *row = rows; row < rows + COUNT(rows); row++) {
+        if (!equal(row->name, s->name)) continue;
+        in->run = multiply;
+        in->class = CLASS_MATRIX;
+        in->matrix = row;
+        in->result = s->operands[0];
+        in->source[0] = s->operands[1];
+        in->source[1] = s->operands[2];
+        in->source[2] = typed_operand(s, 3,
+                                      row->sum == F64   ? TYPE_F64
+                                      : row->sum == F16 ? TYPE_F16
+                                                        : TYPE_F32);
+        if (row->sum == I32) {
+            in->immediate[SIGNED_SOURCES] = gpu.chip->generation == 9 ? 3 : (int)take_bits(s, "neg_lo:", 0);
+            in->immediate[CLAMP] = take(s, "clamp") != NULL;
+        } else if (gpu.chip->generation == 11 && element_bits[row->sum] == 16) {
+            in->immediate[HIGH_HALF] = (int)(take_bits(s, "op_sel:", 0) >> 2 & 1);
+        }
+        return in->source[0].kind == OPERAND_VECTOR && in->source[1].kind == OPERAND_VECTOR;
+    }
+    return false;
+}

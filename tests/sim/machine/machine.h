@@ -1,0 +1,60 @@
+// The simulated GPU as a whole: which chip it is, its clock, its source of garbage and its error codes.
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+enum {
+    MAX_LANES = 64,
+    MAX_BLOCK_THREADS = 1024,
+    LDS_BYTES = 65536,
+    MULTIPROCESSORS = 16,
+    THREADS_PER_MULTIPROCESSOR = 2048,
+    CLOCK_KHZ = 1000000,
+    REALTIME_KHZ = 100000,
+    CYCLES_PER_INSTRUCTION = 4,
+};
+
+// The upper halves of the flat addresses that reach LDS and scratch.
+enum { SHARED_APERTURE = 0x10000, PRIVATE_APERTURE = 0x20000 };
+
+typedef enum hipError_t {
+#define STATUS(name, number, text) name = (number),
+#include "status.def"
+#undef STATUS
+} hipError_t;
+
+typedef struct chip {
+    const char *name, *features, *product;
+    unsigned elf_machine, generation, minor, lanes;
+    unsigned vgpr_granule, vgprs_per_simd, max_scratch_bytes;
+    bool integrated;
+    bool accumulators;         // AGPRs follow the VGPRs in one file.
+    bool packed_ids;           // v0 holds all three thread ids.
+    bool flushing_atomic_adds; // The f32 add of the memory system knows no denormals.
+} chip;
+
+typedef struct machine {
+    const chip *chip;
+    uint64_t seed, cycles;
+    uint64_t changes; // Counts the stores that changed memory: while it stands still, spinning is futile.
+    unsigned stack_bytes;
+    const char *stats_path;
+} machine;
+
+extern machine gpu;
+
+/// Reads the environment. False, after a message, if it names no chip or no seed.
+bool machine_start(void);
+uint64_t next_random(uint64_t *state);
+void fill_with_garbage(void *bytes, size_t size);
+/// Prints one line on stderr and returns `status`.
+__attribute__((format(printf, 2, 3))) hipError_t report(hipError_t status, const char *format, ...);
+
+static inline uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
+static inline uint64_t low_bits(unsigned count) { return count >= 64 ? ~0ULL : (1ULL << count) - 1; }
+static inline int64_t sign_extend(uint64_t value, unsigned bits) {
+    return bits ? (int64_t)(value << (64 - bits)) >> (64 - bits) : 0;
+}
