@@ -1,0 +1,154 @@
+// atom and red.
+#include "lower/address.h"
+#include "lower/instructions/lowerings.h"
+#include "lower/instructions/memory.h"
+#include "lower/ir.h"
+
+#include <string.h>
+
+// On the CPU a block's threads take turns on one OS thread, and change only at a waiting point.
+static bool is_uncontended(builder *ir, const atomic_access *access, value operand) {
+    type of = LLVMTypeOf(operand);
+    return ir->target->family == FAMILY_CPU && access->space == SPACE_SHARED && !ir_is_vector(of) &&
+           zli_ir_width(of) <= 64;
+}
+
+// The accesses are still marked atomic, which costs nothing, so that the analysis sees a loop that polls.
+static value take_turn(builder *ir, const atomic_access *access, type of) {
+    return zli_ir_make_atomic(ir, ir_load(ir, of, access->pointer), LLVMAtomicOrderingAcquire, SCOPE_BLOCK);
+}
+
+static void end_turn(builder *ir, const atomic_access *access, value x) {
+    zli_ir_make_atomic(ir, ir_store(ir, x, access->pointer), LLVMAtomicOrderingRelease, SCOPE_BLOCK);
+}
+
+static value updated(builder *ir, LLVMAtomicRMWBinOp operation, value old, value operand) {
+    switch (operation) {
+    case LLVMAtomicRMWBinOpAdd: return ir_add(ir, old, operand);
+    case LLVMAtomicRMWBinOpAnd: return ir_and(ir, old, operand);
+    case LLVMAtomicRMWBinOpOr: return ir_or(ir, old, operand);
+    case LLVMAtomicRMWBinOpXor: return ir_xor(ir, old, operand);
+    case LLVMAtomicRMWBinOpMin: return ir_call(ir, "llvm.smin", VALUES(old, operand));
+    case LLVMAtomicRMWBinOpMax: return ir_call(ir, "llvm.smax", VALUES(old, operand));
+    case LLVMAtomicRMWBinOpUMin: return ir_call(ir, "llvm.umin", VALUES(old, operand));
+    case LLVMAtomicRMWBinOpUMax: return ir_call(ir, "llvm.umax", VALUES(old, operand));
+    case LLVMAtomicRMWBinOpFAdd: return ir_fadd(ir, old, operand);
+    case LLVMAtomicRMWBinOpUIncWrap: {
+        value next = ir_add(ir, old, ir_int_as(old, 1));
+        return ir_select(ir, ir_uge(ir, old, operand), ir_int_as(old, 0), next);
+    }
+    case LLVMAtomicRMWBinOpUDecWrap: // 0 - 1 is the largest number, so it too becomes the operand.
+        return ir_call(ir, "llvm.umin", VALUES(ir_sub(ir, old, ir_int_as(old, 1)), operand));
+    default: return operand;
+    }
+}
+
+/* Tells AMD's back end what PTX promises. It is not told that the memory is the GPU's own: over PCIe most
+ * native atomics silently do nothing, and a kernel cannot tell a pinned or managed buffer from another. */
+static value describe(builder *ir, const atomic_access *access, value instruction) {
+    if (ir->target->family != FAMILY_AMDGPU || access->space == SPACE_SHARED) return instruction;
+    if (LLVMTypeOf(instruction) == ir->f32) zli_ir_mark(ir, instruction, "amdgpu.ignore.denormal.mode");
+    if (access->space == SPACE_GENERIC) {
+        static const char kind[] = "noalias.addrspace";
+        unsigned local = ir->target->address_space[SPACE_LOCAL];
+        value range[] = {ir_i32(ir, local), ir_i32(ir, local + 1)};
+        LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(ir->context, kind, strlen(kind)),
+                        LLVMMDNodeInContext(ir->context, range, 2));
+    }
+    return instruction;
+}
+
+value zli_ir_atomic(builder *ir, const atomic_access *access, LLVMAtomicRMWBinOp operation, value operand) {
+    if (is_uncontended(ir, access, operand)) {
+        value old = take_turn(ir, access, LLVMTypeOf(operand));
+        end_turn(ir, access, updated(ir, operation, old, operand));
+        return old;
+    }
+    return describe(ir, access,
+                    LLVMBuildAtomicRMWSyncScope(ir->at, operation, access->pointer, operand, access->ordering,
+                                                zli_ir_scope(ir, access->scope)));
+}
+
+static atomic_access begin_access(builder *ir, const operands *op) {
+    unsigned bytes = zli_types[op->type].bits * op->mnemonic->vector / 8;
+    if (op->type == TYPE_B128 && ir->target->family != FAMILY_CPU)
+        zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "%s cannot run on %s, which has no 128-bit atomics",
+                   op->mnemonic->text, ir->processor.name);
+    zli_ir_check_access(ir, op->space, op->a, ir_i32(ir, bytes), bytes, true);
+    memory_scope scope = op->space == SPACE_SHARED ? SCOPE_BLOCK : zli_scope_of(op, SCOPE_DEVICE);
+    return (atomic_access){op->space, op->a, zli_ordering_of(op, LLVMAtomicOrderingMonotonic), scope};
+}
+
+static LLVMAtomicRMWBinOp integer_operation(const operands *op) {
+    if (op_has(op, MOD_ADD)) return LLVMAtomicRMWBinOpAdd;
+    if (op_has(op, MOD_AND)) return LLVMAtomicRMWBinOpAnd;
+    if (op_has(op, MOD_OR)) return LLVMAtomicRMWBinOpOr;
+    if (op_has(op, MOD_XOR)) return LLVMAtomicRMWBinOpXor;
+    if (op_has(op, MOD_INC)) return LLVMAtomicRMWBinOpUIncWrap;
+    if (op_has(op, MOD_DEC)) return LLVMAtomicRMWBinOpUDecWrap;
+    if (op_has(op, MOD_MIN)) return op_is_signed(op) ? LLVMAtomicRMWBinOpMin : LLVMAtomicRMWBinOpUMin;
+    if (op_has(op, MOD_MAX)) return op_is_signed(op) ? LLVMAtomicRMWBinOpMax : LLVMAtomicRMWBinOpUMax;
+    return LLVMAtomicRMWBinOpXchg;
+}
+
+// LLVM's bfloat would need a conversion routine on the CPU that not every C library has.
+static value update_float(builder *ir, const operands *op, const atomic_access *access, value operand) {
+    zli_atomic_kind kind = op_has(op, MOD_MIN) ? ATOMIC_MIN : op_has(op, MOD_MAX) ? ATOMIC_MAX : ATOMIC_ADD;
+    if (LLVMTypeOf(operand) == ir->i16) {
+        value wide = ir_zext(ir, operand, ir->i32);
+        value old =
+            zli_ir_call(ir, "zli_atomic_bf16", ir->i32, VALUES(access->pointer, wide, ir_i32(ir, kind)));
+        return ir_trunc(ir, old, ir->i16);
+    }
+    static const LLVMAtomicRMWBinOp operations[] = {[ATOMIC_ADD] = LLVMAtomicRMWBinOpFAdd,
+                                                    [ATOMIC_MIN] = LLVMAtomicRMWBinOpFMin,
+                                                    [ATOMIC_MAX] = LLVMAtomicRMWBinOpFMax};
+    return zli_ir_atomic(ir, access, operations[kind], operand);
+}
+
+// What one update covers. PTX makes each element atomic by itself, and halves go in pairs where they can.
+static type piece_type(builder *ir, const operands *op, unsigned total_bits) {
+    if (op->type == TYPE_F32 || op->type == TYPE_F64) return zli_ir_type(ir, op->type);
+    bool is_brain = op->type == TYPE_BF16 || op->type == TYPE_BF16X2;
+    if (is_brain && ir->target->family == FAMILY_CPU) return ir->i16;
+    type element = is_brain ? LLVMBFloatTypeInContext(ir->context) : ir->f16;
+    return total_bits > 16 ? LLVMVectorType(element, 2) : element;
+}
+
+static value update_floats(builder *ir, const operands *op, atomic_access access) {
+    unsigned total_bits = zli_ir_width(LLVMTypeOf(op->b));
+    type piece = piece_type(ir, op, total_bits);
+    unsigned bits = zli_ir_width(piece);
+    if (bits == total_bits) return update_float(ir, op, &access, ir_bitcast(ir, op->b, piece));
+    value pieces = ir_bitcast(ir, op->b, LLVMVectorType(ir_int_type(ir, bits), total_bits / bits));
+    for (unsigned i = 0; i < total_bits / bits; i++) {
+        access.pointer = ir_offset(ir, op->a, ir_i32(ir, i * bits / 8));
+        value operand = ir_bitcast(ir, ir_extract(ir, pieces, i), piece);
+        value old = update_float(ir, op, &access, operand);
+        pieces = ir_insert(ir, pieces, ir_as_int(ir, old), i);
+    }
+    return pieces;
+}
+
+void zli_lower_atom(builder *ir, operands *op) {
+    atomic_access access = begin_access(ir, op);
+    zli_type_class kind = zli_types[op->type].kind;
+    if (kind == CLASS_FLOAT || kind == CLASS_ALTERNATE)
+        op->d = ir_bitcast(ir, update_floats(ir, op, access), LLVMTypeOf(op->b));
+    else
+        op->d = zli_ir_atomic(ir, &access, integer_operation(op), op->b);
+}
+
+void zli_lower_atom_cas(builder *ir, operands *op) {
+    atomic_access access = begin_access(ir, op);
+    if (is_uncontended(ir, &access, op->b)) {
+        op->d = take_turn(ir, &access, LLVMTypeOf(op->b));
+        end_turn(ir, &access, ir_select(ir, ir_eq(ir, op->d, op->b), op->c, op->d));
+        return;
+    }
+    bool acquires = op_has(op, MOD_ACQUIRE) || op_has(op, MOD_ACQ_REL);
+    LLVMAtomicOrdering on_failure = acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic;
+    value pair = LLVMBuildAtomicCmpXchgSyncScope(ir->at, op->a, op->b, op->c, access.ordering, on_failure,
+                                                 zli_ir_scope(ir, access.scope));
+    op->d = LLVMBuildExtractValue(ir->at, describe(ir, &access, pair), 0, "");
+}

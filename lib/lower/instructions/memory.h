@@ -1,0 +1,28 @@
+// What the instructions that touch memory have in common.
+#ifndef ZLI_INSTRUCTIONS_MEMORY_H
+#define ZLI_INSTRUCTIONS_MEMORY_H
+
+#include "lower/target.h"
+
+/// The scope that an instruction names, or `otherwise`.
+memory_scope zli_scope_of(const operands *op, memory_scope otherwise);
+/// The ordering that an instruction names, or `otherwise`.
+LLVMAtomicOrdering zli_ordering_of(const operands *op, LLVMAtomicOrdering otherwise);
+
+/// A checked, plain access at an address that is a multiple of `alignment`. Both give the instruction.
+value zli_ir_read(builder *ir, zli_space space, value pointer, type of, unsigned alignment);
+value zli_ir_write(builder *ir, zli_space space, value pointer, value x, unsigned alignment);
+/// Makes a load or a store of at most 64 bits atomic, and gives it back.
+value zli_ir_make_atomic(builder *ir, value access, LLVMAtomicOrdering ordering, memory_scope scope);
+
+typedef struct atomic_access {
+    zli_space space;
+    value pointer;
+    LLVMAtomicOrdering ordering;
+    memory_scope scope;
+} atomic_access;
+
+/// Updates memory in one step, and gives what it held. The caller checks the address.
+value zli_ir_atomic(builder *ir, const atomic_access *access, LLVMAtomicRMWBinOp operation, value operand);
+
+#endif
