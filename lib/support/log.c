@@ -46,3 +46,7 @@ void zli_log(zl_log_level level, const char *format, ...) {
         fprintf(stderr, "zl: %s: %s\n", level_names[level], message);
     pthread_mutex_unlock(&lock);
 }
+
+void zl_log_write(zl_log_level level, const char *message) {
+    if (message && level > ZL_LOG_OFF && level <= ZL_LOG_DEBUG) zli_log(level, "%s", message);
+}

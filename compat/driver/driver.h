@@ -1,0 +1,269 @@
+/* The driver's objects, and what its files share. A row of api/driver.def, such as cuMemFree_v2, is written
+ * as zli_cuMemFree_v2, and entry.c has checked the row's needs before that runs. */
+#ifndef ZLI_DRIVER_H
+#define ZLI_DRIVER_H
+
+#include "api/driver.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <zl/zl.h>
+
+#define CALL(name, suffix, since, ...) CUresult zli_##name##suffix(PARAMETERS(__VA_ARGS__));
+#define PTSZ CALL
+#define PTDS CALL
+#define OLDER(...)
+#include "api/driver.def"
+#undef CALL
+#undef PTSZ
+#undef PTDS
+#undef OLDER
+
+/// Returns from the caller with the call's error, if there is one.
+#define TRY(call)                                                                                            \
+    do {                                                                                                     \
+        CUresult tried = (call);                                                                             \
+        if (tried) return tried;                                                                             \
+    } while (0)
+#define REQUIRE(condition) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA passes a device's addresses as numbers.
+static inline void *as_pointer(CUdeviceptr address) { return (void *)(uintptr_t)address; }
+static inline CUdeviceptr as_address(const void *pointer) { return (uintptr_t)pointer; }
+
+enum {
+    DEFAULT_SHARED_BYTES = 48 * 1024, // More than this for a block must be asked for.
+    URGENT_PRIORITY = -1,
+    MAX_CONTEXT_DEPTH = 128,
+    MAX_CAPTURE_STREAMS = 64,
+};
+
+// ---- entry.c, failure.c
+
+typedef struct thread_state {
+    const char *call; // For messages.
+    bool per_thread_stream;
+    CUstreamCaptureMode capture_mode;
+    size_t depth;
+    CUcontext contexts[MAX_CONTEXT_DEPTH];
+} thread_state;
+extern _Thread_local thread_state zli_thread;
+
+/// Logs a message under the name of the call in progress.
+__attribute__((format(printf, 2, 3))) void zli_report(zl_log_level level, const char *format, ...);
+/// Logs the reason as an error, and is `result`.
+#define REFUSE(result, ...) (zli_report(ZL_LOG_ERROR, __VA_ARGS__), (result))
+
+/// Pass this for a zl call's `error`, and the call's status to zli_check.
+extern _Thread_local zl_error *zli_error;
+/// Logs and frees zli_error, and gives CUDA's code. A kernel's failure sticks to `context`, which may be
+/// NULL.
+CUresult zli_explain(CUcontext context, zl_status status);
+static inline CUresult zli_check(CUcontext context, zl_status status) {
+    return status ? zli_explain(context, status) : CUDA_SUCCESS;
+}
+
+// ---- object.c
+
+// A context that ends destroys its objects in this order.
+typedef enum object_kind {
+    KIND_DEAD,
+    KIND_STREAM,
+    KIND_EVENT,
+    KIND_MODULE,
+    KIND_FUNCTION,
+    KIND_ALLOCATION,
+    KIND_CONTEXT,
+    KIND_LIBRARY,
+    KIND_KERNEL,
+    KIND_LINK,
+    KIND_POOL,
+    KIND_GRAPH,
+    KIND_GRAPH_EXEC,
+    KIND_COUNT
+} object_kind;
+
+typedef struct object { // Every handle starts with this.
+    object_kind kind;
+    uint64_t id;
+    CUcontext context; // That owns it, or NULL.
+    struct object *previous, *next;
+    void (*destroy)(void *self); // Frees what it holds. May be NULL.
+} object;
+
+/// Guards every list in the driver. It is recursive, and is not held while waiting for a device.
+void zli_lock(void);
+void zli_unlock(void);
+
+/// Zeroed, but for its head. NULL when memory is out.
+void *zli_object_new(object_kind kind, size_t size, CUcontext context, void (*destroy)(void *self));
+/// Does nothing for NULL, or for an object that is dead already.
+void zli_object_free(void *handle);
+/// Frees all that the context owns.
+void zli_object_free_owned(CUcontext context);
+/// Starts the list of a kind's live objects. Hold the lock.
+object *zli_objects(object_kind kind);
+static inline bool is_a(const void *handle, object_kind kind) {
+    return handle && ((const object *)handle)->kind == kind;
+}
+#define REQUIRE_A(handle, kind) TRY(is_a(handle, kind) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE)
+
+// ---- device.c, context.c
+
+typedef struct gpu {
+    CUdevice ordinal;
+    zl_device *zl;
+    const zl_device_info *info;
+    CUcontext primary;
+    CUmemoryPool default_pool, pool;
+} gpu;
+
+extern atomic_bool zli_initialized;
+CUresult zli_gpu(CUdevice ordinal, gpu **found);
+
+struct CUctx_st {
+    object head;
+    gpu *gpu;
+    unsigned flags, users;
+    bool is_active;           // A primary context outlives its use.
+    _Atomic CUresult failure; // A kernel's, which every later call returns.
+    CUstream legacy_stream;
+    CUfunc_cache cache_config;
+    CUsharedconfig shared_config;
+};
+
+static inline CUcontext zli_current(void) {
+    return zli_thread.depth ? zli_thread.contexts[zli_thread.depth - 1] : NULL;
+}
+/// Why the context cannot take work, if it cannot.
+static inline CUresult zli_usable(CUcontext context) {
+    if (!context) return CUDA_ERROR_INVALID_CONTEXT;
+    return is_a(context, KIND_CONTEXT) && context->is_active ? context->failure
+                                                             : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+// ---- source.c, module.c, library.c, function.c
+
+typedef struct jit_log { // Where the caller wants a compiler's messages. Any part may be NULL.
+    char *errors, *notes;
+    void **error_size, **note_size, **wall_time;
+    size_t error_capacity;
+} jit_log;
+
+typedef struct source { // Something to load: one of the two.
+    zl_module *module;
+    zl_code *code;
+} source;
+
+CUresult zli_jit_log_open(jit_log *log, unsigned count, const CUjit_option *options, void **values);
+/// zli_check for the status of a step of loading, which also writes the error to the log.
+CUresult zli_jit_check(const jit_log *log, zl_status status);
+CUresult zli_source_read(const void *image, const jit_log *log, source *read);
+CUresult zli_source_read_file(const char *path, const jit_log *log, source *read);
+void zli_source_free(source *unused);
+
+struct CUmod_st {
+    object head;
+    zl_program *program;
+    CUlibrary library; // That it was loaded for, or NULL.
+    CUmodule next_in_library;
+    void *functions; // A tsearch tree, by name.
+    size_t constant_bytes;
+};
+
+CUresult zli_module_load(CUcontext context, const source *from, const jit_log *log, CUmodule *module);
+
+struct CUfunc_st {
+    object head;
+    const char *name;
+    CUmodule module;
+    const zl_kernel *kernel;
+    int max_dynamic_shared_bytes; // -1 until it is set.
+    int carveout;
+    // What the calls from before cuLaunchKernel have set.
+    uint32_t block[3], shared_bytes, argument_bytes;
+    char *arguments;
+};
+
+/// Takes a CUfunction, or a CUkernel, which stands for its function in `context`.
+CUresult zli_function(CUfunction handle, CUcontext context, CUfunction *function);
+
+// ---- stream.c, event.c, work.c, capture.c
+
+typedef struct capture_point { // How much of each stream's captured work lies behind a stream or an event.
+    CUgraph graph;             // NULL outside a capture.
+    uint64_t graph_id;
+    uint32_t seen[MAX_CAPTURE_STREAMS];
+} capture_point;
+
+struct CUstream_st {
+    object head;
+    zl_stream *zl;
+    unsigned flags;
+    int priority;
+    bool is_per_thread;
+    pthread_t thread; // Whose default stream it is.
+    capture_point capture;
+    size_t capture_index;
+};
+
+/// Takes the null stream and the two special handles too, and checks that the stream's context is usable.
+CUresult zli_stream(CUstream handle, CUstream *stream);
+
+typedef struct rows { // `count` rows of `bytes` each.
+    size_t bytes, count;
+} rows;
+
+typedef struct CUgraphNode_st { // One piece of a stream's work. In a graph, it is a node.
+    CUgraphNodeType type;
+    union {
+        struct {
+            CUfunction function;
+            uint64_t function_id;
+            zl_launch_options options;
+            void **pointers; // To each argument. Without them, the arguments are packed.
+            void *packed;
+            size_t packed_bytes;
+        } kernel;
+        struct {
+            void *to;
+            const void *from;
+            size_t to_pitch, from_pitch;
+            rows rows;
+        } copy;
+        struct {
+            void *to;
+            size_t pitch, pattern_bytes;
+            uint32_t pattern;
+            rows rows;
+        } fill;
+        struct {
+            CUhostFn function;
+            void *user;
+        } host;
+        CUevent event;
+    };
+} work;
+
+/// Queues the work, or adds it to the graph that the stream is capturing.
+CUresult zli_submit(CUstream stream, const work *item);
+
+// ---- memory.c
+
+typedef struct allocation {
+    object head;
+    void *start;
+    size_t bytes;
+    zl_memory_kind kind;
+    unsigned flags;
+    gpu *gpu;
+    CUmemoryPool pool; // Or NULL.
+    bool sync_memops;
+} allocation;
+
+/// `owner` may be NULL, for memory that outlives every context.
+CUresult zli_allocate(gpu *on, CUcontext owner, zl_memory_kind kind, size_t bytes, allocation **made);
+/// The allocation that starts at this address, or NULL.
+allocation *zli_allocation(const void *start);
+
+#endif

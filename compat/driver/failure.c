@@ -1,0 +1,82 @@
+// CUDA's codes for zl's errors, their names, and the log, which is the only place for the reason behind a
+// code.
+#include "driver/driver.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+_Thread_local zl_error *zli_error;
+
+void zli_report(zl_log_level level, const char *format, ...) {
+    char message[1024];
+    int length = snprintf(message, sizeof message, "%s: ", zli_thread.call);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message + length, sizeof message - (size_t)length, format, arguments);
+    va_end(arguments);
+    zl_log_write(level, message);
+}
+
+static CUresult code_for(zl_status status) {
+    switch (status) {
+    case ZL_ERROR_ARGUMENT: return CUDA_ERROR_INVALID_VALUE;
+    case ZL_ERROR_MEMORY: return CUDA_ERROR_OUT_OF_MEMORY;
+    case ZL_ERROR_IO: return CUDA_ERROR_FILE_NOT_FOUND;
+    case ZL_ERROR_PTX:
+    case ZL_ERROR_COMPILE: return CUDA_ERROR_INVALID_PTX;
+    case ZL_ERROR_UNSUPPORTED: return CUDA_ERROR_NOT_SUPPORTED;
+    case ZL_ERROR_LIMIT: return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+    case ZL_ERROR_NOT_FOUND: return CUDA_ERROR_NOT_FOUND;
+    case ZL_ERROR_CODE: return CUDA_ERROR_INVALID_IMAGE;
+    case ZL_ERROR_TARGET: return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    case ZL_ERROR_NO_DEVICE: return CUDA_ERROR_NO_DEVICE;
+    case ZL_ERROR_ASSERT: return CUDA_ERROR_ASSERT;
+    case ZL_ERROR_TRAP: return CUDA_ERROR_LAUNCH_FAILED;
+    case ZL_ERROR_ADDRESS: return CUDA_ERROR_ILLEGAL_ADDRESS;
+    default: return CUDA_ERROR_UNKNOWN;
+    }
+}
+
+CUresult zli_explain(CUcontext context, zl_status status) {
+    CUresult result = code_for(status);
+    if (status == ZL_ERROR_ASSERT) // As on NVIDIA, this is the kernel's own output, and is always shown.
+        fprintf(stderr, "%s\n", zl_error_message(zli_error));
+    else // Clients look for names that may be absent.
+        zli_report(status == ZL_ERROR_NOT_FOUND ? ZL_LOG_WARNING : ZL_LOG_ERROR, "%s",
+                   zl_error_text(zli_error));
+    zl_error_free(zli_error);
+    zli_error = NULL;
+    bool sticks = status == ZL_ERROR_ASSERT || status == ZL_ERROR_TRAP || status == ZL_ERROR_ADDRESS;
+    if (sticks && context) context->failure = result;
+    return result;
+}
+
+static const struct error {
+    int code;
+    const char *name, *text;
+} errors[] = {
+    {0, "CUDA_SUCCESS", "no error"},
+    {202, "CUDA_ERROR_CONTEXT_ALREADY_CURRENT", "the context is current already"},
+    {916, "CUDA_ERROR_KEY_ROTATION", "the keys could not be changed"},
+#define ERROR(number, driver, runtime, text) {number, "CUDA_ERROR_" #driver, text},
+#include "api/errors.def"
+};
+
+static const struct error *find(CUresult code) {
+    static const struct error unknown;
+    for (size_t i = 0; i < COUNT(errors); i++)
+        if (errors[i].code == (int)code) return &errors[i];
+    return &unknown;
+}
+
+CUresult zli_cuGetErrorName(CUresult code, const char **name) {
+    REQUIRE(name);
+    *name = find(code)->name;
+    return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult zli_cuGetErrorString(CUresult code, const char **text) {
+    REQUIRE(text);
+    *text = find(code)->text;
+    return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}

@@ -1,0 +1,185 @@
+// What can be asked of a function, occupancy included, and the little that can be set.
+#include "driver/driver.h"
+
+CUresult zli_function(CUfunction handle, CUcontext context, CUfunction *function) {
+    (void)context;
+    REQUIRE_A(handle, KIND_FUNCTION);
+    *function = handle;
+    return CUDA_SUCCESS;
+}
+
+// Compiles the kernel, in the variant that a launch will use if the kernel allows only one block.
+static CUresult measure(CUfunction function, zl_resources *resources) {
+    const uint32_t *block = zl_kernel_describe(function->kernel)->required_block;
+    *resources = (zl_resources){.size = sizeof *resources};
+    return zli_check(NULL,
+                     zl_kernel_prepare(function->kernel, block[0] ? block : NULL, resources, &zli_error));
+}
+
+static CUresult measured_attribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    zl_resources used;
+    TRY(measure(function, &used));
+    int shared_bytes = (int)used.shared_bytes;
+    switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = shared_bytes; break;
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: *value = (int)used.local_bytes; break;
+    // The CPU counts none, but clients divide by this.
+    case CU_FUNC_ATTRIBUTE_NUM_REGS: *value = used.vector_registers ? (int)used.vector_registers : 16; break;
+    default: *value = shared_bytes < DEFAULT_SHARED_BYTES ? DEFAULT_SHARED_BYTES - shared_bytes : 0; break;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    REQUIRE(value && attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX);
+    TRY(zli_function(function, zli_current(), &function));
+    switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+        *value = (int)zl_kernel_describe(function->kernel)->max_threads;
+        break;
+    case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES: *value = (int)function->module->constant_bytes; break;
+    // CUB picks its tuning by this, which must be an architecture that the program was built for.
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION:
+        *value = (int)zl_program_describe(function->module->program)->ptx_architecture;
+        break;
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: *value = ZLI_CAPABILITY; break;
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: *value = function->carveout; break;
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+        *value = function->max_dynamic_shared_bytes;
+        return *value < 0 ? measured_attribute(value, attribute, function) : CUDA_SUCCESS;
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
+    case CU_FUNC_ATTRIBUTE_NUM_REGS: return measured_attribute(value, attribute, function);
+    default: *value = 0; break;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    TRY(zli_function(function, zli_current(), &function));
+    uint32_t most = function->head.context->gpu->info->max_shared_bytes;
+    switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+        if (value < 0 || (uint32_t)value > most)
+            return REFUSE(CUDA_ERROR_INVALID_VALUE,
+                          "%s asks for %d bytes of shared memory, and the device has %u", function->name,
+                          value, most);
+        function->max_dynamic_shared_bytes = value;
+        return CUDA_SUCCESS;
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+        REQUIRE(value >= -1 && value <= 100);
+        function->carveout = value;
+        return CUDA_SUCCESS;
+    default: return CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
+// CUDA defines these two as preferences, which a device with fixed caches and banks ignores.
+
+CUresult zli_cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
+    REQUIRE(config >= 0 && config <= CU_FUNC_CACHE_PREFER_EQUAL);
+    return zli_function(function, zli_current(), &function);
+}
+
+CUresult zli_cuFuncSetSharedMemConfig(CUfunction function, CUsharedconfig config) {
+    REQUIRE(config >= 0 && config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
+    return zli_function(function, zli_current(), &function);
+}
+
+CUresult zli_cuFuncGetModule(CUmodule *module, CUfunction function) {
+    REQUIRE(module);
+    TRY(zli_function(function, zli_current(), &function));
+    *module = function->module;
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuFuncGetName(const char **name, CUfunction function) {
+    REQUIRE(name);
+    TRY(zli_function(function, zli_current(), &function));
+    *name = function->name;
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *bytes) {
+    TRY(zli_function(function, zli_current(), &function));
+    const zl_parameter_info *parameter = zl_kernel_parameter(function->kernel, index);
+    REQUIRE(parameter && offset);
+    *offset = parameter->offset;
+    if (bytes) *bytes = parameter->bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction function) {
+    REQUIRE(state);
+    *state = CU_FUNCTION_LOADING_STATE_LOADED; // Any call may be made on it.
+    return zli_function(function, zli_current(), &function);
+}
+
+CUresult zli_cuFuncLoad(CUfunction function) {
+    zl_resources used;
+    TRY(zli_function(function, zli_current(), &function));
+    return measure(function, &used);
+}
+
+// ---- Occupancy. The one flag concerns a cache that zl's devices do not have.
+
+CUresult zli_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfunction function,
+                                                                  int threads, size_t shared_bytes,
+                                                                  unsigned flags) {
+    uint32_t count = 0;
+    REQUIRE(blocks && threads > 0 && flags <= 1);
+    TRY(zli_function(function, zli_current(), &function));
+    TRY(zli_check(
+        NULL, zl_kernel_occupancy(function->kernel, (uint32_t)threads, shared_bytes, &count, &zli_error)));
+    *blocks = (int)count;
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                         size_t shared_bytes) {
+    return zli_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared_bytes,
+                                                                    0);
+}
+
+CUresult zli_cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block, CUfunction function,
+                                                       CUoccupancyB2DSize shared_for, size_t shared_bytes,
+                                                       int limit, unsigned flags) {
+    REQUIRE(grid && block && limit >= 0);
+    TRY(zli_function(function, zli_current(), &function));
+    int most = (int)zl_kernel_describe(function->kernel)->max_threads, best_blocks = 0, blocks = 0;
+    *block = 0;
+    for (int threads = limit && limit < most ? limit : most; threads > 0; threads = (threads - 1) / 32 * 32) {
+        size_t bytes = shared_for ? shared_for(threads) : shared_bytes;
+        TRY(zli_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&blocks, function, threads, bytes,
+                                                                     flags));
+        if (blocks * threads <= best_blocks * *block) continue;
+        best_blocks = blocks;
+        *block = threads;
+    }
+    *grid = best_blocks * (int)function->head.context->gpu->info->multiprocessors;
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuOccupancyMaxPotentialBlockSize(int *grid, int *block, CUfunction function,
+                                              CUoccupancyB2DSize shared_for, size_t shared_bytes, int limit) {
+    return zli_cuOccupancyMaxPotentialBlockSizeWithFlags(grid, block, function, shared_for, shared_bytes,
+                                                         limit, 0);
+}
+
+CUresult zli_cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction function, int blocks,
+                                                     int threads) {
+    int most = 0, fitting = 0;
+    REQUIRE(bytes && blocks > 0);
+    TRY(zli_cuFuncGetAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function));
+    size_t low = 0, high = (size_t)most;
+    while (low < high) {
+        size_t middle = (low + high + 1) / 2;
+        TRY(zli_cuOccupancyMaxActiveBlocksPerMultiprocessor(&fitting, function, threads, middle));
+        if (fitting >= blocks)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    *bytes = low;
+    return CUDA_SUCCESS;
+}

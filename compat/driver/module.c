@@ -1,0 +1,142 @@
+// Modules: a zl program in a context, and the functions that have been asked of it.
+#include "driver/driver.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_function(void *self) { free(((CUfunction)self)->arguments); }
+
+static void destroy_module(void *self) {
+    CUmodule module = self;
+    tdestroy(module->functions, zli_object_free);
+    zl_program_free(module->program);
+}
+
+static size_t constant_bytes(const zl_module *module) {
+    size_t bytes = 0;
+    zl_declaration_info variable = {.size = sizeof variable};
+    for (uint32_t i = 0; module && !zl_module_variable(module, i, &variable, NULL); i++)
+        if (strcmp(variable.space, "const") == 0) bytes += variable.bytes;
+    return bytes;
+}
+
+CUresult zli_module_load(CUcontext context, const source *from, const jit_log *log, CUmodule *module) {
+    zl_device *device = context->gpu->zl;
+    zl_program *program = NULL;
+    TRY(zli_jit_check(log, from->code ? zl_program_load(device, from->code, &program, &zli_error)
+                                      : zl_jit_module(device, from->module, NULL, &program, &zli_error)));
+    *module = zli_object_new(KIND_MODULE, sizeof **module, context, destroy_module);
+    if (!*module) {
+        zl_program_free(program);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    (*module)->program = program;
+    (*module)->constant_bytes = constant_bytes(from->module);
+    return CUDA_SUCCESS;
+}
+
+static CUresult load_and_free(source *from, const jit_log *log, CUmodule *module) {
+    CUresult result = zli_module_load(zli_current(), from, log, module);
+    zli_source_free(from);
+    return result;
+}
+
+CUresult zli_cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option_count,
+                                CUjit_option *options, void **values) {
+    jit_log log;
+    source read;
+    REQUIRE(module);
+    TRY(zli_jit_log_open(&log, option_count, options, values));
+    TRY(zli_source_read(image, &log, &read));
+    return load_and_free(&read, &log, module);
+}
+
+CUresult zli_cuModuleLoadData(CUmodule *module, const void *image) {
+    return zli_cuModuleLoadDataEx(module, image, 0, NULL, NULL);
+}
+
+CUresult zli_cuModuleLoadFatBinary(CUmodule *module, const void *image) {
+    return zli_cuModuleLoadData(module, image);
+}
+
+CUresult zli_cuModuleLoad(CUmodule *module, const char *path) {
+    source read;
+    REQUIRE(module);
+    TRY(zli_source_read_file(path, NULL, &read));
+    return load_and_free(&read, NULL, module);
+}
+
+CUresult zli_cuModuleUnload(CUmodule module) {
+    REQUIRE_A(module, KIND_MODULE);
+    if (module->library) return CUDA_ERROR_NOT_PERMITTED;
+    CUresult failure = module->head.context->failure;
+    zli_object_free(module);
+    return failure;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const struct CUfunc_st *)a)->name, ((const struct CUfunc_st *)b)->name);
+}
+
+// The same name always gives the same handle.
+static CUfunction find_or_add(CUmodule module, const zl_kernel *kernel) {
+    struct CUfunc_st wanted = {.name = zl_kernel_describe(kernel)->name,
+                               .module = module,
+                               .kernel = kernel,
+                               .max_dynamic_shared_bytes = -1,
+                               .carveout = -1};
+    CUfunction *known = tfind(&wanted, &module->functions, compare_names);
+    if (known) return *known;
+    CUfunction made = zli_object_new(KIND_FUNCTION, sizeof *made, module->head.context, destroy_function);
+    if (!made) return NULL;
+    wanted.head = made->head;
+    *made = wanted;
+    if (tsearch(made, &module->functions, compare_names)) return made;
+    zli_object_free(made);
+    return NULL;
+}
+
+CUresult zli_cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+    const zl_kernel *kernel = NULL;
+    REQUIRE(function && name);
+    REQUIRE_A(module, KIND_MODULE);
+    TRY(zli_usable(module->head.context));
+    TRY(zli_jit_check(NULL, zl_program_kernel(module->program, name, &kernel, &zli_error)));
+    zli_lock();
+    *function = find_or_add(module, kernel);
+    zli_unlock();
+    return *function ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult zli_cuModuleGetFunctionCount(unsigned *count, CUmodule module) {
+    REQUIRE(count);
+    REQUIRE_A(module, KIND_MODULE);
+    *count = zl_program_describe(module->program)->kernel_count;
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuModuleEnumerateFunctions(CUfunction *functions, unsigned capacity, CUmodule module) {
+    unsigned count = 0;
+    REQUIRE(functions);
+    TRY(zli_cuModuleGetFunctionCount(&count, module));
+    for (unsigned i = 0; i < count && i < capacity; i++)
+        TRY(zli_cuModuleGetFunction(&functions[i], module, zl_program_kernel_name(module->program, i)));
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name) {
+    void *found = NULL;
+    REQUIRE(name && (address || bytes));
+    REQUIRE_A(module, KIND_MODULE);
+    TRY(zli_usable(module->head.context));
+    TRY(zli_check(NULL, zl_program_variable(module->program, name, &found, bytes, &zli_error)));
+    if (address) *address = as_address(found);
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuModuleGetLoadingMode(CUmoduleLoadingMode *mode) {
+    REQUIRE(mode);
+    *mode = CU_MODULE_LAZY_LOADING;
+    return CUDA_SUCCESS;
+}
