@@ -58,6 +58,9 @@ void zli_heap_free(zli_thread *thread, void *memory);
 typedef enum zli_atomic_kind { ATOMIC_ADD, ATOMIC_MIN, ATOMIC_MAX } zli_atomic_kind;
 uint32_t zli_atomic_bf16(uint16_t *address, uint32_t operand, zli_atomic_kind kind); ///< Gives the old bits.
 
+// Has the sign of a * b + c - nearest, taken exactly. `nearest` is that sum rounded, or 0.
+double zli_round_residual(double a, double b, double c, double nearest);
+
 enum { CHECK_WRITE = 1, CHECK_GLOBAL = 2, CHECK_SHARED = 4, CHECK_LOCAL = 8, CHECK_ARGUMENTS = 16 };
 /// `flags` has the spaces that the address may lie in. It must also be a multiple of `alignment`.
 uint32_t zli_check_access(zli_thread *thread, const void *address, uint32_t size, uint32_t alignment,

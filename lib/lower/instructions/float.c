@@ -1,0 +1,177 @@
+// Floating-point arithmetic that is exact to the bit, in every format.
+#include "lower/instructions/floats.h"
+#include "lower/instructions/lowerings.h"
+
+// The mode of a flushing kernel reaches arithmetic, but not the steps on bits that directed rounding takes.
+static value flush(builder *ir, const operands *op, value x) {
+    if (op_has(op, MOD_FTZ) && zli_rounding_of(op->mnemonic) != ROUND_NEAREST)
+        return zli_ir_flush(ir, x, op->type);
+    return zli_ir_flush_if_asked(ir, op, x, op->type);
+}
+
+// Replaces the sources with the values to compute on.
+static rounding begin(builder *ir, operands *op) {
+    for (zli_role role = ROLE_A; role <= ROLE_C && op->values[role]; role++)
+        op->values[role] = zli_ir_to_working(ir, flush(ir, op, op->values[role]), op->type);
+    return zli_rounding_of(op->mnemonic);
+}
+
+static void finish(builder *ir, operands *op, value result) {
+    if (op_has(op, MOD_SAT)) result = zli_ir_saturate(ir, result);
+    if (op_has(op, MOD_RELU)) {
+        value rectified = ir_call(ir, "llvm.maximumnum", VALUES(result, ir_real_as(result, 0)));
+        result = zli_ir_nan_if(ir, ir_is_nan(ir, result), rectified);
+    }
+    op->d = flush(ir, op, zli_ir_from_working(ir, result, op->type));
+}
+
+// Only an instruction that names no rounding mode may be fused with its neighbour.
+static value allow_fusion(const operands *op, value result) {
+    if (!op_has(op, MOD_RN) && zli_rounding_of(op->mnemonic) == ROUND_NEAREST && LLVMIsAInstruction(result))
+        LLVMSetFastMathFlags(result, LLVMFastMathAllowContract);
+    return result;
+}
+
+void zli_lower_float_add(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    finish(ir, op, allow_fusion(op, zli_ir_rounded_add(ir, op->a, op->b, mode)));
+}
+
+void zli_lower_float_sub(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    value difference = mode == ROUND_NEAREST ? ir_fsub(ir, op->a, op->b)
+                                             : zli_ir_rounded_add(ir, op->a, ir_fneg(ir, op->b), mode);
+    finish(ir, op, allow_fusion(op, difference));
+}
+
+void zli_lower_float_mul(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    finish(ir, op, allow_fusion(op, zli_ir_rounded_mul(ir, op->a, op->b, mode)));
+}
+
+/* A 16-bit fma in f32 would round twice, so the first rounding is to odd. The product of two f16 is exact.
+ * That of two bf16 may leave f32's range, but is so short that only a sum which it dominates can round onto a
+ * false tie, and there the error below is exact. */
+static value fma_for_narrowing(builder *ir, const operands *op) {
+    if (zli_float_format(op->type)->lane == TYPE_F16)
+        return zli_ir_rounded_add(ir, ir_fmul(ir, op->a, op->b), op->c, ROUND_ODD);
+    value nearest = ir_fma(ir, op->a, op->b, op->c);
+    value rest = ir_fma(ir, ir_fneg(ir, op->a), op->b, nearest);
+    return zli_ir_redirect(ir, nearest, op->c, rest, ROUND_ODD);
+}
+
+static bool is_whole_constant(value x, double *number) {
+    LLVMBool loses;
+    if (!LLVMIsAConstantFP(x)) return false;
+    *number = LLVMConstRealGetDouble(x, &loses);
+    return *number >= 1 && *number < 0x1p24 && *number == (int32_t)*number;
+}
+
+// NVIDIA's expf takes the floor of a * b by rounding down onto a large constant, with a between 0 and 1.
+static bool is_floor_onto_constant(const operands *op) {
+    double b, c;
+    return op->type == TYPE_F32 && op_has(op, MOD_RM) && is_whole_constant(op->b, &b) &&
+           is_whole_constant(op->c, &c) && b <= c && zli_is_saturated(op->a);
+}
+
+// The result is within a factor of two of c, so their difference is exact and one more fma has the error's
+// sign.
+static value floor_onto_constant(builder *ir, const operands *op) {
+    value nearest = ir_fma(ir, op->a, op->b, op->c);
+    value error = ir_fma(ir, op->a, op->b, ir_fsub(ir, op->c, nearest));
+    value step = ir_ashr(ir, ir_as_int(ir, error), ir_i32(ir, 31));
+    return ir_bitcast(ir, ir_add(ir, ir_as_int(ir, nearest), step), ir->f32);
+}
+
+void zli_lower_fma(builder *ir, operands *op) {
+    if (is_floor_onto_constant(op) && !op_has(op, MOD_SAT)) {
+        op->d = floor_onto_constant(ir, op);
+        return;
+    }
+    unsigned width = ir_element_width(op->a);
+    rounding mode = begin(ir, op);
+    bool is_widened = ir_element_width(op->a) > width;
+    finish(ir, op,
+           is_widened ? fma_for_narrowing(ir, op) : zli_ir_rounded_fma(ir, op->a, op->b, op->c, mode));
+}
+
+// The copy engine fills what lies outside a tensor with one particular NaN, which makes the result 0 here.
+void zli_lower_fma_oob(builder *ir, operands *op) {
+    enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
+    value a = ir_lane_bits(ir, op->a), b = ir_lane_bits(ir, op->b);
+    value a_is_outside = ir_eq(ir, a, ir_int_as(a, OUT_OF_BOUNDS_NAN));
+    value is_outside = ir_or(ir, a_is_outside, ir_eq(ir, b, ir_int_as(b, OUT_OF_BOUNDS_NAN)));
+    zli_lower_fma(ir, op);
+    op->d = ir_select(ir, is_outside, LLVMConstNull(LLVMTypeOf(op->d)), op->d);
+}
+
+void zli_lower_float_div(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    finish(ir, op, zli_ir_rounded_div(ir, op->a, op->b, mode));
+}
+
+void zli_lower_rcp(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    finish(ir, op, zli_ir_rounded_div(ir, ir_real_as(op->a, 1), op->a, mode));
+}
+
+void zli_lower_sqrt(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    op->d = zli_ir_rounded_sqrt(ir, op->a, mode); // No root is subnormal.
+}
+
+// For operations that pass an operand on, and so flush in no mode of the hardware.
+static value flush_operand(builder *ir, const operands *op, value x) {
+    return op_has(op, MOD_FTZ) ? zli_ir_flush(ir, x, op->type) : x;
+}
+
+static bool is_bf16(const operands *op) { return zli_float_format(op->type)->lane == TYPE_BF16; }
+
+void zli_lower_float_abs(builder *ir, operands *op) {
+    value a = flush_operand(ir, op, op->a);
+    op->d = is_bf16(op) ? ir_mask(ir, a, ~ir_sign_bit(a)) : ir_fabs(ir, a);
+}
+
+void zli_lower_float_neg(builder *ir, operands *op) {
+    value a = flush_operand(ir, op, op->a);
+    op->d = is_bf16(op) ? ir_xor(ir, a, ir_int_as(a, ir_sign_bit(a))) : ir_fneg(ir, a);
+}
+
+void zli_lower_copysign(builder *ir, operands *op) { op->d = ir_copy_sign(ir, op->b, op->a); }
+
+// LLVM's minimumnum and maximumnum are PTX's: a NaN of either kind loses, and -0 is less than +0.
+static void extremum(builder *ir, operands *op, const char *intrinsic) {
+    value result = NULL, any_nan = NULL, signs = NULL;
+    for (zli_role role = ROLE_A; role <= ROLE_C && op->values[role]; role++) {
+        value x = zli_ir_to_working(ir, flush_operand(ir, op, op->values[role]), op->type);
+        if (op_has(op, MOD_XORSIGN))
+            signs = signs ? ir_xor(ir, signs, ir_lane_bits(ir, x)) : ir_lane_bits(ir, x);
+        if (op_has(op, MOD_NAN)) any_nan = any_nan ? ir_or(ir, any_nan, ir_is_nan(ir, x)) : ir_is_nan(ir, x);
+        if (op_has(op, MOD_ABS)) x = ir_fabs(ir, x);
+        result = result ? ir_call(ir, intrinsic, VALUES(result, x)) : x;
+    }
+    if (signs) result = ir_copy_sign(ir, result, ir_bitcast(ir, signs, LLVMTypeOf(result)));
+    if (any_nan) result = zli_ir_nan_if(ir, any_nan, result);
+    op->d = is_bf16(op) ? ir_trunc(ir, ir_lshr_by(ir, ir_lane_bits(ir, result), 16), LLVMTypeOf(op->a))
+                        : zli_ir_from_working(ir, result, op->type);
+}
+
+void zli_lower_float_min(builder *ir, operands *op) { extremum(ir, op, "llvm.minimumnum"); }
+void zli_lower_float_max(builder *ir, operands *op) { extremum(ir, op, "llvm.maximumnum"); }
+
+void zli_lower_testp(builder *ir, operands *op) {
+    enum {
+        NAN_BITS = 0x003,
+        INFINITE = 0x204,
+        NORMAL = 0x108,
+        SUBNORMAL = 0x090,
+        ZERO = 0x060
+    }; // LLVM's classes.
+    int classes = op_has(op, MOD_FINITE)       ? NORMAL | SUBNORMAL | ZERO
+                  : op_has(op, MOD_INFINITE)   ? INFINITE
+                  : op_has(op, MOD_NUMBER)     ? INFINITE | NORMAL | SUBNORMAL | ZERO
+                  : op_has(op, MOD_NOTANUMBER) ? NAN_BITS
+                  : op_has(op, MOD_NORMAL)     ? NORMAL | ZERO
+                                               : SUBNORMAL;
+    op->d = ir_call(ir, "llvm.is.fpclass", VALUES(op->a, ir_i32(ir, classes)));
+}

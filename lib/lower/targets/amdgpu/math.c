@@ -1,0 +1,64 @@
+// Arithmetic that AMD's GPUs have instructions for.
+#include "lower/instructions/floats.h"
+#include "lower/target_math.h"
+
+// The hardware's f32 functions flush subnormal numbers in every mode, so these must be scaled up first.
+static value reciprocal_root(builder *ir, value x) {
+    value is_subnormal = ir_is_smaller(ir, x, 0x1p-126);
+    value scale = ir_select(ir, is_subnormal, ir_real_as(x, 0x1p12), ir_real_as(x, 1));
+    value scaled = ir_fmul(ir, ir_fmul(ir, x, scale), scale);
+    return ir_fmul(ir, ir_call(ir, "llvm.amdgcn.rsq", VALUES(scaled)), scale);
+}
+
+// Before gfx10 the angle is reduced to a fraction of a turn, which loses the sign of zero.
+static value sine(builder *ir, value x) {
+    value result = ir_call(ir, "llvm.sin", VALUES(x));
+    if (ir->processor.model >= 0x1000) return result;
+    return ir_select(ir, ir_fcmp(ir, LLVMRealOEQ, x, ir_real_as(x, 0)), x, result);
+}
+
+static value approximate(builder *ir, math_kind function, value x, bool flushes) {
+    bool is_bare = flushes || LLVMTypeOf(x) == ir->f64;
+    switch (function) {
+    case MATH_RECIPROCAL:
+        return is_bare ? ir_call(ir, "llvm.amdgcn.rcp", VALUES(x))
+                       : zli_ir_tolerate(ir, ir_fdiv(ir, ir_real_as(x, 1), x), 1);
+    case MATH_ROOT:
+        return is_bare ? ir_call(ir, "llvm.amdgcn.sqrt", VALUES(x))
+                       : zli_ir_tolerate(ir, ir_call(ir, "llvm.sqrt", VALUES(x)), 1);
+    case MATH_RECIPROCAL_ROOT:
+        return is_bare ? ir_call(ir, "llvm.amdgcn.rsq", VALUES(x)) : reciprocal_root(ir, x);
+    case MATH_EXP2: return ir_call(ir, is_bare ? "llvm.amdgcn.exp2" : "llvm.exp2", VALUES(x));
+    case MATH_LOG2: return ir_call(ir, is_bare ? "llvm.amdgcn.log" : "llvm.log2", VALUES(x));
+    case MATH_SINE: return sine(ir, flushes && !ir->flushes_f32 ? zli_ir_flush(ir, x, TYPE_F32) : x);
+    default: return ir_call(ir, "llvm.cos", VALUES(x));
+    }
+}
+
+static value permute_bytes(builder *ir, value low, value high, value indices) {
+    return ir_call_plain(ir, "llvm.amdgcn.perm", VALUES(high, low, indices));
+}
+
+// An intrinsic that the chip lacks ends the process, so only chips that are known to have these are listed.
+static bool dot_bytes(builder *ir, operands *op) {
+    unsigned model = ir->processor.model;
+    bool mixes_signs = (model >= 0x1100 && model <= 0x1153) || model == 0x1200 || model == 0x1201;
+    bool has_dot = mixes_signs || model == 0x906 || model == 0x908 || model == 0x90a || model == 0x942 ||
+                   model == 0x950 || model == 0x1011 || model == 0x1012 ||
+                   (model >= 0x1030 && model <= 0x1036);
+    bool a_is_signed = op_is_signed(op), b_is_signed = type_is_signed(op->mnemonic->types[1]);
+    value clamps = ir_bool(ir, false);
+    if (mixes_signs && (a_is_signed || b_is_signed)) {
+        op->d = ir_call_plain(
+            ir, "llvm.amdgcn.sudot4",
+            VALUES(ir_bool(ir, a_is_signed), op->a, ir_bool(ir, b_is_signed), op->b, op->c, clamps));
+        return true;
+    }
+    if (!has_dot || a_is_signed != b_is_signed) return false;
+    op->d = ir_call_plain(ir, a_is_signed ? "llvm.amdgcn.sdot4" : "llvm.amdgcn.udot4",
+                          VALUES(op->a, op->b, op->c, clamps));
+    return true;
+}
+
+const target_math zli_amdgpu_math = {
+    .approximate = approximate, .computes_f16 = true, .permute_bytes = permute_bytes, .dot_bytes = dot_bytes};
