@@ -1,0 +1,229 @@
+// Gives each word of zl run its meaning, from the kernel's signature.
+#include "arguments.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char struct_prefix[] = "struct:";
+
+typedef struct slot { // Where one word goes.
+    const char *where;
+    size_t position;
+    unsigned char *to;
+} slot;
+
+static bool is_npy(const char *word) {
+    const char *dot = strrchr(word, '.');
+    return dot && (!strcasecmp(dot, ".npy") || !strcasecmp(dot, ".npz"));
+}
+
+static bool is_array(const char *word) { return strchr(word, ':') || is_npy(word); }
+
+static bool load_array(const char *where, const char *description, uint64_t seed, array *values) {
+    if (!is_npy(description)) return array_generate(where, description, seed, values);
+    char *data;
+    size_t size;
+    bool ok = read_file(description, &data, &size) && npy_read(description, data, size, values);
+    free(data);
+    return ok;
+}
+
+// The length of the NAME in NAME=..., or 0. A path such as ./a=b.npy has none.
+static size_t name_length(const char *word) {
+    size_t length = 0;
+    while (isalnum((unsigned char)word[length]) || word[length] == '_' || word[length] == '$') length++;
+    return word[length] == '=' ? length : 0;
+}
+
+static bool upload(const arguments *made, const buffer *from) {
+    size_t bytes = array_bytes(&from->values);
+    return !bytes || succeeds(zl_memory_copy(made->device, from->address, from->values.data, bytes, ERROR));
+}
+
+static bool put_array(arguments *made, slot place, const char *word) {
+    size_t length = name_length(word);
+    buffer *added = &made->buffers[made->buffer_count++];
+    added->position = place.position;
+    added->name = length ? format_text("%.*s", (int)length, word) : format_text("arg%zu", place.position);
+    bool ok =
+        load_array(place.where, length ? word + length + 1 : word, made->buffer_count, &added->values) &&
+        succeeds(zl_memory_allocate(made->device, ZL_MEMORY_DEVICE, array_bytes(&added->values),
+                                    &added->address, ERROR));
+    memcpy(place.to, &added->address, sizeof added->address);
+    return ok && upload(made, added);
+}
+
+// Splits a type off the end of a number, as in "2.5f32". In "0x1f32" those letters are digits.
+static const element_type *split_suffix(char *word) {
+    for (char *suffix = word + (*word != '\0'); *suffix; suffix++) {
+        const element_type *type = find_type(suffix, strlen(suffix));
+        if (!type || (isxdigit((unsigned char)*suffix) && strcasestr(word, "0x"))) continue;
+        *suffix = '\0';
+        return type;
+    }
+    return NULL;
+}
+
+static char *without_name(const char *word) {
+    return format_text("%s", name_length(word) ? word + name_length(word) + 1 : word);
+}
+
+// Compilers declare both int and unsigned as .u32, and some declare floats as .b32, where the spelling
+// decides.
+static const element_type *type_for(const zl_parameter_info *parameter, const char *number) {
+    const element_type *declared = find_type(parameter->type, strlen(parameter->type));
+    if (declared && !parameter->is_array) return declared;
+    bool real = !strcasestr(number, "0x") && strpbrk(number, ".eEnN");
+    return parameter->is_array ? NULL : find_type_of_kind(real ? 'f' : 'u', parameter->bytes);
+}
+
+static bool put_number(slot place, const zl_parameter_info *parameter, const char *word) {
+    char *number = without_name(word);
+    const element_type *spelled = split_suffix(number),
+                       *type = spelled ? spelled : type_for(parameter, number);
+    bool ok = false;
+    if (!type || type->bytes != parameter->bytes) {
+        fail("%s has %u bytes, which \"%s\" does not fill", place.where, parameter->bytes, word);
+        if (parameter->is_array) hint("write a struct as its fields, as in struct:7u32,2.5f32,f32:100");
+    } else {
+        ok = read_element(place.where, number, type, !spelled && type->kind == 'u', place.to);
+        if (!ok && parameter->bytes == sizeof(void *))
+            hint("an array is FILE.npy or TYPE:SHAPE[:FILL], as in f32:100");
+    }
+    free(number);
+    return ok;
+}
+
+// Fields lie at their natural alignment, as in C.
+static bool put_field(arguments *made, slot place, size_t room, size_t *offset, const char *word) {
+    char *number = without_name(word);
+    const element_type *type = is_array(word) ? find_type_of_kind('u', sizeof(void *)) : split_suffix(number);
+    bool ok = type || fail("%s: the field \"%s\" needs its type, as in 7u32 or 2.5f32", place.where, word);
+    if (ok) {
+        size_t start = (*offset + type->bytes - 1) / type->bytes * type->bytes;
+        *offset = start + type->bytes;
+        ok = *offset <= room ||
+             fail("%s has %zu bytes, and the field \"%s\" ends at %zu", place.where, room, word, *offset);
+        if (ok) place.to += start;
+    }
+    ok = ok && (is_array(word) ? put_array(made, place, word)
+                               : read_element(place.where, number, type, false, place.to));
+    free(number);
+    return ok;
+}
+
+static bool put_struct(arguments *made, slot place, const zl_parameter_info *parameter, const char *fields) {
+    char *copy = format_text("%s", fields), *rest = copy;
+    size_t offset = 0;
+    bool ok = true;
+    for (const char *field; ok && (field = strsep(&rest, ","));)
+        ok = put_field(made, place, parameter->bytes, &offset, field);
+    free(copy);
+    if (!ok || parameter->bytes - offset < parameter->alignment || parameter->bytes == offset) return ok;
+    return fail("%s has %u bytes, and its fields fill only %zu", place.where, parameter->bytes, offset);
+}
+
+static bool put_argument(arguments *made, const zl_parameter_info *parameter, size_t position,
+                         const char *word) {
+    char *where = format_text("argument %zu (%s)", position, parameter->name);
+    slot place = {where, position, made->packed + parameter->offset};
+    bool ok;
+    if (!strncmp(word, struct_prefix, strlen(struct_prefix)))
+        ok = put_struct(made, place, parameter, word + strlen(struct_prefix));
+    else if (!is_array(word))
+        ok = put_number(place, parameter, word);
+    else if (parameter->bytes == sizeof(void *) && strcmp(parameter->type, "f64"))
+        ok = put_array(made, place, word);
+    else
+        ok = fail("%s is %s, not a pointer, so it cannot take the array %s", where,
+                  parameter->is_array ? "a struct" : parameter->type, word);
+    free(where);
+    return ok;
+}
+
+static bool put_variable(arguments *made, zl_program *program, const char *word) {
+    size_t length = name_length(word), bytes = 0;
+    if (!length) return fail_usage("--variable takes NAME=ARRAY or NAME=TYPE, not \"%s\"", word);
+    const char *description = word + length + 1;
+    buffer *added = &made->buffers[made->buffer_count++];
+    *added = (buffer){format_text("%.*s", (int)length, word), .position = SIZE_MAX};
+    if (!succeeds(zl_program_variable(program, added->name, &added->address, &bytes, ERROR))) return false;
+    const element_type *type = find_type(description, strlen(description));
+    if (type) {
+        added->values = (array){type, {bytes / type->bytes}, .rank = 1};
+        added->changed = true; // It was named only to be shown.
+        return array_allocate(added->name, &added->values);
+    }
+    if (!load_array(added->name, description, made->buffer_count, &added->values)) return false;
+    if (array_bytes(&added->values) <= bytes) return upload(made, added);
+    return fail("%s has %zu bytes, and the array has %zu", added->name, bytes, array_bytes(&added->values));
+}
+
+static bool refuse_count(const zl_kernel *kernel, size_t given) {
+    const zl_kernel_info *info = zl_kernel_describe(kernel);
+    fail("%s takes %u argument%s, but %zu %s given", info->name, info->parameter_count,
+         plural(info->parameter_count), given, given == 1 ? "is" : "are");
+    const zl_parameter_info *parameter;
+    for (size_t i = 0; (parameter = zl_kernel_parameter(kernel, i)); i++) {
+        if (parameter->is_array)
+            fprintf(stderr, "  %zu: %s, a struct of %u bytes\n", i, parameter->name, parameter->bytes);
+        else
+            fprintf(stderr, "  %zu: %s, %s%s\n", i, parameter->name, parameter->type,
+                    parameter->bytes == sizeof(void *) && *parameter->type != 'f' ? " or a pointer" : "");
+    }
+    return hint(
+        "a number is 8 or 2.5, and a pointer takes FILE.npy or TYPE:SHAPE[:FILL], as in f32:100:iota");
+}
+
+bool arguments_make(const zl_kernel *kernel, string_list words, string_list variables, arguments *made) {
+    const zl_kernel_info *info = zl_kernel_describe(kernel);
+    *made = (arguments){
+        .device = zl_program_describe(info->program)->device,
+        .packed = allocate(info->parameter_bytes, 1),
+        .buffers = allocate(info->parameter_bytes / sizeof(void *) + variables.count, sizeof(buffer)),
+    };
+    bool ok = words.count == info->parameter_count || refuse_count(kernel, words.count);
+    for (size_t i = 0; ok && i < words.count; i++)
+        ok = put_argument(made, zl_kernel_parameter(kernel, i), i, words.items[i]);
+    for (size_t i = 0; ok && i < variables.count; i++)
+        ok = put_variable(made, info->program, variables.items[i]);
+    return ok;
+}
+
+const buffer *arguments_find(const arguments *made, const char *name, size_t length) {
+    char *end;
+    size_t position = strtoull(name, &end, 10);
+    bool by_position = isdigit((unsigned char)*name) && end == name + length && position != SIZE_MAX;
+    for (const buffer *each = made->buffers; each < made->buffers + made->buffer_count; each++)
+        if (by_position ? each->position == position
+                        : !strncmp(each->name, name, length) && !each->name[length])
+            return each;
+    fail("there is no array \"%.*s\"", (int)length, name);
+    hint("name an argument, as in y=f32:100, or give its position from 0");
+    return NULL;
+}
+
+bool arguments_fetch(arguments *made) {
+    for (buffer *each = made->buffers; each < made->buffers + made->buffer_count; each++) {
+        size_t bytes = array_bytes(&each->values);
+        unsigned char *before = each->values.data;
+        each->values.data = allocate(bytes, 1);
+        bool ok =
+            !bytes || succeeds(zl_memory_copy(made->device, each->values.data, each->address, bytes, ERROR));
+        each->changed = each->changed || memcmp(before, each->values.data, bytes);
+        free(before);
+        if (!ok) return false;
+    }
+    return true;
+}
+
+void arguments_free(arguments *made) {
+    for (buffer *each = made->buffers; each && each < made->buffers + made->buffer_count; each++) {
+        if (each->position != SIZE_MAX && each->address) zl_memory_free(each->address, NULL);
+        free(each->values.data);
+        free(each->name);
+    }
+    free(made->buffers);
+    free(made->packed);
+}

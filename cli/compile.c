@@ -1,0 +1,146 @@
+// zl compile and zl link: files in, one file out.
+#include "input.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct format {
+    const char *name;
+    const char *ending; // Of the file that is written without -o. Text has none, and is printed.
+    enum { SAVED_CODE, PTX, EMITTED } kind;
+    zl_format emitted;
+} format;
+
+static const format formats[] = {
+    {"code", ".zlc", .kind = SAVED_CODE},
+    {"hsaco", ".hsaco", EMITTED, ZL_FORMAT_OBJECT},
+    {"asm", NULL, EMITTED, ZL_FORMAT_ASSEMBLY},
+    {"llvm", NULL, EMITTED, ZL_FORMAT_LLVM_TEXT},
+    {"bitcode", ".bc", EMITTED, ZL_FORMAT_LLVM_BITCODE},
+    {"ptx", NULL, .kind = PTX},
+};
+
+static const format *find_format(const char *name) {
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (!strcmp(formats[i].name, name)) return &formats[i];
+    fail_usage("--emit takes code, hsaco, asm, llvm, bitcode or ptx, not \"%s\"", name);
+    return NULL;
+}
+
+// As a C compiler does: the first file's name with a new ending, in the working folder.
+static char *choose_path(const command_line *line, const format *chosen) {
+    if (has_option(line, OPTION_OUTPUT)) return format_text("%s", option_value(line, OPTION_OUTPUT));
+    if (!chosen->ending || !line->operands.count || !strcmp(line->operands.items[0], "-"))
+        return format_text("-");
+    const char *name = basename(line->operands.items[0]), *dot = strrchr(name, '.');
+    return format_text("%.*s%s", (int)(dot ? (size_t)(dot - name) : strlen(name)), name, chosen->ending);
+}
+
+static bool may_write(const command_line *line, const format *chosen, const char *path) {
+    if (!strcmp(path, "-"))
+        return !chosen->ending || !isatty(STDOUT_FILENO) ||
+               fail_usage("the output is binary, so give -o FILE");
+    struct stat output, source;
+    if (stat(path, &output) != 0 || !S_ISREG(output.st_mode)) return true;
+    for (size_t i = 0; i < line->operands.count; i++)
+        if (stat(line->operands.items[i], &source) == 0 && source.st_dev == output.st_dev &&
+            source.st_ino == output.st_ino)
+            return fail_usage("%s is an input, so give another name with -o", path);
+    return true;
+}
+
+static bool take_code(const command_line *line, const format *chosen, const zl_code *code,
+                      zl_bytes **output) {
+    static const option_id lowering[] = {OPTION_TARGET, OPTION_KERNEL, OPTION_BLOCK, LOWER_OPTIONS};
+    bool plain = chosen->kind == SAVED_CODE;
+    for (size_t i = 0; i < COUNT(lowering); i++) plain = plain && !has_option(line, lowering[i]);
+    if (plain) return succeeds(zl_code_save(code, output, ERROR));
+    fail("saved code and LLVM IR have their target and kernels already, and can only become a .zlc");
+    return hint("leave out every option but -o, or start from the PTX");
+}
+
+static bool lower(const command_line *line, const format *chosen, const input *loaded, zl_bytes **output) {
+    lowering_plan plan;
+    zl_code *code = NULL;
+    bool ok = plan_lowering(line, loaded, &plan);
+    if (ok && chosen->kind == SAVED_CODE)
+        ok = plan_lower(&plan, loaded->module, &code) && succeeds(zl_code_save(code, output, ERROR));
+    else if (ok && plan.count > 1)
+        ok = fail_usage("--emit %s takes one --target, --kernel and --block at most", chosen->name);
+    else if (ok)
+        ok = succeeds(zl_emit(loaded->module, plan.rows, chosen->emitted, output, ERROR));
+    if (ok && plan.device && !has_option(line, OPTION_QUIET))
+        fprintf(stderr, "note: compiled for this machine's %s; --target names another\n", plan.rows->target);
+    zl_code_free(code);
+    plan_free(&plan);
+    return ok;
+}
+
+static bool translate(const command_line *line, const format *chosen, const input *loaded, const char *path) {
+    if (chosen->kind == PTX && loaded->compiled_ptx)
+        return write_file(path, NULL, 0, loaded->compiled_ptx, strlen(loaded->compiled_ptx));
+    zl_bytes *output = NULL;
+    bool ok = loaded->code          ? take_code(line, chosen, loaded->code, &output)
+              : chosen->kind == PTX ? succeeds(zl_module_print(loaded->module, &output, ERROR))
+                                    : lower(line, chosen, loaded, &output);
+    ok = ok && write_file(path, NULL, 0, zl_bytes_data(output), zl_bytes_size(output));
+    zl_bytes_free(output);
+    return ok;
+}
+
+static bool compile_to(const command_line *line, const format *chosen) {
+    char *path = choose_path(line, chosen);
+    input loaded = {0};
+    bool ok = input_load(line, line->operands.items, line->operands.count, &loaded) &&
+              may_write(line, chosen, path) && translate(line, chosen, &loaded, path);
+    if (ok && strcmp(path, "-") && !has_option(line, OPTION_OUTPUT) && !has_option(line, OPTION_QUIET))
+        fprintf(stderr, "wrote %s\n", path);
+    input_free(&loaded);
+    free(path);
+    return ok;
+}
+
+static bool compile(const command_line *line) {
+    const format *chosen =
+        has_option(line, OPTION_EMIT) ? find_format(option_value(line, OPTION_EMIT)) : formats;
+    if (chosen && chosen->kind == PTX && has_option(line, OPTION_TARGET))
+        return fail_usage(
+            "--emit ptx gives the PTX before lowering; for lowered PTX use --target sm_80 --emit asm");
+    return chosen && compile_to(line, chosen);
+}
+
+static bool link_files(const command_line *line) { return compile_to(line, find_format("ptx")); }
+
+const command compile_command = {
+    "compile",
+    "translate kernels ahead of time, for any GPU",
+    "FILE... [--target NAME]... [--emit FORMAT] [-o FILE]",
+    "Files of PTX and CUDA C++ (.cu) are linked into one module. Saved code (.zlc), and LLVM IR that zl "
+    "wrote\n"
+    "(.ll, .bc), are merged into one .zlc. Without --target, the code is for this machine's device.\n"
+    "--block makes faster code that serves only that block. A .zlc can hold several targets and blocks.\n\n"
+    "Formats:\n"
+    "  code     a .zlc, which zl launches with no LLVM on the machine\n"
+    "  hsaco    a code object that plain HIP loads\n"
+    "  asm      the target's assembly; for sm_80, the lowered PTX\n"
+    "  llvm     LLVM IR as text, to change and hand back (bitcode: the same in binary)\n"
+    "  ptx      the PTX before lowering, as the CUDA C++ compiler or the linker wrote it\n\n"
+    "Examples:\n"
+    "  zl compile saxpy.ptx --target gfx1100 --target gfx942 -o saxpy.zlc\n"
+    "  zl compile sum.cu --kernel 'sum<float>' --target gfx1100 --emit asm\n",
+    {OPTION_TARGET, OPTION_EMIT, OPTION_OUTPUT, OPTION_KERNEL, OPTION_BLOCK, LOWER_OPTIONS, OPTION_QUIET,
+     SOURCE_OPTIONS},
+    .run = compile,
+};
+
+const command link_command = {
+    "link",
+    "join PTX and CUDA C++ files into one PTX module",
+    "FILE... [-o FILE]",
+    "An .extern name takes its definition from another file, and a .visible definition beats a .weak one.\n"
+    "zl compile and zl run link their files in the same way.\n",
+    {OPTION_OUTPUT, OPTION_QUIET, SOURCE_OPTIONS},
+    .run = link_files,
+};

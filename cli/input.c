@@ -1,0 +1,168 @@
+// Tells what each file on the line holds, and brings it as far as a module or code.
+#include "input.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct parts { // What the files gave, before they are joined.
+    zl_module **modules;
+    zl_code **codes;
+    size_t module_count, code_count;
+    bool several_files;
+} parts;
+
+static bool ends_with(const char *text, const char *end) {
+    size_t length = strlen(text), end_length = strlen(end);
+    return length >= end_length && !strcasecmp(text + length - end_length, end);
+}
+
+bool input_is_file_name(const char *word) {
+    static const char *const endings[] = {".ptx", ".cu", ".zlc", ".ll", ".bc"};
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (ends_with(word, endings[i])) return true;
+    return false;
+}
+
+bool input_is_mangled_form(const char *symbol, const char *name) {
+    if (strncmp(symbol, "_Z", 2)) return false;
+    char *rest;
+    size_t length = strtoul(symbol + (symbol[2] == 'L' ? 3 : 2), &rest, 10); // L marks a static function.
+    return length == strlen(name) && !strncmp(rest, name, length);
+}
+
+static bool add_ptx(const char *name, const char *text, size_t size, parts *found) {
+    zl_parse_options options = {.size = sizeof options, .name = name};
+    if (!succeeds(zl_parse(text, size, &options, &found->modules[found->module_count], ERROR))) return false;
+    found->module_count++;
+    return true;
+}
+
+// Only the compiler can instantiate a template or look into a namespace.
+static bool needs_compiler(const char *kernel) { return strpbrk(kernel, "<:") != NULL; }
+
+// The C++ names among the kernels are looked up in the first source file, and replaced by their symbols.
+static bool add_source(const command_line *line, const char *path, parts *found, input *loaded) {
+    const char **expressions = allocate(loaded->kernel_count, sizeof *expressions);
+    zl_source_options options = {
+        .size = sizeof options,
+        .compiler = option_value(line, OPTION_COMPILER),
+        .architecture = option_value(line, OPTION_ARCH),
+        .include_paths = line->values[OPTION_INCLUDE].items,
+        .include_path_count = line->values[OPTION_INCLUDE].count,
+        .defines = line->values[OPTION_DEFINE].items,
+        .define_count = line->values[OPTION_DEFINE].count,
+        .flags = line->values[OPTION_FLAG].items,
+        .flag_count = line->values[OPTION_FLAG].count,
+        .name_expressions = expressions,
+        .relocatable = found->several_files,
+    };
+    for (size_t i = 0; i < loaded->kernel_count; i++)
+        if (needs_compiler(loaded->kernels[i]))
+            expressions[options.name_expression_count++] = loaded->kernels[i];
+    zl_compilation *compilation = NULL;
+    bool ok = succeeds(zl_source_compile_file(path, &options, &compilation, ERROR));
+    free(expressions);
+    if (!ok) return false;
+    if (!has_option(line, OPTION_QUIET)) fputs(zl_compilation_warnings(compilation), stderr);
+    for (size_t i = 0, next = 0; i < loaded->kernel_count; i++) {
+        if (!needs_compiler(loaded->kernels[i])) continue;
+        free(loaded->kernels[i]);
+        loaded->kernels[i] = format_text("%s", zl_compilation_lowered_name(compilation, next++));
+    }
+    char *name = format_text("%s.ptx", path); // The parser's lines are those of the PTX, not of the source.
+    const char *ptx = zl_compilation_ptx(compilation);
+    ok = add_ptx(name, ptx, strlen(ptx), found);
+    if (!found->several_files) loaded->compiled_ptx = format_text("%s", ptx);
+    free(name);
+    zl_compilation_free(compilation);
+    return ok;
+}
+
+static bool add_code(const char *path, zl_status status, parts *found) {
+    if (!status) return ++found->code_count;
+    fprintf(stderr, "%s: ", path);
+    return succeeds(status);
+}
+
+static bool is_llvm(const char *path, const char *data, size_t size) {
+    return ends_with(path, ".ll") || ends_with(path, ".bc") ||
+           (size >= 4 && !memcmp(data, "BC\xc0\xde", 4)) ||
+           !strncmp(data, "; ModuleID", strlen("; ModuleID"));
+}
+
+static bool add_file(const command_line *line, const char *path, parts *found, input *loaded) {
+    if (ends_with(path, ".cu")) return add_source(line, path, found, loaded);
+    char *data;
+    size_t size;
+    bool ok = read_file(path, &data, &size);
+    zl_code **code = &found->codes[found->code_count];
+    if (ok && (zl_is_code(data, size) || ends_with(path, ".zlc")))
+        ok = add_code(path, zl_code_open(data, size, code, ERROR), found);
+    else if (ok && is_llvm(path, data, size))
+        ok = add_code(path, zl_lower_llvm(data, size, code, ERROR), found);
+    else if (ok)
+        ok = add_ptx(strcmp(path, "-") ? path : "<stdin>", data, size, found);
+    free(data);
+    return ok;
+}
+
+static bool join(parts *found, input *loaded) {
+    if (found->module_count && found->code_count) {
+        fail("PTX and CUDA C++ cannot be linked with code that is lowered already");
+        return hint("link the sources, and lower the result");
+    }
+    if (found->code_count)
+        return succeeds(
+            zl_code_merge((const zl_code *const *)found->codes, found->code_count, &loaded->code, ERROR));
+    if (found->module_count > 1)
+        return succeeds(
+            zl_link((const zl_module *const *)found->modules, found->module_count, &loaded->module, ERROR));
+    loaded->module = found->modules[--found->module_count];
+    return true;
+}
+
+// Takes "scale" for "_Z5scalePff", unless the name is overloaded or is itself a kernel's.
+static void find_mangled_kernel(const zl_module *module, char **name) {
+    const char *match = NULL;
+    size_t match_count = 0;
+    zl_function_info function = {.size = sizeof function};
+    for (uint32_t i = 0; !zl_module_function(module, i, &function, NULL); i++) {
+        if (!strcmp(function.name, *name)) return;
+        if (!function.is_kernel || !input_is_mangled_form(function.name, *name)) continue;
+        match = function.name;
+        match_count++;
+    }
+    if (match_count != 1) return;
+    free(*name);
+    *name = format_text("%s", match);
+}
+
+bool input_load(const command_line *line, const char *const *paths, size_t path_count, input *loaded) {
+    const string_list *kernels = &line->values[OPTION_KERNEL];
+    *loaded = (input){.kernels = allocate(kernels->count, sizeof(char *)), .kernel_count = kernels->count};
+    for (size_t i = 0; i < kernels->count; i++) loaded->kernels[i] = format_text("%s", kernels->items[i]);
+    if (!path_count) return fail_usage("no file is given");
+
+    parts found = {.modules = allocate(path_count, sizeof(zl_module *)),
+                   .codes = allocate(path_count, sizeof(zl_code *)),
+                   .several_files = path_count > 1};
+    bool ok = true;
+    for (size_t i = 0; ok && i < path_count; i++) ok = add_file(line, paths[i], &found, loaded);
+    ok = ok && join(&found, loaded);
+    for (size_t i = 0; ok && loaded->module && i < loaded->kernel_count; i++)
+        find_mangled_kernel(loaded->module, &loaded->kernels[i]);
+
+    for (size_t i = 0; i < found.module_count; i++) zl_module_free(found.modules[i]);
+    for (size_t i = 0; i < found.code_count; i++) zl_code_free(found.codes[i]);
+    free(found.modules);
+    free(found.codes);
+    return ok;
+}
+
+void input_free(input *loaded) {
+    zl_module_free(loaded->module);
+    zl_code_free(loaded->code);
+    free(loaded->compiled_ptx);
+    for (size_t i = 0; i < loaded->kernel_count; i++) free(loaded->kernels[i]);
+    free(loaded->kernels);
+}

@@ -1,0 +1,40 @@
+// The files on a command line, read and joined into one module or one piece of code.
+#ifndef ZL_CLI_INPUT_H
+#define ZL_CLI_INPUT_H
+
+#include "cli.h"
+
+#define SOURCE_OPTIONS OPTION_INCLUDE, OPTION_DEFINE, OPTION_FLAG, OPTION_ARCH, OPTION_COMPILER
+#define LOWER_OPTIONS OPTION_WAVE_SIZE, OPTION_UNOPTIMIZED, OPTION_CHECKED
+
+typedef struct input {
+    zl_module *module;  // From PTX and CUDA C++, linked. Exactly one of these two is set.
+    zl_code *code;      // From saved code and LLVM IR, merged.
+    char *compiled_ptx; // What the compiler wrote, if the input is one .cu file.
+    char **kernels;     // For each --kernel, the name that the PTX has for it.
+    size_t kernel_count;
+} input;
+
+/// Free `loaded` after a failure too.
+bool input_load(const command_line *line, const char *const *paths, size_t path_count, input *loaded);
+void input_free(input *loaded);
+/// Whether a word ends as the files that input_load reads do.
+bool input_is_file_name(const char *word);
+/// Whether `symbol` is what C++ makes of a function called `name` at file scope.
+bool input_is_mangled_form(const char *symbol, const char *name);
+
+// ---- lowering.c
+
+typedef struct lowering_plan { // A row for each --target, --kernel and --block in combination.
+    zl_lower_options *rows;
+    size_t count;
+    zl_device *device; // The default device, which gives the target where the line has none.
+} lowering_plan;
+
+/// Free `plan` after a failure too.
+bool plan_lowering(const command_line *line, const input *loaded, lowering_plan *plan);
+void plan_free(lowering_plan *plan);
+/// Lowers every row, and merges the results.
+bool plan_lower(const lowering_plan *plan, const zl_module *module, zl_code **code);
+
+#endif

@@ -1,0 +1,47 @@
+// Turns the options that choose targets, kernels and blocks into calls of zl_lower.
+#include "input.h"
+
+#include <stdlib.h>
+
+static size_t at_least_one(size_t count) { return count ? count : 1; }
+
+bool plan_lowering(const command_line *line, const input *loaded, lowering_plan *plan) {
+    const string_list *targets = &line->values[OPTION_TARGET], *blocks = &line->values[OPTION_BLOCK];
+    size_t block_count = at_least_one(blocks->count), kernel_count = at_least_one(loaded->kernel_count);
+    *plan = (lowering_plan){.count = at_least_one(targets->count) * kernel_count * block_count};
+    plan->rows = allocate(plan->count, sizeof *plan->rows);
+
+    zl_lower_options common = {.size = sizeof common,
+                               .unoptimized = has_option(line, OPTION_UNOPTIMIZED),
+                               .checked = has_option(line, OPTION_CHECKED)};
+    if (!option_number(line, OPTION_WAVE_SIZE, &common.wave_size)) return false;
+    if (!targets->count) {
+        if (!succeeds(zl_device_open(NULL, &plan->device, ERROR))) return hint("or name a --target");
+        common.target = zl_device_describe(plan->device)->target;
+    }
+    for (size_t i = 0; i < plan->count; i++) {
+        zl_lower_options *row = &plan->rows[i];
+        *row = common;
+        if (targets->count) row->target = targets->items[i / block_count / kernel_count];
+        if (loaded->kernel_count) row->kernel = loaded->kernels[i / block_count % kernel_count];
+        if (blocks->count && !read_sizes(OPTION_BLOCK, blocks->items[i % block_count], row->block))
+            return false;
+    }
+    return true;
+}
+
+void plan_free(lowering_plan *plan) {
+    free(plan->rows);
+    zl_device_free(plan->device);
+}
+
+bool plan_lower(const lowering_plan *plan, const zl_module *module, zl_code **code) {
+    zl_code **codes = allocate(plan->count, sizeof *codes);
+    bool ok = true;
+    for (size_t i = 0; ok && i < plan->count; i++)
+        ok = succeeds(zl_lower(module, &plan->rows[i], &codes[i], ERROR));
+    ok = ok && succeeds(zl_code_merge((const zl_code *const *)codes, plan->count, code, ERROR));
+    for (size_t i = 0; i < plan->count; i++) zl_code_free(codes[i]);
+    free(codes);
+    return ok;
+}
