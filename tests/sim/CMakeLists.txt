@@ -19,7 +19,7 @@ if(ZL_HOST_HAS_AVX2)
   target_compile_options(zl_sim PRIVATE -mavx2 -mfma -mbmi -mbmi2)
 endif()
 
-# zl_add_sim_test(NAME SCRIPT CHIP) runs one of the scripts in tests/ on one chip.
+# zl_add_sim_test(SCRIPT CHIP) runs one of the scripts in tests/ on one chip.
 function(zl_add_sim_test script chip)
   add_test(NAME sim_${script}_${chip} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/tests/test_${script}.py")
   set(environment ZL_SIM_ARCH=${chip} ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim> ZL_CLANG=${ZL_CLANG} ZL_LLD=${ZL_LLD}
@@ -28,5 +28,9 @@ function(zl_add_sim_test script chip)
 endfunction()
 
 foreach(chip gfx902 gfx942 gfx1030 gfx1100 gfx1201)
-  zl_add_sim_test(portable ${chip})
+  foreach(script portable operations waves strict)
+    zl_add_sim_test(${script} ${chip})
+  endforeach()
 endforeach()
+zl_add_sim_test(runtime gfx1100)
+zl_add_sim_test(loader gfx1100)

@@ -67,8 +67,12 @@ typedef struct operand {
     uint8_t shift, bits;        // The field of the register that is meant. 0 bits: all of it.
     bool sign_extend, preserve; // What becomes of the bits outside that field.
     bool negate, absolute;
-    bool widen;   // An f16 that the instruction takes as f32.
-    bool altered; // One of the above applies to this source.
+    bool widen; // An f16 that the instruction takes as f32.
+    struct {
+        bool given;
+        uint8_t high_from, negated; // Bit n is for the nth half of the pair.
+    } pair;                         // A dot product's source, whose halves are each chosen and negated.
+    bool altered;                   // One of the above applies to this source.
     enum { WRITTEN_AS_INTEGER, WRITTEN_AS_FLOAT, WRITTEN_AS_LITERAL } spelling;
 } operand;
 

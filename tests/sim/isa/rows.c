@@ -61,6 +61,11 @@ static double dot_halves(uint32_t a, uint32_t b) {
     return double_from_half(a) * double_from_half(b) + double_from_half(a >> 16) * double_from_half(b >> 16);
 }
 
+static double dot_bfloats(uint32_t a, uint32_t b) {
+    double low = (double)flush(float_from_bfloat(a)) * flush(float_from_bfloat(b));
+    return low + (double)flush(float_from_bfloat(a >> 16)) * flush(float_from_bfloat(b >> 16));
+}
+
 static uint32_t pack_halves(double low, double high, rounding mode) {
     return half_from_double(low, mode) | (uint32_t)half_from_double(high, mode) << 16;
 }

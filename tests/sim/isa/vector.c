@@ -40,6 +40,11 @@ static void apply_modifiers(const wave *w, const operand *from, words *value) {
             flush_denormals(value->low, value->high, TYPE_F16);
         EACH(i) value->low[i] = float_bits((float)double_from_half(value->low[i]));
     }
+    if (from->pair.given) {
+        unsigned low = from->pair.high_from & 1 ? 16 : 0, high = from->pair.high_from & 2 ? 16 : 0;
+        uint32_t signs = (from->pair.negated & 1 ? 0x8000 : 0) | (from->pair.negated & 2 ? 1U << 31 : 0);
+        EACH(i) value->low[i] = ((value->low[i] >> low & 0xffff) | value->low[i] >> high << 16) ^ signs;
+    }
     uint32_t *top = type_bits(from->type) == 64 ? value->high : value->low;
     uint32_t sign = from->type == TYPE_F16X2 ? 0x80008000 : type_bits(from->type) == 16 ? 0x8000 : 1U << 31;
     uint32_t kept = from->absolute ? ~sign : ~0U, flipped = from->negate ? sign : 0;

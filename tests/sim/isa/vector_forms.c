@@ -138,6 +138,17 @@ static bool split_packed(syntax *s, instruction *in) {
     return true;
 }
 
+static void select_pairs(syntax *s, instruction *in) {
+    unsigned low = take_bits(s, "op_sel:", 0), high = take_bits(s, "op_sel_hi:", 7);
+    unsigned negated_low = take_bits(s, "neg_lo:", 0), negated_high = take_bits(s, "neg_hi:", 0);
+    for (unsigned n = 0; n < 2; n++) {
+        in->source[n].pair.given = true;
+        in->source[n].pair.high_from = (low >> n & 1) | (high >> n & 1) << 1;
+        in->source[n].pair.negated = (negated_low >> n & 1) | (negated_high >> n & 1) << 1;
+    }
+    in->source[2].negate = negated_low & 4;
+}
+
 static bool split_swap(instruction *in) {
     if (in->second || !(in->second = malloc(sizeof *in))) return false;
     *in->second = *in;
@@ -151,7 +162,8 @@ static bool split_swap(instruction *in) {
 static void note_alterations(instruction *in) {
     for (operand *from = in->source; from < in->source + 3; from++) {
         bool only_truncated = from->bits == 16 && !from->shift && type_bits(from->type) == 16;
-        from->altered = (from->bits && !only_truncated) || from->negate || from->absolute || from->widen;
+        from->altered = (from->bits && !only_truncated) || from->negate || from->absolute || from->widen ||
+                        from->pair.given;
     }
 }
 
@@ -178,7 +190,10 @@ bool decode_vector(syntax *s, instruction *in) {
     if (shape.packed) {
         if (!split_packed(s, in)) return false;
     } else {
-        select_halves(s, in, &shape);
+        if (after(name, "v_dot2_") && type_bits(in->result.type) == 32)
+            select_pairs(s, in);
+        else
+            select_halves(s, in, &shape);
         if (strstr(s->mnemonic, "_sdwa")) apply_sdwa(s, in);
         if (strstr(s->mnemonic, "_dpp") && !decode_dpp(s, in)) return false;
         if (shape.swaps && !split_swap(in)) return false;

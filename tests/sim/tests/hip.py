@@ -63,11 +63,10 @@ def assemble(text: str) -> bytes:
 
 
 def compile_hip(source: str, *flags: str) -> bytes:
-    """A relocatable object, for `link`."""
+    """A code object. clang links it with ld.lld."""
     hip = ["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-nogpulib"]
     target = [f"--offload-arch={CHIP}", "-mcode-object-version=5", "-include", f"{PORTABLE}/hip_prelude.h"]
-    unlinked = ["-fgpu-rdc", "-Xclang", "-emit-obj"]
-    return run_tool(CLANG, *hip, *target, *unlinked, "-O3", *flags, "-c", "-", given=source.encode())
+    return run_tool(CLANG, *hip, *target, "-O3", *flags, "-c", "-", given=source.encode())
 
 
 def load(image: bytes) -> c.c_void_p:

@@ -38,7 +38,7 @@ class Portable(unittest.TestCase):
         for source in sources:
             with self.subTest(source.stem):
                 case = cases[f"basic/{source.stem}"]
-                image = hip.link(hip.compile_hip(source.read_text()))
+                image = hip.compile_hip(source.read_text())
                 check.judge(case, NativeDriver(image).run(case, SUITES), recorded)
 
 
