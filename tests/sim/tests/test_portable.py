@@ -12,6 +12,12 @@ import hip
 import numpy as np
 
 SUITES = hip.CONFORMANCE / "suites"
+RENAMED = {
+    "cuMemAlloc_v2": "hipMalloc",
+    "cuMemFree_v2": "hipFree",
+    "cuLaunchKernel": "hipModuleLaunchKernel",
+    "cuCtxSynchronize": "hipDeviceSynchronize",
+}
 
 
 class NativeDriver(driver.Driver):
@@ -21,9 +27,7 @@ class NativeDriver(driver.Driver):
         self.image = image
 
     def call(self, name: str, *args: Any) -> None:
-        renamed = {"cuMemAlloc_v2": "hipMalloc", "cuMemFree_v2": "hipFree",
-                   "cuLaunchKernel": "hipModuleLaunchKernel", "cuCtxSynchronize": "hipDeviceSynchronize"}  # fmt: skip
-        hip.call(renamed.get(name, "hip" + name.removeprefix("cu").removesuffix("_v2")), *args)
+        hip.call(RENAMED.get(name, "hip" + name.removeprefix("cu").removesuffix("_v2")), *args)
 
     def load(self, ptx: bytes) -> c.c_void_p:
         return hip.load(self.image)

@@ -19,7 +19,9 @@ from hip import call, create, status
 
 SOURCE = """
 extern "C" __global__ __launch_bounds__(128) void append(int *out, int digit) { *out = *out * 10 + digit; }
-extern "C" __global__ void counted() { asm volatile("s_nop 0\\nv_mov_b32 v0, 0\\nv_mov_b32 v0, 1\\ns_barrier"); }
+extern "C" __global__ void counted() {
+    asm volatile("s_nop 0\\nv_mov_b32 v0, 0\\nv_mov_b32 v0, 1\\ns_barrier");
+}
 """
 MODULE = hip.load(hip.compile_hip(SOURCE))
 APPEND = create("hipModuleGetFunction", MODULE, b"append")
