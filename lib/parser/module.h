@@ -65,7 +65,7 @@ typedef enum zli_special {
 
 /// One spelling of an instruction, such as "fma.rn.ftz.f32", decoded once and shared by all its uses.
 typedef struct zli_mnemonic {
-    const char *text;
+    const char *text, *opcode;
     uint16_t form;    // Its row of instructions.def, from 0.
     uint8_t types[4]; // zli_type, in the order written.
     uint8_t space;    // zli_space: the first that is named, and SPACE_GENERIC if none is.
@@ -108,10 +108,12 @@ typedef enum zli_operand_kind {
 } zli_operand_kind;
 
 enum {
-    OPERAND_IS_ADDRESS =
-        1, // In brackets. `type` is then a zli_space, and kind, index and value give the sum.
+    // In brackets. `type` is then a zli_space, and kind, index and value give the sum. A generic address may
+    // name a .global, .shared or .local variable. Its register may have 16, 32 or 64 bits.
+    OPERAND_IS_ADDRESS = 1,
     OPERAND_IS_NEGATED = 2, // !p, or -a in a video instruction.
     OPERAND_IS_GENERIC = 4, // generic(variable)
+    OPERAND_IS_SECOND = 8,  // It follows a |.
 };
 
 /* A video instruction's `selector` is 0 if absent. Otherwise it has the digits in two-bit fields for .h
@@ -157,7 +159,10 @@ typedef struct zli_label {
 } zli_label;
 
 typedef struct zli_location { // A .loc directive.
-    const char *file;         // NULL if no .file names it.
+    union {
+        const char *file;     // NULL if no .file names it.
+        uint32_t file_number; // Only while parsing, since .file may come last.
+    };
     uint32_t line, column;
 } zli_location;
 
@@ -177,6 +182,7 @@ typedef struct zli_variable {
     uint8_t space, type, linkage; // type is that of one element.
     bool is_array;                // Or a vector. A dynamic .shared array is extern, with size 0.
     bool is_managed;
+    uint8_t lanes;      // 2 or 4 for a vector or an array of them, and otherwise 1.
     uint32_t alignment; // As declared, or the natural one.
     uint64_t size;
     uint32_t offset;        // Of a kernel's parameter, in the packed arguments.
@@ -191,6 +197,7 @@ typedef struct zli_variable {
 typedef struct zli_source {
     const char *name, *text;
     size_t size;
+    const struct zli_line_mark *marks; // They make finding a line cost the same anywhere.
 } zli_source;
 
 typedef struct zli_function {
@@ -199,8 +206,8 @@ typedef struct zli_function {
     uint32_t offset; // Of its name in the source.
     uint8_t linkage;
     bool is_kernel, is_defined;
-    bool
-        is_address_taken; // By an initialiser, or by any instruction but a direct call. Aliases are resolved.
+    bool is_address_taken; // By an initialiser, or by any instruction but a direct call.
+    uint32_t alias;        // 0, or 1 + the index of the function that it names. Nothing refers to an alias.
     // The results come first, then the parameters, then the .local, .shared and .param variables of the body.
     const zli_variable *variables;
     uint32_t result_count, parameter_count, variable_count;
@@ -221,13 +228,20 @@ struct zl_module {
     const zli_source *source;
     uint32_t version;      // 85 for PTX 8.5.
     uint32_t architecture; // 80 for sm_80.
+    const char *target;    // "sm_90a"
     uint32_t address_bits;
+    bool has_independent_textures; // texmode_independent
     const zli_function *functions;
     const zli_variable *variables;
     uint32_t function_count, variable_count;
-    zli_map function_index; // From a name to an index in functions.
+    zli_map function_index;   // From a name to an index in functions.
+    struct zl_module **parts; // Of a linked module, which shares their memory.
+    size_t part_count;
+    struct zl_module *next_to_free;
 };
 
+/// An empty module with one owner, or NULL.
+struct zl_module *zli_module_create(void);
 /// Adds an owner. zl_module_free takes one away.
 struct zl_module *zli_module_retain(const struct zl_module *module);
 /// The file, line, column and text at an offset.

@@ -1,0 +1,1 @@
+zl_add_part(parser USES support LIBRARIES Threads::Threads m)

@@ -1,0 +1,20 @@
+// The limits on what the parser takes. docs/ptx.md states them.
+#ifndef ZLI_BOUNDS_H
+#define ZLI_BOUNDS_H
+
+enum {
+    MAX_TEXT_BYTES = 1 << 30,
+    MAX_NESTING = 256, // Of scopes, and of the operators in a constant.
+    MAX_DIMENSIONS = 16,
+    MAX_VARIABLE_BITS = 48, // A variable has at most 2^48 bytes.
+    MAX_ALIGNMENT = 1 << 28,
+    MAX_PARAMETER_BYTES = 1 << 16,
+    MAX_OPERANDS = 32,
+    MAX_LIST_LENGTH = 1024,
+    MAX_MODIFIERS = 24,
+    // These two bound what a few characters can stand for, in a whole module.
+    MAX_EXPANDED_NAMES = 1 << 18,
+    MAX_GAP_BYTES = 1 << 26,
+};
+
+#endif

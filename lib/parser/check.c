@@ -1,0 +1,291 @@
+// Checking written operands against the shapes that their row asks for (PTX ISA 6.1 and 9.4).
+#include "parser/parser.h"
+
+typedef struct position { // The operand being checked.
+    parser *p;
+    const zli_mnemonic *mnemonic;
+    unsigned number; // From 1.
+} position;
+
+#define REFUSE(place, operand, format, ...)                                                                  \
+    FAIL((place)->p, (operand)->at, "operand %u of %.200s " format, (place)->number,                         \
+         (place)->mnemonic->text, __VA_ARGS__)
+
+static bool is_integer(zli_type type) {
+    const zli_type_facts *facts = &zli_types[type];
+    return facts->kind >= CLASS_BITS && facts->kind <= CLASS_SIGNED && facts->lanes == 1;
+}
+
+static bool is_destination(zli_shape shape) { return shape.role <= ROLE_Q; }
+
+static bool register_fits(zli_type own, zli_shape shape) {
+    if (own == shape.type) return true;
+    const zli_type_facts *has = &zli_types[own], *wanted = &zli_types[shape.type];
+    if (own == TYPE_PRED || shape.type == TYPE_PRED) return false;
+    bool may_be_wider = (shape.flags & SHAPE_WIDER) && wanted->kind != CLASS_ALTERNATE;
+    if (has->bits != wanted->bits && !(may_be_wider && has->bits > wanted->bits)) return false;
+    if (has->kind == CLASS_BITS || wanted->kind == CLASS_BITS) return true;
+    if ((shape.flags & SHAPE_ELEMENT) && has->bits == wanted->bits) return true;
+    return is_integer(shape.type) && (is_integer(own) || own == TYPE_F16X2);
+}
+
+// The digits of a destination's selector are a mask, so they fall. Those of a source pick from a and b.
+static bool selector_fits(unsigned selector, zli_shape shape) {
+    bool is_halves = selector & SELECTOR_HALVES;
+    unsigned count = selector >> SELECTOR_COUNT_SHIFT & 7, width = is_halves ? 2 : 3,
+             lanes = is_halves ? 2 : 4;
+    if (shape.flags & SHAPE_PART) return count == 1 && (selector & 7) < lanes;
+    if (!(shape.flags & (is_halves ? SHAPE_HALVES : SHAPE_BYTES))) return false;
+    if (!is_destination(shape)) return count == lanes;
+    for (unsigned i = count, above = lanes; i-- > 0;) {
+        unsigned digit = selector >> i * width & ((1U << width) - 1);
+        if (digit >= above) return false;
+        above = digit;
+    }
+    return true;
+}
+
+static void check_register(const position *place, const written *read, zli_shape shape) {
+    const zli_operand *operand = &read->operand;
+    if (!register_fits(operand->type, shape))
+        REFUSE(place, read, "must be .%s, but %.200s is .%s", zli_types[shape.type].name,
+               place->p->registers.items[operand->index].name, zli_types[operand->type].name);
+    if (operand->flags & OPERAND_IS_NEGATED) {
+        bool is_allowed = *read->at == '!' ? shape.type == TYPE_PRED : (shape.flags & SHAPE_MINUS) != 0;
+        if (!is_allowed || is_destination(shape)) REFUSE(place, read, "cannot be negated with %c", *read->at);
+    }
+    if (operand->selector && !selector_fits(operand->selector, shape))
+        REFUSE(place, read, "%s", "cannot have this selector");
+    if (operand->value && (is_destination(shape) || !is_integer(shape.type) || !is_integer(operand->type)))
+        REFUSE(place, read, "%s", "cannot have an offset");
+    if (read->is_element && !(shape.flags & SHAPE_SYMBOL))
+        REFUSE(place, read, "%s", "cannot be an element of an array");
+}
+
+static void check_bound(const position *place, const written *read, const char *bound) {
+    uint64_t value = (uint64_t)read->operand.value;
+    char *end = (char *)bound;
+    if (*bound == '<') {
+        unsigned long limit = strtoul(bound + 1, NULL, 10);
+        if (value >= limit) REFUSE(place, read, "must be below %lu", limit);
+        return;
+    }
+    do {
+        if (strtoul(end + 1, &end, 10) == value) return;
+    } while (*end == '|');
+    REFUSE(place, read, "must be %.*s", (int)(end - bound - 1), bound + 1);
+}
+
+static int64_t check_constant(const position *place, const written *read, zli_shape shape) {
+    uint64_t bits;
+    constant value = {read->constant, (uint64_t)read->operand.value};
+    if (!zli_constant_bits(value, shape.type, shape.flags & SHAPE_ELEMENT, &bits)) {
+        bool wants_real = shape.type == TYPE_F32 || shape.type == TYPE_F64;
+        FAIL_HINT(place->p, read->at, wants_real ? "write it as 1.0 or as 0f3F800000" : NULL,
+                  "operand %u of %.200s must be .%s, and this constant cannot be", place->number,
+                  place->mnemonic->text, zli_types[shape.type].name);
+    }
+    if (shape.bound) check_bound(place, read, shape.bound);
+    return (int64_t)bits;
+}
+
+// Old PTX reads the thread's and the block's numbers, and %gridid, into narrower registers.
+static void check_special(const position *place, const written *read, zli_shape shape) {
+    if (!(shape.flags & SHAPE_SPECIAL))
+        FAIL_HINT(place->p, read->at, "copy it to a register with mov",
+                  "%.200s cannot read a special register", place->mnemonic->text);
+    if (read->operand.index <= SPECIAL_NCTAID || read->operand.index == SPECIAL_GRIDID)
+        shape.flags |= SHAPE_WIDER;
+    if (!register_fits(read->operand.type, shape) || (shape.type != TYPE_PRED && !is_integer(shape.type)))
+        REFUSE(place, read, "must be .%s, but this special register is .%s", zli_types[shape.type].name,
+               zli_types[read->operand.type].name);
+}
+
+static void check_space(const position *place, const written *read, zli_space own, zli_space wanted) {
+    bool has_generic_address = own == SPACE_GLOBAL || own == SPACE_SHARED || own == SPACE_LOCAL;
+    if (wanted == own || (wanted == SPACE_GENERIC && has_generic_address && !read->array_space)) return;
+    REFUSE(place, read, "must be a %s address, but the variable is in .%s", zli_space_spellings[wanted],
+           zli_space_spellings[own]);
+}
+
+static void check_symbol(const position *place, const written *read, zli_shape shape) {
+    const zli_variable *variable = zli_operand_variable(place->p, &read->operand);
+    if (variable && (!(shape.flags & SHAPE_SYMBOL) || (shape.flags & SHAPE_ELEMENT)))
+        FAIL_HINT(place->p, read->at, "take its address with mov, or its value with ld",
+                  "operand %u of %.200s cannot be a variable", place->number, place->mnemonic->text);
+    if (!is_integer(shape.type) || zli_types[shape.type].bits > 64)
+        REFUSE(place, read, "must be .%s, and an address is an integer", zli_types[shape.type].name);
+    if (!variable)
+        place->p->functions.items[read->operand.index].is_address_taken = true;
+    else if (place->mnemonic->space)
+        check_space(place, read, variable->space, place->mnemonic->space);
+}
+
+static zli_operand check_scalar(const position *place, const written *read, zli_shape shape) {
+    zli_operand operand = read->operand;
+    if (operand.flags & OPERAND_IS_ADDRESS) REFUSE(place, read, "%s", "cannot be in brackets");
+    if ((shape.flags & SHAPE_OR_PRED) && operand.type == TYPE_PRED) shape.type = TYPE_PRED;
+    if ((shape.flags & SHAPE_CONSTANT) && operand.kind != OPERAND_IMMEDIATE)
+        REFUSE(place, read, "%s", "must be a constant");
+    if (operand.kind == OPERAND_REGISTER)
+        check_register(place, read, shape);
+    else if (operand.kind == OPERAND_LIST)
+        REFUSE(place, read, "%s", "must be a scalar");
+    else if (operand.kind == OPERAND_SINK) {
+        if (!is_destination(shape) || !(shape.flags & (SHAPE_SINK | SHAPE_ELEMENT)))
+            REFUSE(place, read, "%s", "cannot be _");
+    } else if (is_destination(shape))
+        REFUSE(place, read, "%s", "must be a register");
+    else if (operand.kind == OPERAND_IMMEDIATE)
+        operand.value = check_constant(place, read, shape);
+    else if (operand.kind == OPERAND_SPECIAL)
+        check_special(place, read, shape);
+    else
+        check_symbol(place, read, shape);
+    operand.role = shape.role;
+    operand.type = shape.type;
+    return operand;
+}
+
+zli_operand zli_check_scalar(parser *p, const zli_mnemonic *mnemonic, unsigned number, const written *operand,
+                             zli_shape shape) {
+    return check_scalar(&(position){p, mnemonic, number}, operand, shape);
+}
+
+static zli_operand check_address(const position *place, const written *read, zli_shape shape) {
+    zli_operand operand = read->operand;
+    const zli_variable *variable = zli_operand_variable(place->p, &operand);
+    if (!(operand.flags & OPERAND_IS_ADDRESS) && !read->is_element)
+        REFUSE(place, read, "%s", "must be an address in brackets");
+    bool is_register = operand.kind == OPERAND_REGISTER && is_integer(operand.type) && !operand.selector &&
+                       zli_types[operand.type].bits >= 16 && zli_types[operand.type].bits <= 64;
+    bool is_absolute = operand.kind == OPERAND_IMMEDIATE && read->constant <= CONSTANT_UNSIGNED;
+    if ((!variable && !is_register && !is_absolute) || (operand.flags & OPERAND_IS_NEGATED))
+        REFUSE(place, read, "%s", "must hold a variable, an integer register or an integer");
+    if (variable || read->array_space)
+        check_space(place, read, variable ? variable->space : read->array_space, shape.type);
+    const zli_function *function = &place->p->function;
+    if (operand.kind == OPERAND_LOCAL && function->is_kernel && operand.index < function->parameter_count &&
+        place->number == 1)
+        FAIL(place->p, read->at, "a kernel's parameters cannot be written");
+    operand.flags |= OPERAND_IS_ADDRESS;
+    operand.role = shape.role;
+    operand.type = shape.type;
+    return operand;
+}
+
+static bool is_list(const written *read) {
+    return read->operand.kind == OPERAND_LIST && !read->is_targets &&
+           !(read->operand.flags & OPERAND_IS_ADDRESS);
+}
+
+static zli_operand check_elements(const position *place, const written *first, uint32_t count,
+                                  zli_shape shape) {
+    zli_operand *elements = allocate(place->p, count, sizeof *elements);
+    shape.flags |= SHAPE_ELEMENT;
+    for (uint32_t i = 0; i < count; i++) elements[i] = check_scalar(place, &first[i], shape);
+    return (zli_operand){
+        .kind = OPERAND_LIST, .role = shape.role, .type = shape.type, .index = count, .elements = elements};
+}
+
+// A fragment of a matrix. Its constants are read as the row's type, or as bits if several share a register.
+static zli_operand check_fragment(const position *place, const written *first, uint32_t count,
+                                  zli_shape shape) {
+    bool is_whole = shape.type == TYPE_F32 || shape.type == TYPE_F64 || shape.type == TYPE_S32;
+    if (!is_whole) shape.type = TYPE_B32;
+    zli_operand list = check_elements(place, first, count, shape);
+    zli_operand *elements = (zli_operand *)list.elements;
+    for (uint32_t i = count; i-- > 0;)
+        if (first[i].operand.kind == OPERAND_REGISTER) list.type = first[i].operand.type;
+    for (uint32_t i = 0; i < count; i++) elements[i].type = list.type;
+    return list;
+}
+
+static zli_operand check_vector(const position *place, const written *read, zli_shape shape) {
+    unsigned lanes = place->mnemonic->vector, bits = zli_types[shape.type].bits;
+    bool may_be_long = (shape.flags & SHAPE_WIDER) && place->p->module->architecture >= 100 && bits < 128 &&
+                       place->mnemonic->space <= SPACE_GLOBAL;
+    if (lanes * bits > (may_be_long ? 256 : 128))
+        REFUSE(place, read, "has %u bits, too many for a vector", lanes * bits);
+    if (read->operand.kind == OPERAND_SINK) return check_scalar(place, read, shape);
+    if (!is_list(read) || read->operand.index != lanes) REFUSE(place, read, "must be a vector of %u", lanes);
+    return check_elements(place, &place->p->elements.items[read->first], lanes, shape);
+}
+
+static zli_operand check_parts(const position *place, const written *read, zli_shape shape) {
+    uint32_t count = read->operand.index;
+    const written *other = &place->p->operands[2 - place->number];
+    if (is_list(other) && other->operand.index > 1)
+        REFUSE(place, read, "%s", "cannot be a list if the other is one");
+    shape.type =
+        count == 2 || count == 4 ? zli_type_sized(CLASS_BITS, zli_types[shape.type].bits / count) : TYPE_NONE;
+    if (!shape.type) REFUSE(place, read, "cannot have %u parts", count);
+    return check_elements(place, &place->p->elements.items[read->first], count, shape);
+}
+
+static zli_operand check_operand(const position *place, const written *read, zli_shape shape) {
+    if (shape.flags & SHAPE_ADDRESS) return check_address(place, read, shape);
+    if (shape.flags & SHAPE_TARGETS) {
+        if (!read->is_targets) REFUSE(place, read, "%s", "must name a .branchtargets list");
+        zli_operand targets = read->operand;
+        targets.role = shape.role;
+        return targets;
+    }
+    if ((shape.flags & SHAPE_VECTOR) && place->mnemonic->vector > 1) return check_vector(place, read, shape);
+    const written *first = is_list(read) ? &place->p->elements.items[read->first] : read;
+    uint32_t count = is_list(read) ? read->operand.index : 1;
+    if (shape.flags & SHAPE_LIST) return check_fragment(place, first, count, shape);
+    if (count > 1 && (shape.flags & SHAPE_PARTS)) return check_parts(place, read, shape);
+    return check_scalar(place, count == 1 ? first : read, shape);
+}
+
+// The operands of a refused form keep their own types, which is enough to print them.
+static zli_operand keep_unchecked(parser *p, const written *read) {
+    static const uint8_t constant_types[] = {TYPE_S64, TYPE_S64, TYPE_F64, TYPE_F32};
+    zli_operand operand = read->operand;
+    operand.role = ROLE_IGNORED;
+    if (read->is_targets || read->is_element) FAIL(p, read->at, "this operand cannot be used here");
+    if (operand.kind == OPERAND_IMMEDIATE) operand.type = constant_types[read->constant];
+    if (operand.kind == OPERAND_FUNCTION) p->functions.items[operand.index].is_address_taken = true;
+    if (operand.flags & OPERAND_IS_ADDRESS) operand.type = SPACE_GENERIC;
+    if (operand.kind != OPERAND_LIST) return operand;
+    zli_operand *elements = allocate(p, operand.index, sizeof *elements);
+    for (uint32_t i = 0; i < operand.index; i++)
+        elements[i] = keep_unchecked(p, &p->elements.items[read->first + i]);
+    operand.elements = elements;
+    return operand;
+}
+
+static bool is_second(const parser *p, unsigned index) {
+    return index < p->operand_count && (p->operands[index].operand.flags & OPERAND_IS_SECOND);
+}
+
+zli_operand *zli_check_operands(parser *p, const zli_form *form) {
+    if (!p->operand_count) return NULL;
+    zli_operand *operands = allocate(p, p->operand_count, sizeof *operands);
+    if (form->is_unchecked) {
+        for (unsigned i = 0; i < p->operand_count; i++) operands[i] = keep_unchecked(p, &p->operands[i]);
+        return operands;
+    }
+    position place = {p, &form->mnemonic, 0};
+    unsigned done = 0, optional_count = p->operand_count - is_second(p, 1) - form->fewest;
+    for (const zli_shape *shape = form->shapes; shape < form->shapes + form->shape_count; shape++) {
+        if (shape->flags & SHAPE_SECOND) {
+            if (!is_second(p, done) && (shape->flags & SHAPE_OPTIONAL)) continue;
+            if (!is_second(p, done))
+                FAIL(p, p->operands[0].at, "%.200s has two destinations, as in d|p", form->mnemonic.text);
+        } else {
+            if (is_second(p, done)) break;
+            if ((shape->flags & SHAPE_OPTIONAL) && !optional_count) continue;
+            optional_count -= (shape->flags & SHAPE_OPTIONAL) != 0;
+            place.number++;
+        }
+        operands[done] = check_operand(&place, &p->operands[done], *shape);
+        done++;
+    }
+    if (done < p->operand_count)
+        FAIL(p, p->operands[done].at, "%.200s has no second destination", form->mnemonic.text);
+    if ((form->shapes[0].flags & SHAPE_PART) && operands[0].selector && done < form->most)
+        FAIL(p, p->operands[0].at, "a selector on the destination needs a fourth operand to merge with");
+    return operands;
+}

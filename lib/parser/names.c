@@ -1,0 +1,105 @@
+// Finding PTX's fixed names by their spellings, and making the program's own names unique.
+#include "parser/names.h"
+
+#include <stdio.h>
+
+const zli_special_facts zli_special_registers[SPECIAL_COUNT] = {
+#define IS_VECTOR true
+#define IS_SCALAR false
+#define SPECIAL(name, prefix, type, shape, count, suffix) {prefix, suffix, TYPE_##type, count, IS_##shape},
+#include "parser/specials.def"
+#undef SPECIAL
+};
+
+const char *const zli_space_spellings[SPACE_COUNT] = {
+    [SPACE_GENERIC] = "generic", [SPACE_GLOBAL] = "global", [SPACE_SHARED] = "shared",
+    [SPACE_CONST] = "const",     [SPACE_LOCAL] = "local",   [SPACE_PARAM] = "param",
+    [SPACE_REG] = "reg",
+};
+
+const char *const zli_linkage_spellings[LINK_EXTERN + 1] = {"", ".visible", ".weak", ".common", ".extern"};
+
+zli_type zli_type_spelled(zli_span word) {
+    for (zli_type type = TYPE_NONE + 1; type < TYPE_COUNT; type++)
+        if (zli_span_is(word, zli_types[type].name)) return type;
+    return TYPE_NONE;
+}
+
+zli_space zli_space_spelled(zli_span word) {
+    const char *colon = memchr(word.at, ':', word.length);
+    if (colon) word.length = (size_t)(colon - word.at);
+    for (zli_space space = SPACE_GENERIC + 1; space < SPACE_COUNT; space++)
+        if (zli_span_is(word, zli_space_spellings[space])) return space;
+    return SPACE_GENERIC;
+}
+
+zli_modifier zli_modifier_spelled(zli_span word) {
+    static const char *const spellings[MOD_COUNT][2] = {
+#define MODIFIER(name, ...) [MOD_##name] = {__VA_ARGS__},
+#include "parser/modifiers.def"
+#undef MODIFIER
+    };
+    for (zli_modifier modifier = MOD_NONE + 1; modifier < MOD_COUNT; modifier++) {
+        const char *const *both = spellings[modifier];
+        if (zli_span_is(word, both[0]) || (both[1] && zli_span_is(word, both[1]))) return modifier;
+    }
+    return MOD_NONE;
+}
+
+static bool is_member(zli_span name, const zli_special_facts *family, uint32_t *number) {
+    size_t first = strlen(family->prefix), end = first;
+    if (name.length <= first || memcmp(name.at, family->prefix, first) != 0) return false;
+    for (*number = 0; end < name.length && end < first + 2 && name.at[end] >= '0' && name.at[end] <= '9';
+         end++)
+        *number = *number * 10 + (uint32_t)(name.at[end] - '0');
+    return end > first && *number < family->count && zli_span_is(zli_span_from(name, end), family->suffix);
+}
+
+zli_special zli_special_spelled(zli_span name, uint32_t *number) {
+    for (zli_special special = 0; special < SPECIAL_COUNT; special++) {
+        const zli_special_facts *facts = &zli_special_registers[special];
+        *number = 0;
+        if (facts->count ? is_member(name, facts, number) : zli_span_is(name, facts->prefix)) return special;
+    }
+    return SPECIAL_COUNT;
+}
+
+void zli_spell_selector(const zli_operand *operand, char spelled[8]) {
+    unsigned selector = operand->selector;
+    *spelled = 0;
+    if (operand->kind == OPERAND_SPECIAL) {
+        const zli_special_facts *facts = &zli_special_registers[operand->index];
+        if (facts->is_vector) snprintf(spelled, 8, ".%c", "xyz"[selector]);
+        if (facts->count) snprintf(spelled, 8, "%u%s", (unsigned)operand->value % 100, facts->suffix);
+    } else if (selector) {
+        unsigned width = selector & SELECTOR_HALVES ? 2 : 3;
+        *spelled++ = '.';
+        *spelled++ = selector & SELECTOR_HALVES ? 'h' : 'b';
+        for (unsigned i = selector >> SELECTOR_COUNT_SHIFT & 7; i-- > 0;)
+            *spelled++ = (char)('0' + (selector >> i * width & ((1U << width) - 1)));
+        *spelled = 0;
+    }
+}
+
+zli_type zli_type_sized(zli_type_class kind, unsigned bits) {
+    for (zli_type type = TYPE_NONE + 1; type < TYPE_COUNT; type++)
+        if (zli_types[type].kind == kind && zli_types[type].bits == bits && zli_types[type].lanes == 1)
+            return type;
+    return TYPE_NONE;
+}
+
+// The value under a name is the last suffix that was tried for it, so that many clashes take linear time.
+const char *zli_claim_name(zli_map *taken, zli_arena *arena, const char *name) {
+    size_t length = strlen(name);
+    uintptr_t *suffix = zli_map_find(taken, name, length);
+    if (suffix) {
+        size_t room = length + sizeof "_18446744073709551615";
+        char *renamed = zli_arena_allocate(arena, room, 1);
+        if (!renamed) return NULL;
+        do {
+            length = (size_t)snprintf(renamed, room, "%s_%zu", name, (size_t)++*suffix);
+        } while (zli_map_find(taken, renamed, length));
+        name = renamed;
+    }
+    return zli_map_put(taken, name, length, 0) ? name : NULL;
+}

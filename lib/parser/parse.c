@@ -1,0 +1,281 @@
+// A module as a whole: its header, the directives between its functions, and the calls that parse one.
+#include "zl/parse.h"
+
+#include "parser/parser.h"
+#include "parser/renumber.h"
+#include "parser/source.h"
+#include "support/file.h"
+
+#include <fenv.h>
+
+static void parse_version(parser *p) {
+    if (!accept_word(p, ".version"))
+        FAIL_HINT(p, p->token.at, "PTX starts as in `.version 8.0`; make it from CUDA C++ with `nvcc -ptx`",
+                  p->kind == TOKEN_END ? "the text is empty"
+                                       : "this is not PTX: it does not start with .version");
+    zli_span number = expect(p, TOKEN_NUMBER, "a version, such as 8.0");
+    size_t digits = strspn(number.at, "0123456789");
+    if (digits < 1 || digits > 2 || number.length != digits + 2 || number.at[digits] != '.' ||
+        number.at[digits + 1] > '9' || number.at[digits + 1] < '0')
+        FAIL(p, number.at, "%.*s is not a version, such as 8.0", SPAN(number));
+    p->module->version =
+        (uint32_t)(strtoul(number.at, NULL, 10) * 10) + (uint32_t)(number.at[digits + 1] - '0');
+}
+
+// sm_90, sm_90a, sm_100f, compute_90
+static bool read_architecture(parser *p, zli_span name) {
+    size_t first = strncmp(name.at, "sm_", 3) == 0 ? 3 : strncmp(name.at, "compute_", 8) == 0 ? 8 : 0;
+    size_t digits = strspn(name.at + first, "0123456789");
+    zli_span suffix = zli_span_from(name, first + digits);
+    if (!first || digits < 2 || digits > 3 ||
+        (suffix.length && !zli_span_is(suffix, "a") && !zli_span_is(suffix, "f")))
+        return false;
+    p->module->architecture = (uint32_t)strtoul(name.at + first, NULL, 10);
+    p->module->target = keep_name(p, name);
+    return true;
+}
+
+static void parse_target(parser *p) {
+    do {
+        zli_span name = expect(p, TOKEN_NAME, "a target, such as sm_80");
+        if (zli_span_is(name, "texmode_independent"))
+            p->module->has_independent_textures = true;
+        else if (zli_span_is(name, "map_f64_to_f32"))
+            zli_parser_stop(p, ZL_ERROR_UNSUPPORTED, name.at, "compile for sm_13 or later",
+                            "zl does not map .f64 to .f32");
+        else if (!zli_span_is(name, "texmode_unified") && !zli_span_is(name, "debug") &&
+                 !read_architecture(p, name))
+            FAIL(p, name.at, "%.*s is not a target, such as sm_80", SPAN(name));
+    } while (accept(p, ','));
+    if (!p->module->target) zli_parser_expected(p, "an architecture in .target, such as sm_80");
+}
+
+static void parse_header(parser *p) {
+    parse_version(p);
+    if (!is_word(p, ".target")) zli_parser_expected(p, ".target after .version");
+    while (accept_word(p, ".target")) parse_target(p);
+    p->module->address_bits = 32;
+    if (!accept_word(p, ".address_size")) return;
+    if (is_word(p, "64"))
+        p->module->address_bits = 64;
+    else if (!is_word(p, "32"))
+        zli_parser_expected(p, "32 or 64");
+    zli_lex_next(p);
+}
+
+static uint32_t parse_number(parser *p, const char *what) {
+    return (uint32_t)zli_parse_count(p, UINT32_MAX, what);
+}
+
+static const void *file_key(uint32_t number) {
+    return (const void *)((uintptr_t)number + 1); // NOLINT(performance-no-int-to-ptr)
+}
+
+// .file 1 "name", timestamp, size. LLVM may write a folder before the name.
+static void parse_file(parser *p) {
+    uint32_t number = parse_number(p, "the file's number");
+    clear_scratch(p);
+    zli_lex_string(p);
+    if (p->kind == TOKEN_STRING) {
+        if (p->token.at[1] == '/') clear_scratch(p);
+        if (p->scratch.size) zli_text_add(&p->scratch, "/");
+        zli_lex_string(p);
+    }
+    need(p, zli_map_put_pointer(&p->files, file_key(number), (uintptr_t)keep_name(p, scratch_span(p))));
+    while (accept(p, ',')) zli_parse_count(p, UINT64_MAX, "the file's time or size");
+}
+
+static zli_location parse_position(parser *p) {
+    zli_location location = {0};
+    location.file_number = parse_number(p, "the file's number");
+    location.line = parse_number(p, "the line");
+    location.column = parse_number(p, "the column");
+    return location;
+}
+
+static void parse_location(parser *p) {
+    p->location = parse_position(p);
+    p->has_new_location = true;
+    while (accept(p, ',')) {
+        if (accept_word(p, "inlined_at")) {
+            parse_position(p);
+            continue;
+        }
+        if (!accept_word(p, "function_name")) zli_parser_expected(p, "function_name or inlined_at");
+        if (!accept(p, TOKEN_DOTTED)) expect(p, TOKEN_NAME, "a label after function_name");
+        zli_parse_offset(p);
+    }
+}
+
+static void skip_section(parser *p) {
+    if (!accept(p, TOKEN_DOTTED)) expect(p, TOKEN_NAME, "the section's name");
+    expect(p, '{', "'{' after the section's name");
+    while (p->kind != '}' && p->kind != TOKEN_END) zli_lex_next(p);
+    expect(p, '}', "'}' at the end of the section");
+}
+
+static zli_linkage parse_linkage(parser *p) {
+    for (zli_linkage linkage = LINK_VISIBLE; linkage <= LINK_EXTERN; linkage++)
+        if (accept_word(p, zli_linkage_spellings[linkage])) return linkage;
+    return LINK_INTERNAL;
+}
+
+bool zli_parse_common_directive(parser *p) {
+    if (accept_word(p, ".loc")) {
+        parse_location(p);
+    } else if (accept_word(p, ".file")) {
+        parse_file(p);
+    } else if (accept_word(p, ".pragma")) {
+        do expect(p, TOKEN_STRING, "a string after .pragma");
+        while (accept(p, ','));
+        expect(p, ';', "';' after the pragma");
+    } else {
+        zli_linkage linkage = parse_linkage(p);
+        if (is_word(p, ".entry") || is_word(p, ".func"))
+            zli_parse_function(p, linkage);
+        else if (zli_parse_is_declaration(p))
+            zli_parse_declaration(p, linkage);
+        else if (linkage)
+            zli_parser_expected(p, ".entry, .func or a state space");
+        else
+            return false;
+    }
+    return true;
+}
+
+static void resolve_aliases(parser *p) {
+    zli_function *functions = p->functions.items;
+    uint32_t *indices = NULL;
+    for (uint32_t i = 0; i < p->functions.count; i++) {
+        if (!functions[i].alias) continue;
+        zli_function *target = &functions[functions[i].alias - 1];
+        if (!target->is_defined)
+            FAIL(p, p->module->source->text + functions[i].offset,
+                 "%.200s is an alias of %.200s, which has no body", functions[i].name, target->name);
+        target->is_address_taken |= functions[i].is_address_taken;
+        functions[i].is_address_taken = false;
+        if (!indices) indices = allocate(p, p->functions.count, sizeof *indices);
+    }
+    if (!indices) return;
+    for (uint32_t i = 0; i < p->functions.count; i++)
+        indices[i] = functions[i].alias ? functions[i].alias - 1 : i;
+    zli_numbering numbering = {.functions = indices};
+    for (size_t i = 0; i < p->functions.count; i++)
+        need(p, zli_renumber_function(&p->module->arena, &functions[i], numbering));
+    for (size_t i = 0; i < p->variables.count; i++)
+        need(p, zli_renumber_variable(&p->module->arena, &p->variables.items[i], numbering));
+}
+
+// Variables that functions declared get names that nothing else in the module has.
+static void name_hoisted_variables(parser *p) {
+    if (!p->hoisted.count) return;
+    for (size_t i = 0; i < p->functions.count; i++) {
+        const char *name = p->functions.items[i].name;
+        need(p, zli_map_put(&p->variable_index, name, strlen(name), 0));
+    }
+    for (size_t i = 0; i < p->hoisted.count; i++) {
+        zli_variable *variable = &p->variables.items[p->hoisted.items[i]];
+        variable->name = zli_claim_name(&p->variable_index, &p->module->arena, variable->name);
+        need(p, variable->name);
+    }
+}
+
+static void finish_function(parser *p, zli_function *function) {
+    if (!function->is_defined && !function->alias) function->linkage = LINK_EXTERN;
+    zli_location *locations = (zli_location *)function->locations;
+    for (uint32_t i = 0; i < function->location_count; i++) {
+        const uintptr_t *name = zli_map_find_pointer(&p->files, file_key(locations[i].file_number));
+        locations[i].file = name ? (const char *)*name : NULL; // NOLINT(performance-no-int-to-ptr)
+    }
+}
+
+static void parse_module(parser *p) {
+    p->token.at = p->module->source->text;
+    p->spare_slots = p->module->source->size / 4 + 4096; // Far more than real code has registers.
+    zli_lex_next(p);
+    parse_header(p);
+    while (p->kind != TOKEN_END) {
+        if (accept_word(p, ".section"))
+            skip_section(p);
+        else if (accept_word(p, ".alias"))
+            zli_parse_alias(p);
+        else if (accept_word(p, ".target"))
+            parse_target(p);
+        else if (is_word(p, ".version"))
+            FAIL_HINT(p, p->token.at, "parse the modules one by one, and link them",
+                      "a second module starts here");
+        else if (!zli_parse_common_directive(p))
+            zli_parser_expected(p, "a function, a variable or a directive");
+    }
+    resolve_aliases(p);
+    name_hoisted_variables(p);
+    for (size_t i = 0; i < p->functions.count; i++) finish_function(p, &p->functions.items[i]);
+    p->module->functions = KEEP(p, functions);
+    p->module->variables = KEEP(p, variables);
+    p->module->function_count = (uint32_t)p->functions.count;
+    p->module->variable_count = (uint32_t)p->variables.count;
+}
+
+static void free_parser(parser *p) {
+    void *arrays[] = {p->functions.items,   p->variables.items, p->hoisted.items,   p->locals.items,
+                      p->declarators.items, p->registers.items, p->labels.items,    p->instructions.items,
+                      p->locations.items,   p->symbols.items,   p->scopes.items,    p->jumps.items,
+                      p->slots.items,       p->elements.items,  p->references.items};
+    zli_map *maps[] = {&p->variable_index, &p->forms, &p->files, &p->names, &p->ranges, &p->sparse_slots};
+    for (size_t i = 0; i < ZLI_COUNT(arrays); i++) free(arrays[i]);
+    for (size_t i = 0; i < ZLI_COUNT(maps); i++) zli_map_free(maps[i]);
+    zli_text_free(&p->scratch);
+    zli_text_free(&p->hint);
+}
+
+// The parser lives in the caller's frame, so its fields keep their values across the longjmp.
+static __attribute__((noinline)) void parse_or_escape(parser *p) {
+    if (!setjmp(p->escape)) parse_module(p);
+}
+
+static zl_status parse_named(const char *text, size_t size, const char *name, zl_module **module,
+                             zl_error **error) {
+    parser p = {.module = zli_module_create(), .error = error};
+    if (!p.module) return zli_out_of_memory(error);
+    p.status = zli_source_keep(p.module, name, text, size, error);
+    if (!p.status) {
+        fenv_t host; // Constants must not depend on the host's rounding, nor trap if it asked for that.
+        fegetenv(&host);
+        fesetenv(FE_DFL_ENV);
+        parse_or_escape(&p);
+        fesetenv(&host);
+    }
+    free_parser(&p);
+    if (p.status)
+        zl_module_free(p.module);
+    else
+        *module = p.module;
+    return p.status;
+}
+
+zl_status zl_parse(const char *text, size_t size, const zl_parse_options *options, zl_module **module,
+                   zl_error **error) {
+    if (module) *module = NULL;
+    if (!module || (!text && size))
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "zl_parse needs text and a place for the module");
+    zl_parse_options chosen;
+    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    return status ? status
+                  : parse_named(text ? text : "", size, chosen.name ? chosen.name : "<ptx>", module, error);
+}
+
+zl_status zl_parse_file(const char *path, const zl_parse_options *options, zl_module **module,
+                        zl_error **error) {
+    if (module) *module = NULL;
+    if (!module || !path)
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "zl_parse_file needs a path and a place for the module");
+    zl_parse_options chosen;
+    zli_text text = {0};
+    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    if (!status) status = zli_file_read(path, MAX_TEXT_BYTES, &text, error);
+    if (!status)
+        status =
+            parse_named(zli_text_string(&text), text.size, chosen.name ? chosen.name : path, module, error);
+    zli_text_free(&text);
+    return status;
+}

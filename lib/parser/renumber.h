@@ -1,0 +1,18 @@
+// Making one function or variable stand in for another, which both aliases and linking do.
+#ifndef ZLI_RENUMBER_H
+#define ZLI_RENUMBER_H
+
+#include "parser/module.h"
+
+typedef struct zli_numbering { // The new index for each old one. NULL keeps them.
+    const uint32_t *functions, *variables;
+} zli_numbering;
+
+/// Whether a call to one could be a call to the other.
+bool zli_signatures_agree(const zli_function *a, const zli_function *b);
+
+// These copy into `arena` what they change, and leave the old memory as it was. False when memory is out.
+bool zli_renumber_function(zli_arena *arena, zli_function *function, zli_numbering numbering);
+bool zli_renumber_variable(zli_arena *arena, zli_variable *variable, zli_numbering numbering);
+
+#endif

@@ -1,0 +1,100 @@
+// Keeping a module's text, and finding the line and column of a place in it.
+#include "parser/source.h"
+
+#include "parser/bounds.h"
+#include "support/memory.h"
+
+#include <string.h>
+
+enum { MARK_BYTES = 512, SHOWN_BYTES = 256 };
+
+typedef struct zli_line_mark { // The line that holds every MARK_BYTES-th byte.
+    uint32_t line, start;
+} line_mark;
+
+typedef struct foreign_format {
+    const char *magic;
+    size_t length;
+    const char *what, *hint;
+} foreign_format;
+
+#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+#define SAVE_AS_UTF8 "save it as UTF-8 or ASCII"
+#define RUN_LLC "make PTX from it with `llc -mtriple=nvptx64`"
+static const foreign_format foreign_formats[] = {
+    {MAGIC("\177ELF"), "an ELF file, such as a cubin",
+     "zl does not read NVIDIA's machine code: use `nvcc -ptx`"},
+    {MAGIC("\x50\xed\x55\xba"), "a fat binary",
+     "take the PTX out with `cuobjdump -xptx all`, or use `nvcc -ptx`"},
+    {MAGIC("BC\xc0\xde"), "LLVM bitcode", RUN_LLC},
+    {MAGIC("; ModuleID"), "LLVM IR", RUN_LLC},
+    {MAGIC("source_filename"), "LLVM IR", RUN_LLC},
+    {MAGIC("target "), "LLVM IR", RUN_LLC},
+    {MAGIC("define "), "LLVM IR", RUN_LLC},
+    {MAGIC("\x1f\x8b"), "a gzip file", "unpack it first"},
+    {MAGIC("\xff\xfe"), "UTF-16 text", SAVE_AS_UTF8},
+    {MAGIC("\xfe\xff"), "UTF-16 text", SAVE_AS_UTF8},
+};
+
+static const foreign_format *recognise(const char *text, size_t size) {
+    static const foreign_format unmarked = {.what = "UTF-16 text", .hint = SAVE_AS_UTF8};
+    for (size_t i = 0; i < ZLI_COUNT(foreign_formats); i++) {
+        const foreign_format *format = &foreign_formats[i];
+        if (size >= format->length && memcmp(text, format->magic, format->length) == 0) return format;
+    }
+    bool alternates = size >= 4 && !text[0] == !text[2] && !text[1] == !text[3] && !text[0] != !text[1];
+    return alternates ? &unmarked : NULL;
+}
+
+ZLI_PRINTF(4, 5)
+static zl_status refuse(zl_error **error, zl_status status, const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    status =
+        zli_fail_at(error, status, &(zli_place){.file = name, .line = 1, .column = 1}, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+static line_mark pass_lines(line_mark mark, const char *text, size_t from, size_t to) {
+    for (const char *at = text + from; (at = memchr(at, '\n', (size_t)(text + to - at))); mark.line++)
+        mark.start = (uint32_t)(++at - text);
+    return mark;
+}
+
+zl_status zli_source_keep(struct zl_module *module, const char *name, const char *text, size_t size,
+                          zl_error **error) {
+    if (size > MAX_TEXT_BYTES)
+        return refuse(error, ZL_ERROR_LIMIT, name, "the text has %zu bytes, and the limit is %d", size,
+                      MAX_TEXT_BYTES);
+    const foreign_format *format = recognise(text, size);
+    if (format)
+        return zli_hint(error, refuse(error, ZL_ERROR_PTX, name, "this is %s, not PTX", format->what), "%s",
+                        format->hint);
+    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) text += 3, size -= 3;
+    while (size > 0 && !text[size - 1]) size--;
+
+    zli_source *source = zli_arena_allocate(&module->arena, 1, sizeof *source);
+    line_mark *marks = zli_arena_allocate(&module->arena, size / MARK_BYTES + 1, sizeof *marks);
+    char *copy = zli_arena_copy(&module->arena, text, size);
+    name = zli_arena_copy(&module->arena, name, strlen(name));
+    if (!source || !marks || !copy || !name) return zli_out_of_memory(error);
+    if (!memchr(copy, '\n', size)) // Then a lone CR is what ends a line.
+        for (char *at = copy; (at = strchr(at, '\r'));) *at = '\n';
+    marks[0].line = 1;
+    for (size_t i = 1; i <= size / MARK_BYTES; i++)
+        marks[i] = pass_lines(marks[i - 1], copy, (i - 1) * MARK_BYTES, i * MARK_BYTES);
+    *source = (zli_source){name, copy, size, marks};
+    module->source = source;
+    return ZL_OK;
+}
+
+zli_place zli_source_place(const zli_source *source, size_t offset) {
+    offset = zli_min(offset, source->size);
+    size_t marked = offset / MARK_BYTES, rest = zli_min(source->size - offset, SHOWN_BYTES);
+    line_mark mark = pass_lines(source->marks[marked], source->text, marked * MARK_BYTES, offset);
+    const char *start = source->text + mark.start, *end = memchr(source->text + offset, '\n', rest);
+    if (!end) end = source->text + offset + rest;
+    return (zli_place){source->name, mark.line, (uint32_t)(offset - mark.start + 1), start,
+                       (size_t)(end - start)};
+}

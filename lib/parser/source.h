@@ -1,0 +1,12 @@
+// The text that a module keeps for its messages.
+#ifndef ZLI_SOURCE_H
+#define ZLI_SOURCE_H
+
+#include "parser/module.h"
+
+/// Gives `module` its own copy of the text, with a NUL after it and with no byte-order mark. It refuses text
+/// that is too long, and the other kinds of file that people mistake for PTX.
+zl_status zli_source_keep(struct zl_module *module, const char *name, const char *text, size_t size,
+                          zl_error **error);
+
+#endif

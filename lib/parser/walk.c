@@ -1,0 +1,230 @@
+// The public descriptions of a module's parts.
+#include "zl/parse.h"
+
+#include "parser/names.h"
+#include "support/memory.h"
+#include "support/suggest.h"
+
+_Static_assert((int)ZL_LINKAGE_EXTERN == LINK_EXTERN && (int)ZL_OPERAND_LIST == OPERAND_LIST,
+               "the public enumerations follow the parser's");
+
+enum { LARGEST_INFO_BYTES = 4096 };
+
+// The caller's struct may be older and shorter, or newer and longer, than this release's.
+static zl_status deliver(void *info, const void *made, size_t made_size, zl_error **error) {
+    size_t size = 0;
+    if (info) memcpy(&size, info, sizeof size);
+    if (size < sizeof size || size > LARGEST_INFO_BYTES)
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_ARGUMENT, "the description gives its size as %zu", size),
+                        "set the first field: .size = sizeof info");
+    memset(info, 0, size);
+    memcpy(info, made, zli_min(size, made_size));
+    memcpy(info, &size, sizeof size);
+    return ZL_OK;
+}
+
+static zl_status check_module(const zl_module *module, zl_error **error) {
+    if (module) return ZL_OK;
+    zli_fail(error, ZL_ERROR_ARGUMENT, "the module is NULL");
+    return ZL_ERROR_ARGUMENT;
+}
+
+static zl_status check_index(uint32_t index, uint32_t count, const char *what, zl_error **error) {
+    if (index < count) return ZL_OK;
+    zli_fail(error, ZL_ERROR_ARGUMENT, "there is no %s %u: the count is %u", what, index, count);
+    return ZL_ERROR_ARGUMENT;
+}
+
+static const zli_function *find_function(const zl_module *module, uint32_t function, zl_error **error) {
+    if (check_module(module, error) || check_index(function, module->function_count, "function", error))
+        return NULL;
+    return &module->functions[function];
+}
+
+zl_status zl_module_describe(const zl_module *module, zl_module_info *info, zl_error **error) {
+    if (check_module(module, error)) return ZL_ERROR_ARGUMENT;
+    zl_module_info made = {.name = module->source->name,
+                           .target = module->target,
+                           .version = module->version,
+                           .architecture = module->architecture,
+                           .address_bits = module->address_bits,
+                           .function_count = module->function_count,
+                           .variable_count = module->variable_count};
+    return deliver(info, &made, sizeof made, error);
+}
+
+zl_status zl_module_function(const zl_module *module, uint32_t function, zl_function_info *info,
+                             zl_error **error) {
+    const zli_function *found = find_function(module, function, error);
+    if (!found) return ZL_ERROR_ARGUMENT;
+    zli_place place = zli_source_place(found->source, found->offset);
+    zl_function_info made = {.name = found->name,
+                             .file = place.file,
+                             .line = place.line,
+                             .column = place.column,
+                             .linkage = found->linkage,
+                             .result_count = found->result_count,
+                             .parameter_count = found->parameter_count,
+                             .variable_count = found->variable_count,
+                             .parameter_bytes = found->parameter_bytes,
+                             .register_count = found->register_count,
+                             .label_count = found->label_count,
+                             .instruction_count = found->instruction_count,
+                             .is_kernel = found->is_kernel,
+                             .is_defined = found->is_defined};
+    memcpy(made.required_block, found->required_block, sizeof made.required_block);
+    memcpy(made.max_block, found->max_block, sizeof made.max_block);
+    return deliver(info, &made, sizeof made, error);
+}
+
+static zl_status fail_to_find(const zl_module *module, const char *name, zl_error **error) {
+    zli_suggestion nearest = {.wanted = name, .wanted_length = strlen(name)};
+    for (uint32_t i = 0; error && i < module->function_count; i++)
+        zli_suggest(&nearest, module->functions[i].name);
+    zli_text names = {0};
+    zli_suggestion_add(&nearest, &names);
+    zl_status status = zli_fail(error, ZL_ERROR_NOT_FOUND, "%s has no kernel or function %.200s",
+                                module->source->name, name);
+    if (names.size && !names.failed) status = zli_hint(error, status, "did you mean %s?", names.data);
+    zli_text_free(&names);
+    return status;
+}
+
+zl_status zl_module_find_function(const zl_module *module, const char *name, uint32_t *function,
+                                  zl_error **error) {
+    if (!module || !name || !function)
+        return zli_fail(error, ZL_ERROR_ARGUMENT,
+                        "zl_module_find_function needs a module, a name and a place for the index");
+    const uintptr_t *found = zli_map_find(&module->function_index, name, strlen(name));
+    if (!found) return fail_to_find(module, name, error);
+    *function = (uint32_t)*found;
+    return ZL_OK;
+}
+
+static zl_status describe_variable(const zli_variable *variable, zl_declaration_info *info,
+                                   zl_error **error) {
+    zl_declaration_info made = {.name = variable->name,
+                                .space = zli_space_spellings[variable->space],
+                                .type = zli_types[variable->type].name,
+                                .initial = variable->initial,
+                                .initial_bytes = variable->initial_size,
+                                .bytes = variable->size,
+                                .alignment = variable->alignment,
+                                .offset = variable->offset,
+                                .linkage = variable->linkage,
+                                .is_array = variable->is_array,
+                                .is_managed = variable->is_managed};
+    return deliver(info, &made, sizeof made, error);
+}
+
+zl_status zl_module_variable(const zl_module *module, uint32_t variable, zl_declaration_info *info,
+                             zl_error **error) {
+    if (check_module(module, error) || check_index(variable, module->variable_count, "variable", error))
+        return ZL_ERROR_ARGUMENT;
+    return describe_variable(&module->variables[variable], info, error);
+}
+
+zl_status zl_function_variable(const zl_module *module, uint32_t function, uint32_t variable,
+                               zl_declaration_info *info, zl_error **error) {
+    const zli_function *found = find_function(module, function, error);
+    if (!found || check_index(variable, found->variable_count, "variable", error)) return ZL_ERROR_ARGUMENT;
+    return describe_variable(&found->variables[variable], info, error);
+}
+
+zl_status zl_function_register(const zl_module *module, uint32_t function, uint32_t index,
+                               zl_register_info *info, zl_error **error) {
+    const zli_function *found = find_function(module, function, error);
+    if (!found || check_index(index, found->register_count, "register", error)) return ZL_ERROR_ARGUMENT;
+    zl_register_info made = {.name = found->registers[index].name,
+                             .type = zli_types[found->registers[index].type].name};
+    return deliver(info, &made, sizeof made, error);
+}
+
+zl_status zl_function_label(const zl_module *module, uint32_t function, uint32_t label, zl_label_info *info,
+                            zl_error **error) {
+    const zli_function *found = find_function(module, function, error);
+    if (!found || check_index(label, found->label_count, "label", error)) return ZL_ERROR_ARGUMENT;
+    zl_label_info made = {.name = found->labels[label].name, .instruction = found->labels[label].instruction};
+    return deliver(info, &made, sizeof made, error);
+}
+
+static const zli_instruction *find_instruction(const zl_module *module, uint32_t function,
+                                               uint32_t instruction, zl_error **error) {
+    const zli_function *found = find_function(module, function, error);
+    if (!found || check_index(instruction, found->instruction_count, "instruction", error)) return NULL;
+    return &found->instructions[instruction];
+}
+
+zl_status zl_function_instruction(const zl_module *module, uint32_t function, uint32_t instruction,
+                                  zl_instruction_info *info, zl_error **error) {
+    const zli_instruction *found = find_instruction(module, function, instruction, error);
+    if (!found) return ZL_ERROR_ARGUMENT;
+    const zli_function *owner = &module->functions[function];
+    zli_place place = zli_source_place(owner->source, found->offset);
+    zli_location location = found->location ? owner->locations[found->location - 1] : (zli_location){0};
+    zl_instruction_info made = {.opcode = found->mnemonic->opcode,
+                                .mnemonic = found->mnemonic->text,
+                                .guard = found->guard ? owner->registers[found->guard - 1].name : "",
+                                .source_file = location.file ? location.file : "",
+                                .source_line = location.line,
+                                .source_column = location.column,
+                                .line = place.line,
+                                .column = place.column,
+                                .guard_register = found->guard ? found->guard - 1 : 0,
+                                .operand_count = found->operand_count,
+                                .guard_is_negated = found->guard_is_negated};
+    return deliver(info, &made, sizeof made, error);
+}
+
+static const char *operand_name(const zl_module *module, const zli_function *function,
+                                const zli_operand *operand) {
+    switch (operand->kind) {
+    case OPERAND_REGISTER: return function->registers[operand->index].name;
+    case OPERAND_SPECIAL: return zli_special_registers[operand->index].prefix;
+    case OPERAND_VARIABLE: return module->variables[operand->index].name;
+    case OPERAND_LOCAL: return function->variables[operand->index].name;
+    case OPERAND_FUNCTION: return module->functions[operand->index].name;
+    case OPERAND_LABEL: return function->labels[operand->index].name;
+    default: return "";
+    }
+}
+
+static zl_status describe_operand(const zl_module *module, uint32_t function, const zli_operand *operand,
+                                  zl_operand_info *info, zl_error **error) {
+    bool is_address = operand->flags & OPERAND_IS_ADDRESS, is_list = operand->kind == OPERAND_LIST;
+    bool is_special = operand->kind == OPERAND_SPECIAL;
+    zl_operand_info made = {.name = operand_name(module, &module->functions[function], operand),
+                            .type = is_address ? "" : zli_types[operand->type].name,
+                            .space = is_address ? zli_space_spellings[operand->type] : "",
+                            .value = is_list || is_special ? 0 : operand->value,
+                            .kind = operand->kind,
+                            .index = is_list || is_special ? 0 : operand->index,
+                            .element_count = is_list ? operand->index : 0,
+                            .is_address = is_address,
+                            .is_negated = operand->flags & OPERAND_IS_NEGATED,
+                            .is_written = operand->role <= ROLE_Q && operand->kind != OPERAND_NONE};
+    zli_spell_selector(operand, made.selector);
+    return deliver(info, &made, sizeof made, error);
+}
+
+static const zli_operand *find_operand(const zl_module *module, uint32_t function, uint32_t instruction,
+                                       uint32_t operand, zl_error **error) {
+    const zli_instruction *found = find_instruction(module, function, instruction, error);
+    if (!found || check_index(operand, found->operand_count, "operand", error)) return NULL;
+    return &found->operands[operand];
+}
+
+zl_status zl_instruction_operand(const zl_module *module, uint32_t function, uint32_t instruction,
+                                 uint32_t operand, zl_operand_info *info, zl_error **error) {
+    const zli_operand *found = find_operand(module, function, instruction, operand, error);
+    return found ? describe_operand(module, function, found, info, error) : ZL_ERROR_ARGUMENT;
+}
+
+zl_status zl_operand_element(const zl_module *module, uint32_t function, uint32_t instruction,
+                             uint32_t operand, uint32_t element, zl_operand_info *info, zl_error **error) {
+    const zli_operand *list = find_operand(module, function, instruction, operand, error);
+    if (!list || check_index(element, list->kind == OPERAND_LIST ? list->index : 0, "element", error))
+        return ZL_ERROR_ARGUMENT;
+    return describe_operand(module, function, &list->elements[element], info, error);
+}
