@@ -1,0 +1,214 @@
+// Printing a function with its body. The module has no scopes, so the body is flat, and names that scopes
+// kept apart get a suffix.
+#include "parser/print.h"
+
+#include "support/memory.h"
+
+typedef struct body_printer {
+    printer *out;
+    zli_text *text;
+    const zli_function *function;
+    zli_arena arena;
+    zli_map taken;
+    const char **variables, **registers, **labels; // The names that they are printed with.
+} body_printer;
+
+static bool is_reserved(const body_printer *body, const char *name) {
+    uint32_t number;
+    return zli_map_find(&body->out->module_names, name, strlen(name)) ||
+           (*name == '%' && zli_special_spelled(zli_span_of(name), &number) != SPECIAL_COUNT);
+}
+
+// Gives "" when memory is out, and marks the text as failed.
+static const char *claim(body_printer *body, const char *name) {
+    const char *dot = strchr(name, '.'), *claimed = NULL;
+    if (dot) { // An element of a vector register.
+        char *copy = zli_arena_copy(&body->arena, name, strlen(name));
+        if (copy) copy[dot - name] = '_';
+        name = copy;
+    }
+    if (name) do
+            claimed = zli_claim_name(&body->taken, &body->arena, name);
+        while (claimed && is_reserved(body, claimed));
+    body->text->failed |= !claimed;
+    return claimed ? claimed : "";
+}
+
+static bool choose_names(body_printer *body) {
+    const zli_function *function = body->function;
+    size_t count = (size_t)function->variable_count + function->register_count + function->label_count;
+    body->variables = (const char **)zli_arena_allocate(&body->arena, count, sizeof *body->variables);
+    if (!body->variables) return false;
+    body->registers = body->variables + function->variable_count;
+    body->labels = body->registers + function->register_count;
+    for (uint32_t i = 0; i < function->variable_count; i++) {
+        body->variables[i] = claim(body, function->variables[i].name);
+        if (function->variables[i].space == SPACE_REG)
+            body->registers[function->variables[i].reg] = body->variables[i];
+    }
+    for (uint32_t i = 0; i < function->register_count; i++)
+        if (!body->registers[i]) body->registers[i] = claim(body, function->registers[i].name);
+    for (uint32_t i = 0; i < function->label_count; i++)
+        body->labels[i] = claim(body, function->labels[i].name);
+    return true;
+}
+
+static void print_declarations(body_printer *body) {
+    enum { NAMES_IN_A_LINE = 10 };
+    const zli_function *function = body->function;
+    uint32_t formal_count = function->result_count + function->parameter_count, first = 0;
+    for (uint32_t i = 0; i < formal_count; i++) first += function->variables[i].space == SPACE_REG;
+    uint64_t types = 0;
+    for (uint32_t i = first; i < function->register_count; i++)
+        types |= UINT64_C(1) << function->registers[i].type;
+    for (zli_type type = 0; type < TYPE_COUNT; type++) {
+        if (!(types >> type & 1)) continue;
+        zli_text_format(body->text, "\t.reg .%s ", zli_types[type].name);
+        for (uint32_t i = first, count = 0; i < function->register_count; i++) {
+            if (function->registers[i].type != type) continue;
+            if (count++) zli_text_add(body->text, (count - 1) % NAMES_IN_A_LINE ? ", " : ",\n\t\t");
+            zli_text_add(body->text, body->registers[i]);
+        }
+        zli_text_add(body->text, ";\n");
+    }
+    for (uint32_t i = formal_count; i < function->variable_count; i++) {
+        zli_text_add(body->text, "\t");
+        zli_print_variable(body->out, &function->variables[i], body->variables[i]);
+        zli_text_add(body->text, ";\n");
+    }
+}
+
+static void print_operand(body_printer *body, const zli_operand *operand);
+
+static void print_elements(body_printer *body, const char *open, const zli_operand *list, const char *close) {
+    zli_text_add(body->text, open);
+    for (uint32_t i = 0; i < list->index; i++) {
+        if (i) zli_text_add(body->text, ", ");
+        print_operand(body, &list->elements[i]);
+    }
+    zli_text_add(body->text, close);
+}
+
+static const char *name_of(const body_printer *body, const zli_operand *operand) {
+    switch (operand->kind) {
+    case OPERAND_REGISTER: return body->registers[operand->index];
+    case OPERAND_SPECIAL: return zli_special_registers[operand->index].prefix;
+    case OPERAND_VARIABLE: return body->out->module->variables[operand->index].name;
+    case OPERAND_LOCAL: return body->variables[operand->index];
+    case OPERAND_FUNCTION: return body->out->module->functions[operand->index].name;
+    case OPERAND_LABEL: return body->labels[operand->index];
+    default: return "_";
+    }
+}
+
+static void print_operand(body_printer *body, const zli_operand *operand) {
+    bool is_address = operand->flags & OPERAND_IS_ADDRESS;
+    if (operand->kind == OPERAND_LIST) {
+        print_elements(body, is_address ? "[" : "{", operand, is_address ? "]" : "}");
+        return;
+    }
+    if (is_address) zli_text_add(body->text, "[");
+    if (operand->flags & OPERAND_IS_NEGATED) zli_text_add(body->text, operand->type == TYPE_PRED ? "!" : "-");
+    if (operand->kind == OPERAND_IMMEDIATE) {
+        zli_print_constant(body->out, is_address ? TYPE_S64 : operand->type, (uint64_t)operand->value);
+    } else {
+        char selector[8];
+        zli_spell_selector(operand, selector);
+        zli_text_add(body->text, name_of(body, operand));
+        zli_text_add(body->text, selector);
+        if (operand->kind != OPERAND_SPECIAL) zli_print_offset(body->out, operand->value);
+    }
+    if (is_address) zli_text_add(body->text, "]");
+}
+
+// The call itself says all that its prototype did.
+static void print_prototype_list(body_printer *body, const zli_operand *list) {
+    zli_text_add(body->text, "(");
+    for (uint32_t i = 0; list->kind == OPERAND_LIST && i < list->index; i++) {
+        const zli_operand *actual = &list->elements[i];
+        if (i) zli_text_add(body->text, ", ");
+        if (actual->kind == OPERAND_LOCAL)
+            zli_print_variable(body->out, &body->function->variables[actual->index], "_");
+        else
+            zli_text_format(body->text, ".%s .%s _", actual->type == TYPE_PRED ? "reg" : "param",
+                            zli_types[actual->type].name);
+    }
+    zli_text_add(body->text, ")");
+}
+
+// Prints the directive that an indirect call or branch names, and returns its label. NULL if it needs none.
+static const char *print_targets(body_printer *body, const zli_instruction *instruction) {
+    const zli_operand *operands = instruction->operands;
+    const char *label = NULL;
+    if (strcmp(instruction->mnemonic->opcode, "brx") == 0) {
+        zli_text_format(body->text, "\t%s: ", label = claim(body, "$targets"));
+        print_elements(body, ".branchtargets ", &operands[1], ";\n");
+    } else if (strcmp(instruction->mnemonic->opcode, "call") == 0 && operands[1].kind == OPERAND_REGISTER) {
+        zli_text_format(body->text, "\t%s: .callprototype ", label = claim(body, "$prototype"));
+        print_prototype_list(body, &operands[0]);
+        zli_text_add(body->text, " _ ");
+        print_prototype_list(body, &operands[2]);
+        zli_text_add(body->text, ";\n");
+    }
+    return label;
+}
+
+static void print_call(body_printer *body, const zli_operand operands[3]) {
+    if (operands[0].kind) print_elements(body, " (", &operands[0], "),");
+    zli_text_add(body->text, " ");
+    print_operand(body, &operands[1]);
+    print_elements(body, ", (", &operands[2], ")");
+}
+
+static void print_instruction(body_printer *body, const zli_instruction *instruction) {
+    const char *targets = print_targets(body, instruction);
+    zli_text_add(body->text, "\t");
+    if (instruction->guard)
+        zli_text_format(body->text, "@%s%s ", instruction->guard_is_negated ? "!" : "",
+                        body->registers[instruction->guard - 1]);
+    zli_text_add(body->text, instruction->mnemonic->text);
+    if (strcmp(instruction->mnemonic->opcode, "call") == 0) {
+        print_call(body, instruction->operands);
+    } else {
+        for (unsigned i = 0; i < (targets ? 1 : instruction->operand_count); i++) {
+            zli_text_add(body->text, i == 0                                               ? " "
+                                     : instruction->operands[i].flags & OPERAND_IS_SECOND ? "|"
+                                                                                          : ", ");
+            print_operand(body, &instruction->operands[i]);
+        }
+    }
+    if (targets) zli_text_format(body->text, ", %s", targets);
+    zli_text_add(body->text, ";\n");
+}
+
+static void print_statements(body_printer *body) {
+    const zli_function *function = body->function;
+    for (uint32_t i = 0, label = 0, location = 0;; i++) {
+        for (; label < function->label_count && function->labels[label].instruction == i; label++)
+            zli_text_format(body->text, "%s:\n", body->labels[label]);
+        if (i == function->instruction_count || body->text->failed) return;
+        if (function->instructions[i].location != location) {
+            location = function->instructions[i].location;
+            const zli_location *where = &function->locations[location - 1];
+            zli_text_format(body->text, "\t.loc %u %u %u\n", zli_print_file_number(body->out, where->file),
+                            where->line, where->column);
+        }
+        print_instruction(body, &function->instructions[i]);
+    }
+}
+
+void zli_print_definition(printer *out, const zli_function *function) {
+    body_printer body = {.out = out, .text = &out->text, .function = function};
+    if (choose_names(&body)) {
+        zli_text_add(body.text, "\n");
+        zli_print_signature(out, function, body.variables);
+        zli_text_add(body.text, "\n{\n");
+        print_declarations(&body);
+        print_statements(&body);
+        zli_text_add(body.text, "}\n");
+    } else {
+        out->text.failed = true;
+    }
+    zli_map_free(&body.taken);
+    zli_arena_free(&body.arena);
+}
