@@ -105,6 +105,14 @@ typedef struct memory_fields {
     bool is_signed;
 } memory_fields;
 
+typedef struct matrix_fields {
+    const struct matrix_row *row;
+    unsigned signed_sources, high_half;
+    unsigned broadcast_mask,
+        broadcast_block; // Blocks that differ only in the mask's bits share this one's A.
+    bool clamp;
+} matrix_fields;
+
 typedef struct instruction {
     void (*run)(struct wave *w, const struct instruction *in);
     uint32_t offset;
@@ -115,7 +123,7 @@ typedef struct instruction {
     union {
         alu_fields alu;
         memory_fields memory;
-        const struct matrix_row *matrix;
+        matrix_fields matrix;
     };
     dpp *dpp;
     int32_t immediate[3];

@@ -2,32 +2,37 @@
 //
 // Lane l holds part of row l % size of A and of column l % size of B. Both spread k over lanes and registers
 // in the same way, and only that matters to the sum. Products are summed in f64 and rounded once.
+// An MFMA of several blocks does that many products, and each group of `size` lanes holds one block's A and
+// B.
 #include "bits.h"
 #include "machine/wave.h"
 #include "numbers.h"
 #include "syntax.h"
 
-enum { MAX_SIZE = 32, MAX_DEPTH = 32 };
+enum { MAX_DEPTH = 32, MAX_SUMS = 32 };
 
 typedef enum element { I4, I8, I32, F16, BF16, F32, F64 } element;
 static const unsigned element_bits[] = {4, 8, 32, 16, 16, 32, 64};
 
 static const struct matrix_row {
     const char *name;
-    unsigned size, depth;
+    unsigned size, depth, blocks;
     element factor, sum;
 } rows[] = {
-    {"v_wmma_f32_16x16x16_f16", 16, 16, F16, F32},   {"v_wmma_f32_16x16x16_bf16", 16, 16, BF16, F32},
-    {"v_wmma_f16_16x16x16_f16", 16, 16, F16, F16},   {"v_wmma_bf16_16x16x16_bf16", 16, 16, BF16, BF16},
-    {"v_wmma_i32_16x16x16_iu8", 16, 16, I8, I32},    {"v_wmma_i32_16x16x16_iu4", 16, 16, I4, I32},
-    {"v_wmma_i32_16x16x32_iu4", 16, 32, I4, I32},    {"v_mfma_f32_16x16x16_f16", 16, 16, F16, F32},
-    {"v_mfma_f32_16x16x16_bf16", 16, 16, BF16, F32}, {"v_mfma_f32_32x32x8_f16", 32, 8, F16, F32},
-    {"v_mfma_f32_32x32x8_bf16", 32, 8, BF16, F32},   {"v_mfma_i32_16x16x32_i8", 16, 32, I8, I32},
-    {"v_mfma_i32_32x32x16_i8", 32, 16, I8, I32},     {"v_mfma_f32_16x16x4_f32", 16, 4, F32, F32},
-    {"v_mfma_f32_32x32x2_f32", 32, 2, F32, F32},     {"v_mfma_f64_16x16x4_f64", 16, 4, F64, F64},
+    {"v_wmma_f32_16x16x16_f16", 16, 16, 1, F16, F32},    {"v_wmma_f32_16x16x16_bf16", 16, 16, 1, BF16, F32},
+    {"v_wmma_f16_16x16x16_f16", 16, 16, 1, F16, F16},    {"v_wmma_bf16_16x16x16_bf16", 16, 16, 1, BF16, BF16},
+    {"v_wmma_i32_16x16x16_iu8", 16, 16, 1, I8, I32},     {"v_wmma_i32_16x16x16_iu4", 16, 16, 1, I4, I32},
+    {"v_wmma_i32_16x16x32_iu4", 16, 32, 1, I4, I32},     {"v_mfma_f32_16x16x16_f16", 16, 16, 1, F16, F32},
+    {"v_mfma_f32_16x16x16_bf16", 16, 16, 1, BF16, F32},  {"v_mfma_f32_32x32x8_f16", 32, 8, 1, F16, F32},
+    {"v_mfma_f32_32x32x8_bf16", 32, 8, 1, BF16, F32},    {"v_mfma_i32_16x16x32_i8", 16, 32, 1, I8, I32},
+    {"v_mfma_i32_32x32x16_i8", 32, 16, 1, I8, I32},      {"v_mfma_f32_16x16x4_f32", 16, 4, 1, F32, F32},
+    {"v_mfma_f32_32x32x2_f32", 32, 2, 1, F32, F32},      {"v_mfma_f64_16x16x4_f64", 16, 4, 1, F64, F64},
+    {"v_mfma_f32_4x4x4_16b_f16", 4, 4, 16, F16, F32},    {"v_mfma_f32_4x4x4_16b_bf16", 4, 4, 16, BF16, F32},
+    {"v_mfma_i32_4x4x4_16b_i8", 4, 4, 16, I8, I32},      {"v_mfma_f32_16x16x4_4b_f16", 16, 4, 4, F16, F32},
+    {"v_mfma_f32_16x16x4_4b_bf16", 16, 4, 4, BF16, F32}, {"v_mfma_i32_16x16x4_4b_i8", 16, 4, 4, I8, I32},
+    {"v_mfma_f32_32x32x4_2b_f16", 32, 4, 2, F16, F32},   {"v_mfma_f32_32x32x4_2b_bf16", 32, 4, 2, BF16, F32},
+    {"v_mfma_i32_32x32x4_2b_i8", 32, 4, 2, I8, I32},
 };
-
-enum { SIGNED_SOURCES, HIGH_HALF, CLAMP }; // What the immediates hold.
 
 static double read_element(const wave *w, const operand *from, unsigned lane, unsigned index, element kind,
                            bool is_signed) {
@@ -47,50 +52,57 @@ static double read_element(const wave *w, const operand *from, unsigned lane, un
 }
 
 static void write_element(wave *w, const instruction *in, unsigned lane, unsigned index, double value) {
-    element kind = in->matrix->sum;
+    element kind = in->matrix.row->sum;
     unsigned bits = element_bits[kind], first = index * bits;
     uint64_t word = double_bits(value), mask = low_bits(bits) << first % 32;
     if (kind == F16) word = half_from_double(value, ROUND_NEAREST);
     if (kind == BF16) word = bfloat_from_float((float)value);
     if (kind == F32) word = float_bits((float)value);
-    if (kind == I32) word = (int64_t)(in->immediate[CLAMP] ? MEDIAN(value, INT32_MIN, INT32_MAX) : value);
+    if (kind == I32) word = (int64_t)(in->matrix.clamp ? MEDIAN(value, INT32_MIN, INT32_MAX) : value);
     uint32_t *to = &w->vgpr[in->result.index + first / 32][lane];
     *to = (*to & ~mask) | (word << first % 32 & mask);
     if (kind == F64) w->vgpr[in->result.index + first / 32 + 1][lane] = word >> 32;
 }
 
-static void read_factor(const wave *w, const instruction *in, unsigned n, double tile[MAX_SIZE][MAX_DEPTH]) {
-    const struct matrix_row *shape = in->matrix;
+static void read_factor(const wave *w, const instruction *in, unsigned n, double tile[MAX_LANES][MAX_DEPTH]) {
+    const struct matrix_row *shape = in->matrix.row;
     const operand *from = &in->source[n];
     bool repeated = gpu.chip->generation == 11;
-    unsigned groups = repeated ? 1 : w->lanes / shape->size, each = shape->depth / groups;
+    unsigned lines = shape->size * shape->blocks, groups = repeated ? 1 : w->lanes / lines;
+    unsigned each = shape->depth / groups;
     for (unsigned i = 0; repeated && i < from->count; i++)
         if (memcmp(w->vgpr[from->index + i], w->vgpr[from->index + i] + 16, 16 * sizeof(uint32_t)) != 0)
             fault(w, hipErrorLaunchFailure, "lanes 16 to 31 of v%u do not repeat lanes 0 to 15",
                   from->index + i);
-    for (unsigned lane = 0; lane < groups * shape->size; lane++)
+    for (unsigned lane = 0; lane < groups * lines; lane++)
         for (unsigned i = 0; i < each; i++)
-            tile[lane % shape->size][lane / shape->size * each + i] =
-                read_element(w, from, lane, i, shape->factor, in->immediate[SIGNED_SOURCES] >> n & 1);
+            tile[lane % lines][lane / lines * each + i] =
+                read_element(w, from, lane, i, shape->factor, in->matrix.signed_sources >> n & 1);
 }
 
 // The row of C and D that is the `index`th value of a lane in this group of lanes.
 static unsigned row_of(const struct matrix_row *shape, unsigned group, unsigned index) {
+    if (shape->size == 4) return index;
     if (gpu.chip->generation == 11) return 2 * index + group;
     if (gpu.chip->generation == 12) return 8 * group + index;
     return shape->sum == F64 ? 4 * index + group : index / 4 * 8 + 4 * group + index % 4;
 }
 
 static void multiply(wave *w, const instruction *in) {
-    const struct matrix_row *shape = in->matrix;
-    double a[MAX_SIZE][MAX_DEPTH], b[MAX_SIZE][MAX_DEPTH], sums[MAX_SIZE * MAX_SIZE / MAX_LANES];
+    const struct matrix_row *shape = in->matrix.row;
+    double a[MAX_LANES][MAX_DEPTH], b[MAX_LANES][MAX_DEPTH], sums[MAX_SUMS];
     read_factor(w, in, 0, a);
     read_factor(w, in, 1, b);
-    unsigned count = shape->size * shape->size / w->lanes, half = in->immediate[HIGH_HALF];
+    unsigned size = shape->size, count = shape->blocks * size * size / w->lanes;
+    unsigned per_block = size == 4 ? count : count / shape->blocks, half = in->matrix.high_half;
     unsigned stride = gpu.chip->generation == 11 && element_bits[shape->sum] == 16 ? 2 : 1;
     for (unsigned lane = 0; lane < w->lanes; lane++) {
         for (unsigned i = 0; i < count; i++) {
-            const double *row = a[row_of(shape, lane / shape->size, i)], *column = b[lane % shape->size];
+            unsigned tile = size == 4 ? lane / size : i / per_block;
+            unsigned lender = (tile & ~in->matrix.broadcast_mask) |
+                              (in->matrix.broadcast_block & in->matrix.broadcast_mask);
+            const double *row = a[lender * size + row_of(shape, lane / size, i % per_block)];
+            const double *column = b[tile * size + lane % size];
             double sum = read_element(w, &in->source[2], lane, i * stride + half, shape->sum, true);
             for (unsigned k = 0; k < shape->depth; k++) sum = fma(row[k], column[k], sum);
             sums[i] = sum;
@@ -105,7 +117,7 @@ bool decode_matrix(syntax *s, instruction *in) {
         if (!equal(row->name, s->name)) continue;
         in->run = multiply;
         in->class = CLASS_MATRIX;
-        in->matrix = row;
+        in->matrix.row = row;
         in->result = s->operands[0];
         in->source[0] = s->operands[1];
         in->source[1] = s->operands[2];
@@ -113,11 +125,15 @@ bool decode_matrix(syntax *s, instruction *in) {
                                       row->sum == F64   ? TYPE_F64
                                       : row->sum == F16 ? TYPE_F16
                                                         : TYPE_F32);
+        if (row->blocks > 1) {
+            in->matrix.broadcast_mask = low_bits(take_number(s, "cbsz:", 0)) & (row->blocks - 1);
+            in->matrix.broadcast_block = take_number(s, "abid:", 0);
+        }
         if (row->sum == I32) {
-            in->immediate[SIGNED_SOURCES] = gpu.chip->generation == 9 ? 3 : (int)take_bits(s, "neg_lo:", 0);
-            in->immediate[CLAMP] = take(s, "clamp") != NULL;
+            in->matrix.signed_sources = gpu.chip->generation == 9 ? 3 : take_bits(s, "neg_lo:", 0);
+            in->matrix.clamp = take(s, "clamp") != NULL;
         } else if (gpu.chip->generation == 11 && element_bits[row->sum] == 16) {
-            in->immediate[HIGH_HALF] = (int)(take_bits(s, "op_sel:", 0) >> 2 & 1);
+            in->matrix.high_half = take_bits(s, "op_sel:", 0) >> 2 & 1;
         }
         return in->source[0].kind == OPERAND_VECTOR && in->source[1].kind == OPERAND_VECTOR;
     }

@@ -146,6 +146,12 @@ class Waves(unittest.TestCase):
                 got = hip.run(MODULE, f"tile_{kind}", before.astype(sums), *factors, block=LANES)
                 assert_array_equal(got, a @ b.T + before)
 
+    @unittest.skipIf(hip.CHIP != "gfx942", "the chip has no MFMA")
+    def test_matrix_blocks_with_broadcast(self) -> None:
+        a, b, before = (small_integers(seed, 256).reshape(16, 4, 4) for seed in "abc")
+        got = hip.run(MODULE, "blocks", before.astype("f4"), a.astype("f2"), b.astype("f2"))
+        assert_array_equal(got, np.einsum("bik,bjk->bji", a[1::4].repeat(4, axis=0), b) + before)
+
     @unittest.skipIf(hip.CHIP == "gfx902", "the chip has no dot products")
     def test_dot_product(self) -> None:
         pairs, before = small_integers("pairs", 256).reshape(128, 2), small_integers("before", 64)

@@ -155,6 +155,14 @@ TILE(tile_s8, char, 8, int, AMD(mfma_i32_16x16x32_i8)(AS(long, a), AS(long, b), 
 #endif
 #endif
 
+#if defined(__gfx942__)
+// Sixteen products of 4 x 4. Each four of them take the A of their second.
+KERNEL blocks(VECTOR(float, 4) * out, const VECTOR(_Float16, 4) * a, const VECTOR(_Float16, 4) * b) {
+    u32 t = threadIdx.x;
+    out[t] = AMD(mfma_f32_4x4x4f16)(a[t], b[t], out[t], 2, 1, 0);
+}
+#endif
+
 #if !defined(__gfx902__)
 KERNEL dot(float *out, const VECTOR(_Float16, 2) * in) {
     u32 t = threadIdx.x;
