@@ -115,6 +115,9 @@ OP(fused, f64, f64, E(fma)(a, -b, c))
 OP(mixed, f32, f16x2, E(fma)((f32)a.y, -(f32)b.x, (f32)c.y))
 OP(packed, f16x2, f16x2, (f16x2)(a * -b.yx) + (f16x2){1, 2})
 OP(packed, f32x2, f32x2, E(fma)(a, -b.yx, c.xx) * 2.0f + (f32x2){1, 3})
+OP(mixed, f16, f16x2, (f16)E(fma)((f32)a.y, (f32)b.x, (f32)c.y))
+OP(away, f32, f32, E(round)(a))
+OP(away, f64, f64, E(round)(a))
 OP(scale, f32, f32, __builtin_ldexpf(a, __builtin_bit_cast(s32, b) >> 22))
 OP(scale, f64, f64, __builtin_ldexp(a, __builtin_bit_cast(s64, b) >> 52))
 OP(split, f32, f32, ({ int exponent; f32 mantissa = __builtin_frexpf(a, &exponent); mantissa + exponent; }))
@@ -134,6 +137,21 @@ FUNCTION __attribute__((noinline)) static u32 descend(u32 depth, const u8 *above
     return depth ? descend(depth - 1, here + depth) * 3 + here[depth] : here[above[0] % 13];
 }
 OP(recursion, u32, u32, descend(b % 6, (const u8 *)&a))
+
+FUNCTION __attribute__((noinline)) static u32 on_stack(u32 count, u32 seed) {
+    volatile u32 *words = (u32 *)__builtin_alloca(4 * count);
+    for (u32 i = 0; i < count; i++) words[i] = seed * i;
+    return words[seed % count];
+}
+OP(dynamic_stack, u32, u32, on_stack(b % 20 + 1, a) + on_stack(c % 9 + 1, b))
+
+// More values than a block of 1024 threads has registers, so that they spill.
+OP(spills, u32, u32, ({
+       u32 values[200];
+       _Pragma("unroll") for (int i = 0; i < 200; i++) values[i] = a += a * b >> 3 ^ i;
+       _Pragma("unroll") for (int i = 200; i--;) a = a * c + values[i];
+       a;
+   }))
 
 FUNCTION static u32 tripled(u32 x) { return 3 * x; }
 FUNCTION static u32 halved(u32 x) { return x / 2; }
