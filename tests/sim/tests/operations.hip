@@ -138,12 +138,16 @@ FUNCTION __attribute__((noinline)) static u32 descend(u32 depth, const u8 *above
 }
 OP(recursion, u32, u32, descend(b % 6, (const u8 *)&a))
 
+// Where scratch is a buffer, LLVM 22 gives a dynamic alloca the wave's stack pointer without dividing it by the
+// wave's size, so the pointer lies past the stack.
+#if !defined(__gfx902__) && !defined(__gfx1030__)
 FUNCTION __attribute__((noinline)) static u32 on_stack(u32 count, u32 seed) {
     volatile u32 *words = (u32 *)__builtin_alloca(4 * count);
     for (u32 i = 0; i < count; i++) words[i] = seed * i;
     return words[seed % count];
 }
 OP(dynamic_stack, u32, u32, on_stack(b % 20 + 1, a) + on_stack(c % 9 + 1, b))
+#endif
 
 // More values than a block of 1024 threads has registers, so that they spill.
 OP(spills, u32, u32, ({
