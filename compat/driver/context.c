@@ -67,6 +67,16 @@ CUresult zli_cuDevicePrimaryCtxReset_v2(CUdevice device) {
     return CUDA_SUCCESS;
 }
 
+CUresult zli_context_on(CUdevice device, CUcontext *context) {
+    *context = zli_current();
+    if (!zli_usable(*context) && (*context)->gpu->ordinal == device) return CUDA_SUCCESS;
+    TRY(primary(device, context));
+    zli_lock();
+    CUresult result = activate(*context);
+    zli_unlock();
+    return result;
+}
+
 static CUresult set_flags(CUcontext context, unsigned flags) {
     REQUIRE(flags <= CU_CTX_FLAGS_MASK);
     context->flags = flags;
@@ -217,7 +227,9 @@ CUresult zli_cuCtxSetFlags(unsigned flags) { return set_flags(zli_current(), fla
 CUresult zli_cuCtxSynchronize_v2(CUcontext context) {
     TRY(or_current(&context));
     TRY(zli_usable(context));
-    return zli_check(context, zl_device_wait(context->gpu->zl, &zli_error));
+    TRY(zli_check(context, zl_device_wait(context->gpu->zl, &zli_error)));
+    zli_pools_trim(context->gpu);
+    return CUDA_SUCCESS;
 }
 
 CUresult zli_cuCtxSynchronize(void) { return zli_cuCtxSynchronize_v2(NULL); }

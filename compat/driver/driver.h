@@ -135,6 +135,8 @@ struct CUctx_st {
 static inline CUcontext zli_current(void) {
     return zli_thread.depth ? zli_thread.contexts[zli_thread.depth - 1] : NULL;
 }
+/// The current context if it is on that device, and otherwise the primary one.
+CUresult zli_context_on(CUdevice device, CUcontext *context);
 /// Why the context cannot take work, if it cannot.
 static inline CUresult zli_usable(CUcontext context) {
     if (!context) return CUDA_ERROR_INVALID_CONTEXT;
@@ -142,7 +144,7 @@ static inline CUresult zli_usable(CUcontext context) {
                                                              : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
-// ---- source.c, module.c, library.c, function.c
+// ---- source.c, module.c, library.c
 
 typedef struct jit_log { // Where the caller wants a compiler's messages. Any part may be NULL.
     char *errors, *notes;
@@ -150,34 +152,31 @@ typedef struct jit_log { // Where the caller wants a compiler's messages. Any pa
     size_t error_capacity;
 } jit_log;
 
-typedef struct source { // Something to load: one of the two.
-    zl_module *module;
-    zl_code *code;
-} source;
-
 CUresult zli_jit_log_open(jit_log *log, unsigned count, const CUjit_option *options, void **values);
 /// zli_check for the status of a step of loading, which also writes the error to the log.
 CUresult zli_jit_check(const jit_log *log, zl_status status);
-CUresult zli_source_read(const void *image, const jit_log *log, source *read);
-CUresult zli_source_read_file(const char *path, const jit_log *log, source *read);
-void zli_source_free(source *unused);
+/// Reads PTX or a binary. A `size` of 0 means that the data itself tells where it ends.
+CUresult zli_source_read(const void *data, size_t size, const char *name, const jit_log *log,
+                         zl_module **module);
+CUresult zli_source_read_file(const char *path, const jit_log *log, zl_module **module);
 
 struct CUmod_st {
     object head;
     zl_program *program;
     CUlibrary library; // That it was loaded for, or NULL.
-    CUmodule next_in_library;
+
     void *functions; // A tsearch tree, by name.
     size_t constant_bytes;
 };
 
-CUresult zli_module_load(CUcontext context, const source *from, const jit_log *log, CUmodule *module);
+CUresult zli_module_load(CUcontext context, const zl_module *from, const jit_log *log, CUmodule *module);
 
 struct CUfunc_st {
     object head;
     const char *name;
     CUmodule module;
     const zl_kernel *kernel;
+    uint64_t kernel_id;           // Of the CUkernel that stands for it, or 0.
     int max_dynamic_shared_bytes; // -1 until it is set.
     int carveout;
     // What the calls from before cuLaunchKernel have set.
@@ -188,7 +187,7 @@ struct CUfunc_st {
 /// Takes a CUfunction, or a CUkernel, which stands for its function in `context`.
 CUresult zli_function(CUfunction handle, CUcontext context, CUfunction *function);
 
-// ---- stream.c, event.c, work.c, capture.c
+// ---- stream.c, event.c, work.c, capture.c, graph.c
 
 typedef struct capture_point { // How much of each stream's captured work lies behind a stream or an event.
     CUgraph graph;             // NULL outside a capture.
@@ -210,16 +209,24 @@ struct CUstream_st {
 /// Takes the null stream and the two special handles too, and checks that the stream's context is usable.
 CUresult zli_stream(CUstream handle, CUstream *stream);
 
+struct CUevent_st {
+    object head;
+    zl_event *zl;
+    unsigned flags;
+    bool is_recorded;
+    capture_point *capture; // Where it was last recorded, if that was in a capture.
+};
+
 typedef struct rows { // `count` rows of `bytes` each.
     size_t bytes, count;
 } rows;
 
 typedef struct CUgraphNode_st { // One piece of a stream's work. In a graph, it is a node.
     CUgraphNodeType type;
+    uint64_t handle_id; // Of its function or its event, which a graph may outlive.
     union {
         struct {
             CUfunction function;
-            uint64_t function_id;
             zl_launch_options options;
             void **pointers; // To each argument. Without them, the arguments are packed.
             void *packed;
@@ -248,7 +255,41 @@ typedef struct CUgraphNode_st { // One piece of a stream's work. In a graph, it 
 /// Queues the work, or adds it to the graph that the stream is capturing.
 CUresult zli_submit(CUstream stream, const work *item);
 
-// ---- memory.c
+struct allocation;
+
+typedef struct recording { // What was captured. It is then fixed, and graphs and their instances share it.
+    atomic_size_t references;
+    work **nodes; // In the order of capture, which keeps every dependency.
+    size_t count, capacity;
+    struct allocation *temporaries; // Allocated and freed in the capture.
+} recording;
+
+struct CUgraph_st {
+    object head;
+    recording *recording;
+    // While it is being captured:
+    CUstream streams[MAX_CAPTURE_STREAMS]; // The first began it.
+    uint32_t added[MAX_CAPTURE_STREAMS];   // Nodes, by each.
+    size_t stream_count;
+    bool is_invalidated, is_relaxed;
+    pthread_t thread;
+};
+
+/// Starts a new recording if `shared` is NULL. NULL when memory is out.
+CUgraph zli_graph_new(recording *shared);
+/// Adds a copy of the work, with its arguments.
+CUresult zli_graph_add(CUgraph graph, const work *item);
+
+CUresult zli_capture_work(CUstream stream, const work *item);
+CUresult zli_capture_record(CUstream stream, CUevent event);
+CUresult zli_capture_wait(CUstream stream, CUevent event);
+/// For a call that cannot be captured. If the stream is capturing, or is the legacy stream and would have to
+/// wait for one that is, this spoils the capture and gives the error.
+CUresult zli_capture_forbid(CUstream stream);
+/// For a stream that is being destroyed.
+void zli_capture_leave(CUstream stream);
+
+// ---- memory.c, pool.c
 
 typedef struct allocation {
     object head;
@@ -257,13 +298,22 @@ typedef struct allocation {
     zl_memory_kind kind;
     unsigned flags;
     gpu *gpu;
-    CUmemoryPool pool; // Or NULL.
     bool sync_memops;
+    CUmemoryPool pool; // Or NULL.
+    // Once cuMemFreeAsync has taken it:
+    struct allocation *next_spare;
+    bool is_spare;
+    uint64_t last_stream_id;
+    zl_event *last_use;
 } allocation;
 
 /// `owner` may be NULL, for memory that outlives every context.
 CUresult zli_allocate(gpu *on, CUcontext owner, zl_memory_kind kind, size_t bytes, allocation **made);
 /// The allocation that starts at this address, or NULL.
 allocation *zli_allocation(const void *start);
+/// Takes an allocation that is being destroyed off its pool's books.
+void zli_pool_forget(allocation *memory);
+/// Frees what the device's pools hold above their thresholds. The device should be idle.
+void zli_pools_trim(const gpu *on);
 
 #endif

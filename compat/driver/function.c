@@ -1,13 +1,6 @@
 // What can be asked of a function, occupancy included, and the little that can be set.
 #include "driver/driver.h"
 
-CUresult zli_function(CUfunction handle, CUcontext context, CUfunction *function) {
-    (void)context;
-    REQUIRE_A(handle, KIND_FUNCTION);
-    *function = handle;
-    return CUDA_SUCCESS;
-}
-
 // Compiles the kernel, in the variant that a launch will use if the kernel allows only one block.
 static CUresult measure(CUfunction function, zl_resources *resources) {
     const uint32_t *block = zl_kernel_describe(function->kernel)->required_block;

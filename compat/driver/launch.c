@@ -54,7 +54,7 @@ static CUresult launch(CUfunction function, const zl_launch_options *options, CU
                       function->name);
     TRY(check_shape(function, options));
     if (options->cooperative) TRY(check_cooperative(function, options));
-    work item = {CU_GRAPH_NODE_TYPE_KERNEL, .kernel = {function, function->head.id, *options, pointers}};
+    work item = {CU_GRAPH_NODE_TYPE_KERNEL, function->head.id, .kernel = {function, *options, pointers}};
     REQUIRE(!(pointers && extra));
     if (extra) TRY(read_extra(extra, &item));
     uint32_t needed = zl_kernel_describe(function->kernel)->parameter_bytes;

@@ -22,6 +22,7 @@ allocation *zli_allocation(const void *start) {
 static void destroy_allocation(void *self) {
     allocation *memory = self;
     if (!memory->start) return;
+    zli_pool_forget(memory);
     zli_lock();
     tdelete(memory, &allocations, compare_starts);
     zli_unlock();
@@ -122,7 +123,8 @@ static CUresult release(allocation *memory) {
 CUresult zli_cuMemFree_v2(CUdeviceptr address) {
     if (!address) return CUDA_SUCCESS;
     allocation *memory = zli_allocation(as_pointer(address));
-    REQUIRE(memory && (memory->kind == ZL_MEMORY_DEVICE || memory->kind == ZL_MEMORY_MANAGED));
+    REQUIRE(memory && !memory->is_spare &&
+            (memory->kind == ZL_MEMORY_DEVICE || memory->kind == ZL_MEMORY_MANAGED));
     return release(memory);
 }
 

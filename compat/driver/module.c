@@ -16,40 +16,39 @@ static void destroy_module(void *self) {
 static size_t constant_bytes(const zl_module *module) {
     size_t bytes = 0;
     zl_declaration_info variable = {.size = sizeof variable};
-    for (uint32_t i = 0; module && !zl_module_variable(module, i, &variable, NULL); i++)
+    for (uint32_t i = 0; !zl_module_variable(module, i, &variable, NULL); i++)
         if (strcmp(variable.space, "const") == 0) bytes += variable.bytes;
     return bytes;
 }
 
-CUresult zli_module_load(CUcontext context, const source *from, const jit_log *log, CUmodule *module) {
-    zl_device *device = context->gpu->zl;
+CUresult zli_module_load(CUcontext context, const zl_module *from, const jit_log *log, CUmodule *module) {
+
     zl_program *program = NULL;
-    TRY(zli_jit_check(log, from->code ? zl_program_load(device, from->code, &program, &zli_error)
-                                      : zl_jit_module(device, from->module, NULL, &program, &zli_error)));
+    TRY(zli_jit_check(log, zl_jit_module(context->gpu->zl, from, NULL, &program, &zli_error)));
     *module = zli_object_new(KIND_MODULE, sizeof **module, context, destroy_module);
     if (!*module) {
         zl_program_free(program);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     (*module)->program = program;
-    (*module)->constant_bytes = constant_bytes(from->module);
+    (*module)->constant_bytes = constant_bytes(from);
     return CUDA_SUCCESS;
 }
 
-static CUresult load_and_free(source *from, const jit_log *log, CUmodule *module) {
+static CUresult load_and_free(zl_module *from, const jit_log *log, CUmodule *module) {
     CUresult result = zli_module_load(zli_current(), from, log, module);
-    zli_source_free(from);
+    zl_module_free(from);
     return result;
 }
 
 CUresult zli_cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option_count,
                                 CUjit_option *options, void **values) {
     jit_log log;
-    source read;
+    zl_module *read = NULL;
     REQUIRE(module);
     TRY(zli_jit_log_open(&log, option_count, options, values));
-    TRY(zli_source_read(image, &log, &read));
-    return load_and_free(&read, &log, module);
+    TRY(zli_source_read(image, 0, NULL, &log, &read));
+    return load_and_free(read, &log, module);
 }
 
 CUresult zli_cuModuleLoadData(CUmodule *module, const void *image) {
@@ -61,10 +60,10 @@ CUresult zli_cuModuleLoadFatBinary(CUmodule *module, const void *image) {
 }
 
 CUresult zli_cuModuleLoad(CUmodule *module, const char *path) {
-    source read;
+    zl_module *read = NULL;
     REQUIRE(module);
     TRY(zli_source_read_file(path, NULL, &read));
-    return load_and_free(&read, NULL, module);
+    return load_and_free(read, NULL, module);
 }
 
 CUresult zli_cuModuleUnload(CUmodule module) {

@@ -32,26 +32,57 @@ CUresult zli_jit_log_open(jit_log *log, unsigned count, const CUjit_option *opti
 CUresult zli_jit_check(const jit_log *log, zl_status status) {
     if (status && log && log->error_capacity) {
         snprintf(log->errors, log->error_capacity, "%s", zl_error_text(zli_error));
-        *log->error_size = as_pointer(strlen(log->errors));
+        if (log->error_size) *log->error_size = as_pointer(strlen(log->errors));
     }
     CUresult result = zli_check(NULL, status);
     return status == ZL_ERROR_LIMIT ? CUDA_ERROR_INVALID_PTX : result;
 }
 
-CUresult zli_source_read(const void *image, const jit_log *log, source *read) {
-    *read = (source){0};
-    REQUIRE(image);
-    return zli_jit_check(log, zl_parse(image, strlen(image), NULL, &read->module, &zli_error));
+static zl_status link_all(const zl_image *image, zl_module **module) {
+    zl_status status = zl_image_module(image, 0, module, &zli_error);
+    for (size_t i = 1; !status && i < zl_image_describe(image)->module_count; i++) {
+        zl_module *parts[] = {*module, NULL};
+        *module = NULL;
+        status = zl_image_module(image, i, &parts[1], &zli_error);
+        if (!status) status = zl_link((const zl_module *const *)parts, COUNT(parts), module, &zli_error);
+        zl_module_free(parts[0]);
+        zl_module_free(parts[1]);
+    }
+    return status;
 }
 
-CUresult zli_source_read_file(const char *path, const jit_log *log, source *read) {
-    *read = (source){0};
+static CUresult read_image(zl_status opened, zl_image *image, const jit_log *log, zl_module **module) {
+    zl_status status = opened ? opened : link_all(image, module);
+    zl_image_free(image);
+    return zli_jit_check(log, status);
+}
+
+CUresult zli_source_read(const void *data, size_t size, const char *name, const jit_log *log,
+                         zl_module **module) {
+    REQUIRE(data);
+    zl_parse_options options = {sizeof options, .name = name};
+    if (!zl_is_image(data, size ? size : strnlen(data, 8)))
+        return zli_jit_check(
+            log, zl_parse(data, size ? strnlen(data, size) : strlen(data), &options, module, &zli_error));
+    zl_image *image = NULL;
+    zl_status opened = size ? zl_image_open(data, size, &options, &image, &zli_error)
+                            : zl_image_open_loaded(data, &options, &image, &zli_error);
+    return read_image(opened, image, log, module);
+}
+
+static bool is_image_file(const char *path) {
+    char start[8];
+    FILE *file = fopen(path, "rbe");
+    if (!file) return false;
+    size_t size = fread(start, 1, sizeof start, file);
+    fclose(file);
+    return zl_is_image(start, size);
+}
+
+CUresult zli_source_read_file(const char *path, const jit_log *log, zl_module **module) {
     REQUIRE(path);
-    return zli_jit_check(log, zl_parse_file(path, NULL, &read->module, &zli_error));
-}
-
-void zli_source_free(source *unused) {
-    zl_module_free(unused->module);
-    zl_code_free(unused->code);
-    *unused = (source){0};
+    if (!is_image_file(path)) return zli_jit_check(log, zl_parse_file(path, NULL, module, &zli_error));
+    zl_image *image = NULL;
+    zl_status opened = zl_image_open_file(path, NULL, &image, &zli_error);
+    return read_image(opened, image, log, module);
 }

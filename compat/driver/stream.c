@@ -3,7 +3,10 @@
 
 #include <stdlib.h>
 
-static void destroy_stream(void *self) { zl_stream_free(((CUstream)self)->zl); }
+static void destroy_stream(void *self) {
+    zli_capture_leave(self);
+    zl_stream_free(((CUstream)self)->zl);
+}
 
 CUresult zli_cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
     REQUIRE(stream && flags <= CU_STREAM_NON_BLOCKING);
@@ -69,12 +72,14 @@ CUresult zli_cuStreamDestroy_v2(CUstream stream) {
 
 CUresult zli_cuStreamSynchronize(CUstream stream) {
     TRY(zli_stream(stream, &stream));
+    TRY(zli_capture_forbid(stream));
     return zli_check(stream->head.context, zl_stream_wait(stream->zl, &zli_error));
 }
 
 CUresult zli_cuStreamQuery(CUstream stream) {
     bool done = false;
     TRY(zli_stream(stream, &stream));
+    TRY(zli_capture_forbid(stream));
     TRY(zli_check(stream->head.context, zl_stream_is_done(stream->zl, &done, &zli_error)));
     return done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
@@ -103,6 +108,11 @@ CUresult zli_cuLaunchHostFunc(CUstream stream, CUhostFn function, void *user) {
     return zli_submit(stream, &(work){CU_GRAPH_NODE_TYPE_HOST, .host = {function, user}});
 }
 
+CUresult zli_cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
+    REQUIRE(flags <= 1); // The flag only allows the write to come early.
+    return zli_cuMemsetD32Async(address, value, 1, stream);
+}
+
 typedef struct callback {
     CUstreamCallback function;
     CUstream handle;
@@ -120,6 +130,7 @@ CUresult zli_cuStreamAddCallback(CUstream handle, CUstreamCallback function, voi
     CUstream stream;
     REQUIRE(function && !flags);
     TRY(zli_stream(handle, &stream));
+    TRY(zli_capture_forbid(stream));
     callback *pending = malloc(sizeof *pending);
     if (!pending) return CUDA_ERROR_OUT_OF_MEMORY;
     *pending = (callback){function, handle, stream->head.context, user};

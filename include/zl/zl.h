@@ -4,6 +4,7 @@
 
 #include "zl/code.h"
 #include "zl/common.h"
+#include "zl/image.h"
 #include "zl/jit.h"
 #include "zl/launch.h"
 #include "zl/lower.h"

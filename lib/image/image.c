@@ -1,0 +1,172 @@
+// Opening an image, and making modules of its PTX.
+#include "image/image.h"
+
+#include "support/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+zl_status zli_image_damaged(const zl_image *image, const char *why, zl_error **error) {
+    return zli_fail(error, ZL_ERROR_CODE, "%s is damaged: %s", image->name, why);
+}
+
+bool zl_is_image(const void *data, size_t size) {
+    zli_span start = {data, data ? size : 0};
+    return zli_span_starts(start, ZLI_CONTAINER_MAGIC) || zli_span_starts(start, ZLI_WRAPPER_MAGIC) ||
+           zli_span_starts(start, ZLI_ELF_MAGIC) || zli_span_starts(start, ZLI_ARCHIVE_MAGIC);
+}
+
+static zl_status add_file(zl_image *image, zli_span file, zl_error **error) {
+    if (zli_span_starts(file, ZLI_CONTAINER_MAGIC))
+        return zli_image_add_containers(image, file, false, error);
+    if (zli_span_starts(file, ZLI_ELF_MAGIC)) return zli_image_add_elf(image, file, error);
+    if (zli_span_starts(file, ZLI_ARCHIVE_MAGIC)) return zli_image_add_archive(image, file, error);
+    return zli_fail(error, ZL_ERROR_CODE, "%s is no fat binary, ELF file or archive", image->name);
+}
+
+static zl_status add_loaded_container(zl_image *image, const void *container, bool relocatable,
+                                      zl_error **error) {
+    if (!container || strncmp(container, ZLI_CONTAINER_MAGIC, strlen(ZLI_CONTAINER_MAGIC)) != 0)
+        return zli_image_damaged(image, "it does not lead to a fat binary", error);
+    return zli_image_add_containers(image, (zli_span){container, zli_container_bytes(container)}, relocatable,
+                                    error);
+}
+
+static zl_status add_loaded(zl_image *image, zli_span start, zl_error **error) {
+    struct {
+        uint32_t magic, version;
+        const void *container;
+        const void *const *parts; // In version 2, which -rdc makes. NULL ends them.
+    } wrapper;
+    if (zli_span_starts(start, ZLI_ELF_MAGIC)) { // Only a cubin is handed over like this.
+        image->info.has_device_code = true;
+        return ZL_OK;
+    }
+    if (!zli_span_starts(start, ZLI_WRAPPER_MAGIC))
+        return add_loaded_container(image, start.data, false, error);
+    memcpy(&wrapper, start.data, sizeof wrapper);
+    if (wrapper.version != 2 || !wrapper.parts)
+        return add_loaded_container(image, wrapper.container, false, error);
+    zl_status status = ZL_OK;
+    for (const void *const *part = wrapper.parts; !status && *part; part++)
+        status = add_loaded_container(image, *part, true, error);
+    return status;
+}
+
+typedef zl_status (*reader)(zl_image *image, zli_span input, zl_error **error);
+
+static zl_status open_with(reader add, zli_span input, const char *default_name,
+                           const zl_parse_options *given, zl_image **image, zl_error **error) {
+    zl_parse_options options;
+    if (!image || !input.data) return zli_fail(error, ZL_ERROR_ARGUMENT, "an image needs data and an output");
+    zl_status status = zli_read_options(given, &options, sizeof options, error);
+    if (status) return status;
+    const char *name = options.name ? options.name : default_name;
+    zl_image *made = zli_calloc(1, sizeof *made);
+    if (made) made->name = zli_arena_copy(&made->arena, name, strlen(name));
+    status = made && made->name ? add(made, input, error) : zli_out_of_memory(error);
+    if (status || !made) {
+        zl_image_free(made);
+        return status;
+    }
+    made->info.size = sizeof made->info;
+    made->info.module_count = (uint32_t)made->whole.count + (made->relocatable.count > 0);
+    *image = made;
+    return ZL_OK;
+}
+
+zl_status zl_image_open(const void *data, size_t size, const zl_parse_options *options, zl_image **image,
+                        zl_error **error) {
+    if (image) *image = NULL;
+    return open_with(add_file, (zli_span){data, size}, "<binary>", options, image, error);
+}
+
+zl_status zl_image_open_loaded(const void *fat_binary, const zl_parse_options *options, zl_image **image,
+                               zl_error **error) {
+    if (image) *image = NULL;
+    zli_span start = {fat_binary, fat_binary ? strnlen(fat_binary, 4) : 0};
+    return open_with(add_loaded, start, "<binary>", options, image, error);
+}
+
+// The file is mapped, since a library may have a gigabyte of which little is PTX.
+zl_status zl_image_open_file(const char *path, const zl_parse_options *options, zl_image **image,
+                             zl_error **error) {
+    if (image) *image = NULL;
+    if (!path) return zli_fail(error, ZL_ERROR_ARGUMENT, "the path is NULL");
+    struct stat facts;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t size = file >= 0 && fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) ? (size_t)facts.st_size : 0;
+    void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : "";
+    zl_status status = file < 0 || data == MAP_FAILED
+                           ? zli_fail(error, ZL_ERROR_IO, "cannot read %s: %s", path, strerror(errno))
+                           : open_with(add_file, (zli_span){data, size}, path, options, image, error);
+    if (size && data != MAP_FAILED) munmap(data, size);
+    if (file >= 0) close(file);
+    return status;
+}
+
+void zl_image_free(zl_image *image) {
+    if (!image) return;
+    ZLI_VECTOR_FREE(&image->whole);
+    ZLI_VECTOR_FREE(&image->relocatable);
+    ZLI_VECTOR_FREE(&image->libraries);
+    zli_arena_free(&image->arena);
+    free(image);
+}
+
+const zl_image_info *zl_image_describe(const zl_image *image) { return image ? &image->info : NULL; }
+
+const char *zl_image_library(const zl_image *image, size_t index) {
+    return image && index < image->libraries.count ? image->libraries.items[index] : NULL;
+}
+
+// `number` tells the image's texts apart in messages.
+static zl_status parse(const zl_image *image, const zli_packed_ptx *ptx, size_t number, zl_module **module,
+                       zl_error **error) {
+    zli_text text = {0}, name = {0};
+    zli_text_format(&name, "%s(%zu.sm_%u.ptx)", image->name, number, ptx->architecture);
+    zl_parse_options options = {sizeof options, .name = name.data};
+    zl_status status = name.failed ? zli_out_of_memory(error) : zli_image_unpack(image, ptx, &text, error);
+    if (!status) status = zl_parse(zli_text_string(&text), text.size, &options, module, error);
+    zli_text_free(&text);
+    zli_text_free(&name);
+    return status;
+}
+
+static zl_status link_relocatable(const zl_image *image, zl_module **module, zl_error **error) {
+    size_t count = image->relocatable.count;
+    zl_module **parts = (zl_module **)zli_calloc(count, sizeof *parts);
+    if (!parts) return zli_out_of_memory(error);
+    zl_status status = ZL_OK;
+    for (size_t i = 0; !status && i < count; i++)
+        status = parse(image, &image->relocatable.items[i], image->whole.count + i + 1, &parts[i], error);
+    if (!status) status = zl_link((const zl_module *const *)parts, count, module, error);
+    for (size_t i = 0; i < count; i++) zl_module_free(parts[i]);
+    free((void *)parts);
+    return status;
+}
+
+static zl_status refuse_without_ptx(const zl_image *image, zl_error **error) {
+    if (!image->info.has_device_code)
+        return zli_hint(error, zli_fail(error, ZL_ERROR_TARGET, "%s holds no CUDA code", image->name),
+                        "its kernels may be in a library that it loads, or be compiled as it runs");
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_TARGET, "%s holds code for NVIDIA's GPUs only, and no PTX", image->name),
+        "build it with -gencode arch=compute_80,code=compute_80 added to nvcc's flags, or with -ptx in "
+        "place of -cubin; `zl exec` does both");
+}
+
+zl_status zl_image_module(const zl_image *image, size_t index, zl_module **module, zl_error **error) {
+    if (module) *module = NULL;
+    if (!image || !module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the image or the output is NULL");
+    if (!image->info.module_count) return refuse_without_ptx(image, error);
+    if (index >= image->info.module_count)
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "%s has %u modules, so none has the index %zu", image->name,
+                        image->info.module_count, index);
+    if (index == image->whole.count) return link_relocatable(image, module, error);
+    return parse(image, &image->whole.items[index], index + 1, module, error);
+}
