@@ -31,11 +31,70 @@ typedef enum zli_failure_kind {
     ZLI_FAILURE_ADDRESS,
 } zli_failure_kind;
 
+typedef enum zli_access { // What ZLI_FAILURE_ADDRESS was about.
+    ZLI_ACCESS_UNKNOWN,
+    ZLI_ACCESS_READ,
+    ZLI_ACCESS_WRITE,
+    ZLI_ACCESS_FREE,
+} zli_access;
+
+typedef enum zli_region { // Where an address should have been.
+    ZLI_REGION_GLOBAL,    // The host finds the nearest allocation.
+    ZLI_REGION_SHARED,
+    ZLI_REGION_LOCAL,
+    ZLI_REGION_ARGUMENTS,
+    ZLI_REGION_HEAP,
+} zli_region;
+
+typedef struct zli_report { // Of the first failure. Its strings are cut to fit, and end in a NUL.
+    uint32_t block[3], thread[3];
+    uint32_t line;
+    uint32_t access, region; // zli_access and zli_region.
+    uint32_t bytes;
+    uint32_t misalignment; // The alignment that the address lacks, or 0.
+    uint32_t padding;
+    uint64_t address, region_start, region_bytes;
+    char kernel[1024], file[512], function[1024], message[1024];
+} zli_report;
+
+/* A ring of records, each a multiple of 8 bytes: its size as a uint64_t, which is written last, the format,
+ * then each argument as 8 bytes, or as a string for %s. A string has a NUL and is padded to 8 bytes. The
+ * counters are in bytes and never wrap. The host zeroes what it has read. */
+typedef struct zli_print_ring {
+    uint64_t start, bytes; // `bytes` is a power of two.
+    uint64_t admitted;     // Records that fit, and for a moment those that turn out not to.
+    uint64_t head;         // Where the next record goes.
+    uint64_t tail;         // Up to here the host has read.
+    uint64_t dropped;      // Records.
+} zli_print_ring;
+
+/* The heap is an array of 16-byte units. A block's first unit holds the size that was asked for. Two bitmaps
+ * have a bit for each unit: whether it is taken, and whether a block starts there. */
+enum { ZLI_HEAP_UNIT_BYTES = 16 };
+typedef struct zli_heap {
+    uint64_t start, unit_count; // `unit_count` is a multiple of 64.
+    uint64_t taken, starts;     // The addresses of the bitmaps.
+    uint64_t cursor;            // Modulo unit_count, where the next search starts.
+    uint64_t used;              // Units.
+} zli_heap;
+
+typedef struct zli_range {
+    uint64_t start, bytes;
+} zli_range;
+
 /// One for each device, in its memory.
 typedef struct zli_runtime {
-    uint32_t failure;     // A zli_failure_kind. The first failure stays until the host has read it.
-    uint32_t stack_bytes; // For each thread.
-    uint64_t grid_sync;   // The address of cooperative groups' workspace in a cooperative launch, or 0.
+    uint32_t failure;  // A zli_failure_kind, set when `report` is whole. It stays until the host has read it.
+    uint32_t reporter; // Not 0 once a thread has taken `report`.
+    uint64_t grid_sync;    // The address of `workspace` in a cooperative launch, or 0.
+    uint32_t stack_bytes;  // For each thread.
+    uint32_t range_count;  // For checked mode: what kernels may use, in the order of their addresses.
+    uint64_t ranges;       // The address of that many zli_range.
+    uint64_t doorbell;     // The address of a uint32_t in pinned memory: 1 says that the host has news here.
+    uint32_t workspace[2]; // Cooperative groups': a size, and the grid's barrier.
+    zli_print_ring print;
+    zli_heap heap;
+    zli_report report;
 } zli_runtime;
 
 typedef struct zli_state {
@@ -52,6 +111,7 @@ typedef struct zli_cpu_block {
     uint32_t grid[3], block[3], index[3];
     uint32_t dynamic_shared_bytes;
     uint32_t worker, worker_count;
+    uint32_t argument_bytes;
 } zli_cpu_block;
 
 typedef void (*zli_cpu_kernel)(const zli_cpu_block *block);
