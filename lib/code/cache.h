@@ -1,0 +1,23 @@
+/* The disk cache's store: bytes under a key, in one folder that processes share. An entry is written whole or
+ * not at all, and has a checksum. Trouble with the folder only costs time, so getting and putting cannot
+ * fail. */
+#ifndef ZLI_CACHE_H
+#define ZLI_CACHE_H
+
+#include "code/hash.h"
+#include "support/error.h"
+
+/// Fills empty `contents`, which the caller frees after a miss too. False if the entry is absent or damaged.
+bool zli_cache_get(zli_hash key, zli_text *contents);
+/// Makes room by removing the entries that were used longest ago.
+void zli_cache_put(zli_hash key, const void *data, size_t size);
+
+/// Appends the folder's path. False if the cache is off.
+bool zli_cache_folder(zli_text *folder);
+uint64_t zli_cache_limit(void);
+zl_status zli_cache_measure(uint64_t *entry_count, uint64_t *bytes, zl_error **error);
+zl_status zli_cache_clear(zl_error **error);
+/// Makes the folder, and says why if entries cannot be written there.
+zl_status zli_cache_check_writable(zl_error **error);
+
+#endif
