@@ -63,14 +63,18 @@ ZL_API const zl_device_info *zl_device_describe(const zl_device *device);
 
 /// Waits for all the work in all the device's streams.
 ZL_API zl_status zl_device_wait(zl_device *device, zl_error **error);
+/// Lets the queued work finish, and leaves its output and its failure for the next wait. For a host that is
+/// about to free memory of its own.
+ZL_API void zl_device_drain(zl_device *device);
 
 /// Either output may be NULL.
 ZL_API zl_status zl_device_memory(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes,
                                   zl_error **error);
 
+/// The heap and the printf buffer are made when a kernel first needs them, and their sizes are then fixed.
 typedef enum zl_limit {
-    ZL_LIMIT_STACK = 0, ///< For each thread that recurses or uses alloca. Default: 8 KiB, 256 KiB on the CPU.
-    ZL_LIMIT_HEAP = 1,  ///< For malloc in kernels. Default: 8 MiB. Fixed once a kernel has needed it.
+    ZL_LIMIT_STACK = 0,  ///< For a thread that recurses or uses alloca. Default: 8 KiB; on the CPU 256 KiB.
+    ZL_LIMIT_HEAP = 1,   ///< For malloc in kernels. Default: 8 MiB.
     ZL_LIMIT_PRINTF = 2, ///< For output between two waits. Default: 8 MiB. What does not fit is dropped.
 } zl_limit;
 

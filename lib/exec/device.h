@@ -1,0 +1,151 @@
+/* Devices, streams and events, and the table of functions that each kind of device fills in. The common code
+ * checks every argument, so a backend gets only valid ones.
+ *
+ * Locks are taken in this order: the list of open devices, a device's services, the device, a backend's own.
+ */
+#ifndef ZLI_DEVICE_H
+#define ZLI_DEVICE_H
+
+#include "code/code.h"
+#include "exec/services.h"
+#include "support/vector.h"
+#include "zl/launch.h"
+
+#include <pthread.h>
+
+enum { ZLI_MEMORY_ALIGNMENT = 256, ZLI_LARGEST_PARAMETER_BYTES = 32764 };
+
+struct zl_stream {
+    zl_device *device;
+    void *native;
+    bool borrowed; // The device's own stream, or the host's.
+};
+
+struct zl_event {
+    zl_device *device;
+    void *native;
+    bool untimed;
+    atomic_bool recorded;
+};
+
+typedef struct zli_rows { // A copy, or a fill if `pattern_bytes` is not 0. It is never empty.
+    void *to;
+    const void *from;
+    size_t to_pitch, from_pitch, row_bytes, row_count;
+    uint32_t pattern, pattern_bytes;
+    bool unknown_memory; // It may be the host's own, which must be done with when the call returns.
+} zli_rows;
+
+typedef struct zli_variant { // A kernel's code for one block, or for any.
+    struct zli_variant *next;
+    const zli_signature *signature;
+    zli_entry entry;
+    struct zli_image *image;
+    void *function;
+    atomic_bool ready; // `function` is set, and the device has all that the entry needs.
+    bool original;     // NVIDIA's driver compiled it from the original PTX.
+} zli_variant;
+
+typedef struct zli_launch {
+    const zli_variant *variant;
+    uint32_t grid[3], block[3], shared_bytes;
+    bool cooperative;
+    void *arguments; // Packed, with the state's address if the variant needs it.
+    size_t argument_bytes;
+} zli_launch;
+
+typedef struct zli_backend {
+    const char *name;
+    zl_status (*count)(uint32_t *count, zl_error **error);  // At least 1, or an error that says why not.
+    zl_status (*open)(zl_device *device, zl_error **error); // Fills in the info and the device's own stream.
+    void (*close)(zl_device *device);                       // Also after a failed open.
+    zl_status (*drain)(zl_device *device, zl_error **error);
+    zl_status (*memory)(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes, zl_error **error);
+
+    zl_status (*allocate)(zl_device *device, zl_memory_kind kind, size_t bytes, void **memory,
+                          zl_error **error);
+    zl_status (*attach)(zl_device *device, void *host, size_t bytes, void **address, zl_error **error);
+    void (*release)(zl_device *device, zl_memory_kind kind, void *memory);
+    zl_status (*write)(zl_stream *stream, const zli_rows *rows, zl_error **error);
+
+    zl_status (*stream_create)(zl_stream *stream, const zl_stream_options *options, zl_error **error);
+    void (*stream_free)(zl_stream *stream);
+    zl_status (*stream_wait)(zl_stream *stream, bool *done, zl_error **error); // With `done`, it only asks.
+    zl_status (*stream_call)(zl_stream *stream, zl_host_function function, void *user, zl_error **error);
+    zl_status (*stream_after)(zl_stream *stream, zl_event *event, zl_error **error);
+
+    zl_status (*event_create)(zl_event *event, zl_error **error);
+    void (*event_free)(zl_event *event);
+    zl_status (*event_record)(zl_event *event, zl_stream *stream, zl_error **error);
+    zl_status (*event_wait)(zl_event *event, bool *done, zl_error **error);
+    zl_status (*event_elapsed)(zl_event *start, zl_event *end, double *milliseconds, zl_error **error);
+
+    /// 0 if the object cannot run here, and more the better it suits. `lacking` may then get the reason.
+    unsigned (*rank)(const zl_device *device, const zli_object *object, zli_text *lacking);
+    /// The object outlives the module.
+    zl_status (*load)(zl_device *device, const zli_object *object, void **module, zl_error **error);
+    void (*unload)(zl_device *device, void *module);
+    zl_status (*find)(zl_device *device, void *module, zli_variant *variant, zl_error **error);
+    /// Makes room for a thread's whole stack, and on the CPU for a block's frames. It never shrinks them.
+    zl_status (*reserve)(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes, zl_error **error);
+    zl_status (*occupancy)(zl_device *device, const zli_variant *variant, uint32_t threads,
+                           size_t shared_bytes, uint32_t *blocks, zl_error **error);
+    zl_status (*launch)(zl_stream *stream, const zli_launch *launch, zl_error **error);
+
+    // Only where the original PTX can run.
+    zl_status (*original_variable)(zl_device *device, void *module, const char *name, void **address,
+                                   zl_error **error);
+    zl_status (*original_limit)(zl_device *device, zl_limit limit, size_t bytes, zl_error **error);
+
+    // Only where the backend has threads.
+    void (*before_fork)(zl_device *device);
+    void (*after_fork)(zl_device *device, bool in_child);
+} zli_backend;
+
+extern const zli_backend zli_cpu_backend, zli_hip_backend, zli_cuda_backend;
+
+typedef struct zli_allocation {
+    char *start, *device_start;
+    size_t bytes;
+    uint64_t id;
+    zl_memory_kind kind;
+    const zl_code *variables; // Of ZL_MEMORY_VARIABLES: `start` is the state.
+    const char *parameter;    // The one that zl_run made it for, or NULL.
+} zli_allocation;
+
+struct zl_device {
+    const zli_backend *backend;
+    void *native;
+    zl_device_info info;
+    zl_stream stream;
+    zli_services services;
+
+    pthread_mutex_t lock; // Guards the allocations, and the making of variants.
+    pthread_cond_t variant_made;
+    ZLI_VECTOR(zli_allocation) allocations; // In the order of their addresses.
+    uint64_t allocation_changes;
+
+    zl_device *next; // Guarded by the list of open devices, as `references` is.
+    size_t references;
+    char name[24], product[128], target[64], pci_bus_id[24];
+};
+
+/// Loads the runtime of that kind. The count is at least 1, or the error says why it is 0.
+zl_status zli_device_count(zl_device_kind kind, uint32_t *count, zl_error **error);
+zl_device *zli_device_retain(zl_device *device);
+/// Calls `visit` on the open devices until it gives true, and gives that device.
+zl_device *zli_device_search(bool (*visit)(zl_device *device, void *context), void *context);
+/// How many forks lie between the first process and this one.
+unsigned zli_fork_depth(void);
+/// ZL_ERROR_ARGUMENT, saying that `what` is NULL.
+zl_status zli_null(const char *what, zl_error **error);
+
+/// Enters an allocation, which then keeps the device alive.
+zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error **error);
+/// Takes out the allocation of that kind at `start`. The caller must then call zl_device_free.
+bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed);
+bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found);
+zl_status zli_memory_allocate(zl_device *device, zl_memory_kind kind, size_t bytes, const char *parameter,
+                              void **memory, zl_error **error);
+
+#endif

@@ -1,0 +1,214 @@
+// The hip device: AMD GPUs through the HIP runtime of ROCm 5, 6 or 7, which is opened at run time.
+#include "exec/devices/gpu.h"
+
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    COPY_BY_ADDRESS = 4, // hipMemcpyDefault
+    ATTRIBUTE_CLOCK = 5,
+    ATTRIBUTE_INTEGRATED = 16,
+    ATTRIBUTE_L2_CACHE = 19,
+    ATTRIBUTE_MANAGED_MEMORY = 24,
+    VERSION_7 = 70000000,
+};
+
+static struct {
+    const char *(*explain)(int result);
+    int (*get_device)(int *device);
+    int (*set_device)(int device);
+    int (*properties)(void *properties, int device); // Since HIP 6.
+    int (*old_properties)(void *properties, int device);
+    int (*copy)(void *to, const void *from, size_t bytes, int kind, void *stream);
+    int (*copy_2d)(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
+                   size_t row_count, int kind, void *stream);
+    int (*load)(void **module, const void *image);
+} hip;
+
+static const char *explain(int result) {
+    const char *text = hip.explain(result);
+    return text ? text : "an unknown error";
+}
+
+static int enter(const zl_device *device, intptr_t *previous) {
+    if (zli_hip_vendor()->count == 1) return 0;
+    int current = 0, result = hip.get_device(&current);
+    if (result || current == (int)device->info.index) return result;
+    *previous = current + 1;
+    return hip.set_device((int)device->info.index);
+}
+
+static void leave(intptr_t previous) { hip.set_device((int)previous - 1); }
+
+static int copy(const zli_rows *rows, void *stream) {
+    if (rows->row_count == 1) return hip.copy(rows->to, rows->from, rows->row_bytes, COPY_BY_ADDRESS, stream);
+    return hip.copy_2d(rows->to, rows->to_pitch, rows->from, rows->from_pitch, rows->row_bytes,
+                       rows->row_count, COPY_BY_ADDRESS, stream);
+}
+
+static zli_vendor vendor = {"HIP",          .explain = explain, .enter = enter,
+                            .leave = leave, .copy = copy,       .end_of_extra = 3};
+
+const zli_vendor *zli_hip_vendor(void) { return &vendor; }
+
+static const zli_import imports[] = {
+#define CALL(field, hip_name, cuda_name, parameters) {hip_name, (void *)&vendor.calls.field},
+#include "exec/devices/gpu_calls.def"
+#undef CALL
+    {"hipGetErrorString", (void *)&hip.explain},
+    {"hipGetDevice", (void *)&hip.get_device},
+    {"hipSetDevice", (void *)&hip.set_device},
+    {"?hipGetDevicePropertiesR0600", (void *)&hip.properties},
+    {"?hipGetDeviceProperties", (void *)&hip.old_properties},
+    {"hipMemcpyAsync", (void *)&hip.copy},
+    {"hipMemcpy2DAsync", (void *)&hip.copy_2d},
+    {"hipModuleLoadData", (void *)&hip.load},
+};
+
+typedef struct search {
+    void *library;
+    zli_text tried, refusal; // The second says why a library that exists was of no use.
+} search;
+
+static void try_library(search *state, const char *path, int flags) {
+    if (state->library) return;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
+    const char *cause = library ? NULL : dlerror();
+    const char *lacking = library ? zli_gpu_import(library, imports, ZLI_COUNT(imports)) : NULL;
+    if (library && !lacking && !hip.properties && !hip.old_properties) lacking = "hipGetDeviceProperties";
+    if (library && !lacking) state->library = library;
+    if (lacking) dlclose(library);
+    if (state->library || flags & RTLD_NOLOAD) return;
+    zli_text_format(&state->tried, "%s%s", state->tried.size ? ", " : "", path);
+    if (state->refusal.size) return;
+    if (lacking) zli_text_format(&state->refusal, "%s lacks %s", path, lacking);
+    bool absent = cause && strncmp(cause, path, strlen(path)) == 0 && strstr(cause, "No such file");
+    if (cause && !absent) zli_text_add(&state->refusal, cause);
+}
+
+static void try_folder(search *state, const char *prefix, int flags) {
+    static const char *const names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
+                                        "libamdhip64.so"};
+    for (size_t i = 0; prefix && i < ZLI_COUNT(names); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "/lib/" : "", names[i]);
+        try_library(state, path, flags);
+    }
+}
+
+static void find_library(search *state) {
+    const char *chosen = getenv("ZL_HIP_LIBRARY");
+    if (chosen && *chosen) {
+        try_library(state, chosen, 0);
+        return;
+    }
+    try_folder(state, "", RTLD_NOLOAD); // Two HIP runtimes in one process would not know each other's memory.
+    try_folder(state, "", 0);
+    try_folder(state, getenv("ROCM_PATH"), 0);
+    try_folder(state, getenv("CONDA_PREFIX"), 0);
+    try_folder(state, "/opt/rocm", 0);
+}
+
+static zl_status no_library(const search *state, zl_error **error) {
+    const char *refusal = zli_text_string(&state->refusal);
+    zl_status status = *refusal
+                           ? zli_fail(error, ZL_ERROR_NO_DEVICE, "cannot load the HIP runtime: %s", refusal)
+                           : zli_fail(error, ZL_ERROR_NO_DEVICE, "no HIP runtime was found (tried %s)",
+                                      zli_text_string(&state->tried));
+    if (strstr(refusal, "CXXABI") || strstr(refusal, "GLIBCXX"))
+        return zli_hint(error, status,
+                        "this process has loaded an older libstdc++ than HIP needs: set LD_PRELOAD to "
+                        "the libstdc++.so.6 that lies beside libamdhip64.so");
+    return zli_hint(error, status,
+                    "install HIP (ROCm's or conda-forge's hip-runtime-amd, or Debian's libamdhip64-5), "
+                    "give its path in ZL_HIP_LIBRARY, or set ZL_DEVICE=cpu");
+}
+
+static zl_status count_devices(uint32_t *count, zl_error **error) {
+    search state = {0};
+    if (!vendor.path) find_library(&state);
+    zl_status status = vendor.path || state.library ? zli_gpu_count(&vendor, state.library, count, error)
+                                                    : no_library(&state, error);
+    zli_text_free(&state.tried);
+    zli_text_free(&state.refusal);
+    return status;
+}
+
+// Only the properties name the processor. Their layout changed with HIP 6, which gave the call a new name.
+static int read_target(zl_device *device) {
+    enum { NAME_OFFSET = 1160, OLD_NAME_OFFSET = 396 };
+    _Alignas(16) char properties[4096] = {0};
+    int result = (hip.properties ? hip.properties : hip.old_properties)(properties, (int)device->info.index);
+    const char *name = properties + (hip.properties ? NAME_OFFSET : OLD_NAME_OFFSET);
+    snprintf(device->target, sizeof device->target, "%.*s", (int)zli_min(strcspn(name, ":"), 32), name);
+    return result;
+}
+
+static zl_status open_device(zl_device *device, zl_error **error) {
+#define FIELD(name) offsetof(zl_device_info, name)
+    static const zli_attribute attributes[] = {
+        {FIELD(max_block[0]), 26},    {FIELD(max_block[1]), 27},
+        {FIELD(max_block[2]), 28},    {FIELD(max_grid[0]), 29},
+        {FIELD(max_threads), 56},     {FIELD(max_threads_per_multiprocessor), 57},
+        {FIELD(multiprocessors), 63}, {FIELD(max_shared_bytes), 74},
+        {FIELD(wave_size), 87},
+    };
+    zli_gpu *gpu = zli_gpu_create(device, &vendor);
+    if (!gpu) return zli_out_of_memory(error);
+    // HIP 5.7 and 6.2 cut a larger stack to 16 KiB and say nothing.
+    gpu->largest_stack_bytes = vendor.version < VERSION_7 ? 16 << 10 : (128 << 10) - 16;
+    zl_status status = zli_gpu_describe(device, attributes, ZLI_COUNT(attributes), error);
+    if (status) return status;
+    zl_device_info *info = &device->info;
+    info->max_grid[1] = info->max_grid[2] = UINT16_MAX;
+    info->clock_khz = (uint32_t)zli_gpu_attribute(device, ATTRIBUTE_CLOCK);
+    info->l2_cache_bytes = (uint32_t)zli_gpu_attribute(device, ATTRIBUTE_L2_CACHE);
+    info->integrated = zli_gpu_attribute(device, ATTRIBUTE_INTEGRATED);
+    info->managed_memory = zli_gpu_attribute(device, ATTRIBUTE_MANAGED_MEMORY);
+    info->cooperative_launch = true;
+    info->runtime_version = (uint32_t)vendor.version;
+    ZLI_GPU_RETURN(device, "read the properties", error, read_target(device));
+}
+
+static void close_device(zl_device *device) { free(device->native); }
+
+static unsigned rank(const zl_device *device, const zli_object *object, zli_text *lacking) {
+    (void)lacking;
+    if (strcmp(object->target, device->target) != 0) return 0;
+    return object->wave_size == device->info.wave_size ? 2 : 1;
+}
+
+// HIP takes no size, and trusts the offsets in the object.
+static zl_status load(zl_device *device, const zli_object *object, void **module, zl_error **error) {
+    if (object->size < 64 || memcmp(object->data, "\177ELF", 4) != 0)
+        return zli_fail(error, ZL_ERROR_CODE, "the object for %s is not an ELF file", object->target);
+    ZLI_GPU_RETURN(device, "load the code object", error, hip.load(module, object->data));
+}
+
+// AMD's dispatch counts threads, not blocks, and some releases of HIP let the count wrap.
+static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    uint64_t threads = (uint64_t)launch->grid[0] * launch->block[0];
+    if (threads <= UINT32_MAX) return zli_gpu_launch(stream, launch, error);
+    return zli_hint(error,
+                    zli_fail(error, ZL_ERROR_LIMIT,
+                             "the launch has %" PRIu64 " threads along x, and %s allows %u", threads,
+                             stream->device->name, UINT32_MAX),
+                    "spread the grid over y");
+}
+
+const zli_backend zli_hip_backend = {
+    .name = "hip",
+    .count = count_devices,
+    .open = open_device,
+    .close = close_device,
+    .rank = rank,
+    .load = load,
+    .find = zli_gpu_find,
+    .launch = launch_kernel,
+    ZLI_GPU_BACKEND,
+};

@@ -1,0 +1,113 @@
+// Turns the report of a kernel's failure into an error.
+#include "exec/device.h"
+
+#include "support/memory.h"
+
+#include <inttypes.h>
+
+static const struct {
+    zl_status status;
+    const char *what, *hint;
+} kinds[] = {
+    [ZLI_FAILURE_TRAP] = {ZL_ERROR_TRAP, "trap", NULL},
+    [ZLI_FAILURE_ASSERT] = {ZL_ERROR_ASSERT, "assertion failed", NULL},
+    [ZLI_FAILURE_STACK] = {ZL_ERROR_ADDRESS, "stack overflow",
+                           "raise ZL_LIMIT_STACK with zl_device_set_limit"},
+    [ZLI_FAILURE_CALL] = {ZL_ERROR_ADDRESS, "call through a pointer that is no function of that signature",
+                          NULL},
+    [ZLI_FAILURE_DEADLOCK] = {ZL_ERROR_TRAP, "deadlock: every thread of the block waits for another",
+                              "check that all the threads that a barrier or a mask names reach it"},
+    [ZLI_FAILURE_ADDRESS] = {ZL_ERROR_ADDRESS, "bad address", NULL},
+};
+
+static uint64_t distance(zli_range range, uint64_t address) {
+    if (address < range.start) return range.start - address;
+    return address - range.start < range.bytes ? 0 : address - range.start - range.bytes;
+}
+
+// NULL if nothing is near enough to be what the kernel meant.
+static const char *find_nearest(const zli_ranges *checked, const zli_report *report, zli_range *range) {
+    static const char *const names[] = {[ZLI_REGION_SHARED] = "the block's shared memory",
+                                        [ZLI_REGION_LOCAL] = "local memory",
+                                        [ZLI_REGION_ARGUMENTS] = "the kernel's arguments",
+                                        [ZLI_REGION_HEAP] = "a block from malloc"};
+    *range = (zli_range){report->region_start, report->region_bytes};
+    if (report->region != ZLI_REGION_GLOBAL)
+        return report->region < ZLI_COUNT(names) && range->start ? names[report->region] : NULL;
+    const char *name = NULL;
+    uint64_t nearest = 1ULL << 36; // As far as a 32-bit index into 16-byte items reaches.
+    for (size_t i = 0; i < checked->ranges.count; i++) {
+        if (distance(checked->ranges.items[i], report->address) >= nearest) continue;
+        *range = checked->ranges.items[i];
+        name = checked->names.items[i];
+        nearest = distance(*range, report->address);
+    }
+    return report->address < 4096 ? NULL : name;
+}
+
+static void describe_access(const zli_ranges *checked, const zli_report *report, zli_text *text) {
+    if (report->access == ZLI_ACCESS_FREE) {
+        zli_text_format(text, "free of 0x%" PRIx64 ", which is not from malloc or was freed already",
+                        report->address);
+        return;
+    }
+    zli_text_format(text, "%s %s of %u bytes at ", report->misalignment ? "misaligned" : "out-of-bounds",
+                    report->access == ZLI_ACCESS_WRITE ? "write" : "read", report->bytes);
+    zli_range range;
+    const char *name = find_nearest(checked, report, &range);
+    if (name)
+        zli_text_format(text, "offset %" PRId64 " of %s (%" PRIu64 " bytes at 0x%" PRIx64 ")",
+                        (int64_t)(report->address - range.start), name, range.bytes, range.start);
+    else
+        zli_text_format(text, "0x%" PRIx64 ", which is near no allocation", report->address);
+    if (report->misalignment)
+        zli_text_format(text, ", which must be aligned to %u bytes", report->misalignment);
+}
+
+ZLI_PRINTF(4, 5)
+static zl_status fail_at(zl_error **error, zl_status status, const zli_place *place, const char *format,
+                         ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    status = zli_fail_at(error, status, place, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+static zl_status describe(const zl_device *device, uint32_t kind, zli_report *report, zl_error **error) {
+    if (kind >= ZLI_COUNT(kinds))
+        return zli_hint(error, zli_fail(error, ZL_ERROR_ADDRESS, "a kernel overwrote zl's own memory"),
+                        "find the write with ZL_DEVICE=cpu ZL_CHECK=1");
+    report->kernel[sizeof report->kernel - 1] = report->file[sizeof report->file - 1] = 0;
+    report->function[sizeof report->function - 1] = report->message[sizeof report->message - 1] = 0;
+    zli_text text = {0};
+    if (kind == ZLI_FAILURE_ADDRESS && report->access)
+        describe_access(&device->services.checked, report, &text);
+    else
+        zli_text_add(&text, kinds[kind].what);
+    if (kind == ZLI_FAILURE_STACK)
+        zli_text_format(&text, " past %zu bytes", zl_device_limit(device, ZL_LIMIT_STACK));
+    if (*report->message) zli_text_format(&text, ": `%s`", report->message);
+    if (*report->function) zli_text_format(&text, " in %s", report->function);
+    zli_text_format(&text, ", in kernel %s, block (%u, %u, %u), thread (%u, %u, %u)", report->kernel,
+                    report->block[0], report->block[1], report->block[2], report->thread[0],
+                    report->thread[1], report->thread[2]);
+    zli_place place = {*report->file ? report->file : NULL, .line = report->line};
+    zl_status status =
+        text.failed ? zli_out_of_memory(error) : fail_at(error, kinds[kind].status, &place, "%s", text.data);
+    zli_text_free(&text);
+    return kinds[kind].hint ? zli_hint(error, status, "%s", kinds[kind].hint) : status;
+}
+
+zl_status zli_failure_collect(zl_device *device, zl_error **error) {
+    zli_runtime *runtime = device->services.runtime;
+    uint32_t kind = 0;
+    zl_status status = zli_transfer(device, &kind, &runtime->failure, sizeof kind, error);
+    if (status || !kind) return status;
+    zli_report report;
+    status = zli_transfer(device, &report, &runtime->report, sizeof report, error);
+    if (!status) status = zli_transfer(device, &runtime->report, NULL, sizeof report, error);
+    if (!status) status = zli_transfer(device, &runtime->failure, NULL, sizeof runtime->failure, error);
+    if (!status) status = zli_transfer(device, &runtime->reporter, NULL, sizeof runtime->reporter, error);
+    return status ? status : describe(device, kind, &report, error);
+}

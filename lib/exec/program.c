@@ -1,0 +1,183 @@
+// Loading programs, and finding their kernels and variables by name.
+#include "exec/program.h"
+
+#include "support/memory.h"
+#include "support/suggest.h"
+
+#include <string.h>
+
+static uint32_t max_threads(const zl_device *device, const zli_signature *signature) {
+    const uint32_t *required = signature->required_block;
+    uint64_t most = device->info.max_threads;
+    if (signature->max_threads) most = zli_min(most, signature->max_threads);
+    if (required[0]) most = zli_min(most, zli_min((uint64_t)required[0] * required[1], most) * required[2]);
+    return (uint32_t)most;
+}
+
+static bool index_names(zl_program *program) {
+    const zl_code *code = program->code;
+    program->kernels = zli_arena_allocate(&program->arena, code->kernel_count, sizeof *program->kernels);
+    if (!program->kernels) return false;
+    for (uint32_t i = 0; i < code->kernel_count; i++) {
+        const zli_signature *signature = &code->kernels[i];
+        zl_kernel *kernel = &program->kernels[i];
+        kernel->signature = signature;
+        kernel->info = (zl_kernel_info){sizeof kernel->info,
+                                        signature->name,
+                                        program,
+                                        signature->parameter_count,
+                                        signature->parameter_bytes,
+                                        .max_threads = max_threads(program->device, signature)};
+        memcpy(kernel->info.required_block, signature->required_block, sizeof signature->required_block);
+        kernel->complete = !program->compiler.compile || program->compiler.general;
+        if (!zli_map_put(&program->kernel_index, signature->name, strlen(signature->name), i)) return false;
+    }
+    for (uint32_t i = 0; i < code->global_count; i++)
+        if (!zli_map_put(&program->variable_index, code->globals[i].name, strlen(code->globals[i].name), i))
+            return false;
+    return true;
+}
+
+static zl_status set_up(zl_program *program, zl_error **error) {
+    if (!index_names(program)) return zli_out_of_memory(error);
+    zl_status status = program->compiler.compile ? ZL_OK : zli_variants_offer(program, error);
+    if (status || program->compiler.original || !program->code->global_count) return status;
+    return zli_state_create(program, error);
+}
+
+zl_status zli_program_create(zl_device *device, const zl_code *code, const zli_compiler *compiler,
+                             zl_program **program, zl_error **error) {
+    zl_program *made = zli_calloc(1, sizeof *made);
+    if (!made) {
+        if (compiler->release) compiler->release(compiler->context);
+        return zli_out_of_memory(error);
+    }
+    made->device = zli_device_retain(device);
+    made->code = zli_code_retain(code);
+    made->compiler = *compiler;
+    made->info = (zl_program_info){sizeof made->info,  device,
+                                   code->ptx_version,  code->ptx_architecture,
+                                   code->kernel_count, code->global_count};
+    zl_status status = set_up(made, error);
+    if (status)
+        zl_program_free(made);
+    else
+        *program = made;
+    return status;
+}
+
+zl_status zl_program_load(zl_device *device, const zl_code *code, zl_program **program, zl_error **error) {
+    if (program) *program = NULL;
+    if (!device || !code || !program) return zli_null("the device, the code or the output", error);
+    return zli_program_create(device, code, &(zli_compiler){0}, program, error);
+}
+
+void zl_program_free(zl_program *program) {
+    if (!program) return;
+    zl_device *device = program->device;
+    if (program->images) zl_device_drain(device);
+    for (zli_image *image = program->images; image; image = image->next) {
+        if (image->module) device->backend->unload(device, image->module);
+        zl_code_free(image->owner);
+    }
+    zli_state_free(program);
+    if (program->compiler.release) program->compiler.release(program->compiler.context);
+    zli_map_free(&program->kernel_index);
+    zli_map_free(&program->variable_index);
+    zli_arena_free(&program->arena);
+    zl_code_free(program->code);
+    free(program);
+    zl_device_free(device);
+}
+
+const zl_program_info *zl_program_describe(const zl_program *program) {
+    return program ? &program->info : NULL;
+}
+
+const char *zl_program_kernel_name(const zl_program *program, size_t index) {
+    return program && index < program->code->kernel_count ? program->code->kernels[index].name : NULL;
+}
+
+const char *zl_program_variable_name(const zl_program *program, size_t index) {
+    return program && index < program->code->global_count ? program->code->globals[index].name : NULL;
+}
+
+static zl_status not_found(const zl_program *program, const char *what, const char *name,
+                           const char *(*name_at)(const zl_program *, size_t), zl_error **error) {
+    zli_suggestion nearest = {.wanted = name, .wanted_length = strlen(name)};
+    for (size_t i = 0; error && name_at(program, i); i++) zli_suggest(&nearest, name_at(program, i));
+    zl_status status = zli_fail(error, ZL_ERROR_NOT_FOUND, "there is no %s called \"%s\"", what, name);
+    if (!name_at(program, 0)) return zli_hint(error, status, "the program has no %s at all", what);
+    zli_text names = {0};
+    zli_suggestion_add(&nearest, &names);
+    if (names.size && !names.failed) status = zli_hint(error, status, "did you mean %s?", names.data);
+    zli_text_free(&names);
+    return status;
+}
+
+zl_status zl_program_variable(zl_program *program, const char *name, void **address, size_t *bytes,
+                              zl_error **error) {
+    if (address) *address = NULL;
+    if (bytes) *bytes = 0;
+    if (!program || !name) return zli_null("the program or the name", error);
+    const uintptr_t *index = zli_map_find(&program->variable_index, name, strlen(name));
+    if (!index) return not_found(program, "variable", name, zl_program_variable_name, error);
+    const zli_global *global = &program->code->globals[*index];
+    if (bytes) *bytes = global->size;
+    if (!address) return ZL_OK;
+    zl_device *device = program->device;
+    if (program->compiler.original)
+        return device->backend->original_variable(device, program->images->module, name, address, error);
+    *address = program->state + global->offset;
+    return ZL_OK;
+}
+
+static bool list_parameters(zl_program *program, zl_kernel *kernel) {
+    const zli_signature *signature = kernel->signature;
+    kernel->parameters =
+        zli_arena_allocate(&program->arena, signature->parameter_count, sizeof *kernel->parameters);
+    for (uint32_t i = 0; kernel->parameters && i < signature->parameter_count; i++) {
+        const zli_parameter *each = &signature->parameters[i];
+        kernel->parameters[i] = (zl_parameter_info){
+            sizeof(zl_parameter_info), each->name,    each->type, each->offset, each->size,
+            each->alignment,           each->is_array};
+    }
+    return kernel->parameters;
+}
+
+static zl_status open_kernel(zl_program *program, zl_kernel *kernel, zl_error **error) {
+    const zli_compiler *compiler = &program->compiler;
+    const char *name = kernel->info.name;
+    if (kernel->info.parameter_bytes > ZLI_LARGEST_PARAMETER_BYTES)
+        return zli_fail(error, ZL_ERROR_LIMIT, "the parameters of %s take %u bytes, and the limit is %d",
+                        name, kernel->info.parameter_bytes, ZLI_LARGEST_PARAMETER_BYTES);
+    if (!compiler->compile && !kernel->variants)
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_NOT_FOUND, "the code does not have the kernel %s for %s",
+                                 name, program->device->target),
+                        "it was lowered for other kernels of the module: lower this one too");
+    zl_status status = compiler->check ? compiler->check(compiler->context, name, error) : ZL_OK;
+    if (status) return status;
+    pthread_mutex_lock(&program->device->lock);
+    if (!kernel->opened) kernel->opened = list_parameters(program, kernel);
+    pthread_mutex_unlock(&program->device->lock);
+    return kernel->opened ? ZL_OK : zli_out_of_memory(error);
+}
+
+zl_status zl_program_kernel(zl_program *program, const char *name, const zl_kernel **kernel,
+                            zl_error **error) {
+    if (kernel) *kernel = NULL;
+    if (!program || !name || !kernel) return zli_null("the program, the name or the output", error);
+    const uintptr_t *index = zli_map_find(&program->kernel_index, name, strlen(name));
+    if (!index) return not_found(program, "kernel", name, zl_program_kernel_name, error);
+    zl_kernel *found = &program->kernels[*index];
+    zl_status status = found->opened ? ZL_OK : open_kernel(program, found, error);
+    if (!status) *kernel = found;
+    return status;
+}
+
+const zl_kernel_info *zl_kernel_describe(const zl_kernel *kernel) { return kernel ? &kernel->info : NULL; }
+
+const zl_parameter_info *zl_kernel_parameter(const zl_kernel *kernel, size_t index) {
+    return kernel && index < kernel->info.parameter_count ? &kernel->parameters[index] : NULL;
+}

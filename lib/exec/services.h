@@ -1,0 +1,65 @@
+// The host's half of what kernels get from zl at run time: failures, printf, the heap, checks and grid sync.
+#ifndef ZLI_SERVICES_H
+#define ZLI_SERVICES_H
+
+#include "code/code.h"
+#include "support/vector.h"
+#include "zl/launch.h"
+
+#include <pthread.h>
+
+struct zli_launch;
+struct zli_variant;
+
+typedef struct zli_ranges { // What checked kernels may use. The two lists run in parallel.
+    ZLI_VECTOR(zli_range) ranges;
+    ZLI_VECTOR(const char *) names; // Such as "the variable table".
+    zli_arena arena;
+    uint64_t changes; // The device's count when they were listed.
+} zli_ranges;
+
+typedef struct zli_services { // Each part is made when a kernel first needs it.
+    pthread_mutex_t lock;
+    atomic_size_t limits[ZL_LIMIT_PRINTF + 1];
+    zl_print_function print;
+    void *print_user;
+
+    zl_stream *stream;               // For zl's own copies, which must not wait for the host's work.
+    _Atomic(zli_runtime *) runtime;  // In the device's memory.
+    _Atomic(atomic_uint *) doorbell; // Pinned, so that a wait with no news costs one read.
+    char *print_ring, *heap;
+    uint64_t print_bytes, print_dropped;
+    bool needs_stack;
+    uint32_t largest_local_bytes; // Among the variants that need a stack.
+    zl_event *grid_sync_done;
+    zli_ranges checked;
+} zli_services;
+
+void zli_services_init(zl_device *device);
+/// Lets the work finish, hands on what is left of the output, and frees every part.
+void zli_services_close(zl_device *device);
+/// In the child of a fork: drops the output and the failure that are the parent's to report.
+void zli_services_forget(zl_device *device);
+
+/// Makes the runtime, and gives its address in the device's memory.
+zl_status zli_services_runtime(zl_device *device, uint64_t *address, zl_error **error);
+/// Makes what a variant needs before it first runs.
+zl_status zli_services_provide(zl_device *device, const struct zli_variant *variant, uint32_t max_threads,
+                               zl_error **error);
+/// Launches a kernel that looks up allocations or synchronises its grid, or any cooperative one.
+zl_status zli_services_launch(zl_stream *stream, const struct zli_launch *launch, zl_error **error);
+/// After a wait: hands on the output, and returns a kernel's failure.
+zl_status zli_services_collect(zl_device *device, zl_error **error);
+
+/// Copies, or zeroes if `from` is NULL, and waits for only that. The runtime must exist.
+zl_status zli_transfer(zl_device *device, void *to, const void *from, size_t bytes, zl_error **error);
+
+// The parts, which are called with the lock held.
+zl_status zli_print_collect(zl_device *device, zl_error **error);
+/// Appends what printf prints for the body of a record.
+void zli_print_render(const char *body, size_t bytes, zli_text *text);
+zl_status zli_failure_collect(zl_device *device, zl_error **error);
+zl_status zli_ranges_update(zl_device *device, zl_error **error);
+void zli_ranges_free(zli_ranges *checked);
+
+#endif

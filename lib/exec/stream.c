@@ -1,0 +1,144 @@
+// Streams and events.
+#include "exec/device.h"
+
+#include "support/memory.h"
+
+static zl_status make_stream(zl_device *device, const zl_stream_options *options, void *native,
+                             zl_stream **stream, zl_error **error) {
+    zl_stream *made = zli_malloc(sizeof *made);
+    if (!made) return zli_out_of_memory(error);
+    *made = (zl_stream){device, native, .borrowed = !options};
+    zl_status status = options ? device->backend->stream_create(made, options, error) : ZL_OK;
+    if (status) {
+        free(made);
+        return status;
+    }
+    zli_device_retain(device);
+    *stream = made;
+    return ZL_OK;
+}
+
+zl_status zl_stream_create(zl_device *device, const zl_stream_options *options, zl_stream **stream,
+                           zl_error **error) {
+    if (stream) *stream = NULL;
+    if (!device || !stream) return zli_null("the device or the output", error);
+    zl_stream_options chosen;
+    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    return status ? status : make_stream(device, &chosen, NULL, stream, error);
+}
+
+zl_status zl_stream_wrap(zl_device *device, void *native, zl_stream **stream, zl_error **error) {
+    if (stream) *stream = NULL;
+    if (!device || !stream) return zli_null("the device or the output", error);
+    if (native && device->info.kind == ZL_DEVICE_CPU)
+        return zli_fail(error, ZL_ERROR_UNSUPPORTED, "the cpu device cannot use a GPU's stream");
+    return make_stream(device, NULL, native ? native : device->stream.native, stream, error);
+}
+
+void *zl_stream_native(const zl_stream *stream) {
+    return stream && stream->device->info.kind != ZL_DEVICE_CPU ? stream->native : NULL;
+}
+
+void zl_stream_free(zl_stream *stream) {
+    if (!stream || stream == &stream->device->stream) return;
+    zl_device *device = stream->device;
+    if (!stream->borrowed) device->backend->stream_free(stream);
+    free(stream);
+    zl_device_free(device);
+}
+
+static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
+    if (!stream) return zli_null("the stream", error);
+    zl_status status = stream->device->backend->stream_wait(stream, done, error);
+    return status || (done && !*done) ? status : zli_services_collect(stream->device, error);
+}
+
+zl_status zl_stream_wait(zl_stream *stream, zl_error **error) { return wait_for_stream(stream, NULL, error); }
+
+zl_status zl_stream_is_done(zl_stream *stream, bool *done, zl_error **error) {
+    if (!done) return zli_null("the output", error);
+    *done = false;
+    return wait_for_stream(stream, done, error);
+}
+
+zl_status zl_stream_call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
+    if (!stream || !function) return zli_null("the stream or the function", error);
+    return stream->device->backend->stream_call(stream, function, user, error);
+}
+
+zl_status zl_stream_after(zl_stream *stream, zl_event *event, zl_error **error) {
+    if (!stream || !event) return zli_null("the stream or the event", error);
+    if (!event->recorded) return ZL_OK;
+    const zli_backend *backend = event->device->backend;
+    if (backend != stream->device->backend)
+        return backend->event_wait(event, NULL, error); // Only the host can.
+    return backend->stream_after(stream, event, error);
+}
+
+zl_status zl_event_create(zl_device *device, const zl_event_options *options, zl_event **event,
+                          zl_error **error) {
+    if (event) *event = NULL;
+    if (!device || !event) return zli_null("the device or the output", error);
+    zl_event_options chosen;
+    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    if (status) return status;
+    zl_event *made = zli_calloc(1, sizeof *made);
+    if (!made) return zli_out_of_memory(error);
+    made->device = device;
+    made->untimed = chosen.untimed;
+    status = device->backend->event_create(made, error);
+    if (status) {
+        free(made);
+        return status;
+    }
+    zli_device_retain(device);
+    *event = made;
+    return ZL_OK;
+}
+
+zl_status zl_event_record(zl_event *event, zl_stream *stream, zl_error **error) {
+    if (!event) return zli_null("the event", error);
+    zl_device *device = event->device;
+    if (stream && stream->device != device)
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "the event belongs to %s, and the stream to %s",
+                        device->name, stream->device->name);
+    zl_status status = device->backend->event_record(event, stream ? stream : &device->stream, error);
+    if (!status) event->recorded = true;
+    return status;
+}
+
+static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
+    if (!event) return zli_null("the event", error);
+    if (done) *done = !event->recorded;
+    zl_status status = event->recorded ? event->device->backend->event_wait(event, done, error) : ZL_OK;
+    return status || (done && !*done) ? status : zli_services_collect(event->device, error);
+}
+
+zl_status zl_event_wait(zl_event *event, zl_error **error) { return wait_for_event(event, NULL, error); }
+
+zl_status zl_event_is_done(zl_event *event, bool *done, zl_error **error) {
+    if (!done) return zli_null("the output", error);
+    *done = false;
+    return wait_for_event(event, done, error);
+}
+
+zl_status zl_event_elapsed(zl_event *start, zl_event *end, double *milliseconds, zl_error **error) {
+    if (!start || !end || !milliseconds) return zli_null("an event or the output", error);
+    *milliseconds = 0;
+    if (start->device != end->device)
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "the events belong to different devices");
+    if (start->untimed || end->untimed) return zli_fail(error, ZL_ERROR_ARGUMENT, "an event is untimed");
+    if (!start->recorded || !end->recorded)
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "an event was never recorded");
+    zl_status status = zl_event_wait(start, error);
+    if (!status) status = zl_event_wait(end, error);
+    return status ? status : start->device->backend->event_elapsed(start, end, milliseconds, error);
+}
+
+void zl_event_free(zl_event *event) {
+    if (!event) return;
+    zl_device *device = event->device;
+    device->backend->event_free(event);
+    free(event);
+    zl_device_free(device);
+}
