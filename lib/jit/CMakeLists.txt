@@ -1,0 +1,4 @@
+if(NOT TARGET zl_lower)
+  return()
+endif()
+zl_add_part(jit USES parser lower exec LIBRARIES Threads::Threads)

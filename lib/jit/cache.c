@@ -1,0 +1,114 @@
+// The public calls that show, clear and fill the disk cache.
+#include "zl/jit.h"
+
+#include "code/cache.h"
+#include "jit/unit.h"
+#include "support/memory.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+
+enum { MOST_HELPERS = 63, HELPER_STACK_BYTES = 8 << 20 };
+
+zl_status zl_cache_describe(zl_bytes **folder, zl_cache_info *info, zl_error **error) {
+    if (folder) *folder = NULL;
+    if (info) {
+        if (info->size < sizeof info->size)
+            return zli_fail(error, ZL_ERROR_ARGUMENT, "the description gives its size as %zu", info->size);
+        zl_cache_info whole = {info->size, .limit_bytes = zli_cache_limit()};
+        zl_status status = zli_cache_measure(&whole.entry_count, &whole.bytes, error);
+        if (status) return status;
+        memcpy(info, &whole, zli_min(info->size, sizeof whole));
+    }
+    if (!folder) return ZL_OK;
+    zli_text path = {0};
+    zli_cache_folder(&path);
+    return zli_text_finish(&path, folder, error);
+}
+
+zl_status zl_cache_clear(zl_error **error) { return zli_cache_clear(error); }
+
+typedef struct filling {
+    zli_unit unit;
+    uint32_t block[3], first, end;
+    atomic_uint next;
+    zl_progress_function progress;
+    void *user;
+    pthread_mutex_t lock; // Guards the rest.
+    size_t done;
+    uint32_t failed_kernel;
+    zl_error *failure; // Of the first kernel, in the module's order, that failed.
+} filling;
+
+static void *fill_kernels(void *context) {
+    filling *job = context;
+    for (uint32_t kernel; (kernel = job->next++) < job->end;) {
+        zl_error *error = NULL;
+        zli_unit_fill(&job->unit, kernel, job->block, &error);
+        pthread_mutex_lock(&job->lock);
+        if (job->progress)
+            job->progress(job->user, ++job->done, job->end - job->first,
+                          job->unit.description->kernels[kernel].name, error);
+        if (error && (!job->failure || kernel < job->failed_kernel)) {
+            zl_error *later = job->failure;
+            job->failure = error;
+            job->failed_kernel = kernel;
+            error = later;
+        }
+        pthread_mutex_unlock(&job->lock);
+        zl_error_free(error);
+    }
+    return NULL;
+}
+
+// A helper that cannot be started only makes it slower.
+static void fill_in_parallel(filling *job) {
+    cpu_set_t allowed;
+    size_t wanted = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed),
+           count = 0;
+    wanted = zli_min(zli_min(wanted, job->end - job->first), MOST_HELPERS + 1);
+    pthread_t helpers[MOST_HELPERS];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, HELPER_STACK_BYTES);
+    while (count + 1 < wanted && pthread_create(&helpers[count], &attributes, fill_kernels, job) == 0)
+        count++;
+    pthread_attr_destroy(&attributes);
+    fill_kernels(job);
+    while (count) pthread_join(helpers[--count], NULL);
+}
+
+static zl_status choose_kernels(filling *job, const char *name, zl_error **error) {
+    const zl_code *description = job->unit.description;
+    job->end = description->kernel_count;
+    if (!name) return ZL_OK;
+    while (job->first < job->end && strcmp(description->kernels[job->first].name, name) != 0) job->first++;
+    if (job->first == job->end)
+        return zli_fail(error, ZL_ERROR_NOT_FOUND, "there is no kernel called \"%s\"", name);
+    job->next = job->first;
+    job->end = job->first + 1;
+    return ZL_OK;
+}
+
+zl_status zl_cache_fill(const zl_module *module, const zl_lower_options *options,
+                        zl_progress_function progress, void *user, zl_error **error) {
+    if (!module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the module is NULL");
+    zl_lower_options chosen;
+    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    if (!status) status = zli_cache_check_writable(error);
+    if (status) return status;
+    filling job = {.progress = progress, .user = user, .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (int i = 0; i < 3 && chosen.block[0]; i++) job.block[i] = chosen.block[i] ? chosen.block[i] : 1;
+    status = zli_unit_init(&job.unit, module, &chosen, true, error);
+    if (!status) status = choose_kernels(&job, chosen.kernel, error);
+    if (!status) fill_in_parallel(&job);
+    zli_unit_free(&job.unit);
+    if (!job.failure) return status;
+    status = zl_error_status(job.failure);
+    if (error)
+        *error = job.failure;
+    else
+        zl_error_free(job.failure);
+    return status;
+}

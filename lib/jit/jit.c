@@ -1,0 +1,120 @@
+// Programs whose kernels are compiled when they are first needed.
+#include "zl/jit.h"
+
+#include "exec/program.h"
+#include "jit/unit.h"
+#include "support/memory.h"
+
+#include <string.h>
+
+typedef struct compiler {
+    zli_unit unit;
+    zl_bytes *printed;
+    zli_object original;
+} compiler;
+
+static zl_status check(void *context, const char *kernel, zl_error **error) {
+    return zli_check_kernel(((const compiler *)context)->unit.module, kernel, error);
+}
+
+static zl_status compile(void *context, uint32_t kernel, const uint32_t block[3], zl_code **code,
+                         zl_error **error) {
+    return zli_unit_compile(&((const compiler *)context)->unit, kernel, block, code, error);
+}
+
+static void release(void *context) {
+    compiler *state = context;
+    zli_unit_free(&state->unit);
+    zl_bytes_free(state->printed);
+    free(state);
+}
+
+static zl_status wants_original(const zl_device *device, const zl_jit_options *options, bool *original,
+                                zl_error **error) {
+    const char *chosen = getenv("ZL_CUDA_PTX");
+    *original = device->info.kind == ZL_DEVICE_CUDA && !options->lowered_ptx;
+    if (!*original || !chosen || !*chosen || strcmp(chosen, "original") == 0) return ZL_OK;
+    *original = false;
+    if (strcmp(chosen, "lowered") == 0) return ZL_OK;
+    return zli_fail(error, ZL_ERROR_ARGUMENT,
+                    "ZL_CUDA_PTX is \"%s\", and must be \"original\" or \"lowered\"", chosen);
+}
+
+static bool is_plain_ascii(const char *text, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if (text[i] & 0x80) return false;
+    return true;
+}
+
+// NVIDIA's driver takes only ASCII that ends in a NUL. Other text, and a module with none, is printed.
+static zl_status take_original(compiler *state, const char *text, size_t size, zl_error **error) {
+    zl_status status;
+    if (text && is_plain_ascii(text, size)) {
+        zli_text copy = {0};
+        zli_text_append(&copy, text, size);
+        status = zli_text_finish(&copy, &state->printed, error);
+    } else {
+        status = zl_module_print(state->unit.module, &state->printed, error);
+    }
+    state->original = (zli_object){state->unit.options.target, "", 32,
+                                   .data = (const uint8_t *)zl_bytes_data(state->printed),
+                                   .size = zl_bytes_size(state->printed) + 1};
+    return status;
+}
+
+// Lowered PTX is made for the newest generation that zl knows and the GPU can run.
+static const char *target_of(const zl_device *device) {
+    const char *best = device->target, *each;
+    unsigned best_rank = 0;
+    for (size_t i = 0; device->info.kind == ZL_DEVICE_CUDA && (each = zl_target_name(i)); i++) {
+        unsigned rank = device->backend->rank(device, &(zli_object){.target = each}, NULL);
+        if (rank <= best_rank) continue;
+        best = each;
+        best_rank = rank;
+    }
+    return best;
+}
+
+static zl_status create(zl_device *device, const zl_module *module, const char *text, size_t size,
+                        const zl_jit_options *options, zl_program **program, zl_error **error) {
+    bool original;
+    zl_status status = wants_original(device, options, &original, error);
+    if (status) return status;
+    compiler *state = zli_calloc(1, sizeof *state);
+    if (!state) return zli_out_of_memory(error);
+    zl_lower_options lowering = {sizeof lowering, target_of(device), .wave_size = options->wave_size,
+                                 .unoptimized = options->unoptimized, .checked = options->checked};
+    status = zli_unit_init(&state->unit, module, &lowering, !options->uncached && !original, error);
+    if (!status && original) status = take_original(state, text, size, error);
+    if (status) {
+        release(state);
+        return status;
+    }
+    zli_compiler hooks = {state, check, compile, release, .general = options->general};
+    if (original) hooks = (zli_compiler){state, .release = release, .original = &state->original};
+    return zli_program_create(device, state->unit.description, &hooks, program, error);
+}
+
+zl_status zl_jit_module(zl_device *device, const zl_module *module, const zl_jit_options *options,
+                        zl_program **program, zl_error **error) {
+    if (program) *program = NULL;
+    if (!device || !module || !program) return zli_null("the device, the module or the output", error);
+    zl_jit_options chosen;
+    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    return status ? status : create(device, module, NULL, 0, &chosen, program, error);
+}
+
+zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_options *options,
+                 zl_program **program, zl_error **error) {
+    if (program) *program = NULL;
+    if (!device || !program) return zli_null("the device or the output", error);
+    zl_jit_options chosen;
+    zl_module *module = NULL;
+    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    if (!status)
+        status =
+            zl_parse(ptx, size, &(zl_parse_options){sizeof(zl_parse_options), chosen.name}, &module, error);
+    if (!status) status = create(device, module, ptx, size, &chosen, program, error);
+    zl_module_free(module);
+    return status;
+}

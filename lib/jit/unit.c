@@ -1,0 +1,111 @@
+#include "jit/unit.h"
+
+#include "code/cache.h"
+#include "support/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const uint32_t any_block[3];
+
+zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_options *options, bool cached,
+                        zl_error **error) {
+    const char *target = options->target && *options->target ? options->target : "cpu",
+               *check = getenv("ZL_CHECK");
+    bool checked = options->checked || (check && *check && strcmp(check, "0") != 0);
+    *unit = (zli_unit){.module = zli_module_retain(module),
+                       .options = {sizeof *options, target, .wave_size = options->wave_size,
+                                   .unoptimized = options->unoptimized,
+                                   .checked = checked && strncmp(target, "cpu", 3) == 0}};
+    zli_text folder = {0};
+    unit->cached = cached && zli_cache_folder(&folder) && zli_unit_key(module, &unit->options, &unit->key);
+    zli_text_free(&folder);
+    return zli_describe(module, &unit->description, error);
+}
+
+void zli_unit_free(zli_unit *unit) {
+    zl_code_free(unit->description);
+    zl_module_free(unit->module);
+}
+
+/* What was filled ahead for any block has a key of its own. It stands in for a specialised variant, because
+ * the host asked for a quick start. One that was made only to answer a question about the kernel must not. */
+static zli_hash key_of(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled) {
+    zli_hash key = unit->key;
+    uint32_t facts[] = {block[0], block[1], block[2], filled && !block[0]};
+    zli_hash_add_string(&key, unit->description->kernels[kernel].name);
+    zli_hash_add(&key, facts, sizeof facts);
+    return key;
+}
+
+static zl_code *recall(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled) {
+    zli_text saved = {0};
+    zl_code *code = NULL;
+    if (unit->cached && zli_cache_get(key_of(unit, kernel, block, filled), &saved))
+        zl_code_open(saved.data, saved.size, &code, NULL);
+    zli_text_free(&saved);
+    if (code && code->object_count == 1 && code->objects->entry_count == 1) {
+        zli_log(ZL_LOG_INFO, "read %s from the cache", unit->description->kernels[kernel].name);
+        return code;
+    }
+    zl_code_free(code);
+    return NULL;
+}
+
+static void remember(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled,
+                     const zl_code *code) {
+    zl_bytes *saved = NULL;
+    if (unit->cached && !zl_code_save(code, &saved, NULL))
+        zli_cache_put(key_of(unit, kernel, block, filled), zl_bytes_data(saved), zl_bytes_size(saved));
+    zl_bytes_free(saved);
+}
+
+// The code describes only its one kernel, so that a cache entry does not grow with the module.
+static zl_status lower_into(zl_code *code, const zli_unit *unit, uint32_t kernel, const uint32_t block[3],
+                            zl_error **error) {
+    zli_object *object = zli_arena_allocate(&code->arena, 1, sizeof *object);
+    zli_entry *entry = zli_arena_allocate(&code->arena, 1, sizeof *entry);
+    if (!object || !entry) return zli_out_of_memory(error);
+    zl_lower_options options = unit->options;
+    options.kernel = unit->description->kernels[kernel].name;
+    memcpy(options.block, block, sizeof options.block);
+    zl_status status =
+        zli_lower_kernel(unit->module, unit->description, &options, &code->arena, object, error);
+    if (status) return status;
+    zli_log(ZL_LOG_INFO, "lowered %s for %s and the block (%u, %u, %u)", options.kernel, options.target,
+            block[0], block[1], block[2]);
+    *entry = object->entries[0];
+    entry->kernel = 0;
+    object->entries = entry;
+    code->kernels = &unit->description->kernels[kernel];
+    code->objects = object;
+    code->kernel_count = code->object_count = 1;
+    return ZL_OK;
+}
+
+static zl_status lower(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled,
+                       zl_code **code, zl_error **error) {
+    zl_code *made = zli_code_create();
+    zl_status status = made ? lower_into(made, unit, kernel, block, error) : zli_out_of_memory(error);
+    if (status) {
+        zl_code_free(made);
+        return status;
+    }
+    remember(unit, kernel, block, filled, made);
+    *code = made;
+    return ZL_OK;
+}
+
+zl_status zli_unit_compile(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], zl_code **code,
+                           zl_error **error) {
+    *code = recall(unit, kernel, block, false);
+    if (!*code) *code = recall(unit, kernel, any_block, true);
+    return *code ? ZL_OK : lower(unit, kernel, block, false, code, error);
+}
+
+zl_status zli_unit_fill(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], zl_error **error) {
+    zl_code *code = recall(unit, kernel, block, true);
+    zl_status status = code ? ZL_OK : lower(unit, kernel, block, true, &code, error);
+    zl_code_free(code);
+    return status;
+}
