@@ -18,7 +18,7 @@ static bool is_integer(zli_type type) {
 
 static bool is_destination(zli_shape shape) { return shape.role <= ROLE_Q; }
 
-static bool register_fits(zli_type own, zli_shape shape) {
+static inline bool register_fits(zli_type own, zli_shape shape) {
     if (own == shape.type) return true;
     const zli_type_facts *has = &zli_types[own], *wanted = &zli_types[shape.type];
     if (own == TYPE_PRED || shape.type == TYPE_PRED) return false;
@@ -225,6 +225,7 @@ static zli_operand check_parts(const position *place, const written *read, zli_s
 
 static zli_operand check_operand(const position *place, const written *read, zli_shape shape) {
     if (shape.flags & SHAPE_ADDRESS) return check_address(place, read, shape);
+    if (shape.flags & SHAPE_POINTER) shape.type = place->p->module->address_bits == 64 ? TYPE_U64 : TYPE_U32;
     if (shape.flags & SHAPE_TARGETS) {
         if (!read->is_targets) REFUSE(place, read, "%s", "must name a .branchtargets list");
         zli_operand targets = read->operand;
@@ -256,15 +257,26 @@ static zli_operand keep_unchecked(parser *p, const written *read) {
     return operand;
 }
 
-static bool is_second(const parser *p, unsigned index) {
-    return index < p->operand_count && (p->operands[index].operand.flags & OPERAND_IS_SECOND);
+// Most operands are a bare register where a scalar is wanted, and this settles those at once.
+static bool take_plain_register(const written *read, const zli_shape *shape, zli_operand *operand) {
+    enum {
+        NOT_PLAIN = SHAPE_ADDRESS | SHAPE_VECTOR | SHAPE_LIST | SHAPE_CONSTANT | SHAPE_TARGETS | SHAPE_POINTER
+    };
+    if (!read->is_plain || (shape->flags & NOT_PLAIN) || !register_fits(read->operand.type, *shape))
+        return false;
+    *operand = (zli_operand){
+        .kind = OPERAND_REGISTER, .role = shape->role, .type = shape->type, .index = read->operand.index};
+    return true;
 }
+
+static bool is_second(const parser *p, unsigned index) { return index == 1 && p->has_pair; }
 
 zli_operand *zli_check_operands(parser *p, const zli_form *form) {
     if (!p->operand_count) return NULL;
     zli_operand *operands = allocate(p, p->operand_count, sizeof *operands);
     if (form->is_unchecked) {
         for (unsigned i = 0; i < p->operand_count; i++) operands[i] = keep_unchecked(p, &p->operands[i]);
+        if (p->has_pair) operands[1].role = ROLE_P;
         return operands;
     }
     position place = {p, &form->mnemonic, 0};
@@ -280,7 +292,8 @@ zli_operand *zli_check_operands(parser *p, const zli_form *form) {
             optional_count -= (shape->flags & SHAPE_OPTIONAL) != 0;
             place.number++;
         }
-        operands[done] = check_operand(&place, &p->operands[done], *shape);
+        if (!take_plain_register(&p->operands[done], shape, &operands[done]))
+            operands[done] = check_operand(&place, &p->operands[done], *shape);
         done++;
     }
     if (done < p->operand_count)

@@ -140,16 +140,31 @@ static void parse_body(parser *p) {
     }
 }
 
+// A long array is handed over as it is, so that one huge function does not need its memory twice.
+static const void *hand_over(parser *p, void *items_address, size_t *capacity, size_t count, size_t size) {
+    enum { LONG_ARRAY_BYTES = 1 << 17 };
+    void *items;
+    memcpy((void *)&items, items_address, sizeof items);
+    if (count * size < LONG_ARRAY_BYTES) return keep_items(p, items, count, size);
+    need(p, ZLI_PUSH(&p->module->long_arrays, items));
+    memset(items_address, 0, sizeof items);
+    *capacity = 0;
+    return items;
+}
+#define HAND_OVER(p, vector)                                                                                 \
+    hand_over(p, (void *)&(p)->vector.items, &(p)->vector.capacity, (p)->vector.count,                       \
+              sizeof *(p)->vector.items)
+
 static void define_function(parser *p, uint32_t index) {
     p->function = p->functions.items[index];
     p->has_new_location = false;
     parse_body(p);
     zli_function *function = &p->functions.items[index];
-    function->variables = KEEP(p, locals);
-    function->registers = KEEP(p, registers);
-    function->labels = KEEP(p, labels);
-    function->instructions = KEEP(p, instructions);
-    function->locations = KEEP(p, locations);
+    function->variables = HAND_OVER(p, locals);
+    function->registers = HAND_OVER(p, registers);
+    function->labels = HAND_OVER(p, labels);
+    function->instructions = HAND_OVER(p, instructions);
+    function->locations = HAND_OVER(p, locations);
     function->variable_count = (uint32_t)p->locals.count;
     function->register_count = (uint32_t)p->registers.count;
     function->label_count = (uint32_t)p->labels.count;

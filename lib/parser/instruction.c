@@ -79,8 +79,7 @@ static const zli_form *find_counted_form(parser *p, const zli_form *first, const
         need(p, zli_map_put(&p->forms, keep_name(p, key), key.length, (uintptr_t)form));
         return form;
     }
-    bool has_pair = p->operand_count > (unsigned)count;
-    at = count > first->most ? p->operands[first->most + (has_pair && first->most)].at : p->token.at;
+    at = count > first->most ? p->operands[first->most + (p->has_pair && first->most)].at : p->token.at;
     if (first->fewest != first->most)
         FAIL(p, at, "%s takes %u or %u operands, found %d", first->mnemonic.opcode, first->fewest,
              first->most, count);
@@ -113,6 +112,7 @@ static void add_jump(parser *p, zli_operand *operand, zli_role role, zli_span na
 static int parse_operands(parser *p) {
     int count = 0;
     p->operand_count = 0;
+    p->has_pair = false;
     if (p->kind == ';') return 0;
     do {
         if (p->operand_count + 1 >= MAX_OPERANDS)
@@ -120,7 +120,7 @@ static int parse_operands(parser *p) {
         zli_parse_operand(p, &p->operands[p->operand_count++]);
         if (count++ == 0 && accept(p, '|')) {
             zli_parse_operand(p, &p->operands[p->operand_count++]);
-            p->operands[1].operand.flags |= OPERAND_IS_SECOND;
+            p->has_pair = true;
         }
     } while (accept(p, ','));
     if (p->kind != ';') zli_parser_expected(p, "',' or ';' after an operand");

@@ -2,7 +2,7 @@
 // needs to count.
 #include "parser/parser.h"
 
-enum { SPACE = 1, DIGIT = 2, LETTER = 4, JOINER = 8 };
+enum { SPACE = 1, DIGIT = 2, LETTER = 4, JOINER = 8, SEPARATOR = 16 };
 
 static const uint8_t classes[256] = {
 #define FROM_1(c, class) [c] = (class)
@@ -11,9 +11,11 @@ static const uint8_t classes[256] = {
     FROM_2(c, class), FROM_2((c) + 2, class), FROM_2((c) + 4, class), FROM_2((c) + 6, class)
 #define ALPHABET(c)                                                                                          \
     FROM_8(c, LETTER), FROM_8((c) + 8, LETTER), FROM_8((c) + 16, LETTER), FROM_2((c) + 24, LETTER)
-    [' '] = SPACE,  ['\t'] = SPACE, ['\n'] = SPACE, ['\r'] = SPACE,     ['\v'] = SPACE,
-    ['\f'] = SPACE, ['_'] = LETTER, ['$'] = LETTER, FROM_8('0', DIGIT), FROM_2('8', DIGIT),
-    ALPHABET('a'),  ALPHABET('A'),  ['.'] = JOINER, [':'] = JOINER,
+    [' '] = SPACE,     ['\t'] = SPACE,    ['\n'] = SPACE,    ['\r'] = SPACE,     ['\v'] = SPACE,
+    ['\f'] = SPACE,    ['_'] = LETTER,    ['$'] = LETTER,    FROM_8('0', DIGIT), FROM_2('8', DIGIT),
+    ALPHABET('a'),     ALPHABET('A'),     ['.'] = JOINER,    [':'] = JOINER,     [','] = SEPARATOR,
+    [';'] = SEPARATOR, ['['] = SEPARATOR, [']'] = SEPARATOR, ['{'] = SEPARATOR,  ['}'] = SEPARATOR,
+    ['+'] = SEPARATOR,
 };
 
 static bool is(char c, unsigned class) { return classes[(unsigned char)c] & class; }
@@ -90,9 +92,32 @@ static void set_token(parser *p, int kind, const char *at, const char *end) {
     p->token = (zli_span){at, (size_t)(end - at)};
 }
 
-static void lex_rare(parser *p, const char *at) {
+static bool starts_comment(const char *at) {
+    return (*at == '/' && (at[1] == '/' || at[1] == '*')) || *at == '#' || (*at == '@' && at[1] == '@');
+}
+
+// Names and separators, which are nearly all the tokens.
+static inline bool lex_common(parser *p, const char *at) {
+    if (is(*at, SEPARATOR))
+        set_token(p, *at, at, at + 1);
+    else if (is(*at, LETTER) || (*at == '%' && is(at[1], LETTER | DIGIT)))
+        set_token(p, TOKEN_NAME, at, skip(at + 1, LETTER | DIGIT));
+    else
+        return false;
+    return true;
+}
+
+static __attribute__((noinline)) void lex_rest(parser *p, const char *at) {
+    while (starts_comment(at)) at = skip(skip_comment(p, at), SPACE);
     unsigned char c = (unsigned char)*at;
-    if (c == '"') {
+    if (lex_common(p, at)) return;
+    if (is(*at, DIGIT) || (c == '.' && is(at[1], DIGIT))) {
+        set_token(p, TOKEN_NUMBER, at, end_of_number(at));
+    } else if (c == '.' && is(at[1], LETTER)) {
+        const char *end = skip(at + 1, LETTER | DIGIT);
+        while (end[0] == ':' && end[1] == ':') end = skip(end + 2, LETTER | DIGIT);
+        set_token(p, TOKEN_DOTTED, at, end);
+    } else if (c == '"') {
         set_token(p, TOKEN_STRING, at, end_of_string(p, at));
     } else if (c > ' ' && c < 0x7f) {
         int kind = operator_kind(at);
@@ -109,21 +134,7 @@ static void lex_rare(parser *p, const char *at) {
 
 void zli_lex_next(parser *p) {
     const char *at = skip(p->token.at + p->token.length, SPACE);
-    while ((*at == '/' && (at[1] == '/' || at[1] == '*')) || *at == '#' || (*at == '@' && at[1] == '@'))
-        at = skip(skip_comment(p, at), SPACE);
-    if (*at == ',' || *at == ';' || *at == '[' || *at == ']') {
-        set_token(p, *at, at, at + 1);
-    } else if (is(*at, LETTER) || (*at == '%' && is(at[1], LETTER | DIGIT))) {
-        set_token(p, TOKEN_NAME, at, skip(at + 1, LETTER | DIGIT));
-    } else if (is(*at, DIGIT) || (*at == '.' && is(at[1], DIGIT))) {
-        set_token(p, TOKEN_NUMBER, at, end_of_number(at));
-    } else if (*at == '.' && is(at[1], LETTER)) {
-        const char *end = skip(at + 1, LETTER | DIGIT);
-        while (end[0] == ':' && end[1] == ':') end = skip(end + 2, LETTER | DIGIT);
-        set_token(p, TOKEN_DOTTED, at, end);
-    } else {
-        lex_rare(p, at);
-    }
+    if (!lex_common(p, at)) lex_rest(p, at);
 }
 
 void zli_lex_modifiers(parser *p) {

@@ -39,6 +39,8 @@ void zl_module_free(zl_module *module) {
             module->parts[i]->next_to_free = waiting;
             waiting = module->parts[i];
         }
+        for (size_t i = 0; i < module->long_arrays.count; i++) free(module->long_arrays.items[i]);
+        ZLI_VECTOR_FREE(&module->long_arrays);
         zli_map_free(&module->function_index);
         zli_arena_free(&module->arena);
         free(module);

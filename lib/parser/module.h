@@ -5,6 +5,7 @@
 #include "support/arena.h"
 #include "support/error.h"
 #include "support/map.h"
+#include "support/vector.h"
 
 #include <stdatomic.h>
 
@@ -112,8 +113,7 @@ enum {
     // name a .global, .shared or .local variable. Its register may have 16, 32 or 64 bits.
     OPERAND_IS_ADDRESS = 1,
     OPERAND_IS_NEGATED = 2, // !p, or -a in a video instruction.
-    OPERAND_IS_GENERIC = 4, // generic(variable)
-    OPERAND_IS_SECOND = 8,  // It follows a |.
+    OPERAND_IS_GENERIC = 4, // Never set: only initialisers have generic().
 };
 
 /* A video instruction's `selector` is 0 if absent. Otherwise it has the digits in two-bit fields for .h
@@ -122,8 +122,9 @@ enum { SELECTOR_COUNT_SHIFT = 12, SELECTOR_HALVES = 1 << 15 };
 
 typedef struct zli_operand {
     uint8_t kind : 4, role : 4;
-    uint8_t flags;
-    uint8_t type; // zli_type as the instruction sees it, of each element in a list. A register may be wider.
+    uint8_t flags : 2;
+    uint8_t type
+        : 6; // zli_type as the instruction sees it, of each element in a list. A register may be wider.
     uint16_t selector;
     uint32_t index;
     union {
@@ -131,6 +132,7 @@ typedef struct zli_operand {
         const struct zli_operand *elements;
     };
 } zli_operand;
+_Static_assert(sizeof(zli_operand) == 16 && TYPE_COUNT <= 64, "operands are most of a module's memory");
 
 /* Operands come in the order written. Three forms have a fixed shape:
  *   call     the results (a list), the callee (a function or a register), the arguments (a list). A result or
@@ -225,6 +227,7 @@ typedef struct zli_function {
 struct zl_module {
     atomic_uint references;
     zli_arena arena;
+    ZLI_VECTOR(void *) long_arrays; // Too long to be worth copying into the arena.
     const zli_source *source;
     uint32_t version;      // 85 for PTX 8.5.
     uint32_t architecture; // 80 for sm_80.

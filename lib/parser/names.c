@@ -39,7 +39,16 @@ zli_modifier zli_modifier_spelled(zli_span word) {
 #include "parser/modifiers.def"
 #undef MODIFIER
     };
-    for (zli_modifier modifier = MOD_NONE + 1; modifier < MOD_COUNT; modifier++) {
+    // The names are the spellings in capitals, and are sorted, so the search can start at the right letter.
+    zli_modifier low = MOD_NONE + 1, high = MOD_COUNT;
+    while (low < high) {
+        zli_modifier middle = (low + high) / 2;
+        if ((*spellings[middle][0] | 0x20) < (*word.at | 0x20))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (zli_modifier modifier = low; modifier < MOD_COUNT; modifier++) {
         const char *const *both = spellings[modifier];
         if (zli_span_is(word, both[0]) || (both[1] && zli_span_is(word, both[1]))) return modifier;
     }

@@ -54,6 +54,7 @@ static void parse_register(parser *p, const symbol *found, zli_span name, uint32
         return;
     }
     read->operand = register_operand(p, found, name, number, (unsigned)lane);
+    read->is_plain = p->kind == ',' || p->kind == ';';
     if (p->kind == TOKEN_DOTTED) read->operand.selector = parse_selector(p, name);
     if (p->kind == '+' || p->kind == '-') read->operand.value = zli_parse_offset(p);
 }
@@ -192,9 +193,10 @@ static void parse_simple(parser *p, written *read) {
     bool is_negated = (p->kind == '!' || p->kind == '-') && accept_negation(p);
     if (is_at_name(p)) {
         parse_named(p, read);
-        if (is_negated && read->operand.kind != OPERAND_REGISTER)
-            FAIL(p, read->at, "only a register can be negated");
-        if (is_negated) read->operand.flags = OPERAND_IS_NEGATED;
+        if (!is_negated) return;
+        if (read->operand.kind != OPERAND_REGISTER) FAIL(p, read->at, "only a register can be negated");
+        read->operand.flags = OPERAND_IS_NEGATED;
+        read->is_plain = false;
         return;
     }
     if (p->kind != TOKEN_NUMBER && p->kind != TOKEN_NAME &&

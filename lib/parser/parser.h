@@ -60,6 +60,13 @@ typedef struct symbol { // A name that a function declares.
     };
 } symbol;
 
+enum { RECENT_RANGE_BITS = 5 };
+
+typedef struct recent_range { // What a look-up in the parser's ranges gave.
+    uint64_t prefix;          // Its characters, the last lowest.
+    uintptr_t range;
+} recent_range;
+
 typedef struct scope {
     uint32_t first_symbol, first_jump;
 } scope;
@@ -79,6 +86,7 @@ typedef struct written {
     uint8_t array_space; // Of the array, if a register holds the address of its element.
     bool is_element;     // array[index]
     bool is_targets;
+    bool is_plain; // A scalar register with nothing before or after it.
 } written;
 
 typedef struct declarator { // The name of a parameter, until the function's body declares it.
@@ -116,10 +124,12 @@ typedef struct parser {
     ZLI_VECTOR(uint32_t) slots; // For each register declared: 0, or 1 + its index once it is used.
     zli_map names, ranges;      // To 1 + an index in symbols, or to 0 once out of scope.
     zli_map sparse_slots;
+    recent_range recent_ranges[1 << RECENT_RANGE_BITS];
 
     // The statement being read.
     written operands[MAX_OPERANDS];
     unsigned operand_count;
+    bool has_pair; // The first two operands are d|p.
     ZLI_VECTOR(written) elements;
     ZLI_VECTOR(zli_reference) references;
     zli_text scratch, hint;
@@ -212,7 +222,7 @@ void zli_scope_declare(parser *p, symbol declared, const char *at);
 /// One register if `count` is 0, and otherwise a range.
 void zli_scope_declare_registers(parser *p, zli_span name, zli_type type, unsigned lanes, uint32_t count);
 /// NULL if the function does not declare it. `number` gets a register's place in its range.
-const symbol *zli_scope_find(const parser *p, zli_span name, uint32_t *number);
+const symbol *zli_scope_find(parser *p, zli_span name, uint32_t *number);
 /// The index of a register, which comes to exist at its first use.
 uint32_t zli_scope_register(parser *p, const symbol *found, zli_span name, uint32_t number, unsigned lane);
 /// The `number`th name of name<count>, in the module's memory.

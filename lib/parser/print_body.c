@@ -171,9 +171,8 @@ static void print_instruction(body_printer *body, const zli_instruction *instruc
         print_call(body, instruction->operands);
     } else {
         for (unsigned i = 0; i < (targets ? 1 : instruction->operand_count); i++) {
-            zli_text_add(body->text, i == 0                                               ? " "
-                                     : instruction->operands[i].flags & OPERAND_IS_SECOND ? "|"
-                                                                                          : ", ");
+            zli_role role = instruction->operands[i].role;
+            zli_text_add(body->text, i == 0 ? " " : role == ROLE_P || role == ROLE_Q ? "|" : ", ");
             print_operand(body, &instruction->operands[i]);
         }
     }

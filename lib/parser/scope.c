@@ -14,6 +14,8 @@ static bool is_innermost(const parser *p, const symbol *found) {
     return found && (size_t)(found - p->symbols.items) >= LAST(p->scopes).first_symbol;
 }
 
+static void forget_recent_ranges(parser *p) { memset(p->recent_ranges, 0, sizeof p->recent_ranges); }
+
 void zli_scope_open(parser *p) {
     if (p->scopes.count == MAX_NESTING)
         FAIL_LIMIT(p, p->token.at, "scopes nest %d deep, and the limit is %d", MAX_NESTING + 1, MAX_NESTING);
@@ -43,32 +45,47 @@ void zli_scope_close(parser *p) {
         for (; p->symbols.count > first; p->symbols.count--) {
             const symbol *last = &LAST(p->symbols);
             *zli_map_find(map_of(p, last), last->name.at, last->name.length) = last->shadowed;
+            if (map_of(p, last) == &p->ranges) forget_recent_ranges(p);
         }
         return;
     }
     if (p->jumps.count)
         FAIL(p, p->jumps.items[0].at, "there is no label %.*s in this scope", SPAN(p->jumps.items[0].name));
     p->symbols.count = p->slots.count = 0;
+    forget_recent_ranges(p);
     zli_map_free(&p->names);
     zli_map_free(&p->ranges);
     zli_map_free(&p->sparse_slots);
 }
 
+// Nearly every operand is a register from one of a few ranges with short names, so those are kept at hand.
+static const symbol *find_range(parser *p, zli_span prefix) {
+    uint64_t packed = 0;
+    if (prefix.length > sizeof packed) return find_in(p, &p->ranges, prefix);
+    for (size_t i = 0; i < prefix.length; i++) packed = packed << 8 | (unsigned char)prefix.at[i];
+    recent_range *recent = &p->recent_ranges[packed * 0x9e3779b97f4a7c15 >> (64 - RECENT_RANGE_BITS)];
+    if (recent->prefix != packed) {
+        const uintptr_t *found = zli_map_find(&p->ranges, prefix.at, prefix.length);
+        *recent = (recent_range){packed, found ? *found : 0};
+    }
+    return recent->range ? &p->symbols.items[recent->range - 1] : NULL;
+}
+
 // As for NVIDIA's assembler, all the digits at the end of a name are its number: r1<3> does not declare r11.
-static const symbol *find_in_ranges(const parser *p, zli_span name, uint32_t *number) {
+static const symbol *find_in_ranges(parser *p, zli_span name, uint32_t *number) {
     uint64_t value = 0, scale = 1;
     for (; name.length > 1 && (unsigned)(name.at[name.length - 1] - '0') <= 9; name.length--, scale *= 10) {
         if (scale > UINT32_MAX) return NULL;
         value += (uint64_t)(name.at[name.length - 1] - '0') * scale;
     }
-    const symbol *range = scale > 1 ? find_in(p, &p->ranges, name) : NULL;
+    const symbol *range = scale > 1 ? find_range(p, name) : NULL;
     while (range && value >= range->count)
         range = range->shadowed ? &p->symbols.items[range->shadowed - 1] : NULL;
     *number = (uint32_t)value;
     return range;
 }
 
-const symbol *zli_scope_find(const parser *p, zli_span name, uint32_t *number) {
+const symbol *zli_scope_find(parser *p, zli_span name, uint32_t *number) {
     const symbol *range = find_in_ranges(p, name, number);
     if (is_innermost(p, range)) return range;
     const symbol *single = find_in(p, &p->names, name);
@@ -85,6 +102,7 @@ void zli_scope_declare(parser *p, symbol declared, const char *at) {
         (map == &p->names && is_innermost(p, find_in_ranges(p, declared.name, &number))))
         FAIL(p, at, "%.*s is already declared in this scope", SPAN(declared.name));
     declared.shadowed = hidden ? (uint32_t)(hidden - p->symbols.items) + 1 : 0;
+    if (map == &p->ranges) forget_recent_ranges(p);
     PUSH(p, symbols, declared);
     need(p, zli_map_put(map, declared.name.at, declared.name.length, p->symbols.count));
 }

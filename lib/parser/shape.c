@@ -22,11 +22,12 @@ static uint32_t flag_spelled(zli_span word) {
         const char *name;
         uint32_t flag;
     } flags[] = {
-        {"wider", SHAPE_WIDER},   {"vector", SHAPE_VECTOR},   {"parts", SHAPE_PARTS},
-        {"list", SHAPE_LIST},     {"sink", SHAPE_SINK},       {"special", SHAPE_SPECIAL},
-        {"symbol", SHAPE_SYMBOL}, {"or_pred", SHAPE_OR_PRED}, {"constant", SHAPE_CONSTANT},
-        {"part", SHAPE_PART},     {"halves", SHAPE_HALVES},   {"bytes", SHAPE_BYTES},
-        {"label", SHAPE_LABEL},   {"targets", SHAPE_TARGETS}, {"call", SHAPE_CALL},
+        {"wider", SHAPE_WIDER},     {"vector", SHAPE_VECTOR},   {"parts", SHAPE_PARTS},
+        {"list", SHAPE_LIST},       {"sink", SHAPE_SINK},       {"special", SHAPE_SPECIAL},
+        {"symbol", SHAPE_SYMBOL},   {"or_pred", SHAPE_OR_PRED}, {"constant", SHAPE_CONSTANT},
+        {"part", SHAPE_PART},       {"halves", SHAPE_HALVES},   {"bytes", SHAPE_BYTES},
+        {"label", SHAPE_LABEL},     {"targets", SHAPE_TARGETS}, {"call", SHAPE_CALL},
+        {"pointer", SHAPE_POINTER},
     };
     for (size_t i = 0; i < ZLI_COUNT(flags); i++)
         if (zli_span_is(word, flags[i].name)) return flags[i].flag;

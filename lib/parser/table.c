@@ -59,11 +59,18 @@ bool zli_choices_hold(zli_span choices, zli_span word) {
     return false;
 }
 
+static bool is_repeat(const zli_words *words, zli_span word) {
+    for (unsigned i = 0; i < words->count; i++)
+        if (are_same(words->words[i], word)) return true;
+    return false;
+}
+
+// A repeated modifier counts once, as most do for NVIDIA's assembler.
 bool zli_words_split(zli_span mnemonic, zli_words *words) {
     const char *end = mnemonic.at + mnemonic.length, *dot = memchr(mnemonic.at, '.', mnemonic.length);
     uint32_t types = 0, spaces = 0, layouts = 0;
     words->opcode = (zli_span){mnemonic.at, (size_t)((dot ? dot : end) - mnemonic.at)};
-    for (words->count = 0; dot; words->count++) {
+    for (words->count = 0; dot;) {
         unsigned i = words->count;
         if (i == MAX_MODIFIERS) return false;
         const char *first = dot + 1;
@@ -75,20 +82,29 @@ bool zli_words_split(zli_span mnemonic, zli_words *words) {
         uint32_t *group = words->types[i] ? &types : words->spaces[i] ? &spaces : is_layout ? &layouts : NULL;
         words->earlier[i] = group ? *group : 0;
         if (group) *group |= 1U << i;
+        if (group || !is_repeat(words, word)) words->count++;
     }
+    words->type_words = types;
     return true;
 }
 
 static bool ends_part(char c) { return c == '.' || c == '{' || c == '}' || !c; }
 
 size_t zli_row_next(zli_span opcode, size_t first) {
-    for (; first < ZLI_COUNT(zli_rows); first++) {
-        const char *pattern = zli_rows[first].pattern;
-        size_t same = 0;
+    static const char initials[] = {
+        // Side by side, so that passing over other opcodes is quick.
+#define OP(pattern, types, operands, lowering) (pattern)[0],
+#include "parser/instructions.def"
+#undef OP
+    };
+    for (const char *at = initials + first;
+         (at = memchr(at, *opcode.at, (size_t)(initials + sizeof initials - at))); at++) {
+        const char *pattern = zli_rows[at - initials].pattern;
+        size_t same = 1;
         while (same < opcode.length && pattern[same] == opcode.at[same]) same++;
-        if (same == opcode.length && ends_part(pattern[same])) break;
+        if (same == opcode.length && ends_part(pattern[same])) return (size_t)(at - initials);
     }
-    return first;
+    return ZLI_COUNT(zli_rows);
 }
 
 static zli_span letter_choices(const char *types, unsigned letter) {
@@ -136,6 +152,10 @@ bool zli_row_fits(const zli_row *row, const zli_words *words, bool thorough, zli
     for (const char *at = row->pattern + words->opcode.length; *at;) {
         if (*at != '{') {
             if (!take_part(row, words, &at, fit) && !thorough) return false;
+            continue;
+        }
+        if ((fit->taken | words->type_words) == (1U << words->count) - 1) { // No type is ever optional.
+            at = strchr(at, '}') + 1;
             continue;
         }
         zli_fit tried = *fit;

@@ -17,6 +17,7 @@ typedef struct zli_words {
     zli_span opcode, words[MAX_MODIFIERS];
     uint8_t types[MAX_MODIFIERS], spaces[MAX_MODIFIERS]; // What each word names, if it is one of these.
     uint32_t earlier[MAX_MODIFIERS];                     // The words that a row must take before this one.
+    uint32_t type_words;
     unsigned count;
 } zli_words;
 
@@ -65,7 +66,8 @@ typedef enum zli_shape_flag { // The properties in instructions.def.
     SHAPE_LABEL = 1 << 16,
     SHAPE_TARGETS = 1 << 17,
     SHAPE_CALL = 1 << 18,
-    SHAPE_ELEMENT = 1 << 19, // Not in the table: the checker's mark on the elements of a list.
+    SHAPE_POINTER = 1 << 19,
+    SHAPE_ELEMENT = 1 << 20, // Not in the table: the checker's mark on the elements of a list.
 } zli_shape_flag;
 
 typedef struct zli_shape {
