@@ -1,0 +1,144 @@
+"""Runs CUDA kernels on AMD GPUs, on NVIDIA's and on the CPU.
+
+CUDA C++ --compile_cuda--> PTX --parse--> Module --lower--> Code --load--> Program
+
+`SourceModule` and `jit` go all the way in one call. `zl.raw` is the C API itself.
+"""
+
+from . import cache, raw
+from ._arguments import In, InOut, Out
+from ._array import Array
+from ._code import (
+    Code,
+    CodeObject,
+    LowerOptions,
+    emit,
+    is_code,
+    llvm_version,
+    lower,
+    lower_llvm,
+    merge,
+    open_code,
+    targets,
+)
+from ._device import Device, DeviceInfo, device_names
+from ._diagnosis import Finding, diagnose, set_log_level
+from ._errors import (
+    ArgumentError,
+    CodeError,
+    CompileError,
+    CompilerWarning,
+    DeviceError,
+    Error,
+    FileError,
+    KernelAddressError,
+    KernelAssertError,
+    KernelError,
+    KernelTrapError,
+    LimitError,
+    NoDeviceError,
+    NotFoundError,
+    OutOfMemoryError,
+    PTXError,
+    TargetError,
+    UnsupportedError,
+)
+from ._image import Image, is_image, open_image
+from ._kernel import Kernel, Parameter, Resources
+from ._memory import empty, from_dlpack, register, to_device, zeros
+from ._module import (
+    Declaration,
+    Function,
+    Instruction,
+    Label,
+    Module,
+    Operand,
+    Register,
+    link,
+    opcodes,
+    parse,
+)
+from ._program import Program, SourceModule, jit, load
+from ._source import Compilation, SourceOptions, compile_cuda, cuda_compiler
+from ._stream import Event, Stream, Timer
+
+__all__ = [
+    "ArgumentError",
+    "Array",
+    "Code",
+    "CodeError",
+    "CodeObject",
+    "Compilation",
+    "CompileError",
+    "CompilerWarning",
+    "Declaration",
+    "Device",
+    "DeviceError",
+    "DeviceInfo",
+    "Error",
+    "Event",
+    "FileError",
+    "Finding",
+    "Function",
+    "Image",
+    "In",
+    "InOut",
+    "Instruction",
+    "Kernel",
+    "KernelAddressError",
+    "KernelAssertError",
+    "KernelError",
+    "KernelTrapError",
+    "Label",
+    "LimitError",
+    "LowerOptions",
+    "Module",
+    "NoDeviceError",
+    "NotFoundError",
+    "Operand",
+    "Out",
+    "OutOfMemoryError",
+    "PTXError",
+    "Parameter",
+    "Program",
+    "Register",
+    "Resources",
+    "SourceModule",
+    "SourceOptions",
+    "Stream",
+    "TargetError",
+    "Timer",
+    "UnsupportedError",
+    "cache",
+    "compile_cuda",
+    "cuda_compiler",
+    "device_names",
+    "diagnose",
+    "emit",
+    "empty",
+    "from_dlpack",
+    "is_code",
+    "is_image",
+    "jit",
+    "link",
+    "llvm_version",
+    "load",
+    "lower",
+    "lower_llvm",
+    "merge",
+    "opcodes",
+    "open_code",
+    "open_image",
+    "parse",
+    "raw",
+    "register",
+    "set_log_level",
+    "targets",
+    "to_device",
+    "zeros",
+]
+
+__version__: str = raw.zl_version().decode()
+
+for _public in (open_code, parse, Error, *Error.__subclasses__(), *KernelError.__subclasses__()):
+    _public.__module__ = __name__  # Pickles and tracebacks then name no private module.

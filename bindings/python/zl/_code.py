@@ -1,0 +1,164 @@
+"""Stage two: a module becomes code for a target, which can be saved and pickled."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
+
+from . import raw
+from ._convert import (
+    Data,
+    Dimensions,
+    Names,
+    Path,
+    c_data,
+    c_string,
+    decode,
+    dimensions,
+    integer,
+    listed_names,
+    sized,
+)
+from ._handles import Owner, Resource, bytes_at, call, create, fetch_bytes
+from ._module import Module, Ptx, module_handle
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_FORMATS = Names("format", "ZL_FORMAT_")
+
+
+@dataclass(frozen=True)
+class CodeObject:
+    target: str
+    data: bytes = field(repr=False)  #: An AMD code object, an x86-64 ELF object or PTX.
+
+
+class Code(Resource):
+    """Kernels compiled for one target or several. `bytes` gives the saved form, and it pickles."""
+
+    def __init__(self, owner: Owner) -> None:
+        self._owner = owner
+
+    def save(self, path: Path) -> None:
+        """Writes a .zlc file, in one step."""
+        call(raw.zl_code_save_file, self._handle, c_string(path))
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """The kernels, their parameters, the variables, and each object's target and resources."""
+        return dict(json.loads(fetch_bytes(raw.zl_code_metadata, self._handle)))
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(listed_names(raw.zl_code_object_target, self._handle)))
+
+    @property
+    def objects(self) -> tuple[CodeObject, ...]:
+        handle, size, objects = self._handle, ctypes.c_size_t(), []
+        for index in range(raw.zl_code_object_count(handle)):
+            data = bytes_at(raw.zl_code_object_data(handle, index, size), size.value)
+            objects.append(CodeObject(decode(raw.zl_code_object_target(handle, index)), data))
+        return tuple(objects)
+
+    def __bytes__(self) -> bytes:
+        return fetch_bytes(raw.zl_code_save, self._handle)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open_code, (bytes(self),)
+
+    def __repr__(self) -> str:
+        return f"<zl.Code for {', '.join(self.targets)}>" if self._owner else "<zl.Code, closed>"
+
+
+def is_code(data: Data) -> bool:
+    """Whether the data starts as saved code does."""
+    return bool(raw.zl_is_code(saved := c_data(data), len(saved)))
+
+
+def open_code(saved: Data | Path) -> Code:
+    """Opens saved code: its bytes, or a .zlc file."""
+    if isinstance(saved, str | os.PathLike):
+        return Code(create(raw.zl_code_free, raw.zl_code_open_file, c_string(saved)))
+    data = c_data(saved)
+    return Code(create(raw.zl_code_free, raw.zl_code_open, data, len(data)))
+
+
+def merge(*codes: Code) -> Code:
+    """Joins code that was lowered from one module: for other targets, other blocks or other kernels."""
+    owners = [code._handle for code in codes]
+    handles = (ctypes.c_void_p * len(owners))(*(owner.address for owner in owners))
+    return Code(create(raw.zl_code_free, raw.zl_code_merge, handles, len(handles)))
+
+
+class LowerOptions(TypedDict, total=False):
+    kernel: str | None  #: Lower only this kernel.
+    block: Dimensions | None  #: Makes faster code that may only be launched with this block.
+    wave_size: int | None  #: 32 or 64, on an AMD processor that has both.
+    checked: bool  #: On the CPU: an address out of bounds is an error.
+    unoptimized: bool
+
+
+def lower_options(
+    target: str,
+    *,
+    kernel: str | None = None,
+    block: Dimensions | None = None,
+    wave_size: int | None = None,
+    checked: bool = False,
+    unoptimized: bool = False,
+) -> raw.zl_lower_options:
+    return sized(
+        raw.zl_lower_options,
+        target=c_string(target),
+        kernel=c_string(kernel),
+        block=() if block is None else dimensions("block", block),
+        wave_size=integer("wave_size", wave_size or 0),
+        checked=checked,
+        unoptimized=unoptimized,
+    )
+
+
+def lower(module: Module | Ptx, target: str, **options: Unpack[LowerOptions]) -> Code:
+    """Compiles for a target such as "gfx1100", "cpu" or a device's `target`. It needs no device."""
+    settings = lower_options(target, **options)
+    return Code(create(raw.zl_code_free, raw.zl_lower, module_handle(module), settings))
+
+
+@overload
+def emit(
+    module: Module | Ptx,
+    target: str,
+    format: Literal["assembly", "llvm_text"],
+    **options: Unpack[LowerOptions],
+) -> str: ...
+@overload
+def emit(
+    module: Module | Ptx,
+    target: str,
+    format: Literal["object", "llvm_bitcode"],
+    **options: Unpack[LowerOptions],
+) -> bytes: ...
+def emit(module: Module | Ptx, target: str, format: str, **options: Unpack[LowerOptions]) -> str | bytes:
+    """Lowers to a format that other tools read. "object" is a code object that plain HIP can load."""
+    settings = lower_options(target, **options)
+    output = fetch_bytes(raw.zl_emit, module_handle(module), settings, _FORMATS.value(format))
+    return decode(output) if format in ("assembly", "llvm_text") else output
+
+
+def lower_llvm(ir: str | Data) -> Code:
+    """Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Give it trusted IR."""
+    data = c_data(ir)
+    return Code(create(raw.zl_code_free, raw.zl_lower_llvm, data, len(data)))
+
+
+def targets() -> tuple[str, ...]:
+    """The targets that zl can lower for."""
+    return listed_names(raw.zl_target_name)
+
+
+def llvm_version() -> str:
+    return decode(raw.zl_llvm_version())

@@ -1,0 +1,165 @@
+"""Devices, and which of them is the current one."""
+
+from __future__ import annotations
+
+import atexit
+import contextvars
+import ctypes
+import functools
+import sys
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from . import raw
+from ._convert import Names, byte_count, c_string, decode, from_struct, listed_names
+from ._errors import Error, NoDeviceError
+from ._handles import bytes_at, call, callback, fetch
+
+_KINDS = Names("kind", "ZL_DEVICE_")
+_opened: dict[int, Device] = {}
+_entered: contextvars.ContextVar[tuple[Device, ...]] = contextvars.ContextVar("zl.devices", default=())
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    kind: Literal["cpu", "hip", "cuda"]
+    index: int
+    name: str
+    product: str
+    target: str
+    pci_bus_id: str
+    uuid: uuid.UUID
+    memory_bytes: int
+    multiprocessors: int
+    clock_khz: int
+    wave_size: int
+    max_threads: int
+    max_block: tuple[int, int, int]
+    max_grid: tuple[int, int, int]
+    max_shared_bytes: int
+    max_threads_per_multiprocessor: int
+    l2_cache_bytes: int
+    runtime_version: int
+    integrated: bool
+    managed_memory: bool
+    cooperative_launch: bool
+
+
+class _Limit:
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def __get__(self, device: Device | None, _: object = None) -> int:
+        return int(raw.zl_device_limit(device.handle, self._limit)) if device else self  # type: ignore[return-value]
+
+    def __set__(self, device: Device, size: int) -> None:
+        call(raw.zl_device_set_limit, device.handle, self._limit, byte_count("a limit", size))
+
+
+class Device:
+    """A GPU, or the CPU with all its cores. Each has one object, which stays open until the process ends.
+
+    `Device("cpu")`, `Device("hip:1")` and the like open one by name, and `Device()` gives the current one.
+    That is the device of the innermost `with device:` block, else ZL_DEVICE, else the first of AMD, NVIDIA
+    and the CPU.
+    """
+
+    handle: int  #: The C handle, lent, for zl.raw or your own C code.
+    info: DeviceInfo
+    #: Gets the text of each printf in a kernel, at the next wait. None writes it to sys.stdout.
+    on_print: Callable[[str], object] | None
+
+    stack_bytes = _Limit(raw.ZL_LIMIT_STACK)  #: For each thread that recurses or uses alloca.
+    heap_bytes = _Limit(raw.ZL_LIMIT_HEAP)  #: For malloc in kernels.
+    printf_bytes = _Limit(raw.ZL_LIMIT_PRINTF)  #: For output between two waits.
+
+    def __new__(cls, name: Device | str | None = None) -> Device:
+        if isinstance(name, Device):
+            return name
+        if name is not None:
+            return _open(name)
+        entered = _entered.get()
+        return entered[-1] if entered else _open("")
+
+    @property
+    def name(self) -> str:
+        return self.info.name
+
+    @property
+    def target(self) -> str:
+        """What `lower` takes to make code for this device."""
+        return self.info.target
+
+    @property
+    def free_bytes(self) -> int:
+        free = ctypes.c_uint64()
+        call(raw.zl_device_memory, self.handle, free, None)
+        return free.value
+
+    def wait(self) -> None:
+        """Waits for all streams, hands on printf's output, and raises the first failure of a kernel."""
+        call(raw.zl_device_wait, self.handle)
+
+    def __enter__(self) -> Device:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        _entered.set(_entered.get()[:-1])
+        if failure is None:
+            self.wait()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Device, (self.name,)
+
+    def __repr__(self) -> str:
+        return f"zl.Device({self.name!r})"
+
+
+def _print(handle: int, text: int, size: int) -> None:
+    with callback():
+        output = decode(bytes_at(text, size))
+        if function := _opened[handle].on_print:
+            function(output)
+        else:
+            print(output, end="")
+
+
+_print_function = raw.zl_print_function(_print)
+
+
+@functools.cache
+def _open(name: str) -> Device:
+    handle = fetch(ctypes.c_void_p, raw.zl_device_open, c_string(name))
+    info = raw.zl_device_describe(handle).contents
+    device = object.__new__(Device)
+    device.handle, device.on_print = handle, None
+    device.info = from_struct(
+        DeviceInfo, info, kind=_KINDS.name(info.kind), uuid=uuid.UUID(bytes=bytes(info.uuid))
+    )
+    known = _opened.setdefault(handle, device)
+    if known is device:
+        raw.zl_device_set_print(handle, _print_function, handle)
+    else:
+        raw.zl_device_free(handle)
+    return known
+
+
+def device_names() -> tuple[str, ...]:
+    """The devices that can be opened: "hip:0" and on, "cuda:0" and on, then "cpu"."""
+    return listed_names(raw.zl_device_name)
+
+
+@atexit.register
+def _finish() -> None:
+    """Queued work may call Python, so it must end while the interpreter is whole."""
+    for device in list(_opened.values()):
+        try:
+            device.wait()
+        except NoDeviceError:
+            pass  # This is a forked child, and the GPU is its parent's.
+        except Error as error:
+            print(f"zl: work that was never waited for failed on {device.name}: {error}", file=sys.stderr)
+        raw.zl_device_set_print(device.handle, raw.zl_print_function(), None)

@@ -1,0 +1,126 @@
+"""Calls the C API, and owns what it returns."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import threading
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from . import raw
+from ._errors import copy_error
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_threads_in_callbacks: set[int] = set()
+_postponed: list[tuple[Callable[..., object], tuple[object, ...]]] = []
+
+
+@contextlib.contextmanager
+def callback() -> Iterator[None]:
+    """Marks Python code that libzl has called, and that would deadlock if it called back."""
+    thread = threading.get_ident()
+    outermost = thread not in _threads_in_callbacks
+    _threads_in_callbacks.add(thread)
+    try:
+        yield
+    finally:
+        if outermost:
+            _threads_in_callbacks.remove(thread)
+
+
+def call(function: Callable[..., int], *arguments: object) -> None:
+    """Calls a function whose last parameter is the error, and raises that."""
+    if _threads_in_callbacks and threading.get_ident() in _threads_in_callbacks:
+        raise RuntimeError("a function that zl calls must not call zl")
+    error = ctypes.c_void_p()
+    status = function(*arguments, error)
+    while _postponed:
+        with contextlib.suppress(IndexError):  # Another thread took the last.
+            free, free_arguments = _postponed.pop()
+            free(*free_arguments)
+    if status:
+        try:
+            raise copy_error(error)
+        finally:
+            raw.zl_error_free(error)
+
+
+def fetch(kind: Any, function: Callable[..., int], *arguments: object) -> Any:
+    """Calls a function that has one output, of a simple ctypes type, and gives its value."""
+    output = kind()
+    call(function, *arguments, output)
+    return output.value
+
+
+def fetch_bytes(function: Callable[..., int], *arguments: object) -> bytes:
+    return take_bytes(fetch(ctypes.c_void_p, function, *arguments))
+
+
+def take_bytes(handle: object) -> bytes:
+    try:
+        return bytes_at(raw.zl_bytes_data(handle), raw.zl_bytes_size(handle))
+    finally:
+        raw.zl_bytes_free(handle)
+
+
+def bytes_at(address: int, size: int) -> bytes:
+    return (ctypes.c_char * size).from_address(address).raw  # ctypes.string_at stops at 2 GiB.
+
+
+class Owner:
+    """Calls `free(*arguments)` when the last reference to it goes. ctypes takes it for its address, and so
+    holds it for the length of a call, whatever other threads close meanwhile."""
+
+    # The interpreter may clear this module's names before it destroys the last objects.
+    _busy, _later, _thread = _threads_in_callbacks, _postponed, staticmethod(threading.get_ident)
+
+    def __init__(self, address: int, free: Callable[..., object], *arguments: object) -> None:
+        self.address = address
+        self._as_parameter_ = ctypes.c_void_p(address)
+        self._release = free, arguments
+
+    def __del__(self) -> None:
+        free, arguments = self._release
+        if self._thread() in self._busy:  # The garbage collector runs inside callbacks too.
+            self._later.append(self._release)
+        else:
+            free(*arguments)
+
+    def __reduce__(self) -> str:
+        raise TypeError("of zl's handles only Module and Code can be pickled or copied")
+
+
+def create(free: Callable[..., object], function: Callable[..., int], *arguments: object) -> Owner:
+    """Calls a function whose one output is a new handle."""
+    address = fetch(ctypes.c_void_p, function, *arguments)
+    return Owner(address, free, address)
+
+
+class Resource:
+    """An object that frees itself, and that `close` or a `with` block can let go of sooner."""
+
+    _owner: Owner | None = None
+
+    @property
+    def _handle(self) -> Owner:
+        if (owner := self._owner) is None:
+            raise ValueError(f"this {type(self).__name__} is closed")
+        return owner
+
+    @property
+    def handle(self) -> int:
+        """The C handle, lent, for zl.raw or your own C code."""
+        return self._handle.address
+
+    def close(self) -> None:
+        """Ends this object's use. What was made from it, such as a slice or a kernel, stays valid."""
+        self._owner = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,169 @@
+"""A kernel, and its launch."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import struct
+from dataclasses import dataclass
+
+from . import raw
+from ._arguments import HostArray, IntegerSlot, Slot, slot_for
+from ._convert import Dimensions, byte_count, decode, dimensions, from_struct, integer, listed, sized
+from ._device import Device
+from ._handles import Owner, call, fetch
+from ._launcher import make_call
+from ._stream import Stream
+
+_REMEMBERED_LAUNCHES = 1024
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str  #: PTX's name for one element, such as "u64" or "f32". A struct is an array of "b8".
+    offset: int
+    bytes: int
+    alignment: int
+    is_array: bool
+
+
+@dataclass(frozen=True)
+class Resources:
+    shared_bytes: int  #: Static, for a block.
+    local_bytes: int  #: For a thread.
+    vector_registers: int
+    scalar_registers: int
+    specialized: bool  #: This variant serves only the block that was asked for.
+    slow_path: str  #: Why a scheduler runs its threads, or "".
+
+
+class Kernel:
+    """An entry point of a program, from `Program.get_function`. Call it to launch it."""
+
+    def __init__(self, program: Owner, handle: int, device: Device, parameters: tuple[Parameter, ...]):
+        info = raw.zl_kernel_describe(handle).contents
+        self.name = decode(info.name)
+        self.device = device
+        self.parameters = parameters
+        self.required_block: tuple[int, ...] | None = (  #: Its .reqntid, which a launch takes by default.
+            tuple(info.required_block) if info.required_block[0] else None
+        )
+        self.max_threads: int = info.max_threads  #: In a block.
+        self.handle = handle  #: The C handle, lent, for zl.raw or your own C code.
+        self._program = program
+        self._launch_handle = ctypes.c_void_p.from_param(handle)
+        self._options: dict[object, bytes] = {}  # zl_launch_options that were checked, for the fast call.
+
+    def __call__(
+        self,
+        *args: object,
+        block: Dimensions | None = None,
+        grid: Dimensions = 1,
+        shared_bytes: int = 0,
+        stream: Stream | None = None,
+        cooperative: bool = False,
+    ) -> None:
+        """Queues the kernel. With In, Out or InOut among the arguments, it also copies those and waits.
+
+        `block` and `grid` are one to three sizes each, and `shared_bytes` is dynamic shared memory.
+        """
+        self._launch(args, block, grid, shared_bytes, stream, cooperative)
+
+    def _launch(
+        self,
+        args: tuple[object, ...],
+        block: Dimensions | None,
+        grid: Dimensions,
+        shared_bytes: int,
+        stream: Stream | None,
+        cooperative: bool,
+    ) -> None:
+        if len(args) != len(self.parameters):
+            raise TypeError(self._wrong_count(len(args)))
+        values = [self._value(index, arg) for index, arg in enumerate(args)]
+        arguments = (raw.zl_arg * len(values))(*(argument for argument, _ in values))
+        if (block_sizes := self.required_block if block is None else block) is None:
+            raise TypeError(f"a launch of {self.name} needs block=")
+        if not isinstance(stream, Stream | None):
+            raise TypeError(f"stream takes a zl.Stream, not {type(stream).__name__}: see Stream.wrap")
+        options = sized(
+            raw.zl_launch_options,
+            grid=dimensions("grid", grid),
+            block=dimensions("block", block_sizes),
+            shared_bytes=byte_count("shared_bytes", shared_bytes),
+            stream=stream and stream.handle,
+            cooperative=cooperative,
+        )
+        self._remember((block, grid, shared_bytes, options.stream, cooperative), options)
+        copies = any(isinstance(arg, HostArray) for arg in args)
+        call(raw.zl_run if copies else raw.zl_launch, self.handle, options, arguments, len(arguments))
+
+    def _remember(self, key: tuple[object, ...], options: raw.zl_launch_options) -> None:
+        if len(self._options) >= _REMEMBERED_LAUNCHES:
+            self._options.clear()
+        if all(isinstance(sizes, int | tuple | None) for sizes in key[:2]):
+            self._options[key] = bytes(options)
+
+    def _value(self, index: int, arg: object) -> tuple[raw.zl_arg, object]:
+        """Gives the argument, and what holds its bytes."""
+        slot = _slot(self.parameters[index])
+        try:
+            if isinstance(arg, HostArray) and isinstance(slot, IntegerSlot) and slot.size == 8:
+                return arg.argument(), arg
+            data = ctypes.c_char_p(struct.pack(f"<{slot.code}", slot.convert(arg, self.device)))
+            return raw.zl_arg(ctypes.cast(data, ctypes.c_void_p), slot.size, raw.ZL_ARG_VALUE), data
+        except (OverflowError, TypeError, ValueError) as error:
+            kind = next(kind for kind in (OverflowError, TypeError, ValueError) if isinstance(error, kind))
+            raise kind(f"{self.name}: {self._describe(index)}: {error}") from None
+
+    def _describe(self, index: int) -> str:
+        parameter = self.parameters[index]
+        return f"parameter {index} ({_spelling(parameter)} {parameter.name})"
+
+    def _wrong_count(self, count: int) -> str:
+        wanted = len(self.parameters)
+        detail = f"{self._describe(count)} is missing" if count < wanted else f"it is {self!r}"
+        return f"{self.name} takes {wanted} argument{'s' * (wanted != 1)}, not {count}: {detail}"
+
+    def prepare(self, block: Dimensions | None = None) -> Resources:
+        """Compiles now what the first launch with this block would. None is the variant for any block."""
+        resources = sized(raw.zl_resources)
+        sizes = None if block is None else dimensions("block", block)
+        call(raw.zl_kernel_prepare, self.handle, sizes, resources)
+        return from_struct(Resources, resources)
+
+    def occupancy(self, threads: int, shared_bytes: int = 0) -> int:
+        """How many blocks of that many threads one multiprocessor runs at once."""
+        launch = integer("threads", threads), byte_count("shared_bytes", shared_bytes)
+        return int(fetch(ctypes.c_uint32, raw.zl_kernel_occupancy, self.handle, *launch))
+
+    def __reduce__(self) -> str:
+        raise TypeError("a Kernel lives on one device of one process: pickle the Code from zl.lower instead")
+
+    def __repr__(self) -> str:
+        return f"<zl.Kernel {self.name}({', '.join(map(_spelling, self.parameters))})>"
+
+
+def _spelling(parameter: Parameter) -> str:
+    return f"{parameter.bytes} bytes" if parameter.is_array else f".{parameter.type}"
+
+
+@functools.lru_cache(maxsize=4096)
+def _slot(parameter: Parameter) -> Slot:
+    return slot_for(parameter.type, parameter.offset, parameter.bytes, parameter.is_array)
+
+
+@functools.lru_cache(maxsize=1024)
+def _class_for(slots: tuple[Slot, ...], size: int) -> type[Kernel]:
+    """Python finds `__call__` on the class, so each signature has a subclass."""
+    fast_call = make_call(slots, size)
+    fast_call.__doc__ = Kernel.__call__.__doc__
+    return type("Kernel", (Kernel,), {"__call__": fast_call, "__doc__": Kernel.__doc__, "__module__": "zl"})
+
+
+def make_kernel(program: Owner, handle: int, device: Device) -> Kernel:
+    found = listed(raw.zl_kernel_parameter, handle)
+    parameters = tuple(from_struct(Parameter, parameter.contents) for parameter in found)
+    size = raw.zl_kernel_describe(handle).contents.parameter_bytes
+    return _class_for(tuple(map(_slot, parameters)), size)(program, handle, device, parameters)

@@ -1,0 +1,76 @@
+"""Writes the fast `__call__` for kernels of one signature.
+
+A loop over the parameters would cost several times as much as the launch. So each signature gets
+straight-line code, as dataclasses and named tuples do: one test for each argument's usual type, one
+struct.pack and one ctypes call. It decides nothing by itself. Whatever it cannot do, and whatever fails, is
+done again by the general method, which also words the errors.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from ._arguments import FloatSlot, IntegerSlot, Slot
+from ._array import Array
+from ._library import library
+
+_TEMPLATE = """
+def __call__(self, {parameters}/, *extra, block=None, grid=1, shared_bytes=0, stream=None, cooperative=False):
+    try:
+        device = self.device
+        options = self._options[
+            block, grid, shared_bytes, None if stream is None else stream._owner.address, cooperative
+        ]
+        packed = pack({values})
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError, struct_error):
+        pass
+    else:
+        if not (extra or launch(self._launch_handle, options, packed, size, None)):
+            return
+    args = (*(arg for arg in ({names}) if arg is not absent), *extra)
+    self._launch(args, block, grid, shared_bytes, stream, cooperative)
+"""
+
+# With no argtypes, ctypes passes bytes, None and the results of from_param as they are.
+_launch = library["zl_launch_packed"]
+
+
+def _expression(slot: Slot, name: str) -> str:
+    general = f"convert_{name}({name}, device)"
+    if isinstance(slot, FloatSlot):
+        return f"{name} if type({name}) is float else {general}"
+    if not isinstance(slot, IntegerSlot):
+        return general
+    if slot.type[0] != "s":  # Packing checks the upper bound.
+        general = f"{name} if type({name}) is int and {name} >= 0 else {general}"
+    if slot.size != 8:
+        return general
+    usable = f"type({name}) is Array and {name}.device is device and {name}._owner is not None"
+    return f"{name}._address if {usable} else {general}"
+
+
+def make_call(slots: tuple[Slot, ...], size: int) -> Callable[..., None]:
+    layout, end = "<", 0
+    for slot in slots:
+        layout += f"{slot.offset - end}x{slot.code}"
+        end = slot.offset + slot.size
+    named = {f"a{index}": slot for index, slot in enumerate(slots)}
+    scope: dict[str, Any] = {
+        "Array": Array,
+        "absent": object(),
+        "launch": _launch,
+        "pack": struct.Struct(f"{layout}{size - end}x").pack,
+        "size": ctypes.c_size_t.from_param(size),
+        "struct_error": struct.error,
+        **{f"convert_{name}": slot.convert for name, slot in named.items()},
+    }
+    source = _TEMPLATE.format(
+        parameters="".join(f"{name}=absent, " for name in named),
+        names="".join(f"{name}, " for name in named),
+        values=", ".join(_expression(slot, name) for name, slot in named.items()),
+    )
+    exec(compile(source, "<zl launcher>", "exec"), scope)  # No text of the user's is in it.
+    return scope.pop("__call__")  # type: ignore[no-any-return]

@@ -1,0 +1,119 @@
+"""The ways to make a device array: in new memory, or over memory that another library owns."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import weakref
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _dlpack, raw
+from ._array import Array, array_shape, device_dtype
+from ._convert import Dimensions, Names, byte_count, sized
+from ._device import Device
+from ._handles import Owner, fetch
+from ._stream import Stream
+
+Memory = Literal["device", "pinned", "managed"]
+
+_KINDS = Names("memory", "ZL_MEMORY_")
+_registrations: weakref.WeakValueDictionary[int, Owner] = weakref.WeakValueDictionary()
+
+
+def empty(
+    shape: Dimensions, dtype: DTypeLike, *, device: Device | str | None = None, memory: Memory = "device"
+) -> Array:
+    """Allocates an array and does not clear it. The host can touch pinned and managed memory too."""
+    device, shape, dtype = Device(device), array_shape(shape), device_dtype(dtype)
+    size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)
+    address = fetch(ctypes.c_void_p, raw.zl_memory_allocate, device.handle, _KINDS.value(memory), size) or 0
+    owner = Owner(address, raw.zl_memory_free, address, None)
+    on_host = memory != "device" or device.info.kind == "cpu"
+    return Array(owner, device, memory, address, shape, dtype, 0 if on_host else None)
+
+
+def zeros(
+    shape: Dimensions, dtype: DTypeLike, *, device: Device | str | None = None, memory: Memory = "device"
+) -> Array:
+    array = empty(shape, dtype, device=device, memory=memory)
+    array.reshape(-1 if array.size else 0).view(np.uint8).fill(0)
+    return array
+
+
+def to_device(
+    values: ArrayLike,
+    dtype: DTypeLike | None = None,
+    *,
+    device: Device | str | None = None,
+    memory: Memory = "device",
+    stream: Stream | None = None,
+) -> Array:
+    """Copies whatever `np.asarray` takes to a new device array."""
+    host = np.asarray(values, dtype)
+    device = stream.device if stream and device is None else device
+    array = empty(host.shape, host.dtype.newbyteorder("="), device=device, memory=memory)
+    array.set(host, stream=stream)
+    return array
+
+
+def find(address: int) -> raw.zl_memory_info | None:
+    """Describes the allocation that holds an address, if zl made or registered it."""
+    info = sized(raw.zl_memory_info)
+    return info if raw.zl_memory_find(address, info) else None
+
+
+def _release(unregister: Any, device: int, address: int, _host: object) -> None:
+    unregister(device, address, None)
+
+
+def _share_host_memory(device: Device, host: Any, address: int) -> Array:
+    """`host` keeps the memory alive. zl registers a range only once, so later arrays share the first's."""
+    info = find(address) if host.nbytes else None
+    if info and info.device == device.handle and address + host.nbytes <= info.start + info.bytes:
+        owner = Owner(address, id, (host, _registrations.get(info.id)))
+        at = address - info.start + info.device_start
+    elif host.nbytes:
+        at = fetch(ctypes.c_void_p, raw.zl_memory_register, device.handle, address, host.nbytes)
+        owner = Owner(at, _release, raw.zl_memory_unregister, device.handle, address, host)
+        if info := find(address):
+            _registrations[info.id] = owner
+    else:
+        return empty(host.shape, host.dtype, device=device, memory="pinned")
+    return Array(owner, device, "registered", at, host.shape, host.dtype, address - at)
+
+
+def register(host: NDArray[Any], device: Device | str | None = None) -> Array:
+    """Lets kernels work on a NumPy array's own memory, with no copy, for as long as the result lives."""
+    device_dtype(host.dtype)
+    if not (host.flags.c_contiguous and host.flags.writeable):
+        raise ValueError("only a C-contiguous, writable array can be registered")
+    return _share_host_memory(Device(device), host, host.ctypes.data)
+
+
+def _drain(drain: Any, device: int, _tensor: object) -> None:
+    drain(device)
+
+
+def from_dlpack(source: Any) -> Array:
+    """Shares the memory of a contiguous array from NumPy, PyTorch, CuPy, JAX or their kin, on its device."""
+    if isinstance(source, Array):
+        return source[...]
+    kind, index = source.__dlpack_device__()
+    if kind in (_dlpack.CPU, _dlpack.CUDA_HOST, _dlpack.ROCM_HOST):
+        device, capsule = Device("cpu"), source.__dlpack__()
+    elif kind == _dlpack.ROCM:  # The two platforms number their default streams differently.
+        device, capsule = Device(f"hip:{index}"), source.__dlpack__(stream=0)
+    elif kind in (_dlpack.CUDA, _dlpack.CUDA_MANAGED):
+        device, capsule = Device(f"cuda:{index}"), source.__dlpack__(stream=1)
+    else:
+        raise BufferError(f"zl has no device for DLPack's device type {kind}")
+    tensor = _dlpack.Tensor(capsule)
+    if not tensor.is_contiguous:
+        raise BufferError("zl's arrays are C-contiguous, and this one is not: make a contiguous copy first")
+    if device.info.kind == "cpu":
+        return _share_host_memory(device, tensor, tensor.address)
+    owner = Owner(tensor.address, _drain, raw.zl_device_drain, device.handle, tensor)
+    return Array(owner, device, "foreign", tensor.address, tensor.shape, tensor.dtype, None)

@@ -1,0 +1,237 @@
+"""Stage one: PTX becomes a module, which can be walked, printed and linked."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from . import raw
+from ._convert import Names, Struct, c_string, c_text, decode, from_struct, sized
+from ._handles import Owner, Resource, bytes_at, call, create, fetch, fetch_bytes
+from ._source import Compilation, Source
+
+Linkage = Literal["internal", "visible", "weak", "common", "extern"]
+OperandKind = Literal[
+    "none", "sink", "register", "special", "immediate", "variable", "local", "function", "label", "list"
+]
+_LINKAGES = Names("linkage", "ZL_LINKAGE_")
+_OPERAND_KINDS = Names("kind", "ZL_OPERAND_")
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """A variable, a parameter or a result. Types and spaces are spelled as in PTX, without the dot."""
+
+    name: str
+    space: str
+    type: str  #: Of one element.
+    initial: bytes = field(repr=False)  #: The start of its value. Addresses read as zero.
+    bytes: int
+    alignment: int
+    offset: int  #: Of a kernel's parameter, in the packed arguments.
+    linkage: Linkage
+    is_array: bool
+    is_managed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Register:
+    name: str
+    type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    name: str
+    instruction: int  #: The index of the one that follows it.
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    kind: OperandKind
+    name: str
+    type: str
+    space: str  #: Of an address: a state space, or "generic".
+    value: int  #: An immediate's bits, or the offset that is added to a register or a variable.
+    index: int  #: Among the registers, variables, functions or labels.
+    elements: tuple[Operand, ...]  #: Of a list.
+    selector: str
+    is_address: bool
+    is_negated: bool
+    is_written: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Instruction:
+    opcode: str  #: "fma"
+    mnemonic: str  #: "fma.rn.ftz.f32"
+    operands: tuple[Operand, ...]
+    guard: str  #: The name of its predicate register, or "".
+    guard_register: int
+    guard_is_negated: bool
+    line: int  #: In the PTX text.
+    column: int
+    source_file: str  #: From .loc.
+    source_line: int
+    source_column: int
+
+
+def _describe(kind: type[Struct], function: Callable[..., int], *place: object) -> Struct:
+    info = sized(kind)
+    call(function, *place, info)
+    return info
+
+
+def _declaration(function: Callable[..., int], *place: object) -> Declaration:
+    info = _describe(raw.zl_declaration_info, function, *place)
+    initial = bytes_at(ctypes.addressof(info.initial.contents), info.initial_bytes) if info.initial else b""
+    return from_struct(Declaration, info, initial=initial, linkage=_LINKAGES.name(info.linkage))
+
+
+def _operand(function: Callable[..., int], *place: object) -> Operand:
+    info = _describe(raw.zl_operand_info, function, *place)
+    elements = tuple(_operand(raw.zl_operand_element, *place, index) for index in range(info.element_count))
+    return from_struct(Operand, info, kind=_OPERAND_KINDS.name(info.kind), elements=elements)
+
+
+def _instruction(*place: object) -> Instruction:
+    info = _describe(raw.zl_instruction_info, raw.zl_function_instruction, *place)
+    operands = (_operand(raw.zl_instruction_operand, *place, index) for index in range(info.operand_count))
+    return from_struct(Instruction, info, operands=tuple(operands))
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A kernel or a device function. Its parts are read when they are first asked for."""
+
+    name: str
+    file: str
+    line: int
+    column: int
+    linkage: Linkage
+    is_kernel: bool
+    is_defined: bool
+    parameter_bytes: int
+    required_block: tuple[int, int, int]  #: Its .reqntid, or zeros.
+    max_block: tuple[int, int, int]  #: Its .maxntid, or zeros.
+    _place: tuple[Owner, int] = field(repr=False)
+    _info: raw.zl_function_info = field(repr=False)
+
+    @cached_property
+    def variables(self) -> tuple[Declaration, ...]:
+        """Its results, then its parameters, then what its body declares."""
+        count = self._info.variable_count
+        return tuple(_declaration(raw.zl_function_variable, *self._place, index) for index in range(count))
+
+    @property
+    def results(self) -> tuple[Declaration, ...]:
+        return self.variables[: self._info.result_count]
+
+    @property
+    def parameters(self) -> tuple[Declaration, ...]:
+        return self.variables[self._info.result_count :][: self._info.parameter_count]
+
+    @cached_property
+    def registers(self) -> tuple[Register, ...]:
+        """Only those that are used."""
+        return tuple(
+            from_struct(Register, _describe(raw.zl_register_info, raw.zl_function_register, *self._place, i))
+            for i in range(self._info.register_count)
+        )
+
+    @cached_property
+    def labels(self) -> tuple[Label, ...]:
+        return tuple(
+            from_struct(Label, _describe(raw.zl_label_info, raw.zl_function_label, *self._place, index))
+            for index in range(self._info.label_count)
+        )
+
+    @cached_property
+    def instructions(self) -> tuple[Instruction, ...]:
+        return tuple(_instruction(*self._place, index) for index in range(self._info.instruction_count))
+
+
+class Module(Resource):
+    """Checked PTX, from `parse` or `link`. It never changes. `str` gives PTX again, and it pickles."""
+
+    def __init__(self, owner: Owner) -> None:
+        self._owner = owner
+        self._info = _describe(raw.zl_module_info, raw.zl_module_describe, owner)
+        self.name = decode(self._info.name)
+        self.target = decode(self._info.target)  #: Such as "sm_90a".
+        self.version: int = self._info.version  #: 85 for `.version 8.5`.
+        self.architecture: int = self._info.architecture  #: 90 for sm_90 and sm_90a.
+        self.address_bits: int = self._info.address_bits
+
+    def _function(self, index: int) -> Function:
+        place = self._handle, index
+        info = _describe(raw.zl_function_info, raw.zl_module_function, *place)
+        return from_struct(Function, info, linkage=_LINKAGES.name(info.linkage), _place=place, _info=info)
+
+    @cached_property
+    def functions(self) -> tuple[Function, ...]:
+        """Kernels and device functions."""
+        return tuple(map(self._function, range(self._info.function_count)))
+
+    @property
+    def kernels(self) -> tuple[Function, ...]:
+        return tuple(function for function in self.functions if function.is_kernel)
+
+    @cached_property
+    def variables(self) -> tuple[Declaration, ...]:
+        count = self._info.variable_count
+        return tuple(_declaration(raw.zl_module_variable, self._handle, index) for index in range(count))
+
+    def find_function(self, name: str) -> Function:
+        return self._function(
+            fetch(ctypes.c_uint32, raw.zl_module_find_function, self._handle, c_string(name))
+        )
+
+    def close(self) -> None:
+        vars(self).pop("functions", None)
+        super().close()
+
+    def __str__(self) -> str:
+        return decode(fetch_bytes(raw.zl_module_print, self._handle))
+
+    def __repr__(self) -> str:
+        return f"<zl.Module {self.name!r} for {self.target}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return parse, (str(self), self.name)
+
+
+Ptx = Source | Compilation
+
+
+def ptx_text(ptx: Any) -> bytes:
+    return c_text(ptx.ptx if isinstance(ptx, Compilation) else ptx, (".ptx",))
+
+
+def parse(ptx: Ptx, name: str | None = None) -> Module:
+    """Parses and checks PTX text, or the file at a pathlib.Path. `name` is what messages call it."""
+    options = sized(raw.zl_parse_options, name=c_string(name))
+    if isinstance(ptx, os.PathLike):
+        return Module(create(raw.zl_module_free, raw.zl_parse_file, c_string(ptx), options))
+    text = ptx_text(ptx)
+    return Module(create(raw.zl_module_free, raw.zl_parse, text, len(text), options))
+
+
+def module_handle(module: Module | Ptx) -> Owner:
+    return (module if isinstance(module, Module) else parse(module))._handle
+
+
+def link(*modules: Module | Ptx) -> Module:
+    """Joins modules into one, in which each .extern name has found its definition."""
+    owners = [module_handle(module) for module in modules]
+    handles = (ctypes.c_void_p * len(owners))(*(owner.address for owner in owners))
+    return Module(create(raw.zl_module_free, raw.zl_link, handles, len(handles)))
+
+
+def opcodes() -> tuple[str, ...]:
+    """The opcodes that zl can parse."""
+    return tuple(decode(raw.zl_opcode_name(index)) for index in range(raw.zl_opcode_count()))

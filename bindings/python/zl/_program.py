@@ -1,0 +1,158 @@
+"""Stage three: code that is loaded on a device, and the calls that run all the stages at once."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import os
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import raw
+from ._array import Array, array_shape, device_dtype
+from ._code import Code, open_code
+from ._convert import Data, Dimensions, Path, c_string, integer, listed_names, sized
+from ._device import Device
+from ._errors import make_error
+from ._handles import Owner, Resource, call, create, fetch
+from ._kernel import Kernel, make_kernel
+from ._module import Module, Ptx, parse, ptx_text
+from ._source import Compilation, Source, SourceOptions, compile_and_warn
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _mangled_start(name: str) -> re.Pattern[str]:
+    """Matches how the C++ ABI starts the symbol of `name` or `space::name`, static or not."""
+    *spaces, last = (f"{len(part)}{re.escape(part)}" for part in name.removeprefix("::").split("::"))
+    return re.compile(f"_ZN{''.join(spaces)}L?{last}[EI]" if spaces else f"_ZL?{last}")
+
+
+class Program(Resource):
+    """Code on one device, with its own copy of the variables. `jit` and `load` make one."""
+
+    def __init__(self, owner: Owner, device: Device, lowered_names: Mapping[str, str]) -> None:
+        self._owner, self.device = owner, device
+        self._lowered_names = {"".join(name.split()): symbol for name, symbol in lowered_names.items()}
+        self._kernels: dict[str, Kernel] = {}
+        info = raw.zl_program_describe(owner).contents
+        self.ptx_version: int = info.ptx_version  #: 85 for `.version 8.5`.
+        self.ptx_architecture: int = info.ptx_architecture  #: 80 for `.target sm_80`.
+
+    @cached_property
+    def kernel_names(self) -> tuple[str, ...]:
+        return listed_names(raw.zl_program_kernel_name, self._handle)
+
+    @cached_property
+    def variable_names(self) -> tuple[str, ...]:
+        return listed_names(raw.zl_program_variable_name, self._handle)
+
+    def _symbol(self, name: str, symbols: tuple[str, ...]) -> bytes | None:
+        """A name that matches nothing is passed on, for the library to suggest the nearest."""
+        name = self._lowered_names.get("".join(name.split()), name)
+        if name in symbols:
+            return c_string(name)
+        matches = list(filter(_mangled_start(name).match, symbols))
+        if len(matches) > 1:
+            hint = f"list the one you want in name_expressions, or use one of {', '.join(matches)}"
+            raise make_error(raw.ZL_ERROR_NOT_FOUND, f"{name} names {len(matches)} kernels", hint)
+        if not matches and "<" in name:
+            hint = f"compile the source with name_expressions=[{name!r}]"
+            raise make_error(raw.ZL_ERROR_NOT_FOUND, f"the template {name} was not instantiated", hint)
+        return c_string(matches[0] if matches else name)
+
+    def get_function(self, name: str) -> Kernel:
+        """Finds a kernel by its name in the PTX or in C++, or by one of the name expressions."""
+        owner = self._handle
+        if name not in self._kernels:
+            handle = fetch(
+                ctypes.c_void_p, raw.zl_program_kernel, owner, self._symbol(name, self.kernel_names)
+            )
+            self._kernels[name] = make_kernel(owner, handle, self.device)
+        return self._kernels[name]
+
+    def get_variable(self, name: str, dtype: DTypeLike = np.uint8, shape: Dimensions | None = None) -> Array:
+        """Gives a __device__, __constant__ or __managed__ variable as an array, by default a flat one."""
+        owner, dtype = self._handle, device_dtype(dtype)
+        address, size = ctypes.c_void_p(), ctypes.c_size_t()
+        call(raw.zl_program_variable, owner, self._symbol(name, self.variable_names), address, size)
+        shape = array_shape(size.value // dtype.itemsize if shape is None else shape)
+        if math.prod(shape) * dtype.itemsize != size.value:
+            raise ValueError(f"the variable {name} has {size.value} bytes, unlike {dtype} of shape {shape}")
+        host_offset = 0 if self.device.info.kind == "cpu" else None
+        return Array(owner, self.device, "variables", address.value or 0, shape, dtype, host_offset)
+
+    def close(self) -> None:
+        self._kernels.clear()
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"<zl.{type(self).__name__} on {self.device.name}>"
+
+
+def load(code: Code | Data | Path, device: Device | str | None = None) -> Program:
+    """Loads lowered code, its saved bytes or a .zlc file. Nothing is compiled."""
+    device, code = Device(device), code if isinstance(code, Code) else open_code(code)
+    return Program(create(raw.zl_program_free, raw.zl_program_load, device.handle, code._handle), device, {})
+
+
+def jit(
+    ptx: Module | Ptx,
+    device: Device | str | None = None,
+    *,
+    name: str | None = None,
+    checked: bool = False,
+    wave_size: int | None = None,
+    general: bool = False,
+    uncached: bool = False,
+    unoptimized: bool = False,
+    lowered_ptx: bool = False,
+) -> Program:
+    """Makes a program from PTX text, a pathlib.Path or a module. A kernel is compiled at its first launch.
+
+    `checked` makes an address out of bounds an error, on the CPU. `general` compiles a kernel once for any
+    block. `lowered_ptx` runs zl's own PTX on NVIDIA, not the original.
+    """
+    device = Device(device)
+    options = sized(
+        raw.zl_jit_options,
+        name=c_string(name),
+        checked=checked,
+        wave_size=integer("wave_size", wave_size or 0),
+        general=general,
+        uncached=uncached,
+        unoptimized=unoptimized,
+        lowered_ptx=lowered_ptx,
+    )
+    if isinstance(ptx, os.PathLike):
+        ptx = parse(ptx, name)
+    if isinstance(ptx, Module):
+        owner = create(raw.zl_program_free, raw.zl_jit_module, device.handle, ptx._handle, options)
+    else:
+        text = ptx_text(ptx)
+        owner = create(raw.zl_program_free, raw.zl_jit, device.handle, text, len(text), options)
+    return Program(owner, device, ptx.lowered_names if isinstance(ptx, Compilation) else {})
+
+
+class SourceModule(Program):
+    """A program from CUDA C++ text or a pathlib.Path: `jit` of `compile_cuda`, whose options it takes."""
+
+    def __init__(
+        self,
+        source: Source,
+        device: Device | str | None = None,
+        *,
+        checked: bool = False,
+        **options: Unpack[SourceOptions],
+    ) -> None:
+        if checked:  # So that a bad address is reported with its line.
+            options["flags"] = [*options.get("flags", ()), "-lineinfo"]
+        self.compilation = compile_and_warn(source, options)
+        program = jit(self.compilation, device, checked=checked, uncached=options.get("uncached", False))
+        super().__init__(program._handle, program.device, self.compilation.lowered_names)

@@ -1,0 +1,140 @@
+"""Streams, events and timing."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from . import raw
+from ._convert import integer, sized
+from ._device import Device
+from ._handles import Owner, Resource, call, callback, create, fetch
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_queued_calls: dict[int, Callable[[], object]] = {}
+_tickets = itertools.count(1)
+
+
+def _run_queued_call(ticket: int) -> None:
+    with callback():
+        _queued_calls.pop(ticket)()
+
+
+_host_function = raw.zl_host_function(_run_queued_call)
+
+
+class Stream(Resource):
+    """A queue of work that runs in order. Leaving its `with` block waits for the work.
+
+    A lower `priority` is more urgent. Its work and that of the device's own stream run in the order queued,
+    unless it is `independent`.
+    """
+
+    def __init__(self, device: Device | str | None = None, *, priority: int = 0, independent: bool = False):
+        self.device = Device(device)
+        priority = integer("priority", priority, -(2**31), 2**31 - 1)
+        options = sized(raw.zl_stream_options, priority=priority, independent=independent)
+        self._owner = create(raw.zl_stream_free, raw.zl_stream_create, self.device.handle, options)
+
+    @classmethod
+    def _adopt(cls, device: Device, owner: Owner) -> Self:
+        stream = cls.__new__(cls)
+        stream.device, stream._owner = device, owner
+        return stream
+
+    @classmethod
+    def default(cls, device: Device | str | None = None) -> Self:
+        """The device's own stream, where work goes that names no other."""
+        device = Device(device)
+        address = raw.zl_device_stream(device.handle)
+        return cls._adopt(device, Owner(address, raw.zl_stream_free, address))
+
+    @classmethod
+    def wrap(cls, native: int, device: Device | str | None = None) -> Self:
+        """Uses another library's hipStream_t or CUstream, which must outlive the result."""
+        device = Device(device)
+        return cls._adopt(device, create(raw.zl_stream_free, raw.zl_stream_wrap, device.handle, native))
+
+    @property
+    def native(self) -> int:
+        """The hipStream_t or CUstream. 0 for the device's own stream, and on the CPU."""
+        return raw.zl_stream_native(self._handle) or 0
+
+    def wait(self) -> None:
+        call(raw.zl_stream_wait, self._handle)
+
+    def is_done(self) -> bool:
+        return bool(fetch(ctypes.c_bool, raw.zl_stream_is_done, self._handle))
+
+    def record(self) -> Event:
+        """Gives a new event that marks the present end of the stream."""
+        return Event(self.device).record(self)
+
+    def after(self, event: Event) -> None:
+        """Holds back the stream's later work until the event has been reached."""
+        call(raw.zl_stream_after, self._handle, event._handle)
+
+    def call(self, function: Callable[[], object]) -> None:
+        """Queues a function, which runs on another thread, holds up the stream, and must not call zl."""
+        ticket = next(_tickets)
+        _queued_calls[ticket] = function
+        try:
+            call(raw.zl_stream_call, self._handle, _host_function, ticket)
+        except Exception:
+            del _queued_calls[ticket]
+            raise
+
+    def __exit__(self, failure: object = None, *_: object) -> None:
+        try:
+            if failure is None and self._owner:
+                self.wait()
+        finally:
+            self.close()
+
+
+class Event(Resource):
+    """A point in a stream, to wait for or to time. Until it is recorded, it counts as reached."""
+
+    def __init__(self, device: Device | str | None = None, *, untimed: bool = False) -> None:
+        self.device = Device(device)
+        options = sized(raw.zl_event_options, untimed=untimed)
+        self._owner = create(raw.zl_event_free, raw.zl_event_create, self.device.handle, options)
+
+    def record(self, stream: Stream | None = None) -> Self:
+        """Marks the present end of the stream, or of the device's own."""
+        call(raw.zl_event_record, self._handle, stream and stream._handle)
+        return self
+
+    def wait(self) -> None:
+        call(raw.zl_event_wait, self._handle)
+
+    def is_done(self) -> bool:
+        return bool(fetch(ctypes.c_bool, raw.zl_event_is_done, self._handle))
+
+    def milliseconds_until(self, end: Event) -> float:
+        """Waits for both events, and gives the device's time between them."""
+        return float(fetch(ctypes.c_double, raw.zl_event_elapsed, self._handle, end._handle))
+
+
+class Timer:
+    """Times the work that its `with` block puts in a stream, by the device's clock."""
+
+    def __init__(self, stream: Stream | None = None) -> None:
+        self._stream = stream or Stream.default()
+        self._start, self._end = Event(self._stream.device), Event(self._stream.device)
+
+    def __enter__(self) -> Self:
+        self._start.record(self._stream)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end.record(self._stream)
+
+    @property
+    def milliseconds(self) -> float:
+        """Waits for the work."""
+        return self._start.milliseconds_until(self._end)

@@ -1,0 +1,562 @@
+"""The whole C API, through ctypes.
+
+Written by bindings/generate.py from the headers in include/zl, which document it. Do not edit.
+"""
+
+import ctypes as c
+
+from ._library import bind
+
+# fmt: off
+zl_status = c.c_int
+ZL_OK = 0
+ZL_ERROR_ARGUMENT = 1
+ZL_ERROR_MEMORY = 2
+ZL_ERROR_IO = 3
+ZL_ERROR_PTX = 4
+ZL_ERROR_UNSUPPORTED = 5
+ZL_ERROR_LIMIT = 6
+ZL_ERROR_NOT_FOUND = 7
+ZL_ERROR_COMPILE = 8
+ZL_ERROR_CODE = 9
+ZL_ERROR_TARGET = 10
+ZL_ERROR_NO_DEVICE = 11
+ZL_ERROR_DEVICE = 12
+ZL_ERROR_ASSERT = 13
+ZL_ERROR_TRAP = 14
+ZL_ERROR_ADDRESS = 15
+
+zl_log_level = c.c_int
+ZL_LOG_OFF = 0
+ZL_LOG_ERROR = 1
+ZL_LOG_WARNING = 2
+ZL_LOG_INFO = 3
+ZL_LOG_DEBUG = 4
+
+zl_linkage = c.c_int
+ZL_LINKAGE_INTERNAL = 0
+ZL_LINKAGE_VISIBLE = 1
+ZL_LINKAGE_WEAK = 2
+ZL_LINKAGE_COMMON = 3
+ZL_LINKAGE_EXTERN = 4
+
+zl_operand_kind = c.c_int
+ZL_OPERAND_NONE = 0
+ZL_OPERAND_SINK = 1
+ZL_OPERAND_REGISTER = 2
+ZL_OPERAND_SPECIAL = 3
+ZL_OPERAND_IMMEDIATE = 4
+ZL_OPERAND_VARIABLE = 5
+ZL_OPERAND_LOCAL = 6
+ZL_OPERAND_FUNCTION = 7
+ZL_OPERAND_LABEL = 8
+ZL_OPERAND_LIST = 9
+
+zl_device_kind = c.c_int
+ZL_DEVICE_CPU = 0
+ZL_DEVICE_HIP = 1
+ZL_DEVICE_CUDA = 2
+
+zl_limit = c.c_int
+ZL_LIMIT_STACK = 0
+ZL_LIMIT_HEAP = 1
+ZL_LIMIT_PRINTF = 2
+
+zl_verdict = c.c_int
+ZL_VERDICT_GOOD = 0
+ZL_VERDICT_NOTE = 1
+ZL_VERDICT_PROBLEM = 2
+
+zl_memory_kind = c.c_int
+ZL_MEMORY_DEVICE = 0
+ZL_MEMORY_PINNED = 1
+ZL_MEMORY_MANAGED = 2
+ZL_MEMORY_REGISTERED = 3
+ZL_MEMORY_VARIABLES = 4
+
+zl_arg_kind = c.c_int
+ZL_ARG_VALUE = 0
+ZL_ARG_IN = 1
+ZL_ARG_OUT = 2
+ZL_ARG_INOUT = 3
+
+zl_format = c.c_int
+ZL_FORMAT_OBJECT = 0
+ZL_FORMAT_ASSEMBLY = 1
+ZL_FORMAT_LLVM_TEXT = 2
+ZL_FORMAT_LLVM_BITCODE = 3
+
+zl_log_function = c.CFUNCTYPE(None, c.c_void_p, zl_log_level, c.c_char_p)
+zl_print_function = c.CFUNCTYPE(None, c.c_void_p, c.c_void_p, c.c_size_t)
+zl_host_function = c.CFUNCTYPE(None, c.c_void_p)
+zl_progress_function = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.c_size_t, c.c_char_p, c.c_void_p)
+
+class zl_parse_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+    )
+
+class zl_module_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("target", c.c_char_p),
+        ("version", c.c_uint32),
+        ("architecture", c.c_uint32),
+        ("address_bits", c.c_uint32),
+        ("function_count", c.c_uint32),
+        ("variable_count", c.c_uint32),
+    )
+
+class zl_function_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("file", c.c_char_p),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("linkage", zl_linkage),
+        ("result_count", c.c_uint32),
+        ("parameter_count", c.c_uint32),
+        ("variable_count", c.c_uint32),
+        ("parameter_bytes", c.c_uint32),
+        ("register_count", c.c_uint32),
+        ("label_count", c.c_uint32),
+        ("instruction_count", c.c_uint32),
+        ("required_block", c.c_uint32 * 3),
+        ("max_block", c.c_uint32 * 3),
+        ("is_kernel", c.c_bool),
+        ("is_defined", c.c_bool),
+    )
+
+class zl_declaration_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("space", c.c_char_p),
+        ("type", c.c_char_p),
+        ("initial", c.POINTER(c.c_uint8)),
+        ("initial_bytes", c.c_uint64),
+        ("bytes", c.c_uint64),
+        ("alignment", c.c_uint32),
+        ("offset", c.c_uint32),
+        ("linkage", zl_linkage),
+        ("is_array", c.c_bool),
+        ("is_managed", c.c_bool),
+    )
+
+class zl_register_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("type", c.c_char_p),
+    )
+
+class zl_label_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("instruction", c.c_uint32),
+    )
+
+class zl_instruction_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("opcode", c.c_char_p),
+        ("mnemonic", c.c_char_p),
+        ("guard", c.c_char_p),
+        ("source_file", c.c_char_p),
+        ("source_line", c.c_uint32),
+        ("source_column", c.c_uint32),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("guard_register", c.c_uint32),
+        ("operand_count", c.c_uint32),
+        ("guard_is_negated", c.c_bool),
+    )
+
+class zl_operand_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("type", c.c_char_p),
+        ("space", c.c_char_p),
+        ("value", c.c_int64),
+        ("kind", zl_operand_kind),
+        ("index", c.c_uint32),
+        ("element_count", c.c_uint32),
+        ("selector", c.c_char * 8),
+        ("is_address", c.c_bool),
+        ("is_negated", c.c_bool),
+        ("is_written", c.c_bool),
+    )
+
+class zl_image_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("module_count", c.c_uint32),
+        ("has_device_code", c.c_bool),
+        ("static_runtime", c.c_bool),
+    )
+
+class zl_device_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("kind", zl_device_kind),
+        ("index", c.c_uint32),
+        ("name", c.c_char_p),
+        ("product", c.c_char_p),
+        ("target", c.c_char_p),
+        ("pci_bus_id", c.c_char_p),
+        ("uuid", c.c_uint8 * 16),
+        ("memory_bytes", c.c_uint64),
+        ("multiprocessors", c.c_uint32),
+        ("clock_khz", c.c_uint32),
+        ("wave_size", c.c_uint32),
+        ("max_threads", c.c_uint32),
+        ("max_block", c.c_uint32 * 3),
+        ("max_grid", c.c_uint32 * 3),
+        ("max_shared_bytes", c.c_uint32),
+        ("max_threads_per_multiprocessor", c.c_uint32),
+        ("l2_cache_bytes", c.c_uint32),
+        ("runtime_version", c.c_uint32),
+        ("integrated", c.c_bool),
+        ("managed_memory", c.c_bool),
+        ("cooperative_launch", c.c_bool),
+    )
+
+class zl_finding_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("topic", c.c_char_p),
+        ("verdict", zl_verdict),
+        ("text", c.c_char_p),
+        ("advice", c.c_char_p),
+    )
+
+class zl_diagnose_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("root", c.c_char_p),
+    )
+
+class zl_memory_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("device", c.c_void_p),
+        ("kind", zl_memory_kind),
+        ("start", c.c_void_p),
+        ("device_start", c.c_void_p),
+        ("bytes", c.c_size_t),
+        ("id", c.c_uint64),
+    )
+
+class zl_stream_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("priority", c.c_int32),
+        ("independent", c.c_bool),
+    )
+
+class zl_event_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("untimed", c.c_bool),
+    )
+
+class zl_program_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("device", c.c_void_p),
+        ("ptx_version", c.c_uint32),
+        ("ptx_architecture", c.c_uint32),
+        ("kernel_count", c.c_uint32),
+        ("variable_count", c.c_uint32),
+    )
+
+class zl_kernel_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("program", c.c_void_p),
+        ("parameter_count", c.c_uint32),
+        ("parameter_bytes", c.c_uint32),
+        ("required_block", c.c_uint32 * 3),
+        ("max_threads", c.c_uint32),
+    )
+
+class zl_parameter_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("type", c.c_char_p),
+        ("offset", c.c_uint32),
+        ("bytes", c.c_uint32),
+        ("alignment", c.c_uint32),
+        ("is_array", c.c_bool),
+    )
+
+class zl_resources(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("shared_bytes", c.c_uint32),
+        ("local_bytes", c.c_uint32),
+        ("vector_registers", c.c_uint32),
+        ("scalar_registers", c.c_uint32),
+        ("specialized", c.c_bool),
+        ("slow_path", c.c_char_p),
+    )
+
+class zl_launch_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("grid", c.c_uint32 * 3),
+        ("block", c.c_uint32 * 3),
+        ("shared_bytes", c.c_size_t),
+        ("stream", c.c_void_p),
+        ("cooperative", c.c_bool),
+    )
+
+class zl_arg(c.Structure):
+    _fields_ = (
+        ("data", c.c_void_p),
+        ("size", c.c_size_t),
+        ("kind", zl_arg_kind),
+    )
+
+class zl_lower_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("target", c.c_char_p),
+        ("kernel", c.c_char_p),
+        ("block", c.c_uint32 * 3),
+        ("wave_size", c.c_uint32),
+        ("unoptimized", c.c_bool),
+        ("checked", c.c_bool),
+    )
+
+class zl_jit_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("checked", c.c_bool),
+        ("unoptimized", c.c_bool),
+        ("general", c.c_bool),
+        ("uncached", c.c_bool),
+        ("lowered_ptx", c.c_bool),
+        ("wave_size", c.c_uint32),
+    )
+
+class zl_cache_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("entry_count", c.c_uint64),
+        ("bytes", c.c_uint64),
+        ("limit_bytes", c.c_uint64),
+    )
+
+class zl_source_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("compiler", c.c_char_p),
+        ("nvrtc_library", c.c_char_p),
+        ("architecture", c.c_char_p),
+        ("include_paths", c.POINTER(c.c_char_p)),
+        ("include_path_count", c.c_size_t),
+        ("defines", c.POINTER(c.c_char_p)),
+        ("define_count", c.c_size_t),
+        ("flags", c.POINTER(c.c_char_p)),
+        ("flag_count", c.c_size_t),
+        ("name_expressions", c.POINTER(c.c_char_p)),
+        ("name_expression_count", c.c_size_t),
+        ("relocatable", c.c_bool),
+        ("uncached", c.c_bool),
+    )
+
+zl_version = bind("zl_version", c.c_char_p)
+zl_status_name = bind("zl_status_name", c.c_char_p, zl_status)
+zl_error_status = bind("zl_error_status", zl_status, c.c_void_p)
+zl_error_message = bind("zl_error_message", c.c_char_p, c.c_void_p)
+zl_error_hint = bind("zl_error_hint", c.c_char_p, c.c_void_p)
+zl_error_file = bind("zl_error_file", c.c_char_p, c.c_void_p)
+zl_error_line = bind("zl_error_line", c.c_uint32, c.c_void_p)
+zl_error_column = bind("zl_error_column", c.c_uint32, c.c_void_p)
+zl_error_source_line = bind("zl_error_source_line", c.c_char_p, c.c_void_p)
+zl_error_text = bind("zl_error_text", c.c_char_p, c.c_void_p)
+zl_error_free = bind("zl_error_free", None, c.c_void_p)
+zl_bytes_data = bind("zl_bytes_data", c.c_void_p, c.c_void_p)
+zl_bytes_size = bind("zl_bytes_size", c.c_size_t, c.c_void_p)
+zl_bytes_free = bind("zl_bytes_free", None, c.c_void_p)
+zl_log_set = bind("zl_log_set", None, zl_log_level, zl_log_function, c.c_void_p)
+zl_log_write = bind("zl_log_write", None, zl_log_level, c.c_char_p)
+zl_is_code = bind("zl_is_code", c.c_bool, c.c_void_p, c.c_size_t)
+zl_code_open = bind("zl_code_open", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_code_open_file = bind("zl_code_open_file", zl_status, c.c_char_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_code_save = bind("zl_code_save", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_code_save_file = bind("zl_code_save_file", zl_status, c.c_void_p, c.c_char_p, c.POINTER(c.c_void_p))
+zl_code_merge = bind("zl_code_merge", zl_status, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_code_metadata = bind("zl_code_metadata", zl_status, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_code_object_count = bind("zl_code_object_count", c.c_size_t, c.c_void_p)
+zl_code_object_target = bind("zl_code_object_target", c.c_char_p, c.c_void_p, c.c_size_t)
+zl_code_object_data = bind("zl_code_object_data", c.c_void_p, c.c_void_p, c.c_size_t, c.POINTER(c.c_size_t))
+zl_code_free = bind("zl_code_free", None, c.c_void_p)
+zl_parse = bind("zl_parse", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_parse_file = bind("zl_parse_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_module_free = bind("zl_module_free", None, c.c_void_p)
+zl_module_print = bind("zl_module_print", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_link = bind("zl_link", zl_status, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_module_describe = bind("zl_module_describe", zl_status, c.c_void_p, c.POINTER(zl_module_info),
+    c.POINTER(c.c_void_p))
+zl_module_function = bind("zl_module_function", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_function_info), c.POINTER(c.c_void_p))
+zl_module_find_function = bind("zl_module_find_function", zl_status, c.c_void_p, c.c_char_p,
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_module_variable = bind("zl_module_variable", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
+zl_function_variable = bind("zl_function_variable", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
+zl_function_register = bind("zl_function_register", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_register_info), c.POINTER(c.c_void_p))
+zl_function_label = bind("zl_function_label", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_label_info), c.POINTER(c.c_void_p))
+zl_function_instruction = bind("zl_function_instruction", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_instruction_info), c.POINTER(c.c_void_p))
+zl_instruction_operand = bind("zl_instruction_operand", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
+zl_operand_element = bind("zl_operand_element", zl_status, c.c_void_p, c.c_uint32, c.c_uint32, c.c_uint32,
+    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
+zl_opcode_count = bind("zl_opcode_count", c.c_uint32)
+zl_opcode_name = bind("zl_opcode_name", c.c_char_p, c.c_uint32)
+zl_is_image = bind("zl_is_image", c.c_bool, c.c_void_p, c.c_size_t)
+zl_image_open = bind("zl_image_open", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_image_open_file = bind("zl_image_open_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_image_open_loaded = bind("zl_image_open_loaded", zl_status, c.c_void_p, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_image_free = bind("zl_image_free", None, c.c_void_p)
+zl_image_describe = bind("zl_image_describe", c.POINTER(zl_image_info), c.c_void_p)
+zl_image_library = bind("zl_image_library", c.c_char_p, c.c_void_p, c.c_size_t)
+zl_image_module = bind("zl_image_module", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_device_name = bind("zl_device_name", c.c_char_p, c.c_size_t)
+zl_device_open = bind("zl_device_open", zl_status, c.c_char_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_device_free = bind("zl_device_free", None, c.c_void_p)
+zl_device_describe = bind("zl_device_describe", c.POINTER(zl_device_info), c.c_void_p)
+zl_device_wait = bind("zl_device_wait", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_device_drain = bind("zl_device_drain", None, c.c_void_p)
+zl_device_memory = bind("zl_device_memory", zl_status, c.c_void_p, c.POINTER(c.c_uint64),
+    c.POINTER(c.c_uint64), c.POINTER(c.c_void_p))
+zl_device_limit = bind("zl_device_limit", c.c_size_t, c.c_void_p, zl_limit)
+zl_device_set_limit = bind("zl_device_set_limit", zl_status, c.c_void_p, zl_limit, c.c_size_t,
+    c.POINTER(c.c_void_p))
+zl_device_set_print = bind("zl_device_set_print", None, c.c_void_p, zl_print_function, c.c_void_p)
+zl_diagnose = bind("zl_diagnose", zl_status, c.POINTER(zl_diagnose_options), c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_diagnosis_finding = bind("zl_diagnosis_finding", c.POINTER(zl_finding_info), c.c_void_p, c.c_size_t)
+zl_diagnosis_free = bind("zl_diagnosis_free", None, c.c_void_p)
+zl_memory_allocate = bind("zl_memory_allocate", zl_status, c.c_void_p, zl_memory_kind, c.c_size_t,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_memory_free = bind("zl_memory_free", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_memory_register = bind("zl_memory_register", zl_status, c.c_void_p, c.c_void_p, c.c_size_t,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_memory_unregister = bind("zl_memory_unregister", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p))
+zl_memory_find = bind("zl_memory_find", c.c_bool, c.c_void_p, c.POINTER(zl_memory_info))
+zl_memory_copy = bind("zl_memory_copy", zl_status, c.c_void_p, c.c_void_p, c.c_void_p, c.c_size_t,
+    c.POINTER(c.c_void_p))
+zl_memory_copy_2d = bind("zl_memory_copy_2d", zl_status, c.c_void_p, c.c_void_p, c.c_size_t, c.c_void_p,
+    c.c_size_t, c.c_size_t, c.c_size_t, c.POINTER(c.c_void_p))
+zl_memory_fill = bind("zl_memory_fill", zl_status, c.c_void_p, c.c_void_p, c.c_uint32, c.c_size_t, c.c_size_t,
+    c.POINTER(c.c_void_p))
+zl_memory_fill_2d = bind("zl_memory_fill_2d", zl_status, c.c_void_p, c.c_void_p, c.c_size_t, c.c_uint32,
+    c.c_size_t, c.c_size_t, c.c_size_t, c.POINTER(c.c_void_p))
+zl_device_stream = bind("zl_device_stream", c.c_void_p, c.c_void_p)
+zl_stream_create = bind("zl_stream_create", zl_status, c.c_void_p, c.POINTER(zl_stream_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_stream_wrap = bind("zl_stream_wrap", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_stream_native = bind("zl_stream_native", c.c_void_p, c.c_void_p)
+zl_stream_free = bind("zl_stream_free", None, c.c_void_p)
+zl_stream_wait = bind("zl_stream_wait", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_stream_is_done = bind("zl_stream_is_done", zl_status, c.c_void_p, c.POINTER(c.c_bool),
+    c.POINTER(c.c_void_p))
+zl_stream_copy = bind("zl_stream_copy", zl_status, c.c_void_p, c.c_void_p, c.c_void_p, c.c_size_t,
+    c.POINTER(c.c_void_p))
+zl_stream_copy_2d = bind("zl_stream_copy_2d", zl_status, c.c_void_p, c.c_void_p, c.c_size_t, c.c_void_p,
+    c.c_size_t, c.c_size_t, c.c_size_t, c.POINTER(c.c_void_p))
+zl_stream_fill = bind("zl_stream_fill", zl_status, c.c_void_p, c.c_void_p, c.c_uint32, c.c_size_t, c.c_size_t,
+    c.POINTER(c.c_void_p))
+zl_stream_fill_2d = bind("zl_stream_fill_2d", zl_status, c.c_void_p, c.c_void_p, c.c_size_t, c.c_uint32,
+    c.c_size_t, c.c_size_t, c.c_size_t, c.POINTER(c.c_void_p))
+zl_stream_call = bind("zl_stream_call", zl_status, c.c_void_p, zl_host_function, c.c_void_p,
+    c.POINTER(c.c_void_p))
+zl_stream_after = bind("zl_stream_after", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p))
+zl_event_create = bind("zl_event_create", zl_status, c.c_void_p, c.POINTER(zl_event_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_event_record = bind("zl_event_record", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p))
+zl_event_wait = bind("zl_event_wait", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_event_is_done = bind("zl_event_is_done", zl_status, c.c_void_p, c.POINTER(c.c_bool), c.POINTER(c.c_void_p))
+zl_event_elapsed = bind("zl_event_elapsed", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_double),
+    c.POINTER(c.c_void_p))
+zl_event_free = bind("zl_event_free", None, c.c_void_p)
+zl_program_load = bind("zl_program_load", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_program_free = bind("zl_program_free", None, c.c_void_p)
+zl_program_describe = bind("zl_program_describe", c.POINTER(zl_program_info), c.c_void_p)
+zl_program_kernel_name = bind("zl_program_kernel_name", c.c_char_p, c.c_void_p, c.c_size_t)
+zl_program_variable_name = bind("zl_program_variable_name", c.c_char_p, c.c_void_p, c.c_size_t)
+zl_program_variable = bind("zl_program_variable", zl_status, c.c_void_p, c.c_char_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_size_t), c.POINTER(c.c_void_p))
+zl_program_kernel = bind("zl_program_kernel", zl_status, c.c_void_p, c.c_char_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_kernel_describe = bind("zl_kernel_describe", c.POINTER(zl_kernel_info), c.c_void_p)
+zl_kernel_parameter = bind("zl_kernel_parameter", c.POINTER(zl_parameter_info), c.c_void_p, c.c_size_t)
+zl_kernel_prepare = bind("zl_kernel_prepare", zl_status, c.c_void_p, c.POINTER(c.c_uint32),
+    c.POINTER(zl_resources), c.POINTER(c.c_void_p))
+zl_kernel_occupancy = bind("zl_kernel_occupancy", zl_status, c.c_void_p, c.c_uint32, c.c_size_t,
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_run = bind("zl_run", zl_status, c.c_void_p, c.POINTER(zl_launch_options), c.POINTER(zl_arg), c.c_size_t,
+    c.POINTER(c.c_void_p))
+zl_launch = bind("zl_launch", zl_status, c.c_void_p, c.POINTER(zl_launch_options), c.POINTER(zl_arg),
+    c.c_size_t, c.POINTER(c.c_void_p))
+zl_launch_packed = bind("zl_launch_packed", zl_status, c.c_void_p, c.POINTER(zl_launch_options), c.c_void_p,
+    c.c_size_t, c.POINTER(c.c_void_p))
+zl_launch_pointers = bind("zl_launch_pointers", zl_status, c.c_void_p, c.POINTER(zl_launch_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_target_name = bind("zl_target_name", c.c_char_p, c.c_size_t)
+zl_llvm_version = bind("zl_llvm_version", c.c_char_p)
+zl_lower = bind("zl_lower", zl_status, c.c_void_p, c.POINTER(zl_lower_options), c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_emit = bind("zl_emit", zl_status, c.c_void_p, c.POINTER(zl_lower_options), zl_format,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_lower_llvm = bind("zl_lower_llvm", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_jit = bind("zl_jit", zl_status, c.c_void_p, c.c_char_p, c.c_size_t, c.POINTER(zl_jit_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_jit_module = bind("zl_jit_module", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_jit_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_cache_describe = bind("zl_cache_describe", zl_status, c.POINTER(c.c_void_p), c.POINTER(zl_cache_info),
+    c.POINTER(c.c_void_p))
+zl_cache_clear = bind("zl_cache_clear", zl_status, c.POINTER(c.c_void_p))
+zl_cache_fill = bind("zl_cache_fill", zl_status, c.c_void_p, c.POINTER(zl_lower_options),
+    zl_progress_function, c.c_void_p, c.POINTER(c.c_void_p))
+zl_source_compile = bind("zl_source_compile", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_source_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_source_compile_file = bind("zl_source_compile_file", zl_status, c.c_char_p, c.POINTER(zl_source_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_source_compiler = bind("zl_source_compiler", zl_status, c.POINTER(zl_source_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_compilation_ptx = bind("zl_compilation_ptx", c.c_char_p, c.c_void_p)
+zl_compilation_warnings = bind("zl_compilation_warnings", c.c_char_p, c.c_void_p)
+zl_compilation_lowered_name = bind("zl_compilation_lowered_name", c.c_char_p, c.c_void_p, c.c_size_t)
+zl_compilation_was_cached = bind("zl_compilation_was_cached", c.c_bool, c.c_void_p)
+zl_compilation_free = bind("zl_compilation_free", None, c.c_void_p)
