@@ -1,0 +1,12 @@
+## Runs CUDA kernels on AMD GPUs, on NVIDIA's and on the CPU.
+##
+## CUDA C++ becomes PTX with `compileCuda`, a `Module` with `parsePtx`, `Code` with `lower` and a `Program`
+## with `load`. `jit` goes from PTX to a program in one call, and `launch` runs a kernel.
+##
+## Every handle is a value that may be copied, also to another thread. The last copy frees it, in any order.
+## `zl/raw` is the C API itself.
+
+import ./zl/[buffers, codes, devices, errors, images, launches, machine, modules, programs, sizes, sources,
+             streams]
+
+export buffers, codes, devices, errors, images, launches, machine, modules, programs, sizes, sources, streams

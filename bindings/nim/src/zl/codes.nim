@@ -1,0 +1,112 @@
+## Stage two: a module becomes code for a target, which can be saved. Binary data is held in strings, as by
+## `readFile` and `staticRead`.
+
+import std/[json, sequtils]
+import ./modules, ./raw, ./sizes, ./private/[calls, shared]
+
+type
+  Code* = object ## A module's kernels, compiled for one target or several.
+    owner: Shared
+
+  LowerOptions* = object
+    kernel*: string ## Lower only this kernel.
+    threads*: Dim3  ## Makes faster code that may only be launched with this block.
+    waveSize*: int  ## 32 or 64, on an AMD processor that has both.
+    checked*: bool  ## On the CPU: an address out of bounds is an error.
+    unoptimized*: bool
+
+  Format* {.pure.} = enum
+    Object ## A code object that plain HIP can load.
+    Assembly, LlvmText, LlvmBitcode
+
+  CacheInfo* = object
+    folder*: string ## Empty if the cache is off.
+    entryCount*, bytes*, limitBytes*: int
+
+proc handle*(code: Code): ptr ZlCode = code.owner.get(ZlCode)
+
+proc adopt(code: ptr ZlCode): Code = Code(owner: own(code, zl_code_free))
+
+proc settings(target: string; options: LowerOptions): ZlLowerOptions =
+  result = sized ZlLowerOptions
+  result.target = cText target
+  result.kernel = cText options.kernel
+  result.`block` = options.threads
+  result.wave_size = options.waveSize.fit(uint32, "waveSize")
+  result.checked = options.checked
+  result.unoptimized = options.unoptimized
+
+proc lower*(module: Module; target: string; options = LowerOptions()): Code =
+  ## Compiles for a target such as "gfx1100", "cpu" or a device's. It needs no device.
+  var (settings, made) = (settings(target, options), (ptr ZlCode)(nil))
+  attempt zl_lower(module.handle, addr settings, addr made)
+  adopt made
+
+proc emit*(module: Module; target: string; format: Format; options = LowerOptions()): string =
+  ## Lowers to a format that other tools read.
+  var (settings, output) = (settings(target, options), (ptr ZlBytes)(nil))
+  attempt zl_emit(module.handle, addr settings, ZlFormat(ord format), addr output)
+  take output
+
+proc lowerLlvm*(ir: string): Code =
+  ## Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Give it trusted IR.
+  var made: ptr ZlCode
+  attempt zl_lower_llvm(cstring(ir), csize_t(ir.len), addr made)
+  adopt made
+
+proc isCode*(data: string): bool = zl_is_code(cstring(data), csize_t data.len)
+
+proc openCode*(saved: string): Code =
+  var made: ptr ZlCode
+  attempt zl_code_open(cstring(saved), csize_t(saved.len), addr made)
+  adopt made
+
+proc openCodeFile*(path: string): Code =
+  var made: ptr ZlCode
+  attempt zl_code_open_file(cText(path), addr made)
+  adopt made
+
+proc saved*(code: Code): string =
+  var bytes: ptr ZlBytes
+  attempt zl_code_save(code.handle, addr bytes)
+  take bytes
+
+proc save*(code: Code; path: string) =
+  attempt zl_code_save_file(code.handle, cText(path))
+
+proc merge*(codes: varargs[Code]): Code =
+  ## Joins code that was lowered from one module: for other targets, other blocks or other kernels.
+  let handles = codes.mapIt(it.handle)
+  var made: ptr ZlCode
+  attempt zl_code_merge(handles.start, csize_t(handles.len), addr made)
+  adopt made
+
+proc metadata*(code: Code): JsonNode =
+  var text: ptr ZlBytes
+  attempt zl_code_metadata(code.handle, addr text)
+  parseJson take(text)
+
+proc objects*(code: Code): seq[tuple[target, data: string]] =
+  for index in 0'u ..< zl_code_object_count(code.handle):
+    var size: csize_t
+    let data = zl_code_object_data(code.handle, index, addr size)
+    result.add ($zl_code_object_target(code.handle, index), copyBytes(data, size))
+
+proc targets*(): seq[string] =
+  ## The targets that zl can lower for.
+  listed(index, zl_target_name(index))
+
+proc cacheInfo*(): CacheInfo =
+  var (folder, info) = ((ptr ZlBytes)(nil), sized ZlCacheInfo)
+  attempt zl_cache_describe(addr folder, addr info)
+  result = CacheInfo.describe(info)
+  result.folder = take folder
+
+proc clearCache*() =
+  attempt zl_cache_clear()
+
+proc fillCache*(module: Module; target: string; options = LowerOptions();
+                progress: ZlProgressFunction = nil; user: pointer = nil) =
+  ## Compiles a module's kernels ahead of their first launch. `progress` runs on zl's threads.
+  var settings = settings(target, options)
+  attempt zl_cache_fill(module.handle, addr settings, progress, user)

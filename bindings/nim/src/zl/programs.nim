@@ -1,0 +1,148 @@
+## Stage three: code that is loaded on a device, and the calls that run all the stages at once.
+
+import std/[sequtils, strutils]
+import ./buffers, ./codes, ./devices, ./errors, ./modules, ./raw, ./sizes, ./sources, ./private/[calls, shared]
+
+type
+  Program* = object ## Code on one device, with its own copy of the variables.
+    owner: Shared
+    device: devices.Device
+    loweredNames: seq[tuple[expression, symbol: string]]
+
+  ProgramInfo* = object
+    ptxVersion*, ptxArchitecture*, kernelCount*, variableCount*: int
+
+  JitOptions* = object
+    name*: string     ## What errors call the text.
+    checked*: bool    ## On the CPU: an address out of bounds is an error.
+    general*: bool    ## Compile each kernel once for any block.
+    loweredPtx*: bool ## On NVIDIA: run the PTX that zl lowers, not the original.
+    waveSize*: int    ## 32 or 64, on an AMD processor that has both.
+    uncached*, unoptimized*: bool
+
+  Kernel* = object ## An entry point, which keeps its program alive.
+    program: Shared
+    device: devices.Device
+    handle: ptr ZlKernel
+
+  KernelInfo* = object
+    name*: string
+    parameterCount*, parameterBytes*, maxThreads*: int
+    requiredBlock*: array[3, int] ## Its .reqntid, or zeros.
+
+  Parameter* = object
+    name*, `type`*: string ## PTX's name for one element, such as "u64". A struct is an array of "b8".
+    offset*, bytes*, alignment*: int
+    isArray*: bool
+
+  Resources* = object
+    sharedBytes*, localBytes*, vectorRegisters*, scalarRegisters*: int
+    specialized*: bool ## This variant serves only the block that was asked for.
+    slowPath*: string  ## Why a scheduler runs its threads, or "".
+
+proc handle*(program: Program): ptr ZlProgram =
+  result = program.owner.get(ZlProgram)
+  if result == nil: fail(Status.Argument, "the program was never loaded")
+
+proc handle*(kernel: Kernel): ptr ZlKernel =
+  if kernel.handle == nil: fail(Status.Argument, "the kernel was never set")
+  kernel.handle
+
+proc device*(program: Program): devices.Device = program.device
+proc device*(kernel: Kernel): lent devices.Device = kernel.device
+
+proc adopt(program: ptr ZlProgram; device: devices.Device): Program =
+  Program(owner: own(program, zl_program_free), device: device)
+
+proc load*(code: codes.Code; device = defaultDevice()): Program =
+  ## Nothing is compiled.
+  var made: ptr ZlProgram
+  attempt zl_program_load(device.handle, code.handle, addr made)
+  adopt(made, device)
+
+proc settings(options: JitOptions): ZlJitOptions =
+  result = sized ZlJitOptions
+  result.name = cText options.name
+  result.checked = options.checked
+  result.general = options.general
+  result.lowered_ptx = options.loweredPtx
+  result.wave_size = options.waveSize.fit(uint32, "waveSize")
+  result.uncached = options.uncached
+  result.unoptimized = options.unoptimized
+
+proc jit*(ptx: string; device = defaultDevice(); options = JitOptions()): Program =
+  ## Parses the text. A kernel is compiled, or read from the disk cache, at its first launch.
+  var (settings, made) = (settings(options), (ptr ZlProgram)(nil))
+  attempt zl_jit(device.handle, cstring(ptx), csize_t(ptx.len), addr settings, addr made)
+  adopt(made, device)
+
+proc jit*(module: Module; device = defaultDevice(); options = JitOptions()): Program =
+  var (settings, made) = (settings(options), (ptr ZlProgram)(nil))
+  attempt zl_jit_module(device.handle, module.handle, addr settings, addr made)
+  adopt(made, device)
+
+proc jit*(compilation: Compilation; device = defaultDevice(); options = JitOptions()): Program =
+  result = jit(compilation.ptx, device, options)
+  result.loweredNames = compilation.loweredNames
+
+proc info*(program: Program): ProgramInfo = ProgramInfo.describe(zl_program_describe(program.handle)[])
+proc kernelNames*(program: Program): seq[string] = listed(index, zl_program_kernel_name(program.handle, index))
+
+proc variableNames*(program: Program): seq[string] =
+  listed(index, zl_program_variable_name(program.handle, index))
+
+proc mangledStarts(name: string): seq[string] =
+  ## How the C++ ABI starts the symbol of `name` or `space::name`, static or not.
+  let parts = name.split("::").mapIt($it.len & it)
+  let (spaces, last) = (parts[0 .. ^2].join, parts[^1])
+  for linkage in ["", "L"]:
+    if spaces == "": result.add "_Z" & linkage & last
+    else: result.add ["_ZN" & spaces & linkage & last & "E", "_ZN" & spaces & linkage & last & "I"]
+
+proc symbol(program: Program; name: string; symbols: seq[string]): string =
+  ## A name that matches nothing is passed on, for the library to suggest the nearest.
+  for (expression, symbol) in program.loweredNames:
+    if expression.replace(" ") == name.replace(" "): return symbol
+  if name in symbols: return name
+  let starts = mangledStarts(name)
+  var matches: seq[string]
+  for symbol in symbols:
+    if starts.anyIt(symbol.startsWith(it)): matches.add symbol
+  if matches.len > 1: fail(Status.NotFound, name & " is ambiguous: use one of " & matches.join(", "))
+  if matches.len == 1: matches[0] else: name
+
+proc kernel*(program: Program; name: string): Kernel =
+  ## Finds a kernel by its name in the PTX or in C++, or by one of the name expressions.
+  let symbol = program.symbol(name, program.kernelNames)
+  var found: ptr ZlKernel
+  attempt zl_program_kernel(programs.handle(program), cText(symbol), addr found)
+  Kernel(program: program.owner, device: program.device, handle: found)
+
+proc variableBytes(program: Program; name: string): Buffer[uint8] =
+  let symbol = program.symbol(name, program.variableNames)
+  var (address, bytes) = (pointer(nil), csize_t(0))
+  attempt zl_program_variable(program.handle, cText(symbol), addr address, addr bytes)
+  uint8.bufferAt(program.device, address, int bytes, program.owner)
+
+proc variable*[T](program: Program; name: string; _: typedesc[T]): Buffer[T] =
+  ## Gives a __device__, __constant__ or __managed__ variable as a buffer, which keeps the program alive.
+  program.variableBytes(name).view(T)
+
+proc info*(kernel: Kernel): KernelInfo = KernelInfo.describe(zl_kernel_describe(programs.handle(kernel))[])
+
+proc parameters*(kernel: Kernel): seq[Parameter] =
+  for index in 0 ..< kernel.info.parameterCount:
+    result.add Parameter.describe(zl_kernel_parameter(kernel.handle, csize_t index)[])
+
+proc prepare*(kernel: Kernel; threads = default(Dim3)): Resources =
+  ## Compiles now what the first launch with this block would. The default is the variant for any block.
+  var resources = sized ZlResources
+  attempt zl_kernel_prepare(kernel.handle, (if threads[0] == 0: nil else: threads.start), addr resources)
+  Resources.describe(resources)
+
+proc occupancy*(kernel: Kernel; threads: int; sharedBytes = 0): int =
+  ## How many blocks of that many threads one multiprocessor runs at once.
+  let (threads, sharedBytes) = (threads.fit(uint32, "threads"), sharedBytes.fit(csize_t, "sharedBytes"))
+  var blocks: uint32
+  attempt zl_kernel_occupancy(kernel.handle, threads, sharedBytes, addr blocks)
+  int blocks

@@ -1,0 +1,527 @@
+## The whole C API.
+##
+## Written by bindings/generate.py from the headers in include/zl, which document it. Do not edit.
+
+include ./private/linking
+
+type
+  ZlError* = object
+  ZlBytes* = object
+  ZlCode* = object
+  ZlModule* = object
+  ZlImage* = object
+  ZlDevice* = object
+  ZlStream* = object
+  ZlEvent* = object
+  ZlProgram* = object
+  ZlKernel* = object
+  ZlDiagnosis* = object
+  ZlCompilation* = object
+  ZlStatus* = cint
+  ZlLogLevel* = cint
+  ZlLinkage* = cint
+  ZlOperandKind* = cint
+  ZlDeviceKind* = cint
+  ZlLimit* = cint
+  ZlVerdict* = cint
+  ZlMemoryKind* = cint
+  ZlArgKind* = cint
+  ZlFormat* = cint
+  ZlLogFunction* = proc (a0: pointer, a1: ZlLogLevel, a2: cstring) {.cdecl, raises: [].}
+  ZlPrintFunction* = proc (a0: pointer, a1: cstring, a2: csize_t) {.cdecl, raises: [].}
+  ZlHostFunction* = proc (a0: pointer) {.cdecl, raises: [].}
+  ZlProgressFunction* = proc (a0: pointer, a1: csize_t, a2: csize_t, a3: cstring,
+    a4: ptr ZlError) {.cdecl, raises: [].}
+
+  ZlParseOptions* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+
+  ZlModuleInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    target*: cstring
+    version*: uint32
+    architecture*: uint32
+    address_bits*: uint32
+    function_count*: uint32
+    variable_count*: uint32
+
+  ZlFunctionInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    file*: cstring
+    line*: uint32
+    column*: uint32
+    linkage*: ZlLinkage
+    result_count*: uint32
+    parameter_count*: uint32
+    variable_count*: uint32
+    parameter_bytes*: uint32
+    register_count*: uint32
+    label_count*: uint32
+    instruction_count*: uint32
+    required_block*: array[3, uint32]
+    max_block*: array[3, uint32]
+    is_kernel*: bool
+    is_defined*: bool
+
+  ZlDeclarationInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    space*: cstring
+    `type`*: cstring
+    initial*: ptr uint8
+    initial_bytes*: uint64
+    bytes*: uint64
+    alignment*: uint32
+    offset*: uint32
+    linkage*: ZlLinkage
+    is_array*: bool
+    is_managed*: bool
+
+  ZlRegisterInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    `type`*: cstring
+
+  ZlLabelInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    instruction*: uint32
+
+  ZlInstructionInfo* {.bycopy.} = object
+    size*: csize_t
+    opcode*: cstring
+    mnemonic*: cstring
+    guard*: cstring
+    source_file*: cstring
+    source_line*: uint32
+    source_column*: uint32
+    line*: uint32
+    column*: uint32
+    guard_register*: uint32
+    operand_count*: uint32
+    guard_is_negated*: bool
+
+  ZlOperandInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    `type`*: cstring
+    space*: cstring
+    value*: int64
+    kind*: ZlOperandKind
+    index*: uint32
+    element_count*: uint32
+    selector*: array[8, char]
+    is_address*: bool
+    is_negated*: bool
+    is_written*: bool
+
+  ZlImageInfo* {.bycopy.} = object
+    size*: csize_t
+    module_count*: uint32
+    has_device_code*: bool
+    static_runtime*: bool
+
+  ZlDeviceInfo* {.bycopy.} = object
+    size*: csize_t
+    kind*: ZlDeviceKind
+    index*: uint32
+    name*: cstring
+    product*: cstring
+    target*: cstring
+    pci_bus_id*: cstring
+    uuid*: array[16, uint8]
+    memory_bytes*: uint64
+    multiprocessors*: uint32
+    clock_khz*: uint32
+    wave_size*: uint32
+    max_threads*: uint32
+    max_block*: array[3, uint32]
+    max_grid*: array[3, uint32]
+    max_shared_bytes*: uint32
+    max_threads_per_multiprocessor*: uint32
+    l2_cache_bytes*: uint32
+    runtime_version*: uint32
+    integrated*: bool
+    managed_memory*: bool
+    cooperative_launch*: bool
+
+  ZlFindingInfo* {.bycopy.} = object
+    size*: csize_t
+    topic*: cstring
+    verdict*: ZlVerdict
+    text*: cstring
+    advice*: cstring
+
+  ZlDiagnoseOptions* {.bycopy.} = object
+    size*: csize_t
+    root*: cstring
+
+  ZlMemoryInfo* {.bycopy.} = object
+    size*: csize_t
+    device*: ptr ZlDevice
+    kind*: ZlMemoryKind
+    start*: pointer
+    device_start*: pointer
+    bytes*: csize_t
+    id*: uint64
+
+  ZlStreamOptions* {.bycopy.} = object
+    size*: csize_t
+    priority*: int32
+    independent*: bool
+
+  ZlEventOptions* {.bycopy.} = object
+    size*: csize_t
+    untimed*: bool
+
+  ZlProgramInfo* {.bycopy.} = object
+    size*: csize_t
+    device*: ptr ZlDevice
+    ptx_version*: uint32
+    ptx_architecture*: uint32
+    kernel_count*: uint32
+    variable_count*: uint32
+
+  ZlKernelInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    program*: ptr ZlProgram
+    parameter_count*: uint32
+    parameter_bytes*: uint32
+    required_block*: array[3, uint32]
+    max_threads*: uint32
+
+  ZlParameterInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    `type`*: cstring
+    offset*: uint32
+    bytes*: uint32
+    alignment*: uint32
+    is_array*: bool
+
+  ZlResources* {.bycopy.} = object
+    size*: csize_t
+    shared_bytes*: uint32
+    local_bytes*: uint32
+    vector_registers*: uint32
+    scalar_registers*: uint32
+    specialized*: bool
+    slow_path*: cstring
+
+  ZlLaunchOptions* {.bycopy.} = object
+    size*: csize_t
+    grid*: array[3, uint32]
+    `block`*: array[3, uint32]
+    shared_bytes*: csize_t
+    stream*: ptr ZlStream
+    cooperative*: bool
+
+  ZlArg* {.bycopy.} = object
+    data*: pointer
+    size*: csize_t
+    kind*: ZlArgKind
+
+  ZlLowerOptions* {.bycopy.} = object
+    size*: csize_t
+    target*: cstring
+    kernel*: cstring
+    `block`*: array[3, uint32]
+    wave_size*: uint32
+    unoptimized*: bool
+    checked*: bool
+
+  ZlJitOptions* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    checked*: bool
+    unoptimized*: bool
+    general*: bool
+    uncached*: bool
+    lowered_ptx*: bool
+    wave_size*: uint32
+
+  ZlCacheInfo* {.bycopy.} = object
+    size*: csize_t
+    entry_count*: uint64
+    bytes*: uint64
+    limit_bytes*: uint64
+
+  ZlSourceOptions* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    compiler*: cstring
+    nvrtc_library*: cstring
+    architecture*: cstring
+    include_paths*: ptr cstring
+    include_path_count*: csize_t
+    defines*: ptr cstring
+    define_count*: csize_t
+    flags*: ptr cstring
+    flag_count*: csize_t
+    name_expressions*: ptr cstring
+    name_expression_count*: csize_t
+    relocatable*: bool
+    uncached*: bool
+
+const
+  ZL_OK* = ZlStatus(0)
+  ZL_ERROR_ARGUMENT* = ZlStatus(1)
+  ZL_ERROR_MEMORY* = ZlStatus(2)
+  ZL_ERROR_IO* = ZlStatus(3)
+  ZL_ERROR_PTX* = ZlStatus(4)
+  ZL_ERROR_UNSUPPORTED* = ZlStatus(5)
+  ZL_ERROR_LIMIT* = ZlStatus(6)
+  ZL_ERROR_NOT_FOUND* = ZlStatus(7)
+  ZL_ERROR_COMPILE* = ZlStatus(8)
+  ZL_ERROR_CODE* = ZlStatus(9)
+  ZL_ERROR_TARGET* = ZlStatus(10)
+  ZL_ERROR_NO_DEVICE* = ZlStatus(11)
+  ZL_ERROR_DEVICE* = ZlStatus(12)
+  ZL_ERROR_ASSERT* = ZlStatus(13)
+  ZL_ERROR_TRAP* = ZlStatus(14)
+  ZL_ERROR_ADDRESS* = ZlStatus(15)
+
+const
+  ZL_LOG_OFF* = ZlLogLevel(0)
+  ZL_LOG_ERROR* = ZlLogLevel(1)
+  ZL_LOG_WARNING* = ZlLogLevel(2)
+  ZL_LOG_INFO* = ZlLogLevel(3)
+  ZL_LOG_DEBUG* = ZlLogLevel(4)
+
+const
+  ZL_LINKAGE_INTERNAL* = ZlLinkage(0)
+  ZL_LINKAGE_VISIBLE* = ZlLinkage(1)
+  ZL_LINKAGE_WEAK* = ZlLinkage(2)
+  ZL_LINKAGE_COMMON* = ZlLinkage(3)
+  ZL_LINKAGE_EXTERN* = ZlLinkage(4)
+
+const
+  ZL_OPERAND_NONE* = ZlOperandKind(0)
+  ZL_OPERAND_SINK* = ZlOperandKind(1)
+  ZL_OPERAND_REGISTER* = ZlOperandKind(2)
+  ZL_OPERAND_SPECIAL* = ZlOperandKind(3)
+  ZL_OPERAND_IMMEDIATE* = ZlOperandKind(4)
+  ZL_OPERAND_VARIABLE* = ZlOperandKind(5)
+  ZL_OPERAND_LOCAL* = ZlOperandKind(6)
+  ZL_OPERAND_FUNCTION* = ZlOperandKind(7)
+  ZL_OPERAND_LABEL* = ZlOperandKind(8)
+  ZL_OPERAND_LIST* = ZlOperandKind(9)
+
+const
+  ZL_DEVICE_CPU* = ZlDeviceKind(0)
+  ZL_DEVICE_HIP* = ZlDeviceKind(1)
+  ZL_DEVICE_CUDA* = ZlDeviceKind(2)
+
+const
+  ZL_LIMIT_STACK* = ZlLimit(0)
+  ZL_LIMIT_HEAP* = ZlLimit(1)
+  ZL_LIMIT_PRINTF* = ZlLimit(2)
+
+const
+  ZL_VERDICT_GOOD* = ZlVerdict(0)
+  ZL_VERDICT_NOTE* = ZlVerdict(1)
+  ZL_VERDICT_PROBLEM* = ZlVerdict(2)
+
+const
+  ZL_MEMORY_DEVICE* = ZlMemoryKind(0)
+  ZL_MEMORY_PINNED* = ZlMemoryKind(1)
+  ZL_MEMORY_MANAGED* = ZlMemoryKind(2)
+  ZL_MEMORY_REGISTERED* = ZlMemoryKind(3)
+  ZL_MEMORY_VARIABLES* = ZlMemoryKind(4)
+
+const
+  ZL_ARG_VALUE* = ZlArgKind(0)
+  ZL_ARG_IN* = ZlArgKind(1)
+  ZL_ARG_OUT* = ZlArgKind(2)
+  ZL_ARG_INOUT* = ZlArgKind(3)
+
+const
+  ZL_FORMAT_OBJECT* = ZlFormat(0)
+  ZL_FORMAT_ASSEMBLY* = ZlFormat(1)
+  ZL_FORMAT_LLVM_TEXT* = ZlFormat(2)
+  ZL_FORMAT_LLVM_BITCODE* = ZlFormat(3)
+
+{.push importc, cdecl.}
+proc zl_version*(): cstring
+proc zl_status_name*(status: ZlStatus): cstring
+proc zl_error_status*(error: ptr ZlError): ZlStatus
+proc zl_error_message*(error: ptr ZlError): cstring
+proc zl_error_hint*(error: ptr ZlError): cstring
+proc zl_error_file*(error: ptr ZlError): cstring
+proc zl_error_line*(error: ptr ZlError): uint32
+proc zl_error_column*(error: ptr ZlError): uint32
+proc zl_error_source_line*(error: ptr ZlError): cstring
+proc zl_error_text*(error: ptr ZlError): cstring
+proc zl_error_free*(error: ptr ZlError)
+proc zl_bytes_data*(bytes: ptr ZlBytes): cstring
+proc zl_bytes_size*(bytes: ptr ZlBytes): csize_t
+proc zl_bytes_free*(bytes: ptr ZlBytes)
+proc zl_log_set*(level: ZlLogLevel, function: ZlLogFunction, user: pointer)
+proc zl_log_write*(level: ZlLogLevel, message: cstring)
+proc zl_is_code*(data: pointer, size: csize_t): bool
+proc zl_code_open*(data: pointer, size: csize_t, code: ptr ptr ZlCode, error: ptr ptr ZlError): ZlStatus
+proc zl_code_open_file*(path: cstring, code: ptr ptr ZlCode, error: ptr ptr ZlError): ZlStatus
+proc zl_code_save*(code: ptr ZlCode, saved: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
+proc zl_code_save_file*(code: ptr ZlCode, path: cstring, error: ptr ptr ZlError): ZlStatus
+proc zl_code_merge*(codes: ptr ptr ZlCode, code_count: csize_t, merged: ptr ptr ZlCode,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_code_metadata*(code: ptr ZlCode, json: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
+proc zl_code_object_count*(code: ptr ZlCode): csize_t
+proc zl_code_object_target*(code: ptr ZlCode, index: csize_t): cstring
+proc zl_code_object_data*(code: ptr ZlCode, index: csize_t, size: ptr csize_t): pointer
+proc zl_code_free*(code: ptr ZlCode)
+proc zl_parse*(text: cstring, size: csize_t, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_parse_file*(path: cstring, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_free*(module: ptr ZlModule)
+proc zl_module_print*(module: ptr ZlModule, text: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
+proc zl_link*(modules: ptr ptr ZlModule, count: csize_t, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_describe*(module: ptr ZlModule, info: ptr ZlModuleInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_module_function*(module: ptr ZlModule, function: uint32, info: ptr ZlFunctionInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_find_function*(module: ptr ZlModule, name: cstring, function: ptr uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_variable*(module: ptr ZlModule, variable: uint32, info: ptr ZlDeclarationInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_variable*(module: ptr ZlModule, function: uint32, variable: uint32,
+    info: ptr ZlDeclarationInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_function_register*(module: ptr ZlModule, function: uint32, index: uint32, info: ptr ZlRegisterInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_label*(module: ptr ZlModule, function: uint32, label: uint32, info: ptr ZlLabelInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_instruction*(module: ptr ZlModule, function: uint32, instruction: uint32,
+    info: ptr ZlInstructionInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_instruction_operand*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
+    info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_operand_element*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
+    element: uint32, info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_opcode_count*(): uint32
+proc zl_opcode_name*(opcode: uint32): cstring
+proc zl_is_image*(data: pointer, size: csize_t): bool
+proc zl_image_open*(data: pointer, size: csize_t, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_image_open_file*(path: cstring, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_image_open_loaded*(fat_binary: pointer, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_image_free*(image: ptr ZlImage)
+proc zl_image_describe*(image: ptr ZlImage): ptr ZlImageInfo
+proc zl_image_library*(image: ptr ZlImage, index: csize_t): cstring
+proc zl_image_module*(image: ptr ZlImage, index: csize_t, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_device_name*(index: csize_t): cstring
+proc zl_device_open*(name: cstring, device: ptr ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
+proc zl_device_free*(device: ptr ZlDevice)
+proc zl_device_describe*(device: ptr ZlDevice): ptr ZlDeviceInfo
+proc zl_device_wait*(device: ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
+proc zl_device_drain*(device: ptr ZlDevice)
+proc zl_device_memory*(device: ptr ZlDevice, free_bytes: ptr uint64, total_bytes: ptr uint64,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_device_limit*(device: ptr ZlDevice, limit: ZlLimit): csize_t
+proc zl_device_set_limit*(device: ptr ZlDevice, limit: ZlLimit, bytes: csize_t,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_device_set_print*(device: ptr ZlDevice, function: ZlPrintFunction, user: pointer)
+proc zl_diagnose*(options: ptr ZlDiagnoseOptions, diagnosis: ptr ptr ZlDiagnosis,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_diagnosis_finding*(diagnosis: ptr ZlDiagnosis, index: csize_t): ptr ZlFindingInfo
+proc zl_diagnosis_free*(diagnosis: ptr ZlDiagnosis)
+proc zl_memory_allocate*(device: ptr ZlDevice, kind: ZlMemoryKind, bytes: csize_t, memory: ptr pointer,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_free*(memory: pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_register*(device: ptr ZlDevice, host: pointer, bytes: csize_t, device_address: ptr pointer,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_unregister*(device: ptr ZlDevice, host: pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_find*(address: pointer, info: ptr ZlMemoryInfo): bool
+proc zl_memory_copy*(device: ptr ZlDevice, to: pointer, `from`: pointer, bytes: csize_t,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_copy_2d*(device: ptr ZlDevice, to: pointer, to_pitch: csize_t, `from`: pointer,
+    from_pitch: csize_t, row_bytes: csize_t, row_count: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_fill*(device: ptr ZlDevice, to: pointer, pattern: uint32, pattern_bytes: csize_t,
+    bytes: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_fill_2d*(device: ptr ZlDevice, to: pointer, pitch: csize_t, pattern: uint32,
+    pattern_bytes: csize_t, row_bytes: csize_t, row_count: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_device_stream*(device: ptr ZlDevice): ptr ZlStream
+proc zl_stream_create*(device: ptr ZlDevice, options: ptr ZlStreamOptions, stream: ptr ptr ZlStream,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_stream_wrap*(device: ptr ZlDevice, native: pointer, stream: ptr ptr ZlStream,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_stream_native*(stream: ptr ZlStream): pointer
+proc zl_stream_free*(stream: ptr ZlStream)
+proc zl_stream_wait*(stream: ptr ZlStream, error: ptr ptr ZlError): ZlStatus
+proc zl_stream_is_done*(stream: ptr ZlStream, done: ptr bool, error: ptr ptr ZlError): ZlStatus
+proc zl_stream_copy*(stream: ptr ZlStream, to: pointer, `from`: pointer, bytes: csize_t,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_stream_copy_2d*(stream: ptr ZlStream, to: pointer, to_pitch: csize_t, `from`: pointer,
+    from_pitch: csize_t, row_bytes: csize_t, row_count: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_stream_fill*(stream: ptr ZlStream, to: pointer, pattern: uint32, pattern_bytes: csize_t,
+    bytes: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_stream_fill_2d*(stream: ptr ZlStream, to: pointer, pitch: csize_t, pattern: uint32,
+    pattern_bytes: csize_t, row_bytes: csize_t, row_count: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_stream_call*(stream: ptr ZlStream, function: ZlHostFunction, user: pointer,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_stream_after*(stream: ptr ZlStream, event: ptr ZlEvent, error: ptr ptr ZlError): ZlStatus
+proc zl_event_create*(device: ptr ZlDevice, options: ptr ZlEventOptions, event: ptr ptr ZlEvent,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_event_record*(event: ptr ZlEvent, stream: ptr ZlStream, error: ptr ptr ZlError): ZlStatus
+proc zl_event_wait*(event: ptr ZlEvent, error: ptr ptr ZlError): ZlStatus
+proc zl_event_is_done*(event: ptr ZlEvent, done: ptr bool, error: ptr ptr ZlError): ZlStatus
+proc zl_event_elapsed*(start: ptr ZlEvent, `end`: ptr ZlEvent, milliseconds: ptr float64,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_event_free*(event: ptr ZlEvent)
+proc zl_program_load*(device: ptr ZlDevice, code: ptr ZlCode, program: ptr ptr ZlProgram,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_program_free*(program: ptr ZlProgram)
+proc zl_program_describe*(program: ptr ZlProgram): ptr ZlProgramInfo
+proc zl_program_kernel_name*(program: ptr ZlProgram, index: csize_t): cstring
+proc zl_program_variable_name*(program: ptr ZlProgram, index: csize_t): cstring
+proc zl_program_variable*(program: ptr ZlProgram, name: cstring, address: ptr pointer, bytes: ptr csize_t,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_program_kernel*(program: ptr ZlProgram, name: cstring, kernel: ptr ptr ZlKernel,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_kernel_describe*(kernel: ptr ZlKernel): ptr ZlKernelInfo
+proc zl_kernel_parameter*(kernel: ptr ZlKernel, index: csize_t): ptr ZlParameterInfo
+proc zl_kernel_prepare*(kernel: ptr ZlKernel, `block`: ptr uint32, resources: ptr ZlResources,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_kernel_occupancy*(kernel: ptr ZlKernel, threads: uint32, shared_bytes: csize_t, blocks: ptr uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_run*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: ptr ZlArg, arg_count: csize_t,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_launch*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: ptr ZlArg, arg_count: csize_t,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_launch_packed*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: pointer, size: csize_t,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_launch_pointers*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: ptr pointer,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_target_name*(index: csize_t): cstring
+proc zl_llvm_version*(): cstring
+proc zl_lower*(module: ptr ZlModule, options: ptr ZlLowerOptions, code: ptr ptr ZlCode,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_emit*(module: ptr ZlModule, options: ptr ZlLowerOptions, format: ZlFormat, output: ptr ptr ZlBytes,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_lower_llvm*(ir: pointer, size: csize_t, code: ptr ptr ZlCode, error: ptr ptr ZlError): ZlStatus
+proc zl_jit*(device: ptr ZlDevice, ptx: cstring, size: csize_t, options: ptr ZlJitOptions,
+    program: ptr ptr ZlProgram, error: ptr ptr ZlError): ZlStatus
+proc zl_jit_module*(device: ptr ZlDevice, module: ptr ZlModule, options: ptr ZlJitOptions,
+    program: ptr ptr ZlProgram, error: ptr ptr ZlError): ZlStatus
+proc zl_cache_describe*(folder: ptr ptr ZlBytes, info: ptr ZlCacheInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_cache_clear*(error: ptr ptr ZlError): ZlStatus
+proc zl_cache_fill*(module: ptr ZlModule, options: ptr ZlLowerOptions, progress: ZlProgressFunction,
+    user: pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_source_compile*(text: cstring, size: csize_t, options: ptr ZlSourceOptions,
+    compilation: ptr ptr ZlCompilation, error: ptr ptr ZlError): ZlStatus
+proc zl_source_compile_file*(path: cstring, options: ptr ZlSourceOptions, compilation: ptr ptr ZlCompilation,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_source_compiler*(options: ptr ZlSourceOptions, description: ptr ptr ZlBytes,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_compilation_ptx*(compilation: ptr ZlCompilation): cstring
+proc zl_compilation_warnings*(compilation: ptr ZlCompilation): cstring
+proc zl_compilation_lowered_name*(compilation: ptr ZlCompilation, index: csize_t): cstring
+proc zl_compilation_was_cached*(compilation: ptr ZlCompilation): bool
+proc zl_compilation_free*(compilation: ptr ZlCompilation)
+{.pop.}
