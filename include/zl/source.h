@@ -16,10 +16,11 @@ typedef struct zl_source_options {
     size_t size;      ///< Set to sizeof(zl_source_options).
     const char *name; ///< What messages call the text. Default: "source.cu", or the path of a file.
     /// "nvrtc", "nvcc" or "clang", or the path of libnvrtc.so, an nvcc or a clang. Default: ZL_CUDA_COMPILER,
-    /// and without that the first of the three that is found.
+    /// and without that the first of the three that is found. Source with host code or standard headers,
+    /// which NVRTC cannot take, then goes on to the next.
     const char *compiler;
     /// Where to look for libnvrtc.so before the usual places, such as in NVIDIA's Python wheel. It does not
-    /// choose the compiler. CUDA's headers are looked for in ../include beside it.
+    /// choose the compiler. CUDA's headers are looked for in ../include beside it. Default: ZL_NVRTC_LIBRARY.
     const char *nvrtc_library;
     const char *architecture; ///< Of the PTX: "sm_80" (the default) and its kin. "compute_80" is the same.
     const char *const *include_paths;
@@ -39,11 +40,11 @@ typedef struct zl_source_options {
 } zl_source_options;
 
 /// Compiles `size` bytes of source, which need no NUL after them. Rejected source gives ZL_ERROR_COMPILE with
-/// the place of the first error, and the compiler's whole output as its hint. With no compiler on the machine
-/// it gives ZL_ERROR_UNSUPPORTED, and the hint says what to install.
+/// the place of the first error, and the rest of the compiler's output in its hint. With no compiler on the
+/// machine it gives ZL_ERROR_UNSUPPORTED, and the hint says what to install.
 ZL_API zl_status zl_source_compile(const char *text, size_t size, const zl_source_options *options,
                                    zl_compilation **compilation, zl_error **error);
-/// The file's own folder is searched for headers first.
+/// "Quoted" headers are looked for beside the file first, as they are in the working folder for text.
 ZL_API zl_status zl_source_compile_file(const char *path, const zl_source_options *options,
                                         zl_compilation **compilation, zl_error **error);
 

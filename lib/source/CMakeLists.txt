@@ -1,0 +1,11 @@
+zl_add_part(source USES support code LIBRARIES ${CMAKE_DL_LIBS})
+
+set(prelude_bytes "")
+foreach(file prelude.cuh prelude-math.cuh)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(APPEND prelude_bytes "${bytes}\n")
+endforeach()
+file(CONFIGURE OUTPUT prelude.c CONTENT "const char zli_prelude[] = {\n@prelude_bytes@0};\n" @ONLY)
+target_sources(zl_source PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/prelude.c")

@@ -1,0 +1,175 @@
+// Finds a CUDA C++ compiler, its version and its headers.
+#include "source/source.h"
+
+#include "support/log.h"
+#include "support/memory.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { NEWEST_CLANG = 30, OLDEST_CLANG = 14 };
+
+static const char install_advice[] =
+    "install clang (Debian and Ubuntu: apt install clang), or NVIDIA's NVRTC "
+    "(for Python: pip install nvidia-cuda-nvrtc); none of them needs a GPU";
+
+const char *zli_compiler_name(zli_compiler_kind kind) {
+    return kind == ZLI_NVRTC ? "NVRTC" : kind == ZLI_NVCC ? "nvcc" : "clang";
+}
+
+static const char *chosen_compiler(const zli_request *request) {
+    const char *given = request->options.compiler;
+    if (!given || !*given) given = secure_getenv("ZL_CUDA_COMPILER");
+    return given && *given ? given : NULL;
+}
+
+bool zli_compiler_is_chosen(const zli_request *request) { return chosen_compiler(request) != NULL; }
+
+// A toolkit that the user names is the only one looked at. NULL if the variable names none.
+static const char *named_toolkit(void) {
+    const char *home = secure_getenv("CUDA_HOME"), *path = secure_getenv("CUDA_PATH");
+    return home && *home ? home : path && *path ? path : NULL;
+}
+
+static const char *toolkit(size_t index) {
+    if (named_toolkit()) return index ? NULL : named_toolkit();
+    const char *conda = secure_getenv("CONDA_PREFIX");
+    const char *const usual[] = {"/usr/local/cuda", "/opt/cuda", conda && *conda ? conda : NULL};
+    return index < ZLI_COUNT(usual) ? usual[index] : NULL;
+}
+
+static void add_headers_with(zli_request *request, zli_compiler *compiler, const char *folder,
+                             const char *header) {
+    char real[PATH_MAX];
+    if (access(zli_request_format(request, "%s/%s", folder, header), F_OK) == 0 && realpath(folder, real))
+        zli_request_push(request, &compiler->headers, zli_request_format(request, "%s", real));
+}
+
+// A toolkit and CUDA 13's wheels have one folder of headers. CUDA 12's wheels have one each.
+static void find_headers(zli_request *request, zli_compiler *compiler) {
+    static const char *const places[][2] = {
+        {"../include", "cuda_fp16.h"},
+        {"../include/cccl", "cuda/std"},
+        {"../../cuda_runtime/include", "cuda_fp16.h"},
+        {"../../cuda_cccl/include", "cuda/std"},
+    };
+    char real[PATH_MAX];
+    const char *folder =
+        zli_request_folder_of(request, realpath(compiler->path, real) ? real : compiler->path);
+    for (size_t i = 0; compiler->kind != ZLI_CLANG && i < ZLI_COUNT(places); i++)
+        add_headers_with(request, compiler, zli_request_format(request, "%s/%s", folder, places[i][0]),
+                         places[i][1]);
+    if (compiler->kind == ZLI_NVRTC) return;
+    zli_request_push(request, &compiler->headers, "/usr/local/include");
+    zli_request_push(request, &compiler->headers, "/usr/include");
+}
+
+static bool try_nvrtc(zli_request *request, const char *name, zli_compiler *found) {
+    const char *reason = zli_nvrtc_open(request, name, found);
+    if (reason) zli_log(ZL_LOG_DEBUG, "no NVRTC: %s", reason);
+    return !reason;
+}
+
+static bool find_nvrtc(zli_request *request, zli_compiler *found) {
+    static const char *const names[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
+                                        "libnvrtc.so"};
+    const char *given = request->options.nvrtc_library;
+    if (!given || !*given) given = secure_getenv("ZL_NVRTC_LIBRARY");
+    if (given && *given && try_nvrtc(request, given, found)) return true;
+    for (size_t i = 0; i < ZLI_COUNT(names); i++) {
+        if (!named_toolkit() && try_nvrtc(request, names[i], found)) return true;
+        for (size_t t = 0; toolkit(t); t++)
+            if (try_nvrtc(request, zli_request_format(request, "%s/lib64/%s", toolkit(t), names[i]), found) ||
+                try_nvrtc(request, zli_request_format(request, "%s/lib/%s", toolkit(t), names[i]), found))
+                return true;
+    }
+    return false;
+}
+
+// What a program is comes from what it says of itself, not from its name.
+static bool try_program(zli_request *request, const char *path, zli_compiler *found) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || access(path, X_OK) != 0) return false;
+    zli_text output = {0};
+    bool ran = false;
+    zl_status status = zli_process_run((const char *[]){path, "--version", NULL}, NULL, &output, &ran, NULL);
+    request->out_of_memory |= status == ZL_ERROR_MEMORY;
+    const char *nvcc = strstr(zli_text_string(&output), "Cuda compilation tools");
+    const char *version = nvcc ? strstr(nvcc, ", V") : strstr(zli_text_string(&output), "clang version ");
+    ran = ran && !status && version;
+    if (ran) {
+        version += strlen(nvcc ? ", V" : "clang version ");
+        *found = (zli_compiler){
+            nvcc ? ZLI_NVCC : ZLI_CLANG, path,
+            .version = zli_request_format(request, "%.*s", (int)strcspn(version, " \r\n"), version)};
+    }
+    zli_text_free(&output);
+    return ran;
+}
+
+static bool search_path(zli_request *request, const char *name, zli_compiler *found) {
+    const char *rest = secure_getenv("PATH");
+    for (rest = rest ? rest : "/usr/local/bin:/usr/bin"; *rest; rest += *rest == ':') {
+        int length = (int)strcspn(rest, ":");
+        if (length && try_program(request, zli_request_format(request, "%.*s/%s", length, rest, name), found))
+            return true;
+        rest += length;
+    }
+    return false;
+}
+
+static bool find_kind(zli_request *request, zli_compiler_kind kind, zli_compiler *found) {
+    if (kind == ZLI_NVRTC) return find_nvrtc(request, found);
+    if (kind == ZLI_NVCC) {
+        for (size_t t = 0; toolkit(t); t++)
+            if (try_program(request, zli_request_format(request, "%s/bin/nvcc", toolkit(t)), found))
+                return true;
+        return search_path(request, "nvcc", found);
+    }
+    for (int release = NEWEST_CLANG; release >= OLDEST_CLANG; release--)
+        if (search_path(request, zli_request_format(request, "clang-%d", release), found)) return true;
+    return search_path(request, "clang", found);
+}
+
+static zl_status find_chosen(zli_request *request, const char *name, zli_compiler *found, zl_error **error) {
+    for (zli_compiler_kind kind = ZLI_NVRTC; kind < ZLI_COMPILER_KINDS; kind++) {
+        if (strcasecmp(name, zli_compiler_name(kind))) continue;
+        if (find_kind(request, kind, found)) return ZL_OK;
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_UNSUPPORTED, "%s was asked for, and is not on this machine",
+                                 zli_compiler_name(kind)),
+                        "give its path, or %s", install_advice);
+    }
+    const char *reason = "it is not a program, or is neither nvcc nor clang";
+    if (strstr(basename(name), "libnvrtc"))
+        reason = zli_nvrtc_open(request, name, found);
+    else if (strchr(name, '/') ? try_program(request, name, found) : search_path(request, name, found))
+        reason = NULL;
+    if (!reason) return ZL_OK;
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_UNSUPPORTED, "cannot use \"%s\" to compile CUDA C++: %s", name, reason),
+        "the compiler is nvrtc, nvcc or clang, or the path of one of them");
+}
+
+zl_status zli_compiler_find(zli_request *request, zli_compiler_kind first, zli_compiler *found,
+                            zl_error **error) {
+    *found = (zli_compiler){0};
+    const char *chosen = chosen_compiler(request);
+    zl_error *reason = NULL;
+    zl_status status = chosen ? find_chosen(request, chosen, found, &reason) : ZL_ERROR_UNSUPPORTED;
+    for (zli_compiler_kind kind = first; !chosen && status && kind < ZLI_COMPILER_KINDS; kind++)
+        if (find_kind(request, kind, found)) status = ZL_OK;
+    if (!status) find_headers(request, found);
+    if (request->out_of_memory || !error) {
+        zl_error_free(reason);
+        return request->out_of_memory ? zli_out_of_memory(error) : status;
+    }
+    if (reason) *error = reason;
+    if (reason || !status) return status;
+    return zli_hint(
+        error,
+        zli_fail(error, status, "there is no CUDA C++ compiler: NVRTC, nvcc and clang were looked for"), "%s",
+        install_advice);
+}

@@ -1,0 +1,144 @@
+/* Finds the first error in a compiler's output. NVRTC and nvcc write `file(3): error: text`, and then the
+ * line and a caret, both indented by two. clang, and the preprocessor behind nvcc, write `file:3:14: error:
+ * text`. */
+#include "source/source.h"
+
+#include "support/file.h"
+#include "support/memory.h"
+
+#include <ctype.h>
+
+enum { QUOTE_INDENT = 2, LARGEST_QUOTED_FILE_BYTES = 1 << 24 };
+
+typedef struct first_error {
+    const char *start, *end; // Of its lines in the output.
+    const char *message;
+    size_t message_length, file_length;
+    uint32_t line, column;
+    const char *quote; // The line as NVRTC or nvcc shows it, which `column` then counts in.
+} first_error;
+
+static const char *next_line(const char *line) {
+    line += strcspn(line, "\n");
+    return line + (*line == '\n');
+}
+
+static bool line_has(const char *line, const char *part) {
+    return memmem(line, strcspn(line, "\n"), part, strlen(part)) != NULL;
+}
+
+static bool is_summary(const char *line) {
+    return zli_starts_with(line, "compilation terminated") ||
+           zli_starts_with(line, "Compilation terminated") ||
+           zli_starts_with(line, "Remark: The warnings can be suppressed") ||
+           (isdigit((unsigned char)*line) &&
+            (line_has(line, " detected in the compilation") || line_has(line, " generated when compiling")));
+}
+
+void zli_source_add_messages(zli_text *to, const char *log, size_t size) {
+    for (const char *line = log; line < log + size; line = next_line(line))
+        if (*line != '\n' && !is_summary(line)) zli_text_format(to, "%.*s\n", (int)strcspn(line, "\n"), line);
+}
+
+// Takes `:12` or `(12` off the end of the first `*length` bytes. 0 if they end otherwise.
+static uint32_t take_number(const char *text, size_t *length, char opener) {
+    size_t start = *length;
+    while (start && isdigit((unsigned char)text[start - 1])) start--;
+    if (start == *length || !start || text[start - 1] != opener) return 0;
+    *length = start - 1;
+    return (uint32_t)strtoul(text + start, NULL, 10);
+}
+
+static void read_place(first_error *found, size_t length) {
+    bool bracketed = length && found->start[length - 1] == ')';
+    length -= bracketed;
+    found->line = take_number(found->start, &length, bracketed ? '(' : ':');
+    uint32_t before = bracketed ? 0 : take_number(found->start, &length, ':');
+    if (before) found->column = found->line, found->line = before;
+    found->file_length = found->line ? length : 0;
+
+    const char *quote = next_line(found->start), *caret = next_line(quote);
+    size_t indent = strspn(caret, " \t");
+    if (bracketed && caret[indent] == '^' && indent >= QUOTE_INDENT && indent < strcspn(quote, "\n")) {
+        found->quote = quote + QUOTE_INDENT;
+        found->column = (uint32_t)(indent - QUOTE_INDENT + 1);
+    }
+    bool is_quoted = *quote == ' ' && *caret == ' ' && line_has(caret, "^");
+    found->end = is_quoted ? next_line(caret) : quote;
+}
+
+static bool find_first_error(const char *log, first_error *found) {
+    static const char *const markers[] = {": error", ": fatal error", ": catastrophic error", " fatal   "};
+    for (const char *line = log; *line; line = next_line(line)) {
+        size_t length = strcspn(line, "\n");
+        for (size_t i = 0; *line != ' ' && i < ZLI_COUNT(markers); i++) {
+            const char *marker = memmem(line, length, markers[i], strlen(markers[i]));
+            const char *colon = marker ? memchr(marker + 1, ':', length - (size_t)(marker + 1 - line)) : NULL;
+            if (!colon) continue;
+            *found = (first_error){line, .message = colon + 1 + (colon[1] == ' ')};
+            found->message_length = strcspn(found->message, "\n");
+            read_place(found, (size_t)(marker - line));
+            return true;
+        }
+    }
+    return false;
+}
+
+ZLI_PRINTF(3, 4) static zl_status fail_at(zl_error **error, const zli_place *place, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    zl_status status = zli_fail_at(error, ZL_ERROR_COMPILE, place, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+// nvcc quotes a line with its macros expanded, so the caret is placed from whichever end is unchanged.
+static uint32_t column_in_source(const first_error *found, const char *line) {
+    if (!found->quote || !strncmp(line, found->quote, found->column)) return found->column;
+    const char *tail = found->quote + found->column - 1;
+    size_t tail_length = strcspn(tail, "\r\n"), length = strcspn(line, "\r\n");
+    bool same = tail_length <= length && !memcmp(line + length - tail_length, tail, tail_length);
+    return same ? (uint32_t)(length - tail_length + 1) : 0;
+}
+
+static zl_status report(zli_request *request, const first_error *found, zl_error **error) {
+    zli_place place = {request->name, .line = found->line};
+    if (found->line) place.file = zli_request_format(request, "%.*s", (int)found->file_length, found->start);
+    zli_text header = {0};
+    bool in_source = !strcmp(place.file, request->name);
+    if (!in_source) zli_file_read(place.file, LARGEST_QUOTED_FILE_BYTES, &header, NULL);
+    const char *line = in_source ? request->source : zli_text_string(&header);
+    for (uint32_t number = 1; number < found->line && *line; number++) line = next_line(line);
+    if (found->line && *line) place.source_line = line, place.source_length = strcspn(line, "\n");
+    place.column = column_in_source(found, line);
+    zl_status status = fail_at(error, &place, "%.*s", (int)found->message_length, found->message);
+    zli_text_free(&header);
+    return status;
+}
+
+static const char *advice(const zli_compiler *compiler, const char *message) {
+    if (compiler->kind != ZLI_CLANG) return "";
+    if (!line_has(message, "file not found") && !line_has(message, "undeclared identifier") &&
+        !line_has(message, "unknown type name"))
+        return "";
+    return "under clang zl supplies only the core of CUDA; NVRTC or nvcc has all its functions and headers\n";
+}
+
+zl_status zli_source_rejected(zli_request *request, const zli_compiler *compiler, const char *log,
+                              zl_error **error) {
+    const char *compiler_name = zli_compiler_name(compiler->kind);
+    first_error found = {log, .end = log};
+    zl_status status =
+        find_first_error(log, &found)
+            ? report(request, &found, error)
+            : zli_fail(error, ZL_ERROR_COMPILE, "%s could not compile %s", compiler_name, request->name);
+    zli_text rest = {0}, hint = {0};
+    zli_source_add_messages(&rest, log, (size_t)(found.start - log));
+    zli_source_add_messages(&rest, found.end, strlen(found.end));
+    zli_text_add(&hint, found.message ? advice(compiler, found.message) : "");
+    if (rest.size) zli_text_format(&hint, "%s also says:\n%s", compiler_name, rest.data);
+    if (hint.size) status = zli_hint(error, status, "%.*s", (int)hint.size - 1, hint.data);
+    zli_text_free(&rest);
+    zli_text_free(&hint);
+    return status;
+}
