@@ -1,3 +1,18 @@
+# Appends to `variable` the files and flags that the libraries stand for, with no target left among them.
+function(zl_flatten_libraries variable)
+  foreach(library IN LISTS ARGN)
+    if(TARGET "${library}")
+      get_property(inner TARGET "${library}" PROPERTY INTERFACE_LINK_LIBRARIES)
+      zl_flatten_libraries(${variable} ${inner})
+    elseif(library MATCHES "^[-/]")
+      list(APPEND ${variable} "${library}")
+    else()
+      list(APPEND ${variable} "-l${library}")
+    endif()
+  endforeach()
+  set(${variable} "${${variable}}" PARENT_SCOPE)
+endfunction()
+
 # zl_add_part(NAME [USES parts...] [LIBRARIES targets...] [EXCLUDE regex]) builds the calling folder and its
 # subfolders as the static library zl_NAME. A part links only the parts that it names, and all go into libzl.
 function(zl_add_part name)
@@ -9,10 +24,15 @@ function(zl_add_part name)
   list(TRANSFORM part_USES PREPEND zl_)
   add_library(zl_${name} STATIC ${sources})
   add_library(zl::${name} ALIAS zl_${name})
-  set_target_properties(zl_${name} PROPERTIES OUTPUT_NAME zl-${name}
+  set_target_properties(zl_${name} PROPERTIES OUTPUT_NAME zl-${name} EXPORT_NAME ${name}
                         ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
   target_include_directories(zl_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                              PRIVATE "${PROJECT_SOURCE_DIR}/lib")
-  target_link_libraries(zl_${name} PUBLIC ${part_USES} PRIVATE ${part_LIBRARIES})
+  # An installed part names its libraries outright, so that its user has no other package to find.
+  set(plain "")
+  zl_flatten_libraries(plain ${part_LIBRARIES})
+  target_link_libraries(zl_${name} PUBLIC ${part_USES} PRIVATE "$<BUILD_INTERFACE:${part_LIBRARIES}>"
+                        INTERFACE "$<INSTALL_INTERFACE:${plain}>")
+  set_property(GLOBAL APPEND PROPERTY ZL_PART_LIBRARIES ${plain})
   set_property(GLOBAL APPEND PROPERTY ZL_PARTS zl_${name})
 endfunction()

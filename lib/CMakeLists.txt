@@ -1,5 +1,9 @@
 # libzl.so is all the parts, with only the public names exported.
-foreach(part support parser code lower exec jit source image)
+set(wanted support parser code lower exec jit source image)
+if(ZL_LAUNCH_ONLY)
+  set(wanted support code exec)
+endif()
+foreach(part IN LISTS wanted)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
     add_subdirectory(${part})
   endif()
@@ -25,4 +29,5 @@ endif()
 
 add_library(zl_static INTERFACE)
 add_library(zl::static ALIAS zl_static)
+set_target_properties(zl_static PROPERTIES EXPORT_NAME static)
 target_link_libraries(zl_static INTERFACE ${parts})
