@@ -6,6 +6,19 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(ZL_EXTRA_SUITES "${PROJECT_SOURCE_DIR}/../shared/conformance/suites" CACHE PATH
     "A folder with more conformance suites")
 
+# For a Python test that loads a library of this build.
+set(ZL_PYTHON_ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+# Python was built without AddressSanitizer, whose runtime must be the first library in a process.
+if(ZL_SANITIZE MATCHES address)
+  set(runtime libasan.so)
+  if(CMAKE_C_COMPILER_ID MATCHES Clang)
+    set(runtime libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so)
+  endif()
+  execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=${runtime} OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND ZL_PYTHON_ENVIRONMENT LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0)
+endif()
+
 # zl_add_test(NAME SOURCES files... LIBRARIES targets...) builds one cmocka program and registers it.
 function(zl_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
@@ -15,6 +28,15 @@ function(zl_add_test name)
                              BUILD_DIR="${PROJECT_BINARY_DIR}")
   target_link_libraries(test_${name} PRIVATE PkgConfig::CMOCKA ${test_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES LABELS sanitized) # scripts/test-sanitized runs this label.
+endfunction()
+
+# zl_add_pytest(NAME FILE labels...) runs a file whose tests start this build's programs.
+function(zl_add_pytest name file)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider
+                                "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  set_tests_properties(${name} PROPERTIES LABELS "${ARGN}" ENVIRONMENT
+                       "ZL_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests;PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
 file(GLOB groups CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -19,22 +19,11 @@ if(ZL_HOST_HAS_AVX2)
   target_compile_options(zl_sim PRIVATE -mavx2 -mfma -mbmi -mbmi2)
 endif()
 
-# Python was built without AddressSanitizer, whose runtime must be the first library in a process.
-if(ZL_SANITIZE MATCHES address)
-  set(runtime libasan.so)
-  if(CMAKE_C_COMPILER_ID MATCHES Clang)
-    set(runtime libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so)
-  endif()
-  execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=${runtime} OUTPUT_VARIABLE runtime
-                  OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set(sanitizer LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0)
-endif()
-
 # zl_add_sim_test(SCRIPT CHIP) runs one of the scripts in tests/ on one chip.
 function(zl_add_sim_test script chip)
   add_test(NAME sim_${script}_${chip} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/tests/test_${script}.py")
   set(environment ZL_SIM_ARCH=${chip} ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim> ZL_CLANG=${ZL_CLANG} ZL_LLD=${ZL_LLD}
-                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/conformance PYTHONDONTWRITEBYTECODE=1 ${sanitizer})
+                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/conformance ${ZL_PYTHON_ENVIRONMENT})
   set_tests_properties(sim_${script}_${chip} PROPERTIES ENVIRONMENT "${environment}" LABELS sim)
 endfunction()
 
