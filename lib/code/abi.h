@@ -114,6 +114,8 @@ typedef struct zli_cpu_block {
     uint32_t argument_bytes;
 } zli_cpu_block;
 
+/// Its symbol is this and then its name, so that a kernel may be called memcpy.
+#define ZLI_CPU_SYMBOL_PREFIX "kernel."
 typedef void (*zli_cpu_kernel)(const zli_cpu_block *block);
 
 #endif

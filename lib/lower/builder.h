@@ -21,8 +21,14 @@ typedef struct processor { // What a target's name resolves to.
     char name[32];      // As saved code records it.
     unsigned model;     // 0x90a for gfx90a, 80 for sm_80. On the CPU: the x86-64 level, or 0 for this one.
     unsigned wave_size; // Threads that share a program counter. 1 on the CPU.
+    unsigned other_wave_size; // The other that it can run with, or 0.
     unsigned max_shared_bytes;
 } processor;
+
+typedef struct owned_map {
+    zli_map map;
+    struct owned_map *previous;
+} owned_map;
 
 /// Every kernel is lowered into an LLVM context and module of its own, with a copy of each function it
 /// reaches.
@@ -40,7 +46,7 @@ typedef struct builder {
 
     LLVMContextRef context;
     LLVMModuleRef module;
-    LLVMBuilderRef at;
+    LLVMBuilderRef at, at_entry;
     LLVMTargetMachineRef machine;
     type none, i1, i8, i16, i32, i64, i128, f16, f32, f64, pointer; // `pointer` is generic.
 
@@ -50,9 +56,14 @@ typedef struct builder {
     value thread;                       // The current function's zli_thread.
     value carry;                        // The address of its i1 carry flag.
 
+    value barrier_sum; // The shared address at which barriers count, once one does.
+
     zli_arena arena;
-    zli_map numbers;      // For analysis/graph.c.
+    owned_map *maps;
+    zli_map *strings;
     zli_text diagnostics; // LLVM's errors.
+    zli_text output;      // What the target made.
+    const char *hint;     // For the next refusal.
     jmp_buf refused;
     zl_status status;
     zl_error **error;
@@ -89,6 +100,27 @@ static inline bool op_is_signed(const operands *op) { return zli_types[op->type]
 _Noreturn ZLI_PRINTF(3, 4) void zli_refuse(builder *ir, zl_status status, const char *format, ...);
 /// Zeroed memory that lives as long as the builder. Refuses when there is none.
 void *zli_allocate(builder *ir, size_t count, size_t size);
+/// Jump out likewise, after a failed allocation or a call that set `*ir->error`.
+void zli_check_memory(builder *ir, bool allocated);
+void zli_check_status(builder *ir, zl_status status);
+/// Appends to an array from zli_allocate, which may start as NULL.
+#define APPEND(ir, items, count, ...)                                                                        \
+    ((items) = (count) & ((count) - 1) ? (items)                                                             \
+                                       : (__typeof__(items))zli_grow(ir, (const void *)(items), count,       \
+                                                                     sizeof(__typeof__(*(items)))),          \
+     (items)[count] = (__VA_ARGS__), (count)++)
+void *zli_grow(builder *ir, const void *items, size_t count, size_t size);
+/// A map that lives as long as the builder.
+zli_map *zli_new_map(builder *ir);
+void zli_remember(builder *ir, zli_map *map, const void *key, uintptr_t number);
+/// 0 for a key that is absent.
+static inline uintptr_t zli_recall(const zli_map *map, const void *key) {
+    const uintptr_t *found = zli_map_find_pointer(map, key);
+    return found ? *found : 0;
+}
+static inline void *zli_recall_pointer(const zli_map *map, const void *key) {
+    return (void *)zli_recall(map, key); // NOLINT(performance-no-int-to-ptr)
+}
 ZLI_PRINTF(2, 3) const char *zli_format(builder *ir, const char *format, ...);
 
 /// pred is i1; f16, f32 and f64 are LLVM's; all else is an integer, bf16, tf32 and fp8 too. A packed type is
@@ -102,6 +134,8 @@ value zli_ir_intrinsic(builder *ir, const char *name, const type *overloads, siz
                        const value *arguments, size_t count);
 /// Calls a function by name, declaring it if need be: one of runtime/, or one of libm on the CPU.
 value zli_ir_call(builder *ir, const char *name, type result, const value *arguments, size_t count);
+/// An internal function with no body yet.
+value zli_ir_function(builder *ir, const char *name, type result, const type *parameters, size_t count);
 /// A variable on the stack of the current function, as a pointer in the target's address space for them.
 value zli_ir_alloca(builder *ir, type of);
 /// A generic pointer to constant text.
@@ -117,5 +151,16 @@ void zli_ir_end_if(builder *ir, block after);
 void zli_ir_attribute(builder *ir, value function, const char *name, const char *text);
 /// Gives an instruction metadata with no content, such as "invariant.load".
 void zli_ir_mark(builder *ir, value instruction, const char *kind);
+/// Promises that an integer load or call gives less than `limit`, and returns it.
+value zli_ir_below(builder *ir, value instruction, int64_t limit);
+unsigned zli_ir_metadata_kind(builder *ir, const char *kind);
+LLVMAttributeRef zli_ir_known_attribute(builder *ir, const char *name, uint64_t number);
+
+/// The threads of the block that the kernel is specialised on, or 0.
+static inline uint32_t zli_block_threads(const builder *ir) {
+    return ir->options.block[0] * ir->options.block[1] * ir->options.block[2];
+}
+/// The most threads that a block of this kernel can have.
+uint32_t zli_max_block_threads(const builder *ir);
 
 #endif

@@ -122,6 +122,49 @@ static inline void ir_branch(builder *ir, value condition, block yes, block no) 
     LLVMBuildCondBr(ir->at, condition, yes, no);
 }
 
+static inline void ir_move_before(builder *ir, value instruction) {
+    LLVMPositionBuilderBefore(ir->at, instruction);
+}
+/// Moves to the first place where the instruction's value can be used.
+static inline void ir_move_after(builder *ir, value instruction) {
+    value next = LLVMGetNextInstruction(instruction);
+    while (LLVMIsAPHINode(next)) next = LLVMGetNextInstruction(next);
+    LLVMPositionBuilder(ir->at, LLVMGetInstructionParent(instruction), next);
+}
+/// Starts the body of a function, and makes its first parameter the current thread.
+static inline void ir_begin(builder *ir, value function) {
+    ir_move_to(ir, LLVMAppendBasicBlockInContext(ir->context, function, ""));
+    ir->thread = LLVMGetFirstParam(function);
+}
+
+#define EACH_FUNCTION(each, module)                                                                          \
+    for (value each = LLVMGetFirstFunction(module); (each); (each) = LLVMGetNextFunction(each))
+#define EACH_BLOCK(each, function)                                                                           \
+    for (block each = LLVMGetFirstBasicBlock(function); (each); (each) = LLVMGetNextBasicBlock(each))
+#define EACH_INSTRUCTION(each, of)                                                                           \
+    for (value each = LLVMGetFirstInstruction(of); (each); (each) = LLVMGetNextInstruction(each))
+#define EACH_USE(each, of) for (LLVMUseRef each = LLVMGetFirstUse(of); (each); (each) = LLVMGetNextUse(each))
+
+static inline const char *ir_name(value of) {
+    size_t length;
+    return LLVMGetValueName2(of, &length);
+}
+static inline value ir_function_of(value instruction) {
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+/// The function that an instruction calls directly, or NULL.
+static inline value ir_callee(value instruction) {
+    return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+static inline void ir_replace(value instruction, value with) {
+    if (with) LLVMReplaceAllUsesWith(instruction, with);
+    LLVMInstructionEraseFromParent(instruction);
+}
+
+static inline value ir_call_function(builder *ir, value function, const value *arguments, size_t count) {
+    return LLVMBuildCall2(ir->at, LLVMGlobalGetValueType(function), function, (value *)arguments,
+                          (unsigned)count, "");
+}
 /// An intrinsic that is overloaded on its first argument's type alone: ir_call(ir, "llvm.fma", VALUES(a, b,
 /// c)).
 static inline value ir_call(builder *ir, const char *name, const value *arguments, size_t count) {

@@ -32,7 +32,8 @@ enum { MAX_EXCHANGED_WORDS = 64 };
 value zli_ir_id(builder *ir, zli_id_kind which);           ///< An i32.
 value zli_ir_pointer(builder *ir, zli_pointer_kind which); ///< A generic pointer.
 value zli_ir_thread_in_block(builder *ir);                 ///< The thread's number, x first.
-value zli_ir_clock(builder *ir, bool nanoseconds);         ///< An i64 that never goes back.
+value zli_ir_threads_in_block(builder *ir);
+value zli_ir_clock(builder *ir, bool nanoseconds); ///< An i64 that never goes back.
 void zli_ir_sleep(builder *ir, value nanoseconds);
 
 /// Waits for `members`, and gives the i32 `x` of `from_lane`, which is below 32. Orders no memory.

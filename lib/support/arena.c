@@ -45,6 +45,15 @@ char *zli_arena_copy(zli_arena *arena, const void *data, size_t size) {
     return copy;
 }
 
+void zli_arena_adopt(zli_arena *arena, zli_arena *other) {
+    for (chunk *each = other->chunks, *previous; each; each = previous) {
+        previous = each->previous;
+        each->previous = arena->chunks;
+        arena->chunks = each;
+    }
+    *other = (zli_arena){0};
+}
+
 void zli_arena_free(zli_arena *arena) {
     for (chunk *each = arena->chunks, *previous; each; each = previous) {
         previous = each->previous;

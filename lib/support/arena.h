@@ -14,6 +14,8 @@ typedef struct zli_arena { // All zero is an empty arena.
 void *zli_arena_allocate(zli_arena *arena, size_t count, size_t size);
 /// A copy of `size` bytes with a NUL after them, or NULL.
 char *zli_arena_copy(zli_arena *arena, const void *data, size_t size);
+/// Moves all that `other` holds into `arena`.
+void zli_arena_adopt(zli_arena *arena, zli_arena *other);
 void zli_arena_free(zli_arena *arena);
 
 #endif

@@ -172,6 +172,8 @@ static zl_status resolve(loader *in, size_t index) {
     if (symbol.st_value > section->sh_size) return damaged(in, "a symbol lies outside its section");
     *address = (uintptr_t)in->made->memory + section->sh_addr + symbol.st_value;
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) return ZL_OK;
+    if (strncmp(name, ZLI_CPU_SYMBOL_PREFIX, strlen(ZLI_CPU_SYMBOL_PREFIX)) != 0) return ZL_OK;
+    name += strlen(ZLI_CPU_SYMBOL_PREFIX);
     return zli_map_put(&in->made->functions, name, strlen(name), *address) ? ZL_OK
                                                                            : zli_out_of_memory(in->error);
 }

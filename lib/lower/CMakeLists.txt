@@ -1,0 +1,32 @@
+zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/runtime/")
+
+# The device-side C becomes bitcode for each target, in the order of target_family, and is put into the library.
+set(flags_amdgpu --target=amdgcn-amd-amdhsa -nogpulib -Xclang -mcode-object-version=none)
+set(flags_cpu --target=x86_64-unknown-linux-gnu -fPIC -fno-stack-protector -fno-asynchronous-unwind-tables)
+set(flags_nvptx --target=nvptx64-nvidia-cuda -march=sm_70 -nogpulib)
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c)
+file(GLOB runtime_headers CONFIGURE_DEPENDS runtime/*.h ../code/abi.h)
+set(table "")
+set(definitions "")
+foreach(source IN LISTS runtime_sources)
+  cmake_path(GET source STEM name)
+  set(starts "")
+  set(ends "")
+  foreach(family amdgpu cpu nvptx)
+    set(symbol zli_bitcode_${name}_${family})
+    set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/${name}-${family}.bc")
+    add_custom_command(
+      OUTPUT "${bitcode}" DEPENDS "${source}" ${runtime_headers} VERBATIM
+      COMMAND "${ZL_CLANG}" ${flags_${family}} -std=c11 -O2 -ffreestanding -ffp-contract=off -fno-math-errno -fno-ident
+              -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -Wall -Wextra $<$<BOOL:${ZL_WERROR}>:-Werror>
+              -I "${PROJECT_SOURCE_DIR}/lib" -emit-llvm -c "${source}" -o "${bitcode}" COMMAND_EXPAND_LISTS)
+    list(APPEND bitcode_files "${bitcode}")
+    string(APPEND definitions "EMBED(${symbol}, \"${bitcode}\");\n")
+    string(APPEND starts "${symbol}, ")
+    string(APPEND ends "${symbol}_end, ")
+  endforeach()
+  string(APPEND table "    {\"zli_${name}_\", {${starts}}, {${ends}}},\n")
+endforeach()
+configure_file(runtime_bitcode.c.in runtime_bitcode.c @ONLY)
+target_sources(zl_lower PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/runtime_bitcode.c")
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/runtime_bitcode.c" PROPERTIES OBJECT_DEPENDS "${bitcode_files}")

@@ -1,0 +1,18 @@
+// Which branches can part the threads of a group: a warp, a wave, or the whole block.
+#ifndef ZLI_DIVERGENCE_H
+#define ZLI_DIVERGENCE_H
+
+#include "lower/analysis/graph.h"
+
+enum { WHOLE_BLOCK = 1024 };
+
+typedef struct divergence {
+    bool *branches; // By a node's index: threads that arrive together may leave by different edges.
+    bool *loops; // By a header's index: they may leave the loop in different rounds, or by different exits.
+    zli_map *varying; // From an instruction to how many of its low bits may differ among those threads.
+} divergence;
+
+/// A group is `group_threads` threads in a row. The function must be in loop-simplify and LCSSA form.
+divergence zli_find_divergence(builder *ir, const graph *g, unsigned group_threads);
+
+#endif

@@ -1,0 +1,200 @@
+/* A wave runs each block once in a round of a loop, for all its lanes that reach it. So threads that part at
+ * a branch still wait together, provided that all who wait again do so next at the same place. Threads that
+ * only exit are not waited for. The CPU runs a block's threads from barrier to barrier on the same terms. */
+#include "lower/analysis/waiting.h"
+
+#include "lower/analysis/divergence.h"
+#include "lower/analysis/spins.h"
+#include "lower/ir.h"
+#include "lower/passes/passes.h"
+#include "lower/target.h"
+
+typedef struct survey {
+    builder *ir;
+    graph g;
+    value *calls[PRIMITIVE_COUNT];
+    size_t counts[PRIMITIVE_COUNT];
+    waiting found;
+} survey;
+
+typedef struct meetings {
+    const graph *g;
+    const divergence *parts;
+    bool *waits; // By index: the block holds one of the calls. For a header, `loop_waits` covers its loop.
+    bool *loop_waits;
+    size_t *next; // By index: a name for the first place where threads from here must be together, or 0.
+    bool fails, leaves_early;
+} meetings;
+
+static const node *outermost_quiet_loop(const meetings *m, const node *of) {
+    const node *found = NULL;
+    for (const node *loop = of->loop; loop && !m->loop_waits[loop->index]; loop = loop->outer) found = loop;
+    return found;
+}
+
+// A loop without waiting counts as one branch, whose edges are its exits.
+static void find_next(meetings *m, const node *at, bool is_whole_loop) {
+    size_t next = 0;
+    bool differ = false, some_exit = false;
+    for (size_t i = 0; i < (is_whole_loop ? at->member_count : 1); i++) {
+        const node *from = is_whole_loop ? at->members[i] : at;
+        for (size_t k = 0; k < from->successor_count; k++) {
+            const node *to = from->successors[k];
+            if (is_whole_loop && zli_is_in_loop(to, at)) continue;
+            size_t there = to <= from && to->loop == to && zli_is_in_loop(from, to)
+                               ? 1 + m->g->count + to->index
+                               : m->next[to->index];
+            differ |= next && there && there != next;
+            some_exit |= !there;
+            if (there) next = there;
+        }
+    }
+    bool parts = is_whole_loop ? m->parts->loops[at->index] : m->parts->branches[at->index];
+    m->fails |= parts && differ;
+    m->leaves_early |= parts && some_exit && next;
+    m->next[at->index] = differ || m->waits[at->index] ? 1 + at->index : next;
+}
+
+static meetings check_meetings(survey *s, const divergence *parts, const value *calls, size_t count) {
+    meetings m = {.g = &s->g, .parts = parts};
+    m.waits = zli_allocate(s->ir, s->g.count, sizeof(bool));
+    m.loop_waits = zli_allocate(s->ir, s->g.count, sizeof(bool));
+    m.next = zli_allocate(s->ir, s->g.count, sizeof(size_t));
+    for (size_t i = 0; i < count; i++) {
+        const node *home = zli_node_of(&s->g, LLVMGetInstructionParent(calls[i]));
+        m.waits[home->index] = true;
+        for (const node *loop = home->loop; loop; loop = loop->outer) m.loop_waits[loop->index] = true;
+    }
+    for (size_t i = s->g.count; i-- > 0;) {
+        const node *at = &s->g.nodes[i], *quiet = outermost_quiet_loop(&m, at);
+        if (!quiet || quiet == at) find_next(&m, at, quiet);
+    }
+    return m;
+}
+
+// Calls meet only if they are of one kind and have the same mask. A mask of the active lanes waits for
+// nobody.
+static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
+    value *left = zli_allocate(s->ir, s->counts[kind], sizeof(value)),
+          *same = zli_allocate(s->ir, s->counts[kind], sizeof(value));
+    size_t count = 0;
+    bool all_constant = true;
+    for (size_t i = 0; i < s->counts[kind]; i++) {
+        value members = ir_argument(s->calls[kind][i], 0);
+        if (zli_primitive_of(members) == PRIMITIVE_ACTIVE) continue;
+        all_constant &= LLVMIsAConstantInt(members) != NULL;
+        left[count++] = s->calls[kind][i];
+    }
+    while (count) {
+        value members = ir_argument(left[0], 0);
+        size_t same_count = 0, left_count = 0;
+        for (size_t i = 0; i < count; i++)
+            *(!all_constant || ir_argument(left[i], 0) == members ? &same[same_count++]
+                                                                  : &left[left_count++]) = left[i];
+        if (check_meetings(s, parts, same, same_count).fails) return false;
+        count = left_count;
+    }
+    return true;
+}
+
+static const char *check_warps(survey *s) {
+    bool has_exchanges =
+        s->counts[PRIMITIVE_SHUFFLE] || s->counts[PRIMITIVE_BALLOT] || s->counts[PRIMITIVE_WARP_SYNC];
+    if (s->ir->processor.wave_size == 1) {
+        if (has_exchanges || s->counts[PRIMITIVE_MEET] || s->counts[PRIMITIVE_ACTIVE])
+            return "it has warp operations";
+        return s->counts[PRIMITIVE_LOCKSTEP] ? "its volatile accesses may trust a warp to move in step"
+                                             : NULL;
+    }
+    if (!has_exchanges) return NULL;
+    divergence parts = zli_find_divergence(s->ir, &s->g, 32);
+    for (primitive kind = PRIMITIVE_SHUFFLE; kind <= PRIMITIVE_WARP_SYNC; kind++)
+        if (!warps_meet(s, &parts, kind)) return "the lanes of a warp may meet across branches";
+    return NULL;
+}
+
+static bool is_for_whole_block(value barrier) {
+    return LLVMIsNull(ir_argument(barrier, 2)) && !(ir_constant_argument(barrier, 0) & BARRIER_ARRIVE_ONLY);
+}
+
+static const char *check_barriers(survey *s) {
+    unsigned wave_size = s->ir->processor.wave_size;
+    bool all_aligned = true;
+    for (size_t i = 0; i < s->counts[PRIMITIVE_BARRIER]; i++) {
+        value barrier = s->calls[PRIMITIVE_BARRIER][i];
+        unsigned flags = ir_constant_argument(barrier, 0);
+        if (!is_for_whole_block(barrier)) return "it has a barrier for a part of the block";
+        if (wave_size == 1 && (flags & BARRIER_COUNTS)) return "it has a barrier that counts";
+        all_aligned &= (flags & BARRIER_ALIGNED) != 0;
+    }
+    if (!s->found.has_barriers || (all_aligned && wave_size == 32)) return NULL;
+    divergence parts = zli_find_divergence(s->ir, &s->g, wave_size == 1 ? WHOLE_BLOCK : wave_size);
+    meetings m = check_meetings(s, &parts, s->calls[PRIMITIVE_BARRIER], s->counts[PRIMITIVE_BARRIER]);
+    s->found.leaves_early = m.leaves_early;
+    return m.fails ? "its threads may reach a barrier by different branches" : NULL;
+}
+
+static bool is_in_every_round(const survey *s, value call, const node *header) {
+    const node *home = zli_node_of(&s->g, LLVMGetInstructionParent(call));
+    return zli_is_in_loop(home, header) && zli_dominates(home, header->latch);
+}
+
+// If all who share a program counter must take part in each round, the spin holds none of them up.
+static bool everyone_takes_part(const survey *s, const node *header) {
+    for (size_t i = 0; i < s->counts[PRIMITIVE_BARRIER]; i++) {
+        value barrier = s->calls[PRIMITIVE_BARRIER][i];
+        if (is_for_whole_block(barrier) && is_in_every_round(s, barrier, header)) return true;
+    }
+    for (primitive kind = PRIMITIVE_SHUFFLE; s->ir->processor.wave_size == 32 && kind <= PRIMITIVE_WARP_SYNC;
+         kind++) {
+        for (size_t i = 0; i < s->counts[kind]; i++) {
+            value call = s->calls[kind][i];
+            if (ir_argument(call, 0) == ir_i32(s->ir, -1) && is_in_every_round(s, call, header)) return true;
+        }
+    }
+    return false;
+}
+
+// Gives the loops that spin a yield at the end of each round, and those with volatile accesses a lockstep.
+static const char *mark_loops(survey *s, bool has_scheduler) {
+    builder *ir = s->ir;
+    bool *steps = zli_allocate(ir, s->g.count, sizeof(bool)),
+         *spins = zli_allocate(ir, s->g.count, sizeof(bool));
+    bool needs_scheduler = false;
+    for (size_t i = 0; i < s->counts[PRIMITIVE_LOCKSTEP]; i++) {
+        const node *home = zli_node_of(&s->g, LLVMGetInstructionParent(s->calls[PRIMITIVE_LOCKSTEP][i]));
+        for (const node *loop = home->loop; loop; loop = loop->outer) steps[loop->index] = true;
+    }
+    for (const node *each = s->g.nodes; each < s->g.nodes + s->g.count; each++) {
+        spins[each->index] = each->loop == each && zli_is_spin(ir, &s->g, each);
+        needs_scheduler |= spins[each->index] && !everyone_takes_part(s, each);
+    }
+    for (const node *each = s->g.nodes; (has_scheduler || needs_scheduler) && each < s->g.nodes + s->g.count;
+         each++) {
+        if (!spins[each->index] && !steps[each->index]) continue;
+        ir_move_before(ir, LLVMGetBasicBlockTerminator(each->latch->block));
+        (spins[each->index] ? zli_ir_yield : zli_ir_lockstep)(ir);
+    }
+    return needs_scheduler ? "a loop waits for another thread to write memory" : NULL;
+}
+
+waiting zli_analyze_waiting(builder *ir, value body) {
+    if (!zli_inline_waiting(ir, body)) return (waiting){0};
+    zli_run_passes(ir, "function(early-cse,instsimplify,simplifycfg,adce)");
+    if (!zli_is_reducible(ir, body)) zli_run_function_passes(ir, body, "lower-switch,fix-irreducible");
+    zli_run_function_passes(ir, body, "loop-simplify,lcssa");
+    survey s = {.ir = ir, .g = zli_build_graph(ir, body)};
+    for (size_t i = 0; i < s.g.count; i++) {
+        EACH_INSTRUCTION(each, s.g.nodes[i].block) {
+            primitive kind = zli_primitive_of(each);
+            if (kind >= PRIMITIVE_SHUFFLE) APPEND(ir, s.calls[kind], s.counts[kind], each);
+        }
+    }
+    s.found.has_barriers = s.counts[PRIMITIVE_BARRIER] > 0;
+    s.found.reason = check_warps(&s);
+    if (!s.found.reason) s.found.reason = check_barriers(&s);
+    ir->thread = LLVMGetFirstParam(body);
+    const char *spins = mark_loops(&s, s.found.reason);
+    if (spins) s.found.reason = spins;
+    return s.found;
+}

@@ -1,0 +1,18 @@
+// Sorts a kernel: can its threads wait for each other by the machine's own means, or do they need a
+// scheduler?
+#ifndef ZLI_WAITING_H
+#define ZLI_WAITING_H
+
+#include "lower/builder.h"
+
+typedef struct waiting {
+    bool has_barriers;
+    bool leaves_early;  // Some threads may exit while others go on to a barrier.
+    const char *reason; // Why a scheduler is needed, or NULL.
+} waiting;
+
+/// `body` is the kernel's own function. All that can wait is inlined into it, and loops that spin get a
+/// yield.
+waiting zli_analyze_waiting(builder *ir, value body);
+
+#endif

@@ -1,0 +1,94 @@
+// Works through a module's kernels on all cores.
+#include "lower/pipeline.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_WORKERS = 64, WORKER_STACK_BYTES = 64 << 20 };
+
+typedef struct task {
+    const struct batch *batch;
+    const zli_function *kernel;
+    uint32_t index;
+    zl_status status;
+    zl_error *error;
+} task;
+
+typedef struct batch {
+    const request *asked;
+    kernel_job *run;
+    void *user;
+    task *tasks;
+    size_t count;
+    atomic_size_t next;
+} batch;
+
+size_t zli_count_kernels(const request *asked) {
+    return asked->options.kernel ? 1 : asked->description->kernel_count;
+}
+
+static void run_task(builder *ir, void *user) {
+    const task *own = user;
+    zli_build_module(ir, own->kernel, own->index);
+    own->batch->run(ir, (size_t)(own - own->batch->tasks), own->batch->user);
+}
+
+static void *work(void *user) {
+    batch *all = user;
+    for (size_t i; (i = all->next++) < all->count;) {
+        task *own = &all->tasks[i];
+        own->status = zli_with_builder(all->asked, run_task, own, &own->error);
+        if (own->status) all->next = all->count;
+    }
+    return NULL;
+}
+
+// The caller only waits: LLVM recurses deeply, and a host's threads may have small stacks.
+static void work_in_parallel(batch *all) {
+    cpu_set_t cores;
+    size_t wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1,
+           started = 0;
+    wanted = zli_min(zli_min(wanted, all->count), MAX_WORKERS);
+    pthread_t workers[MAX_WORKERS];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
+    sigset_t signals, before;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_SETMASK, &signals, &before); // The host's signals go to the host's threads.
+    while (started < wanted && pthread_create(&workers[started], &attributes, work, all) == 0) started++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    if (!started) work(all);
+    for (size_t i = 0; i < started; i++) pthread_join(workers[i], NULL);
+}
+
+zl_status zli_for_each_kernel(const request *asked, kernel_job *run, void *user, zl_error **error) {
+    batch all = {.asked = asked,
+                 .run = run,
+                 .user = user,
+                 .tasks = zli_calloc(zli_count_kernels(asked), sizeof(task))};
+    if (!all.tasks) return zli_out_of_memory(error);
+    const zl_module *module = asked->module;
+    for (uint32_t i = 0, index = 0; i < module->function_count; i++) {
+        const zli_function *each = &module->functions[i];
+        if (!each->is_kernel || !each->is_defined) continue;
+        if (!asked->options.kernel || strcmp(each->name, asked->options.kernel) == 0)
+            all.tasks[all.count++] = (task){.batch = &all, .kernel = each, .index = index};
+        index++;
+    }
+    work_in_parallel(&all);
+    zl_status status = ZL_OK;
+    for (task *each = all.tasks; each < all.tasks + all.count; each++) {
+        if (!status && each->status && error)
+            *error = each->error;
+        else
+            zl_error_free(each->error);
+        if (!status) status = each->status;
+    }
+    free(all.tasks);
+    return status;
+}

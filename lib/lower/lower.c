@@ -1,0 +1,116 @@
+// Lowering to zl's own code: an object for each kernel.
+#include "lower/lower.h"
+
+#include "lower/pipeline.h"
+#include "lower/plan.h"
+#include "lower/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static zl_status find_kernel(const zl_module *module, const char *name, const zli_function **kernel,
+                             zl_error **error) {
+    const uintptr_t *index = zli_map_find(&module->function_index, name, strlen(name));
+    *kernel = index ? &module->functions[*index] : NULL;
+    if (*kernel && (*kernel)->is_kernel && (*kernel)->is_defined) return ZL_OK;
+    zli_text names = {0};
+    for (uint32_t i = 0; i < module->function_count && names.size < 300; i++)
+        if (module->functions[i].is_kernel)
+            zli_text_format(&names, "%s%s", names.size ? ", " : "", module->functions[i].name);
+    zl_status status =
+        zli_fail(error, ZL_ERROR_NOT_FOUND, "%s has no kernel named %s", module->source->name, name);
+    if (names.size)
+        status = zli_hint(error, status, "its kernels are %s%s", names.data, names.size < 300 ? "" : ", ...");
+    zli_text_free(&names);
+    return status;
+}
+
+static zl_status complete_block(uint32_t sizes[3], zl_error **error) {
+    if (!sizes[0] && !sizes[1] && !sizes[2]) return ZL_OK;
+    for (int i = 1; i < 3; i++) sizes[i] += !sizes[i];
+    if (sizes[0] && zli_declared_threads(sizes) <= 1024) return ZL_OK;
+    return zli_fail(error, ZL_ERROR_ARGUMENT,
+                    "a block of %u,%u,%u is not possible: a block has 1 to 1024 threads", sizes[0], sizes[1],
+                    sizes[2]);
+}
+
+zl_status zli_make_request(const zl_module *module, const zl_lower_options *options, request *made,
+                           zl_error **error) {
+    *made = (request){.module = module};
+    if (!module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the module is NULL");
+    const zli_function *kernel;
+    zl_status status = zli_read_options(options, &made->options, sizeof made->options, error);
+    if (!status) status = zli_find_processor(&made->options, &made->processor, error);
+    if (!status) status = complete_block(made->options.block, error);
+    if (!status && made->options.kernel) status = find_kernel(module, made->options.kernel, &kernel, error);
+    if (status) return status;
+    if (made->processor.target->family == FAMILY_CPU) {
+        const char *check = getenv("ZL_CHECK");
+        made->options.checked |= check && *check && strcmp(check, "0") != 0;
+    } else if (made->options.checked) {
+        status = zli_fail(error, ZL_ERROR_UNSUPPORTED, "checked mode needs the CPU, and the target is %s",
+                          made->processor.name);
+        return zli_hint(error, status, "set ZL_DEVICE=cpu, or lower for the target cpu");
+    }
+    return ZL_OK;
+}
+
+static void only_plan(builder *ir, void *kernel) {
+    ir->kernel = kernel;
+    zli_plan(ir);
+}
+
+zl_status zli_check_kernel(const zl_module *module, const char *kernel, zl_error **error) {
+    const zli_function *found;
+    zl_status status = find_kernel(module, kernel, &found, error);
+    return status ? status : zli_with_builder(&(request){.module = module}, only_plan, (void *)found, error);
+}
+
+typedef struct results {
+    zli_object *objects;
+    zli_arena *arenas; // One for each object, as threads fill them at once.
+} results;
+
+static void compile_kernel(builder *ir, size_t position, void *user) {
+    const results *all = user;
+    zli_compile_module(ir, &ir->entry, 1);
+    all->objects[position] = zli_copy_object(ir, &ir->entry, 1, &all->arenas[position]);
+}
+
+zl_status zli_lower_kernel(const zl_module *module, const zl_code *description,
+                           const zl_lower_options *options, zli_arena *arena, zli_object *object,
+                           zl_error **error) {
+    request asked;
+    zl_status status = zli_make_request(module, options, &asked, error);
+    asked.description = description;
+    return status ? status : zli_for_each_kernel(&asked, compile_kernel, &(results){object, arena}, error);
+}
+
+static zl_status lower_all(const request *asked, zl_code *code, zl_error **error) {
+    size_t count = zli_count_kernels(asked);
+    results all = {zli_arena_allocate(&code->arena, count, sizeof(zli_object)),
+                   zli_arena_allocate(&code->arena, count, sizeof(zli_arena))};
+    if (!all.objects || !all.arenas) return zli_out_of_memory(error);
+    zl_status status = zli_for_each_kernel(asked, compile_kernel, &all, error);
+    for (size_t i = 0; i < count; i++) zli_arena_adopt(&code->arena, &all.arenas[i]);
+    code->objects = all.objects;
+    code->object_count = (uint32_t)count;
+    return status;
+}
+
+zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
+                   zl_error **error) {
+    if (!code) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the code is NULL");
+    *code = NULL;
+    request asked;
+    zl_code *made = NULL;
+    zl_status status = zli_make_request(module, options, &asked, error);
+    if (!status) status = zli_describe(module, &made, error);
+    asked.description = made;
+    if (!status) status = lower_all(&asked, made, error);
+    if (status)
+        zl_code_free(made);
+    else
+        *code = made;
+    return status;
+}

@@ -1,0 +1,28 @@
+// Cutting a function so that it can stop at some places and be entered there again.
+#ifndef ZLI_CUT_H
+#define ZLI_CUT_H
+
+#include "lower/analysis/liveness.h"
+
+/// Gives the function an entry block that holds only its fixed variables, and returns the block after it.
+block zli_isolate_entry(builder *ir, value function);
+
+/// Parts the block after the instruction.
+cut zli_cut_after(builder *ir, value instruction);
+
+/// Where a value is kept while the thread is stopped. The builder stands where the pointer is wanted.
+typedef value keeper(builder *ir, value x, void *user);
+
+/// Makes each `after` fit to be entered from anywhere: what crosses a cut is computed again, or is saved
+/// before it and loaded after it. With no keeper it stays in variables of the function.
+void zli_carry_across(builder *ir, value function, cut *cuts, size_t count, keeper *keep, void *user);
+
+/// Makes a block jump elsewhere.
+static inline void zli_redirect(block from, block to) {
+    LLVMSetSuccessor(LLVMGetBasicBlockTerminator(from), 0, to);
+}
+
+/// Moves all the blocks of one function to the end of another.
+void zli_move_blocks(value from, value to);
+
+#endif

@@ -1,0 +1,60 @@
+// Links the bitcode of runtime/, which the build put into the library.
+#include "lower/ir.h"
+#include "lower/passes/passes.h"
+#include "lower/runtime_bitcode.h"
+#include "lower/target.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <string.h>
+
+static const zli_bitcode *find_file(const char *symbol) {
+    for (const zli_bitcode *file = zli_runtime_bitcode; file->prefix; file++)
+        if (strncmp(symbol, file->prefix, strlen(file->prefix)) == 0) return file;
+    return NULL;
+}
+
+static void link_file(builder *ir, const zli_bitcode *file) {
+    const char *start = file->starts[ir->target->family], *end = file->ends[ir->target->family];
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRange(start, (size_t)(end - start), file->prefix, false);
+    LLVMModuleRef part;
+    if (LLVMGetBitcodeModuleInContext2(ir->context, buffer, &part)) // The module owns the buffer.
+        zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM cannot read zl's own bitcode: %s",
+                   zli_text_string(&ir->diagnostics));
+    LLVMSetTarget(part, LLVMGetTarget(ir->module));
+    LLVMSetDataLayout(part, LLVMGetDataLayoutStr(ir->module));
+    EACH_FUNCTION(each, part) // With this linkage only what is called is read and taken.
+    if (!LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMExternalLinkage)
+        LLVMSetLinkage(each, LLVMLinkOnceODRLinkage);
+    if (LLVMLinkModules2(ir->module, part))
+        zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM cannot link zl's own bitcode: %s",
+                   zli_text_string(&ir->diagnostics));
+}
+
+// Linking replaces declarations, so the search starts again after each file.
+static bool link_one(builder *ir) {
+    EACH_FUNCTION(each, ir->module) {
+        const zli_bitcode *file =
+            LLVMIsDeclaration(each) && LLVMGetFirstUse(each) ? find_file(ir_name(each)) : NULL;
+        if (!file) continue;
+        const char *name = zli_format(ir, "%s", ir_name(each));
+        link_file(ir, file);
+        if (LLVMIsDeclaration(LLVMGetNamedFunction(ir->module, name)))
+            zli_refuse(ir, ZL_ERROR_COMPILE, "zl's own bitcode lacks %s", name);
+        return true;
+    }
+    return false;
+}
+
+void zli_link_runtime(builder *ir) {
+    while (link_one(ir)) continue;
+    EACH_FUNCTION(each, ir->module) {
+        if (LLVMGetLinkage(each) == LLVMLinkOnceODRLinkage) LLVMSetLinkage(each, LLVMInternalLinkage);
+        static const char *const own[] = {"target-cpu", "target-features", "tune-cpu",
+                                          "min-legal-vector-width"};
+        for (size_t i = 0; i < ZLI_COUNT(own) && !LLVMIsDeclaration(each); i++)
+            LLVMRemoveStringAttributeAtIndex(each, LLVMAttributeFunctionIndex, own[i],
+                                             (unsigned)strlen(own[i]));
+    }
+}

@@ -1,0 +1,41 @@
+// Running LLVM's passes.
+#include "lower/ir.h"
+#include "lower/passes/passes.h"
+#include "lower/target.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+
+static void run(builder *ir, value function, const char *pipeline) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    bool is_cpu = ir->target->family == FAMILY_CPU;
+    LLVMPassBuilderOptionsSetLoopVectorization(options, is_cpu);
+    LLVMPassBuilderOptionsSetLoopInterleaving(options, is_cpu);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, is_cpu);
+    LLVMErrorRef failure = function ? LLVMRunPassesOnFunction(function, pipeline, ir->machine, options)
+                                    : LLVMRunPasses(ir->module, pipeline, ir->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (!failure) return;
+    char *message = LLVMGetErrorMessage(failure);
+    zli_text_add(&ir->diagnostics, message);
+    LLVMDisposeErrorMessage(message);
+    zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM: %s", zli_text_string(&ir->diagnostics));
+}
+
+void zli_run_passes(builder *ir, const char *pipeline) { run(ir, NULL, pipeline); }
+void zli_run_function_passes(builder *ir, value function, const char *pipeline) {
+    run(ir, function, pipeline);
+}
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+void zli_optimize_for_gpu(builder *ir) {
+    size_t helpers = 0;
+    EACH_FUNCTION(each, ir->module)
+    helpers += !LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMInternalLinkage;
+    if (helpers)
+        zli_run_passes(ir, "ipsccp,deadargelim,cgscc(inline,function-attrs,function(sroa,early-cse," COMBINE
+                           ",simplifycfg)),globaldce");
+    zli_run_passes(ir,
+                   "function(sroa,early-cse,infer-address-spaces," COMBINE ",simplifycfg,early-cse<memssa>,"
+                   "correlated-propagation," COMBINE ",adce,simplifycfg)");
+}

@@ -1,0 +1,191 @@
+#include "lower/pipeline.h"
+
+#include "lower/function.h"
+#include "lower/ir.h"
+#include "lower/machine.h"
+#include "lower/passes/passes.h"
+#include "lower/target.h"
+#include "support/log.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/IRReader.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void release(builder *ir) {
+    if (ir->at) LLVMDisposeBuilder(ir->at);
+    if (ir->at_entry) LLVMDisposeBuilder(ir->at_entry);
+    if (ir->context) LLVMContextDispose(ir->context); // With its modules.
+    zli_return_machine(ir);
+    for (owned_map *each = ir->maps; each; each = each->previous) zli_map_free(&each->map);
+    zli_text_free(&ir->diagnostics);
+    zli_text_free(&ir->output);
+    zli_arena_free(&ir->arena);
+    free(ir);
+}
+
+zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error **error) {
+    builder *ir = zli_calloc(1, sizeof *ir);
+    if (!ir) return zli_out_of_memory(error);
+    ir->ptx = asked->module;
+    ir->description = asked->description;
+    ir->options = asked->options;
+    ir->processor = asked->processor;
+    ir->target = asked->processor.target;
+    ir->standalone = asked->standalone;
+    ir->error = error;
+    if (!setjmp(ir->refused)) run(ir, user);
+    zl_status status = ir->status;
+    release(ir);
+    return status;
+}
+
+// Without a handler LLVM prints an error and exits. With one it goes on, and reports success.
+static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user) {
+    builder *ir = user;
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || ir->diagnostics.size) return;
+    char *message = LLVMGetDiagInfoDescription(diagnostic);
+    const char *nowhere = "<unknown>:0:0: ",
+               *text = message + (strncmp(message, nowhere, strlen(nowhere)) ? 0 : strlen(nowhere));
+    zli_text_append(&ir->diagnostics, text, strcspn(text, "\n"));
+    LLVMDisposeMessage(message);
+}
+
+void zli_start_llvm(builder *ir) {
+    LLVMContextRef context = ir->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(context, note_diagnostic, ir);
+    ir->at = LLVMCreateBuilderInContext(context);
+    ir->at_entry = LLVMCreateBuilderInContext(context);
+    ir->none = LLVMVoidTypeInContext(context);
+    ir->i1 = ir_int_type(ir, 1);
+    ir->i8 = ir_int_type(ir, 8);
+    ir->i16 = ir_int_type(ir, 16);
+    ir->i32 = ir_int_type(ir, 32);
+    ir->i64 = ir_int_type(ir, 64);
+    ir->i128 = ir_int_type(ir, 128);
+    ir->f16 = LLVMHalfTypeInContext(context);
+    ir->f32 = LLVMFloatTypeInContext(context);
+    ir->f64 = LLVMDoubleTypeInContext(context);
+    ir->pointer = LLVMPointerTypeInContext(context, 0);
+    ir->strings = zli_new_map(ir);
+}
+
+void zli_create_module(builder *ir) {
+    zli_take_machine(ir);
+    ir->module = LLVMModuleCreateWithNameInContext("zl", ir->context);
+    LLVMSetTarget(ir->module, ir->target->triple);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(ir->machine);
+    LLVMSetModuleDataLayout(ir->module, layout);
+    LLVMDisposeTargetData(layout);
+}
+
+static _Noreturn void refuse_with(builder *ir, const char *what, char *message) {
+    zli_text_free(&ir->diagnostics);
+    zli_text_append(&ir->diagnostics, message, zli_min(strlen(message), 2000));
+    LLVMDisposeMessage(message);
+    zli_refuse(ir, ZL_ERROR_COMPILE, "%s: %s", what, zli_text_string(&ir->diagnostics));
+}
+
+void zli_verify_module(builder *ir) {
+    char *message = NULL;
+    if (LLVMVerifyModule(ir->module, LLVMReturnStatusAction, &message))
+        refuse_with(
+            ir, ir->kernel ? "zl made invalid LLVM IR, which is a fault in zl" : "the LLVM IR is not valid",
+            message);
+    LLVMDisposeMessage(message);
+}
+
+// A kernel that states its block is always specialised on it.
+static void settle_block(builder *ir) {
+    const zli_signature *signature = &ir->description->kernels[ir->entry.kernel];
+    uint32_t *sizes = ir->options.block;
+    const uint32_t *required = signature->required_block;
+    if (required[0] && sizes[0] && memcmp(sizes, required, sizeof ir->options.block) != 0)
+        zli_refuse(ir, ZL_ERROR_ARGUMENT, "the kernel %s requires a block of %u,%u,%u", signature->name,
+                   required[0], required[1], required[2]);
+    if (zli_declared_threads(required) > 1024)
+        zli_refuse(ir, ZL_ERROR_LIMIT, "the kernel %s requires %u threads, and a block has at most 1024",
+                   signature->name, zli_declared_threads(required));
+    if (required[0]) memcpy(sizes, required, sizeof ir->options.block);
+    if (signature->max_threads && zli_block_threads(ir) > signature->max_threads)
+        zli_refuse(ir, ZL_ERROR_ARGUMENT, "the block has %u threads, and the kernel %s allows %u",
+                   zli_block_threads(ir), signature->name, signature->max_threads);
+    memcpy(ir->entry.block, sizes, sizeof ir->entry.block);
+}
+
+void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
+    ir->kernel = kernel;
+    ir->entry.kernel = index;
+    settle_block(ir);
+    zli_plan(ir);
+    ir->entry.local_bytes = (uint32_t)zli_min(ir->plan->local_bytes, INT32_MAX);
+    zli_start_llvm(ir);
+    zli_create_module(ir);
+    zli_translate(ir);
+    zli_verify_module(ir);
+    value body = ir->plan->functions[0].function;
+    LLVMSetLinkage(body, LLVMExternalLinkage); // Nothing calls it yet, and no pass may drop it.
+    zli_recover_pointers(ir);
+    ir->target->build_kernel(ir, body);
+    zli_link_runtime(ir);
+    zli_resolve_primitives(ir);
+    EACH_FUNCTION(each, ir->module)
+    if (!LLVMIsDeclaration(each)) ir->target->prepare_function(ir, each);
+    if (ir->entry.slow_path || ir->target->family == FAMILY_CPU) zli_verify_module(ir); // It has been cut.
+    zli_run_passes(ir, "always-inline,globaldce");
+    if (ir->options.unoptimized) zli_run_passes(ir, "function(sroa)");
+    ir->target->optimize(ir);
+    zli_log(ZL_LOG_INFO, "lowered %s for %s%s%s", kernel->name, ir->processor.name,
+            ir->entry.slow_path ? ", with a scheduler: " : "",
+            ir->entry.slow_path ? ir->entry.slow_path : "");
+}
+
+LLVMModuleRef zli_read_module(builder *ir, const void *data, size_t size) {
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(data, size, "IR");
+    LLVMModuleRef module;
+    char *message = NULL;
+    if (LLVMParseIRInContext(ir->context, buffer, &module, &message))
+        refuse_with(ir, "cannot read the LLVM IR", message);
+    return module;
+}
+
+void zli_compile_module(builder *ir, zli_entry *entries, size_t count) {
+    bool is_text = !entries || ir->target->family == FAMILY_NVPTX;
+    LLVMMemoryBufferRef buffer;
+    char *message = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(ir->machine, ir->module,
+                                            is_text ? LLVMAssemblyFile : LLVMObjectFile, &message, &buffer))
+        refuse_with(ir, "LLVM", message);
+    size_t size = LLVMGetBufferSize(buffer);
+    const uint8_t *emitted = (const uint8_t *)zli_arena_copy(&ir->arena, LLVMGetBufferStart(buffer), size);
+    LLVMDisposeMemoryBuffer(buffer);
+    zli_check_memory(ir, emitted && !ir->diagnostics.failed);
+    if (ir->diagnostics.size)
+        zli_refuse(ir, strstr(ir->diagnostics.data, "exceeds limit") ? ZL_ERROR_LIMIT : ZL_ERROR_COMPILE,
+                   "on %s: %s", ir->processor.name, ir->diagnostics.data);
+    if (entries)
+        ir->target->finish(ir, emitted, size, entries, count);
+    else
+        zli_text_append(&ir->output, emitted, size);
+    zli_check_memory(ir, !ir->output.failed);
+}
+
+static void *copy(builder *ir, zli_arena *arena, const void *data, size_t size) {
+    void *made = zli_arena_copy(arena, data, size);
+    zli_check_memory(ir, made);
+    return made;
+}
+
+zli_object zli_copy_object(builder *ir, const zli_entry *entries, size_t count, zli_arena *arena) {
+    zli_entry *copies = copy(ir, arena, entries, count * sizeof *entries);
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].slow_path)
+            copies[i].slow_path = copy(ir, arena, entries[i].slow_path, strlen(entries[i].slow_path));
+    return (zli_object){.target = copy(ir, arena, ir->processor.name, strlen(ir->processor.name)),
+                        .features = zli_cpu_features(ir),
+                        .wave_size = ir->processor.wave_size == 64 ? 64 : 32,
+                        .entries = copies,
+                        .entry_count = (uint32_t)count,
+                        .data = copy(ir, arena, ir->output.data, ir->output.size),
+                        .size = ir->output.size};
+}

@@ -1,0 +1,64 @@
+// What a kernel that was cut at its waiting points and the scheduler that runs it tell each other.
+#ifndef ZLI_SCHEDULE_H
+#define ZLI_SCHEDULE_H
+
+#include "lower/runtime/runtime.h"
+
+/// A thread's state is the number of the region that it runs next, shifted up, with what it waits for below.
+typedef enum zli_wait {
+    WAIT_EXITED, // The whole state is 0 then.
+    WAIT_NOTHING,
+    WAIT_ACTIVE, // For nothing, but it wants to know who runs with it.
+    WAIT_TURN,   // Until the others have had a turn.
+    WAIT_SHUFFLE,
+    WAIT_BALLOT,
+    WAIT_WARP,
+    WAIT_EXCHANGE,
+    WAIT_BARRIER,
+    WAIT_ARRIVAL, // At a barrier, only until the rest of its warp is there.
+    WAIT_RELEASE, // Its warp is counted at the barrier.
+} zli_wait;
+
+enum { WAIT_BITS = 4, WAIT_MASK = (1 << WAIT_BITS) - 1, BARRIER_IDS = 16 };
+
+/// The words of a thread's record. On the CPU the words that it publishes follow them.
+typedef enum zli_record_word {
+    RECORD_STATE,
+    RECORD_GROUP, // The member mask, or the barrier's id.
+    RECORD_VALUE, // What is shuffled, the predicate, or the count of published words.
+    RECORD_FROM,  // The lane to read, or the barrier's count of threads.
+    RECORD_RESULT,
+    RECORD_WORDS
+} zli_record_word;
+
+/// A wave's barriers, in shared memory.
+typedef struct zli_wave_barriers {
+    uint32_t words[BARRIER_IDS];
+    uint32_t warps; // That have not exited.
+} zli_wave_barriers;
+
+enum { REGION_IDLE = -1, REGION_FINISHED = -2 };
+
+/// Every lane calls these together.
+void zli_wave_start(zli_thread *thread, zli_wave_barriers *barriers);
+/// Ends the waits that can end, and gives the region that this lane runs now.
+int32_t zli_wave_next(zli_thread *thread, uint32_t *record, zli_wave_barriers *barriers,
+                      uint32_t has_barriers);
+
+/// What a zli_thread is on the CPU.
+typedef struct zli_cpu_thread {
+    const zli_cpu_block *block;
+    const void *arguments;
+    void *shared, *stack_start;
+    uint32_t (*published)[32];
+    uint32_t id[3], number;
+} zli_cpu_thread;
+
+/// Runs one region of one thread, and gives its new state.
+typedef uint32_t zli_step(zli_thread *thread, uint32_t region, void *frames, uint32_t stride,
+                          uint32_t number);
+
+/// Runs a block to its end, or until any thread fails. False if its threads wait for each other for good.
+uint32_t zli_block_run(zli_thread *thread, zli_step *step, const zli_runtime *runtime);
+
+#endif

@@ -1,0 +1,93 @@
+#include "lower/standalone.h"
+
+#include "lower/ir.h"
+#include "lower/plan.h"
+#include "lower/target.h"
+
+static value add_variable(builder *ir, const zli_variable *variable, type content, const char *name) {
+    value global =
+        LLVMAddGlobalInAddressSpace(ir->module, content, name, ir->target->address_space[variable->space]);
+    LLVMSetAlignment(global, variable->alignment);
+    if (ir->target->family == FAMILY_AMDGPU) LLVMSetVisibility(global, LLVMProtectedVisibility);
+    return global;
+}
+
+value zli_declare_variable(builder *ir, const zli_variable *variable) {
+    value global = LLVMGetNamedGlobal(ir->module, variable->name);
+    return global ? global
+                  : add_variable(ir, variable, LLVMArrayType2(ir->i8, variable->size), variable->name);
+}
+
+// nvcc writes an address in a packed struct as eight single bytes. Gives how many references make one
+// address.
+static uint32_t whole_address(const zli_reference *first, uint32_t available) {
+    if (first->size == 8 && first->shift == 0) return 1;
+    for (uint32_t i = 0; i < 8; i++)
+        if (i >= available || first[i].size != 1 || first[i].shift != 8 * i ||
+            first[i].index != first->index || first[i].addend != first->addend ||
+            first[i].offset != first->offset + i)
+            return 0;
+    return 8;
+}
+
+typedef struct fields {
+    value *items;
+    size_t count;
+    uint64_t size;
+} fields;
+
+static void add_bytes(builder *ir, fields *content, const zli_global *global, uint64_t end) {
+    uint64_t given_end = zli_min(end, global->initial_size);
+    if (content->size < given_end) {
+        const char *bytes = (const char *)global->initial + content->size;
+        APPEND(ir, content->items, content->count,
+               LLVMConstStringInContext2(ir->context, bytes, given_end - content->size, true));
+        content->size = given_end;
+    }
+    if (content->size < end)
+        APPEND(ir, content->items, content->count,
+               LLVMConstNull(LLVMArrayType2(ir->i8, end - content->size)));
+    content->size = end;
+}
+
+static value initializer(builder *ir, const zli_variable *variable, const zli_global *global) {
+    fields content = {0};
+    for (uint32_t i = 0; i < variable->reference_count; i++) {
+        const zli_reference *to = &variable->references[i];
+        if (to->is_function || !zli_is_in_state(&ir->ptx->variables[to->index])) continue;
+        uint32_t count = whole_address(to, variable->reference_count - i);
+        if (!count || to->offset < content.size)
+            zli_refuse(ir, ZL_ERROR_UNSUPPORTED,
+                       "%s holds a part of an address, so this code cannot stand alone", variable->name);
+        add_bytes(ir, &content, global, to->offset);
+        value addend = ir_i64(ir, to->addend);
+        value pointer =
+            LLVMConstGEP2(ir->i8, zli_declare_variable(ir, &ir->ptx->variables[to->index]), &addend, 1);
+        APPEND(ir, content.items, content.count, pointer);
+        content.size += 8;
+        i += count - 1;
+    }
+    add_bytes(ir, &content, global, zli_max(global->size, 1));
+    return LLVMConstStructInContext(ir->context, content.items, (unsigned)content.count, true);
+}
+
+void zli_define_variables(builder *ir) {
+    static const uint64_t MAX_OBJECT_BYTES = 1 << 30; // Code reaches its data by 32-bit distances.
+    if (ir->description->state_bytes > MAX_OBJECT_BYTES)
+        zli_refuse(ir, ZL_ERROR_LIMIT,
+                   "the variables take %llu bytes, and the limit for code that stands alone is %llu",
+                   (unsigned long long)ir->description->state_bytes, (unsigned long long)MAX_OBJECT_BYTES);
+    const zli_global *described = ir->description->globals;
+    for (uint32_t i = 0; i < ir->ptx->variable_count; i++) {
+        const zli_variable *variable = &ir->ptx->variables[i];
+        if (!zli_is_in_state(variable)) continue;
+        value content = initializer(ir, variable, described++);
+        value declared = zli_declare_variable(ir, variable);
+        LLVMSetValueName2(declared, "", 0);
+        value defined = add_variable(ir, variable, LLVMTypeOf(content), variable->name);
+        LLVMSetInitializer(defined, content);
+        LLVMSetExternallyInitialized(defined, true);
+        LLVMReplaceAllUsesWith(declared, defined);
+        LLVMDeleteGlobal(declared);
+    }
+}

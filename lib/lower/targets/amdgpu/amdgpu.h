@@ -1,0 +1,16 @@
+// The parts of the AMD target.
+#ifndef ZLI_AMDGPU_H
+#define ZLI_AMDGPU_H
+
+#include "lower/target.h"
+
+value zli_amdgpu_resolve(builder *ir, primitive which, value call);
+/// The i32 `x` of a lane of this warp.
+value zli_amdgpu_shuffle(builder *ir, value x, value from_lane);
+/// This lane's number in the wave.
+value zli_amdgpu_lane(builder *ir);
+void zli_amdgpu_barrier(builder *ir);
+/// Cuts the kernel's body at its waiting points, and runs the regions in a loop under runtime/wave.c.
+void zli_amdgpu_schedule(builder *ir, value body, bool has_barriers);
+
+#endif

@@ -1,0 +1,117 @@
+// The primitives on AMD hardware, for lanes that are together.
+#include "lower/address.h"
+#include "lower/ir.h"
+#include "lower/passes/cut.h"
+#include "lower/targets/amdgpu/amdgpu.h"
+
+enum { HIDDEN_BLOCK_COUNT = 0, HIDDEN_GROUP_SIZE = 12, DISPATCH_GROUP_SEGMENT_SIZE = 28 };
+enum { STEADY_TICK_NANOSECONDS = 10, STEADY_TICK_CYCLES = 16 }; // The counter runs at 100 MHz on most chips.
+
+value zli_amdgpu_lane(builder *ir) {
+    value lane = ir_call_plain(ir, "llvm.amdgcn.mbcnt.lo", VALUES(ir_i32(ir, -1), ir_i32(ir, 0)));
+    if (ir->processor.wave_size == 64)
+        lane = ir_call_plain(ir, "llvm.amdgcn.mbcnt.hi", VALUES(ir_i32(ir, -1), lane));
+    return zli_ir_below(ir, lane, ir->processor.wave_size);
+}
+
+static value load_hidden(builder *ir, type of, size_t offset) {
+    return ir_load_constant(ir, of, ir_call_plain(ir, "llvm.amdgcn.implicitarg.ptr", NO_VALUES), offset);
+}
+
+static value grid_id(builder *ir, zli_id_kind which) {
+    unsigned axis = which % 3;
+    if (which < ID_BLOCK_SIZE) {
+        value id = ir_call_plain(ir, zli_format(ir, "llvm.amdgcn.workitem.id.%c", "xyz"[axis]), NO_VALUES);
+        return zli_ir_below(ir, id,
+                            ir->options.block[0] ? ir->options.block[axis] : zli_max_block_threads(ir));
+    }
+    if (which < ID_BLOCK)
+        return ir_zext(ir, zli_ir_below(ir, load_hidden(ir, ir->i16, HIDDEN_GROUP_SIZE + 2 * axis), 1025),
+                       ir->i32);
+    int64_t limit = axis ? 1 << 16 : 1LL << 31;
+    if (which >= ID_GRID_SIZE)
+        return zli_ir_below(ir, load_hidden(ir, ir->i32, HIDDEN_BLOCK_COUNT + 4 * axis), limit);
+    return zli_ir_below(
+        ir, ir_call_plain(ir, zli_format(ir, "llvm.amdgcn.workgroup.id.%c", "xyz"[axis]), NO_VALUES), limit);
+}
+
+static value id(builder *ir, zli_id_kind which) {
+    switch (which) {
+    case ID_LANE: return ir_and(ir, zli_amdgpu_lane(ir), ir_i32(ir, 31));
+    case ID_PROCESSOR:
+        return ir_i32(ir, 0); // The hardware's numbers have gaps, and differ from chip to chip.
+    case ID_PROCESSOR_COUNT: return ir_i32(ir, 1);
+    case ID_DYNAMIC_SHARED_ADDRESS: return ir_i32(ir, ir->entry.shared_bytes);
+    case ID_DYNAMIC_SHARED_BYTES: {
+        value packet = ir_call_plain(ir, "llvm.amdgcn.dispatch.ptr", NO_VALUES);
+        return ir_sub(ir, ir_load_constant(ir, ir->i32, packet, DISPATCH_GROUP_SEGMENT_SIZE),
+                      ir_i32(ir, ir->entry.shared_bytes));
+    }
+    default: return grid_id(ir, which);
+    }
+}
+
+static value ballot(builder *ir, value predicate) {
+    type mask = ir_int_type(ir, ir->processor.wave_size);
+    value votes = zli_ir_intrinsic(ir, "llvm.amdgcn.ballot", TYPES(mask), VALUES(predicate));
+    if (mask == ir->i32) return votes;
+    value low = ir_trunc(ir, votes, ir->i32),
+          high = ir_trunc(ir, ir_lshr(ir, votes, ir_i64(ir, 32)), ir->i32);
+    if (zli_max_block_threads(ir) <= 32) return low;
+    return ir_select(ir, ir_ult(ir, zli_amdgpu_lane(ir), ir_i32(ir, 32)), low, high);
+}
+
+void zli_amdgpu_barrier(builder *ir) {
+    zli_ir_fence(ir, LLVMAtomicOrderingRelease, SCOPE_BLOCK);
+    ir_call_plain(ir, "llvm.amdgcn.s.barrier", NO_VALUES);
+    zli_ir_fence(ir, LLVMAtomicOrderingAcquire, SCOPE_BLOCK);
+}
+
+// Any thread may have exited, so none can be chosen to clear the sum: all do.
+static value counting_barrier(builder *ir, value call) {
+    if (!ir->barrier_sum) ir->barrier_sum = zli_ir_reserve_shared(ir, 4, 4);
+    value sum = zli_ir_address_to_pointer(ir, SPACE_SHARED, ir->barrier_sum);
+    ir_store(ir, ir_i32(ir, 0), sum);
+    zli_amdgpu_barrier(ir);
+    // LLVM turns the addition of a constant into one for the wave, of the count of its active lanes.
+    cut parted = zli_cut_after(ir, LLVMGetPreviousInstruction(call));
+    ir_replace(LLVMGetBasicBlockTerminator(parted.before), NULL);
+    ir_move_to(ir, parted.before);
+    block adds = zli_ir_block(ir);
+    ir_branch(ir, ir_is_nonzero(ir, ir_argument(call, 3)), adds, parted.after);
+    ir_move_to(ir, adds);
+    LLVMBuildAtomicRMWSyncScope(ir->at, LLVMAtomicRMWBinOpAdd, sum, ir_i32(ir, 1),
+                                LLVMAtomicOrderingMonotonic, zli_ir_scope(ir, SCOPE_BLOCK));
+    ir_jump(ir, parted.after);
+    ir_move_before(ir, call);
+    zli_amdgpu_barrier(ir);
+    value total = ir_load(ir, ir->i32, sum);
+    zli_amdgpu_barrier(ir);
+    return total;
+}
+
+value zli_amdgpu_resolve(builder *ir, primitive which, value call) {
+    switch (which) {
+    case PRIMITIVE_ID: return id(ir, ir_constant_argument(call, 0));
+    case PRIMITIVE_POINTER:
+        return ir_constant_argument(call, 0) == POINTER_ARGUMENTS ? ir->thread : LLVMConstNull(ir->pointer);
+    case PRIMITIVE_CLOCK: {
+        value ticks = ir_call_plain(ir, "llvm.readsteadycounter", NO_VALUES);
+        return ir_mul(
+            ir, ticks,
+            ir_i64(ir, ir_constant_argument(call, 0) ? STEADY_TICK_NANOSECONDS : STEADY_TICK_CYCLES));
+    }
+    case PRIMITIVE_SLEEP: return ir_call_plain(ir, "llvm.amdgcn.s.sleep", VALUES(ir_i32(ir, 1)));
+    case PRIMITIVE_PEEK: return zli_amdgpu_shuffle(ir, ir_argument(call, 0), ir_argument(call, 2));
+    case PRIMITIVE_SHUFFLE: return zli_amdgpu_shuffle(ir, ir_argument(call, 1), ir_argument(call, 2));
+    case PRIMITIVE_BALLOT:
+        return ir_and(ir, ballot(ir, ir_is_nonzero(ir, ir_argument(call, 1))), ir_argument(call, 0));
+    case PRIMITIVE_ACTIVE: return ballot(ir, ir_bool(ir, true));
+    case PRIMITIVE_WARP_SYNC: zli_ir_warp_fence(ir); return NULL;
+    case PRIMITIVE_BARRIER:
+        if (ir_constant_argument(call, 0) & BARRIER_COUNTS) return counting_barrier(ir, call);
+        zli_amdgpu_barrier(ir);
+        return ir_i32(ir, 0);
+    default: return NULL;
+    }
+}

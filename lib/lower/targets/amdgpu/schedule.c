@@ -1,0 +1,66 @@
+// The slow path: one loop, in each round of which the scheduler runs, and then each lane's next region.
+#include "lower/address.h"
+#include "lower/ir.h"
+#include "lower/passes/passes.h"
+#include "lower/passes/regions.h"
+#include "lower/targets/amdgpu/amdgpu.h"
+
+static value record_word(builder *ir, zli_record_word which, void *record) {
+    return ir_offset(ir, record, ir_i32(ir, 4 * (int64_t)which));
+}
+
+// On NVIDIA's GPUs a failure ends the whole grid. Here a thread that waits for a failed one must notice.
+static value unless_failed(builder *ir, value state) {
+    if (!(ir->entry.needs & ZLI_NEEDS_FAILURE)) return state;
+    block waits = ir_here(ir);
+    value is_spinning = ir_eq(ir, ir_and(ir, state, ir_i32(ir, WAIT_MASK)), ir_i32(ir, WAIT_TURN));
+    block after = zli_ir_if(ir, is_spinning), spins = ir_here(ir);
+    value failure = ir_load(ir, ir->i32, zli_ir_pointer(ir, POINTER_RUNTIME));
+    LLVMSetOrdering(failure, LLVMAtomicOrderingMonotonic);
+    value checked = ir_select(ir, ir_is_zero(ir, failure), state, ir_i32(ir, WAIT_EXITED));
+    zli_ir_end_if(ir, after);
+    value merged = LLVMBuildPhi(ir->at, ir->i32, "");
+    LLVMAddIncoming(merged, (value[]){state, checked}, (block[]){waits, spins}, 2);
+    return merged;
+}
+
+void zli_amdgpu_schedule(builder *ir, value body, bool has_barriers) {
+    ir->thread = LLVMGetFirstParam(body);
+    zli_isolate_entry(ir, body);
+    zli_fix_stack(ir, body);
+    value record = zli_ir_alloca(ir, LLVMArrayType2(ir->i32, RECORD_WORDS));
+    regions cut =
+        zli_cut_regions(ir, body, &(frame){.word = record_word, .user = record, .has_scheduler = true});
+    block latch = zli_ir_block(ir), header = zli_ir_block(ir), start = zli_ir_block(ir),
+          finished = zli_ir_block(ir);
+    ir_store(ir, unless_failed(ir, cut.state), record);
+    ir_jump(ir, latch);
+
+    zli_redirect(LLVMGetEntryBasicBlock(body), start);
+    ir_move_to(ir, start);
+    for (zli_record_word which = RECORD_STATE; which < RECORD_WORDS; which++)
+        ir_store(ir, ir_i32(ir, which == RECORD_STATE ? WAIT_NOTHING : 0), record_word(ir, which, record));
+    value barriers = LLVMConstNull(ir->pointer);
+    if (has_barriers) {
+        value address = zli_ir_reserve_shared(ir, sizeof(zli_wave_barriers), 4);
+        barriers = ir_cast_pointer(ir, zli_ir_address_to_pointer(ir, SPACE_SHARED, address), ir->pointer);
+        zli_ir_call(ir, "zli_wave_start", ir->none, VALUES(ir->thread, barriers));
+        zli_amdgpu_barrier(ir);
+    }
+    ir_jump(ir, header);
+
+    // The fence is convergent, so LLVM keeps the one back edge at which all lanes come together.
+    ir_move_to(ir, latch);
+    zli_ir_warp_fence(ir);
+    ir_jump(ir, header);
+
+    ir_move_to(ir, header);
+    value region = zli_ir_call(
+        ir, "zli_wave_next", ir->i32,
+        VALUES(ir->thread, ir_cast_pointer(ir, record, ir->pointer), barriers, ir_i32(ir, has_barriers)));
+    value choice = LLVMBuildSwitch(ir->at, region, latch, (unsigned)cut.count + 1);
+    LLVMAddCase(choice, ir_i32(ir, REGION_FINISHED), finished);
+    for (size_t i = 0; i < cut.count; i++) LLVMAddCase(choice, ir_i32(ir, (int64_t)i), cut.starts[i]);
+    ir_move_to(ir, finished);
+    LLVMBuildRetVoid(ir->at);
+}

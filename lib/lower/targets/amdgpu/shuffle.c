@@ -1,0 +1,108 @@
+// Shuffles. Where the lane to read is a fixed function of the lane's own number, a cheaper form than a
+// permute through the LDS unit often exists.
+#include "lower/ir.h"
+#include "lower/targets/amdgpu/amdgpu.h"
+
+enum {
+    MAX_TERMS = 48,
+    DPP_ROW_SHL = 0x100,
+    DPP_ROW_SHR = 0x110,
+    DPP_ROW_ROR = 0x120,
+    DPP_ROW_SHARE = 0x150,
+    DPP_ROW_XMASK = 0x160
+};
+
+// The constant that `x` is in one lane, or NULL. LLVM's builder folds operations on constants.
+static value in_lane(builder *ir, value x, unsigned lane, int *budget) {
+    if (LLVMIsAConstantInt(x)) return x;
+    if (!LLVMIsAInstruction(x) || --*budget < 0) return NULL;
+    if (zli_primitive_of(x) == PRIMITIVE_ID)
+        return ir_argument(x, 0) == ir_i32(ir, ID_LANE) ? ir_i32(ir, lane) : NULL;
+    bool is_cast = LLVMIsAZExtInst(x) || LLVMIsASExtInst(x) || LLVMIsATruncInst(x);
+    if (!is_cast && !LLVMIsABinaryOperator(x) && !LLVMIsAICmpInst(x) && !LLVMIsASelectInst(x)) return NULL;
+    value known[3] = {0};
+    for (int i = 0; i < LLVMGetNumOperands(x); i++) {
+        known[i] = in_lane(ir, LLVMGetOperand(x, (unsigned)i), lane, budget);
+        if (!known[i]) return NULL;
+    }
+    if (LLVMIsASelectInst(x)) return known[LLVMIsNull(known[0]) ? 2 : 1];
+    if (LLVMIsAICmpInst(x)) return LLVMBuildICmp(ir->at, LLVMGetICmpPredicate(x), known[0], known[1], "");
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(x);
+    return LLVMIsAConstantInt(is_cast ? LLVMBuildCast(ir->at, opcode, known[0], LLVMTypeOf(x), "")
+                                      : LLVMBuildBinOp(ir->at, opcode, known[0], known[1], ""));
+}
+
+static bool find_pattern(builder *ir, value from_lane, unsigned from[32]) {
+    for (unsigned lane = 0; lane < 32; lane++) {
+        int budget = MAX_TERMS;
+        value known = in_lane(ir, from_lane, lane, &budget);
+        if (!known) return false;
+        from[lane] = LLVMConstIntGetZExtValue(known) % 32;
+    }
+    return true;
+}
+
+// A lane whose source lies outside its row of 16 keeps its own value.
+static unsigned dpp_source(unsigned control, unsigned lane) {
+    unsigned row = lane & ~15U, place = lane & 15, n = control & 15;
+    if (control < DPP_ROW_SHL) return (lane & ~3U) | (control >> 2 * (lane & 3) & 3);
+    switch (control & ~15U) {
+    case DPP_ROW_SHL: return place + n < 16 ? lane + n : lane;
+    case DPP_ROW_SHR: return place >= n ? lane - n : lane;
+    case DPP_ROW_ROR: return row | ((place - n) & 15);
+    case DPP_ROW_SHARE: return row | n;
+    default: return row | (place ^ n);
+    }
+}
+
+static value try_dpp(builder *ir, value x, const unsigned from[32]) {
+    unsigned quad = (from[0] & 3) | (from[1] & 3) << 2 | (from[2] & 3) << 4 | (from[3] & 3) << 6,
+             first = from[0] & 15;
+    unsigned controls[] = {quad,
+                           DPP_ROW_SHL | first,
+                           DPP_ROW_SHR | ((15 - from[15]) & 15),
+                           DPP_ROW_ROR | (-first & 15),
+                           DPP_ROW_SHARE | first,
+                           DPP_ROW_XMASK | first};
+    for (size_t i = 0; i < (ir->processor.model >= 0x1000 ? ZLI_COUNT(controls) : 4); i++) {
+        unsigned lane = 0;
+        while (lane < 32 && dpp_source(controls[i], lane) == from[lane]) lane++;
+        if (lane < 32) continue;
+        bool keeps_own = i == 1 || i == 2;
+        value all = ir_i32(ir, 15), old = keeps_own ? x : LLVMGetPoison(ir->i32);
+        return ir_call(ir, "llvm.amdgcn.update.dpp",
+                       VALUES(old, x, ir_i32(ir, controls[i]), all, all, ir_bool(ir, !keeps_own)));
+    }
+    return NULL;
+}
+
+// ds_swizzle reads ((lane & kept) | set) ^ flipped within 32 lanes, and needs no address.
+static value try_swizzle(builder *ir, value x, const unsigned from[32]) {
+    unsigned flipped = from[0], kept = from[31] ^ flipped;
+    for (unsigned lane = 0; lane < 32; lane++)
+        if (((lane & kept) ^ flipped) != from[lane]) return NULL;
+    if (kept == 31 && !flipped) return x;
+    if (!kept && ir->processor.wave_size == 32)
+        return ir_call(ir, "llvm.amdgcn.readlane", VALUES(x, ir_i32(ir, flipped)));
+    value dpp = try_dpp(ir, x, from);
+    if (dpp) return dpp;
+    if (kept == 31 && flipped == 16 && ir->processor.model >= 0x1000) {
+        value no = ir_bool(ir, false);
+        return ir_call(ir, "llvm.amdgcn.permlanex16",
+                       VALUES(x, x, ir_i32(ir, 0x76543210), ir_i32(ir, 0xfedcba98), no, no));
+    }
+    return ir_call_plain(ir, "llvm.amdgcn.ds.swizzle", VALUES(x, ir_i32(ir, kept | flipped << 10)));
+}
+
+value zli_amdgpu_shuffle(builder *ir, value x, value from_lane) {
+    unsigned from[32];
+    value result = NULL;
+    if (find_pattern(ir, from_lane, from)) {
+        result = try_swizzle(ir, x, from);
+        if (!result) result = try_dpp(ir, x, from);
+    }
+    if (result) return result;
+    if (ir->processor.wave_size == 64)
+        from_lane = ir_or(ir, from_lane, ir_and(ir, zli_amdgpu_lane(ir), ir_i32(ir, 32)));
+    return ir_call_plain(ir, "llvm.amdgcn.ds.bpermute", VALUES(ir_shl(ir, from_lane, ir_i32(ir, 2)), x));
+}

@@ -1,0 +1,161 @@
+/* AMD GPUs. A zli_thread points to the kernel's arguments. Shared addresses are plain numbers: the kernel
+ * declares how much LDS it has, and LLVM places nothing there itself. */
+#include "lower/analysis/waiting.h"
+#include "lower/ir.h"
+#include "lower/passes/passes.h"
+#include "lower/plan.h"
+#include "lower/targets/amdgpu/amdgpu.h"
+#include "lower/targets/amdgpu/link.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { CODE_OBJECT_VERSION = 500, STACK_MARGIN_BYTES = 512 };
+
+static const struct {
+    const char *name;
+    unsigned model, shared_kibibytes;
+} chips[] = {
+#define CHIP(number, shared) {"gfx" #number, 0x##number, shared},
+#include "lower/targets/amdgpu/chips.def"
+#undef CHIP
+};
+
+static const char *list(size_t index) { return index < ZLI_COUNT(chips) ? chips[index].name : NULL; }
+
+// HIP adds settings after a colon. Code that states none loads under all of them.
+static bool find(const char *name, processor *found) {
+    size_t length = strcspn(name, ":");
+    for (size_t i = 0; i < ZLI_COUNT(chips); i++) {
+        if (strlen(chips[i].name) != length || strncmp(chips[i].name, name, length) != 0) continue;
+        snprintf(found->name, sizeof found->name, "%s", chips[i].name);
+        found->model = chips[i].model;
+        found->wave_size = found->model < 0x1000 ? 64 : 32;
+        found->other_wave_size = found->model >= 0x1000 && found->model < 0x1250 ? 64 : 0;
+        found->max_shared_bytes = chips[i].shared_kibibytes * 1024;
+        return true;
+    }
+    return false;
+}
+
+// Left on, LLVM would move local arrays to LDS, on top of the dynamic part. `optimize` promotes them to
+// registers.
+static const char *features(const builder *ir, bool promotes) {
+    if (ir->processor.wave_size == 64)
+        return promotes ? "+wavefrontsize64" : "+wavefrontsize64,-promote-alloca";
+    return promotes ? "+wavefrontsize32" : "+wavefrontsize32,-promote-alloca";
+}
+
+static LLVMTargetMachineRef create_machine(builder *ir) {
+    return zli_create_machine(ir, ir->processor.name, features(ir, true));
+}
+
+static void describe_launch(builder *ir, value entry) {
+    uint32_t most = zli_max_block_threads(ir);
+    zli_ir_attribute(ir, entry, "amdgpu-flat-work-group-size",
+                     zli_format(ir, "%u,%u", zli_block_threads(ir) ? most : 1, most));
+    zli_ir_attribute(ir, entry, "uniform-work-group-size", "true");
+    if (!zli_block_threads(ir)) return;
+    value sizes[3];
+    for (int i = 0; i < 3; i++) sizes[i] = ir_i32(ir, ir->options.block[i]);
+    LLVMGlobalSetMetadata(entry, zli_ir_metadata_kind(ir, "reqd_work_group_size"),
+                          LLVMValueAsMetadata(LLVMMDNodeInContext(ir->context, sizes, 3)));
+}
+
+static void build_kernel(builder *ir, value body) {
+    const char *flag = "amdhsa_code_object_version";
+    LLVMAddModuleFlag(ir->module, LLVMModuleFlagBehaviorError, flag, strlen(flag),
+                      LLVMValueAsMetadata(ir_i32(ir, CODE_OBJECT_VERSION)));
+    waiting waits = zli_analyze_waiting(ir, body);
+    ir->entry.slow_path = waits.reason;
+    if (waits.reason) zli_amdgpu_schedule(ir, body, waits.has_barriers);
+    value entry = zli_declare_entry(ir, ir->target->address_space[SPACE_PARAM], "byref");
+    LLVMSetFunctionCallConv(entry, LLVMAMDGPUKERNELCallConv);
+    LLVMSetVisibility(entry, LLVMProtectedVisibility);
+    describe_launch(ir, entry);
+    ir_begin(ir, entry);
+    value arguments = ir_call_plain(ir, "llvm.amdgcn.kernarg.segment.ptr", NO_VALUES);
+    zli_run_body(ir, body, ir_cast_pointer(ir, arguments, ir->pointer));
+}
+
+static void prepare_function(builder *ir, value function) {
+    zli_ir_attribute(ir, function, "target-cpu", ir->processor.name);
+    zli_ir_attribute(ir, function, "target-features", features(ir, true));
+    if (ir->flushes_f32)
+        zli_ir_attribute(ir, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    if (LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv && ir->entry.shared_bytes)
+        zli_ir_attribute(ir, function, "amdgpu-lds-size", zli_format(ir, "%u", ir->entry.shared_bytes));
+}
+
+static bool has_variables(value function) {
+    EACH_BLOCK(b, function)
+    EACH_INSTRUCTION(each, b)
+    if (LLVMIsAAllocaInst(each)) return true;
+    return false;
+}
+
+static void optimize(builder *ir) {
+    if (!ir->options.unoptimized) zli_optimize_for_gpu(ir);
+    EACH_FUNCTION(each, ir->module) {
+        if (has_variables(each) && !ir->options.unoptimized)
+            zli_run_function_passes(ir, each,
+                                    "amdgpu-promote-alloca-to-vector,sroa,instcombine<no-verify-fixpoint>");
+        if (has_variables(each) && LLVMGetFunctionCallConv(each) == LLVMAMDGPUKERNELCallConv)
+            zli_ir_attribute(ir, each, "target-features", features(ir, false));
+    }
+    zli_run_passes(ir, "amdgpu-attributor");
+}
+
+static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
+    for (zli_entry *entry = entries; entry < entries + count; entry++) {
+        const char *name = ir->description->kernels[entry->kernel].name;
+        zli_amdgpu_resources used;
+        if (!zli_amdgpu_read_resources(emitted, size, name, &used))
+            zli_refuse(ir, ZL_ERROR_COMPILE, "the code has no kernel %s", name);
+        if (used.shared_bytes != entry->shared_bytes && ir->kernel)
+            zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM gave %s %u bytes of shared memory in place of %u", name,
+                       used.shared_bytes, entry->shared_bytes);
+        entry->shared_bytes = used.shared_bytes;
+        // The check for overflow leaves out the fixed variables, and is made with a new frame already in
+        // place.
+        bool grows = entry->needs & ZLI_NEEDS_STACK;
+        entry->local_bytes = used.local_bytes + (grows ? entry->local_bytes + STACK_MARGIN_BYTES : 0);
+        entry->vector_registers = used.vector_registers;
+        entry->scalar_registers = used.scalar_registers;
+    }
+    zli_check_status(ir, zli_amdgpu_link(emitted, size, &ir->output, ir->error));
+}
+
+static value shared_start(builder *ir) { return ir_i32(ir, 0); }
+
+// The stack grows up from 0.
+static value stack_used(builder *ir) {
+    value top =
+        zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(zli_ir_pointer_type(ir, SPACE_LOCAL)), NO_VALUES);
+    return ir_call(ir, "llvm.usub.sat",
+                   VALUES(ir_from_pointer(ir, top, ir->i32), ir_i32(ir, (int64_t)ir->plan->local_bytes)));
+}
+
+static value is_in_space(builder *ir, zli_space space, value pointer) {
+    return ir_call_plain(ir, space == SPACE_SHARED ? "llvm.amdgcn.is.shared" : "llvm.amdgcn.is.private",
+                         VALUES(pointer));
+}
+
+const target zli_amdgpu_target = {
+    .family = FAMILY_AMDGPU,
+    .triple = "amdgcn-amd-amdhsa",
+    .address_space =
+        {[SPACE_GLOBAL] = 1, [SPACE_SHARED] = 3, [SPACE_CONST] = 4, [SPACE_LOCAL] = 5, [SPACE_PARAM] = 4},
+    .scopes = {"wavefront", "workgroup", "agent", ""},
+    .list = list,
+    .find = find,
+    .create_machine = create_machine,
+    .build_kernel = build_kernel,
+    .resolve = zli_amdgpu_resolve,
+    .shared_start = shared_start,
+    .stack_used = stack_used,
+    .is_in_space = is_in_space,
+    .prepare_function = prepare_function,
+    .optimize = optimize,
+    .finish = finish,
+};

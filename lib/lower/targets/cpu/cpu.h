@@ -1,0 +1,14 @@
+// The parts of the CPU target.
+#ifndef ZLI_CPU_TARGET_H
+#define ZLI_CPU_TARGET_H
+
+#include "lower/ir.h"
+#include "lower/runtime/schedule.h"
+#include "lower/target.h"
+
+void zli_cpu_build_kernel(builder *ir, value body);
+
+/// A pointer to a field of the current zli_cpu_thread.
+#define THREAD_FIELD(ir, name) ir_offset(ir, (ir)->thread, ir_i32(ir, offsetof(zli_cpu_thread, name)))
+
+#endif

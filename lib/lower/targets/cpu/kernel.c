@@ -1,0 +1,254 @@
+/* A kernel on the CPU runs one block. Its body becomes a step function, which runs one region of one thread.
+ * Where the threads go from barrier to barrier together, each region gets a loop over the threads with the
+ * step inlined, which LLVM can vectorise. Otherwise runtime/block.c calls the step.
+ *
+ * What a thread keeps between regions lies in the frames: an array over the threads for each value. */
+#include "lower/analysis/waiting.h"
+#include "lower/function.h"
+#include "lower/loop.h"
+#include "lower/passes/passes.h"
+#include "lower/passes/regions.h"
+#include "lower/targets/cpu/cpu.h"
+
+#include <llvm-c/DebugInfo.h>
+
+enum { STEP_THREAD, STEP_REGION, STEP_FRAMES, STEP_STRIDE, STEP_NUMBER };
+enum { MAX_LOOPED_REGIONS = 256 };
+
+typedef struct cutter {
+    value step;
+    zli_map *offsets;
+    uint64_t frame_bytes;
+    size_t region_count;
+    bool has_variables; // On the stack, where one thread's are the next one's.
+} cutter;
+
+static uint64_t add_to_frame(cutter *c, uint64_t bytes, uint64_t alignment) {
+    uint64_t offset = zli_align(c->frame_bytes, (alignment + 31) / 32); // The stride is a multiple of 32.
+    c->frame_bytes = offset + bytes;
+    return offset;
+}
+
+static value element(builder *ir, const cutter *c, value frames, uint64_t offset, uint64_t bytes) {
+    value stride = ir_zext(ir, LLVMGetParam(c->step, STEP_STRIDE), ir->i64);
+    value array = ir_offset(ir, frames, ir_mul(ir, stride, ir_i64(ir, (int64_t)offset)));
+    value number = ir_zext(ir, LLVMGetParam(c->step, STEP_NUMBER), ir->i64);
+    return LLVMBuildInBoundsGEP2(ir->at, LLVMArrayType2(ir->i8, bytes), array, &number, 1, "");
+}
+
+static value record_word(builder *ir, zli_record_word which, void *user) {
+    const cutter *c = user;
+    return element(ir, c, LLVMGetParam(c->step, STEP_FRAMES), 4 * (uint64_t)which, 4);
+}
+
+static value keep(builder *ir, value x, void *user) {
+    cutter *c = user;
+    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(ir->module);
+    uint64_t bytes = LLVMABISizeOfType(layout, LLVMTypeOf(x));
+    if (!zli_recall(c->offsets, x))
+        zli_remember(ir, c->offsets, x,
+                     1 + add_to_frame(c, bytes, LLVMABIAlignmentOfType(layout, LLVMTypeOf(x))));
+    return element(ir, c, LLVMGetParam(c->step, STEP_FRAMES), zli_recall(c->offsets, x) - 1, bytes);
+}
+
+static void publish_words(builder *ir, cutter *c) {
+    value function = LLVMGetNamedFunction(ir->module, "zli_publish");
+    for (LLVMUseRef use; function && (use = LLVMGetFirstUse(function));) {
+        value call = LLVMGetUser(use);
+        unsigned word = RECORD_WORDS + ir_constant_argument(call, 1);
+        c->frame_bytes = zli_max(c->frame_bytes, 4 * ((uint64_t)word + 1));
+        ir_move_before(ir, call);
+        ir_store(ir, ir_argument(call, 0), record_word(ir, word, c));
+        ir_replace(call, NULL);
+    }
+}
+
+static size_t find_variables(builder *ir, value function, value **variables) {
+    size_t count = 0;
+    EACH_BLOCK(b, function)
+    EACH_INSTRUCTION(each, b)
+    if (LLVMIsAAllocaInst(each)) APPEND(ir, *variables, count, each);
+    return count;
+}
+
+// Pointers to these outlive a step, so they must not come from its noalias parameter.
+static void move_to_frame(builder *ir, cutter *c, value variable) {
+    uint64_t alignment = zli_min(LLVMGetAlignment(variable), 1024);
+    uint64_t bytes = zli_align(
+        LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), LLVMGetAllocatedType(variable)), alignment);
+    ir_move_before(ir, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(c->step)));
+    value frames = ir_load_constant(ir, ir->pointer, zli_ir_pointer(ir, POINTER_CPU_BLOCK),
+                                    offsetof(zli_cpu_block, frames));
+    ir_replace(variable, element(ir, c, frames, add_to_frame(c, bytes, alignment), bytes));
+}
+
+static cutter build_step(builder *ir, value body, const waiting *waits) {
+    cutter c = {.offsets = zli_new_map(ir),
+                .frame_bytes = waits->reason         ? 4 * RECORD_WORDS
+                               : waits->leaves_early ? 4
+                                                     : 0};
+    c.step = zli_ir_function(ir, zli_format(ir, "%s.step", ir->kernel->name), ir->i32,
+                             TYPES(ir->pointer, ir->i32, ir->pointer, ir->i32, ir->i32));
+    LLVMAddAttributeAtIndex(c.step, 1 + STEP_FRAMES, zli_ir_known_attribute(ir, "noalias", 0));
+    zli_move_blocks(body, c.step);
+    ir->thread = LLVMGetParam(c.step, STEP_THREAD);
+    LLVMReplaceAllUsesWith(LLVMGetFirstParam(body), ir->thread);
+    LLVMDeleteFunction(body);
+    zli_isolate_entry(ir, c.step);
+    publish_words(ir, &c);
+    bool stops = waits->reason || waits->has_barriers;
+    if (stops) zli_fix_stack(ir, c.step);
+    value *variables = NULL;
+    size_t variable_count = find_variables(ir, c.step, &variables);
+    regions cut = zli_cut_regions(ir, c.step, &(frame){record_word, keep, &c, waits->reason});
+    LLVMBuildRet(ir->at, cut.state);
+    for (size_t i = 0; stops && i < variable_count; i++) move_to_frame(ir, &c, variables[i]);
+    block entry = LLVMGetEntryBasicBlock(c.step);
+    ir_replace(LLVMGetBasicBlockTerminator(entry), NULL);
+    ir_move_to(ir, entry);
+    value choice =
+        LLVMBuildSwitch(ir->at, LLVMGetParam(c.step, STEP_REGION), cut.starts[0], (unsigned)cut.count);
+    for (size_t i = 1; i < cut.count; i++) LLVMAddCase(choice, ir_i32(ir, (int64_t)i), cut.starts[i]);
+    zli_run_function_passes(ir, c.step, "sroa");
+    c.region_count = cut.count;
+    c.has_variables = !stops && variable_count;
+    return c;
+}
+
+typedef struct driver {
+    const cutter *c;
+    value frames, stride, next; // `next` is the variable that gathers the threads' new state.
+    bool leaves_early;
+} driver;
+
+// Tells the vectoriser that the threads do not depend on each other within a region.
+static void mark_parallel(builder *ir, value branch, value call) {
+    LLVMMetadataRef itself = LLVMTemporaryMDNode(ir->context, NULL, 0);
+    value loop = LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &itself, 1));
+    LLVMSetMetadata(branch, zli_ir_metadata_kind(ir, "llvm.loop"), loop);
+    LLVMMetadataReplaceAllUsesWith(itself, LLVMValueAsMetadata(loop));
+    loop = LLVMGetMetadata(branch, zli_ir_metadata_kind(ir, "llvm.loop"));
+    LLVMSetMetadata(call, zli_ir_metadata_kind(ir, "llvm.mem.parallel_loop_access"),
+                    LLVMMDNodeInContext(ir->context, &loop, 1));
+}
+
+static value run_thread(builder *ir, const driver *d, value region, value number) {
+    value own_state = LLVMBuildInBoundsGEP2(ir->at, ir->i32, d->frames, &number, 1, "");
+    block after = NULL;
+    if (d->leaves_early && !LLVMIsNull(region))
+        after = zli_ir_if(ir, ir_is_nonzero(ir, ir_load(ir, ir->i32, own_state)));
+    value state = ir_call_function(ir, d->c->step, VALUES(ir->thread, region, d->frames, d->stride, number));
+    if (d->leaves_early) ir_store(ir, state, own_state);
+    ir_store(ir, ir_or(ir, ir_load(ir, ir->i32, d->next), state),
+             d->next); // All who go on have the same state.
+    if (after) zli_ir_end_if(ir, after);
+    return state;
+}
+
+static void run_threads(builder *ir, const driver *d, value region) {
+    ir_store(ir, ir_i32(ir, WAIT_EXITED), d->next);
+    ir_loop loops[3];
+    value number = ir_i32(ir, 0);
+    for (int axis = 2; axis >= 0; axis--) {
+        value size = zli_ir_id(ir, ID_BLOCK_SIZE + axis);
+        loops[axis] = ir_begin_loop(ir, (value[]){ir_i32(ir, 0)}, 1);
+        ir_store(ir, loops[axis].carried[0],
+                 ir_offset(ir, THREAD_FIELD(ir, id), ir_i32(ir, 4 * (int64_t)axis)));
+        number =
+            LLVMBuildNSWAdd(ir->at, LLVMBuildNSWMul(ir->at, number, size, ""), loops[axis].carried[0], "");
+    }
+    ir_store(ir, number, THREAD_FIELD(ir, number));
+    value call = run_thread(ir, d, region, number);
+    for (int axis = 0; axis < 3; axis++) {
+        value following = LLVMBuildNSWAdd(ir->at, loops[axis].carried[0], ir_i32(ir, 1), "");
+        block last = ir_here(ir);
+        ir_repeat_while(ir, &loops[axis], ir_slt(ir, following, zli_ir_id(ir, ID_BLOCK_SIZE + axis)),
+                        &following);
+        if (axis == 0 && !d->c->has_variables) mark_parallel(ir, LLVMGetBasicBlockTerminator(last), call);
+    }
+}
+
+// Once one thread has failed, the others' data cannot be trusted, and they may loop for good.
+static void stop_after_failure(builder *ir) {
+    if (!(ir->entry.needs & ZLI_NEEDS_FAILURE)) return;
+    value failure = ir_load(ir, ir->i32, zli_ir_pointer(ir, POINTER_RUNTIME));
+    LLVMSetOrdering(failure, LLVMAtomicOrderingMonotonic);
+    block after = zli_ir_if(ir, ir_is_nonzero(ir, failure));
+    LLVMBuildRetVoid(ir->at);
+    ir_move_to(ir, after);
+}
+
+static void run_regions(builder *ir, const cutter *c, value frames, bool leaves_early) {
+    value padded = ir_add(ir, zli_ir_threads_in_block(ir), ir_i32(ir, 31));
+    driver d = {c, frames, ir_and(ir, padded, ir_i32(ir, -32)), zli_ir_alloca(ir, ir->i32), leaves_early};
+    bool has_own_loops = c->region_count <= MAX_LOOPED_REGIONS;
+    if (has_own_loops) zli_ir_attribute(ir, c->step, "alwaysinline", NULL);
+    block dispatch = zli_ir_block(ir), other = zli_ir_block(ir), done = zli_ir_block(ir);
+    run_threads(ir, &d, ir_i32(ir, 0));
+    ir_jump(ir, c->region_count > 1 ? dispatch : done);
+    ir_move_to(ir, dispatch);
+    stop_after_failure(ir);
+    value region = ir_lshr(ir, ir_load(ir, ir->i32, d.next), ir_i32(ir, WAIT_BITS));
+    value choice = LLVMBuildSwitch(ir->at, region, other, (unsigned)c->region_count);
+    LLVMAddCase(choice, ir_i32(ir, 0), done);
+    for (size_t i = 1; has_own_loops && i < c->region_count; i++) {
+        ir_move_to(ir, zli_ir_block(ir));
+        LLVMAddCase(choice, ir_i32(ir, (int64_t)i), ir_here(ir));
+        run_threads(ir, &d, ir_i32(ir, (int64_t)i));
+        ir_jump(ir, dispatch);
+    }
+    ir_move_to(ir, other);
+    if (!has_own_loops) run_threads(ir, &d, region);
+    ir_jump(ir, has_own_loops ? done : dispatch);
+    ir_move_to(ir, done);
+}
+
+static void run_scheduler(builder *ir, const cutter *c) {
+    ir->entry.needs |= ZLI_NEEDS_STATE | ZLI_NEEDS_FAILURE;
+    value finished = zli_ir_call(ir, "zli_block_run", ir->i32,
+                                 VALUES(ir->thread, c->step, zli_ir_pointer(ir, POINTER_RUNTIME)));
+    block after = zli_ir_if(ir, ir_is_zero(ir, finished));
+    zli_ir_fail(ir, ZLI_FAILURE_DEADLOCK);
+    ir_move_to(ir, after);
+}
+
+static void promise(builder *ir, value load, const char *kind, int64_t bytes) {
+    LLVMSetMetadata(load, zli_ir_metadata_kind(ir, kind),
+                    LLVMMDNodeInContext(ir->context, (value[]){ir_i64(ir, bytes)}, 1));
+}
+
+// The promises let loads of arguments and sizes move out of the loops, past the kernel's own branches.
+static void start_thread(builder *ir, value entry) {
+    value given = LLVMGetFirstParam(entry);
+    LLVMAddAttributeAtIndex(entry, 1, zli_ir_known_attribute(ir, "dereferenceable", sizeof(zli_cpu_block)));
+    LLVMAddAttributeAtIndex(entry, 1, zli_ir_known_attribute(ir, "align", 8));
+    ir->thread = zli_ir_alloca(ir, LLVMArrayType2(ir->i64, sizeof(zli_cpu_thread) / 8));
+    ir_store(ir, given, THREAD_FIELD(ir, block));
+    value arguments = ir_load_constant(ir, ir->pointer, given, offsetof(zli_cpu_block, arguments));
+    if (ir->kernel->parameter_bytes) promise(ir, arguments, "dereferenceable", ir->kernel->parameter_bytes);
+    promise(ir, arguments, "align", 64);
+    ir_store(ir, arguments, THREAD_FIELD(ir, arguments));
+    value shared = ir_load_constant(ir, ir->pointer, given, offsetof(zli_cpu_block, shared));
+    ir_store(ir, shared, THREAD_FIELD(ir, shared));
+    if (!(ir->entry.needs & ZLI_NEEDS_STACK)) return;
+    value start = zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(ir->pointer), NO_VALUES);
+    ir_store(ir, start, THREAD_FIELD(ir, stack_start));
+}
+
+void zli_cpu_build_kernel(builder *ir, value body) {
+    waiting waits = zli_analyze_waiting(ir, body);
+    cutter c = build_step(ir, body, &waits);
+    ir->entry.slow_path = waits.reason;
+    ir->entry.frame_bytes = (uint32_t)zli_min(c.frame_bytes, UINT32_MAX);
+    value entry =
+        zli_add_entry(ir, zli_format(ir, ZLI_CPU_SYMBOL_PREFIX "%s", ir->kernel->name), TYPES(ir->pointer));
+    ir_begin(ir, entry);
+    start_thread(ir, entry);
+    value frames =
+        ir_load_constant(ir, ir->pointer, LLVMGetFirstParam(entry), offsetof(zli_cpu_block, frames));
+    if (waits.reason)
+        run_scheduler(ir, &c);
+    else
+        run_regions(ir, &c, frames, waits.leaves_early);
+    LLVMBuildRetVoid(ir->at);
+}

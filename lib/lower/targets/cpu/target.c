@@ -1,0 +1,187 @@
+// The host's processor. A zli_thread is a zli_cpu_thread, which SROA dissolves unless a real call needs it.
+#include "lower/passes/passes.h"
+#include "lower/plan.h"
+#include "lower/targets/cpu/cpu.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+enum { MAX_SHARED_BYTES = 256 << 10, SPILL_BYTES = 64 << 10 };
+
+#define LEVEL_2 "+cx16,+popcnt,+sse3,+sse4.1,+sse4.2,+ssse3"
+#define LEVEL_3 LEVEL_2 ",+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe"
+#define LEVEL_4 LEVEL_3 ",+avx512bw,+avx512cd,+avx512dq,+avx512f,+avx512vl"
+static const char *const level_features[] = {NULL, "", LEVEL_2, LEVEL_3, LEVEL_4};
+
+static const char *list(size_t index) {
+    static const char *const names[] = {"cpu", "cpu:x86-64-v2", "cpu:x86-64-v3", "cpu:x86-64-v4"};
+    return index < ZLI_COUNT(names) ? names[index] : NULL;
+}
+
+static bool has_all(const char *present, const char *wanted) {
+    while (*wanted) {
+        size_t length = strcspn(wanted, ",");
+        const char *at = present;
+        while (*at && !(strncmp(at, wanted, length) == 0 && (at[length] == ',' || !at[length]))) at++;
+        if (!*at) return false;
+        wanted += length + (wanted[length] == ',');
+    }
+    return true;
+}
+
+unsigned zli_cpu_level(const char *features) {
+    unsigned level = ZLI_COUNT(level_features) - 1;
+    while (!has_all(features, level_features[level])) level--;
+    return level;
+}
+
+static unsigned host_level(void) {
+    static atomic_uint known;
+    if (known) return known;
+    char *features = LLVMGetHostCPUFeatures();
+    known = zli_cpu_level(features);
+    LLVMDisposeMessage(features);
+    return known;
+}
+
+static bool find(const char *name, processor *found) {
+    for (unsigned i = 0; list(i); i++) {
+        if (strcmp(name, list(i)) != 0) continue;
+        snprintf(found->name, sizeof found->name, "cpu");
+        found->model = i ? i + 1 : host_level();
+        found->wave_size = 1;
+        found->max_shared_bytes = MAX_SHARED_BYTES;
+        return true;
+    }
+    return false;
+}
+
+const char *zli_cpu_features(builder *ir) {
+    return ir->target->family == FAMILY_CPU ? level_features[ir->processor.model] : "";
+}
+
+static LLVMTargetMachineRef create_machine(builder *ir) {
+    return zli_create_machine(ir, "x86-64", zli_cpu_features(ir));
+}
+
+static value from_block(builder *ir, type of, size_t offset) {
+    return ir_load_constant(ir, of, ir_load(ir, ir->pointer, THREAD_FIELD(ir, block)), offset);
+}
+
+static value id(builder *ir, zli_id_kind which) {
+    size_t axis = 4 * (size_t)(which % 3);
+    int64_t most_blocks = axis ? 1 << 16 : 1LL << 31;
+    switch (which) {
+    case ID_LANE: return ir_and(ir, ir_load(ir, ir->i32, THREAD_FIELD(ir, number)), ir_i32(ir, 31));
+    case ID_PROCESSOR: return from_block(ir, ir->i32, offsetof(zli_cpu_block, worker));
+    case ID_PROCESSOR_COUNT: return from_block(ir, ir->i32, offsetof(zli_cpu_block, worker_count));
+    case ID_DYNAMIC_SHARED_BYTES:
+        return from_block(ir, ir->i32, offsetof(zli_cpu_block, dynamic_shared_bytes));
+    case ID_DYNAMIC_SHARED_ADDRESS: return ir_i32(ir, ir->entry.shared_bytes);
+    default: break;
+    }
+    if (which < ID_BLOCK_SIZE)
+        return ir_load(ir, ir->i32, ir_offset(ir, THREAD_FIELD(ir, id), ir_i64(ir, (int64_t)axis)));
+    if (which < ID_BLOCK)
+        return zli_ir_below(ir, from_block(ir, ir->i32, offsetof(zli_cpu_block, block) + axis), 1025);
+    size_t field = which < ID_GRID_SIZE ? offsetof(zli_cpu_block, index) : offsetof(zli_cpu_block, grid);
+    return zli_ir_below(ir, from_block(ir, ir->i32, field + axis), most_blocks);
+}
+
+static value pointer(builder *ir, zli_pointer_kind which) {
+    switch (which) {
+    case POINTER_ARGUMENTS: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, arguments));
+    case POINTER_SHARED: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, shared));
+    case POINTER_PUBLISHED: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, published));
+    default: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, block));
+    }
+}
+
+static value read_clock(builder *ir) {
+    value time = zli_ir_alloca(ir, LLVMArrayType2(ir->i64, 2));
+    zli_ir_call(ir, "clock_gettime", ir->i32, VALUES(ir_i32(ir, CLOCK_MONOTONIC), time));
+    value seconds = ir_mul(ir, ir_load(ir, ir->i64, time), ir_i64(ir, 1000000000));
+    return ir_add(ir, seconds, ir_load(ir, ir->i64, ir_offset(ir, time, ir_i32(ir, 8))));
+}
+
+static value peek(builder *ir, unsigned index, value from_lane) {
+    value word = ir_add(ir, from_lane, ir_i32(ir, 32 * (int64_t)index));
+    value bytes = ir_zext(ir, ir_shl(ir, word, ir_i32(ir, 2)), ir->i64);
+    return ir_load(ir, ir->i32, ir_offset(ir, zli_ir_pointer(ir, POINTER_PUBLISHED), bytes));
+}
+
+static value resolve(builder *ir, primitive which, value call) {
+    switch (which) {
+    case PRIMITIVE_ID: return id(ir, ir_constant_argument(call, 0));
+    case PRIMITIVE_POINTER: return pointer(ir, ir_constant_argument(call, 0));
+    case PRIMITIVE_CLOCK: return read_clock(ir);
+    case PRIMITIVE_SLEEP:
+        return LLVMIsNull(ir_argument(call, 0)) ? zli_ir_call(ir, "sched_yield", ir->i32, NO_VALUES) : NULL;
+    case PRIMITIVE_PEEK: return peek(ir, ir_constant_argument(call, 1), ir_argument(call, 2));
+    default:
+        zli_refuse(ir, ZL_ERROR_COMPILE, "a waiting point was left in %s", ir_name(ir_function_of(call)));
+    }
+}
+
+static value shared_start(builder *ir) { return ir_i32(ir, 0); }
+
+static value stack_used(builder *ir) {
+    value now =
+        ir_from_pointer(ir, zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(ir->pointer), NO_VALUES), ir->i64);
+    value start = ir_from_pointer(ir, ir_load(ir, ir->pointer, THREAD_FIELD(ir, stack_start)), ir->i64);
+    value used = ir_trunc(ir, ir_call(ir, "llvm.usub.sat", VALUES(start, now)), ir->i32);
+    return ir_call(ir, "llvm.usub.sat", VALUES(used, ir_i32(ir, (int64_t)ir->plan->local_bytes)));
+}
+
+static value is_in_space(builder *ir, zli_space space, value generic) {
+    value start, bytes;
+    if (space == SPACE_SHARED) {
+        start = ir_from_pointer(ir, zli_ir_pointer(ir, POINTER_SHARED), ir->i64);
+        value fixed = zli_ir_id(ir, ID_STATIC_SHARED_BYTES);
+        bytes = ir_zext(ir, ir_add(ir, fixed, zli_ir_id(ir, ID_DYNAMIC_SHARED_BYTES)), ir->i64);
+    } else {
+        start = from_block(ir, ir->i64, offsetof(zli_cpu_block, local_start));
+        bytes = from_block(ir, ir->i64, offsetof(zli_cpu_block, local_bytes));
+    }
+    return ir_ult(ir, ir_sub(ir, ir_from_pointer(ir, generic, ir->i64), start), bytes);
+}
+
+static void prepare_function(builder *ir, value function) {
+    zli_ir_attribute(ir, function, "target-cpu", "x86-64");
+    zli_ir_attribute(ir, function, "tune-cpu", "generic");
+    zli_ir_attribute(ir, function, "target-features", zli_cpu_features(ir));
+    zli_ir_attribute(ir, function, "no-builtins", ""); // The device links only a few of libc's functions.
+    zli_ir_attribute(ir, function, "probe-stack", "inline-asm");
+}
+
+// Each thread runs alone here, and LLVM does not vectorise or unswitch around convergent calls.
+static void optimize(builder *ir) {
+    EACH_FUNCTION(each, ir->module)
+    LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex,
+                                   LLVMGetEnumAttributeKindForName("convergent", strlen("convergent")));
+    if (!ir->options.unoptimized) zli_run_passes(ir, "default<O2>");
+}
+
+static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
+    for (size_t i = 0; i < count; i++) entries[i].local_bytes += SPILL_BYTES;
+    zli_text_append(&ir->output, emitted, size);
+}
+
+const target zli_cpu_target = {
+    .family = FAMILY_CPU,
+    .triple = "x86_64-unknown-linux-gnu",
+    .has_shared_window = true,
+    .scopes = {"singlethread", "singlethread", "", ""},
+    .list = list,
+    .find = find,
+    .create_machine = create_machine,
+    .build_kernel = zli_cpu_build_kernel,
+    .resolve = resolve,
+    .shared_start = shared_start,
+    .stack_used = stack_used,
+    .is_in_space = is_in_space,
+    .prepare_function = prepare_function,
+    .optimize = optimize,
+    .finish = finish,
+};

@@ -1,0 +1,209 @@
+/* NVIDIA GPUs: PTX again, by way of the shared lowering. Their threads wait for each other by themselves, so
+ * nothing is analysed or cut. A zli_thread points to a copy of the arguments, which SROA dissolves. */
+#include "lower/ir.h"
+#include "lower/passes/passes.h"
+#include "lower/plan.h"
+#include "lower/target_math.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_STATIC_SHARED_BYTES = 48 << 10, SHARED_ALIGNMENT = 16 };
+static const char STATIC_SHARED[] = "zl$shared", DYNAMIC_SHARED[] = "zl$dynamic";
+
+static const char *list(size_t index) {
+    static const char *const names[] = {"sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90"};
+    return index < ZLI_COUNT(names) ? names[index] : NULL;
+}
+
+static bool find(const char *name, processor *found) {
+    for (size_t i = 0; list(i); i++) {
+        if (strcmp(name, list(i)) != 0) continue;
+        snprintf(found->name, sizeof found->name, "%s", name);
+        found->model = (unsigned)strtoul(name + strlen("sm_"), NULL, 10);
+        found->wave_size = 32;
+        found->max_shared_bytes = MAX_STATIC_SHARED_BYTES;
+        return true;
+    }
+    return false;
+}
+
+static LLVMTargetMachineRef create_machine(builder *ir) {
+    return zli_create_machine(ir, ir->processor.name, "+ptx85");
+}
+
+static value shared_variable(builder *ir, const char *name, uint64_t bytes) {
+    value global = LLVMAddGlobalInAddressSpace(ir->module, LLVMArrayType2(ir->i8, bytes), name,
+                                               ir->target->address_space[SPACE_SHARED]);
+    LLVMSetAlignment(global, (unsigned)zli_max(ir->plan->shared_alignment, SHARED_ALIGNMENT));
+    return global;
+}
+
+static value shared_address(builder *ir, const char *name) {
+    value global = LLVMGetNamedGlobal(ir->module, name);
+    return LLVMConstPtrToInt(global ? global : shared_variable(ir, name, 0), ir->i32);
+}
+
+static value shared_start(builder *ir) { return shared_address(ir, STATIC_SHARED); }
+
+static void define_shared(builder *ir) {
+    value declared = LLVMGetNamedGlobal(ir->module, STATIC_SHARED);
+    if (!declared) return;
+    value defined = shared_variable(ir, "zl$static", zli_max(ir->plan->shared_bytes, 1));
+    LLVMSetInitializer(defined, LLVMGetUndef(LLVMGlobalGetValueType(defined)));
+    LLVMSetLinkage(defined, LLVMInternalLinkage);
+    LLVMReplaceAllUsesWith(declared, defined);
+    LLVMDeleteGlobal(declared);
+}
+
+static void copy_arguments(builder *ir, value entry) {
+    uint64_t state_offset = zli_align(ir->kernel->parameter_bytes, 8);
+    ir->thread = zli_ir_alloca(ir, LLVMArrayType2(ir->i8, state_offset + 8));
+    LLVMSetAlignment(ir->thread, 64);
+    for (unsigned i = 0; i < LLVMCountParams(entry); i++) {
+        const zli_variable *parameter = i < ir->kernel->parameter_count ? &ir->kernel->variables[i] : NULL;
+        value given = LLVMGetParam(entry, i);
+        value place =
+            ir_offset(ir, ir->thread, ir_i64(ir, (int64_t)(parameter ? parameter->offset : state_offset)));
+        if (parameter && LLVMTypeOf(given) == ir->pointer)
+            LLVMBuildMemCpy(ir->at, place, parameter->alignment, given, parameter->alignment,
+                            ir_i64(ir, (int64_t)parameter->size));
+        else
+            ir_store(ir, given, place);
+    }
+}
+
+static void build_kernel(builder *ir, value body) {
+    define_shared(ir);
+    value entry = zli_declare_entry(ir, 0, "byval");
+    LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
+    const uint32_t *sizes = ir->options.block;
+    if (sizes[0])
+        zli_ir_attribute(ir, entry, "nvvm.reqntid", zli_format(ir, "%u,%u,%u", sizes[0], sizes[1], sizes[2]));
+    else if (ir->kernel->max_block[0])
+        zli_ir_attribute(ir, entry, "nvvm.maxntid", zli_format(ir, "%u", zli_max_block_threads(ir)));
+    ir_begin(ir, entry);
+    copy_arguments(ir, entry);
+    zli_run_body(ir, body, ir->thread);
+}
+
+static value special(builder *ir, const char *name) {
+    return ir_call_plain(ir, zli_format(ir, "llvm.nvvm.read.ptx.sreg.%s", name), NO_VALUES);
+}
+
+static value assembly(builder *ir, const char *text, const char *constraints, type result,
+                      const value *arguments, size_t count) {
+    type parameters[3];
+    for (size_t i = 0; i < count; i++) parameters[i] = LLVMTypeOf(arguments[i]);
+    type signature = LLVMFunctionType(result, parameters, (unsigned)count, false);
+    value code = LLVMGetInlineAsm(signature, text, strlen(text), constraints, strlen(constraints), true,
+                                  false, LLVMInlineAsmDialectATT, false);
+    value call = LLVMBuildCall2(ir->at, signature, code, (value *)arguments, (unsigned)count, "");
+    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, zli_ir_known_attribute(ir, "convergent", 0));
+    return call;
+}
+
+static value id(builder *ir, zli_id_kind which) {
+    static const char *const vectors[] = {"tid", "ntid", "ctaid", "nctaid"};
+    switch (which) {
+    case ID_LANE: return special(ir, "laneid");
+    case ID_PROCESSOR: return special(ir, "smid");
+    case ID_PROCESSOR_COUNT: return special(ir, "nsmid");
+    case ID_DYNAMIC_SHARED_BYTES:
+        return assembly(ir, "mov.u32 $0, %dynamic_smem_size;", "=r", ir->i32, NO_VALUES);
+    case ID_DYNAMIC_SHARED_ADDRESS: return shared_address(ir, DYNAMIC_SHARED);
+    default: return special(ir, zli_format(ir, "%s.%c", vectors[which / 3], "xyz"[which % 3]));
+    }
+}
+
+// LLVM's intrinsics for some of these take only constants.
+static value barrier(builder *ir, value call) {
+    unsigned flags = ir_constant_argument(call, 0);
+    value number = ir_argument(call, 1), threads = ir_argument(call, 2);
+    const char *aligned = flags & BARRIER_ALIGNED ? ".aligned" : "";
+    if (flags & BARRIER_COUNTS) {
+        const char *text =
+            zli_format(ir, "{ .reg .pred p; setp.ne.u32 p, $3, 0; barrier.red.popc%s.u32 $0, $1, %sp; }",
+                       aligned, LLVMIsNull(threads) ? "" : "$2, ");
+        return assembly(ir, text, "=r,r,r,r,~{memory}", ir->i32,
+                        VALUES(number, threads, ir_argument(call, 3)));
+    }
+    bool arrives = flags & BARRIER_ARRIVE_ONLY;
+    if (arrives && LLVMIsNull(threads))
+        threads = ir_and(ir, ir_add(ir, zli_ir_threads_in_block(ir), ir_i32(ir, 31)), ir_i32(ir, -32));
+    const char *name = zli_format(ir, "llvm.nvvm.barrier.cta.%s%s.%s", arrives ? "arrive" : "sync", aligned,
+                                  LLVMIsNull(threads) ? "all" : "count");
+    ir_call_plain(ir, name, (value[]){number, threads}, LLVMIsNull(threads) ? 1 : 2);
+    return ir_i32(ir, 0);
+}
+
+static value shuffle(builder *ir, value members, value x, value from_lane) {
+    return ir_call_plain(ir, "llvm.nvvm.shfl.sync.idx.i32", VALUES(members, x, from_lane, ir_i32(ir, 31)));
+}
+
+static value resolve(builder *ir, primitive which, value call) {
+    switch (which) {
+    case PRIMITIVE_ID: return id(ir, ir_constant_argument(call, 0));
+    case PRIMITIVE_POINTER:
+        return ir_constant_argument(call, 0) == POINTER_ARGUMENTS ? ir->thread : LLVMConstNull(ir->pointer);
+    case PRIMITIVE_CLOCK: return special(ir, ir_constant_argument(call, 0) ? "globaltimer" : "clock64");
+    case PRIMITIVE_SLEEP: return ir_call_plain(ir, "llvm.nvvm.nanosleep", VALUES(ir_argument(call, 0)));
+    case PRIMITIVE_PEEK: return shuffle(ir, ir_i32(ir, -1), ir_argument(call, 0), ir_argument(call, 2));
+    case PRIMITIVE_SHUFFLE:
+        return shuffle(ir, ir_argument(call, 0), ir_argument(call, 1), ir_argument(call, 2));
+    case PRIMITIVE_BALLOT: {
+        value votes = ir_call_plain(ir, "llvm.nvvm.vote.ballot.sync",
+                                    VALUES(ir_argument(call, 0), ir_is_nonzero(ir, ir_argument(call, 1))));
+        return ir_and(ir, votes, ir_argument(call, 0));
+    }
+    case PRIMITIVE_ACTIVE: return ir_call_plain(ir, "llvm.nvvm.activemask", NO_VALUES);
+    case PRIMITIVE_WARP_SYNC:
+        return ir_call_plain(ir, "llvm.nvvm.bar.warp.sync", VALUES(ir_argument(call, 0)));
+    case PRIMITIVE_MEET: return ir_call_plain(ir, "llvm.nvvm.bar.warp.sync", VALUES(ir_i32(ir, -1)));
+    case PRIMITIVE_BARRIER: return barrier(ir, call);
+    default: return NULL;
+    }
+}
+
+static value stack_used(builder *ir) { return ir_i32(ir, 0); } // NVIDIA's driver reports an overflow itself.
+
+static value is_in_space(builder *ir, zli_space space, value pointer) {
+    return ir_call_plain(ir, space == SPACE_SHARED ? "llvm.nvvm.isspacep.shared" : "llvm.nvvm.isspacep.local",
+                         VALUES(pointer));
+}
+
+static void prepare_function(builder *ir, value function) {
+    zli_ir_attribute(ir, function, "target-cpu", ir->processor.name);
+}
+
+static void optimize(builder *ir) {
+    if (!ir->options.unoptimized) zli_optimize_for_gpu(ir);
+}
+
+static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
+    (void)entries;
+    (void)count;
+    zli_text_append(&ir->output, emitted, size);
+    if (!ir->standalone) zli_text_append(&ir->output, NULL, 1);
+}
+
+const target zli_nvptx_target = {
+    .family = FAMILY_NVPTX,
+    .triple = "nvptx64-nvidia-cuda",
+    // Constants lie in the state, which is global memory.
+    .address_space = {[SPACE_GLOBAL] = 1, [SPACE_SHARED] = 3, [SPACE_CONST] = 1, [SPACE_LOCAL] = 5},
+    .scopes = {"block", "block", "device", ""},
+    .list = list,
+    .find = find,
+    .create_machine = create_machine,
+    .build_kernel = build_kernel,
+    .resolve = resolve,
+    .shared_start = shared_start,
+    .stack_used = stack_used,
+    .is_in_space = is_in_space,
+    .prepare_function = prepare_function,
+    .optimize = optimize,
+    .finish = finish,
+    .override = zli_nvptx_override_math,
+};
