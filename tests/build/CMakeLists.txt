@@ -1,0 +1,7 @@
+# A sanitized library links only into sanitized programs, and has the sanitizers' symbols.
+if(ZL_SANITIZE)
+  return()
+endif()
+zl_add_pytest(build.symbols test_symbols.py build)
+zl_add_pytest(build.configure test_configure.py build)
+zl_add_pytest(build.install test_install.py build)

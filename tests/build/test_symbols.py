@@ -1,0 +1,111 @@
+"""What the libraries export and need, and that the headers stand alone."""
+
+import re
+import sys
+
+import pytest
+from programs import BUILD, SAXPY, SOURCE, run, setting
+
+HEADERS = sorted((SOURCE / "include/zl").glob("*.h"))
+# Each part, with the parts and the prefixes of outside symbols that it may use beside the C library.
+ALLOWED = {
+    "support": ([], ()),
+    "parser": (["support"], ()),
+    "code": (["support"], ("cJSON_",)),
+    "lower": (["support", "parser", "code"], ("LLVM", "cJSON_")),
+    "exec": (["support", "code"], ()),
+    "jit": (["support", "parser", "code", "lower", "exec"], ()),
+    "source": (["support", "code"], ()),
+    "image": (["support", "parser"], ("LZ4_", "ZSTD_")),
+}
+
+
+def symbols(*arguments):
+    return set(run("nm", "--just-symbols", *arguments).stdout.split())
+
+
+def defined(part):
+    return symbols("--defined-only", "--extern-only", BUILD / f"libzl-{part}.a")
+
+
+@pytest.fixture(scope="module")
+def c_library():
+    names = {"_GLOBAL_OFFSET_TABLE_", "__dso_handle"}
+    for library in ["libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2", "libc_nonshared.a", "libgcc.a"]:
+        path = run("cc", f"-print-file-name={library}").stdout.strip()
+        found = symbols("--defined-only", *([] if library.endswith(".a") else ["--dynamic"]), path)
+        names |= {name.split("@")[0] for name in found}
+    return names
+
+
+def test_exactly_the_declared_functions_are_exported_with_a_version():
+    declared = {
+        name for path in HEADERS for name in re.findall(r"ZL_API[^;(#]*\b(zl_\w+)\(", path.read_text())
+    }
+    exported = symbols("--dynamic", "--defined-only", BUILD / "libzl.so")
+    functions = {name for name in exported if not name.startswith("ZL_")}
+    assert [name for name in functions if not re.fullmatch(r"zl_\w+@@ZL_[\d.]+", name)] == []
+    assert {name.split("@")[0] for name in functions} == declared
+
+
+def test_every_part_has_a_rule():
+    assert {path.parent.name for path in SOURCE.glob("lib/*/CMakeLists.txt")} == set(ALLOWED)
+
+
+@pytest.mark.parametrize("part", ALLOWED)
+def test_a_part_needs_only_what_it_may(part, c_library):
+    parts, prefixes = ALLOWED[part]
+    needed = symbols("--undefined-only", BUILD / f"libzl-{part}.a") - c_library
+    needed = needed.difference(*map(defined, [part, *parts]))
+    assert sorted(name for name in needed if not name.startswith(prefixes)) == []
+
+
+@pytest.mark.parametrize("part", ALLOWED)
+def test_a_static_link_cannot_clash(part):
+    assert sorted(name for name in defined(part) if not name.startswith(("zl_", "zli_"))) == []
+
+
+@pytest.mark.parametrize("program", ["zl", "compat/libcuda.so.1"])
+def test_tools_use_the_public_api_alone(program):
+    assert [name for name in symbols(BUILD / program) if name.startswith(("zli_", "LLVM"))] == []
+
+
+@pytest.mark.parametrize("header", HEADERS, ids=lambda path: path.name)
+@pytest.mark.parametrize(("language", "standard"), [("c", "c99"), ("c++", "c++11")])
+def test_a_header_stands_alone(header, language, standard):
+    flags = [f"-std={standard}", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
+    for compiler in ["cc", setting("ZL_CLANG")]:
+        run(
+            compiler,
+            *flags,
+            "-I",
+            SOURCE / "include",
+            "-x",
+            language,
+            "-",
+            stdin=f"#include <zl/{header.name}>\n",
+        )
+
+
+LOWER_BESIDE_LLVM = """
+import ctypes, sys
+other = ctypes.CDLL("libLLVM-14.so.1", ctypes.RTLD_GLOBAL)
+other.LLVMInitializeAMDGPUTargetInfo()
+zl = ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)
+module, code = ctypes.c_void_p(), ctypes.c_void_p()
+assert zl.zl_parse_file(sys.argv[2].encode(), None, ctypes.byref(module), None) == 0
+class Options(ctypes.Structure):
+    _fields_ = [("size", ctypes.c_size_t), ("target", ctypes.c_char_p)]
+# LLVM 14 knows no gfx1201.
+assert zl.zl_lower(module, ctypes.byref(Options(16, b"gfx1201")), ctypes.byref(code), None) == 0
+other.LLVMContextCreate()
+zl.zl_code_object_target.restype = ctypes.c_char_p
+print(zl.zl_code_object_target(code, ctypes.c_size_t(0)).decode())
+"""
+
+
+@pytest.mark.skipif(setting("ZL_LLVM_SHARED") == "ON", reason="this build links the system's LLVM")
+def test_it_lowers_beside_another_llvm():
+    needed = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", BUILD / "libzl.so").stdout)
+    assert [name for name in needed if "LLVM" in name or "stdc++" in name] == []
+    assert run(sys.executable, "-c", LOWER_BESIDE_LLVM, BUILD / "libzl.so", SAXPY).stdout == "gfx1201\n"

@@ -1,0 +1,174 @@
+"""zl run: arguments, launch sizes, output and failures."""
+
+import re
+
+import pytest
+from programs import HEADER, KERNELS, SAXPY, device, refusal, write, zl
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+
+def store(declared):
+    """A kernel that stores its first argument where its second points."""
+    bits = f"b{max(16, int(declared[1:]))}"
+    return write(
+        "store.ptx",
+        f"""{HEADER}.entry store(.param .{declared} value, .param .u64 out) {{
+  .reg .{bits} %value; .reg .b64 %out;
+  ld.param.b{declared[1:]} %value, [value]; ld.param.u64 %out, [out]; st.b{declared[1:]} [%out], %value; ret;
+}}""",
+    )
+
+
+def shown(array):
+    """What the command prints for an array that no kernel touches."""
+    write("nothing.ptx", HEADER + ".entry nothing(.param .u64 x) { ret; }")
+    return zl("run", "nothing.ptx", "-n1", "--print", "0", array).stdout.split("=", 1)[1].strip()
+
+
+@pytest.mark.parametrize(
+    ("declared", "word", "read_as", "expected"),
+    [
+        ("u32", "-3", "s32", "-3"),
+        ("u32", "4294967295", "u32", "4294967295"),
+        ("u32", "010", "u32", "10"),
+        ("u32", "0x1f32", "u32", "7986"),
+        ("u32", "n=7", "u32", "7"),
+        ("u8", "255", "u8", "255"),
+        ("u64", "-9223372036854775808", "s64", "-9223372036854775808"),
+        ("f32", "2", "f32", "2"),
+        ("f32", "-.1", "f32", "-0.1"),
+        ("f32", "1.5f", "f32", "1.5"),
+        ("f32", "-inf", "f32", "-inf"),
+        ("f64", "1e-310", "f64", "1e-310"),
+        ("b32", "2.0", "f32", "2"),
+        ("b32", "2", "u32", "2"),
+        ("b32", "2f32", "f32", "2"),
+        ("b16", "0.333f16", "u16", "13652"),
+        ("b16", "1.5bf16", "u16", "16320"),
+    ],
+)
+def test_numbers_take_the_declared_type(declared, word, read_as, expected):
+    assert (
+        zl("run", store(declared), "-n1", word, f"x={read_as}:1").stdout == f"x ({read_as}:1) = {expected}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("declared", "word", "message"),
+    [
+        ("u32", "2.5", "whole number"),
+        ("u32", "", "whole number"),
+        ("u32", "4294967296", "does not fit u32"),
+        ("u32", "-2147483649", "does not fit u32"),
+        ("s32", "2147483648", "does not fit s32"),
+        ("u64", "18446744073709551616", "does not fit u64"),
+        ("u32", "1u64", "has 4 bytes"),
+        ("f32", "1e39", "too large for f32"),
+        ("f32", "2,5", "not a number"),
+        ("f32", "f32:4", "not a pointer"),
+        ("f64", "f32:4", "not a pointer"),
+        ("u64", "float:4", "not a type"),
+        ("u64", "f32:", "no valid shape"),
+        ("u64", "f32:4x", "no valid shape"),
+        ("u64", "f32:99999999999x99999999999", "larger than the limit"),
+        ("u64", "f32:2:1,2,3", "more values"),
+        ("u64", "u8:2:256", "does not fit u8"),
+        ("u64", "f32:2:rand", "a fill is"),
+    ],
+)
+def test_wrong_argument_is_named(declared, word, message):
+    text = refusal("run", store(declared), "-n1", "--", word, "u64:1")
+    assert "argument 0 (value)" in text
+    assert message in text
+
+
+@pytest.mark.parametrize(
+    ("array", "expected"),
+    [
+        ("f32:3", "0 0 0"),
+        ("i8:5:-1,2", "-1 2 -1 2 -1"),
+        ("bf16:2:ones", "1 1"),
+        ("f16:5:65504,6e-8,0.1,nan,-0", "65504 6e-08 0.1 nan -0"),
+        ("u16:2x3:iota", "0 1 2\n  3 4 5"),
+        ("f64:0:random", ""),
+    ],
+)
+def test_generated_arrays(array, expected):
+    assert shown(array) == expected
+
+
+def test_random_arrays_repeat_and_lie_in_range():
+    values = shown("f16:200:random")
+    assert values == shown("f16:200:random")
+    assert len(set(values.split())) > 100
+    assert all(0 <= float(value) < 1 for value in values.split())
+
+
+@pytest.mark.parametrize("chip", ["cpu", "gfx1100", "gfx902"])
+def test_only_changed_arrays_are_printed_and_in_short(chip):
+    done = zl("run", SAXPY, "--threads", "1000", "1000", "2", "f32:1000:iota", "y=f32:1000:1", **device(chip))
+    assert done.stdout == "y (f32:1000) = 1 3 5 7 ... 1993 1995 1997 1999\n"
+    assert "grid 4, block 256" in done.stderr
+
+
+def test_struct_fields_are_aligned():
+    write(
+        "pair.cu",
+        "struct S { char c; double d; double *out; }; __global__ void add(S s) { *s.out = s.c + s.d; }",
+    )
+    assert zl("run", "pair.cu", "-n1", "struct:2s8,0.5f64,sum=f64:1").stdout == "sum (f64:1) = 2.5\n"
+    assert "fill only 16" in refusal("run", "pair.cu", "-n1", "struct:2s8,0.5f64")
+    assert "ends at 32" in refusal("run", "pair.cu", "-n1", "struct:2s8,0.5f64,f64:1,f64:1")
+    assert "needs its type" in refusal("run", "pair.cu", "-n1", "struct:2,0.5")
+
+
+def test_variables_are_set_and_read():
+    write("v.cu", "__constant__ int in[2]; __device__ int out; __global__ void f() { out = in[0] * in[1]; }")
+    line = ["run", "v.cu", "-n1", "--variable", "out=s32", "--variable"]
+    assert zl(*line, "in=s32:2:6,-7").stdout == "out (s32:1) = -42\n"
+    assert "has 8 bytes" in refusal(*line, "in=s32:3")
+
+
+def test_wrong_count_lists_the_parameters():
+    text = refusal("run", SAXPY, "-n1", "1", "2")
+    assert "takes 4 arguments, but 2 are given" in text
+    assert "3: saxpy_param_3, u64" in text
+
+
+def test_a_kernel_must_be_chosen_among_several():
+    write("two.ptx", HEADER + ".entry first() { ret; }\n.entry second() { ret; }\n")
+    assert "  first\n  second\n" in refusal("run", "two.ptx")
+    assert "second" in refusal("run", "two.ptx", "--kernel", "secnod")
+    assert "sum<float>" in refusal("run", KERNELS / "sum.cu")
+
+
+@pytest.mark.parametrize("chip", ["cpu", "gfx1100"])
+@pytest.mark.parametrize(
+    ("sizes", "figure"),
+    [(["--block", "2048"], "1024"), (["--block", "32", "--shared", "10000000"], "10000000")],
+)
+def test_too_large_a_launch_is_refused(chip, sizes, figure):
+    assert figure in refusal("run", SAXPY, *sizes, "1", "2", "f32:1", "f32:1", **device(chip))
+
+
+def test_unknown_array_is_refused():
+    assert 'no array "z"' in refusal("run", SAXPY, "-n1", "--print", "z", "1", "2", "f32:1", "y=f32:1")
+
+
+def test_a_wild_address_is_explained():
+    assert "--checked" in refusal("run", SAXPY, "-n1", "1", "2", "0", "0")
+
+
+def test_checked_mode_finds_an_overrun():
+    assert "thread" in refusal("run", SAXPY, "--checked", "-n9", "9", "2", "f32:8", "f32:8")
+
+
+def test_a_failed_assertion_is_an_error():
+    write("a.cu", "#include <assert.h>\n__global__ void f(int n) { assert(n > 0); }")
+    assert "n > 0" in refusal("run", "a.cu", "0")
+
+
+def test_timing_leaves_the_results_of_one_launch():
+    text = zl("run", SAXPY, "-n2", "--time", "5", "2", "2", "f32:2:1", "y=f32:2").stdout
+    assert re.fullmatch(r"y \(f32:2\) = 2 2\n\d+\.\d+ ms a launch, the mean of 5\n", text)

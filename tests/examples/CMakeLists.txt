@@ -1,0 +1,1 @@
+zl_add_pytest(examples test_examples.py examples sanitized)
