@@ -40,8 +40,8 @@ typedef struct command {
     int (*run_unparsed)(int argc, char **argv); // For a command that reads its own line, from its name on.
 } command;
 
-extern const command cache_command, check_command, compile_command, doctor_command, inspect_command,
-    link_command, run_command, targets_command;
+extern const command cache_command, check_command, compile_command, doctor_command, exec_command,
+    inspect_command, link_command, run_command, targets_command;
 
 // ---- options.c
 

@@ -17,7 +17,7 @@ static bool ends_with(const char *text, const char *end) {
 }
 
 bool input_is_file_name(const char *word) {
-    static const char *const endings[] = {".ptx", ".cu", ".zlc", ".ll", ".bc"};
+    static const char *const endings[] = {".ptx", ".cu", ".zlc", ".ll", ".bc", ".fatbin", ".o", ".a", ".so"};
     for (size_t i = 0; i < COUNT(endings); i++)
         if (ends_with(word, endings[i])) return true;
     return false;
@@ -90,6 +90,16 @@ static bool is_llvm(const char *path, const char *data, size_t size) {
            !strncmp(data, "; ModuleID", strlen("; ModuleID"));
 }
 
+static bool add_image(const char *name, const char *data, size_t size, parts *found) {
+    zl_parse_options options = {.size = sizeof options, .name = name};
+    zl_image *image = NULL;
+    bool ok = succeeds(zl_image_open(data, size, &options, &image, ERROR)) &&
+              succeeds(zl_image_link(image, &found->modules[found->module_count], ERROR));
+    found->module_count += ok;
+    zl_image_free(image);
+    return ok;
+}
+
 static bool add_file(const command_line *line, const char *path, parts *found, input *loaded) {
     if (ends_with(path, ".cu")) return add_source(line, path, found, loaded);
     char *data;
@@ -98,6 +108,8 @@ static bool add_file(const command_line *line, const char *path, parts *found, i
     zl_code **code = &found->codes[found->code_count];
     if (ok && (zl_is_code(data, size) || ends_with(path, ".zlc")))
         ok = add_code(path, zl_code_open(data, size, code, ERROR), found);
+    else if (ok && zl_is_image(data, size))
+        ok = add_image(path, data, size, found);
     else if (ok && is_llvm(path, data, size))
         ok = add_code(path, zl_lower_llvm(data, size, code, ERROR), found);
     else if (ok)

@@ -4,17 +4,44 @@ include(GNUInstallDirs)
 set(built "${PROJECT_BINARY_DIR}/compat")
 set(installed "${CMAKE_INSTALL_LIBDIR}/zl/compat")
 
-# zl_add_drop_in(TARGET NAME VERSION files...) builds libNAME.so.VERSION.
-function(zl_add_drop_in target name version)
+# zl_add_drop_in(TARGET NAME files...) builds libNAME.
+function(zl_add_drop_in target name)
   add_library(${target} SHARED ${ARGN})
   target_include_directories(${target} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_options(${target} PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX ""
                         LIBRARY_OUTPUT_DIRECTORY "${built}" BUILD_RPATH_USE_ORIGIN ON
                         INSTALL_RPATH "$ORIGIN;$ORIGIN/../..")
   install(TARGETS ${target} LIBRARY DESTINATION "${installed}")
 endfunction()
 
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c)
-zl_add_drop_in(zl_compat_cuda cuda 1 ${driver_sources})
+zl_add_drop_in(zl_compat_cuda cuda.so ${driver_sources})
+set_target_properties(zl_compat_cuda PROPERTIES SOVERSION 1)
 target_link_libraries(zl_compat_cuda PRIVATE zl::zl Threads::Threads)
+
+# Programs ask for each of the runtime's symbols in a version that has the library's name.
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c)
+foreach(major 12 13)
+  set(target zl_compat_cudart${major})
+  set(versions "${CMAKE_CURRENT_BINARY_DIR}/cudart${major}.map")
+  file(CONFIGURE OUTPUT "${versions}" CONTENT "libcudart.so.${major} { global: cuda*; __cuda*; local: *; };\n")
+  zl_add_drop_in(${target} cudart.so.${major} ${runtime_sources})
+  target_compile_definitions(${target} PRIVATE ZLI_RUNTIME_MAJOR=${major})
+  target_link_libraries(${target} PRIVATE zl_compat_cuda zl::zl Threads::Threads)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${versions}")
+endforeach()
+
+# It is loaded into every program under `zl exec`, with a C library of its own, where no sanitizer can run.
+zl_add_drop_in(zl_compat_redirect zl-redirect.so exec/redirect.c)
+target_compile_options(zl_compat_redirect PRIVATE -fno-sanitize=all)
+target_link_options(zl_compat_redirect PRIVATE -fno-sanitize=all)
+target_link_libraries(zl_compat_redirect PRIVATE ${CMAKE_DL_LIBS})
+
+# Only nvcc goes on PATH.
+configure_file(exec/nvcc bin/nvcc COPYONLY)
+configure_file(exec/ptxas ptxas COPYONLY)
+install(PROGRAMS exec/nvcc DESTINATION "${installed}/bin")
+install(PROGRAMS exec/ptxas DESTINATION "${installed}")
+
+add_custom_target(zl_compat DEPENDS zl_compat_cuda zl_compat_cudart12 zl_compat_cudart13 zl_compat_redirect)

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 enum {
-    ZLI_DRIVER_VERSION = 13020, // Clients warn when the driver is older than their NVRTC.
+    ZLI_DRIVER_VERSION = 13050, // Clients warn when the driver is older than their NVRTC.
     ZLI_CAPABILITY = 80,        // From 9.0 on, Triton and Numba use instructions that only NVIDIA has.
 };
 
@@ -22,9 +22,30 @@ enum {
 #undef PTDS
 #undef OLDER
 
+/// Returns from the caller with the call's error, if there is one.
+#define TRY(call)                                                                                            \
+    do {                                                                                                     \
+        CUresult tried = (call);                                                                             \
+        if (tried) return tried;                                                                             \
+    } while (0)
+#define REQUIRE(condition) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA passes a device's addresses as numbers.
+static inline void *as_pointer(CUdeviceptr address) { return (void *)(uintptr_t)address; }
+static inline CUdeviceptr as_address(const void *pointer) { return (uintptr_t)pointer; }
+
 /// zl's own cuda device looks for this name, so that it never takes this library for NVIDIA's.
 EXPORT int zlCompatDriver(void);
 /// Makes the null stream mean the calling thread's own, or the legacy stream. Returns what it meant before.
 EXPORT bool zlCompatUsePerThreadStream(bool per_thread);
+
+/// Defines a call's _ptsz or _ptds twin. The rest of its row follows the two names.
+#define PER_THREAD_TWIN(twin, original, ...)                                                                 \
+    EXPORT CUresult twin(PARAMETERS(__VA_ARGS__)) {                                                          \
+        bool before = zlCompatUsePerThreadStream(true);                                                      \
+        CUresult result = original(ARGUMENTS(__VA_ARGS__));                                                  \
+        zlCompatUsePerThreadStream(before);                                                                  \
+        return result;                                                                                       \
+    }
 
 #endif

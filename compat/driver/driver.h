@@ -19,18 +19,6 @@
 #undef PTDS
 #undef OLDER
 
-/// Returns from the caller with the call's error, if there is one.
-#define TRY(call)                                                                                            \
-    do {                                                                                                     \
-        CUresult tried = (call);                                                                             \
-        if (tried) return tried;                                                                             \
-    } while (0)
-#define REQUIRE(condition) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
-
-// NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA passes a device's addresses as numbers.
-static inline void *as_pointer(CUdeviceptr address) { return (void *)(uintptr_t)address; }
-static inline CUdeviceptr as_address(const void *pointer) { return (uintptr_t)pointer; }
-
 enum {
     DEFAULT_SHARED_BYTES = 48 * 1024, // More than this for a block must be asked for.
     URGENT_PRIORITY = -1,

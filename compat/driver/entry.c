@@ -34,17 +34,10 @@ static CUresult leave(CUresult result) {
         CUresult result = enter(#name, FIRST(__VA_ARGS__));                                                  \
         return leave(result ? result : zli_##name##suffix(ARGUMENTS(__VA_ARGS__)));                          \
     }
-#define TWIN(twin, original, ...)                                                                            \
-    EXPORT CUresult twin(PARAMETERS(__VA_ARGS__)) {                                                          \
-        bool before = zlCompatUsePerThreadStream(true);                                                      \
-        CUresult result = original(ARGUMENTS(__VA_ARGS__));                                                  \
-        zlCompatUsePerThreadStream(before);                                                                  \
-        return result;                                                                                       \
-    }
 #define PTSZ(name, suffix, since, ...)                                                                       \
-    CALL(name, suffix, since, __VA_ARGS__) TWIN(name##suffix##_ptsz, name##suffix, __VA_ARGS__)
+    CALL(name, suffix, since, __VA_ARGS__) PER_THREAD_TWIN(name##suffix##_ptsz, name##suffix, __VA_ARGS__)
 #define PTDS(name, suffix, since, ...)                                                                       \
-    CALL(name, suffix, since, __VA_ARGS__) TWIN(name##suffix##_ptds, name##suffix, __VA_ARGS__)
+    CALL(name, suffix, since, __VA_ARGS__) PER_THREAD_TWIN(name##suffix##_ptds, name##suffix, __VA_ARGS__)
 #define OLDER(name, suffix, since, newer)                                                                    \
     EXPORT __typeof__(newer) name##suffix __attribute__((alias(#newer)));
 #include "api/driver.def"

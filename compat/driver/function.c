@@ -102,6 +102,13 @@ CUresult zli_cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offse
     return CUDA_SUCCESS;
 }
 
+CUresult zli_cuFuncGetParamCount(CUfunction function, size_t *count) {
+    REQUIRE(count);
+    TRY(zli_function(function, zli_current(), &function));
+    *count = zl_kernel_describe(function->kernel)->parameter_count;
+    return CUDA_SUCCESS;
+}
+
 CUresult zli_cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction function) {
     REQUIRE(state);
     *state = CU_FUNCTION_LOADING_STATE_LOADED; // Any call may be made on it.

@@ -202,15 +202,22 @@ CUresult zli_cuKernelGetName(const char **name, CUkernel kernel) {
     return CUDA_SUCCESS;
 }
 
-CUresult zli_cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *bytes) {
+CUresult zli_cuKernelGetParamCount(CUkernel kernel, size_t *count) {
     zl_function_info function = {.size = sizeof function};
-    zl_declaration_info parameter = {.size = sizeof parameter};
+    REQUIRE(count);
     REQUIRE_A(kernel, KIND_KERNEL);
-    const zl_module *parsed = kernel->library->parsed;
-    REQUIRE(offset && !zl_module_function(parsed, kernel->index, &function, NULL) &&
-            index < function.parameter_count);
-    TRY(zli_check(NULL,
-                  zl_function_variable(parsed, kernel->index, (uint32_t)index, &parameter, &zli_error)));
+    TRY(zli_check(NULL, zl_module_function(kernel->library->parsed, kernel->index, &function, &zli_error)));
+    *count = function.parameter_count;
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *bytes) {
+    zl_declaration_info parameter = {.size = sizeof parameter};
+    size_t count = 0;
+    TRY(zli_cuKernelGetParamCount(kernel, &count));
+    REQUIRE(offset && index < count);
+    TRY(zli_check(NULL, zl_function_variable(kernel->library->parsed, kernel->index, (uint32_t)index,
+                                             &parameter, &zli_error)));
     *offset = parameter.offset;
     if (bytes) *bytes = parameter.bytes;
     return CUDA_SUCCESS;

@@ -38,21 +38,8 @@ CUresult zli_jit_check(const jit_log *log, zl_status status) {
     return status == ZL_ERROR_LIMIT ? CUDA_ERROR_INVALID_PTX : result;
 }
 
-static zl_status link_all(const zl_image *image, zl_module **module) {
-    zl_status status = zl_image_module(image, 0, module, &zli_error);
-    for (size_t i = 1; !status && i < zl_image_describe(image)->module_count; i++) {
-        zl_module *parts[] = {*module, NULL};
-        *module = NULL;
-        status = zl_image_module(image, i, &parts[1], &zli_error);
-        if (!status) status = zl_link((const zl_module *const *)parts, COUNT(parts), module, &zli_error);
-        zl_module_free(parts[0]);
-        zl_module_free(parts[1]);
-    }
-    return status;
-}
-
 static CUresult read_image(zl_status opened, zl_image *image, const jit_log *log, zl_module **module) {
-    zl_status status = opened ? opened : link_all(image, module);
+    zl_status status = opened ? opened : zl_image_link(image, module, &zli_error);
     zl_image_free(image);
     return zli_jit_check(log, status);
 }

@@ -108,6 +108,11 @@ CUresult zli_cuLaunchHostFunc(CUstream stream, CUhostFn function, void *user) {
     return zli_submit(stream, &(work){CU_GRAPH_NODE_TYPE_HOST, .host = {function, user}});
 }
 
+CUresult zli_cuLaunchHostFunc_v2(CUstream stream, CUhostFn function, void *user, unsigned waiting) {
+    REQUIRE(waiting <= 1); // Whether the thread that calls it should sleep or spin until then.
+    return zli_cuLaunchHostFunc(stream, function, user);
+}
+
 CUresult zli_cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
     REQUIRE(flags <= 1); // The flag only allows the write to come early.
     return zli_cuMemsetD32Async(address, value, 1, stream);

@@ -44,6 +44,9 @@ ZL_API const char *zl_image_library(const zl_image *image, size_t index);
 /// the oldest. If the image has no PTX at all, ZL_ERROR_TARGET gives the nvcc flag to add.
 ZL_API zl_status zl_image_module(const zl_image *image, size_t index, zl_module **module, zl_error **error);
 
+/// All its modules, linked into one. A kernel that several have, as with a template, is taken once.
+ZL_API zl_status zl_image_link(const zl_image *image, zl_module **module, zl_error **error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -123,26 +123,39 @@ const char *zl_image_library(const zl_image *image, size_t index) {
     return image && index < image->libraries.count ? image->libraries.items[index] : NULL;
 }
 
-// `number` tells the image's texts apart in messages.
-static zl_status parse(const zl_image *image, const zli_packed_ptx *ptx, size_t number, zl_module **module,
+// Each source file that uses a template has its own copy of the kernel, and only weak copies can be linked.
+static void weaken_kernels(zli_text *text) {
+    static const char strong[] = "\n.visible .entry", weak[] = "\n.weak    .entry";
+    for (char *at = text->data;
+         at && (at = memmem(at, text->size - (size_t)(at - text->data), strong, sizeof strong - 1));)
+        memcpy(at, weak, sizeof weak - 1);
+}
+
+// The texts are numbered through both lists, the whole ones first.
+static zl_status parse(const zl_image *image, size_t index, bool weaken, zl_module **module,
                        zl_error **error) {
+    size_t whole_count = image->whole.count;
+    const zli_packed_ptx *ptx =
+        index < whole_count ? &image->whole.items[index] : &image->relocatable.items[index - whole_count];
     zli_text text = {0}, name = {0};
-    zli_text_format(&name, "%s(%zu.sm_%u.ptx)", image->name, number, ptx->architecture);
+    zli_text_format(&name, "%s(%zu.sm_%u.ptx)", image->name, index + 1, ptx->architecture);
     zl_parse_options options = {sizeof options, .name = name.data};
     zl_status status = name.failed ? zli_out_of_memory(error) : zli_image_unpack(image, ptx, &text, error);
+    if (!status && weaken) weaken_kernels(&text);
     if (!status) status = zl_parse(zli_text_string(&text), text.size, &options, module, error);
     zli_text_free(&text);
     zli_text_free(&name);
     return status;
 }
 
-static zl_status link_relocatable(const zl_image *image, zl_module **module, zl_error **error) {
-    size_t count = image->relocatable.count;
+static zl_status link_texts(const zl_image *image, size_t first, size_t count, zl_module **module,
+                            zl_error **error) {
+    if (count == 1) return parse(image, first, false, module, error);
     zl_module **parts = (zl_module **)zli_calloc(count, sizeof *parts);
     if (!parts) return zli_out_of_memory(error);
     zl_status status = ZL_OK;
     for (size_t i = 0; !status && i < count; i++)
-        status = parse(image, &image->relocatable.items[i], image->whole.count + i + 1, &parts[i], error);
+        status = parse(image, first + i, first + i < image->whole.count, &parts[i], error);
     if (!status) status = zl_link((const zl_module *const *)parts, count, module, error);
     for (size_t i = 0; i < count; i++) zl_module_free(parts[i]);
     free((void *)parts);
@@ -156,17 +169,26 @@ static zl_status refuse_without_ptx(const zl_image *image, zl_error **error) {
     return zli_hint(
         error,
         zli_fail(error, ZL_ERROR_TARGET, "%s holds code for NVIDIA's GPUs only, and no PTX", image->name),
-        "build it with -gencode arch=compute_80,code=compute_80 added to nvcc's flags, or with -ptx in "
-        "place of -cubin; `zl exec` does both");
+        "add -gencode arch=compute_80,code=compute_80 to nvcc's flags, or use -ptx in place of -cubin");
+}
+
+static zl_status check_request(const zl_image *image, zl_module **module, zl_error **error) {
+    if (module) *module = NULL;
+    if (!image || !module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the image or the output is NULL");
+    return image->info.module_count ? ZL_OK : refuse_without_ptx(image, error);
 }
 
 zl_status zl_image_module(const zl_image *image, size_t index, zl_module **module, zl_error **error) {
-    if (module) *module = NULL;
-    if (!image || !module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the image or the output is NULL");
-    if (!image->info.module_count) return refuse_without_ptx(image, error);
+    zl_status status = check_request(image, module, error);
+    if (status) return status;
     if (index >= image->info.module_count)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "%s has %u modules, so none has the index %zu", image->name,
                         image->info.module_count, index);
-    if (index == image->whole.count) return link_relocatable(image, module, error);
-    return parse(image, &image->whole.items[index], index + 1, module, error);
+    return link_texts(image, index, index < image->whole.count ? 1 : image->relocatable.count, module, error);
+}
+
+zl_status zl_image_link(const zl_image *image, zl_module **module, zl_error **error) {
+    zl_status status = check_request(image, module, error);
+    return status ? status
+                  : link_texts(image, 0, image->whole.count + image->relocatable.count, module, error);
 }

@@ -1,0 +1,167 @@
+// zl exec: runs a CUDA program in an environment where zl's libraries and tools stand in for NVIDIA's.
+#include "cli.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define REDIRECT "libzl-redirect.so"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 }; // As in a shell.
+
+static bool exists(const char *folder, const char *file) {
+    char *path = format_text("%s/%s", folder, file);
+    bool found = access(path, F_OK) == 0;
+    free(path);
+    return found;
+}
+
+// Cuts the last name off a path that has a slash.
+static char *parent(char *path) {
+    *strrchr(path, '/') = '\0';
+    return path;
+}
+
+// It lies beside libzl wherever that has been moved: zl/compat when installed, and compat in a build.
+static char *find_drop_in_folder(void) {
+    Dl_info library;
+    char *folder = dladdr(zl_version(), &library) ? realpath(library.dli_fname, NULL) : NULL;
+    if (!folder) return NULL;
+    parent(folder);
+    char *found = format_text("%s/%s", folder, exists(folder, "compat/" REDIRECT) ? "compat" : "zl/compat");
+    free(folder);
+    return found;
+}
+
+static bool is_program(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
+}
+
+// zl's own wrappers are passed over, so that `zl exec` can run inside itself.
+static char *find_program(const char *name) {
+    if (strchr(name, '/')) return is_program(name) ? format_text("%s", name) : NULL;
+    for (const char *at = getenv("PATH"); at && *at; at += *at == ':') {
+        int length = (int)strcspn(at, ":");
+        char *folder = format_text("%.*s", length ? length : 1, length ? at : ".");
+        char *path = format_text("%s/%s", folder, name);
+        bool found = is_program(path) && !exists(folder, "../" REDIRECT);
+        free(folder);
+        if (found) return path;
+        free(path);
+        at += length;
+    }
+    return NULL;
+}
+
+// Says what will not work before the program starts, since few programs explain a CUDA error.
+static bool can_run(const char *name) {
+    char *path = find_program(name);
+    zl_image *image = NULL;
+    zl_module *module = NULL;
+    bool ok = true;
+    if (path && !zl_image_open_file(path, NULL, &image, NULL)) {
+        const zl_image_info *info = zl_image_describe(image);
+        if (info->static_runtime) {
+            fail("%s has NVIDIA's CUDA runtime linked into it, which works only with NVIDIA's driver", name);
+            ok = hint("build it again under zl exec (zl exec -- make), or give nvcc -cudart shared");
+        }
+        if (info->has_device_code && !info->module_count) ok = succeeds(zl_image_link(image, &module, ERROR));
+    }
+    zl_module_free(module);
+    zl_image_free(image);
+    free(path);
+    return ok;
+}
+
+static bool set(const char *name, char *owned_value) {
+    bool ok = setenv(name, owned_value, 1) == 0 || fail("cannot set %s: %s", name, strerror(errno));
+    free(owned_value);
+    return ok;
+}
+
+// Puts an entry at the front of a list, unless it is there.
+static bool put_first(const char *name, const char *folder, const char *below) {
+    const char *old = getenv(name);
+    char *entry = format_text("%s%s", folder, below);
+    size_t length = strlen(entry);
+    bool is_first = old && strncmp(old, entry, length) == 0 && (!old[length] || old[length] == ':');
+    bool ok = is_first || set(name, format_text("%s%s%s", entry, old && *old ? ":" : "", old ? old : ""));
+    free(entry);
+    return ok;
+}
+
+static bool set_up_nvcc(const char *folder) {
+    const char *flags = getenv("NVCC_APPEND_FLAGS");
+    // This reaches an nvcc that is run by its full path too, and CMake learns its default runtime from it.
+    if ((!flags || !strstr(flags, "-cudart shared")) &&
+        !set("NVCC_APPEND_FLAGS", format_text("%s -cudart shared", flags ? flags : "")))
+        return false;
+    char *found = find_program(getenv("ZL_NVCC") ? getenv("ZL_NVCC") : "nvcc");
+    char *nvcc = found ? realpath(found, NULL) : NULL;
+    free(found);
+    if (!nvcc) return true; // A wrapper with nothing behind it would only mislead.
+    bool ok = put_first("PATH", folder, "/bin");
+    // Otherwise PyCUDA looks for the toolkit beside the wrapper.
+    if (ok && !getenv("CUDA_ROOT")) ok = set("CUDA_ROOT", format_text("%s/..", parent(nvcc)));
+    free(nvcc);
+    return ok;
+}
+
+// Numba's cache does not know which driver filled it, so zl's results must not lie where a real GPU's do.
+static bool separate_numba_cache(void) {
+    const char *own = getenv("NUMBA_CACHE_DIR"), *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (own && *own)
+        return strstr(own, "/zl-numba") || set("NUMBA_CACHE_DIR", format_text("%s/zl-numba", own));
+    if (caches && *caches) return set("NUMBA_CACHE_DIR", format_text("%s/zl-numba", caches));
+    return set("NUMBA_CACHE_DIR", format_text("%s/.cache/zl-numba", home ? home : "."));
+}
+
+static bool set_up(const char *folder) {
+    if (!folder || !exists(folder, REDIRECT) || !exists(folder, "libcuda.so.1")) {
+        fail("the drop-in libraries are not in %s", folder ? folder : "libzl's folder");
+        return hint("build or install all of zl");
+    }
+    if (strpbrk(folder, ":;"))
+        return fail("zl lies in %s, and a list of paths cannot hold a colon or a semicolon", folder);
+    return put_first("LD_AUDIT", folder, "/" REDIRECT) && put_first("LD_LIBRARY_PATH", folder, "") &&
+           put_first("LIBRARY_PATH", folder, "") && set_up_nvcc(folder) && separate_numba_cache() &&
+           set("TRITON_LIBCUDA_PATH", format_text("%s", folder)) &&
+           set("TRITON_PTXAS_PATH", format_text("%s/ptxas", folder)) &&
+           (getenv("ZL_LOG") || set("ZL_LOG", format_text("error"))); // A CUDA error code carries no reason.
+}
+
+static int run_program(int argc, char **argv) {
+    int first = argc > 1 && !strcmp(argv[1], "--") ? 2 : 1;
+    if (first == 1 && argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
+        print_help(&exec_command);
+        return EXIT_SUCCESS;
+    }
+    if (first == argc || (first == 1 && argv[1][0] == '-')) {
+        fail_usage("zl exec takes a program and no options, as in: zl exec -- python script.py");
+        return EXIT_USAGE;
+    }
+    char *folder = find_drop_in_folder();
+    bool ready = can_run(argv[first]) && set_up(folder);
+    free(folder);
+    if (!ready) return EXIT_FAILURE;
+    execvp(argv[first], argv + first);
+    int cause = errno;
+    fail("cannot run %s: %s", argv[first], strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+const command exec_command = {
+    "exec",
+    "run an existing CUDA program, or its build, on zl",
+    "-- PROGRAM [ARGUMENT...]",
+    "The program, and every program that it starts, gets zl in place of NVIDIA's driver and runtime.\n"
+    "ZL_DEVICE picks the device. Nothing that is installed is changed.\n"
+    "  zl exec -- python script.py    PyCUDA, Numba, Triton or cuda-python\n"
+    "  zl exec -- make                or cmake: nvcc keeps PTX, and links the runtime as a shared library\n"
+    "  zl exec -- ./program\n",
+    .run_unparsed = run_program,
+};

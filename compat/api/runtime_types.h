@@ -1,0 +1,77 @@
+// The types of CUDA's runtime API that zl uses, for ZLI_RUNTIME_MAJOR 12 or 13. Most are the driver's under
+// other names. tests/compat/test_abi.py holds them against the toolkit's headers.
+#ifndef ZLI_RUNTIME_TYPES_H
+#define ZLI_RUNTIME_TYPES_H
+
+#include "api/driver_types.h"
+
+#if ZLI_RUNTIME_MAJOR == 12
+#define ONLY_IN_12(...) __VA_ARGS__
+#define SINCE_13(...)
+#else
+#define ONLY_IN_12(...)
+#define SINCE_13(...) __VA_ARGS__
+#endif
+
+typedef CUresult cudaError_t;
+typedef CUstream cudaStream_t;
+typedef CUevent cudaEvent_t;
+typedef CUgraph cudaGraph_t;
+typedef CUgraphNode cudaGraphNode_t;
+typedef CUgraphExec cudaGraphExec_t;
+typedef CUmemoryPool cudaMemPool_t;
+typedef CUlibrary cudaLibrary_t;
+typedef CUkernel cudaKernel_t;
+typedef CUfunction cudaFunction_t;
+typedef CUhostFn cudaHostFn_t;
+typedef CUstreamCallback cudaStreamCallback_t;
+typedef CUmemLocation cudaMemLocation;
+typedef CUmemPoolProps cudaMemPoolProps;
+typedef CUgraphEdgeData cudaGraphEdgeData;
+typedef CUgraphExecUpdateResultInfo cudaGraphExecUpdateResultInfo;
+typedef CUDA_GRAPH_INSTANTIATE_PARAMS cudaGraphInstantiateParams;
+typedef int cudaMemcpyKind, cudaDeviceAttr, cudaLimit, cudaFuncCache, cudaSharedMemConfig, cudaFuncAttribute,
+    cudaMemoryAdvise, cudaMemPoolAttr, cudaStreamCaptureMode, cudaStreamCaptureStatus, cudaGraphNodeType,
+    cudaDriverEntryPointQueryResult, cudaJitOption, cudaLibraryOption, cudaChannelFormatKind;
+
+// clang-format off
+enum { cudaErrorInvalidConfiguration = 9, cudaErrorInvalidPitchValue = 12, cudaErrorInvalidSymbol = 13,
+       cudaErrorInvalidMemcpyDirection = 21, cudaErrorMissingConfiguration = 52,
+       cudaErrorInvalidDeviceFunction = 98 };
+enum { cudaMemcpyHostToHost = 0, cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost = 2,
+       cudaMemcpyDeviceToDevice = 3, cudaMemcpyDefault = 4 };
+enum { cudaMemoryTypeManaged = 3 };
+
+typedef struct { unsigned x, y, z; } dim3;
+typedef struct { size_t x, y, z; } cudaPos;
+typedef struct { size_t width, height, depth; } cudaExtent;
+typedef struct { void *ptr; size_t pitch, xsize, ysize; } cudaPitchedPtr;
+typedef struct { int x, y, z, w; cudaChannelFormatKind f; } cudaChannelFormatDesc;
+typedef struct { void *srcArray; cudaPos srcPos; cudaPitchedPtr srcPtr; void *dstArray; cudaPos dstPos;
+                 cudaPitchedPtr dstPtr; cudaExtent extent; cudaMemcpyKind kind; } cudaMemcpy3DParms;
+typedef struct { dim3 gridDim, blockDim; size_t dynamicSmemBytes; cudaStream_t stream; CUlaunchAttribute *attrs;
+                 unsigned numAttrs; } cudaLaunchConfig_t;
+typedef struct { int type, device; void *devicePointer, *hostPointer; SINCE_13(long unused[8];)
+               } cudaPointerAttributes;
+typedef struct { size_t sharedSizeBytes, constSizeBytes, localSizeBytes; int maxThreadsPerBlock, numRegs, ptxVersion,
+                 binaryVersion, cacheModeCA, maxDynamicSharedSizeBytes, preferredShmemCarveout, unused[22];
+               } cudaFuncAttributes;
+typedef struct {
+    char name[256]; CUuuid uuid; int unused_luid[3]; size_t totalGlobalMem, sharedMemPerBlock;
+    int regsPerBlock, warpSize; size_t memPitch; int maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3];
+    ONLY_IN_12(int clockRate;) size_t totalConstMem; int major, minor; size_t textureAlignment, texturePitchAlignment;
+    ONLY_IN_12(int deviceOverlap;) int multiProcessorCount; ONLY_IN_12(int kernelExecTimeoutEnabled;)
+    int integrated, canMapHostMemory; ONLY_IN_12(int computeMode, maxTexture1DLinear_unused;) int unused_textures[39];
+    size_t surfaceAlignment; int concurrentKernels, ECCEnabled, pciBusID, pciDeviceID, pciDomainID, tccDriver,
+    asyncEngineCount, unifiedAddressing; ONLY_IN_12(int memoryClockRate;) int memoryBusWidth, l2CacheSize,
+    persistingL2CacheMaxSize, maxThreadsPerMultiProcessor, streamPrioritiesSupported, globalL1CacheSupported,
+    localL1CacheSupported; size_t sharedMemPerMultiprocessor; int regsPerMultiprocessor, managedMemory,
+    isMultiGpuBoard, multiGpuBoardGroupID, hostNativeAtomicSupported; ONLY_IN_12(int singleToDoublePrecisionPerfRatio;)
+    int pageableMemoryAccess, concurrentManagedAccess, computePreemptionSupported, canUseHostPointerForRegisteredMem,
+    cooperativeLaunch; ONLY_IN_12(int cooperativeMultiDeviceLaunch;) size_t sharedMemPerBlockOptin;
+    int unused_paging[2], maxBlocksPerMultiProcessor, accessPolicyMaxWindowSize; size_t reservedSharedMemPerBlock;
+    int hostRegisterSupported, unused_interop[3], memoryPoolsSupported, unused_rest[71];
+} cudaDeviceProp;
+// clang-format on
+
+#endif

@@ -1,0 +1,118 @@
+/* What `zl exec` puts in LD_AUDIT (see rtld-audit(7)). The dynamic loader asks it about every library, so
+ * zl's take the place of NVIDIA's whatever the program's rpath says, and even when it opens them by their
+ * full path. Unlike preloading, this costs nothing in a process that has no use for CUDA, such as a shell or
+ * a compiler. */
+#include "api/rows.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+static char folder[PATH_MAX]; // This library's, which is that of the others.
+
+EXPORT unsigned la_version(unsigned version) {
+    Dl_info self;
+    if (!dladdr(folder, &self) || !strchr(self.dli_fname, '/')) return 0;
+    snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(self.dli_fname, '/') - self.dli_fname),
+             self.dli_fname);
+    return version < LAV_CURRENT ? version : LAV_CURRENT;
+}
+
+static const char *file_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
+
+// "libx.so" also stands for "libx.so.1" and "libx.so.1.2".
+static bool is_library(const char *path, const char *name) {
+    const char *file = file_name(path);
+    size_t length = strlen(name);
+    return strncmp(file, name, length) == 0 && (!file[length] || file[length] == '.');
+}
+
+static void name_absent_library(const char *path) {
+    static struct {
+        const char *file, *name;
+        bool is_named;
+    } absent[] = {{"libcublas.so", "cuBLAS", false},     {"libcufft.so", "cuFFT", false},
+                  {"libcudnn.so", "cuDNN", false},       {"libcusparse.so", "cuSPARSE", false},
+                  {"libcusolver.so", "cuSOLVER", false}, {"libnccl.so", "NCCL", false}};
+    for (size_t i = 0; i < COUNT(absent); i++) {
+        if (absent[i].is_named || !is_library(path, absent[i].file)) continue;
+        absent[i].is_named = true;
+        fprintf(stderr,
+                "zl: warning: this program uses %s (%s), which runs only on NVIDIA's GPUs; calls to it will "
+                "fail\n",
+                absent[i].name, file_name(path));
+    }
+}
+
+static const char *replacement(const char *path) {
+    // zl's own cuda device finds NVIDIA's driver by a full path, so only a bare name is taken over.
+    if (is_library(path, "libcuda.so") && !strchr(path, '/')) return "libcuda.so.1";
+    if (is_library(path, "libcudart.so.12")) return "libcudart.so.12";
+    if (is_library(path, "libcudart.so.13") || strcmp(path, "libcudart.so") == 0) return "libcudart.so.13";
+    return NULL;
+}
+
+EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
+    static char path[PATH_MAX + 32]; // The loader holds its lock, and copies this.
+    (void)cookie;
+    if (stage != LA_SER_ORIG) return (char *)name;
+    name_absent_library(name);
+    if (!replacement(name)) return (char *)name;
+    snprintf(path, sizeof path, "%s/%s", folder, replacement(name));
+    return path;
+}
+
+// ---- Making NVIDIA's compilers hand over PTX
+
+EXPORT unsigned la_objopen(struct link_map *library, Lmid_t space, uintptr_t *cookie) {
+    (void)space;
+    *cookie = (uintptr_t)library;
+    const char *file = file_name(library->l_name);
+    bool is_compiler = is_library(file, "libnvrtc.so") || is_library(file, "libnvJitLink.so");
+    return is_compiler ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): the loader's tables hold addresses as numbers.
+static const void *table(const struct link_map *library, ElfW(Sxword) tag) {
+    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag; entry++)
+        if (entry->d_tag == tag) return (const void *)entry->d_un.d_ptr;
+    return NULL;
+}
+
+// dlsym cannot be used from here. Either kind of hash table tells how many symbols there are.
+static size_t symbol_count(const struct link_map *library) {
+    const uint32_t *old = table(library, DT_HASH), *gnu = table(library, DT_GNU_HASH);
+    if (!gnu) return old ? old[1] : 0;
+    const uint32_t *buckets = gnu + 4 + (size_t)gnu[2] * 2, *chains = buckets + gnu[0];
+    uint32_t first = gnu[1], last = first;
+    for (uint32_t i = 0; i < gnu[0]; i++)
+        if (buckets[i] > last) last = buckets[i];
+    while (!(chains[last - first] & 1)) last++;
+    return last + 1;
+}
+
+static uintptr_t find_symbol(uintptr_t cookie, const char *name, uintptr_t otherwise) {
+    const struct link_map *library = (const struct link_map *)cookie;
+    const ElfW(Sym) *symbols = table(library, DT_SYMTAB);
+    const char *names = table(library, DT_STRTAB);
+    for (size_t i = 0, count = symbol_count(library); i < count; i++)
+        if (symbols[i].st_shndx && strcmp(names + symbols[i].st_name, name) == 0)
+            return library->l_addr + symbols[i].st_value;
+    return otherwise;
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+// NOLINTNEXTLINE(readability-non-const-parameter): link.h declares it so.
+EXPORT uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *user, uintptr_t *owner,
+                              unsigned *flags, const char *name) {
+    (void)index, (void)user;
+    if (strcmp(name, "nvrtcGetCUBIN") == 0) return find_symbol(*owner, "nvrtcGetPTX", symbol->st_value);
+    if (strcmp(name, "nvrtcGetCUBINSize") == 0)
+        return find_symbol(*owner, "nvrtcGetPTXSize", symbol->st_value);
+    // Clients that cannot find this call do without nvJitLink, and give their PTX to the driver's linker.
+    if (strcmp(name, "nvJitLinkVersion") == 0 && (*flags & LA_SYMB_DLSYM)) return 0;
+    return symbol->st_value;
+}

@@ -1,0 +1,141 @@
+// Devices and versions. The thread's device is that of its current context, so the two APIs can be mixed.
+#include "runtime/runtime.h"
+
+#include <pthread.h>
+
+enum { VERSION = ZLI_RUNTIME_MAJOR == 12 ? 12090 : 13000, MAX_DEVICES = 64 };
+
+cudaError_t zli_cudaRuntimeGetVersion(int *version) {
+    REQUIRE(version);
+    *version = VERSION;
+    return CUDA_SUCCESS;
+}
+
+cudaError_t zli_cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
+                                                 unsigned long long flags,
+                                                 cudaDriverEntryPointQueryResult *status) {
+    bool per_thread = zlCompatUsePerThreadStream(false);
+    zlCompatUsePerThreadStream(per_thread);
+    if (!flags && per_thread) flags = CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    return cuGetProcAddress_v2(name, function, (int)version, flags, status);
+}
+
+cudaError_t zli_cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
+                                        cudaDriverEntryPointQueryResult *status) {
+    return zli_cudaGetDriverEntryPointByVersion(name, function, VERSION, flags, status);
+}
+
+// The runtime holds one reference to each primary context that it has used, for good.
+static cudaError_t primary_context(int device, CUcontext *context) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool is_held[MAX_DEVICES];
+    TRY(cuDevicePrimaryCtxRetain(context, device));
+    pthread_mutex_lock(&lock);
+    bool was_held = is_held[device];
+    is_held[device] = true;
+    pthread_mutex_unlock(&lock);
+    return was_held ? cuDevicePrimaryCtxRelease_v2(device) : CUDA_SUCCESS;
+}
+
+cudaError_t zli_cudaSetDevice(int device) {
+    CUcontext context;
+    TRY(primary_context(device, &context));
+    return cuCtxSetCurrent(context);
+}
+
+cudaError_t zli_ensure_context(void) {
+    CUcontext context = NULL;
+    TRY(cuInit(0));
+    TRY(cuCtxGetCurrent(&context));
+    return context ? CUDA_SUCCESS : zli_cudaSetDevice(0);
+}
+
+cudaError_t zli_cudaInitDevice(int device, unsigned device_flags, unsigned are_flags_valid) {
+    CUcontext context;
+    REQUIRE(are_flags_valid <= 1);
+    TRY(primary_context(device, &context));
+    return are_flags_valid ? cuDevicePrimaryCtxSetFlags_v2(device, device_flags) : CUDA_SUCCESS;
+}
+
+cudaError_t zli_cudaGetDeviceCount(int *count) {
+    REQUIRE(count);
+    *count = 0;
+    TRY(cuInit(0));
+    return cuDeviceGetCount(count);
+}
+
+cudaError_t zli_cudaGetDevice(int *device) {
+    CUcontext context = NULL;
+    REQUIRE(device);
+    TRY(cuCtxGetCurrent(&context));
+    *device = 0;
+    return context ? cuCtxGetDevice(device) : CUDA_SUCCESS;
+}
+
+// All the devices claim the same capability, and the first is the one that zl prefers.
+cudaError_t zli_cudaChooseDevice(int *device, const cudaDeviceProp *wanted) {
+    REQUIRE(wanted);
+    return cuDeviceGet(device, 0);
+}
+
+cudaError_t zli_cudaDeviceReset(void) {
+    int device = 0;
+    CUcontext context;
+    TRY(zli_cudaGetDevice(&device));
+    TRY(cuDevicePrimaryCtxReset_v2(device));
+    TRY(primary_context(device, &context)); // Other threads still have it current.
+    return zli_rebind_managed();
+}
+
+static int attribute(CUdevice_attribute which, int device) {
+    int value = 0;
+    return cuDeviceGetAttribute(&value, which, device) ? 0 : value;
+}
+
+cudaError_t zli_device_properties(cudaDeviceProp *properties, int device) {
+    REQUIRE(properties);
+#define OF(name) attribute(CU_DEVICE_ATTRIBUTE_##name, device)
+    *properties =
+        (cudaDeviceProp){.sharedMemPerBlock = OF(MAX_SHARED_MEMORY_PER_BLOCK),
+                         .regsPerBlock = OF(MAX_REGISTERS_PER_BLOCK),
+                         .warpSize = OF(WARP_SIZE),
+                         .memPitch = OF(MAX_PITCH),
+                         .maxThreadsPerBlock = OF(MAX_THREADS_PER_BLOCK),
+                         .maxThreadsDim = {OF(MAX_BLOCK_DIM_X), OF(MAX_BLOCK_DIM_Y), OF(MAX_BLOCK_DIM_Z)},
+                         .maxGridSize = {OF(MAX_GRID_DIM_X), OF(MAX_GRID_DIM_Y), OF(MAX_GRID_DIM_Z)},
+                         .totalConstMem = OF(TOTAL_CONSTANT_MEMORY),
+                         .major = OF(COMPUTE_CAPABILITY_MAJOR),
+                         .minor = OF(COMPUTE_CAPABILITY_MINOR),
+                         .textureAlignment = OF(TEXTURE_ALIGNMENT),
+                         .texturePitchAlignment = OF(TEXTURE_PITCH_ALIGNMENT),
+                         .multiProcessorCount = OF(MULTIPROCESSOR_COUNT),
+                         .integrated = OF(INTEGRATED),
+                         .canMapHostMemory = OF(CAN_MAP_HOST_MEMORY),
+                         .concurrentKernels = OF(CONCURRENT_KERNELS),
+                         .pciBusID = OF(PCI_BUS_ID),
+                         .pciDeviceID = OF(PCI_DEVICE_ID),
+                         .pciDomainID = OF(PCI_DOMAIN_ID),
+                         .asyncEngineCount = OF(ASYNC_ENGINE_COUNT),
+                         .unifiedAddressing = OF(UNIFIED_ADDRESSING),
+                         .l2CacheSize = OF(L2_CACHE_SIZE),
+                         .maxThreadsPerMultiProcessor = OF(MAX_THREADS_PER_MULTIPROCESSOR),
+                         .streamPrioritiesSupported = OF(STREAM_PRIORITIES_SUPPORTED),
+                         .globalL1CacheSupported = OF(GLOBAL_L1_CACHE_SUPPORTED),
+                         .localL1CacheSupported = OF(LOCAL_L1_CACHE_SUPPORTED),
+                         .sharedMemPerMultiprocessor = OF(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+                         .regsPerMultiprocessor = OF(MAX_REGISTERS_PER_MULTIPROCESSOR),
+                         .managedMemory = OF(MANAGED_MEMORY),
+                         .hostNativeAtomicSupported = OF(HOST_NATIVE_ATOMIC_SUPPORTED),
+                         .pageableMemoryAccess = OF(PAGEABLE_MEMORY_ACCESS),
+                         .concurrentManagedAccess = OF(CONCURRENT_MANAGED_ACCESS),
+                         .canUseHostPointerForRegisteredMem = OF(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM),
+                         .cooperativeLaunch = OF(COOPERATIVE_LAUNCH),
+                         .sharedMemPerBlockOptin = OF(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+                         .maxBlocksPerMultiProcessor = OF(MAX_BLOCKS_PER_MULTIPROCESSOR),
+                         .hostRegisterSupported = OF(HOST_REGISTER_SUPPORTED),
+                         .memoryPoolsSupported = OF(MEMORY_POOLS_SUPPORTED),
+                         ONLY_IN_12(.clockRate = OF(CLOCK_RATE), .deviceOverlap = OF(GPU_OVERLAP))};
+    TRY(cuDeviceGetName(properties->name, sizeof properties->name, device));
+    TRY(cuDeviceGetUuid_v2(&properties->uuid, device));
+    return cuDeviceTotalMem_v2(&properties->totalGlobalMem, device);
+}

@@ -1,0 +1,53 @@
+// The runtime, a thin layer over the driver. It is built once for each ZLI_RUNTIME_MAJOR. The two APIs number
+// their errors alike, so a driver's result is returned as it is.
+#ifndef ZLI_RUNTIME_H
+#define ZLI_RUNTIME_H
+
+#include "api/driver.h"
+#include "api/runtime_types.h"
+
+#define CALL(name, twin, ...) cudaError_t zli_##name(PARAMETERS(__VA_ARGS__));
+#define SAME(...)
+#include "api/runtime.def"
+#undef CALL
+#undef SAME
+
+/// One of the errors that only the runtime has.
+static inline cudaError_t own_error(int code) { return (cudaError_t)code; }
+/// The driver writes an address as a number, of the same size.
+static inline CUdeviceptr *as_result(void **pointer) { return (CUdeviceptr *)pointer; }
+
+/// Keeps an error for cudaGetLastError, and returns it.
+cudaError_t zli_remember(cudaError_t result);
+
+// ---- device.c
+
+/// Makes the primary context of device 0 current, if the thread has no context.
+cudaError_t zli_ensure_context(void);
+cudaError_t zli_device_properties(cudaDeviceProp *properties, int device);
+
+// ---- registry.c
+
+typedef struct symbol symbol; // A kernel or a variable that nvcc's code has registered.
+
+/// By the address that stands for it on the host. NULL if there is none.
+symbol *zli_symbol(const void *host);
+/// These two load the symbol's binary when it is first needed.
+cudaError_t zli_symbol_kernel(symbol *known, CUkernel *kernel);
+cudaError_t zli_symbol_variable(symbol *known, CUdeviceptr *address, size_t *bytes);
+/// Points the host at the managed variables anew, after a reset has freed them.
+cudaError_t zli_rebind_managed(void);
+
+// ---- launch.c, memory.c, stream.c
+
+cudaError_t zli_launch_symbol(cudaKernel_t handle, dim3 grid, dim3 block, void **args, size_t shared_bytes,
+                              cudaStream_t stream);
+cudaError_t zli_set_kernel_attribute(cudaKernel_t kernel, cudaFuncAttribute attribute, int value, int device);
+cudaError_t zli_advise(const void *memory, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location);
+cudaError_t zli_prefetch(const void *memory, size_t bytes, cudaMemLocation location, unsigned flags,
+                         cudaStream_t stream);
+cudaError_t zli_capture_info(cudaStream_t stream, cudaStreamCaptureStatus *status, unsigned long long *id,
+                             cudaGraph_t *graph, const cudaGraphNode_t **nodes,
+                             const cudaGraphEdgeData **edges, size_t *count);
+
+#endif
