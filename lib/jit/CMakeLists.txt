@@ -1,4 +1,1 @@
-if(NOT TARGET zl_lower)
-  return()
-endif()
 zl_add_part(jit USES parser lower exec LIBRARIES Threads::Threads)

@@ -72,8 +72,6 @@ static zl_status lower_into(zl_code *code, const zli_unit *unit, uint32_t kernel
     zl_status status =
         zli_lower_kernel(unit->module, unit->description, &options, &code->arena, object, error);
     if (status) return status;
-    zli_log(ZL_LOG_INFO, "lowered %s for %s and the block (%u, %u, %u)", options.kernel, options.target,
-            block[0], block[1], block[2]);
     *entry = object->entries[0];
     entry->kernel = 0;
     object->entries = entry;

@@ -1,0 +1,1 @@
+zl_add_device_test(jit zl::zl)
