@@ -132,8 +132,12 @@ static value shared_start(builder *ir) { return ir_i32(ir, 0); }
 static value stack_used(builder *ir) {
     value top =
         zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(zli_ir_pointer_type(ir, SPACE_LOCAL)), NO_VALUES);
-    return ir_call(ir, "llvm.usub.sat",
-                   VALUES(ir_from_pointer(ir, top, ir->i32), ir_i32(ir, (int64_t)ir->plan->local_bytes)));
+    value used = ir_from_pointer(ir, top, ir->i32);
+    // LLVM divides the stack pointer by the wave's size even on the chips where it counts one lane's bytes.
+    unsigned model = ir->processor.model;
+    if ((model >= 0x940 && model < 0x1000) || model >= 0x1100)
+        used = ir_mul(ir, used, ir_i32(ir, ir->processor.wave_size));
+    return ir_call(ir, "llvm.usub.sat", VALUES(used, ir_i32(ir, (int64_t)ir->plan->local_bytes)));
 }
 
 static value is_in_space(builder *ir, zli_space space, value pointer) {
