@@ -92,16 +92,15 @@ template <class T> ZL_DEVICE T log1p(T x) {
     return sum == 1 || sum == infinity<T>() ? x : log(sum) * (x / (sum - 1));
 }
 
-// The logarithm is kept in two parts, because y magnifies its error.
+// The logarithm is kept in two parts, because y magnifies its error. The .rn products are never fused.
 ZL_DEVICE double positive_power(double x, double y) {
-#pragma clang fp contract(off)
     int exponent;
     double m = split(x, exponent), sum = m + 1, s = (m - 1) / sum;
     double s_rest = (fma(-s, sum, m - 1) - s * (m - (sum - 1))) / sum;
-    double whole = exponent * ln2, high = whole + 2 * s;
+    double whole = __nvvm_mul_rn_d(exponent, ln2), high = whole + 2 * s;
     double low = (whole - high) + 2 * s + fma(double(exponent), ln2, -whole) + exponent * ln2_rest +
                  2 * (s_rest * (1 + s * s) + odd_series<11>(s, s * s));
-    double logarithm = high + low, product = y * logarithm;
+    double logarithm = high + low, product = __nvvm_mul_rn_d(y, logarithm);
     return exp(product, fma(y, logarithm, -product) + y * (low - (logarithm - high)));
 }
 
