@@ -40,9 +40,21 @@ static bool add_ptx(const char *name, const char *text, size_t size, parts *foun
 // Only the compiler can instantiate a template or look into a namespace.
 static bool needs_compiler(const char *kernel) { return strpbrk(kernel, "<:") != NULL; }
 
+// With line information, checked mode names the line of the source and not that of the PTX.
+static string_list source_flags(const command_line *line) {
+    const string_list *given = &line->values[OPTION_FLAG];
+    string_list flags = {allocate(given->count + 1, sizeof(char *)), given->count};
+    memcpy(flags.items, given->items, given->count * sizeof(char *));
+    const char *variable = getenv("ZL_CHECK");
+    if (has_option(line, OPTION_CHECKED) || (variable && !strcmp(variable, "1")))
+        flags.items[flags.count++] = "-lineinfo";
+    return flags;
+}
+
 // The C++ names among the kernels are looked up in the first source file, and replaced by their symbols.
 static bool add_source(const command_line *line, const char *path, parts *found, input *loaded) {
     const char **expressions = allocate(loaded->kernel_count, sizeof *expressions);
+    string_list flags = source_flags(line);
     zl_source_options options = {
         .size = sizeof options,
         .compiler = option_value(line, OPTION_COMPILER),
@@ -51,8 +63,8 @@ static bool add_source(const command_line *line, const char *path, parts *found,
         .include_path_count = line->values[OPTION_INCLUDE].count,
         .defines = line->values[OPTION_DEFINE].items,
         .define_count = line->values[OPTION_DEFINE].count,
-        .flags = line->values[OPTION_FLAG].items,
-        .flag_count = line->values[OPTION_FLAG].count,
+        .flags = flags.items,
+        .flag_count = flags.count,
         .name_expressions = expressions,
         .relocatable = found->several_files,
     };
@@ -62,6 +74,7 @@ static bool add_source(const command_line *line, const char *path, parts *found,
     zl_compilation *compilation = NULL;
     bool ok = succeeds(zl_source_compile_file(path, &options, &compilation, ERROR));
     free(expressions);
+    free(flags.items);
     if (!ok) return false;
     if (!has_option(line, OPTION_QUIET)) fputs(zl_compilation_warnings(compilation), stderr);
     for (size_t i = 0, next = 0; i < loaded->kernel_count; i++) {
@@ -69,7 +82,8 @@ static bool add_source(const command_line *line, const char *path, parts *found,
         free(loaded->kernels[i]);
         loaded->kernels[i] = format_text("%s", zl_compilation_lowered_name(compilation, next++));
     }
-    char *name = format_text("%s.ptx", path); // The parser's lines are those of the PTX, not of the source.
+    char *name =
+        format_text("PTX of %s", path); // The parser's lines are those of the PTX, not of the source.
     const char *ptx = zl_compilation_ptx(compilation);
     ok = add_ptx(name, ptx, strlen(ptx), found);
     if (!found->several_files) loaded->compiled_ptx = format_text("%s", ptx);

@@ -34,13 +34,13 @@ static bool load_program(const command_line *line, const input *loaded, zl_devic
 static bool choose_kernel(const input *loaded, zl_program *program, const zl_kernel **kernel) {
     uint32_t count = zl_program_describe(program)->kernel_count;
     if (loaded->kernel_count > 1) return fail_usage("zl run launches one kernel");
-    if (loaded->kernel_count || count == 1) {
-        const char *name = loaded->kernel_count ? loaded->kernels[0] : zl_program_kernel_name(program, 0);
-        return succeeds(zl_program_kernel(program, name, kernel, ERROR));
-    }
     if (!count) {
         fail("there is no kernel to run");
         return hint("a template needs its arguments, as in --kernel 'sum<float>'");
+    }
+    if (loaded->kernel_count || count == 1) {
+        const char *name = loaded->kernel_count ? loaded->kernels[0] : zl_program_kernel_name(program, 0);
+        return succeeds(zl_program_kernel(program, name, kernel, ERROR));
     }
     fail("there are %u kernels, so choose one with --kernel:", count);
     for (uint32_t i = 0; i < count; i++) fprintf(stderr, "  %s\n", zl_program_kernel_name(program, i));
@@ -210,10 +210,10 @@ const command run_command = {
     "compile.\n"
     "Without --print or --save, the arrays that the kernel changed are printed, long ones in short.\n\n"
     "There is one argument for each parameter:\n"
-    "  8  -3  0xff  2.5        a number, typed by the kernel's signature; 2.5f32 or 8u64 says the type\n"
-    "  data.npy                an array from a NumPy file, which is left as it is\n"
-    "  TYPE:SHAPE[:FILL]       a new array: f32:1000, u8:480x640:random, s32:6:1,2,3\n"
-    "  NAME=ARRAY              the same with a name, for the output, --print and --save\n"
+    "  8  -3  0xff  2.5          a number, typed by the kernel's signature; 2.5f32 or 8u64 says the type\n"
+    "  data.npy                  an array from a NumPy file, which is left as it is\n"
+    "  TYPE:SHAPE[:FILL]         a new array: f32:1000, u8:480x640:random, s32:6:1,2,3\n"
+    "  NAME=ARRAY                the same with a name, for the output, --print and --save\n"
     "  struct:7u32,2.5f32,f32:8  a struct, field by field\n"
     "TYPE is u8, s8, u16, s16, u32, s32, u64, s64, f16, bf16, f32 or f64.\n"
     "FILL is zeros (the default), ones, iota (0, 1, 2...), random (the same each run), or values to "

@@ -104,6 +104,7 @@ static uint32_t column_in_source(const first_error *found, const char *line) {
 static zl_status report(zli_request *request, const first_error *found, zl_error **error) {
     zli_place place = {request->name, .line = found->line};
     if (found->line) place.file = zli_request_format(request, "%.*s", (int)found->file_length, found->start);
+    if (!strcmp(place.file, "__nv_name_map")) place = (zli_place){.file = "name expression"}; // NVRTC's own.
     zli_text header = {0};
     bool in_source = !strcmp(place.file, request->name);
     if (!in_source) zli_file_read(place.file, LARGEST_QUOTED_FILE_BYTES, &header, NULL);

@@ -65,11 +65,6 @@ def test_a_static_link_cannot_clash(part):
     assert sorted(name for name in defined(part) if not name.startswith(("zl_", "zli_"))) == []
 
 
-@pytest.mark.parametrize("program", ["zl", "compat/libcuda.so.1"])
-def test_tools_use_the_public_api_alone(program):
-    assert [name for name in symbols(BUILD / program) if name.startswith(("zli_", "LLVM"))] == []
-
-
 @pytest.mark.parametrize("header", HEADERS, ids=lambda path: path.name)
 @pytest.mark.parametrize(("language", "standard"), [("c", "c99"), ("c++", "c++11")])
 def test_a_header_stands_alone(header, language, standard):

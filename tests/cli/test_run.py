@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from programs import HEADER, KERNELS, SAXPY, device, refusal, write, zl
+from programs import HEADER, KERNELS, SAXPY, device, refusal, setting, write, zl
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -162,6 +162,15 @@ def test_a_wild_address_is_explained():
 
 def test_checked_mode_finds_an_overrun():
     assert "thread" in refusal("run", SAXPY, "--checked", "-n9", "9", "2", "f32:8", "f32:8")
+
+
+@pytest.mark.parametrize(
+    "chosen", [[], ["--compiler", setting("ZL_CLANG")]], ids=["the first found", "clang"]
+)
+def test_checked_mode_names_the_source_line(chosen):
+    assert "saxpy.cu:4" in refusal(
+        "run", KERNELS / "saxpy.cu", *chosen, "--checked", "-n9", "9", "2", "f32:8", "f32:8"
+    )
 
 
 def test_a_failed_assertion_is_an_error():

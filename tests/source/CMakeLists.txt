@@ -1,9 +1,18 @@
-# One program, run under each compiler. NVRTC and nvcc are skipped where they are not installed.
-add_executable(test_source source_test.c)
-target_link_libraries(test_source PRIVATE PkgConfig::CMOCKA zl_source)
-foreach(compiler nvrtc nvcc clang)
-  add_test(NAME source.${compiler} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/in-scratch" $<TARGET_FILE:test_source>)
-  set_tests_properties(source.${compiler} PROPERTIES ENVIRONMENT ZL_CUDA_COMPILER=${compiler} SKIP_RETURN_CODE 77)
+# Each program runs under several compilers. NVRTC and nvcc are skipped where they are not installed.
+foreach(program source memory)
+  add_executable(test_source_${program} ${program}_test.c)
+  target_link_libraries(test_source_${program} PRIVATE PkgConfig::CMOCKA zl_source)
 endforeach()
-set_tests_properties(source.clang PROPERTIES ENVIRONMENT "ZL_CUDA_COMPILER=${ZL_CLANG}")
+
+function(add_source_test name program compiler)
+  add_test(NAME source.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/in-scratch" $<TARGET_FILE:test_source_${program}>)
+  set_tests_properties(source.${name} PROPERTIES ENVIRONMENT "ZL_CUDA_COMPILER=${compiler}" SKIP_RETURN_CODE 77
+                       LABELS "source;sanitized")
+endfunction()
+
+add_source_test(nvrtc source nvrtc)
+add_source_test(nvcc source nvcc)
+add_source_test(clang source "${ZL_CLANG}")
+add_source_test(memory.nvrtc memory nvrtc)
+add_source_test(memory.spawned memory "${CMAKE_CURRENT_SOURCE_DIR}/mock-clang")
 zl_add_pytest(source.prelude test_prelude.py source)
