@@ -124,6 +124,7 @@ static zl_status choose_kind(zl_device_kind *kind, zl_error **error) {
 static void destroy(zl_device *device) {
     device->backend->close(device);
     pthread_mutex_destroy(&device->services.lock);
+    pthread_mutex_destroy(&device->services.news_lock);
     pthread_mutex_destroy(&device->lock);
     pthread_cond_destroy(&device->variant_made);
     ZLI_VECTOR_FREE(&device->allocations);
@@ -160,7 +161,7 @@ static zl_status create(zl_device_kind kind, uint32_t index, zl_device **made, z
     zli_hash_add_string(&identity, device->product);
     zli_hash_add_string(&identity, *device->pci_bus_id ? device->pci_bus_id : device->name);
     memcpy(device->info.uuid, &identity, sizeof identity);
-    zli_log(ZL_LOG_INFO, "opened %s: %s (%s)", device->name, device->product, device->target);
+
     device->next = open_devices;
     *made = open_devices = device;
     return ZL_OK;
@@ -186,6 +187,7 @@ zl_status zl_device_open(const char *name, zl_device **device, zl_error **error)
     if (!found) status = create(kind, index, &found, error);
     if (found) found->references++;
     pthread_mutex_unlock(&list_lock);
+    if (found) zli_log(ZL_LOG_INFO, "opened %s: %s (%s)", found->name, found->product, found->target);
     *device = found;
     return status;
 }

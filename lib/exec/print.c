@@ -70,7 +70,7 @@ static void render_conversion(const char *flags, const zli_conversion *each, cur
     }
 }
 
-void zli_print_render(const char *body, size_t bytes, zli_text *text) {
+static void render_record(const char *body, size_t bytes, zli_text *text) {
     cursor in = {body, body + bytes};
     for (const char *format = take_string(&in); *format;) {
         size_t plain = strcspn(format, "%");
@@ -113,7 +113,7 @@ static zl_status hand_on(const zli_services *services, const char *records, uint
     for (uint64_t at = 0, bytes; !text.failed && (bytes = record_bytes(records, at, end)); at += bytes) {
         locale_t hosts = uselocale(plain);
         text.size = 0;
-        zli_print_render(records + at + 8, bytes - 8, &text);
+        render_record(records + at + 8, bytes - 8, &text);
         uselocale(hosts);
         if (text.failed || !text.size) continue;
         if (services->print)
@@ -145,6 +145,10 @@ static zl_status take_records(zl_device *device, uint64_t tail, uint64_t bytes, 
 zl_status zli_print_collect(zl_device *device, zl_error **error) {
     zli_services *services = &device->services;
     zli_print_ring ring;
+    pthread_mutex_lock(&services->lock);
+    bool exists = services->print_ring; // It then never changes.
+    pthread_mutex_unlock(&services->lock);
+    if (!exists) return ZL_OK;
     zl_status status = zli_transfer(device, &ring, &services->runtime->print, sizeof ring, error);
     if (status) return status;
     if (ring.dropped != services->print_dropped)

@@ -19,6 +19,7 @@ static const struct {
 void zli_services_init(zl_device *device) {
     zli_services *services = &device->services;
     pthread_mutex_init(&services->lock, NULL);
+    pthread_mutex_init(&services->news_lock, NULL);
     services->limits[ZL_LIMIT_STACK] = device->info.kind == ZL_DEVICE_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES;
     services->limits[ZL_LIMIT_HEAP] = HEAP_BYTES;
     services->limits[ZL_LIMIT_PRINTF] = PRINT_BYTES;
@@ -193,10 +194,10 @@ zl_status zl_device_set_limit(zl_device *device, zl_limit limit, size_t bytes, z
 
 void zl_device_set_print(zl_device *device, zl_print_function function, void *user) {
     if (!device) return;
-    pthread_mutex_lock(&device->services.lock);
+    pthread_mutex_lock(&device->services.news_lock);
     device->services.print = function;
     device->services.print_user = user;
-    pthread_mutex_unlock(&device->services.lock);
+    pthread_mutex_unlock(&device->services.news_lock);
 }
 
 static zl_status queue_word(zl_stream *stream, void *to, uint32_t value, zl_error **error) {
@@ -251,27 +252,33 @@ zl_status zli_services_launch(zl_stream *stream, const zli_launch *launch, zl_er
     return status;
 }
 
+static zl_status collect(zl_device *device, zl_error **error) {
+    zl_status status = zli_print_collect(device, error);
+    pthread_mutex_lock(&device->services.lock);
+    if (!status) status = zli_failure_collect(device, error);
+    pthread_mutex_unlock(&device->services.lock);
+    return status;
+}
+
 // The doorbell has a second bit while a thread collects, so that another that waits does not return early.
 zl_status zli_services_collect(zl_device *device, zl_error **error) {
     enum { RUNG = 1, COLLECTING = 2 };
     zli_services *services = &device->services;
     atomic_uint *doorbell = services->doorbell;
     if (!doorbell || !*doorbell) return ZL_OK;
-    pthread_mutex_lock(&services->lock);
+    pthread_mutex_lock(&services->news_lock);
     zl_status status = ZL_OK;
-    if (atomic_exchange(doorbell, COLLECTING) == RUNG) {
-        if (services->print_ring) status = zli_print_collect(device, error);
-        if (status) *doorbell = RUNG;
-        if (!status) status = zli_failure_collect(device, error);
-    }
+    if (atomic_exchange(doorbell, COLLECTING) == RUNG) status = collect(device, error);
+    if (status) *doorbell = RUNG; // There may be more than this wait could tell.
     atomic_fetch_and(doorbell, RUNG);
-    pthread_mutex_unlock(&services->lock);
+    pthread_mutex_unlock(&services->news_lock);
     return status;
 }
 
 void zli_services_forget(zl_device *device) {
     zli_services *services = &device->services;
     zli_runtime *runtime = services->runtime;
+    pthread_mutex_init(&services->news_lock, NULL);
     if (device->info.kind != ZL_DEVICE_CPU) services->doorbell = NULL; // Pinned memory is not inherited.
     if (device->info.kind != ZL_DEVICE_CPU || !runtime) return;
     zli_print_ring *ring = &runtime->print;

@@ -19,16 +19,21 @@ typedef struct zli_ranges { // What checked kernels may use. The two lists run i
 } zli_ranges;
 
 typedef struct zli_services { // Each part is made when a kernel first needs it.
-    pthread_mutex_t lock;
-    atomic_size_t limits[ZL_LIMIT_PRINTF + 1];
+    // Guards the collecting of news and the next three fields. It comes before every other lock, and a fork
+    // does not take it: the host's print function may be waiting for a lock that the forking thread holds.
+    pthread_mutex_t news_lock;
     zl_print_function print;
     void *print_user;
+    uint64_t print_dropped;
+
+    pthread_mutex_t lock;
+    atomic_size_t limits[ZL_LIMIT_PRINTF + 1];
 
     zl_stream *stream;               // For zl's own copies, which must not wait for the host's work.
     _Atomic(zli_runtime *) runtime;  // In the device's memory.
     _Atomic(atomic_uint *) doorbell; // Pinned, so that a wait with no news costs one read.
     char *print_ring, *heap;
-    uint64_t print_bytes, print_dropped;
+    uint64_t print_bytes;
     bool needs_stack;
     uint32_t largest_local_bytes; // Among the variants that need a stack.
     zl_event *grid_sync_done;
@@ -54,12 +59,12 @@ zl_status zli_services_collect(zl_device *device, zl_error **error);
 /// Copies, or zeroes if `from` is NULL, and waits for only that. The runtime must exist.
 zl_status zli_transfer(zl_device *device, void *to, const void *from, size_t bytes, zl_error **error);
 
-// The parts, which are called with the lock held.
+/// Wants only `news_lock` held.
 zl_status zli_print_collect(zl_device *device, zl_error **error);
-/// Appends what printf prints for the body of a record.
-void zli_print_render(const char *body, size_t bytes, zli_text *text);
+// These two want `lock` held.
 zl_status zli_failure_collect(zl_device *device, zl_error **error);
 zl_status zli_ranges_update(zl_device *device, zl_error **error);
+
 void zli_ranges_free(zli_ranges *checked);
 
 #endif

@@ -45,8 +45,8 @@ static void is_printed(void **state) {
                    ZL_OUT(&result, 4)),
               &error));
     OK(zl_memory_free(strings, &error));
-    assert_string_equal(output, row->printed);
     assert_int_equal(result, row->result);
+    assert_string_equal(output, row->printed);
 }
 
 // Gives the count of lines, each of which must be another thread's index.
