@@ -26,6 +26,8 @@ static void saves_the_files(void **state) {
     (void)state;
     static const char *const targets[] = {"cpu:x86-64-v2", "gfx902", "gfx1100", NULL};
     save("all.zlc", targets, (variant[]){{"scale", 0}, {"scale", 64}, {"gather", 0}, {0}});
+    save("services.zlc", targets,
+         (variant[]){{"print_indexes", 0}, {"allocate", 0}, {"recurse", 0}, {"meet", 0}, {0}});
     save("block_64.zlc", targets, (variant[]){{"scale", 64}, {0}});
     save("gfx803.zlc", (const char *[]){"gfx803", NULL}, (variant[]){{"scale", 0}, {0}});
     save("recurse.zlc", (const char *[]){"cpu", NULL}, (variant[]){{"recurse", 0}, {0}});

@@ -32,7 +32,7 @@ static int finish(void **state) {
 #define HEADER ".version 8.0\n.target sm_80\n.address_size 64\n"
 #define STORES(name, value)                                                                                  \
     ".entry " name "(.param .u64 p) { .reg .u64 %p; ld.param.u64 %p, [p]; st.global.u32 [%p], " value "; "   \
-                                                                                                      "}\n"
+    "}\n"
 #define TEXTURES                                                                                             \
     ".entry sample(.param .u64 t) { .reg .u64 %t; .reg .f32 %f<4>; ld.param.u64 %t, [t];\n"                  \
     "tex.1d.v4.f32.f32 {%f0, %f1, %f2, %f3}, [%t, {%f0}]; }\n"
