@@ -61,6 +61,7 @@ typedef struct builder {
     zli_arena arena;
     owned_map *maps;
     zli_map *strings;
+    struct matrix_helper *matrix_helpers;
     zli_text diagnostics; // LLVM's errors.
     zli_text output;      // What the target made.
     const char *hint;     // For the next refusal.

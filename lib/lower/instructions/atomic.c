@@ -1,10 +1,9 @@
 // atom and red.
 #include "lower/address.h"
+#include "lower/instructions/floats.h"
 #include "lower/instructions/lowerings.h"
 #include "lower/instructions/memory.h"
-#include "lower/ir.h"
-
-#include <string.h>
+#include "lower/loop.h"
 
 // On the CPU a block's threads take turns on one OS thread, and change only at a waiting point.
 static bool is_uncontended(builder *ir, const atomic_access *access, value operand) {
@@ -49,10 +48,9 @@ static value describe(builder *ir, const atomic_access *access, value instructio
     if (ir->target->family != FAMILY_AMDGPU || access->space == SPACE_SHARED) return instruction;
     if (LLVMTypeOf(instruction) == ir->f32) zli_ir_mark(ir, instruction, "amdgpu.ignore.denormal.mode");
     if (access->space == SPACE_GENERIC) {
-        static const char kind[] = "noalias.addrspace";
         unsigned local = ir->target->address_space[SPACE_LOCAL];
         value range[] = {ir_i32(ir, local), ir_i32(ir, local + 1)};
-        LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(ir->context, kind, strlen(kind)),
+        LLVMSetMetadata(instruction, zli_ir_metadata_kind(ir, "noalias.addrspace"),
                         LLVMMDNodeInContext(ir->context, range, 2));
     }
     return instruction;
@@ -67,6 +65,20 @@ value zli_ir_atomic(builder *ir, const atomic_access *access, LLVMAtomicRMWBinOp
     return describe(ir, access,
                     LLVMBuildAtomicRMWSyncScope(ir->at, operation, access->pointer, operand, access->ordering,
                                                 zli_ir_scope(ir, access->scope)));
+}
+
+static value compare_and_swap(builder *ir, const atomic_access *access, value expected, value wanted) {
+    if (is_uncontended(ir, access, expected)) {
+        value old = take_turn(ir, access, LLVMTypeOf(expected));
+        end_turn(ir, access, ir_select(ir, ir_eq(ir, old, expected), wanted, old));
+        return old;
+    }
+    bool acquires =
+        access->ordering == LLVMAtomicOrderingAcquire || access->ordering == LLVMAtomicOrderingAcquireRelease;
+    LLVMAtomicOrdering on_failure = acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic;
+    value pair = LLVMBuildAtomicCmpXchgSyncScope(ir->at, access->pointer, expected, wanted, access->ordering,
+                                                 on_failure, zli_ir_scope(ir, access->scope));
+    return LLVMBuildExtractValue(ir->at, describe(ir, access, pair), 0, "");
 }
 
 static atomic_access begin_access(builder *ir, const operands *op) {
@@ -91,26 +103,40 @@ static LLVMAtomicRMWBinOp integer_operation(const operands *op) {
     return LLVMAtomicRMWBinOpXchg;
 }
 
-// LLVM's bfloat would need a conversion routine on the CPU that not every C library has.
+static LLVMAtomicRMWBinOp float_operation(const operands *op) {
+    if (op_has(op, MOD_ADD)) return LLVMAtomicRMWBinOpFAdd;
+    return op_has(op, MOD_MIN) ? LLVMAtomicRMWBinOpFMin : LLVMAtomicRMWBinOpFMax;
+}
+
+// LLVM's own loop would call conversion routines that the CPU's code cannot link.
+static value update_half(builder *ir, const operands *op, const atomic_access *access, value operand) {
+    zli_type format = zli_float_format(op->type)->lane;
+    type half = zli_ir_type(ir, format);
+    value right = zli_ir_widen(ir, ir_bitcast(ir, operand, half), format);
+    value seen = zli_ir_make_atomic(ir, ir_load(ir, ir->i16, access->pointer), LLVMAtomicOrderingMonotonic,
+                                    access->scope);
+    ir_loop loop = ir_begin_loop(ir, &seen, 1);
+    value left = zli_ir_widen(ir, ir_bitcast(ir, loop.carried[0], half), format);
+    value result =
+        op_has(op, MOD_ADD)
+            ? ir_fadd(ir, left, right)
+            : ir_call(ir, op_has(op, MOD_MIN) ? "llvm.minimumnum" : "llvm.maximumnum", VALUES(left, right));
+    result = ir_as_int(ir, zli_ir_narrow(ir, result, format, ROUND_NEAREST));
+    seen = compare_and_swap(ir, access, loop.carried[0], result);
+    ir_repeat_while(ir, &loop, ir_ne(ir, seen, loop.carried[0]), &seen);
+    return seen;
+}
+
 static value update_float(builder *ir, const operands *op, const atomic_access *access, value operand) {
-    zli_atomic_kind kind = op_has(op, MOD_MIN) ? ATOMIC_MIN : op_has(op, MOD_MAX) ? ATOMIC_MAX : ATOMIC_ADD;
-    if (LLVMTypeOf(operand) == ir->i16) {
-        value wide = ir_zext(ir, operand, ir->i32);
-        value old =
-            zli_ir_call(ir, "zli_atomic_bf16", ir->i32, VALUES(access->pointer, wide, ir_i32(ir, kind)));
-        return ir_trunc(ir, old, ir->i16);
-    }
-    static const LLVMAtomicRMWBinOp operations[] = {[ATOMIC_ADD] = LLVMAtomicRMWBinOpFAdd,
-                                                    [ATOMIC_MIN] = LLVMAtomicRMWBinOpFMin,
-                                                    [ATOMIC_MAX] = LLVMAtomicRMWBinOpFMax};
-    return zli_ir_atomic(ir, access, operations[kind], operand);
+    if (LLVMTypeOf(operand) == ir->i16) return update_half(ir, op, access, operand);
+    return zli_ir_atomic(ir, access, float_operation(op), operand);
 }
 
 // What one update covers. PTX makes each element atomic by itself, and halves go in pairs where they can.
 static type piece_type(builder *ir, const operands *op, unsigned total_bits) {
     if (op->type == TYPE_F32 || op->type == TYPE_F64) return zli_ir_type(ir, op->type);
+    if (ir->target->family == FAMILY_CPU) return ir->i16;
     bool is_brain = op->type == TYPE_BF16 || op->type == TYPE_BF16X2;
-    if (is_brain && ir->target->family == FAMILY_CPU) return ir->i16;
     type element = is_brain ? LLVMBFloatTypeInContext(ir->context) : ir->f16;
     return total_bits > 16 ? LLVMVectorType(element, 2) : element;
 }
@@ -141,14 +167,5 @@ void zli_lower_atom(builder *ir, operands *op) {
 
 void zli_lower_atom_cas(builder *ir, operands *op) {
     atomic_access access = begin_access(ir, op);
-    if (is_uncontended(ir, &access, op->b)) {
-        op->d = take_turn(ir, &access, LLVMTypeOf(op->b));
-        end_turn(ir, &access, ir_select(ir, ir_eq(ir, op->d, op->b), op->c, op->d));
-        return;
-    }
-    bool acquires = op_has(op, MOD_ACQUIRE) || op_has(op, MOD_ACQ_REL);
-    LLVMAtomicOrdering on_failure = acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic;
-    value pair = LLVMBuildAtomicCmpXchgSyncScope(ir->at, op->a, op->b, op->c, access.ordering, on_failure,
-                                                 zli_ir_scope(ir, access.scope));
-    op->d = LLVMBuildExtractValue(ir->at, describe(ir, &access, pair), 0, "");
+    op->d = compare_and_swap(ir, &access, op->b, op->c);
 }

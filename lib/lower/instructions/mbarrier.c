@@ -18,16 +18,9 @@ static value count_at(builder *ir, value state, unsigned start) {
     return ir_bits(ir, state, start + COUNT_BITS - 1, start);
 }
 
-// A generic address must point into shared memory.
-static value object_of(builder *ir, const operands *op) {
-    if (op->space == SPACE_SHARED) return op->a;
-    value generic = zli_ir_pointer_to_address(ir, SPACE_GENERIC, op->a);
-    return zli_ir_address_to_pointer(ir, SPACE_SHARED, zli_ir_from_generic(ir, SPACE_SHARED, generic));
-}
-
 // Gives the state from before the change.
 static value update(builder *ir, const operands *op, value change, LLVMAtomicOrdering ordering) {
-    atomic_access access = {SPACE_SHARED, object_of(ir, op), ordering, SCOPE_BLOCK};
+    atomic_access access = {SPACE_SHARED, zli_ir_shared_pointer(ir, op), ordering, SCOPE_BLOCK};
     zli_ir_check_access(ir, SPACE_SHARED, access.pointer, ir_i32(ir, 8), 8, true);
     value before = zli_ir_atomic(ir, &access, LLVMAtomicRMWBinOpAdd, change);
     value state = ir_add(ir, before, change);
@@ -45,7 +38,7 @@ static value update(builder *ir, const operands *op, value change, LLVMAtomicOrd
 void zli_lower_mbarrier_init(builder *ir, operands *op) {
     value state = ir_or(ir, field(ir, op->b, PENDING), ir_i64(ir, NO_TRANSACTIONS));
     state = ir_or(ir, state, field(ir, op->b, EXPECTED));
-    zli_ir_write(ir, SPACE_SHARED, object_of(ir, op), state, 8);
+    zli_ir_write(ir, SPACE_SHARED, zli_ir_shared_pointer(ir, op), state, 8);
 }
 
 void zli_lower_mbarrier_transactions(builder *ir, operands *op) {
@@ -65,7 +58,7 @@ void zli_lower_mbarrier_arrive(builder *ir, operands *op) {
 
 // try_wait may give up after a time that PTX leaves open. Here that time is zero.
 void zli_lower_mbarrier_wait(builder *ir, operands *op) {
-    value state = zli_ir_read(ir, SPACE_SHARED, object_of(ir, op), ir->i64, 8);
+    value state = zli_ir_read(ir, SPACE_SHARED, zli_ir_shared_pointer(ir, op), ir->i64, 8);
     zli_ir_make_atomic(ir, state, zli_ordering_of(op, LLVMAtomicOrderingAcquire), SCOPE_BLOCK);
     value awaited = op_has(op, MOD_PARITY) ? field(ir, op->b, PHASE) : op->b;
     op->d = ir_slt(ir, ir_xor(ir, state, awaited), ir_i64(ir, 0));

@@ -19,6 +19,12 @@ LLVMAtomicOrdering zli_ordering_of(const operands *op, LLVMAtomicOrdering otherw
     return op_has(op, MOD_SC) ? LLVMAtomicOrderingSequentiallyConsistent : otherwise;
 }
 
+value zli_ir_shared_pointer(builder *ir, const operands *op) {
+    if (op->space == SPACE_SHARED) return op->a;
+    value generic = zli_ir_pointer_to_address(ir, SPACE_GENERIC, op->a);
+    return zli_ir_address_to_pointer(ir, SPACE_SHARED, zli_ir_from_generic(ir, SPACE_SHARED, generic));
+}
+
 // x86 gains nothing from knowing more than 8, and would fault on a vector that breaks the promise.
 static value aligned(builder *ir, value access, unsigned alignment) {
     LLVMSetAlignment(access, ir->target->family == FAMILY_CPU ? (unsigned)zli_min(alignment, 8) : alignment);

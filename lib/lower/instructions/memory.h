@@ -9,6 +9,9 @@ memory_scope zli_scope_of(const operands *op, memory_scope otherwise);
 /// The ordering that an instruction names, or `otherwise`.
 LLVMAtomicOrdering zli_ordering_of(const operands *op, LLVMAtomicOrdering otherwise);
 
+/// The address `a` of an instruction that only works on shared memory, even if it is given a generic one.
+value zli_ir_shared_pointer(builder *ir, const operands *op);
+
 /// A checked, plain access at an address that is a multiple of `alignment`. Both give the instruction.
 value zli_ir_read(builder *ir, zli_space space, value pointer, type of, unsigned alignment);
 value zli_ir_write(builder *ir, zli_space space, value pointer, value x, unsigned alignment);

@@ -55,9 +55,6 @@ int32_t zli_print_format(zli_thread *thread, const char *format, const void *arg
 void *zli_heap_allocate(zli_thread *thread, uint64_t size);
 void zli_heap_free(zli_thread *thread, void *memory);
 
-typedef enum zli_atomic_kind { ATOMIC_ADD, ATOMIC_MIN, ATOMIC_MAX } zli_atomic_kind;
-uint32_t zli_atomic_bf16(uint16_t *address, uint32_t operand, zli_atomic_kind kind); ///< Gives the old bits.
-
 // Has the sign of a * b + c - nearest, taken exactly. `nearest` is that sum rounded, or 0.
 double zli_round_residual(double a, double b, double c, double nearest);
 

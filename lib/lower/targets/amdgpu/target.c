@@ -2,10 +2,12 @@
  * declares how much LDS it has, and LLVM places nothing there itself. */
 #include "lower/analysis/waiting.h"
 #include "lower/ir.h"
+#include "lower/matrix/fuse.h"
 #include "lower/passes/passes.h"
 #include "lower/plan.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/link.h"
+#include "lower/targets/amdgpu/matrix.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -68,7 +70,10 @@ static void build_kernel(builder *ir, value body) {
                       LLVMValueAsMetadata(ir_i32(ir, CODE_OBJECT_VERSION)));
     waiting waits = zli_analyze_waiting(ir, body);
     ir->entry.slow_path = waits.reason;
-    if (waits.reason) zli_amdgpu_schedule(ir, body, waits.has_barriers);
+    if (waits.reason)
+        zli_amdgpu_schedule(ir, body, waits.has_barriers);
+    else if (!ir->options.unoptimized)
+        zli_fuse_matrices(ir, body);
     value entry = zli_declare_entry(ir, ir->target->address_space[SPACE_PARAM], "byref");
     LLVMSetFunctionCallConv(entry, LLVMAMDGPUKERNELCallConv);
     LLVMSetVisibility(entry, LLVMProtectedVisibility);
@@ -162,4 +167,5 @@ const target zli_amdgpu_target = {
     .prepare_function = prepare_function,
     .optimize = optimize,
     .finish = finish,
+    .matrix_unit = zli_amdgpu_matrix_unit,
 };

@@ -4,6 +4,7 @@
 #include "lower/passes/passes.h"
 #include "lower/plan.h"
 #include "lower/target_math.h"
+#include "lower/targets/nvptx/native.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -188,6 +189,10 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
     if (!ir->standalone) zli_text_append(&ir->output, NULL, 1);
 }
 
+static bool override(builder *ir, operands *op) {
+    return zli_nvptx_keep_native(ir, op) || zli_nvptx_override_math(ir, op);
+}
+
 const target zli_nvptx_target = {
     .family = FAMILY_NVPTX,
     .triple = "nvptx64-nvidia-cuda",
@@ -205,5 +210,5 @@ const target zli_nvptx_target = {
     .prepare_function = prepare_function,
     .optimize = optimize,
     .finish = finish,
-    .override = zli_nvptx_override_math,
+    .override = override,
 };

@@ -1,0 +1,76 @@
+// The shapes of the matrix instructions, and the layouts that zl gives wmma's fragments.
+#include "lower/matrix/product.h"
+#include "lower/target.h"
+
+const layout zli_tile_layout = {{LINE(0), LINE(1), LINE(2), LINE(3), ITEM(2)}, {ITEM(0), ITEM(1)}};
+
+shape zli_shape_of(const zli_mnemonic *mnemonic) {
+#define SHAPE(m, n, k)                                                                                       \
+    {                                                                                                        \
+        MOD_M##m##N##n##K##k, { m, n, k }                                                                    \
+    }
+    static const struct {
+        zli_modifier name;
+        shape size;
+    } shapes[] = {SHAPE(8, 8, 4),    SHAPE(8, 8, 16),  SHAPE(8, 8, 32),   SHAPE(8, 8, 128), SHAPE(16, 8, 4),
+                  SHAPE(16, 8, 8),   SHAPE(16, 8, 16), SHAPE(16, 8, 32),  SHAPE(16, 8, 64), SHAPE(16, 8, 128),
+                  SHAPE(16, 8, 256), SHAPE(16, 16, 8), SHAPE(16, 16, 16), SHAPE(8, 32, 16), SHAPE(32, 8, 16)};
+#undef SHAPE
+    size_t i = 0;
+    while (i < ZLI_COUNT(shapes) - 1 && !zli_has(mnemonic, shapes[i].name)) i++;
+    return shapes[i].size;
+}
+
+const matrix_unit *zli_matrix_unit(builder *ir, zli_type element) {
+    return ir->target->matrix_unit ? ir->target->matrix_unit(ir, element) : NULL;
+}
+
+static unsigned items_in_line(shape size, zli_type element) {
+    unsigned bits = zli_types[element].bits;
+    return bits < 32 ? size.k * bits / 32 : size.k;
+}
+
+unsigned zli_wmma_item_count(matrix_role role, shape size, zli_type element) {
+    if (role == MATRIX_C) return size.m * size.n / 32;
+    if (element == TYPE_F16) return 8;
+    return (role == MATRIX_A ? size.m : size.n) * items_in_line(size, element) / 32;
+}
+
+// Each lane has a run of neighbouring items of one line.
+static layout runs_of_lines(unsigned lines, unsigned items) {
+    layout result = {0};
+    unsigned run = lines * items / 32;
+    for (unsigned bit = 0; bit < LANE_BITS; bit++)
+        result.lanes[bit] = (uint16_t)(1U << bit < lines ? (unsigned)LINE(bit) : (1U << bit) / lines * run);
+    for (unsigned item = 1; item < run; item *= 2) zli_add_slot(&result, item);
+    return result;
+}
+
+static layout accumulator_layout(shape size) {
+    if (size.m == 8) return runs_of_lines(size.m, size.n);
+    layout result = zli_tile_layout;
+    zli_add_slot(&result, size.m == 32 ? LINE(4) : ITEM(3));
+    return result;
+}
+
+layout zli_wmma_layout(builder *ir, matrix_role role, shape size, zli_type element) {
+    if (role == MATRIX_C) return accumulator_layout(size);
+    unsigned lines = role == MATRIX_A ? size.m : size.n;
+    const matrix_unit *unit = lines == 16 ? zli_matrix_unit(ir, element) : NULL;
+    if (!unit) return runs_of_lines(lines, items_in_line(size, element));
+    layout result = role == MATRIX_A ? unit->a : unit->b;
+    if (zli_item_count(&result) > zli_wmma_item_count(role, size, element)) {
+        // The unit wants the same in both halves of the warp, and the fragment has no room for that.
+        uint16_t *last = &result.slots[zli_slot_bits(&result) - 1];
+        result.lanes[LANE_BITS - 1] = *last;
+        *last = 0;
+    }
+    return result;
+}
+
+void zli_check_fragment(builder *ir, const zli_operand *list, unsigned bits) {
+    unsigned each = zli_types[list->type].bits;
+    if (list->index * each != bits)
+        zli_refuse(ir, ZL_ERROR_PTX, "a fragment of %s takes %u bits of registers, found %u of %u bits",
+                   ir->instruction->mnemonic->text, bits, list->index, each);
+}

@@ -1,0 +1,133 @@
+// Reads an operand that came from ldmatrix straight into the layout that the hardware wants.
+#include "lower/address.h"
+#include "lower/matrix/fuse.h"
+#include "lower/primitives.h"
+
+enum { BLOCKS = 4, LONGEST_GAP = 2000 };
+
+// An operand of 16 lines and 8 items is four of ldmatrix's blocks. Bit 0 of their index is LINE(3).
+typedef struct sources {
+    value calls[BLOCKS];
+    unsigned matrices[BLOCKS];
+    bool transposes;
+} sources;
+
+typedef struct reloaded {
+    sources from;
+    const layout *to;
+    fragment result;
+    struct reloaded *next;
+} reloaded;
+
+static bool find_sources(builder *ir, const fragment *operand, sources *found) {
+    for (unsigned index = 0; index < BLOCKS; index++) {
+        unsigned place = (index & 1 ? LINE(3) : 0) | (index & 2 ? ITEM(2) : 0), slot = 0;
+        for (unsigned bit = 0; bit < zli_slot_bits(&operand->layout); bit++)
+            slot |= place & operand->layout.slots[bit] ? 1U << bit : 0;
+        value call = ir_vector_of(operand->items[slot], &found->matrices[index]);
+        const matrix_helper *helper = call ? zli_matrix_helper_of(ir, call) : NULL;
+        if (!helper || helper->product) return false;
+        if (index && zli_has(helper->mnemonic, MOD_TRANS) != found->transposes) return false;
+        found->transposes = zli_has(helper->mnemonic, MOD_TRANS);
+        found->calls[index] = call;
+    }
+    return true;
+}
+
+static bool may_write(builder *ir, value instruction) {
+    if (!LLVMIsACallInst(instruction))
+        return LLVMIsAStoreInst(instruction) || LLVMIsAFenceInst(instruction) ||
+               LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+    primitive kind = zli_primitive_of(instruction);
+    return kind != PRIMITIVE_ID && kind != PRIMITIVE_MEET && kind != PRIMITIVE_PEEK &&
+           !zli_matrix_helper_of(ir, instruction);
+}
+
+// The last of the calls, if shared memory still holds there what the first one read.
+static value last_source(builder *ir, const sources *from) {
+    for (unsigned first = 0; first < BLOCKS; first++) {
+        unsigned seen = 0;
+        value each = from->calls[first];
+        for (unsigned gap = 0; each && gap < LONGEST_GAP && !may_write(ir, each); gap++) {
+            for (unsigned i = 0; i < BLOCKS; i++) seen += from->calls[i] == each;
+            if (seen == BLOCKS) return each;
+            each = LLVMGetNextInstruction(each);
+        }
+    }
+    return NULL;
+}
+
+// Gives each lane the choice for the block that it wants. All lanes have all four, so none is permuted.
+static value for_own_block(builder *ir, const value choices[BLOCKS], const layout *to, unsigned place) {
+    fragment blocks = {.layout = {.slots = {LINE(3), ITEM(2)}}};
+    for (unsigned i = 0; i < BLOCKS; i++) blocks.items[i] = choices[i];
+    return zli_ir_fetch(ir, &blocks, to->lanes, place);
+}
+
+static value row_pointer(builder *ir, const sources *from, const layout *to, unsigned place, value row,
+                         value bytes) {
+    value choices[BLOCKS];
+    for (unsigned i = 0; i < BLOCKS; i++) choices[i] = ir_i32(ir, 8 * from->matrices[i]);
+    value holder = ir_or(ir, for_own_block(ir, choices, to, place), row);
+    for (unsigned i = 0; i < BLOCKS; i++) {
+        bool is_repeat = i && from->calls[i] == from->calls[i - 1];
+        choices[i] = is_repeat ? choices[i - 1] : zli_ir_peek(ir, ir_argument(from->calls[i], 0), 0, holder);
+    }
+    value start = zli_ir_address_to_pointer(ir, SPACE_SHARED, for_own_block(ir, choices, to, place));
+    return ir_offset(ir, start, bytes);
+}
+
+static void read_items(builder *ir, const sources *from, fragment *into) {
+    const layout *to = &into->layout;
+    value line = ir_bits(ir, zli_ir_lane_line(ir, to), 2, 0);
+    value first_item = ir_bits(ir, zli_ir_lane_item(ir, to), 1, 0);
+    unsigned run = from->transposes || to->slots[0] != ITEM(0) ? 1 : to->slots[1] != ITEM(1) ? 2 : 4;
+    for (unsigned slot = 0; slot < zli_item_count(to); slot += run) {
+        unsigned place = zli_slot_place(to, slot);
+        value item = ir_or(ir, first_item, ir_i32(ir, place & 3));
+        if (from->transposes) {
+            value halves[2];
+            for (unsigned half = 0; half < 2; half++) {
+                value row = ir_or(ir, ir_add(ir, item, item), ir_i32(ir, half));
+                halves[half] =
+                    ir_load(ir, ir->i16, row_pointer(ir, from, to, place, row, ir_add(ir, line, line)));
+            }
+            into->items[slot] = ir_as_int(ir, ir_vector(ir, halves, 2));
+            continue;
+        }
+        value pointer = row_pointer(ir, from, to, place, line, ir_shl(ir, item, ir_i32(ir, 2)));
+        value words = ir_load(ir, LLVMVectorType(ir->i32, run), pointer);
+        for (unsigned i = 0; i < run; i++) into->items[slot + i] = ir_extract(ir, words, i);
+    }
+}
+
+static bool are_same(const sources *a, const sources *b) {
+    for (unsigned i = 0; i < BLOCKS; i++)
+        if (a->calls[i] != b->calls[i] || a->matrices[i] != b->matrices[i]) return false;
+    return true;
+}
+
+static bool has_place(const layout *in, unsigned bit) {
+    unsigned all = zli_slot_place(in, zli_item_count(in) - 1);
+    for (unsigned i = 0; i < LANE_BITS; i++) all |= in->lanes[i];
+    return all & bit;
+}
+
+void zli_reload_operand(builder *ir, zli_map *loaded, fragment *operand, const layout *to) {
+    sources from = {0};
+    if (!find_sources(ir, operand, &from)) return;
+    reloaded *others = zli_recall_pointer(loaded, from.calls[0]);
+    reloaded *known = others;
+    while (known && !(known->to == to && are_same(&known->from, &from))) known = known->next;
+    if (!known) {
+        value last = last_source(ir, &from);
+        if (!last) return;
+        known = zli_allocate(ir, 1, sizeof *known);
+        *known = (reloaded){from, to, {.layout = *to}, others};
+        if (!has_place(to, ITEM(2))) zli_add_slot(&known->result.layout, ITEM(2));
+        ir_move_before(ir, last);
+        read_items(ir, &from, &known->result);
+        zli_remember(ir, loaded, from.calls[0], (uintptr_t)known);
+    }
+    *operand = known->result;
+}

@@ -1,0 +1,135 @@
+/* WMMA and MFMA. Both give a lane one column of their result, and zl wants it to have one row. So PTX's A is
+ * their second operand, and they compute the transpose. */
+#include "lower/targets/amdgpu/matrix.h"
+
+#include "lower/ir.h"
+
+static bool is_signed(zli_type element) { return zli_types[element].kind == CLASS_SIGNED; }
+
+static type lane_type(builder *ir, zli_type element) {
+    return element == TYPE_F16 ? ir->f16 : element == TYPE_BF16 ? ir->i16 : ir->i32;
+}
+
+static value pack(builder *ir, zli_type element, const value *words, unsigned count) {
+    if (count == 1) return words[0];
+    type lane = lane_type(ir, element);
+    return ir_bitcast(ir, ir_vector(ir, words, count), LLVMVectorType(lane, 32 * count / zli_ir_width(lane)));
+}
+
+static void wmma(builder *ir, const product *of, const value *a, const value *b, value *sums,
+                 unsigned columns) {
+    unsigned words = zli_item_count(&zli_amdgpu_matrix_unit(ir, of->a_type)->a);
+    value rows = pack(ir, of->a_type, a, words);
+    value lines = pack(ir, of->b_type, b, words);
+    value sum = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(sums[0]), 8));
+    for (unsigned i = 0; i < columns / 2; i++) sum = ir_insert(ir, sum, sums[i], i);
+    type overloads[] = {LLVMTypeOf(sum), LLVMTypeOf(rows)};
+    if (LLVMTypeOf(sums[0]) == ir->i32) {
+        sum = zli_ir_intrinsic(ir, "llvm.amdgcn.wmma.i32.16x16x16.iu8", overloads, 2,
+                               VALUES(ir_bool(ir, is_signed(of->b_type)), lines,
+                                      ir_bool(ir, is_signed(of->a_type)), rows, sum, ir_bool(ir, false)));
+    } else {
+        const char *name = of->a_type == TYPE_F16 ? "llvm.amdgcn.wmma.f32.16x16x16.f16"
+                                                  : "llvm.amdgcn.wmma.f32.16x16x16.bf16";
+        sum = zli_ir_intrinsic(ir, name, overloads, 2, VALUES(lines, rows, sum));
+    }
+    for (unsigned i = 0; i < columns / 2; i++) sums[i] = ir_extract(ir, sum, i);
+}
+
+/* MFMA's 16x16 forms mix all 64 lanes, and so the wave's two warps, whose products have nothing to do with
+ * each other: even a zero factor would let one's NaN reach the other. The 4x4x4 form makes 16 small products,
+ * each within four lanes. Here each 16 lanes take the first operand from four of their own. */
+enum { MFMA_STEPS = 4, GROUPS_OF_FOUR_BLOCKS = 2 };
+
+// MFMA writes masked-off lanes too. In whole-wave mode it gets registers in which they keep nothing.
+static value enter_whole_wave(builder *ir, const product *of, value x) {
+    if (of->is_whole_wave || LLVMIsConstant(x)) return x;
+    return ir_call(ir, "llvm.amdgcn.set.inactive", VALUES(x, LLVMGetPoison(LLVMTypeOf(x))));
+}
+
+static value mfma_operand(builder *ir, const product *of, const value *words, unsigned count) {
+    value entered[2];
+    for (unsigned i = 0; i < count; i++) entered[i] = enter_whole_wave(ir, of, words[i]);
+    return pack(ir, of->a_type, entered, count);
+}
+
+static void mfma_chain(builder *ir, const product *of, const value *a, const value *b, value sums[4]) {
+    const char *name = of->a_type == TYPE_F16    ? "llvm.amdgcn.mfma.f32.4x4x4f16"
+                       : of->a_type == TYPE_BF16 ? "llvm.amdgcn.mfma.f32.4x4x4bf16.1k"
+                                                 : "llvm.amdgcn.mfma.i32.4x4x4i8";
+    unsigned words = zli_types[of->a_type].bits / 8;
+    for (unsigned i = 0; i < 4; i++) sums[i] = enter_whole_wave(ir, of, sums[i]);
+    value sum = ir_vector(ir, sums, 4);
+    value lines = mfma_operand(ir, of, b, words);
+    for (unsigned step = 0; step < MFMA_STEPS && step * words < of->items; step++) {
+        value rows = mfma_operand(ir, of, a + step * words, words);
+        sum = ir_call_plain(
+            ir, name,
+            VALUES(lines, rows, sum, ir_i32(ir, GROUPS_OF_FOUR_BLOCKS), ir_i32(ir, step), ir_i32(ir, 0)));
+    }
+    for (unsigned i = 0; i < 4; i++) {
+        sums[i] = ir_extract(ir, sum, i);
+        if (!of->is_whole_wave) sums[i] = ir_call(ir, "llvm.amdgcn.strict.wwm", VALUES(sums[i]));
+    }
+}
+
+static void mfma_halves(builder *ir, const product *of, const value *a, const value *b, value *sums,
+                        unsigned columns) {
+    for (unsigned tile = 0; tile < columns / 8; tile++) mfma_chain(ir, of, a, b + 2 * tile, sums + 4 * tile);
+}
+
+static value less_128(builder *ir, zli_type element, value bytes) {
+    return is_signed(element) ? bytes : ir_xor(ir, bytes, ir_i32(ir, 0x80808080));
+}
+
+// MFMA's bytes are signed. An unsigned one is a signed one plus 128, and the 128s are multiplied apart.
+static void mfma_bytes(builder *ir, const product *of, const value *a, const value *b, value *sums,
+                       unsigned columns) {
+    bool a_is_biased = !is_signed(of->a_type), b_is_biased = !is_signed(of->b_type);
+    value rows[MFMA_STEPS], ones[MFMA_STEPS];
+    for (unsigned i = 0; i < MFMA_STEPS; i++) {
+        rows[i] = less_128(ir, of->a_type, a[i]);
+        ones[i] = ir_i32(ir, 0x01010101);
+    }
+    for (unsigned tile = 0; tile < columns / 8; tile++, sums += 4) {
+        value lines = less_128(ir, of->b_type, b[tile]);
+        mfma_chain(ir, of, rows, &lines, sums);
+        if (!a_is_biased && !b_is_biased) continue;
+        value both = ir_i32(ir, a_is_biased && b_is_biased ? 128 * 4 * MFMA_STEPS : 0);
+        value rest[] = {both, both, both, both};
+        if (a_is_biased) mfma_chain(ir, of, ones, &lines, rest);
+        if (b_is_biased) mfma_chain(ir, of, rows, ones, rest);
+        for (unsigned i = 0; i < 4; i++) sums[i] = ir_add(ir, sums[i], ir_shl(ir, rest[i], ir_i32(ir, 7)));
+    }
+}
+
+// The lines of B are in the order that makes the results come out in zli_tile_layout.
+#define ROWS LINE(0), LINE(1), LINE(2), LINE(3)
+#define GFX11_COLUMNS LINE(2), LINE(0), LINE(1), LINE(3)
+#define GFX12_COLUMNS LINE(0), LINE(1), LINE(3), LINE(2)
+// clang-format off
+static const matrix_unit gfx11_units[] = {
+    {4, {{ROWS, 0}, {ITEM(0), ITEM(1)}},          {{GFX11_COLUMNS, 0}, {ITEM(0), ITEM(1)}},          wmma},
+    {8, {{ROWS, 0}, {ITEM(0), ITEM(1), ITEM(2)}}, {{GFX11_COLUMNS, 0}, {ITEM(0), ITEM(1), ITEM(2)}}, wmma},
+};
+static const matrix_unit gfx12_units[] = {
+    {4, {{ROWS, ITEM(1)}, {ITEM(0)}},          {{GFX12_COLUMNS, ITEM(1)}, {ITEM(0)}},          wmma},
+    {8, {{ROWS, ITEM(2)}, {ITEM(0), ITEM(1)}}, {{GFX12_COLUMNS, ITEM(2)}, {ITEM(0), ITEM(1)}}, wmma},
+};
+static const matrix_unit mfma_units[] = {
+    {4, {{ROWS, 0}, {ITEM(0), ITEM(1)}},
+        {{LINE(0), LINE(1), ITEM(0), ITEM(1), LINE(2)}, {LINE(3)}},          mfma_bytes},
+    {8, {{ROWS, 0}, {ITEM(0), ITEM(1), ITEM(2)}},
+        {{LINE(0), LINE(1), ITEM(1), ITEM(2), LINE(2)}, {ITEM(0), LINE(3)}}, mfma_halves},
+};
+// clang-format on
+
+const matrix_unit *zli_amdgpu_matrix_unit(builder *ir, zli_type element) {
+    bool is_half = element == TYPE_F16 || element == TYPE_BF16;
+    if (!is_half && element != TYPE_S8 && element != TYPE_U8) return NULL;
+    unsigned model = ir->processor.model;
+    if (model == 0x90a || model == 0x942 || model == 0x950) return &mfma_units[is_half];
+    if (ir->processor.wave_size != 32) return NULL;
+    if (model >= 0x1100 && model < 0x1170) return &gfx11_units[is_half];
+    return model >= 0x1200 && model < 0x1250 ? &gfx12_units[is_half] : NULL;
+}

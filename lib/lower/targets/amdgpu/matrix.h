@@ -1,0 +1,9 @@
+// AMD's matrix hardware.
+#ifndef ZLI_AMDGPU_MATRIX_H
+#define ZLI_AMDGPU_MATRIX_H
+
+#include "lower/matrix/product.h"
+
+const matrix_unit *zli_amdgpu_matrix_unit(builder *ir, zli_type element);
+
+#endif
