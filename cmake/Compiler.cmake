@@ -6,7 +6,12 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-option(ZL_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+# A new compiler's new warning must not stop a user's build. CI turns this on.
+set(strict OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE STREQUAL Release)
+  set(strict ON)
+endif()
+option(ZL_WERROR "Treat warnings as errors" ${strict})
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections $<$<BOOL:${ZL_WERROR}>:-Werror>)
 

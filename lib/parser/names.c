@@ -1,6 +1,8 @@
 // Finding PTX's fixed names by their spellings, and making the program's own names unique.
 #include "parser/names.h"
 
+#include "support/memory.h"
+
 #include <stdio.h>
 
 const zli_special_facts zli_special_registers[SPECIAL_COUNT] = {
@@ -84,7 +86,7 @@ void zli_spell_selector(const zli_operand *operand, char spelled[8]) {
         unsigned width = selector & SELECTOR_HALVES ? 2 : 3;
         *spelled++ = '.';
         *spelled++ = selector & SELECTOR_HALVES ? 'h' : 'b';
-        for (unsigned i = selector >> SELECTOR_COUNT_SHIFT & 7; i-- > 0;)
+        for (unsigned i = zli_min(selector >> SELECTOR_COUNT_SHIFT & 7, 4); i-- > 0;)
             *spelled++ = (char)('0' + (selector >> i * width & ((1U << width) - 1)));
         *spelled = 0;
     }
