@@ -23,12 +23,16 @@ typedef struct target_math {
     bool (*converts_f16)(builder *ir);
     /// Optional. Each byte of the i32 `indices` is below 8, and picks a byte of `low` or `high`.
     value (*permute_bytes)(builder *ir, value low, value high, value indices);
+    /// Optional. A faster llvm.fptosi.sat or llvm.fptoui.sat, to i32 or i64.
+    value (*truncate)(builder *ir, value x, type to, bool is_signed);
     /// Optional. Lowers a dp4a, or returns false.
     bool (*dot_bytes)(builder *ir, operands *op);
 } target_math;
 
 extern const target_math zli_amdgpu_math, zli_cpu_math, zli_nvptx_math;
 
+/// Goes after the optimiser: makes each saturating conversion to i32 the one instruction that it can be.
+void zli_amdgpu_shorten_conversions(builder *ir);
 /// For the `override` of the NVPTX target.
 bool zli_nvptx_override_math(builder *ir, operands *op);
 

@@ -1,6 +1,7 @@
 // cvt and cvt.pack.
 #include "lower/instructions/floats.h"
 #include "lower/instructions/lowerings.h"
+#include "lower/target_math.h"
 
 static value between_integers(builder *ir, const operands *op, zli_type from) {
     value x = op->a;
@@ -34,15 +35,20 @@ static value real_source(builder *ir, const operands *op, zli_type from) {
     return zli_ir_widen(ir, x, from);
 }
 
+// Towards zero, with NaN as 0.
+static value truncate_saturating(builder *ir, value x, type to, bool is_signed) {
+    if (zli_math(ir)->truncate) return zli_math(ir)->truncate(ir, x, to, is_signed);
+    const char *name = is_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
+    return zli_ir_intrinsic(ir, name, TYPES(to, LLVMTypeOf(x)), VALUES(x));
+}
+
 static value to_integer(builder *ir, const operands *op, zli_type from) {
     rounding mode = zli_rounding_of(op->mnemonic);
     unsigned bits = zli_types[op->type].bits;
     bool is_signed = op_is_signed(op);
     value x = real_source(ir, op, from);
     if (mode != ROUND_ZERO) x = round_to_integer(ir, x, mode);
-    const char *name = is_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
-    value result =
-        zli_ir_intrinsic(ir, name, TYPES(bits == 64 ? ir->i64 : ir->i32, LLVMTypeOf(x)), VALUES(x));
+    value result = truncate_saturating(ir, x, bits == 64 ? ir->i64 : ir->i32, is_signed);
     result =
         ir_resize(ir, ir_clamp(ir, result, is_signed, bits, is_signed), zli_ir_type(ir, op->type), false);
     if (from != TYPE_F64 && bits != 64) return result;

@@ -98,7 +98,8 @@ void zli_lower_fma(builder *ir, operands *op) {
 // The copy engine fills what lies outside a tensor with one particular NaN, which makes the result 0 here.
 void zli_lower_fma_oob(builder *ir, operands *op) {
     enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
-    value a = ir_lane_bits(ir, op->a), b = ir_lane_bits(ir, op->b);
+    value a = ir_mask(ir, ir_lane_bits(ir, op->a), INT16_MAX);
+    value b = ir_mask(ir, ir_lane_bits(ir, op->b), INT16_MAX);
     value a_is_outside = ir_eq(ir, a, ir_int_as(a, OUT_OF_BOUNDS_NAN));
     value is_outside = ir_or(ir, a_is_outside, ir_eq(ir, b, ir_int_as(b, OUT_OF_BOUNDS_NAN)));
     zli_lower_fma(ir, op);

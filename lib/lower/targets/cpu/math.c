@@ -90,6 +90,18 @@ static value approximate(builder *ir, math_kind function, value x, bool flushes)
     }
 }
 
+// LLVM takes a vector of saturating conversions apart, lane by lane.
+static value truncate_by_selects(builder *ir, value x, type to, bool is_signed) {
+    uint64_t half = 1ULL << (zli_ir_width(to) - 1 - is_signed);
+    value too_large = ir_fcmp(ir, LLVMRealOGE, x, ir_real_as(x, 2.0 * (double)half));
+    value too_small = ir_fcmp(ir, LLVMRealOLE, x, ir_real_as(x, is_signed ? -2.0 * (double)half : 0));
+    value largest = zli_ir_int(to, (int64_t)(2 * half - 1));
+    value result = LLVMBuildCast(ir->at, is_signed ? LLVMFPToSI : LLVMFPToUI, x, to, "");
+    result = ir_select(ir, too_large, largest, result);
+    result = ir_select(ir, too_small, ir_not(ir, largest), result);
+    return ir_select(ir, ir_is_nan(ir, x), zli_ir_int(to, 0), result);
+}
+
 static bool converts_f16(builder *ir) { return strstr(zli_cpu_features(ir), "+f16c"); }
 
-const target_math zli_cpu_math = {.approximate = approximate, .converts_f16 = converts_f16};
+const target_math zli_cpu_math = {.approximate = approximate, .converts_f16 = converts_f16, .truncate = truncate_by_selects};
