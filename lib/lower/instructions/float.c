@@ -2,17 +2,29 @@
 #include "lower/instructions/floats.h"
 #include "lower/instructions/lowerings.h"
 
-// The mode of a flushing kernel reaches arithmetic, but not the steps on bits that directed rounding takes.
-static value flush(builder *ir, const operands *op, value x) {
-    if (op_has(op, MOD_FTZ) && zli_rounding_of(op->mnemonic) != ROUND_NEAREST)
-        return zli_ir_flush(ir, x, op->type);
+// LLVM drops x * 1 and x + 0, whatever the mode.
+static bool may_be_folded(const operands *op) {
+    LLVMBool loses;
+    for (zli_role role = ROLE_A; role <= ROLE_C && op->values[role]; role++) {
+        double number =
+            LLVMIsAConstantFP(op->values[role]) ? LLVMConstRealGetDouble(op->values[role], &loses) : 2;
+        if (number == 0 || number == 1 || number == -1) return true;
+    }
+    return false;
+}
+
+/* The mode of a flushing kernel reaches arithmetic. It does not reach an operand that is only passed on, nor
+ * the steps on bits that directed rounding takes. */
+static value flush(builder *ir, const operands *op, value x, bool bypasses_mode) {
+    bypasses_mode |= zli_rounding_of(op->mnemonic) != ROUND_NEAREST;
+    if (op_has(op, MOD_FTZ) && bypasses_mode) return zli_ir_flush(ir, x, op->type);
     return zli_ir_flush_if_asked(ir, op, x, op->type);
 }
 
 // Replaces the sources with the values to compute on.
 static rounding begin(builder *ir, operands *op) {
     for (zli_role role = ROLE_A; role <= ROLE_C && op->values[role]; role++)
-        op->values[role] = zli_ir_to_working(ir, flush(ir, op, op->values[role]), op->type);
+        op->values[role] = zli_ir_to_working(ir, flush(ir, op, op->values[role], false), op->type);
     return zli_rounding_of(op->mnemonic);
 }
 
@@ -22,7 +34,7 @@ static void finish(builder *ir, operands *op, value result) {
         value rectified = ir_call(ir, "llvm.maximumnum", VALUES(result, ir_real_as(result, 0)));
         result = zli_ir_nan_if(ir, ir_is_nan(ir, result), rectified);
     }
-    op->d = flush(ir, op, zli_ir_from_working(ir, result, op->type));
+    op->d = flush(ir, op, zli_ir_from_working(ir, result, op->type), may_be_folded(op));
 }
 
 // Only an instruction that names no rounding mode may be fused with its neighbour.
@@ -121,20 +133,15 @@ void zli_lower_sqrt(builder *ir, operands *op) {
     op->d = zli_ir_rounded_sqrt(ir, op->a, mode); // No root is subnormal.
 }
 
-// For operations that pass an operand on, and so flush in no mode of the hardware.
-static value flush_operand(builder *ir, const operands *op, value x) {
-    return op_has(op, MOD_FTZ) ? zli_ir_flush(ir, x, op->type) : x;
-}
-
 static bool is_bf16(const operands *op) { return zli_float_format(op->type)->lane == TYPE_BF16; }
 
 void zli_lower_float_abs(builder *ir, operands *op) {
-    value a = flush_operand(ir, op, op->a);
+    value a = flush(ir, op, op->a, true);
     op->d = is_bf16(op) ? ir_mask(ir, a, ~ir_sign_bit(a)) : ir_fabs(ir, a);
 }
 
 void zli_lower_float_neg(builder *ir, operands *op) {
-    value a = flush_operand(ir, op, op->a);
+    value a = flush(ir, op, op->a, true);
     op->d = is_bf16(op) ? ir_xor(ir, a, ir_int_as(a, ir_sign_bit(a))) : ir_fneg(ir, a);
 }
 
@@ -144,7 +151,7 @@ void zli_lower_copysign(builder *ir, operands *op) { op->d = ir_copy_sign(ir, op
 static void extremum(builder *ir, operands *op, const char *intrinsic) {
     value result = NULL, any_nan = NULL, signs = NULL;
     for (zli_role role = ROLE_A; role <= ROLE_C && op->values[role]; role++) {
-        value x = zli_ir_to_working(ir, flush_operand(ir, op, op->values[role]), op->type);
+        value x = zli_ir_to_working(ir, flush(ir, op, op->values[role], true), op->type);
         if (op_has(op, MOD_XORSIGN))
             signs = signs ? ir_xor(ir, signs, ir_lane_bits(ir, x)) : ir_lane_bits(ir, x);
         if (op_has(op, MOD_NAN)) any_nan = any_nan ? ir_or(ir, any_nan, ir_is_nan(ir, x)) : ir_is_nan(ir, x);

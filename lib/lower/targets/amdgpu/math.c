@@ -60,15 +60,18 @@ static bool dot_bytes(builder *ir, operands *op) {
     return true;
 }
 
-/* v_cvt_i32_f32 and its kin saturate and turn NaN into 0, yet LLVM adds six instructions to do so. A plain cast
- * selects the bare instruction. Out of range that is poison to the optimiser, which therefore must not see it. */
+/* v_cvt_i32_f32 and its kin saturate and turn NaN into 0, yet LLVM adds six instructions to do so. A plain
+ * cast selects the bare instruction. Out of range that is poison to the optimiser, which therefore must not
+ * see it. */
 void zli_amdgpu_shorten_conversions(builder *ir) {
     static const struct {
         const char *name;
         LLVMOpcode cast;
     } conversions[] = {
-        {"llvm.fptosi.sat.i32.f32", LLVMFPToSI}, {"llvm.fptosi.sat.i32.f64", LLVMFPToSI},
-        {"llvm.fptoui.sat.i32.f32", LLVMFPToUI}, {"llvm.fptoui.sat.i32.f64", LLVMFPToUI},
+        {"llvm.fptosi.sat.i32.f32", LLVMFPToSI},
+        {"llvm.fptosi.sat.i32.f64", LLVMFPToSI},
+        {"llvm.fptoui.sat.i32.f32", LLVMFPToUI},
+        {"llvm.fptoui.sat.i32.f64", LLVMFPToUI},
     };
     for (size_t i = 0; i < sizeof conversions / sizeof *conversions; i++) {
         value function = LLVMGetNamedFunction(ir->module, conversions[i].name);

@@ -5,6 +5,7 @@
 #include "lower/matrix/fuse.h"
 #include "lower/passes/passes.h"
 #include "lower/plan.h"
+#include "lower/target_math.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/link.h"
 #include "lower/targets/amdgpu/matrix.h"
@@ -108,6 +109,7 @@ static void optimize(builder *ir) {
         if (has_variables(each) && LLVMGetFunctionCallConv(each) == LLVMAMDGPUKERNELCallConv)
             zli_ir_attribute(ir, each, "target-features", features(ir, false));
     }
+    if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
     zli_run_passes(ir, "amdgpu-attributor");
 }
 

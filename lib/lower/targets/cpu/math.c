@@ -104,4 +104,5 @@ static value truncate_by_selects(builder *ir, value x, type to, bool is_signed) 
 
 static bool converts_f16(builder *ir) { return strstr(zli_cpu_features(ir), "+f16c"); }
 
-const target_math zli_cpu_math = {.approximate = approximate, .converts_f16 = converts_f16, .truncate = truncate_by_selects};
+const target_math zli_cpu_math = {
+    .approximate = approximate, .converts_f16 = converts_f16, .truncate = truncate_by_selects};
