@@ -129,8 +129,7 @@ static value read_list(builder *ir, const zli_operand *list) {
 
 static value read_variable(builder *ir, const zli_operand *operand) {
     zli_space space;
-    value address = zli_ir_variable_address(ir, operand, &space);
-    return operand->flags & OPERAND_IS_GENERIC ? zli_ir_to_generic(ir, space, address) : address;
+    return zli_ir_variable_address(ir, operand, &space);
 }
 
 value zli_read_operand(builder *ir, const zli_operand *operand) {

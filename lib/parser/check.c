@@ -188,15 +188,16 @@ static zli_operand check_elements(const position *place, const written *first, u
         .kind = OPERAND_LIST, .role = shape.role, .type = shape.type, .index = count, .elements = elements};
 }
 
-// A fragment of a matrix. Its constants are read as the row's type, or as bits if several share a register.
+// A fragment of a matrix. Each element is one value of the row's type, or 32 bits that hold several.
 static zli_operand check_fragment(const position *place, const written *first, uint32_t count,
                                   zli_shape shape) {
     bool is_whole = shape.type == TYPE_F32 || shape.type == TYPE_F64 || shape.type == TYPE_S32;
     if (!is_whole) shape.type = TYPE_B32;
     zli_operand list = check_elements(place, first, count, shape);
     zli_operand *elements = (zli_operand *)list.elements;
-    for (uint32_t i = count; i-- > 0;)
-        if (first[i].operand.kind == OPERAND_REGISTER) list.type = first[i].operand.type;
+    for (uint32_t i = 0; i < count; i++)
+        if (first[i].operand.kind != OPERAND_REGISTER) return list;
+    list.type = first->operand.type;
     for (uint32_t i = 0; i < count; i++) elements[i].type = list.type;
     return list;
 }

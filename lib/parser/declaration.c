@@ -136,6 +136,9 @@ static void check_variable(parser *p, const char *at, const zli_variable *variab
 // The .global and .const variables of a function belong to the module, and only their names to the function.
 static void declare_in_module(parser *p, zli_span name, const char *at, zli_variable *variable,
                               array_shape *shape) {
+    uint32_t number;
+    if (*name.at == '%' && zli_special_spelled(name, &number) != SPECIAL_COUNT)
+        FAIL(p, at, "%.*s is a special register", SPAN(name));
     bool is_hoisted = p->scopes.count && variable->linkage == LINK_INTERNAL;
     const uintptr_t *earlier = is_hoisted ? NULL : zli_map_find(&p->variable_index, name.at, name.length);
     uint32_t index = (uint32_t)(earlier ? *earlier : p->variables.count);
@@ -191,6 +194,7 @@ static void parse_declarator(parser *p, zli_variable variable) {
         return;
     }
     if (!is_range) declare_variable(p, name, name.at, variable, &shape);
+    zli_scope_allow_names(p, name, count);
     for (uint32_t i = 0; i < count; i++)
         declare_variable(p, zli_scope_numbered_name(p, name, i), name.at, variable, &shape);
 }

@@ -97,7 +97,7 @@ static uint32_t declare_function(parser *p, zli_span name, zli_function *functio
     zli_function *earlier = &p->functions.items[*found];
     if (function->is_defined && (earlier->is_defined || earlier->alias))
         FAIL(p, name.at, "%.*s is already defined", SPAN(name));
-    if (!zli_signatures_agree(earlier, function))
+    if (!zli_signatures_agree(earlier, function, true))
         FAIL(p, name.at, "%.*s was declared with other parameters or results on line %u", SPAN(name),
              zli_source_place(earlier->source, earlier->offset).line);
     if (function->linkage == LINK_INTERNAL)
@@ -209,7 +209,7 @@ void zli_parse_alias(parser *p) {
     uint32_t target = zli_parse_function_name(p);
     expect(p, ';', "';' after the alias's function");
     if (alias->is_defined || alias->alias) FAIL(p, at, "%.200s is already defined", alias->name);
-    if (alias->is_kernel || !zli_signatures_agree(alias, &p->functions.items[target]))
+    if (alias->is_kernel || !zli_signatures_agree(alias, &p->functions.items[target], true))
         FAIL(p, at, "an alias and its function must be .func, with the same parameters and results");
     alias->alias = target + 1;
     if (alias->linkage == LINK_EXTERN) alias->linkage = LINK_VISIBLE;

@@ -53,9 +53,7 @@ static const zli_form *decode(parser *p, zli_span text, const char *at, int coun
     return NULL;
 }
 
-static const zli_form *stored_form(const uintptr_t *value) {
-    return (const zli_form *)*value; // NOLINT(performance-no-int-to-ptr)
-}
+static const zli_form *stored_form(const uintptr_t *value) { return (const zli_form *)*value; }
 
 static const zli_form *find_form(parser *p, zli_span text, const char *at) {
     const uintptr_t *found = zli_map_find(&p->forms, text.at, text.length);
@@ -118,7 +116,7 @@ static int parse_operands(parser *p) {
         if (p->operand_count + 1 >= MAX_OPERANDS)
             FAIL_LIMIT(p, p->token.at, "more operands than the limit of %d", MAX_OPERANDS - 1);
         zli_parse_operand(p, &p->operands[p->operand_count++]);
-        if (count++ == 0 && accept(p, '|')) {
+        if (count++ == 0 && p->operands[0].operand.kind != OPERAND_IMMEDIATE && accept(p, '|')) {
             zli_parse_operand(p, &p->operands[p->operand_count++]);
             p->has_pair = true;
         }
@@ -180,6 +178,7 @@ static void parse_branch_targets(parser *p, zli_span name) {
         }
         uint32_t count = (uint32_t)zli_parse_count(p, UINT32_MAX, "the number of labels");
         expect(p, '>', "'>' after the number of labels");
+        zli_scope_allow_names(p, label, count);
         for (uint32_t i = 0; i < count; i++) {
             jump numbered = {NULL, zli_scope_numbered_name(p, label, i), label.at};
             PUSH(p, jumps, numbered);

@@ -76,7 +76,7 @@ static zl_status add_function(linker *link, origin from) {
          is_address_taken = kept->is_address_taken || added->is_address_taken;
     if (!is_new && kept->linkage == LINK_VISIBLE && added->linkage == LINK_VISIBLE)
         return fail_twice(link, added->name, winner->part, from.part);
-    if (!is_new && !zli_signatures_agree(kept, added))
+    if (!is_new && !zli_signatures_agree(kept, added, false))
         return fail_clash(link, added->name, "has different parameters or results in the two", winner->part,
                           from.part);
     if (is_new || strength(added->linkage) > strength(kept->linkage)) *kept = *added, *winner = from;

@@ -113,7 +113,6 @@ enum {
     // name a .global, .shared or .local variable. Its register may have 16, 32 or 64 bits.
     OPERAND_IS_ADDRESS = 1,
     OPERAND_IS_NEGATED = 2, // !p, or -a in a video instruction.
-    OPERAND_IS_GENERIC = 4, // Never set: only initialisers have generic().
 };
 
 /* A video instruction's `selector` is 0 if absent. Otherwise it has the digits in two-bit fields for .h

@@ -236,8 +236,7 @@ static void parse_coordinates(parser *p, written *read) {
 static void parse_address(parser *p, written *read) {
     const char *at = expect(p, '[', "'['").at;
     parse_simple(p, read);
-    if (read->operand.kind == OPERAND_LIST && p->kind != ',')
-        FAIL(p, read->at, "an address must be a scalar");
+    if (read->operand.kind == OPERAND_LIST) FAIL(p, read->at, "an address must be a scalar");
     if (p->kind == ',') parse_coordinates(p, read);
     expect(p, ']', "']' after the address");
     if (p->kind == TOKEN_DOTTED) accept_word(p, ".unified");

@@ -67,9 +67,7 @@ static uint32_t parse_number(parser *p, const char *what) {
     return (uint32_t)zli_parse_count(p, UINT32_MAX, what);
 }
 
-static const void *file_key(uint32_t number) {
-    return (const void *)((uintptr_t)number + 1); // NOLINT(performance-no-int-to-ptr)
-}
+static const void *file_key(uint32_t number) { return (const void *)((uintptr_t)number + 1); }
 
 // .file 1 "name", timestamp, size. LLVM may write a folder before the name.
 static void parse_file(parser *p) {
@@ -185,7 +183,7 @@ static void finish_function(parser *p, zli_function *function) {
     zli_location *locations = (zli_location *)function->locations;
     for (uint32_t i = 0; i < function->location_count; i++) {
         const uintptr_t *name = zli_map_find_pointer(&p->files, file_key(locations[i].file_number));
-        locations[i].file = name ? (const char *)*name : NULL; // NOLINT(performance-no-int-to-ptr)
+        locations[i].file = name ? (const char *)*name : NULL;
     }
 }
 

@@ -225,6 +225,8 @@ void zli_scope_declare_registers(parser *p, zli_span name, zli_type type, unsign
 const symbol *zli_scope_find(parser *p, zli_span name, uint32_t *number);
 /// The index of a register, which comes to exist at its first use.
 uint32_t zli_scope_register(parser *p, const symbol *found, zli_span name, uint32_t number, unsigned lane);
+/// Counts a range of variables or labels against the limit, since each of its names takes memory.
+void zli_scope_allow_names(parser *p, zli_span prefix, uint32_t count);
 /// The `number`th name of name<count>, in the module's memory.
 zli_span zli_scope_numbered_name(parser *p, zli_span prefix, uint32_t number);
 

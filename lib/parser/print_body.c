@@ -10,6 +10,7 @@ typedef struct body_printer {
     const zli_function *function;
     zli_arena arena;
     zli_map taken;
+    zli_map tables;                                // From the labels of a brx.idx to the name of their list.
     const char **variables, **registers, **labels; // The names that they are printed with.
 } body_printer;
 
@@ -127,11 +128,12 @@ static void print_prototype_list(body_printer *body, const zli_operand *list) {
     for (uint32_t i = 0; list->kind == OPERAND_LIST && i < list->index; i++) {
         const zli_operand *actual = &list->elements[i];
         if (i) zli_text_add(body->text, ", ");
-        if (actual->kind == OPERAND_LOCAL)
-            zli_print_variable(body->out, &body->function->variables[actual->index], "_");
-        else
-            zli_text_format(body->text, ".%s .%s _", actual->type == TYPE_PRED ? "reg" : "param",
-                            zli_types[actual->type].name);
+        zli_variable formal = {.size = 1, .alignment = (zli_types[actual->type].bits + 7) / 8};
+        if (actual->kind == OPERAND_LOCAL) formal = body->function->variables[actual->index];
+        formal.space = actual->type == TYPE_PRED ? SPACE_REG : SPACE_PARAM;
+        formal.type = actual->type;
+        formal.lanes = 1;
+        zli_print_variable(body->out, &formal, "_");
     }
     zli_text_add(body->text, ")");
 }
@@ -141,7 +143,10 @@ static const char *print_targets(body_printer *body, const zli_instruction *inst
     const zli_operand *operands = instruction->operands;
     const char *label = NULL;
     if (strcmp(instruction->mnemonic->opcode, "brx") == 0) {
+        const uintptr_t *printed = zli_map_find_pointer(&body->tables, operands[1].elements);
+        if (printed) return (const char *)*printed;
         zli_text_format(body->text, "\t%s: ", label = claim(body, "$targets"));
+        body->text->failed |= !zli_map_put_pointer(&body->tables, operands[1].elements, (uintptr_t)label);
         print_elements(body, ".branchtargets ", &operands[1], ";\n");
     } else if (strcmp(instruction->mnemonic->opcode, "call") == 0 && operands[1].kind == OPERAND_REGISTER) {
         zli_text_format(body->text, "\t%s: .callprototype ", label = claim(body, "$prototype"));
@@ -209,5 +214,6 @@ void zli_print_definition(printer *out, const zli_function *function) {
         out->text.failed = true;
     }
     zli_map_free(&body.taken);
+    zli_map_free(&body.tables);
     zli_arena_free(&body.arena);
 }

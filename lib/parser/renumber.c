@@ -3,12 +3,13 @@
 
 #include <string.h>
 
-bool zli_signatures_agree(const zli_function *a, const zli_function *b) {
+bool zli_signatures_agree(const zli_function *a, const zli_function *b, bool exactly) {
     if (a->is_kernel != b->is_kernel || a->result_count != b->result_count ||
         a->parameter_count != b->parameter_count)
         return false;
     for (uint32_t i = 0; i < a->result_count + a->parameter_count; i++) {
         const zli_variable *x = &a->variables[i], *y = &b->variables[i];
+        if (exactly && (x->type != y->type || x->lanes != y->lanes)) return false;
         if (x->size != y->size || x->is_array != y->is_array ||
             (x->type == TYPE_PRED) != (y->type == TYPE_PRED))
             return false;

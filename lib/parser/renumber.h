@@ -8,8 +8,8 @@ typedef struct zli_numbering { // The new index for each old one. NULL keeps the
     const uint32_t *functions, *variables;
 } zli_numbering;
 
-/// Whether a call to one could be a call to the other.
-bool zli_signatures_agree(const zli_function *a, const zli_function *b);
+/// Whether a call to one could be a call to the other. Unless `exactly`, types of one size count as the same.
+bool zli_signatures_agree(const zli_function *a, const zli_function *b, bool exactly);
 
 // These copy into `arena` what they change, and leave the old memory as it was. False when memory is out.
 bool zli_renumber_function(zli_arena *arena, zli_function *function, zli_numbering numbering);

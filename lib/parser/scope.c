@@ -125,8 +125,7 @@ void zli_scope_declare_registers(parser *p, zli_span name, zli_type type, unsign
 
 // A sparse range gets slots for a register at its first use. Its own first slot only tells it from others.
 static size_t sparse_slot(parser *p, const symbol *range, uint32_t number) {
-    const void *key =
-        (const void *)((uintptr_t)(range->index + 1) << 32 | number); // NOLINT(performance-no-int-to-ptr)
+    const void *key = (const void *)((uintptr_t)(range->index + 1) << 32 | number);
     const uintptr_t *found = zli_map_find_pointer(&p->sparse_slots, key);
     if (found) return *found;
     uint32_t slot = add_slots(p, range->lanes);
@@ -148,11 +147,14 @@ uint32_t zli_scope_register(parser *p, const symbol *found, zli_span name, uint3
     return *slot - 1;
 }
 
-zli_span zli_scope_numbered_name(parser *p, zli_span prefix, uint32_t number) {
-    p->expanded_names += 1 + prefix.length / 64;
+void zli_scope_allow_names(parser *p, zli_span prefix, uint32_t count) {
+    p->expanded_names += count * (1 + prefix.length / 64);
     if (p->expanded_names > MAX_EXPANDED_NAMES)
         FAIL_LIMIT(p, prefix.at, "ranges of variables and labels stand for more names than the limit of %d",
                    MAX_EXPANDED_NAMES);
+}
+
+zli_span zli_scope_numbered_name(parser *p, zli_span prefix, uint32_t number) {
     zli_text_append(clear_scratch(p), prefix.at, prefix.length);
     zli_text_format(&p->scratch, "%u", number);
     zli_span name = scratch_span(p);

@@ -92,7 +92,7 @@ static bool ends_part(char c) { return c == '.' || c == '{' || c == '}' || !c; }
 
 size_t zli_row_next(zli_span opcode, size_t first) {
     static const char initials[] = {
-        // Side by side, so that passing over other opcodes is quick.
+    // Side by side, so that passing over other opcodes is quick.
 #define OP(pattern, types, operands, lowering) (pattern)[0],
 #include "parser/instructions.def"
 #undef OP

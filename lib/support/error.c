@@ -14,7 +14,7 @@ struct zl_error {
 };
 
 static char no_memory_message[] = "out of memory", no_memory_text[] = "error: out of memory";
-static zl_error no_memory = {ZL_ERROR_MEMORY, .message = {no_memory_message}, .text = {no_memory_text}};
+static zl_error no_memory = {ZL_ERROR_MEMORY, .message.data = no_memory_message, .text.data = no_memory_text};
 
 zl_status zli_out_of_memory(zl_error **error) {
     if (error) *error = &no_memory;
