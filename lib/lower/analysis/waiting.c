@@ -181,7 +181,7 @@ static const char *mark_loops(survey *s, bool has_scheduler) {
 waiting zli_analyze_waiting(builder *ir, value body) {
     if (!zli_inline_waiting(ir, body)) return (waiting){0};
     zli_run_passes(ir, "function(early-cse,instsimplify,simplifycfg,adce)");
-    if (!zli_is_reducible(ir, body)) zli_run_function_passes(ir, body, "lower-switch,fix-irreducible");
+    zli_make_reducible(ir, body);
     zli_run_function_passes(ir, body, "loop-simplify,lcssa");
     survey s = {.ir = ir, .g = zli_build_graph(ir, body)};
     for (size_t i = 0; i < s.g.count; i++) {

@@ -1,4 +1,5 @@
 // Running LLVM's passes.
+#include "lower/analysis/graph.h"
 #include "lower/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/target.h"
@@ -24,6 +25,11 @@ static void run(builder *ir, value function, const char *pipeline) {
 void zli_run_passes(builder *ir, const char *pipeline) { run(ir, NULL, pipeline); }
 void zli_run_function_passes(builder *ir, value function, const char *pipeline) {
     run(ir, function, pipeline);
+}
+
+// LLVM 22's pass gives a phi the wrong value if one branch leads to two entries of a cycle, so no branch may.
+void zli_make_reducible(builder *ir, value function) {
+    if (!zli_is_reducible(ir, function)) zli_run_function_passes(ir, function, "lower-switch,break-crit-edges,fix-irreducible");
 }
 
 #define COMBINE "instcombine<no-verify-fixpoint>"

@@ -7,6 +7,8 @@
 /// LLVM's own passes, in the notation of `opt -passes`.
 void zli_run_passes(builder *ir, const char *pipeline);
 void zli_run_function_passes(builder *ir, value function, const char *pipeline);
+/// Gives every cycle one entry.
+void zli_make_reducible(builder *ir, value function);
 /// The short pipeline for GPUs. PTX is already optimised, so this mostly cleans up after the translation.
 void zli_optimize_for_gpu(builder *ir);
 

@@ -108,6 +108,7 @@ static void optimize(builder *ir) {
                                     "amdgpu-promote-alloca-to-vector,sroa,instcombine<no-verify-fixpoint>");
         if (has_variables(each) && LLVMGetFunctionCallConv(each) == LLVMAMDGPUKERNELCallConv)
             zli_ir_attribute(ir, each, "target-features", features(ir, false));
+        if (!LLVMIsDeclaration(each)) zli_make_reducible(ir, each); // Or the back end would, with the same pass.
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
     zli_run_passes(ir, "amdgpu-attributor");
