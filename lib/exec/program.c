@@ -41,8 +41,12 @@ static bool index_names(zl_program *program) {
 static zl_status set_up(zl_program *program, zl_error **error) {
     if (!index_names(program)) return zli_out_of_memory(error);
     zl_status status = program->compiler.compile ? ZL_OK : zli_variants_offer(program, error);
-    if (status || program->compiler.original || !program->code->global_count) return status;
-    return zli_state_create(program, error);
+    uint32_t count = program->code->global_count;
+    if (status || !count) return status;
+    if (!program->compiler.original) return zli_state_create(program, error);
+    program->original_variables =
+        zli_arena_allocate(&program->arena, count, sizeof *program->original_variables);
+    return program->original_variables ? ZL_OK : zli_out_of_memory(error);
 }
 
 zl_status zli_program_create(zl_device *device, const zl_code *code, const zli_compiler *compiler,
@@ -76,11 +80,11 @@ void zl_program_free(zl_program *program) {
     if (!program) return;
     zl_device *device = program->device;
     if (program->images) zl_device_drain(device);
+    zli_state_free(program);
     for (zli_image *image = program->images; image; image = image->next) {
         if (image->module) device->backend->unload(device, image->module);
         zl_code_free(image->owner);
     }
-    zli_state_free(program);
     if (program->compiler.release) program->compiler.release(program->compiler.context);
     zli_map_free(&program->kernel_index);
     zli_map_free(&program->variable_index);
@@ -122,14 +126,9 @@ zl_status zl_program_variable(zl_program *program, const char *name, void **addr
     if (!program || !name) return zli_null("the program or the name", error);
     const uintptr_t *index = zli_map_find(&program->variable_index, name, strlen(name));
     if (!index) return not_found(program, "variable", name, zl_program_variable_name, error);
-    const zli_global *global = &program->code->globals[*index];
-    if (bytes) *bytes = global->size;
-    if (!address) return ZL_OK;
-    zl_device *device = program->device;
-    if (program->compiler.original)
-        return device->backend->original_variable(device, program->images->module, name, address, error);
-    *address = program->state + global->offset;
-    return ZL_OK;
+    zl_status status = address ? zli_state_variable(program, (uint32_t)*index, address, error) : ZL_OK;
+    if (!status && bytes) *bytes = program->code->globals[*index].size;
+    return status;
 }
 
 static bool list_parameters(zl_program *program, zl_kernel *kernel) {

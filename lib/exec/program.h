@@ -48,7 +48,8 @@ struct zl_program {
     zli_arena arena;
     zli_image *images;
     _Atomic(char *) state;
-    void *state_memory; // `state` is aligned within it.
+    void *state_memory;                  // `state` is aligned within it.
+    _Atomic(char *) *original_variables; // In place of a state: the addresses that have been asked for.
 };
 
 /// `code` describes the module. The program takes over the compiler's context, even if it fails.
@@ -58,6 +59,7 @@ zl_status zli_program_create(zl_device *device, const zl_code *code, const zli_c
 /// Allocates and initialises the program's state, unless it has one.
 zl_status zli_state_create(zl_program *program, zl_error **error);
 void zli_state_free(zl_program *program);
+zl_status zli_state_variable(zl_program *program, uint32_t index, void **address, zl_error **error);
 
 /// Offers each kernel the variants in the program's own code that suit the device.
 zl_status zli_variants_offer(zl_program *program, zl_error **error);

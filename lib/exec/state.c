@@ -42,10 +42,14 @@ static zl_status initialise(zl_device *device, const zl_code *code, char *state,
     return status ? status : zli_transfer(device, state + bytes, NULL, code->state_bytes - bytes, error);
 }
 
+static void forget(zl_device *device, const char *start) {
+    zli_allocation removed;
+    if (zli_memory_remove(device, start, 1U << ZL_MEMORY_VARIABLES, &removed)) zl_device_free(device);
+}
+
 static void release(zl_program *program, char *state, void *memory) {
     zl_device *device = program->device;
-    zli_allocation removed;
-    if (zli_memory_remove(device, state, 1U << ZL_MEMORY_VARIABLES, &removed)) zl_device_free(device);
+    forget(device, state);
     device->backend->release(device, memory_kind(program->code), memory);
 }
 
@@ -72,7 +76,30 @@ zl_status zli_state_create(zl_program *program, zl_error **error) {
     return status;
 }
 
+// NVIDIA's driver places the variables of the original PTX. They are entered so that zl_memory_find knows
+// them.
+zl_status zli_state_variable(zl_program *program, uint32_t index, void **address, zl_error **error) {
+    zl_device *device = program->device;
+    const zli_global *global = &program->code->globals[index];
+    if (!program->compiler.original) {
+        *address = program->state + global->offset;
+        return ZL_OK;
+    }
+    void *found = NULL;
+    zl_status status =
+        device->backend->original_variable(device, program->images->module, global->name, &found, error);
+    if (!status && global->size && !atomic_exchange(&program->original_variables[index], found)) {
+        status = zli_memory_add(
+            device, (zli_allocation){found, .bytes = global->size, .kind = ZL_MEMORY_VARIABLES}, error);
+        if (status) program->original_variables[index] = NULL;
+    }
+    if (!status) *address = found;
+    return status;
+}
+
 void zli_state_free(zl_program *program) {
+    for (uint32_t i = 0; program->original_variables && i < program->code->global_count; i++)
+        if (program->original_variables[i]) forget(program->device, program->original_variables[i]);
     if (!program->state) return;
     zl_device_drain(program->device);
     release(program, program->state, program->state_memory);

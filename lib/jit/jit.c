@@ -46,20 +46,20 @@ static bool is_plain_ascii(const char *text, size_t size) {
     return true;
 }
 
-// NVIDIA's driver takes only ASCII that ends in a NUL. Other text, and a module with none, is printed.
-static zl_status take_original(compiler *state, const char *text, size_t size, zl_error **error) {
-    zl_status status;
-    if (text && is_plain_ascii(text, size)) {
-        zli_text copy = {0};
-        zli_text_append(&copy, text, size);
-        status = zli_text_finish(&copy, &state->printed, error);
-    } else {
-        status = zl_module_print(state->unit.module, &state->printed, error);
+// NVIDIA's driver takes one text, in ASCII, with a NUL at its end. Any other module is printed.
+static zl_status take_original(compiler *state, zl_error **error) {
+    const zl_module *module = state->unit.module;
+    const char *text = module->source->text;
+    size_t size = module->source->size;
+    if (module->part_count || !is_plain_ascii(text, size)) {
+        zl_status status = zl_module_print(module, &state->printed, error);
+        if (status) return status;
+        text = zl_bytes_data(state->printed);
+        size = zl_bytes_size(state->printed);
     }
-    state->original = (zli_object){state->unit.options.target, "", 32,
-                                   .data = (const uint8_t *)zl_bytes_data(state->printed),
-                                   .size = zl_bytes_size(state->printed) + 1};
-    return status;
+    state->original =
+        (zli_object){state->unit.options.target, "", 32, .data = (const uint8_t *)text, .size = size + 1};
+    return ZL_OK;
 }
 
 // Lowered PTX is made for the newest generation that zl knows and the GPU can run.
@@ -75,8 +75,8 @@ static const char *target_of(const zl_device *device) {
     return best;
 }
 
-static zl_status create(zl_device *device, const zl_module *module, const char *text, size_t size,
-                        const zl_jit_options *options, zl_program **program, zl_error **error) {
+static zl_status create(zl_device *device, const zl_module *module, const zl_jit_options *options,
+                        zl_program **program, zl_error **error) {
     bool original;
     zl_status status = wants_original(device, options, &original, error);
     if (status) return status;
@@ -85,7 +85,7 @@ static zl_status create(zl_device *device, const zl_module *module, const char *
     zl_lower_options lowering = {sizeof lowering, target_of(device), .wave_size = options->wave_size,
                                  .unoptimized = options->unoptimized, .checked = options->checked};
     status = zli_unit_init(&state->unit, module, &lowering, !options->uncached && !original, error);
-    if (!status && original) status = take_original(state, text, size, error);
+    if (!status && original) status = take_original(state, error);
     if (status) {
         release(state);
         return status;
@@ -101,7 +101,7 @@ zl_status zl_jit_module(zl_device *device, const zl_module *module, const zl_jit
     if (!device || !module || !program) return zli_null("the device, the module or the output", error);
     zl_jit_options chosen;
     zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
-    return status ? status : create(device, module, NULL, 0, &chosen, program, error);
+    return status ? status : create(device, module, &chosen, program, error);
 }
 
 zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_options *options,
@@ -114,7 +114,7 @@ zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_o
     if (!status)
         status =
             zl_parse(ptx, size, &(zl_parse_options){sizeof(zl_parse_options), chosen.name}, &module, error);
-    if (!status) status = create(device, module, ptx, size, &chosen, program, error);
+    if (!status) status = create(device, module, &chosen, program, error);
     zl_module_free(module);
     return status;
 }

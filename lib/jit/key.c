@@ -59,35 +59,12 @@ static void examine_build(void) {
 }
 
 // A source's name goes into the code, for the reports of failures.
-static void hash_source(zli_hash *key, const zli_source *source) {
-    zli_hash_add_string(key, source->name);
-    zli_hash_add(key, source->text, source->size);
-}
-
-// A linked module has several sources, and one that gave it only variables is not kept.
 static void hash_module(zli_hash *key, const zl_module *module) {
-    zli_map seen = {0};
-    hash_source(key, module->source);
-    for (uint32_t i = 0; i < module->function_count; i++) {
-        const zli_source *source = module->functions[i].source;
-        if (source == module->source || zli_map_find_pointer(&seen, source)) continue;
-        hash_source(key, source);
-        zli_map_put_pointer(&seen, source, 1); // If it fails, the key is only one that is never found.
-    }
-    zli_map_free(&seen);
-    zli_hash_add_number(key, (uint64_t)module->version << 32 | module->architecture);
-    for (uint32_t i = 0; i < module->variable_count; i++) {
-        const zli_variable *each = &module->variables[i];
-        uint64_t facts[] = {each->size, each->alignment, each->space, each->linkage, each->is_managed};
-        zli_hash_add_string(key, each->name);
-        zli_hash_add(key, facts, sizeof facts);
-        zli_hash_add(key, each->initial, each->initial_size);
-        for (uint32_t k = 0; k < each->reference_count; k++) {
-            const zli_reference *to = &each->references[k];
-            uint64_t reference[] = {to->offset, (uint64_t)to->addend, to->index, to->is_function, to->shift};
-            zli_hash_add(key, reference, sizeof reference);
-        }
-    }
+    zli_hash_add_number(key, module->part_count);
+    for (size_t i = 0; i < module->part_count; i++) hash_module(key, module->parts[i]);
+    if (module->part_count) return;
+    zli_hash_add_string(key, module->source->name);
+    zli_hash_add(key, module->source->text, module->source->size);
 }
 
 bool zli_unit_key(const zl_module *module, const zl_lower_options *options, zli_hash *key) {

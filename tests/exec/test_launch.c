@@ -112,6 +112,8 @@ static void has_variables_of_its_own(void **state) {
     size_t bytes = 0;
     uint32_t table[4], out = 0, pair[2] = {0};
     OK(zl_program_variable(program, "table", &address, &bytes, &error));
+    zl_memory_info info = {.size = sizeof info};
+    assert_true(zl_memory_find(address, &info) && info.kind == ZL_MEMORY_VARIABLES);
     assert_int_equal(bytes, sizeof table);
     OK(zl_memory_copy(device, table, address, bytes, &error));
     assert_memory_equal(table, ((uint32_t[]){10, 20, 30, 0}), bytes);

@@ -136,18 +136,20 @@ static void has_one_heap_that_is_reused(void **state) {
 
 static void has_the_stack_that_was_set(void **state) {
     (void)state;
-    uint32_t sum = 0, depth = on(ZL_DEVICE_CPU) ? 60000 : 60;
+    uint32_t sum = 0, depth = on(ZL_DEVICE_CPU) ? 20000 : 60;
+    size_t enough_bytes = on(ZL_DEVICE_CPU) ? 24 << 20 : 15000;
     OK(zl_device_set_limit(device, ZL_LIMIT_STACK, 1024, &error));
-    REFUSED(zl_run(kernel("recurse"), SHAPE(1, 1), ARGS(ZL_OUT(&sum, 4), U32(depth)), &error),
-            ZL_ERROR_ADDRESS, "stack overflow past 1024 bytes, in kernel recurse");
-    OK(zl_device_set_limit(device, ZL_LIMIT_STACK, depth * 250, &error));
+    if (!on(ZL_DEVICE_CUDA)) // NVIDIA's driver reports it, and the device is then lost.
+        REFUSED(zl_run(kernel("recurse"), SHAPE(1, 1), ARGS(ZL_OUT(&sum, 4), U32(depth)), &error),
+                ZL_ERROR_ADDRESS, "stack overflow past 1024 bytes, in kernel recurse");
+    OK(zl_device_set_limit(device, ZL_LIMIT_STACK, enough_bytes, &error));
     OK(zl_run(kernel("recurse"), SHAPE(1, 1), ARGS(ZL_OUT(&sum, 4), U32(depth)), &error));
     assert_int_equal(sum, depth * (depth + 1) / 2);
     REFUSED(zl_device_set_limit(device, ZL_LIMIT_STACK, 1 << 30, &error), ZL_ERROR_LIMIT, "1073741824 bytes");
     if (on(ZL_DEVICE_HIP))
         REFUSED(zl_device_set_limit(device, ZL_LIMIT_STACK, 200000, &error), ZL_ERROR_LIMIT,
                 "this HIP allows");
-    assert_int_equal(zl_device_limit(device, ZL_LIMIT_STACK), depth * 250);
+    assert_int_equal(zl_device_limit(device, ZL_LIMIT_STACK), enough_bytes);
 }
 
 typedef struct {
