@@ -14,6 +14,7 @@ endif()
 option(ZL_WERROR "Treat warnings as errors" ${strict})
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections $<$<BOOL:${ZL_WERROR}>:-Werror>)
+add_compile_options(-Wno-missing-field-initializers) # A field that is left out is zero, and zero is the default.
 
 if(ZL_SANITIZE)
   add_compile_options(-fsanitize=${ZL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
