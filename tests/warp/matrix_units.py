@@ -1,0 +1,57 @@
+#!/usr/bin/env python3
+"""Products of f16, bf16 and int8 must run on the matrix hardware, and sums must stay in its layout.
+
+Usage: matrix_units.py DRIVER SIMULATOR MORE_SUITES
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from itertools import product
+from pathlib import Path
+
+CONFORMANCE = Path(__file__).parent.parent / "conformance"
+CHIPS = ["gfx90a", "gfx942", "gfx1100", "gfx1201"]
+CASES = [
+    ("isa-matrix.jsonl.gz", "isa/matrix/mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"),
+    ("isa-matrix.jsonl.gz", "isa/matrix/mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32"),
+    ("isa-matrix.jsonl.gz", "isa/matrix/mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32"),
+    ("extra-warp.jsonl.gz", "extra-warp/wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16"),
+    ("tensor.jsonl", "tensor/wmma_f16"),
+    ("triton.jsonl", "triton/matmul_f16"),
+    ("triton.jsonl", "triton/flash_attention"),
+]
+
+
+def matrix_instructions(driver: str, simulator: str, chip: str, suite: Path, case: str) -> int:
+    """How many the simulator ran, or 0 if the results were wrong."""
+    with tempfile.NamedTemporaryFile("r") as stats:
+        settings = {"ZL_DEVICE": "hip", "ZL_HIP_LIBRARY": simulator, "ZL_SIM_ARCH": chip}
+        settings |= {"ZL_SIM_STATS": stats.name, "ZL_CACHE_DIR": "off"}
+        command = [sys.executable, str(CONFORMANCE / "check.py"), "--driver", driver, str(suite)]
+        done = subprocess.run(
+            [*command, "--only", f"^{re.escape(case)}$"], env=os.environ | settings, check=False
+        )
+        return 0 if done.returncode else sum(json.loads(line)["matrix"] for line in stats)
+
+
+def main(driver: str, simulator: str, more_suites: str) -> int:
+    failed = False
+    for (name, case), chip in product(CASES, CHIPS):
+        found = [path for path in (CONFORMANCE / "suites" / name, Path(more_suites, name)) if path.exists()]
+        if not found:
+            print(f"SKIP {case} on {chip}: {name} is not in {more_suites}")
+            continue
+        count = matrix_instructions(driver, simulator, chip, found[0], case)
+        print(f"{'ok' if count else 'FAIL'} {case} on {chip}: {count} matrix instructions", flush=True)
+        failed |= not count
+    return failed
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
