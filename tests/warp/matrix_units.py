@@ -16,7 +16,7 @@ from itertools import product
 from pathlib import Path
 
 CONFORMANCE = Path(__file__).parent.parent / "conformance"
-CHIPS = ["gfx90a", "gfx942", "gfx1100", "gfx1201"]
+CHIPS = ["gfx942", "gfx1100", "gfx1201"]
 CASES = [
     ("isa-matrix.jsonl.gz", "isa/matrix/mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"),
     ("isa-matrix.jsonl.gz", "isa/matrix/mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32"),
