@@ -448,6 +448,7 @@ zl_image_describe = bind("zl_image_describe", c.POINTER(zl_image_info), c.c_void
 zl_image_library = bind("zl_image_library", c.c_char_p, c.c_void_p, c.c_size_t)
 zl_image_module = bind("zl_image_module", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
     c.POINTER(c.c_void_p))
+zl_image_link = bind("zl_image_link", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_device_name = bind("zl_device_name", c.c_char_p, c.c_size_t)
 zl_device_open = bind("zl_device_open", zl_status, c.c_char_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_device_free = bind("zl_device_free", None, c.c_void_p)

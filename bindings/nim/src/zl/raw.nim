@@ -415,6 +415,7 @@ proc zl_image_describe*(image: ptr ZlImage): ptr ZlImageInfo
 proc zl_image_library*(image: ptr ZlImage, index: csize_t): cstring
 proc zl_image_module*(image: ptr ZlImage, index: csize_t, module: ptr ptr ZlModule,
     error: ptr ptr ZlError): ZlStatus
+proc zl_image_link*(image: ptr ZlImage, module: ptr ptr ZlModule, error: ptr ptr ZlError): ZlStatus
 proc zl_device_name*(index: csize_t): cstring
 proc zl_device_open*(name: cstring, device: ptr ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
 proc zl_device_free*(device: ptr ZlDevice)
