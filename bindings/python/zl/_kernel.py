@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 import struct
@@ -53,7 +54,9 @@ class Kernel:
         self.handle = handle  #: The C handle, lent, for zl.raw or your own C code.
         self._program = program
         self._launch_handle = ctypes.c_void_p.from_param(handle)
-        self._options: dict[object, bytes] = {}  # zl_launch_options that were checked, for the fast call.
+        # For the fast call: checked zl_launch_options, by all they hold, and most also by block and grid.
+        self._options: dict[object, bytes] = {}
+        self._plain_options: dict[object, dict[object, bytes]] = {}
 
     def __call__(
         self,
@@ -101,9 +104,12 @@ class Kernel:
 
     def _remember(self, key: tuple[object, ...], options: raw.zl_launch_options) -> None:
         if len(self._options) >= _REMEMBERED_LAUNCHES:
-            self._options.clear()
-        if all(isinstance(sizes, int | tuple | None) for sizes in key[:2]):
+            self._options, self._plain_options = {}, {}
+        block, grid, *others = key
+        with contextlib.suppress(TypeError):  # A list of sizes is no key.
             self._options[key] = bytes(options)
+            if not any(others):
+                self._plain_options.setdefault(block, {})[grid] = bytes(options)
 
     def _value(self, index: int, arg: object) -> tuple[raw.zl_arg, object]:
         """Gives the argument, and what holds its bytes."""

@@ -21,21 +21,27 @@ _TEMPLATE = """
 def __call__(self, {parameters}/, *extra, block=None, grid=1, shared_bytes=0, stream=None, cooperative=False):
     try:
         device = self.device
-        options = self._options[
-            block, grid, shared_bytes, None if stream is None else stream._owner.address, cooperative
-        ]
+        if stream is None and not shared_bytes and not cooperative:
+            options = self._plain_options[block][grid]
+        else:
+            stream_address = None if stream is None else stream._owner.address
+            options = self._options[block, grid, shared_bytes, stream_address, cooperative]
         packed = pack({values})
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError, struct_error):
         pass
     else:
         if not (extra or launch(self._launch_handle, options, packed, size, None)):
             return
-    args = (*(arg for arg in ({names}) if arg is not absent), *extra)
-    self._launch(args, block, grid, shared_bytes, stream, cooperative)
+    self._launch(given({names}*extra), block, grid, shared_bytes, stream, cooperative)
 """
 
 # With no argtypes, ctypes passes bytes, None and the results of from_param as they are.
 _launch = library["zl_launch_packed"]
+_ABSENT = object()
+
+
+def _given(*args: object) -> tuple[object, ...]:
+    return tuple(arg for arg in args if arg is not _ABSENT)
 
 
 def _expression(slot: Slot, name: str) -> str:
@@ -60,7 +66,8 @@ def make_call(slots: tuple[Slot, ...], size: int) -> Callable[..., None]:
     named = {f"a{index}": slot for index, slot in enumerate(slots)}
     scope: dict[str, Any] = {
         "Array": Array,
-        "absent": object(),
+        "absent": _ABSENT,
+        "given": _given,
         "launch": _launch,
         "pack": struct.Struct(f"{layout}{size - end}x").pack,
         "size": ctypes.c_size_t.from_param(size),
