@@ -17,7 +17,7 @@ type
     len: int
 
 proc len*(buffer: Buffer): int = buffer.len
-proc device*(buffer: Buffer): devices.Device = buffer.device
+proc device*(buffer: Buffer): lent devices.Device = buffer.device
 proc bytes*[T](buffer: Buffer[T]): int = buffer.len * sizeof(T)
 
 proc address*(buffer: Buffer): pointer =

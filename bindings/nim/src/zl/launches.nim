@@ -3,8 +3,19 @@
 import std/[macros, typetraits]
 import ./buffers, ./devices, ./errors, ./programs, ./raw, ./sizes, ./streams, ./private/calls
 
-type HostArray* = object ## An array that is copied for one launch, which therefore waits.
-  argument: ZlArg
+type
+  HostArray* = object ## An array that is copied for one launch, which therefore waits.
+    argument: ZlArg
+
+  ValueKind = enum
+    signedValue, unsignedValue, floatValue, bufferValue, hostValue, structValue
+
+  Value = object ## An argument before it has met its parameter. It owns no handle, so none is moved into it.
+    kind: ValueKind
+    bits: uint64
+    device: ptr ZlDevice
+    host: ZlArg
+    bytes: string
 
 proc hostArray[T](items: openArray[T]; kind: ZlArgKind): HostArray =
   when not supportsCopyMem(T): {.error: "a kernel cannot read " & $T & ": it holds references".}
@@ -20,81 +31,79 @@ proc output*[T](items: var openArray[T]): HostArray =
 
 proc inOut*[T](items: var openArray[T]): HostArray = hostArray(items, ZL_ARG_INOUT)
 
+proc toValue[T](x: T): Value =
+  when T is SomeFloat: Value(kind: floatValue, bits: cast[uint64](float64 x))
+  elif T is SomeUnsignedInt: Value(kind: unsignedValue, bits: uint64 x)
+  elif T is SomeSignedInt | bool | char | enum: Value(kind: signedValue, bits: cast[uint64](int64 ord(x)))
+  elif T is HostArray: Value(kind: hostValue, host: x.argument)
+  elif T is Buffer: Value(kind: bufferValue, bits: cast[uint64](x.address), device: x.device.handle)
+  elif supportsCopyMem(T): Value(kind: structValue, bytes: copyBytes(unsafeAddr x, sizeof(T)))
+  else: {.error: "a kernel cannot take " & $T & ": pass a Buffer, or use input, output or inOut".}
+
 proc refuse(kernel: Kernel; index: int; reason: string) {.noreturn.} =
   let parameter = kernel.parameters[index]
   let spelling = if parameter.isArray: $parameter.bytes & " bytes" else: "." & parameter.`type`
   fail(Status.Argument,
        kernel.info.name & ": parameter " & $index & " (" & spelling & " " & parameter.name & "): " & reason)
 
-proc requireCount(kernel: Kernel; count: int) =
-  let wanted = int zl_kernel_describe(kernel.handle).parameter_count
-  if count < wanted: kernel.refuse(count, "is missing")
-  if count > wanted: fail(Status.Argument, kernel.info.name & " takes " & $wanted & " arguments, not " & $count)
+proc number(value: Value): float64 =
+  case value.kind
+  of signedValue: float64 cast[int64](value.bits)
+  of unsignedValue: float64 value.bits
+  else: cast[float64](value.bits)
 
-proc scalarShape(kernel: Kernel; index: int): tuple[class: char, bytes: int] =
-  ## The first letter of the parameter's type, or a space for a struct.
-  let parameter = zl_kernel_parameter(kernel.handle, csize_t index)
-  (class: if parameter.is_array or parameter.bytes > 8: ' ' else: parameter.`type`[0], bytes: int parameter.bytes)
-
-proc byValue(data: pointer; bytes: int): ZlArg = ZlArg(data: data, size: csize_t bytes, kind: ZL_ARG_VALUE)
-
-proc fromFloat(kernel: Kernel; index: int; value: float64; slot: var uint64): ZlArg =
-  let (class, bytes) = kernel.scalarShape(index)
-  if class notin {'f', 'b'} or bytes < 4: kernel.refuse(index, "cannot take a float")
-  if bytes == 4 and abs(value) != Inf and abs(float32 value) == Inf:
-    kernel.refuse(index, $value & " is out of range")
-  slot = if bytes == 4: uint64 cast[uint32](float32 value) else: cast[uint64](value)
-  byValue(addr slot, bytes)
-
-proc fromInteger[T: int64 | uint64](kernel: Kernel; index: int; value: T; slot: var uint64): ZlArg =
+proc fits(value: Value; class: char; bytes: int): bool =
   ## PTX gives int and unsigned the same type, so both ranges fit.
-  let (class, bytes) = kernel.scalarShape(index)
-  if class == 'f': return kernel.fromFloat(index, float64 value, slot)
-  if class == ' ': kernel.refuse(index, "cannot take an integer")
-  slot = cast[uint64](value)
   let signedMax = uint64.high shr (65 - 8 * bytes)
-  let fits =
-    if value < 0: not slot <= signedMax
-    else: slot <= (if class == 's': signedMax else: 2 * signedMax + 1)
-  if not fits: kernel.refuse(index, $value & " is out of range")
-  byValue(addr slot, bytes)
+  if value.number < 0: (not value.bits) <= signedMax
+  else: value.bits <= (if class == 's': signedMax else: 2 * signedMax + 1)
 
-proc requirePointer(kernel: Kernel; index: int) =
-  let (class, bytes) = kernel.scalarShape(index)
-  if class notin {'u', 'b'} or bytes != 8: kernel.refuse(index, "is not a pointer")
+proc convert(kernel: Kernel; index: int; value: Value; slot: var uint64): ZlArg =
+  ## A number is converted into `slot`.
+  let parameter = zl_kernel_parameter(kernel.handle, csize_t index)
+  let bytes = int parameter.bytes
+  let class = if parameter.is_array or bytes > 8: ' ' else: parameter.`type`[0]
+  slot = value.bits
+  result = ZlArg(data: addr slot, size: csize_t bytes, kind: ZL_ARG_VALUE)
+  if value.kind == structValue:
+    if value.bytes.len != bytes: kernel.refuse(index, "cannot take " & $value.bytes.len & " bytes")
+    result.data = cstring(value.bytes)
+  elif value.kind in {bufferValue, hostValue}:
+    if class notin {'u', 'b'} or bytes != 8: kernel.refuse(index, "is not a pointer")
+    if value.kind == hostValue: return value.host
+    if value.device != kernel.device.handle: kernel.refuse(index, "the buffer is not on the kernel's device")
+  elif value.kind == floatValue or class == 'f':
+    if class notin {'f', 'b'} or bytes < 4: kernel.refuse(index, "cannot take a float")
+    let (double, single) = (value.number, float32 value.number)
+    if bytes == 4 and abs(single) == Inf and abs(double) != Inf: kernel.refuse(index, "is out of range")
+    slot = if bytes == 4: uint64 cast[uint32](single) else: cast[uint64](double)
+  elif class == ' ': kernel.refuse(index, "cannot take an integer")
+  elif not value.fits(class, bytes): kernel.refuse(index, "is out of range")
 
-proc toArgument[T](kernel: Kernel; index: int; value: var T; slot: var uint64): ZlArg =
-  when T is SomeFloat: kernel.fromFloat(index, float64 value, slot)
-  elif T is SomeUnsignedInt: kernel.fromInteger(index, uint64 value, slot)
-  elif T is SomeSignedInt | bool | char | enum: kernel.fromInteger(index, int64 ord(value), slot)
-  elif T is HostArray:
-    kernel.requirePointer(index)
-    value.argument
-  elif T is Buffer:
-    kernel.requirePointer(index)
-    if value.device.handle != kernel.device.handle: kernel.refuse(index, "the buffer is on another device")
-    slot = cast[uint64](value.address)
-    byValue(addr slot, 8)
-  elif supportsCopyMem(T):
-    let bytes = kernel.scalarShape(index).bytes
-    if bytes != sizeof(T): kernel.refuse(index, "cannot take " & $T & ", which has " & $sizeof(T) & " bytes")
-    byValue(addr value, bytes)
-  else:
-    {.error: "a kernel cannot take " & $T & ": pass a Buffer, or wrap it in input, output or inOut".}
-
-proc submit(kernel: Kernel; arguments: openArray[ZlArg]; threads = default(Dim3); grid = dim3(1);
-            sharedBytes = 0; stream = Stream(); cooperative = false) =
-  var options = sized ZlLaunchOptions
+proc submit[N: static int](kernel: Kernel; values: array[N, Value]; threads = default(Dim3); grid = dim3(1);
+                           sharedBytes = 0; stream = Stream(); cooperative = false) =
+  let info = zl_kernel_describe(kernel.handle)
+  if N < int info.parameter_count: kernel.refuse(N, "is missing")
+  if N > int info.parameter_count:
+    fail(Status.Argument, $info.name & " takes " & $info.parameter_count & " arguments, not " & $N)
+  var
+    slots: array[N, uint64]
+    arguments: array[N, ZlArg]
+    function = zl_launch
+    options = sized ZlLaunchOptions
+  when N > 0:
+    for index in 0 ..< N:
+      arguments[index] = kernel.convert(index, values[index], slots[index])
+      if values[index].kind == hostValue: function = zl_run
   options.grid = grid
-  options.`block` = if threads[0] == 0: zl_kernel_describe(kernel.handle).required_block else: threads
-  if options.`block`[0] == 0: fail(Status.Argument, "a launch of " & kernel.info.name & " needs threads = ...")
+  options.`block` = if threads[0] == 0: info.required_block else: threads
+  if options.`block`[0] == 0: fail(Status.Argument, "a launch of " & $info.name & " needs threads = ...")
   options.shared_bytes = sharedBytes.fit(csize_t, "sharedBytes")
   options.stream = stream.handle
   options.cooperative = cooperative
-  var function = zl_launch
-  for argument in arguments:
-    if argument.kind != ZL_ARG_VALUE: function = zl_run
-  attempt function(kernel.handle, addr options, arguments.start, csize_t(arguments.len))
+  attempt function(kernel.handle, addr options, cast[ptr ZlArg](addr arguments), csize_t(N))
+
+proc noValues(): array[0, Value] = discard
 
 macro launch*(kernel: Kernel; arguments: varargs[untyped]) =
   ## Queues the kernel: `kernel.launch(x, n, 2.5, threads = 256, grid = (4, 4))`.
@@ -103,23 +112,15 @@ macro launch*(kernel: Kernel; arguments: varargs[untyped]) =
   ## a struct, nil, or `input`, `output` or `inOut` of an array. With one of those three it also waits.
   ## The options are `threads` and `grid` (an integer, a tuple or a `Dim3`), `sharedBytes`, `stream` and
   ## `cooperative`.
-  let (target, slots) = (genSym(nskLet, "kernel"), genSym(nskVar, "slots"))
-  let (values, converted) = (newStmtList(), newTree(nnkBracket))
-  let submission = newCall(bindSym"submit", target, converted)
+  let values = newTree(nnkBracket)
+  result = newCall(bindSym"submit", kernel, values)
   for argument in arguments:
-    if argument.kind != nnkExprEqExpr:
-      let (value, index) = (genSym(nskVar, "value"), newLit converted.len)
-      values.add newVarStmt(value, if argument.kind == nnkNilLit: newCall("pointer", argument) else: argument)
-      converted.add newCall(bindSym"toArgument", target, index, value, newTree(nnkBracketExpr, slots, index))
+    if argument.kind == nnkNilLit:
+      values.add newCall(bindSym"toValue", newCall("pointer", argument))
+    elif argument.kind != nnkExprEqExpr:
+      values.add newCall(bindSym"toValue", argument)
     elif argument[0].eqIdent("threads") or argument[0].eqIdent("grid"):
-      submission.add newTree(nnkExprEqExpr, argument[0], newCall(bindSym"dim3", argument[1]))
+      result.add newTree(nnkExprEqExpr, argument[0], newCall(bindSym"dim3", argument[1]))
     else:
-      submission.add argument
-  let count = newLit converted.len
-  quote do:
-    block:
-      let `target` = `kernel`
-      var `slots` {.used.}: array[`count`, uint64]
-      `values`
-      requireCount(`target`, `count`)
-      `submission`
+      result.add argument
+  if values.len == 0: result[2] = newCall(bindSym"noValues")

@@ -17,6 +17,13 @@ type
 proc malloc(size: csize_t): pointer {.importc, header: "<stdlib.h>".}
 proc free(memory: pointer) {.importc, header: "<stdlib.h>".}
 
+proc hold(cell: ptr Cell): ptr Cell =
+  if cell != nil: discard cell.count.fetchAdd(1, moRelaxed)
+  cell
+
+# Under refc a thread's argument is copied this way, and `=copy` is not called.
+proc `=deepCopy`(cell: ptr Cell): ptr Cell = hold(cell)
+
 proc drop(cell: ptr Cell) =
   if cell != nil and cell.count.fetchSub(1, moAcquireRelease) == 1:
     cell.release(cell.address, cell.context)
@@ -30,9 +37,8 @@ else:
     shared.cell = nil
 
 proc `=copy`(to: var Shared; source: Shared) =
-  let (old, cell) = (to.cell, source.cell)
-  if cell != nil: discard cell.count.fetchAdd(1, moRelaxed)
-  to.cell = cell
+  let old = to.cell
+  to.cell = hold(source.cell)
   drop(old)
 
 proc share*(address: pointer; release: Release; context: pointer = nil): Shared =
@@ -45,7 +51,7 @@ proc share*(address: pointer; release: Release; context: pointer = nil): Shared 
   result.cell = cell
 
 template own*[T](handle: ptr T; freeHandle: untyped): Shared =
-  share(handle, proc (address, context: pointer) {.nimcall.} = freeHandle(cast[typeof(handle)](address)))
+  share(handle, proc (address, context: pointer) {.nimcall.} = freeHandle(cast[ptr T](address)))
 
 proc get*(shared: Shared; T: typedesc): ptr T =
   ## nil for a value that was never set, which the C API refuses.
