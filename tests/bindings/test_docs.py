@@ -4,7 +4,7 @@ Each page gets an empty folder, with links to the repository's build/, examples/
 and tests/, and with zl on the PATH. The words after a block's opening fence say what becomes of it:
 
     python, nim         A page's blocks are joined into one program, which is run.
-    c                   Compiled and linked with zl, and run if it has a main.
+    c                   Compiled, linked with zl and run. Without a main it is only compiled, after zl/zl.h.
     sh, bash, console   Run in order with `bash -e`. In a console block, only the lines after "$ " are.
     ANY file=NAME       Saved under that name for the other blocks, and not run by itself.
     ANY skip: REASON    Not run, and reported as skipped.
@@ -80,7 +80,8 @@ def cases():
 
 def command_for(language, text):
     if language == "c" and not re.search(r"\bmain\(", text):
-        return "cc -Wall -Werror=implicit-function-declaration -c page.c $(pkg-config --cflags zl)"
+        headers = "-include zl/zl.h -include stdio.h -include string.h"
+        return f"cc -Wall -Werror -c page.c {headers} $(pkg-config --cflags zl)"
     return {
         "c": "cc page.c -o page $(pkg-config --cflags --libs zl) -lm && ./page",
         "nim": "nim r --hints:off --path:bindings/nim/src page.nim",
