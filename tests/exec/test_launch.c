@@ -136,7 +136,8 @@ static void synchronises_a_cooperative_grid(void **state) {
     uint32_t most = each * zl_device_describe(device)->multiprocessors, blocks = most < 64 ? most : 64,
              marks[64], seen[64];
     zl_launch_options options = *SHAPE(blocks, 1);
-    for (int round = 0; round < 3; round++) {
+    // Outside a cooperative launch zl gives no workspace. NVIDIA's driver may leave the last one in place.
+    for (int round = 0; round < (on(ZL_DEVICE_CUDA) ? 2 : 3); round++) {
         options.cooperative = round < 2;
         OK(zl_run(kernel("meet"), &options, ARGS(ZL_OUT(marks, sizeof marks), ZL_OUT(seen, sizeof seen)),
                   &error));
