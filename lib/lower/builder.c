@@ -112,15 +112,30 @@ value zli_ir_intrinsic(builder *ir, const char *name, const type *overloads, siz
         ir, LLVMGetIntrinsicDeclaration(ir->module, id, (type *)overloads, overload_count), arguments, count);
 }
 
+static type signature_for(builder *ir, type result, const value *arguments, size_t count) {
+    type *parameters = zli_allocate(ir, count, sizeof(type));
+    for (size_t i = 0; i < count; i++) parameters[i] = LLVMTypeOf(arguments[i]);
+    return LLVMFunctionType(result, parameters, (unsigned)count, false);
+}
+
 value zli_ir_call(builder *ir, const char *name, type result, const value *arguments, size_t count) {
     value function = LLVMGetNamedFunction(ir->module, name);
-    if (!function) {
-        type *parameters = zli_allocate(ir, count, sizeof(type));
-        for (size_t i = 0; i < count; i++) parameters[i] = LLVMTypeOf(arguments[i]);
-        function =
-            LLVMAddFunction(ir->module, name, LLVMFunctionType(result, parameters, (unsigned)count, false));
-    }
+    if (!function) function = LLVMAddFunction(ir->module, name, signature_for(ir, result, arguments, count));
     return ir_call_function(ir, function, arguments, count);
+}
+
+value zli_ir_assembly(builder *ir, const char *text, const char *constraints, bool is_pure, type result,
+                      const value *arguments, size_t count) {
+    type signature = signature_for(ir, result, arguments, count);
+    value code = LLVMGetInlineAsm(signature, text, strlen(text), constraints, strlen(constraints), !is_pure,
+                                  false, LLVMInlineAsmDialectATT, false);
+    value call = LLVMBuildCall2(ir->at, signature, code, (value *)arguments, (unsigned)count, "");
+    const char *const promises[] = {"nounwind", is_pure ? "memory" : "convergent",
+                                    "willreturn"}; // `memory` with 0 touches none.
+    for (size_t i = 0; i < (is_pure ? 3 : 2); i++)
+        LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
+                                 zli_ir_known_attribute(ir, promises[i], 0));
+    return call;
 }
 
 value zli_ir_function(builder *ir, const char *name, type result, const type *parameters, size_t count) {

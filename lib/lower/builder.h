@@ -135,6 +135,9 @@ value zli_ir_intrinsic(builder *ir, const char *name, const type *overloads, siz
                        const value *arguments, size_t count);
 /// Calls a function by name, declaring it if need be: one of runtime/, or one of libm on the CPU.
 value zli_ir_call(builder *ir, const char *name, type result, const value *arguments, size_t count);
+/// Inline assembly. It is convergent and keeps its place, unless it is pure.
+value zli_ir_assembly(builder *ir, const char *text, const char *constraints, bool is_pure, type result,
+                      const value *arguments, size_t count);
 /// An internal function with no body yet.
 value zli_ir_function(builder *ir, const char *name, type result, const type *parameters, size_t count);
 /// A variable on the stack of the current function, as a pointer in the target's address space for them.

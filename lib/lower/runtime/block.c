@@ -162,7 +162,8 @@ uint32_t zli_block_run(zli_thread *thread, zli_step *step, const zli_runtime *ru
     s.step = step;
     s.frames = s.thread->block->frames;
     start(&s, s.thread->block->block);
-    while (s.live_warps && !__atomic_load_n(&runtime->failure, __ATOMIC_RELAXED)) {
+    uint32_t earlier_failure = __atomic_load_n(&runtime->failure, __ATOMIC_RELAXED);
+    while (s.live_warps && __atomic_load_n(&runtime->failure, __ATOMIC_RELAXED) <= earlier_failure) {
         uint32_t changes = s.changes;
         bool runs = false;
         for (size_t i = 0; i < s.stride / 32; i++) runs |= run_warp(&s, &s.warps[i]);

@@ -100,6 +100,29 @@ static bool has_variables(value function) {
     return false;
 }
 
+// Where scratch is reached through a buffer, LLVM 22 gives a dynamic alloca the wave's offset for an address,
+// and not the lane's. The stack pointer just before it is right.
+static void mend_alloca(builder *ir, value variable) {
+    ir_move_before(ir, variable);
+    value top = zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(LLVMTypeOf(variable)), NO_VALUES);
+    value last = ir_i32(ir, LLVMGetAlignment(variable) - 1);
+    value address = ir_add(ir, ir_from_pointer(ir, top, ir->i32), last);
+    LLVMReplaceAllUsesWith(variable,
+                           ir_to_pointer(ir, ir_and(ir, address, ir_not(ir, last)), LLVMTypeOf(variable)));
+    ir_move_after(ir, variable);
+    zli_ir_assembly(ir, "", "v", false, ir->none, VALUES(variable)); // So that it is still made.
+}
+
+static void mend_allocas(builder *ir, value function) {
+    EACH_BLOCK(b, function) {
+        EACH_INSTRUCTION(each, b) {
+            if (!LLVMIsAAllocaInst(each)) continue;
+            if (b != LLVMGetEntryBasicBlock(function) || !LLVMIsAConstantInt(LLVMGetOperand(each, 0)))
+                mend_alloca(ir, each);
+        }
+    }
+}
+
 static void optimize(builder *ir) {
     if (!ir->options.unoptimized) zli_optimize_for_gpu(ir);
     EACH_FUNCTION(each, ir->module) {
@@ -108,7 +131,9 @@ static void optimize(builder *ir) {
                                     "amdgpu-promote-alloca-to-vector,sroa,instcombine<no-verify-fixpoint>");
         if (has_variables(each) && LLVMGetFunctionCallConv(each) == LLVMAMDGPUKERNELCallConv)
             zli_ir_attribute(ir, each, "target-features", features(ir, false));
-        if (!LLVMIsDeclaration(each)) zli_make_reducible(ir, each); // Or the back end would, with the same pass.
+        mend_allocas(ir, each);
+        if (!LLVMIsDeclaration(each))
+            zli_make_reducible(ir, each); // Or the back end would, with the same pass.
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
     zli_run_passes(ir, "amdgpu-attributor");

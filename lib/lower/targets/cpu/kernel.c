@@ -168,12 +168,16 @@ static void run_threads(builder *ir, const driver *d, value region) {
     }
 }
 
-// Once one thread has failed, the others' data cannot be trusted, and they may loop for good.
-static void stop_after_failure(builder *ir) {
-    if (!(ir->entry.needs & ZLI_NEEDS_FAILURE)) return;
+static value read_failure(builder *ir) {
+    if (!(ir->entry.needs & ZLI_NEEDS_FAILURE)) return ir_i32(ir, ZLI_FAILURE_NONE);
     value failure = ir_load(ir, ir->i32, zli_ir_pointer(ir, POINTER_RUNTIME));
     LLVMSetOrdering(failure, LLVMAtomicOrderingMonotonic);
-    block after = zli_ir_if(ir, ir_is_nonzero(ir, failure));
+    return failure;
+}
+
+// Once one thread has failed, the others' data cannot be trusted, and they may loop for good.
+static void stop_after_failure(builder *ir, value earlier_failure) {
+    block after = zli_ir_if(ir, ir_ugt(ir, read_failure(ir), earlier_failure));
     LLVMBuildRetVoid(ir->at);
     ir_move_to(ir, after);
 }
@@ -184,10 +188,11 @@ static void run_regions(builder *ir, const cutter *c, value frames, bool leaves_
     bool has_own_loops = c->region_count <= MAX_LOOPED_REGIONS;
     if (has_own_loops) zli_ir_attribute(ir, c->step, "alwaysinline", NULL);
     block dispatch = zli_ir_block(ir), other = zli_ir_block(ir), done = zli_ir_block(ir);
+    value earlier_failure = read_failure(ir);
     run_threads(ir, &d, ir_i32(ir, 0));
     ir_jump(ir, c->region_count > 1 ? dispatch : done);
     ir_move_to(ir, dispatch);
-    stop_after_failure(ir);
+    stop_after_failure(ir, earlier_failure);
     value region = ir_lshr(ir, ir_load(ir, ir->i32, d.next), ir_i32(ir, WAIT_BITS));
     value choice = LLVMBuildSwitch(ir->at, region, other, (unsigned)c->region_count);
     LLVMAddCase(choice, ir_i32(ir, 0), done);

@@ -160,7 +160,12 @@ static void optimize(builder *ir) {
     EACH_FUNCTION(each, ir->module)
     LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex,
                                    LLVMGetEnumAttributeKindForName("convergent", strlen("convergent")));
-    if (!ir->options.unoptimized) zli_run_passes(ir, "default<O2>");
+    if (ir->options.unoptimized) return;
+    // No SLP vectoriser: it makes shifts with an unused lane out of range, which LLVM 22 miscompiles for
+    // AVX2.
+    zli_run_passes(
+        ir, "thinlto-pre-link<O2>,function(loop(loop-rotate),loop-vectorize,"
+            "instcombine<no-verify-fixpoint>,simplifycfg,vector-combine,loop-mssa(licm),instsimplify)");
 }
 
 static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {

@@ -18,7 +18,6 @@ static const char *constraint_of(type of) {
 static value assemble(builder *ir, const char *opcode, type result, const value *sources, size_t count,
                       bool is_ordered) {
     value arguments[ROLE_COUNT];
-    type parameters[ROLE_COUNT];
     unsigned used = 0;
     const char *text = zli_format(ir, "%s $0", opcode),
                *constraints = zli_format(ir, "=%s", constraint_of(result));
@@ -28,21 +27,12 @@ static value assemble(builder *ir, const char *opcode, type result, const value 
             continue;
         }
         arguments[used] = ir_as_int(ir, sources[i]);
-        parameters[used] = LLVMTypeOf(arguments[used]);
-        constraints = zli_format(ir, "%s,%s", constraints, constraint_of(parameters[used]));
+        constraints = zli_format(ir, "%s,%s", constraints, constraint_of(LLVMTypeOf(arguments[used])));
         text = zli_format(ir, "%s, $%u", text, ++used);
     }
     text = zli_format(ir, "%s;", text);
-    type signature = LLVMFunctionType(ir_int_type(ir, zli_ir_width(result)), parameters, used, false);
-    value code = LLVMGetInlineAsm(signature, text, strlen(text), constraints, strlen(constraints), is_ordered,
-                                  false, LLVMInlineAsmDialectATT, false);
-    value call = LLVMBuildCall2(ir->at, signature, code, arguments, used, "");
-    if (!is_ordered) {
-        const char *const promises[] = {"memory", "nounwind", "willreturn"}; // `memory` with 0 touches none.
-        for (size_t i = 0; i < sizeof promises / sizeof *promises; i++)
-            LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
-                                     zli_ir_known_attribute(ir, promises[i], 0));
-    }
+    value call = zli_ir_assembly(ir, text, constraints, !is_ordered, ir_int_type(ir, zli_ir_width(result)),
+                                 arguments, used);
     return ir_bitcast(ir, call, result);
 }
 

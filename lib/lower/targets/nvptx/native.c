@@ -108,16 +108,9 @@ static value emit(builder *ir, assembly *out) {
                       ? LLVMStructTypeInContext(ir->context, out->results, out->result_count, false)
                   : out->result_count ? out->results[0]
                                       : ir->none;
-    type parameters[MAX_REGISTERS];
-    for (unsigned i = 0; i < out->input_count; i++) parameters[i] = LLVMTypeOf(out->inputs[i]);
-    type signature = LLVMFunctionType(result, parameters, out->input_count, false);
-    const char *text = zli_format(ir, "%s;", out->text);
     const char *constraints = zli_format(ir, "%s~{memory}", out->constraints);
-    value code = LLVMGetInlineAsm(signature, text, strlen(text), constraints, strlen(constraints), true,
-                                  false, LLVMInlineAsmDialectATT, false);
-    value call = LLVMBuildCall2(ir->at, signature, code, out->inputs, out->input_count, "");
-    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, zli_ir_known_attribute(ir, "convergent", 0));
-    return call;
+    return zli_ir_assembly(ir, zli_format(ir, "%s;", out->text), constraints, false, result, out->inputs,
+                           out->input_count);
 }
 
 static void take_results(builder *ir, operands *op, const assembly *out, value call) {

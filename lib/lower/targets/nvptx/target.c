@@ -93,18 +93,6 @@ static value special(builder *ir, const char *name) {
     return ir_call_plain(ir, zli_format(ir, "llvm.nvvm.read.ptx.sreg.%s", name), NO_VALUES);
 }
 
-static value assembly(builder *ir, const char *text, const char *constraints, type result,
-                      const value *arguments, size_t count) {
-    type parameters[3];
-    for (size_t i = 0; i < count; i++) parameters[i] = LLVMTypeOf(arguments[i]);
-    type signature = LLVMFunctionType(result, parameters, (unsigned)count, false);
-    value code = LLVMGetInlineAsm(signature, text, strlen(text), constraints, strlen(constraints), true,
-                                  false, LLVMInlineAsmDialectATT, false);
-    value call = LLVMBuildCall2(ir->at, signature, code, (value *)arguments, (unsigned)count, "");
-    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, zli_ir_known_attribute(ir, "convergent", 0));
-    return call;
-}
-
 static value id(builder *ir, zli_id_kind which) {
     static const char *const vectors[] = {"tid", "ntid", "ctaid", "nctaid"};
     switch (which) {
@@ -112,7 +100,7 @@ static value id(builder *ir, zli_id_kind which) {
     case ID_PROCESSOR: return special(ir, "smid");
     case ID_PROCESSOR_COUNT: return special(ir, "nsmid");
     case ID_DYNAMIC_SHARED_BYTES:
-        return assembly(ir, "mov.u32 $0, %dynamic_smem_size;", "=r", ir->i32, NO_VALUES);
+        return zli_ir_assembly(ir, "mov.u32 $0, %dynamic_smem_size;", "=r", true, ir->i32, NO_VALUES);
     case ID_DYNAMIC_SHARED_ADDRESS: return shared_address(ir, DYNAMIC_SHARED);
     default: return special(ir, zli_format(ir, "%s.%c", vectors[which / 3], "xyz"[which % 3]));
     }
@@ -127,8 +115,8 @@ static value barrier(builder *ir, value call) {
         const char *text =
             zli_format(ir, "{ .reg .pred p; setp.ne.u32 p, $3, 0; barrier.red.popc%s.u32 $0, $1, %sp; }",
                        aligned, LLVMIsNull(threads) ? "" : "$2, ");
-        return assembly(ir, text, "=r,r,r,r,~{memory}", ir->i32,
-                        VALUES(number, threads, ir_argument(call, 3)));
+        return zli_ir_assembly(ir, text, "=r,r,r,r,~{memory}", false, ir->i32,
+                               VALUES(number, threads, ir_argument(call, 3)));
     }
     bool arrives = flags & BARRIER_ARRIVE_ONLY;
     if (arrives && LLVMIsNull(threads))
