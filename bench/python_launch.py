@@ -100,7 +100,7 @@ def main() -> None:
     print(f"Nanoseconds a call, on {zl.Device().name} ({zl.Device().info.product})\n")
     print("| Arguments | Launch | Of that, in libzl | Empty ctypes call | Ratio | With no argtypes | Ratio |")
     print("|---|---|---|---|---|---|---|")
-    for count in (1, 4, 8, 16):
+    for count in (1, 2, 4, 8, 16):
         declared, undeclared, launch, in_c = measure(helpers, count, rounds)
         ratios = f"{declared:.0f} | {launch / declared:.1f} | {undeclared:.0f} | {launch / undeclared:.1f}"
         print(f"| {count} | {launch:.0f} | {in_c:.0f} | {ratios} |")

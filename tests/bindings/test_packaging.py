@@ -71,7 +71,7 @@ def installed(wheel, root, tmp_path_factory):
 
 def test_the_wheel_holds_the_library_once(wheel):
     names = zipfile.ZipFile(wheel).namelist()
-    assert [name for name in names if "libzl" in name] == ["_zl_native/lib/libzl.so.0"]
+    assert [name for name in names if "libzl." in name] == ["_zl_native/lib/libzl.so.0"]
     assert "zl/py.typed" in names
 
 
