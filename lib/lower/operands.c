@@ -61,6 +61,8 @@ void zli_survey_registers(builder *ir) {
 
 static value immediate(builder *ir, const zli_operand *operand) {
     if (operand->type == TYPE_PRED) return ir_bool(ir, operand->value != 0);
+    if (operand->type == TYPE_B128)
+        return LLVMConstInt(ir_int_type(ir, 128), (uint64_t)operand->value, false);
     value bits = zli_ir_int(ir_int_type(ir, zli_types[operand->type].bits), operand->value);
     return ir_bitcast(ir, bits, zli_ir_type(ir, operand->type));
 }

@@ -165,9 +165,9 @@ static zli_operand check_address(const position *place, const written *read, zli
     if (variable || read->array_space)
         check_space(place, read, variable ? variable->space : read->array_space, shape.type);
     const zli_function *function = &place->p->function;
-    if (operand.kind == OPERAND_LOCAL && function->is_kernel && operand.index < function->parameter_count &&
-        place->number == 1)
-        FAIL(place->p, read->at, "a kernel's parameters cannot be written");
+    if (operand.kind == OPERAND_LOCAL && place->number == 1 && operand.index >= function->result_count &&
+        operand.index < function->result_count + function->parameter_count)
+        FAIL(place->p, read->at, "a parameter cannot be written, only a result or an argument");
     operand.flags |= OPERAND_IS_ADDRESS;
     operand.role = shape.role;
     operand.type = shape.type;

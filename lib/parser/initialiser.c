@@ -89,7 +89,7 @@ static void parse_value(parser *p, initialiser *state, uint64_t offset) {
             value.bits = zli_parse_constant(p).bits >> shift & 0xff;
         expect(p, ')', "')' after what is masked");
     }
-    uint64_t bits[2] = {0, value.kind == CONSTANT_SIGNED && (int64_t)value.bits < 0 ? UINT64_MAX : 0};
+    uint64_t bits[2] = {0}; // A .b128 gets zeros above a constant's 64 bits, whatever its sign.
     if (!zli_constant_bits(value, state->variable->type, true, &bits[0]))
         FAIL(p, at, "this constant cannot be a .%s", zli_types[state->variable->type].name);
     if (bits[0]) store(p, state, at, offset, bits);

@@ -100,7 +100,7 @@ typedef enum zli_operand_kind {
     OPERAND_SINK,     // _
     OPERAND_REGISTER, // `index` in the function's registers, plus `value` (%r1+4).
     OPERAND_SPECIAL, // `index` is a zli_special, `selector` 0 to 2 for .x to .z, `value` the n of %envreg<n>.
-    OPERAND_IMMEDIATE, // `value` holds the bits, already converted to `type`. In an address: an absolute one.
+    OPERAND_IMMEDIATE, // `value` holds the bits of `type`, zero-extended. In an address: an absolute one.
     OPERAND_VARIABLE,  // `index` in the module's variables, plus `value` bytes.
     OPERAND_LOCAL,     // `index` in the function's variables, plus `value` bytes.
     OPERAND_FUNCTION,  // `index` in the module's functions.

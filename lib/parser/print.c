@@ -67,8 +67,7 @@ static void print_value(printer *out, const zli_variable *variable, uint64_t off
     }
     uint64_t bits[2] = {0};
     if (offset < variable->initial_size) memcpy(bits, variable->initial + offset, scalar_bytes(variable));
-    bool is_unsigned = variable->type == TYPE_B128 && !bits[1];
-    zli_print_constant(out, is_unsigned ? TYPE_U64 : variable->type, bits[0]);
+    zli_print_constant(out, variable->type, bits[0]);
 }
 
 // An array of any rank is printed flat, without the zeros at its end.

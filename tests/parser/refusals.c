@@ -113,7 +113,7 @@ static const struct CMUnitTest tests[] = {
     BODY("ld.global.L2::cache_hint.u32 %r1, [g];", 38, "ld takes 3 operands, found 2"),
     BODY("ld.global.u32 %r1, g[%f1];", 22,
          "an index must be a constant, or an integer register of 32 bits or as wide as an address"),
-    BODY("st.param.u64 [in], %rd1;", 14, "a kernel's parameters cannot be written"),
+    BODY("st.param.u64 [in], %rd1;", 14, "a parameter cannot be written, only a result or an argument"),
     BODY("lop3.b32 %r1, %r1, %r1, %r1, %r1;", 30, "operand 5 of lop3.b32 must be a constant"),
     BODY("elect.sync %r1, -1;", 12, "elect.sync has two destinations, as in d|p"),
     BODY("bar.sync 16;", 10, "operand 1 of bar.sync must be below 16"),

@@ -86,6 +86,16 @@ static void instructions_and_operands(void **state) {
     assert_true(constant.kind == ZL_OPERAND_IMMEDIATE && constant.value == 0xfffffffe);
 }
 
+static void a_wide_constant_is_zero_extended(void **state) {
+    (void)state;
+    zl_module *module = parse(HEADER ".global .b128 x = -1;");
+    zl_declaration_info info = {.size = sizeof info};
+    assert_int_equal(zl_module_variable(module, 0, &info, NULL), ZL_OK);
+    assert_int_equal(info.initial_bytes, 16);
+    assert_memory_equal(info.initial, ((const uint64_t[]){UINT64_MAX, 0}), 16);
+    zl_module_free(module);
+}
+
 static void a_name_is_found_or_the_nearest_is_offered(void **state) {
     uint32_t index = 0;
     zl_error *error = NULL;
@@ -142,6 +152,7 @@ int main(void) {
         cmocka_unit_test(functions_and_their_parts),
         cmocka_unit_test(instructions_and_operands),
         cmocka_unit_test(a_name_is_found_or_the_nearest_is_offered),
+        cmocka_unit_test(a_wide_constant_is_zero_extended),
         cmocka_unit_test(an_index_past_the_end_is_refused),
         cmocka_unit_test(a_description_may_be_older_or_newer),
         cmocka_unit_test(every_line_of_a_long_text_is_right),
