@@ -8,9 +8,10 @@
 static void take_items(builder *ir, const operands *op, zli_role role, type element, unsigned count,
                        fragment *to) {
     zli_check_fragment(ir, op->written[role], count * zli_ir_width(element));
-    value list = ir_bitcast(ir, op->values[role], LLVMVectorType(element, count));
+    value list = op->values[role]; // Whole registers are cast one by one, so that their origin stays in sight.
+    if (ir_lanes(LLVMTypeOf(list)) != count) list = ir_bitcast(ir, list, LLVMVectorType(element, count));
     for (unsigned i = 0; i < zli_item_count(&to->layout); i++) {
-        value item = ir_extract(ir, list, i);
+        value item = ir_bitcast(ir, ir_extract(ir, list, i), element);
         if (element == ir->f16) item = zli_ir_widen(ir, item, TYPE_F16);
         to->items[i] = element == ir->i16 ? ir_zext(ir, item, ir->i32) : item;
     }

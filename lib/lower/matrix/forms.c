@@ -59,12 +59,7 @@ layout zli_wmma_layout(builder *ir, matrix_role role, shape size, zli_type eleme
     const matrix_unit *unit = lines == 16 ? zli_matrix_unit(ir, element) : NULL;
     if (!unit) return runs_of_lines(lines, items_in_line(size, element));
     layout result = role == MATRIX_A ? unit->a : unit->b;
-    if (zli_item_count(&result) > zli_wmma_item_count(role, size, element)) {
-        // The unit wants the same in both halves of the warp, and the fragment has no room for that.
-        uint16_t *last = &result.slots[zli_slot_bits(&result) - 1];
-        result.lanes[LANE_BITS - 1] = *last;
-        *last = 0;
-    }
+    if (zli_item_count(&result) > zli_wmma_item_count(role, size, element)) zli_spread_over_halves(&result);
     return result;
 }
 

@@ -11,6 +11,13 @@ unsigned zli_slot_bits(const layout *of) {
     return bits;
 }
 
+void zli_spread_over_halves(layout *of) {
+    if (of->lanes[LANE_BITS - 1]) return;
+    uint16_t *last = &of->slots[zli_slot_bits(of) - 1];
+    of->lanes[LANE_BITS - 1] = *last;
+    *last = 0;
+}
+
 unsigned zli_slot_place(const layout *of, unsigned slot) {
     unsigned place = 0;
     for (unsigned bit = 0; slot >> bit; bit++) place |= slot >> bit & 1 ? of->slots[bit] : 0;

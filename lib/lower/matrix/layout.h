@@ -27,6 +27,9 @@ unsigned zli_slot_bits(const layout *of);
 static inline unsigned zli_item_count(const layout *of) { return 1U << zli_slot_bits(of); }
 static inline void zli_add_slot(layout *to, unsigned bit) { to->slots[zli_slot_bits(to)] = (uint16_t)bit; }
 
+/// Where both halves of the warp would hold the same, gives each half of the registers instead.
+void zli_spread_over_halves(layout *of);
+
 /// What a register's number adds to the place.
 unsigned zli_slot_place(const layout *of, unsigned slot);
 /// The line, or the item, that this lane's first register holds.

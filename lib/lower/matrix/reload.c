@@ -77,27 +77,47 @@ static value row_pointer(builder *ir, const sources *from, const layout *to, uns
     return ir_offset(ir, start, bytes);
 }
 
+static value from_partner(builder *ir, value x, unsigned lane_bit) {
+    return zli_ir_peek(ir, x, 0, ir_xor(ir, zli_ir_id(ir, ID_LANE), ir_i32(ir, 1 << lane_bit)));
+}
+
+// Each lane has a run of halves along the lines, and wants one along k. Every step trades one bit of a half's
+// place in the run for one bit of the lane's number, and is a cheap move between neighbours.
+static void transpose_run(builder *ir, const layout *to, value *words, unsigned count) {
+    for (unsigned step = 0; 1U << step <= count; step++) {
+        unsigned lane_bit = 0, distance = (1U << step) / 2;
+        while (to->lanes[lane_bit] != LINE(step)) lane_bit++;
+        value is_upper = ir_is_nonzero(ir, ir_bits(ir, zli_ir_id(ir, ID_LANE), lane_bit, lane_bit));
+        for (unsigned i = 0; i < count; i++) {
+            if (i & distance) continue;
+            value low = words[i], high = words[i + distance];
+            value theirs = from_partner(ir, low, lane_bit);
+            if (distance) {
+                words[i] = ir_select(ir, is_upper, from_partner(ir, high, lane_bit), low);
+                words[i + distance] = ir_select(ir, is_upper, high, theirs);
+            } else {
+                value bytes = ir_select(ir, is_upper, ir_i32(ir, 0x03020706), ir_i32(ir, 0x05040100));
+                words[i] = ir_call_plain(ir, "llvm.amdgcn.perm", VALUES(theirs, low, bytes));
+            }
+        }
+    }
+}
+
 static void read_items(builder *ir, const sources *from, fragment *into) {
     const layout *to = &into->layout;
-    value line = ir_bits(ir, zli_ir_lane_line(ir, to), 2, 0);
-    value first_item = ir_bits(ir, zli_ir_lane_item(ir, to), 1, 0);
-    unsigned run = from->transposes || to->slots[0] != ITEM(0) ? 1 : to->slots[1] != ITEM(1) ? 2 : 4;
+    unsigned run = to->slots[0] != ITEM(0) ? 1 : to->slots[1] != ITEM(1) ? 2 : 4;
+    value row = ir_bits(ir, zli_ir_lane_line(ir, to), 2, 0);
+    value column = ir_shl(ir, ir_bits(ir, zli_ir_lane_item(ir, to), 1, 0), ir_i32(ir, 1));
+    if (from->transposes) {
+        value line = row;
+        row = ir_merge_bits(ir, ir_i32(ir, 2 * run - 1), line, column);
+        column = ir_and(ir, line, ir_i32(ir, 8 - 2 * run));
+    }
     for (unsigned slot = 0; slot < zli_item_count(to); slot += run) {
-        unsigned place = zli_slot_place(to, slot);
-        value item = ir_or(ir, first_item, ir_i32(ir, place & 3));
-        if (from->transposes) {
-            value halves[2];
-            for (unsigned half = 0; half < 2; half++) {
-                value row = ir_or(ir, ir_add(ir, item, item), ir_i32(ir, half));
-                halves[half] =
-                    ir_load(ir, ir->i16, row_pointer(ir, from, to, place, row, ir_add(ir, line, line)));
-            }
-            into->items[slot] = ir_as_int(ir, ir_vector(ir, halves, 2));
-            continue;
-        }
-        value pointer = row_pointer(ir, from, to, place, line, ir_shl(ir, item, ir_i32(ir, 2)));
+        value pointer = row_pointer(ir, from, to, zli_slot_place(to, slot), row, ir_add(ir, column, column));
         value words = ir_load(ir, LLVMVectorType(ir->i32, run), pointer);
         for (unsigned i = 0; i < run; i++) into->items[slot + i] = ir_extract(ir, words, i);
+        if (from->transposes) transpose_run(ir, to, into->items + slot, run);
     }
 }
 
@@ -125,6 +145,7 @@ void zli_reload_operand(builder *ir, zli_map *loaded, fragment *operand, const l
         known = zli_allocate(ir, 1, sizeof *known);
         *known = (reloaded){from, to, {.layout = *to}, others};
         if (!has_place(to, ITEM(2))) zli_add_slot(&known->result.layout, ITEM(2));
+        if (from.transposes) zli_spread_over_halves(&known->result.layout); // A copy costs less than a transpose.
         ir_move_before(ir, last);
         read_items(ir, &from, &known->result);
         zli_remember(ir, loaded, from.calls[0], (uintptr_t)known);
