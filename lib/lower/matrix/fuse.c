@@ -104,15 +104,15 @@ static fragment as_sums(builder *ir, fragment sums, type of) {
 }
 
 // Gives sums that an mma of the last round made a phi in the hardware's layout. Its back edge comes later.
-static const carried *carry(fuser *f, const tile *user) {
+static const carried *carry(fuser *f, const tile *user, const fragment *sums) {
     builder *ir = f->ir;
     const node *header = user->home->loop;
     if (!header || !f->exits[header->index]) return NULL;
     carried made = {.header = header, .ptx = &user->product.d};
-    fragment first = user->product.c;
+    fragment first = *sums;
     value again[SUMS];
     for (unsigned i = 0; i < SUMS; i++) {
-        value phi = made.phis[i] = ir_without_bitcasts(user->product.c.items[i]);
+        value phi = made.phis[i] = ir_without_bitcasts(sums->items[i]);
         if (!LLVMIsAPHINode(phi) || LLVMGetInstructionParent(phi) != header->block ||
             zli_recall(f->by_phi, phi))
             return NULL;
@@ -123,7 +123,7 @@ static const carried *carry(fuser *f, const tile *user) {
     if (!(made.last = maker_of_all(f, again))) return NULL;
     block before = header->dominator->block;
     ir_move_before(ir, LLVMGetBasicBlockTerminator(before));
-    first = as_sums(ir, first, LLVMTypeOf(user->product.c.items[0]));
+    first = as_sums(ir, first, LLVMTypeOf(sums->items[0]));
     made.native = to_native(ir, &first);
     for (unsigned i = 0; i < SUMS; i++) {
         ir_move_before(ir, made.phis[i]);
@@ -136,12 +136,39 @@ static const carried *carry(fuser *f, const tile *user) {
     return &f->carried[f->carried_count - 1];
 }
 
-static fragment native_sums(fuser *f, const tile *user, const tile *anchor) {
-    const tile *maker = maker_of_all(f, user->product.c.items);
-    const carried *round = maker ? NULL : carry(f, user);
-    ir_move_before(f->ir, anchor->call);
-    if (maker) return as_sums(f->ir, maker->result, LLVMTypeOf(user->product.c.items[0]));
-    return round ? round->native : to_native(f->ir, &user->product.c);
+// Whether these sums exist in the hardware's layout already. Leaves the builder at the anchor.
+static bool find_native(fuser *f, const tile *user, const fragment *sums, fragment *found) {
+    const tile *maker = maker_of_all(f, sums->items);
+    const carried *round = maker ? NULL : carry(f, user, sums);
+    ir_move_before(f->ir, user->anchor->call);
+    if (maker) *found = as_sums(f->ir, maker->result, LLVMTypeOf(sums->items[0]));
+    if (round) *found = round->native;
+    return maker || round;
+}
+
+// Attention scales its sums between products. All tiles of a row share the factors, so those are converted.
+static bool find_scaled(fuser *f, const tile *user, fragment *found) {
+    fragment factors[] = {user->product.c, user->product.c};
+    for (unsigned i = 0; i < SUMS; i++) {
+        value scaled = LLVMIsABinaryOperator(ir_without_bitcasts(user->product.c.items[i]));
+        if (!scaled || LLVMGetInstructionOpcode(scaled) != LLVMFMul ||
+            LLVMTypeOf(scaled) != LLVMTypeOf(user->product.c.items[i]))
+            return false;
+        for (unsigned side = 0; side < 2; side++) factors[side].items[i] = LLVMGetOperand(scaled, side);
+    }
+    for (unsigned side = 0; side < 2; side++) {
+        if (!find_native(f, user, &factors[side], found)) continue;
+        fragment scale = to_native(f->ir, &factors[!side]);
+        for (unsigned i = 0; i < SUMS; i++) found->items[i] = ir_fmul(f->ir, found->items[i], scale.items[i]);
+        return true;
+    }
+    return false;
+}
+
+static fragment native_sums(fuser *f, const tile *user) {
+    fragment found;
+    if (find_native(f, user, &user->product.c, &found) || find_scaled(f, user, &found)) return found;
+    return to_native(f->ir, &user->product.c);
 }
 
 static void append_columns(fragment *to, const fragment *more, unsigned bit) {
@@ -166,10 +193,10 @@ static void emit_mma(fuser *f, tile *first, tile *second) {
     const matrix_unit *unit = first->helper->unit;
     product of = first->product;
     first->anchor = anchor_of(f, first, second);
-    of.c = native_sums(f, first, first->anchor);
+    of.c = native_sums(f, first);
     if (second) {
         second->anchor = first->anchor;
-        fragment more = native_sums(f, second, first->anchor);
+        fragment more = native_sums(f, second);
         append_columns(&of.c, &more, ITEM(3));
         append_columns(&of.b, &second->product.b, LINE(3));
         of.shape.n *= 2;

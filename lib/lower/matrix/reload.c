@@ -38,6 +38,8 @@ static bool may_write(builder *ir, value instruction) {
     if (!LLVMIsACallInst(instruction))
         return LLVMIsAStoreInst(instruction) || LLVMIsAFenceInst(instruction) ||
                LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+    value callee = ir_callee(instruction);
+    if (callee && LLVMGetIntrinsicID(callee)) return LLVMTypeOf(instruction) == ir->none; // Such as memcpy.
     primitive kind = zli_primitive_of(instruction);
     return kind != PRIMITIVE_ID && kind != PRIMITIVE_MEET && kind != PRIMITIVE_PEEK &&
            !zli_matrix_helper_of(ir, instruction);
@@ -145,7 +147,8 @@ void zli_reload_operand(builder *ir, zli_map *loaded, fragment *operand, const l
         known = zli_allocate(ir, 1, sizeof *known);
         *known = (reloaded){from, to, {.layout = *to}, others};
         if (!has_place(to, ITEM(2))) zli_add_slot(&known->result.layout, ITEM(2));
-        if (from.transposes) zli_spread_over_halves(&known->result.layout); // A copy costs less than a transpose.
+        if (from.transposes)
+            zli_spread_over_halves(&known->result.layout); // A copy costs less than a transpose.
         ir_move_before(ir, last);
         read_items(ir, &from, &known->result);
         zli_remember(ir, loaded, from.calls[0], (uintptr_t)known);
