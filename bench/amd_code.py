@@ -1,0 +1,116 @@
+"""zl's AMD code beside the same source as native HIP, on the simulator."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+import check
+import counts
+import driver
+import native
+import numpy as np
+import programs
+import zl
+from harness import Figure, Result, Setup
+
+
+@dataclass(frozen=True)
+class Side:
+    instructions: int
+    memory: int
+    uses: native.Resources
+
+
+@dataclass(frozen=True)
+class Comparison:
+    zl: Side
+    hip: Side
+    bounded: Side  # With __launch_bounds__.
+
+    @property
+    def ratio(self) -> float:
+        return self.zl.instructions / self.hip.instructions
+
+    @property
+    def bounded_ratio(self) -> float:
+        return self.zl.instructions / self.bounded.instructions
+
+
+def compare(setup: Setup, chip: str, name: str, through_zl: driver.Driver) -> Comparison:
+    case, source = programs.case(name), programs.source(name).read_text()
+    block = case["launches"][0]["block"]
+
+    def side(code_object: Path, runner: driver.Driver | None = None) -> Side:
+        executed, buffers = counts.count(
+            runner or native.Driver(os.environ["ZL_HIP_LIBRARY"], code_object), case
+        )
+        check.judge(case, buffers, np.load(programs.SUITES / "basic.npz"))
+        return Side(executed["instructions"], executed["memory"], native.resources(setup, code_object, chip))
+
+    lowered = setup.work / f"{name}-{chip}.hsaco"
+    lowered.write_bytes(zl.lower(programs.ptx(name), chip, block=tuple(block)).objects[0].data)
+    return Comparison(
+        side(lowered, through_zl),
+        side(native.compile_hip(setup, source, chip)),
+        side(native.compile_hip(setup, native.with_launch_bounds(source, math.prod(block)), chip)),
+    )
+
+
+def compare_all(setup: Setup, chip: str) -> dict[str, Comparison]:
+    through_zl = counts.zl_driver(setup)
+    return {name: compare(setup, chip, name, through_zl) for name in programs.NAMES}
+
+
+def figures(chip: str, found: dict[str, Comparison]) -> list[Figure]:
+    def no_worse(what: str, cost: Callable[[Side], int], least: int) -> Figure:
+        worse = [name for name, each in found.items() if cost(each.zl) > cost(each.hip)]
+        unit, note = f"of {len(found)} no worse", f"worse: {', '.join(worse)}" if worse else ""
+        return Figure(
+            f"{chip}: {what}", "native HIP", len(found) - len(worse), unit, at_least=least, note=note
+        )
+
+    # PTX spells out NVIDIA's expf and logf, and native HIP has instructions for them.
+    worst, name = max((each.ratio, name) for name, each in found.items() if name != "black_scholes")
+    size, largest = max((e.zl.uses.code_bytes / e.hip.uses.code_bytes, name) for name, e in found.items())
+    mean = geometric_mean(each.ratio for each in found.values())
+    bounded = geometric_mean(each.bounded_ratio for each in found.values())
+    return [
+        Figure(f"{chip}: instructions, geometric mean", "native HIP", mean, at_most=1.0),
+        Figure(f"{chip}: instructions, geometric mean", "with `__launch_bounds__`", bounded),
+        Figure(
+            f"{chip}: instructions, worst but black_scholes", "native HIP", worst, at_most=1.15, note=name
+        ),
+        no_worse("waves per SIMD", lambda side: -side.uses.waves, 13),
+        no_worse("memory instructions", lambda side: side.memory, 13),
+        no_worse("scratch bytes", lambda side: side.uses.scratch_bytes, len(found)),
+        Figure(f"{chip}: code size, worst", "native HIP", size, at_most=1.5, note=largest),
+    ]
+
+
+def detail(chip: str, name: str, each: Comparison) -> list[str]:
+    def pair(figure: Callable[[Side], int]) -> str:
+        return f"{figure(each.zl)} / {figure(each.hip)}"
+
+    ratios = [f"{each.ratio:.2f}", f"{each.bounded_ratio:.2f}"]
+    uses = [
+        pair(lambda s: s.uses.waves),
+        pair(lambda s: s.uses.scratch_bytes),
+        pair(lambda s: s.uses.code_bytes),
+    ]
+    return [chip, name, pair(lambda s: s.instructions), *ratios, pair(lambda s: s.memory), *uses]
+
+
+def measure(setup: Setup) -> Result:
+    setup.make("zl_compat_cuda", "zl_sim")
+    header = ["Chip", "Program", "Instructions, zl / HIP", "Ratio", "With bounds", "Memory instructions"]
+    result = Result([], [[*header, "Waves", "Scratch bytes", "Code bytes"]], "the simulator")
+    for chip in counts.CHIPS:
+        found = counts.on_simulator(setup, chip, compare_all)
+        result.figures += figures(chip, found)
+        result.details += [detail(chip, name, each) for name, each in found.items()]
+    return result

@@ -1,0 +1,84 @@
+"""The peer on AMD chips: HIP source compiled by clang, and run through HIP's module API."""
+
+from __future__ import annotations
+
+import ctypes as c
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import driver
+import programs
+from harness import Setup, run
+
+HIP = ["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-nogpulib", "-O3"]
+PRELUDE = programs.SOURCES / "hip_prelude.h"
+# A SIMD's vector registers for each lane, the unit in which a wave gets them, and the most waves.
+REGISTER_FILES = {"gfx1100": (1536, 24, 16), "gfx942": (512, 8, 8)}
+
+
+def clang(setup: Setup, text: str, *flags: str) -> Path:
+    """The file that clang makes of the text. It is kept for the next run."""
+    compiler = Path(setup.setting("ZL_CLANG"))
+    key = repr([text, flags, PRELUDE.read_text(), compiler.stat().st_mtime])
+    output = setup.work / f"clang-{hashlib.sha256(key.encode()).hexdigest()[:20]}.out"
+    if not output.exists():
+        source = output.with_suffix(".in")
+        source.write_text(text)
+        run(compiler, *flags, source, "-o", output)
+    return output
+
+
+def compile_hip(setup: Setup, text: str, chip: str, *flags: str) -> Path:
+    target = [f"--offload-arch={chip}", "-mcode-object-version=5", "-include", str(PRELUDE)]
+    return clang(setup, text, *HIP, *target, *flags, "-c")
+
+
+def with_launch_bounds(text: str, threads: int) -> str:
+    return re.sub(
+        r"__global__ void( __launch_bounds__\(\d+\))?", f"__global__ void __launch_bounds__({threads})", text
+    )
+
+
+@dataclass(frozen=True)
+class Resources:
+    waves: int  # On one SIMD, as far as vector registers limit them. Both sides use the same LDS.
+    scratch_bytes: int
+    code_bytes: int
+
+
+def resources(setup: Setup, code_object: Path, chip: str) -> Resources:
+    text = run(Path(setup.setting("ZL_CLANG")).with_name("llvm-readelf"), "--notes", "--symbols", code_object)
+
+    def noted(key: str) -> int:
+        (number,) = re.findall(rf"\.{key}:\s+(\d+)", text)
+        return int(number)
+
+    registers, unit, most = REGISTER_FILES[chip]
+    waves = min(most, registers // (-(-noted("vgpr_count") // unit) * unit))
+    sizes = {name: int(size) for size, name in re.findall(r"(\d+) FUNC .* (\S+)", text)}
+    return Resources(waves, noted("private_segment_fixed_size"), sum(sizes.values()))
+
+
+class Driver(driver.Driver):
+    """Runs a conformance case on a HIP runtime, with a code object in place of its PTX."""
+
+    def __init__(self, library: str, code_object: Path) -> None:
+        self.lib, self.image = c.CDLL(library), code_object.read_bytes()
+        self.call("hipInit", 0)
+
+    def call(self, name: str, *args: Any) -> None:
+        renamed = {
+            "cuMemAlloc_v2": "hipMalloc",
+            "cuMemFree_v2": "hipFree",
+            "cuLaunchKernel": "hipModuleLaunchKernel",
+            "cuCtxSynchronize": "hipDeviceSynchronize",
+        }
+        super().call(renamed.get(name, re.sub("^cu", "hip", name).removesuffix("_v2")), *args)
+
+    def load(self, ptx: bytes) -> c.c_void_p:
+        module = c.c_void_p()
+        self.call("hipModuleLoadData", c.byref(module), self.image)
+        return module
