@@ -78,8 +78,7 @@ proc montgomery(ptx: var Generator; a, b: seq[string]; prime: Number): seq[strin
 
 proc generate(prime: Number): string =
   var ptx: Generator
-  let thread = ptx.compute("mad.lo.u32", ptx.compute("mov.u32", "%ctaid.x"), ptx.compute("mov.u32", "%ntid.x"),
-                           ptx.compute("mov.u32", "%tid.x"))
+  let thread = ptx.compute("mad.lo.u32", ["%ctaid.x", "%ntid.x", "%tid.x"].mapIt(ptx.compute("mov.u32", it)))
   for name in ["a", "b", "product"]:
     ptx.line &"ld.param.u64 %{name}, [{name}]"
     ptx.line &"mad.wide.u32 %{name}, {thread}, {4 * prime.len}, %{name}"

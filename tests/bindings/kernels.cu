@@ -17,8 +17,8 @@ extern "C" __global__ void add(const float *a, const float *b, float *sum) {
     sum[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];
 }
 
-extern "C" __global__ void numbers(double *out, bool flag, signed char c, short s, int i, unsigned u, long long l,
-                                   float f, double d) {
+extern "C" __global__ void numbers(double *out, bool flag, signed char c, short s, int i, unsigned u,
+                                   long long l, float f, double d) {
     out[0] = flag, out[1] = c, out[2] = s, out[3] = i, out[4] = u, out[5] = l, out[6] = f, out[7] = d;
 }
 

@@ -26,6 +26,10 @@ class Image(Resource):
         index = byte_count("index", index)
         return Module(create(raw.zl_module_free, raw.zl_image_module, self._handle, index))
 
+    def link(self) -> Module:
+        """All its modules, linked into one."""
+        return Module(create(raw.zl_module_free, raw.zl_image_link, self._handle))
+
 
 def is_image(data: Data) -> bool:
     """Whether the data starts as a fat binary, an ELF file or an archive does."""

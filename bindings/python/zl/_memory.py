@@ -14,6 +14,7 @@ from . import _dlpack, raw
 from ._array import Array, array_shape, device_dtype
 from ._convert import Dimensions, Names, byte_count, sized
 from ._device import Device
+from ._errors import ArgumentError
 from ._handles import Owner, fetch
 from ._stream import Stream
 
@@ -65,24 +66,36 @@ def find(address: int) -> raw.zl_memory_info | None:
     return info if raw.zl_memory_find(address, info) else None
 
 
-def _release(unregister: Any, device: int, address: int, _host: object) -> None:
-    unregister(device, address, None)
+def _finish_with(function: Any, arguments: tuple[object, ...], _kept: object) -> None:
+    function(*arguments)
+
+
+def _borrow(device: Device, address: int, kept: object) -> Owner:
+    """Holds what keeps another's memory alive, until the kernels that may use it have run."""
+    return Owner(address, _finish_with, raw.zl_device_drain, (device.handle,), kept)
+
+
+def _register(device: Device, host: Any, address: int) -> Owner:
+    """zl registers a range only once, so a later array over it shares the first's registration."""
+    info = find(address)
+    if info and info.device == device.handle and address + host.nbytes <= info.start + info.bytes:
+        return _borrow(device, address - info.start + info.device_start, (host, _registrations.get(info.id)))
+    try:
+        at = fetch(ctypes.c_void_p, raw.zl_memory_register, device.handle, address, host.nbytes)
+    except ArgumentError:
+        if device.info.kind != "cpu":
+            raise
+        return _borrow(device, address, host)  # It overlaps a known range. Only checked mode will mind.
+    owner = Owner(at, _finish_with, raw.zl_memory_unregister, (device.handle, address, None), host)
+    if info := find(address):
+        _registrations[info.id] = owner
+    return owner
 
 
 def _share_host_memory(device: Device, host: Any, address: int) -> Array:
-    """`host` keeps the memory alive. zl registers a range only once, so later arrays share the first's."""
-    info = find(address) if host.nbytes else None
-    if info and info.device == device.handle and address + host.nbytes <= info.start + info.bytes:
-        owner = Owner(address, id, (host, _registrations.get(info.id)))
-        at = address - info.start + info.device_start
-    elif host.nbytes:
-        at = fetch(ctypes.c_void_p, raw.zl_memory_register, device.handle, address, host.nbytes)
-        owner = Owner(at, _release, raw.zl_memory_unregister, device.handle, address, host)
-        if info := find(address):
-            _registrations[info.id] = owner
-    else:
-        return empty(host.shape, host.dtype, device=device, memory="pinned")
-    return Array(owner, device, "registered", at, host.shape, host.dtype, address - at)
+    """`host` describes the memory, and keeps it alive."""
+    owner = _register(device, host, address) if host.nbytes else _borrow(device, address, host)
+    return Array(owner, device, "registered", owner.address, host.shape, host.dtype, address - owner.address)
 
 
 def register(host: NDArray[Any], device: Device | str | None = None) -> Array:
@@ -91,10 +104,6 @@ def register(host: NDArray[Any], device: Device | str | None = None) -> Array:
     if not (host.flags.c_contiguous and host.flags.writeable):
         raise ValueError("only a C-contiguous, writable array can be registered")
     return _share_host_memory(Device(device), host, host.ctypes.data)
-
-
-def _drain(drain: Any, device: int, _tensor: object) -> None:
-    drain(device)
 
 
 def from_dlpack(source: Any) -> Array:
@@ -115,5 +124,5 @@ def from_dlpack(source: Any) -> Array:
         raise BufferError("zl's arrays are C-contiguous, and this one is not: make a contiguous copy first")
     if device.info.kind == "cpu":
         return _share_host_memory(device, tensor, tensor.address)
-    owner = Owner(tensor.address, _drain, raw.zl_device_drain, device.handle, tensor)
+    owner = _borrow(device, tensor.address, tensor)
     return Array(owner, device, "foreign", tensor.address, tensor.shape, tensor.dtype, None)

@@ -151,8 +151,9 @@ class SourceModule(Program):
         checked: bool = False,
         **options: Unpack[SourceOptions],
     ) -> None:
-        if checked:  # So that a bad address is reported with its line.
-            options["flags"] = [*options.get("flags", ()), "-lineinfo"]
+        flags = options.get("flags", ())
+        if (checked or os.environ.get("ZL_CHECK") == "1") and not isinstance(flags, str):
+            options["flags"] = [*flags, "-lineinfo"]  # So that a bad address is reported with its line.
         self.compilation = compile_and_warn(source, options)
         program = jit(self.compilation, device, checked=checked, uncached=options.get("uncached", False))
         super().__init__(program._handle, program.device, self.compilation.lowered_names)

@@ -23,7 +23,8 @@ suite "launch":
 
   test "structs go by value, and nil is a pointer":
     var found: array[4, float]
-    program.kernel("particle").launch('\t', Particle(tag: 3, mass: 1.5, charge: -2), output(found), threads = 1)
+    let particle = Particle(tag: 3, mass: 1.5, charge: -2)
+    program.kernel("particle").launch('\t', particle, output(found), threads = 1)
     check found == [9.0, 3, 1.5, -2]
     let isNull = newBuffer[int32](1)
     program.kernel("is_null").launch(nil, isNull.address, threads = 1)

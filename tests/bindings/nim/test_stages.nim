@@ -37,7 +37,8 @@ suite "stages":
   test "source: templates, defines and linking":
     let options = SourceOptions(relocatable: true, defines: @["FACTOR=2"])
     let library = compileCuda("__device__ int times(int x) { return FACTOR * x; }", options)
-    let user = compileCuda("extern __device__ int times(int); __global__ void run(int *x) { *x = times(*x); }", options)
+    let user = compileCuda("__device__ int times(int); __global__ void run(int *x) { *x = times(*x); }",
+                           options)
     var x = [20'i32]
     jit(link(parsePtx(user.ptx), parsePtx(library.ptx))).kernel("run").launch(inOut(x), threads = 1)
     let templates = compileCuda("template <int N> __global__ void add(int *x) { *x += N; }",
@@ -61,7 +62,8 @@ suite "stages":
 
   test "IR goes out and comes back":
     check lowerLlvm(module.emit(target, Format.LlvmBitcode)).load.tripled == expected
-    check lowerLlvm(module.emit(target, Format.LlvmText).replace("fmul", "fadd")).load.tripled == @[3'f32, 4, 5, 6]
+    let changed = module.emit(target, Format.LlvmText).replace("fmul", "fadd")
+    check lowerLlvm(changed).load.tripled == @[3'f32, 4, 5, 6]
     check "s_endpgm" in module.emit("gfx1100", Format.Assembly, LowerOptions(threads: dim3 64))
     check "gfx1100" in targets()
 
@@ -74,7 +76,9 @@ suite "stages":
       for shift in 0 ..< bytes: result.add char(value shr (8 * shift) and 255)
     let payload = scalePairs.alignLeft(scalePairs.len div 8 * 8 + 8, '\0')
     let entry = ("\1\0\1\1" & little(64, 4) & little(payload.len, 8)).alignLeft(28, '\0') & little(70, 4)
-    let fatBinary = "\x50\xed\x55\xba\1\0\16\0" & little(64 + payload.len, 8) & entry.alignLeft(64, '\0') & payload
+    let fatBinary = "\x50\xed\x55\xba\1\0\16\0" & little(64 + payload.len, 8) &
+      entry.alignLeft(64, '\0') & payload
     check fatBinary.isImage and openImage(fatBinary).moduleCount == 1
     check jit(openImage(fatBinary).module).tripled == expected
+    check jit(openImage(fatBinary).link).tripled == expected
     check "libzl.so.0" in openImageFile(getAppFilename()).libraries

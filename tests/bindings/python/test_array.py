@@ -156,6 +156,13 @@ def test_dlpack_with_numpy(compilation):
         zl.from_dlpack(HOST.T)
 
 
+def test_overlapping_views_can_be_imported():
+    host, pinned = np.arange(8), zl.to_device([1, 2], memory="pinned").numpy()
+    views = host[2:5], host[4:], host, host[:0], pinned
+    arrays = [zl.from_dlpack(view) for view in views]
+    assert [array.get().tolist() for array in arrays] == [view.tolist() for view in views]
+
+
 class Foreign:
     """Another library's array, as far as DLPack can tell."""
 

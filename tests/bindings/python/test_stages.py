@@ -171,7 +171,7 @@ def test_images(ptx, build):
     assert zl.is_image(fat_binary(ptx)) and not zl.is_image(ptx.encode())
     with zl.open_image(fat_binary(ptx)) as image:
         assert (image.module_count, image.has_device_code) == (1, True)
-        module = image.module()
-    assert tripled(zl.jit(module)) == [0, 3, 6, 9]
+        modules = image.module(), image.link()
+    assert [tripled(zl.jit(module)) for module in modules] == [[0, 3, 6, 9]] * 2
     command = zl.open_image(build / "zl")
     assert "libzl.so.0" in command.libraries and not command.has_device_code

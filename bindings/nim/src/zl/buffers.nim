@@ -24,16 +24,20 @@ proc address*(buffer: Buffer): pointer =
   ## The address that kernels use.
   cast[pointer](buffer.address)
 
-proc bufferAt*[T](_: typedesc[T]; device: devices.Device; address: pointer; len: int; owner = Shared()): Buffer[T] =
+proc bufferAt*[T](_: typedesc[T]; device: devices.Device; address: pointer; len: int;
+                  owner = Shared()): Buffer[T] =
   ## Lends another library's device memory, which must outlive the result.
   when not supportsCopyMem(T): {.error: "a kernel cannot read " & $T & ": it holds references".}
   result = Buffer[T](owner: owner, device: device, address: cast[uint](address), len: len)
   if device.info.kind == DeviceKind.Cpu: result.hostAddress = result.address
 
+proc deallocate(address, context: pointer) = discard zl_memory_free(address, nil)
+
 proc allocate(device: devices.Device; kind: MemoryKind; len, itemBytes: int): (pointer, Shared) =
-  if len < 0 or len > int.high div max(itemBytes, 1): fail(Status.Argument, "a buffer cannot have the length " & $len)
+  if len < 0 or len > int.high div max(itemBytes, 1):
+    fail(Status.Argument, "a buffer cannot have the length " & $len)
   attempt zl_memory_allocate(device.handle, ZlMemoryKind(ord kind), csize_t(len * itemBytes), addr result[0])
-  result[1] = share(result[0], proc (address, context: pointer) {.nimcall.} = discard zl_memory_free(address, nil))
+  result[1] = share(result[0], deallocate)
 
 proc newBufferUninit*[T](len: int; device = defaultDevice(); kind = MemoryKind.Device): Buffer[T] =
   let (address, owner) = allocate(device, kind, len, sizeof(T))
@@ -54,7 +58,8 @@ proc copyFrom*[T](buffer: Buffer[T]; source: openArray[T]; stream = Stream()) =
 proc copyFrom*[T](buffer, source: Buffer[T]; stream = Stream()) =
   ## The two must not overlap.
   requireLen(buffer.len, source.len)
-  if buffer.device != source.device: fail(Status.Argument, "the buffers are on two devices: copy through toSeq")
+  if buffer.device != source.device:
+    fail(Status.Argument, "the buffers are on two devices: copy through toSeq")
   transfer(buffer.device, stream, cast[pointer](buffer.address), cast[pointer](source.address), buffer.bytes)
 
 proc copyTo*[T](buffer: Buffer[T]; to: var openArray[T]; stream = Stream()) =
@@ -117,7 +122,8 @@ proc newBuffer*[T](len: int; device = defaultDevice(); kind = MemoryKind.Device)
 
 proc hostData*[T](buffer: Buffer[T]): ptr UncheckedArray[T] =
   ## The same memory for the host, while the buffer lives. On a GPU it must be pinned, managed or registered.
-  if buffer.hostAddress == 0 and buffer.len > 0: fail(Status.Argument, "the host cannot touch a GPU's own memory")
+  if buffer.hostAddress == 0 and buffer.len > 0:
+    fail(Status.Argument, "the host cannot touch a GPU's own memory")
   cast[ptr UncheckedArray[T]](buffer.hostAddress)
 
 proc unregister(host, device: pointer) =
@@ -141,13 +147,16 @@ type Rows*[T] = object ## `count` rows of `width` elements, whose starts are `pi
 
 proc rows*[T](buffer: Buffer[T]; width, count, pitch: int): Rows[T] =
   ## A rectangle that starts at the buffer's first element.
-  if width < 1 or count < 1 or pitch < width or width > buffer.len or count - 1 > (buffer.len - width) div pitch:
+  if width < 1 or count < 1 or pitch < width or width > buffer.len or
+      count - 1 > (buffer.len - width) div pitch:
     fail(Status.Argument, "the rows do not fit a buffer of " & $buffer.len & " elements")
   Rows[T](buffer: buffer, width: width, count: count, pitch: pitch)
 
-proc transfer[T](rows: Rows[T]; stream: Stream; to: pointer; toPitch: int; source: pointer; sourcePitch: int) =
+proc transfer[T](rows: Rows[T]; stream: Stream; to: pointer; toPitch: int; source: pointer;
+                 sourcePitch: int) =
   let (toPitch, sourcePitch) = (csize_t(toPitch * sizeof(T)), csize_t(sourcePitch * sizeof(T)))
-  let (device, width, count) = (rows.buffer.device.handle, csize_t(rows.width * sizeof(T)), csize_t(rows.count))
+  let device = rows.buffer.device.handle
+  let (width, count) = (csize_t(rows.width * sizeof(T)), csize_t(rows.count))
   if stream.handle == nil: attempt zl_memory_copy_2d(device, to, toPitch, source, sourcePitch, width, count)
   else: attempt zl_stream_copy_2d(stream.handle, to, toPitch, source, sourcePitch, width, count)
 
@@ -162,8 +171,12 @@ proc copyTo*[T](rows: Rows[T]; to: var openArray[T]; stream = Stream()) =
 proc fill*[T](rows: Rows[T]; value: T; stream = Stream()) =
   let (bits, width) = pattern(value)
   let (device, to) = (rows.buffer.device.handle, cast[pointer](rows.buffer.address))
-  let (pitch, rowBytes, count) = (csize_t(rows.pitch * sizeof(T)), csize_t(rows.width * sizeof(T)), csize_t(rows.count))
+  let (pitch, rowBytes) = (csize_t(rows.pitch * sizeof(T)), csize_t(rows.width * sizeof(T)))
+  let count = csize_t rows.count
   if width == 0:
-    for row in 0 ..< rows.count: rows.buffer[row * rows.pitch ..< row * rows.pitch + rows.width].fill(value, stream)
-  elif stream.handle == nil: attempt zl_memory_fill_2d(device, to, pitch, bits, csize_t(width), rowBytes, count)
-  else: attempt zl_stream_fill_2d(stream.handle, to, pitch, bits, csize_t(width), rowBytes, count)
+    for row in 0 ..< rows.count:
+      rows.buffer[row * rows.pitch ..< row * rows.pitch + rows.width].fill(value, stream)
+  elif stream.handle == nil:
+    attempt zl_memory_fill_2d(device, to, pitch, bits, csize_t(width), rowBytes, count)
+  else:
+    attempt zl_stream_fill_2d(stream.handle, to, pitch, bits, csize_t(width), rowBytes, count)

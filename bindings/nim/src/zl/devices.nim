@@ -72,7 +72,12 @@ proc wait*(device: Device) =
   ## Waits for all streams, hands on printf's output, and raises the first failure of a kernel.
   attempt zl_device_wait(device.handle)
 
-proc limit*(device: Device; limit: devices.Limit): int = int zl_device_limit(device.handle, ZlLimit(ord limit))
+proc drain*(device: Device) =
+  ## Lets the queued work finish, and leaves its output and its failure for the next wait.
+  zl_device_drain(device.handle)
+
+proc limit*(device: Device; limit: devices.Limit): int =
+  int zl_device_limit(device.handle, ZlLimit(ord limit))
 
 proc setLimit*(device: Device; limit: devices.Limit; bytes: int) =
   attempt zl_device_set_limit(device.handle, ZlLimit(ord limit), bytes.fit(csize_t, "a limit"))

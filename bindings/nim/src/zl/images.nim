@@ -35,3 +35,9 @@ proc module*(image: Image; index = 0): Module =
   var made: ptr ZlModule
   attempt zl_image_module(image.handle, index.fit(csize_t, "a module's index"), addr made)
   modules.adopt made
+
+proc link*(image: Image): Module =
+  ## All its modules, linked into one.
+  var made: ptr ZlModule
+  attempt zl_image_link(image.handle, addr made)
+  modules.adopt made

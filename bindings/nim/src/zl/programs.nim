@@ -1,7 +1,8 @@
 ## Stage three: code that is loaded on a device, and the calls that run all the stages at once.
 
 import std/[sequtils, strutils]
-import ./buffers, ./codes, ./devices, ./errors, ./modules, ./raw, ./sizes, ./sources, ./private/[calls, shared]
+import ./buffers, ./codes, ./devices, ./errors, ./modules, ./raw, ./sizes, ./sources
+import ./private/[calls, shared]
 
 type
   Program* = object ## Code on one device, with its own copy of the variables.
@@ -86,7 +87,9 @@ proc jit*(compilation: Compilation; device = defaultDevice(); options = JitOptio
   result.loweredNames = compilation.loweredNames
 
 proc info*(program: Program): ProgramInfo = ProgramInfo.describe(zl_program_describe(program.handle)[])
-proc kernelNames*(program: Program): seq[string] = listed(index, zl_program_kernel_name(program.handle, index))
+
+proc kernelNames*(program: Program): seq[string] =
+  listed(index, zl_program_kernel_name(program.handle, index))
 
 proc variableNames*(program: Program): seq[string] =
   listed(index, zl_program_variable_name(program.handle, index))
