@@ -20,8 +20,9 @@ static int reset(void **state) {
     (void)state;
     memset(taken, 0, sizeof taken);
     memset(starts, 0, sizeof starts);
-    runtime = (zli_runtime){.doorbell = (uintptr_t)&doorbell,
-                            .heap = {(uintptr_t)memory, UNITS, (uintptr_t)taken, (uintptr_t)starts}};
+    runtime = (zli_runtime){
+        .doorbell = (uintptr_t)&doorbell,
+        .heap = {(uintptr_t)memory, UNITS, .taken = (uintptr_t)taken, .starts = (uintptr_t)starts}};
     return 0;
 }
 
