@@ -21,6 +21,7 @@ HEADER = ".version 8.5\n.target sm_90\n.address_size 64\n"
 THREADS = 128
 MODES = ("rn", "rz", "rm", "rp")
 SIGNS = ("u32", "s32")
+ORDERS = ("eq", "ne", "lt", "le", "gt", "ge")
 PARTS = (".b0", ".b1", ".b2", ".b3", ".h0", ".h1")
 FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
 
@@ -128,7 +129,7 @@ def scalar_video(dice: random.Random, op: str) -> str:
     x, y = f"%a0{dice.choice(PARTS)}", f"%a1{dice.choice(PARTS)}"
     sat = dice.choice(("", ".sat"))
     if op == "vmad":
-        po, *minus = dice.choice([("",) * 4, (".po", "", "", ""), ("", "-", "", ""), ("", "", "-", ""), ("", "", "", "-"), ("", "-", "-", "")])  # fmt: skip
+        po, *minus = dice.choice((",,,", ".po,,,", ",-,,", ",,-,", ",,,-", ",-,-,")).split(",")
         scale = dice.choice(("", ".shr7", ".shr15"))
         return f"vmad.{d}.s32.{b}{po}{sat}{scale} %d, {minus[0]}%a0, {minus[1]}{y}, {minus[2]}%a2"
     kind = dice.choice(("plain", "add", "merge", "merge", "add" if op in ("vshl", "vset") else "extremum"))
@@ -138,7 +139,7 @@ def scalar_video(dice: random.Random, op: str) -> str:
         d = "s32"
     name = f"{op}.{d}.{a}.{b}{sat}"
     if op == "vset":
-        name = f"vset.{a}.{b}.{dice.choice(('eq', 'ne', 'lt', 'le', 'gt', 'ge'))}"
+        name = f"vset.{a}.{b}.{dice.choice(ORDERS)}"
     if op in ("vshl", "vshr"):
         name = f"{op}.{d}.{a}.u32{sat}.{dice.choice(('clamp', 'wrap'))}"
     if kind == "merge":
@@ -152,7 +153,7 @@ def simd_video(dice: random.Random, op: str, lanes: int) -> str:
     d, a, b = dice.choices(SIGNS, k=3)
     name = f"{op}{lanes}.{d}.{a}.{b}{dice.choice(('', '.sat', '.add'))}"
     if op == "vset":
-        name = f"vset{lanes}.{a}.{b}.{dice.choice(('eq', 'ne', 'lt', 'le', 'gt', 'ge'))}{dice.choice(('', '.add'))}"
+        name = f"vset{lanes}.{a}.{b}.{dice.choice(ORDERS)}{dice.choice(('', '.add'))}"
     written = sorted(dice.sample(range(lanes), dice.randint(1, lanes)), reverse=True)
     x, y = (letter + "".join(str(dice.randrange(2 * lanes)) for _ in range(lanes)) for _ in "xy")
     return f"{name} %d{letter}{''.join(map(str, written))}, %a0{x}, %a1{y}, %a2"
@@ -171,8 +172,8 @@ def shaped(kind: str, index: int, lowest_exponent: int, fraction_bits: int = 64)
     """Keeps an input's sign and leading fraction bits, and gives it one of eight exponent fields."""
     bits, fraction = bits_of(kind), FRACTION_BITS[kind]
     mask = 1 << (bits - 1) | (8 << fraction) - (1 << max(0, fraction - fraction_bits))
-    name = f"%a{index}"
-    return f"and.b{bits} {name}, {name}, {mask:#x}; add.u{bits} {name}, {name}, {lowest_exponent << fraction:#x};"
+    name, lowest = f"%a{index}", lowest_exponent << fraction
+    return f"and.b{bits} {name}, {name}, {mask:#x}; add.u{bits} {name}, {name}, {lowest:#x};"
 
 
 def ranges(kind: str) -> dict[str, str]:
@@ -277,7 +278,8 @@ def nans(_dice: random.Random, _scale: int) -> Iterator[Form]:
             lines += [f"fma.rn.relu.{kind} %d, {sources(3)}", f"cvt.rn.relu.{kind}.f32 %d, %a3"]
         yield Form(f"canonical-nan.{kind}", lines, f"u{bits_of(kind)}", [kind] * 3 + ["f32"])
     for kind in ("f16", "bf16"):
-        lines = [f"fma.rn.oob{relu}.{kind} %d, {order}" for relu in ("", ".relu") for order in ("%a0, %a1, %a2", "%a1, %a0, %a2", "%a1, %a2, %a0")]  # fmt: skip
+        orders = ("%a0, %a1, %a2", "%a1, %a0, %a2", "%a1, %a2, %a0")
+        lines = [f"fma.rn.oob{relu}.{kind} %d, {order}" for relu in ("", ".relu") for order in orders]
         yield Form(
             f"fma.oob.{kind}",
             lines,
