@@ -35,6 +35,10 @@ static value extend_low_bits(builder *ir, value x, value length, bool is_signed)
     return shift_right(ir, shift(ir, LLVMShl, x, spare), spare, true);
 }
 
+static value wrapped_count(builder *ir, value x, value count) {
+    return ir_resize(ir, ir_mask(ir, count, ir_element_width(x) - 1), LLVMTypeOf(x), false);
+}
+
 static value wrap_if_asked(builder *ir, const operands *op, value count) {
     return op_has(op, MOD_WRAP) ? ir_mask(ir, count, 31) : count;
 }
@@ -93,8 +97,15 @@ void zli_lower_fns(builder *ir, operands *op) {
 }
 
 void zli_lower_bfe(builder *ir, operands *op) {
-    value moved = shift_right(ir, op->a, ir_mask(ir, op->b, 0xff), op_is_signed(op));
-    op->d = extend_low_bits(ir, moved, ir_mask(ir, op->c, 0xff), op_is_signed(op));
+    value position = ir_mask(ir, op->b, 0xff), length = ir_mask(ir, op->c, 0xff);
+    if (op_is_signed(op)) {
+        op->d = extend_low_bits(ir, shift_right(ir, op->a, position, true), length, true);
+        return;
+    }
+    // The range check goes into the mask, which is the same for all threads more often than `a` is.
+    value is_inside = ir_ult(ir, position, ir_i32(ir, ir_element_width(op->a)));
+    value mask = ir_select(ir, is_inside, low_mask(ir, LLVMTypeOf(op->a), length), ir_int_as(op->a, 0));
+    op->d = ir_and(ir, ir_lshr(ir, op->a, wrapped_count(ir, op->a, position)), mask);
 }
 
 void zli_lower_bfi(builder *ir, operands *op) {
@@ -102,7 +113,7 @@ void zli_lower_bfi(builder *ir, operands *op) {
     value ones = low_mask(ir, LLVMTypeOf(op->a), ir_mask(ir, op->e, 0xff));
     value field = shift(ir, LLVMShl, ones, position);
     // Past the width the field is empty, so any count will do for the bits themselves.
-    value count = ir_resize(ir, ir_mask(ir, position, ir_element_width(op->a) - 1), LLVMTypeOf(op->a), false);
+    value count = wrapped_count(ir, op->a, position);
     op->d = ir_merge_bits(ir, field, ir_shl(ir, op->a, count), op->b);
 }
 

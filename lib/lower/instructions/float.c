@@ -95,9 +95,30 @@ static value floor_onto_constant(builder *ir, const operands *op) {
     return ir_bitcast(ir, ir_add(ir, ir_as_int(ir, nearest), step), ir->f32);
 }
 
+enum { BF16_ONE = 0x3f80, BF16_MINUS_ZERO = 0x8000 };
+
+static bool is_bf16(const operands *op) { return zli_float_format(op->type)->lane == TYPE_BF16; }
+
+static bool is_in_every_lane(builder *ir, value x, uint64_t bits) {
+    uint64_t known;
+    if (!LLVMIsConstant(x) || !ir_is_constant(ir_as_int(ir, x), &known)) return false;
+    return known == (ir_is_vector(LLVMTypeOf(x)) ? bits << 16 | bits : bits);
+}
+
 void zli_lower_fma(builder *ir, operands *op) {
     if (is_floor_onto_constant(op) && !op_has(op, MOD_SAT)) {
         op->d = floor_onto_constant(ir, op);
+        return;
+    }
+    if (is_bf16(op) && is_in_every_lane(ir, op->b, BF16_ONE)) { // Before sm_90, this is how bf16 is added.
+        op->b = op->c;
+        op->c = NULL;
+        zli_lower_float_add(ir, op);
+        return;
+    }
+    if (is_bf16(op) && is_in_every_lane(ir, op->c, BF16_MINUS_ZERO)) { // And multiplied.
+        op->c = NULL;
+        zli_lower_float_mul(ir, op);
         return;
     }
     unsigned width = ir_element_width(op->a);
@@ -132,8 +153,6 @@ void zli_lower_sqrt(builder *ir, operands *op) {
     rounding mode = begin(ir, op);
     op->d = zli_ir_rounded_sqrt(ir, op->a, mode); // No root is subnormal.
 }
-
-static bool is_bf16(const operands *op) { return zli_float_format(op->type)->lane == TYPE_BF16; }
 
 void zli_lower_float_abs(builder *ir, operands *op) {
     value a = flush(ir, op, op->a, true);

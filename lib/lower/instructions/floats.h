@@ -44,7 +44,7 @@ value zli_ir_saturate(builder *ir, value x);
 bool zli_is_saturated(value x); ///< Whether it was made so.
 /// Where `condition` holds, NVIDIA's canonical NaN: all ones but the sign. Elsewhere `x`.
 value zli_ir_nan_if(builder *ir, value condition, value x);
-/// Lets the back end compute an f32 quotient or root less exactly, and so faster.
+/// Lets the back end compute an f32 quotient less exactly, and so faster.
 value zli_ir_tolerate(builder *ir, value result, double ulps);
 
 /* Operations in any rounding mode, on f32 and f64. They are never fused with another. */

@@ -37,7 +37,7 @@ static bool converts_f16(builder *ir) {
     return !math->converts_f16 || math->converts_f16(ir);
 }
 
-// From f16 or fp8 to f32, with no subnormal f32 on the way.
+// From f16 to f32 by integer code, with no subnormal f32 on the way.
 static value decode(builder *ir, value x, const float_format *format) {
     unsigned width = magnitude_bits(format), rebias = F32_BIAS - bias_of(format);
     value bits = resize_lanes(ir, ir_lane_bits(ir, x), 32);
@@ -50,8 +50,7 @@ static value decode(builder *ir, value x, const float_format *format) {
     value subnormal = ir_lane_bits(ir, ir_fsub(ir, lifted, as_f32(ir, smallest_normal)));
     value result = ir_select(ir, ir_ult(ir, aligned, ir_int_as(bits, f32_exponent(1))), subnormal, normal);
 
-    // e4m3 has no infinity, and one NaN.
-    int64_t first_special = (1 << width) - (format->lane == TYPE_E4M3 ? 1 : 1 << format->fraction_bits);
+    int64_t first_special = (1 << width) - (1 << format->fraction_bits);
     value special = ir_or(ir, aligned, ir_int_as(bits, F32_INFINITY));
     result = ir_select(ir, ir_uge(ir, magnitude, ir_int_as(bits, first_special)), special, result);
     return as_f32(ir, ir_or(ir, result, ir_shl_by(ir, ir_lshr_by(ir, bits, width), 31)));
@@ -93,17 +92,27 @@ static value encode(builder *ir, value x, const float_format *format, double lim
     return zli_ir_nan_if(ir, ir_is_nan(ir, x), result);
 }
 
+static value widen_f16_bits(builder *ir, value bits) {
+    return zli_ir_widen(ir, ir_bitcast(ir, bits, ir_like(LLVMTypeOf(bits), ir->f16)), TYPE_F16);
+}
+
+// Its fields, put in those of an f16, read 2^8 too small. It has no infinity, and all ones is NaN.
+static value widen_e4m3(builder *ir, value x) {
+    value upper = ir_shl_by(ir, resize_lanes(ir, x, 16), 8);
+    value fields = ir_mask(ir, ir_ashr(ir, upper, ir_int_as(upper, 1)), 0xbf80);
+    value carried = ir_add(ir, fields, ir_int_as(upper, 0x80));
+    value scaled = widen_f16_bits(ir, ir_or(ir, fields, ir_mask(ir, carried, 0x4000)));
+    return ir_fmul(ir, scaled, ir_real_as(scaled, 0x1p8));
+}
+
 value zli_ir_widen(builder *ir, value x, zli_type from) {
     const float_format *format = zli_float_format(from);
     switch (format->lane) {
     case TYPE_F16: return converts_f16(ir) ? ir_fcast(ir, x, ir->f32) : decode(ir, x, format);
     case TYPE_BF16: return as_f32(ir, ir_shl_by(ir, resize_lanes(ir, x, 32), 16));
     case TYPE_TF32: return as_f32(ir, x);
-    case TYPE_E5M2: {
-        value half = ir_shl_by(ir, resize_lanes(ir, x, 16), 8);
-        return zli_ir_widen(ir, ir_bitcast(ir, half, ir_like(LLVMTypeOf(x), ir->f16)), TYPE_F16);
-    }
-    case TYPE_E4M3: return decode(ir, x, format);
+    case TYPE_E5M2: return widen_f16_bits(ir, ir_shl_by(ir, resize_lanes(ir, x, 16), 8));
+    case TYPE_E4M3: return widen_e4m3(ir, x);
     default: return x;
     }
 }
@@ -147,12 +156,18 @@ value zli_ir_from_working(builder *ir, value x, zli_type to) {
 value zli_ir_flush(builder *ir, value x, zli_type of) {
     const float_format *format = zli_float_format(of);
     if (format->lane == TYPE_F32 && ir->flushes_f32) return ir_call(ir, "llvm.canonicalize", VALUES(x));
+    // Most operands are results that were flushed a moment ago.
+    if (format->lane == TYPE_F32 && LLVMIsAInstruction(x) &&
+        LLVMGetMetadata(x, zli_ir_metadata_kind(ir, "zl.flushed")))
+        return x;
     value bits = ir_lane_bits(ir, x);
     int64_t exponent = (int64_t)((1ULL << format->exponent_bits) - 1) << format->fraction_bits;
     value is_tiny = format->lane == TYPE_F32 ? ir_is_smaller(ir, x, 0x1p-126)
                                              : ir_is_zero(ir, ir_mask(ir, bits, exponent));
     value flushed = ir_select(ir, is_tiny, ir_mask(ir, bits, ir_sign_bit(bits)), bits);
-    return ir_bitcast(ir, flushed, LLVMTypeOf(x));
+    flushed = ir_bitcast(ir, flushed, LLVMTypeOf(x));
+    if (format->lane == TYPE_F32 && LLVMIsAInstruction(flushed)) zli_ir_mark(ir, flushed, "zl.flushed");
+    return flushed;
 }
 
 value zli_ir_flush_if_asked(builder *ir, const operands *op, value x, zli_type of) {

@@ -12,6 +12,7 @@ import gzip
 import itertools
 import json
 import random
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,7 +58,7 @@ def kernel(form: Form) -> str:
             before += [*address, f"ld.global.b{bits} %{name}, [%at];"]
         else:
             after += [*address, f"st.global.b{bits} [%at], %{name};"]
-    body = [line.replace("%d", f"%d{i}") + ";" for i, line in enumerate(form.lines)]
+    body = [re.sub(r"%d\b", f"%d{i}", line) + ";" for i, line in enumerate(form.lines)]
     parameters = ", ".join(f".param .u64 {name}" for name in operands)
     text = "\n".join([*before, form.setup, *body, *after, "ret;"])
     return f"{HEADER}.visible .entry k({parameters})\n{{\n{text}\n}}\n"
@@ -206,6 +207,16 @@ def rounding(_dice: random.Random, scale: int) -> Iterator[Form]:
             ]
             if scale > 1 or name != "any":
                 yield Form(f"rounding.{kind}#{name}", lines, kind, [kind] * 3, setup, noise)
+    for kind, one, zero in (("bf16", "0x3f80", "0x8000"), ("bf16x2", "0x3f803f80", "0x80008000")):
+        bits = 32 if kind.endswith("x2") else 16
+        setup = f".reg .b{bits} %one, %zero; mov.b{bits} %one, {one}; mov.b{bits} %zero, {zero};"
+        lines = [f"fma.rn.relu.{kind} %d, {order}" for order in ("%a0, %one, %a1", "%a0, %a1, %zero")]
+        yield Form(
+            f"fma.{kind}#as-add-and-mul", lines, f"u{bits}", [f"u{bits}"] * 2, setup, {0: "bits", 1: "bits"}
+        )
+    lines = ["mul.rn.ftz.f32 %d, %a0, %a1", "add.rn.ftz.f32 %d, %d0, %a2", "fma.rn.ftz.f32 %d, %d1, %a1, %d0"]
+    lines += ["sub.rn.f32 %d, %d1, %a0", "mul.rn.ftz.f32 %d, %d3, 0f4B000000"]
+    yield Form("ftz-chain.f32", lines, "f32", ["f32"] * 3, ranges("f32")["underflow"], noise)
     # Every f32 operation here flushes, so that a target may do it by a mode.
     lines = [f"{op}.{mode}.ftz.f32 %d, {operands}" for op, operands in operations.items() for mode in MODES]
     yield Form("rounding.ftz.f32", lines, "f32", ["f32"] * 3, ranges("f32")["underflow"], noise)
@@ -268,6 +279,23 @@ def conversions(_dice: random.Random, _scale: int) -> Iterator[Form]:
         yield Form(f"cvt.{to}.f32#ties", lines, "u16", ["f32"] * 2, setup, {0: "bits", 1: "bits"})
 
 
+def comparisons(_dice: random.Random, _scale: int) -> Iterator[Form]:
+    setup = "setp.lt.s32 %q, %a2, 0; .reg .pred %r;"
+    for kind, ftz in (("f16x2", ".ftz"), ("bf16x2", "")):
+        lines = [
+            f"set.leu.{logic}{ftz}.{to}.{kind} %d, %a0, %a1, !%q"
+            for logic in ("and", "xor")
+            for to in (kind, "s32")
+        ]
+        both = "selp.b32 %d, 1, 0, %p; @%r or.b32 %d, %d, 2"
+        lines += [f"setp.gt.{logic}{ftz}.{kind} %p|%r, %a0, %a1, %q; {both}" for logic in ("or", "xor")]
+        yield Form(f"set.{kind}#boolean", lines, "u32", ["u32"] * 3, setup)
+    lines = [
+        f"set.{order}.ftz.{to}.f32 %d, %a0, %a1" for order in ("ne", "nan", "ge") for to in ("f32", "u32")
+    ]
+    yield Form("set.ftz.f32", lines, "u32", ["f32"] * 2)
+
+
 def nans(_dice: random.Random, _scale: int) -> Iterator[Form]:
     """Results are compared as integers here, since PTX promises the canonical NaN."""
     for kind in ("f16", "bf16", "f32"):
@@ -323,7 +351,7 @@ def approximations(_dice: random.Random, _scale: int) -> Iterator[Form]:
                fills={1: {"values": [1.5 * 2.0**126, -(2.0**127), 3e38]}})  # fmt: skip
 
 
-FAMILIES = (integers, video, rounding, flushing, conversions, nans, approximations)
+FAMILIES = (integers, video, rounding, flushing, conversions, comparisons, nans, approximations)
 
 
 def write_suite(path: Path, cases: list[dict[str, Any]]) -> None:

@@ -3,11 +3,11 @@
 #include "lower/target_math.h"
 
 // The hardware's f32 functions flush subnormal numbers in every mode, so these must be scaled up first.
-static value reciprocal_root(builder *ir, value x) {
+static value scaled_root(builder *ir, const char *intrinsic, value x, double correction) {
     value is_subnormal = ir_is_smaller(ir, x, 0x1p-126);
-    value scale = ir_select(ir, is_subnormal, ir_real_as(x, 0x1p12), ir_real_as(x, 1));
-    value scaled = ir_fmul(ir, ir_fmul(ir, x, scale), scale);
-    return ir_fmul(ir, ir_call(ir, "llvm.amdgcn.rsq", VALUES(scaled)), scale);
+    value scaled = ir_select(ir, is_subnormal, ir_fmul(ir, x, ir_real_as(x, 0x1p24)), x);
+    value root = ir_call(ir, intrinsic, VALUES(scaled));
+    return ir_select(ir, is_subnormal, ir_fmul(ir, root, ir_real_as(x, correction)), root);
 }
 
 // Before gfx10 the angle is reduced to a fraction of a turn, which loses the sign of zero.
@@ -25,9 +25,10 @@ static value approximate(builder *ir, math_kind function, value x, bool flushes)
                        : zli_ir_tolerate(ir, ir_fdiv(ir, ir_real_as(x, 1), x), 1);
     case MATH_ROOT:
         return is_bare ? ir_call(ir, "llvm.amdgcn.sqrt", VALUES(x))
-                       : zli_ir_tolerate(ir, ir_call(ir, "llvm.sqrt", VALUES(x)), 1);
+                       : scaled_root(ir, "llvm.amdgcn.sqrt", x, 0x1p-12);
     case MATH_RECIPROCAL_ROOT:
-        return is_bare ? ir_call(ir, "llvm.amdgcn.rsq", VALUES(x)) : reciprocal_root(ir, x);
+        return is_bare ? ir_call(ir, "llvm.amdgcn.rsq", VALUES(x))
+                       : scaled_root(ir, "llvm.amdgcn.rsq", x, 0x1p12);
     case MATH_EXP2: return ir_call(ir, is_bare ? "llvm.amdgcn.exp2" : "llvm.exp2", VALUES(x));
     case MATH_LOG2: return ir_call(ir, is_bare ? "llvm.amdgcn.log" : "llvm.log2", VALUES(x));
     case MATH_SINE: return sine(ir, flushes && !ir->flushes_f32 ? zli_ir_flush(ir, x, TYPE_F32) : x);
