@@ -59,7 +59,9 @@ static value known_id(builder *ir, zli_id_kind which) {
 value zli_ir_id(builder *ir, zli_id_kind which) {
     if (which == ID_STACK_USED) return ir->target->stack_used(ir);
     value known = known_id(ir, which);
-    return known ? known : call(ir, PRIMITIVE_ID, ir->i32, VALUES(ir->thread, ir_i32(ir, which)));
+    if (known) return known;
+    value id = call(ir, PRIMITIVE_ID, ir->i32, VALUES(ir->thread, ir_i32(ir, which)));
+    return which < ID_BLOCK_SIZE ? zli_ir_below(ir, id, zli_max_block_threads(ir)) : id;
 }
 
 value zli_ir_pointer(builder *ir, zli_pointer_kind which) {

@@ -24,6 +24,14 @@ typedef struct analysis {
 
 static unsigned varying(const analysis *a, value x) { return (unsigned)zli_recall(a->found.varying, x); }
 
+// Signed division of a thread's number adds its sign bit, which is zero.
+static bool is_past_thread_id(value shift) {
+    value x = LLVMGetOperand(shift, 0);
+    uint64_t count = 0;
+    return zli_primitive_of(x) == PRIMITIVE_ID && ir_constant_argument(x, 0) < ID_BLOCK_SIZE &&
+           ir_is_constant(LLVMGetOperand(shift, 1), &count) && count >= (unsigned)__builtin_ctz(WHOLE_BLOCK);
+}
+
 static unsigned trailing_zeros(value x, int depth) {
     uint64_t number;
     if (ir_is_constant(x, &number)) return number ? (unsigned)__builtin_ctzll(number) : 64;
@@ -37,6 +45,8 @@ static unsigned trailing_zeros(value x, int depth) {
     case LLVMAdd:
     case LLVMSub: return (unsigned)zli_min(left, right);
     case LLVMMul: return left + right;
+    case LLVMLShr:
+    case LLVMAShr: return left >= 64 || is_past_thread_id(x) ? 64 : 0;
     case LLVMAnd: return (unsigned)zli_max(left, right);
     case LLVMShl:
         return ir_is_constant(LLVMGetOperand(x, 1), &number) && number < 64 ? left + (unsigned)number : left;
