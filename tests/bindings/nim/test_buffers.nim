@@ -82,13 +82,16 @@ suite "destructors":
     checkFails(Status.Argument, "outside"): raiseWithBuffer(address)
     check not isKnownMemory(address)
 
-  test "handles live in a seq":
+  proc throughSeq(): seq[int] = # Not at the top level, where refc of Nim 1.6 would collect the seq.
     var buffers: seq[Buffer[int]]
     for number in 0 ..< 40: buffers.add [number].toBuffer
     var copy = buffers
     buffers.setLen 0
     GC_fullCollect()
-    check copy.mapIt(it[0]) == toSeq(0 ..< 40)
+    copy.mapIt(it[0])
+
+  test "handles live in a seq":
+    check throughSeq() == toSeq(0 ..< 40)
 
   test "threads share a handle":
     proc work(buffer: Buffer[int]) {.thread.} =
