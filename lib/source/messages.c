@@ -118,6 +118,8 @@ static zl_status report(zli_request *request, const first_error *found, zl_error
 }
 
 static const char *advice(const zli_compiler *compiler, const char *message) {
+    if (compiler->kind == ZLI_NVRTC && line_has(message, "open source file"))
+        return "NVRTC has no standard headers, and needs none for printf, assert and maths; nvcc has them\n";
     if (compiler->kind != ZLI_CLANG) return "";
     if (!line_has(message, "file not found") && !line_has(message, "undeclared identifier") &&
         !line_has(message, "unknown type name"))

@@ -67,26 +67,39 @@ static void free_outcome(zli_outcome *outcome) {
     zli_text_free(&outcome->names);
 }
 
-static zl_status compile(zli_request *request, zl_compilation *made, zl_error **error) {
-    zli_compiler first, second = {0};
-    const zli_compiler *used = &first;
-    zli_outcome outcome = {0};
-    zl_status status = zli_compiler_find(request, ZLI_NVRTC, &first, error);
-    if (!status) status = compile_with(request, used, &outcome, made, error);
-    if (!status && !outcome.accepted && !zli_compiler_is_chosen(request) &&
-        needs_whole_compiler(used, zli_text_string(&outcome.log)) &&
-        !zli_compiler_find(request, ZLI_NVCC, &second, NULL)) {
-        free_outcome(&outcome);
-        used = &second;
-        status = compile_with(request, used, &outcome, made, error);
+// Replaces the compiler and its outcome with the next one's, unless that lacks a header too: clang has none
+// of CUDA's, and its complaint about them would hide the real cause.
+static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler, zli_outcome *outcome,
+                                   zl_compilation *made, zl_error **error) {
+    zli_compiler next;
+    zli_outcome next_outcome = {0};
+    bool found = !zli_compiler_find(request, ZLI_NVCC, &next, NULL);
+    zl_status status = found ? compile_with(request, &next, &next_outcome, made, error) : ZL_OK;
+    bool better =
+        found && (next_outcome.accepted || !strstr(zli_text_string(&next_outcome.log), "file not found"));
+    free_outcome(better ? outcome : &next_outcome);
+    ZLI_VECTOR_FREE(better ? &compiler->headers : &next.headers);
+    if (better) {
+        *compiler = next;
+        *outcome = next_outcome;
     }
+    return status;
+}
+
+static zl_status compile(zli_request *request, zl_compilation *made, zl_error **error) {
+    zli_compiler compiler;
+    zli_outcome outcome = {0};
+    zl_status status = zli_compiler_find(request, ZLI_NVRTC, &compiler, error);
+    if (!status) status = compile_with(request, &compiler, &outcome, made, error);
+    if (!status && !outcome.accepted && !zli_compiler_is_chosen(request) &&
+        needs_whole_compiler(&compiler, zli_text_string(&outcome.log)))
+        status = try_next_compiler(request, &compiler, &outcome, made, error);
     if (!status && !outcome.accepted)
         status = request->out_of_memory
                      ? zli_out_of_memory(error)
-                     : zli_source_rejected(request, used, zli_text_string(&outcome.log), error);
+                     : zli_source_rejected(request, &compiler, zli_text_string(&outcome.log), error);
     free_outcome(&outcome);
-    ZLI_VECTOR_FREE(&first.headers);
-    ZLI_VECTOR_FREE(&second.headers);
+    ZLI_VECTOR_FREE(&compiler.headers);
     return status;
 }
 
