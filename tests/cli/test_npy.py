@@ -1,12 +1,11 @@
 """The .npy files that zl run reads and writes, held against NumPy."""
 
 import io
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import HEADER, SOURCE, refusal, run, setting, write, zl
+from programs import HEADER, refusal, write, zl
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -95,21 +94,3 @@ def test_every_half_prints_and_reads_back():
     np.testing.assert_array_equal(np.array(words, "f8").astype("f2"), halves)
     zl("run", "nothing.ptx", "-n1", "--save", "0=out.npy", f"f16:{len(words)}:{','.join(words)}")
     np.testing.assert_array_equal(np.load("out.npy"), halves)
-
-
-def test_fuzzed_files():
-    """For a longer run, set ZL_FUZZ_RUNS."""
-    sources = [SOURCE / "cli" / name for name in ["npy.c", "array.c", "output.c"]]
-    sources += [SOURCE / "tests/cli/npy_fuzzer.c", *SOURCE.glob("lib/support/*.c")]
-    flags = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-D_GNU_SOURCE"]
-    flags += [
-        f"-I{SOURCE}/include",
-        f"-I{SOURCE}/lib",
-        *run("pkg-config", "--cflags", "--libs", "libcjson").stdout.split(),
-    ]
-    run(setting("ZL_CLANG"), *sources, *flags, "-o", "fuzzer")
-    os.mkdir("seeds")
-    for dtype in ["?", ">i4", "f2", "c16"]:
-        Path("seeds", dtype).write_bytes(saved(np.ones((2, 1, 3), dtype)))
-    runs = os.environ.get("ZL_FUZZ_RUNS", "20000")
-    run("./fuzzer", "seeds", "-seed=1", f"-runs={runs}", "-close_fd_mask=3", "-timeout=10")

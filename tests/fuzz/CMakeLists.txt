@@ -11,3 +11,5 @@ function(zl_add_fuzzer name)
 endfunction()
 
 zl_add_fuzzer(ptx parser_compare)
+zl_add_fuzzer(npy zl_support PkgConfig::CJSON m)
+target_sources(fuzz_npy PRIVATE ../../cli/array.c ../../cli/npy.c ../../cli/output.c)

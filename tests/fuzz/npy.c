@@ -1,4 +1,4 @@
-// The libFuzzer target for the .npy reader. test_npy.py builds it and runs it for a moment.
+// The libFuzzer entry for the command's .npy reader, and for printing and saving what it accepts.
 #include "../../cli/array.h"
 
 #include <stdlib.h>
