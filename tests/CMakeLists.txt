@@ -31,8 +31,8 @@ function(zl_add_test name)
   set_tests_properties(${name} PROPERTIES LABELS sanitized) # scripts/test-sanitized runs this label.
 endfunction()
 
-# zl_add_pytest(NAME FILE labels...) runs a file whose tests start this build's programs.
-function(zl_add_pytest name file)
+# zl_add_program_tests(NAME FILE labels...) runs a file whose tests start this build's programs.
+function(zl_add_program_tests name file)
   add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider
                                 "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
   set_tests_properties(${name} PROPERTIES LABELS "${ARGN}" ENVIRONMENT

@@ -12,11 +12,12 @@ CHIPS = ["gfx803", "gfx902", "gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100",
 
 
 @pytest.mark.parametrize("path", sorted(SUITES.glob("ptx/basic/*.ptx")), ids=lambda path: path.stem)
-def test_basic_compiles_for_every_generation(path):
+def test_basic_compiles_to_the_fast_path_for_every_generation(path):
     zl("compile", path, *[f"--target={chip}" for chip in CHIPS], "-o", "all.zlc")
     report = json.loads(zl("inspect", "--json", "all.zlc").stdout)
     lowered = {(one["target"], each["name"]) for one in report["objects"] for each in one["entries"]}
     assert lowered == {(chip, kernel["name"]) for chip in CHIPS for kernel in report["kernels"]}
+    assert {each["slow_path"] for one in report["objects"] for each in one["entries"]} == {None}
 
 
 def report(status, **variables):

@@ -30,10 +30,11 @@ endfunction()
 
 # Every case must fail as its module or kernel is loaded, with a message that names the instruction.
 function(add_refusal name suite)
+  set(refusal "zl: error: [^\n]*not support wgmma[^\n]*\n([^F][^\n]*\n)*FAIL [^ ]+: cuModule[^\n]*\n")
   foreach(device cpu ${whole_chips})
     add_run(${device}.${name} "${suite}" ${device})
-    set_tests_properties(conformance.${device}.${name} PROPERTIES
-                         PASS_REGULAR_EXPRESSION "^(FAIL [^ ]+: cuModule[^\n]*wgmma[^\n]*\n)+${name}: 0 of")
+    set_property(TEST conformance.${device}.${name} APPEND PROPERTY ENVIRONMENT ZL_LOG=error)
+    set_property(TEST conformance.${device}.${name} PROPERTY PASS_REGULAR_EXPRESSION "^(${refusal})+${name}: 0 of")
   endforeach()
 endfunction()
 

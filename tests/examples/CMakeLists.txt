@@ -1,1 +1,1 @@
-zl_add_pytest(examples test_examples.py examples sanitized)
+zl_add_program_tests(examples test_examples.py examples sanitized)
