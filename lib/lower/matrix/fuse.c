@@ -202,8 +202,10 @@ static void emit_mma(fuser *f, tile *first, tile *second) {
         of.shape.n *= 2;
     }
     of.d = of.c.layout;
-    zli_reload_operand(ir, f->loaded, &of.a, &unit->a);
-    zli_reload_operand(ir, f->loaded, &of.b, &unit->b);
+    const node *loop = first->home->loop;
+    block header = loop && f->exits[loop->index] ? loop->block : NULL;
+    zli_reload_operand(ir, f->loaded, &of.a, &unit->a, header);
+    zli_reload_operand(ir, f->loaded, &of.b, &unit->b, header);
     ir_move_before(ir, first->anchor->call);
     fragment d = zli_multiply_on_unit(ir, unit, &of);
     for (unsigned i = 0; i < zli_item_count(&d.layout); i++)

@@ -3,6 +3,8 @@
 #include "lower/matrix/fuse.h"
 #include "lower/primitives.h"
 
+#include <string.h>
+
 enum { BLOCKS = 4, LONGEST_GAP = 2000 };
 
 // An operand of 16 lines and 8 items is four of ldmatrix's blocks. Bit 0 of their index is LINE(3).
@@ -135,15 +137,15 @@ static bool has_place(const layout *in, unsigned bit) {
     return all & bit;
 }
 
-void zli_reload_operand(builder *ir, zli_map *loaded, fragment *operand, const layout *to) {
+static bool reload(builder *ir, zli_map *loaded, fragment *operand, const layout *to) {
     sources from = {0};
-    if (!find_sources(ir, operand, &from)) return;
+    if (!find_sources(ir, operand, &from)) return false;
     reloaded *others = zli_recall_pointer(loaded, from.calls[0]);
     reloaded *known = others;
     while (known && !(known->to == to && are_same(&known->from, &from))) known = known->next;
     if (!known) {
         value last = last_source(ir, &from);
-        if (!last) return;
+        if (!last) return false;
         known = zli_allocate(ir, 1, sizeof *known);
         *known = (reloaded){from, to, {.layout = *to}, others};
         if (!has_place(to, ITEM(2))) zli_add_slot(&known->result.layout, ITEM(2));
@@ -154,4 +156,33 @@ void zli_reload_operand(builder *ir, zli_map *loaded, fragment *operand, const l
         zli_remember(ir, loaded, from.calls[0], (uintptr_t)known);
     }
     *operand = known->result;
+    return true;
+}
+
+// A pipelined loop loads each operand one round before it is used.
+static void reload_ahead(builder *ir, zli_map *loaded, fragment *operand, const layout *to, block header) {
+    fragment incoming[] = {*operand, *operand};
+    block edges[2] = {0};
+    for (unsigned slot = 0; slot < zli_item_count(&operand->layout); slot++) {
+        value phi = LLVMIsAPHINode(ir_without_bitcasts(operand->items[slot]));
+        if (!phi || LLVMGetInstructionParent(phi) != header) return;
+        for (unsigned i = 0; i < 2; i++) {
+            if (!slot) edges[i] = LLVMGetIncomingBlock(phi, i);
+            incoming[LLVMGetIncomingBlock(phi, i) == edges[1]].items[slot] = LLVMGetIncomingValue(phi, i);
+        }
+    }
+    if (!reload(ir, loaded, &incoming[0], to) || !reload(ir, loaded, &incoming[1], to) ||
+        memcmp(&incoming[0].layout, &incoming[1].layout, sizeof(layout)) != 0)
+        return;
+    operand->layout = incoming[0].layout;
+    ir_move_before(ir, LLVMGetFirstInstruction(header));
+    for (unsigned slot = 0; slot < zli_item_count(&operand->layout); slot++) {
+        operand->items[slot] = LLVMBuildPhi(ir->at, ir->i32, "");
+        LLVMAddIncoming(operand->items[slot], (value[]){incoming[0].items[slot], incoming[1].items[slot]},
+                        edges, 2);
+    }
+}
+
+void zli_reload_operand(builder *ir, zli_map *loaded, fragment *operand, const layout *to, block header) {
+    if (!reload(ir, loaded, operand, to) && header) reload_ahead(ir, loaded, operand, to, header);
 }

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Writes the extra-warp suite: memory, warp and matrix forms that the isa-* suites leave out.
 
-Usage: build_extra_warp.py OUT_DIR. Then record its results on an NVIDIA GPU with check.py --record.
+128-bit atomics go to a suite of their own in tests/warp, since AMD's GPUs refuse them.
+After a change, record the results again on an NVIDIA GPU with check.py --record.
 """
 
 from __future__ import annotations
@@ -9,7 +10,6 @@ from __future__ import annotations
 import gzip
 import json
 import random
-import sys
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -179,14 +179,14 @@ def wmma_products() -> Iterator[Case]:
         yield one_wmma((8, 8, k), kind, ("s32", "s32"), "row.col.col.row", padding)
 
 
-def accumulation(name: str, steps: str, kind: str = "f16", trips: str = "mov.u32 %y, 3;") -> Case:
+def accumulation(name: str, steps: str, kind: str = "f16", before: str = "") -> Case:
     """A loop of %y rounds over `steps`, with operands at %row in shared memory and sums in %c_0 to %c_15."""
     sums = "s32" if kind == "s8" else "f32"
     body = f".shared .align 16 .b8 tiles[{THREADS * 32}];\n.reg .b32 %row;\n" + load("a", 8) + load("c", 16)
     body += "mov.u32 %row, tiles;\nmad.lo.u32 %row, %t, 32, %row;\n" + declare("b", 4)
     body += f"st.shared.v4.b32 [%row], {registers('a', 4)};\n"
     body += f"st.shared.v4.b32 [%row+16], {registers('a', 4, 4)};\n"
-    body += f"bar.sync 0;\n{trips}\nsetp.eq.u32 %p, %y, 0;\n@%p bra DONE;\nLOOP:\n{steps}"
+    body += f"bar.sync 0;\nmov.u32 %y, 3;\n{before}\nsetp.eq.u32 %p, %y, 0;\n@%p bra DONE;\nLOOP:\n{steps}"
     body += "xor.b32 %row, %row, 16;\nsub.u32 %y, %y, 1;\nsetp.ne.u32 %p, %y, 0;\n@%p bra LOOP;\nDONE:\n"
     buffers = {
         "a": numbers(kind, THREADS * 256),
@@ -238,10 +238,63 @@ def accumulations() -> Iterator[Case]:
     yield accumulation(
         "store-between-loads", rows + ldmatrix("b", 2) + overwrite + ldmatrix("b", 2, 2) + square
     )
-    yield accumulation("rounds-differ-by-warp", loads + square, trips="mad.lo.u32 %y, %warp, 2, 1;")
-    yield accumulation("odd-warps-only", loads + square, trips="and.b32 %y, %warp, 1;")
+    yield accumulation("rounds-differ-by-warp", loads + square, before="mad.lo.u32 %y, %warp, 2, 1;")
+    yield accumulation("odd-warps-only", loads + square, before="and.b32 %y, %warp, 1;")
     form = "m16n8k32.row.col.satfinite.s32.s8.u8.s32"
     yield accumulation("bytes", loads + "".join(step(i, i // 2, i % 2, form) for i in range(4)), "s8")
+
+
+def pipelines() -> Iterator[Case]:
+    square = "".join(step(i, i // 2, i % 2) for i in range(4))
+    rows = ldmatrix("a", 4) + ldmatrix("a", 4, 4, offset=48)
+    loads = rows + ldmatrix("b", 4, 0, ".trans", 64)
+    yield accumulation("loads-ahead", square + loads, before=loads)
+    yield accumulation("loads-ahead-differently", square + loads, before=rows + ldmatrix("b", 4))
+    factor = "and.b32 %x, %lane, 3;\ncvt.rn.f32.u32 %x, %x;\n"
+    scale = factor + "".join(f"mul.f32 %c_{i}, %x, %c_{i};\n" for i in range(16))
+    yield accumulation("multiplied-by-lane", loads + scale + square + scale + square)
+    inner = f"mov.u32 %x, 0;\nINNER:\n{loads}{square}"
+    inner += "add.u32 %x, %x, 1;\nsetp.lt.u32 %q, %x, %y;\n@%q bra INNER;\n"
+    yield accumulation("nested", inner + square)
+    skip = "setp.eq.u32 %q, %warp, %y;\n@%q bra "
+    yield accumulation("skipped-by-one-warp", f"{loads}{step(0, 1, 1)}{skip}NEXT;\n{square}NEXT:\n")
+    yield accumulation("left-by-one-warp", f"{loads}{square}{skip}DONE;\n{square}")
+    yield accumulation("with-named-barrier", f"{loads}add.u32 %x, %warp, 1;\nbar.sync %x, 32;\n{square}")
+    across = ldmatrix("a", 4, 0, ".trans") + ldmatrix("b", 4, 0, ".trans", 16)
+    form = "m16n8k32.row.col.s32.u8.s8.s32"
+    yield accumulation("bytes-transposed", across + step(0, 0, 0, form) + step(1, 0, 1, form), "s8")
+    for name, kind, form in (
+        ("short", "bf16", "k8.row.col.f32.bf16.bf16.f32"),
+        ("short-bytes", "s8", "k16.row.col.s32.s8.s8.s32"),
+    ):
+        sums = [registers("c", 4, 4 * i) for i in range(3)]
+        steps = [
+            f"mma.sync.aligned.m16n8{form} {c}, {registers('a', 2)}, {{%b_{i}}}, {c};\n"
+            for i, c in enumerate(sums)
+        ]
+        yield accumulation(name, loads + "".join(steps), kind)
+    for seed in range(6):
+        dice = random.Random(seed)
+        text = loads
+        for _ in range(24):
+            tile, a, b = dice.randrange(4), dice.randrange(2), dice.randrange(2)
+            one, other = dice.sample(range(16), 2)
+            load_a = ldmatrix("a", 2, dice.randrange(7), dice.choice(["", ".trans"]), 16 * dice.randrange(8))
+            choices = [step(tile, a, b), step(tile, a, b, into=dice.randrange(4)), load_a]
+            choices += [f"mov.b32 %c_{one}, %c_{other};\n", f"neg.f32 %c_{one}, %c_{one};\n"]
+            text += dice.choices(choices, [12, 2, 2, 1, 1])[0]
+        yield accumulation(f"random-{seed}", text)
+
+
+def wide_atomics() -> Iterator[Case]:
+    """The second and third of every four words are 0 or 1, so that some comparisons hold and others fail."""
+    few = {"type": "u32", "count": THREADS * 4, "fill": {"values": [7, 0, 1, 9, 7, 1, 1, 9, 7, 0, 0, 9]}}
+    sparse = {"type": "u32", "count": THREADS * 4, "fill": {"values": [7, 0, 1, 9]}, "check": "exact"}
+    setup = "".join(f"mad.wide.u32 %{name}, %t, 16, %{name};\n" for name in "acd")
+    setup += ".reg .b128 %old, %new;\nld.b128 %old, [%a];\ncvt.u64.u32 %at, %t;\nmov.b128 %new, {%at, %at};\n"
+    for name, operands in (("cas", "%old, %new"), ("exch", "%new")):
+        body = f"{setup}atom.{name}.b128 %old, [%c], {operands};\nst.b128 [%d], %old;"
+        yield case(f"atom.{name}.b128", body, THREADS, a=few, c=sparse, d=results("u32", THREADS * 128))
 
 
 def memory() -> Iterator[Case]:
@@ -339,10 +392,16 @@ def mbarriers() -> Iterator[Case]:
     yield case("mbarrier.pending_count", body, 1, d=results("u32", 32))
 
 
+def write(path: Path, *families: Iterator[Case]) -> None:
+    lines = "".join(json.dumps(each) + "\n" for family in families for each in family)
+    path.write_bytes(gzip.compress(lines.encode(), mtime=0))
+
+
 def main() -> None:
-    families = (dense_products, sparse_products, wmma_products, accumulations, memory, warps, mbarriers)
-    lines = "".join(json.dumps(each) + "\n" for family in families for each in family())
-    Path(sys.argv[1], "extra-warp.jsonl.gz").write_bytes(gzip.compress(lines.encode(), mtime=0))
+    tests = Path(__file__).parents[2]
+    matrices = (dense_products(), sparse_products(), wmma_products(), accumulations(), pipelines())
+    write(tests / "conformance/suites/extra-warp.jsonl.gz", *matrices, memory(), warps(), mbarriers())
+    write(tests / "warp/wide-atomics.jsonl.gz", wide_atomics())
 
 
 if __name__ == "__main__":
