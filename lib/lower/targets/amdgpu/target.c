@@ -87,6 +87,8 @@ static void build_kernel(builder *ir, value body) {
 static void prepare_function(builder *ir, value function) {
     zli_ir_attribute(ir, function, "target-cpu", ir->processor.name);
     zli_ir_attribute(ir, function, "target-features", features(ir, true));
+    // When LLVM 22 groups loads for XNACK, it can lose a vector that lives on round a divergent loop.
+    zli_ir_attribute(ir, function, "amdgpu-max-memory-clause", "1");
     if (ir->flushes_f32)
         zli_ir_attribute(ir, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
     if (LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv && ir->entry.shared_bytes)
