@@ -13,9 +13,6 @@ CLEAN = {
     if not name.startswith(("ZL_", "PYTHONPATH", "PKG_CONFIG_PATH", "LD_LIBRARY_PATH"))
 } | {"ZL_DEVICE": "cpu", "ZL_CACHE_DIR": "off"}
 
-# The optimiser is not what is tested here, and would double the time.
-QUICK = "--config-settings=cmake.define.CMAKE_C_FLAGS_RELEASE=-O0"
-
 LAUNCH = """
 import numpy as np, pathlib, sys, zl
 x = np.float32([1, 2])
@@ -59,7 +56,7 @@ def environment_with(folder, root, *packages):
 @pytest.fixture(scope="module")
 def wheel(root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", QUICK, "--wheel-dir", folder, root)
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, root)
     (built,) = folder.glob("zl-*-py3-none-*.whl")
     return built
 
@@ -92,6 +89,6 @@ def test_the_package_and_the_drop_in_driver_share_one_library(installed):
 def test_install_from_a_git_url(root, tmp_path):
     if not (root / ".git").exists():
         pytest.skip("this is no git checkout")
-    installed = environment_with(tmp_path, root, QUICK, f"git+{root.as_uri()}")
+    installed = environment_with(tmp_path, root, f"git+{root.as_uri()}")
     installed("python", "-c", LAUNCH)
     installed("zl", "check", "scale_pairs.ptx")
