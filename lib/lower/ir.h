@@ -4,6 +4,8 @@
 
 #include "lower/builder.h"
 
+#include <string.h>
+
 /// Gives an array and its length as two arguments: zli_ir_call(ir, "f", ir->i32, VALUES(a, b)).
 #define VALUES(...) (const value[]){__VA_ARGS__}, sizeof((const value[]){__VA_ARGS__}) / sizeof(value)
 #define TYPES(...) (const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__}) / sizeof(type)
@@ -155,6 +157,10 @@ static inline value ir_function_of(value instruction) {
 /// The function that an instruction calls directly, or NULL.
 static inline value ir_callee(value instruction) {
     return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+/// Whether an instruction calls a function whose name starts so.
+static inline bool ir_calls(value instruction, const char *prefix) {
+    return ir_callee(instruction) && strncmp(ir_name(ir_callee(instruction)), prefix, strlen(prefix)) == 0;
 }
 static inline void ir_replace(value instruction, value with) {
     if (with) LLVMReplaceAllUsesWith(instruction, with);

@@ -130,7 +130,7 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     zli_link_runtime(ir);
     zli_resolve_primitives(ir);
     EACH_FUNCTION(each, ir->module)
-    if (!LLVMIsDeclaration(each)) ir->target->prepare_function(ir, each);
+        if (!LLVMIsDeclaration(each)) ir->target->prepare_function(ir, each);
     if (ir->entry.slow_path || ir->target->family == FAMILY_CPU) zli_verify_module(ir); // It has been cut.
     zli_run_passes(ir, "always-inline,globaldce");
     if (ir->options.unoptimized) zli_run_passes(ir, "function(sroa)");

@@ -5,8 +5,6 @@
 #include "lower/ir.h"
 #include "lower/primitives.h"
 
-#include <string.h>
-
 enum { ALL = 255 };
 
 typedef struct analysis {
@@ -124,7 +122,7 @@ static unsigned of_call(const analysis *a, value call, unsigned bits) {
     }
     value callee = ir_callee(call);
     bool is_pure = callee && LLVMGetIntrinsicID(callee) && LLVMCountParams(callee) > 0 &&
-                   strncmp(ir_name(callee), "llvm.amdgcn.", strlen("llvm.amdgcn.")) != 0;
+                   !ir_calls(call, "llvm.amdgcn.");
     return is_pure && !bits ? 0 : ALL;
 }
 

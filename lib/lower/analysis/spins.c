@@ -126,8 +126,9 @@ static bool may_read_stack(value load) {
 }
 
 static void include_stores(slice *s) {
-    for (size_t i = 0; i < s->header->member_count; i++) EACH_INSTRUCTION(each, s->header->members[i]->block)
-    if (LLVMIsAStoreInst(each)) include(s, each);
+    for (size_t i = 0; i < s->header->member_count; i++)
+        EACH_INSTRUCTION(each, s->header->members[i]->block)
+            if (LLVMIsAStoreInst(each)) include(s, each);
 }
 
 bool zli_is_spin(builder *ir, const graph *g, const node *header) {

@@ -9,11 +9,15 @@
 #include "lower/passes/passes.h"
 #include "lower/target.h"
 
+static const char LANES_PART[] = "the lanes of a warp may meet across branches";
+static const char THREADS_PART[] = "its threads may reach a barrier by different branches";
+
 typedef struct survey {
     builder *ir;
     graph g;
     value *calls[PRIMITIVE_COUNT];
     size_t counts[PRIMITIVE_COUNT];
+    bool *is_aligned; // By a node's index.
     waiting found;
 } survey;
 
@@ -72,6 +76,14 @@ static meetings check_meetings(survey *s, const divergence *parts, const value *
     return m;
 }
 
+// PTX promises that the whole warp runs an .aligned instruction together, and so all else in its block.
+static void find_aligned(survey *s) {
+    s->is_aligned = zli_allocate(s->ir, s->g.count, sizeof(bool));
+    for (size_t i = 0; i < s->counts[PRIMITIVE_MEET]; i++)
+        s->is_aligned[zli_node_of(&s->g, LLVMGetInstructionParent(s->calls[PRIMITIVE_MEET][i]))->index] =
+            true;
+}
+
 // Calls meet only if they are of one kind and have the same mask. A mask of the active lanes waits for
 // nobody.
 static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
@@ -82,6 +94,7 @@ static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
     for (size_t i = 0; i < s->counts[kind]; i++) {
         value members = ir_argument(s->calls[kind][i], 0);
         if (zli_primitive_of(members) == PRIMITIVE_ACTIVE) continue;
+        if (s->is_aligned[zli_node_of(&s->g, LLVMGetInstructionParent(s->calls[kind][i]))->index]) continue;
         all_constant &= LLVMIsAConstantInt(members) != NULL;
         left[count++] = s->calls[kind][i];
     }
@@ -107,9 +120,10 @@ static const char *check_warps(survey *s) {
                                              : NULL;
     }
     if (!has_exchanges) return NULL;
+    find_aligned(s);
     divergence parts = zli_find_divergence(s->ir, &s->g, 32);
     for (primitive kind = PRIMITIVE_SHUFFLE; kind <= PRIMITIVE_WARP_SYNC; kind++)
-        if (!warps_meet(s, &parts, kind)) return "the lanes of a warp may meet across branches";
+        if (!warps_meet(s, &parts, kind)) return LANES_PART;
     return NULL;
 }
 
@@ -131,7 +145,7 @@ static const char *check_barriers(survey *s) {
     divergence parts = zli_find_divergence(s->ir, &s->g, wave_size == 1 ? WHOLE_BLOCK : wave_size);
     meetings m = check_meetings(s, &parts, s->calls[PRIMITIVE_BARRIER], s->counts[PRIMITIVE_BARRIER]);
     s->found.leaves_early = m.leaves_early;
-    return m.fails ? "its threads may reach a barrier by different branches" : NULL;
+    return m.fails ? THREADS_PART : NULL;
 }
 
 static bool is_in_every_round(const survey *s, value call, const node *header) {
@@ -178,9 +192,7 @@ static const char *mark_loops(survey *s, bool has_scheduler) {
     return needs_scheduler ? "a loop waits for another thread to write memory" : NULL;
 }
 
-waiting zli_analyze_waiting(builder *ir, value body) {
-    if (!zli_inline_waiting(ir, body)) return (waiting){0};
-    zli_run_passes(ir, "function(early-cse,instsimplify,simplifycfg,adce)");
+static survey take_survey(builder *ir, value body) {
     zli_make_reducible(ir, body);
     zli_run_function_passes(ir, body, "loop-simplify,lcssa");
     survey s = {.ir = ir, .g = zli_build_graph(ir, body)};
@@ -193,6 +205,19 @@ waiting zli_analyze_waiting(builder *ir, value body) {
     s.found.has_barriers = s.counts[PRIMITIVE_BARRIER] > 0;
     s.found.reason = check_warps(&s);
     if (!s.found.reason) s.found.reason = check_barriers(&s);
+    return s;
+}
+
+waiting zli_analyze_waiting(builder *ir, value body) {
+    if (!zli_inline_waiting(ir, body)) return (waiting){0};
+    zli_run_passes(ir, "function(early-cse,instsimplify,simplifycfg,adce)");
+    survey s = take_survey(ir, body);
+    if (s.found.reason == LANES_PART || s.found.reason == THREADS_PART) {
+        // Worth a closer look: nvcc does not know how small the ids are, and writes tid.x / 32 the long way.
+        zli_run_function_passes(ir, body,
+                                "instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg");
+        s = take_survey(ir, body);
+    }
     ir->thread = LLVMGetFirstParam(body);
     const char *spins = mark_loops(&s, s.found.reason);
     if (spins) s.found.reason = spins;

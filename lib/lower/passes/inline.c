@@ -14,11 +14,6 @@ typedef struct inliner {
     zli_map *sizes;
     value *marked;
     size_t count;
-    struct cycle { // Recursion that can wait.
-        value *members;
-        size_t count;
-    } *cycles;
-    size_t cycle_count;
 } inliner;
 
 static void mark(inliner *in, value function, uintptr_t level) {
@@ -31,7 +26,8 @@ static void mark_functions(inliner *in) {
     EACH_FUNCTION(function, in->ir->module) {
         EACH_BLOCK(b, function) {
             EACH_INSTRUCTION(each, b) {
-                if (zli_primitive_of(each) >= PRIMITIVE_SHUFFLE) mark(in, function, WAITS);
+                primitive kind = zli_primitive_of(each);
+                if (kind >= PRIMITIVE_SHUFFLE) mark(in, function, kind == PRIMITIVE_LOCKSTEP ? POLLS : WAITS);
                 if (zli_is_poll(each)) mark(in, function, POLLS);
             }
         }
@@ -42,36 +38,53 @@ static void mark_functions(inliner *in) {
     }
 }
 
-// Recursion that only polls keeps the machine's stack, unless the poll can be part of a wait.
-static bool has_spin(builder *ir, value function, const zli_map *marks, const zli_map *cycle) {
-    if (!zli_is_reducible(ir, function)) return true;
-    zli_run_function_passes(ir, function, "instsimplify,simplifycfg,loop-simplify");
-    graph g = zli_build_graph(ir, function);
-    for (const node *each = g.nodes; each < g.nodes + g.count; each++) {
-        if (each->loop == each && zli_is_spin(ir, &g, each)) return true;
-        EACH_INSTRUCTION(call, each->block)
-        if (ir_callee(call) && zli_recall(marks, ir_callee(call)) && !zli_recall(cycle, ir_callee(call)))
-            return true;
-    }
+static bool has_spin(inliner *in, value function) {
+    zli_make_reducible(in->ir, function);
+    zli_run_function_passes(in->ir, function, "sroa,instsimplify,loop-simplify");
+    graph g = zli_build_graph(in->ir, function);
+    for (const node *each = g.nodes; each < g.nodes + g.count; each++)
+        if (each->loop == each && zli_is_spin(in->ir, &g, each)) return true;
     return false;
 }
 
+static void drop_lockstep(value function) {
+    EACH_BLOCK(b, function) {
+        for (value each = LLVMGetFirstInstruction(b), next; each; each = next) {
+            next = LLVMGetNextInstruction(each);
+            if (zli_primitive_of(each) == PRIMITIVE_LOCKSTEP) ir_replace(each, NULL);
+        }
+    }
+}
+
+// Recursion that can wait becomes a loop. Recursion that only has volatile or atomic accesses keeps the
+// machine's stack, which is deeper and faster.
 static void treat_cycle(inliner *in, uint32_t cycle) {
     builder *ir = in->ir;
     value *members = NULL;
     size_t count = 0;
-    zli_map *is_member = zli_new_map(ir);
-    for (size_t i = 0; i < ir->plan->function_count; i++) {
-        if (ir->plan->functions[i].cycle != cycle) continue;
-        APPEND(ir, members, count, ir->plan->functions[i].function);
-        zli_remember(ir, is_member, ir->plan->functions[i].function, 1);
-    }
-    bool waits = false;
+    for (size_t i = 0; i < ir->plan->function_count; i++)
+        if (ir->plan->functions[i].cycle == cycle)
+            APPEND(ir, members, count, ir->plan->functions[i].function);
+    bool waits = zli_recall(in->marks, members[0]) == WAITS;
     for (size_t i = 0; i < count; i++)
-        waits = waits || zli_recall(in->marks, members[i]) == WAITS ||
-                has_spin(ir, members[i], in->marks, is_member);
-    for (size_t i = 0; i < count && !waits; i++) zli_remember(ir, in->marks, members[i], 0);
-    if (waits) APPEND(ir, in->cycles, in->cycle_count, (struct cycle){members, count});
+        if (waits)
+            zli_ir_attribute(ir, members[i], "alwaysinline", NULL);
+        else
+            drop_lockstep(members[i]);
+    if (waits) zli_remove_recursion(ir, members, count);
+}
+
+static void treat_recursion(inliner *in) {
+    builder *ir = in->ir;
+    const planned_function *first = ir->plan->functions, *end = first + ir->plan->function_count;
+    in->marks = zli_new_map(ir); // The functions that were inlined are gone.
+    in->count = 0;
+    for (const planned_function *each = first; each < end; each++)
+        if (each->cycle && has_spin(in, each->function)) mark(in, each->function, WAITS);
+    mark_functions(in);
+    for (const planned_function *each = first; each < end; each++)
+        if (each->cycle == each - first + 1) treat_cycle(in, each->cycle);
+    zli_run_passes(ir, "always-inline");
 }
 
 // A chain of functions that each call the next twice would double at every step.
@@ -95,25 +108,26 @@ bool zli_inline_waiting(builder *ir, value body) {
     inliner in = {.ir = ir, .marks = zli_new_map(ir), .sizes = zli_new_map(ir)};
     mark_functions(&in);
     if (!zli_recall(in.marks, body)) return false;
-    for (size_t i = 0; i < ir->plan->function_count; i++) {
-        const planned_function *each = &ir->plan->functions[i];
-        if (each->cycle == i + 1 && zli_recall(in.marks, each->function)) treat_cycle(&in, each->cycle);
-    }
     if (inlined_size(&in, body, 0) >= MAX_INLINED_INSTRUCTIONS)
         zli_refuse(
             ir, ZL_ERROR_LIMIT,
             "with the functions that synchronise inlined, the kernel %s passes the limit of %d instructions",
             ir->kernel->name, MAX_INLINED_INSTRUCTIONS);
-    bool inlines = false;
+    bool inlines = false, recurses = false;
+    zli_map *is_recursive = zli_new_map(ir);
+    for (size_t i = 0; i < ir->plan->function_count; i++)
+        zli_remember(ir, is_recursive, ir->plan->functions[i].function, ir->plan->functions[i].cycle);
     for (size_t i = 0; i < in.count; i++) {
-        if (in.marked[i] == body || !zli_recall(in.marks, in.marked[i])) continue;
-        zli_ir_attribute(ir, in.marked[i], "alwaysinline", NULL);
+        if (in.marked[i] == body) continue;
         inlines = true;
+        if (zli_recall(is_recursive, in.marked[i]))
+            recurses = true;
+        else
+            zli_ir_attribute(ir, in.marked[i], "alwaysinline", NULL);
     }
-    for (size_t i = 0; i < in.cycle_count; i++)
-        zli_remove_recursion(ir, in.cycles[i].members, in.cycles[i].count);
     if (!inlines) return true;
     zli_run_passes(ir, "always-inline");
+    if (recurses) treat_recursion(&in);
     zli_recover_pointers(ir);
     return true;
 }

@@ -25,8 +25,8 @@ static void link_file(builder *ir, const zli_bitcode *file) {
     LLVMSetTarget(part, LLVMGetTarget(ir->module));
     LLVMSetDataLayout(part, LLVMGetDataLayoutStr(ir->module));
     EACH_FUNCTION(each, part) // With this linkage only what is called is read and taken.
-    if (!LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMExternalLinkage)
-        LLVMSetLinkage(each, LLVMLinkOnceODRLinkage);
+        if (!LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMExternalLinkage)
+            LLVMSetLinkage(each, LLVMLinkOnceODRLinkage);
     if (LLVMLinkModules2(ir->module, part))
         zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM cannot link zl's own bitcode: %s",
                    zli_text_string(&ir->diagnostics));

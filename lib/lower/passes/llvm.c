@@ -29,7 +29,8 @@ void zli_run_function_passes(builder *ir, value function, const char *pipeline) 
 
 // LLVM 22's pass gives a phi the wrong value if one branch leads to two entries of a cycle, so no branch may.
 void zli_make_reducible(builder *ir, value function) {
-    if (!zli_is_reducible(ir, function)) zli_run_function_passes(ir, function, "lower-switch,break-crit-edges,fix-irreducible");
+    if (!zli_is_reducible(ir, function))
+        zli_run_function_passes(ir, function, "lower-switch,break-crit-edges,fix-irreducible");
 }
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
@@ -37,7 +38,7 @@ void zli_make_reducible(builder *ir, value function) {
 void zli_optimize_for_gpu(builder *ir) {
     size_t helpers = 0;
     EACH_FUNCTION(each, ir->module)
-    helpers += !LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMInternalLinkage;
+        helpers += !LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMInternalLinkage;
     if (helpers)
         zli_run_passes(ir, "ipsccp,deadargelim,cgscc(inline,function-attrs,function(sroa,early-cse," COMBINE
                            ",simplifycfg)),globaldce");

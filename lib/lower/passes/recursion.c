@@ -7,7 +7,7 @@
 #include "lower/passes/passes.h"
 #include "lower/target.h"
 
-enum { MAX_DEPTH = 64, MAX_STACK_BYTES = 64 << 10, FRAME_ALIGNMENT = 16 };
+enum { CPU_STACK_BYTES = 32 << 10, GPU_STACK_BYTES = 4 << 10, MIN_DEPTH = 8, FRAME_ALIGNMENT = 16 };
 
 typedef struct merger {
     builder *ir;
@@ -135,7 +135,8 @@ static void build_loop(merger *m, block start, cut *cuts, size_t cut_count, cons
                        size_t count) {
     builder *ir = m->ir;
     m->frame_bytes = zli_align(m->frame_bytes, m->alignment);
-    uint64_t depth = zli_max(zli_min(MAX_DEPTH, MAX_STACK_BYTES / m->frame_bytes), 2);
+    uint64_t depth = zli_max(
+        (ir->target->family == FAMILY_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES) / m->frame_bytes, MIN_DEPTH);
     ir_move_before(ir, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(m->merged)));
     m->stack = zli_ir_alloca(ir, LLVMArrayType2(ir->i8, depth * m->frame_bytes));
     LLVMSetAlignment(m->stack, (unsigned)m->alignment);

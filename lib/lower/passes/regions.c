@@ -50,7 +50,7 @@ static size_t find_waits(builder *ir, value function, value **calls) {
 static size_t find_returns(builder *ir, value function, block **found) {
     size_t count = 0;
     EACH_BLOCK(each, function)
-    if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(each))) APPEND(ir, *found, count, each);
+        if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(each))) APPEND(ir, *found, count, each);
     return count;
 }
 

@@ -6,13 +6,7 @@
 #include "lower/passes/cut.h"
 #include "lower/passes/passes.h"
 
-#include <string.h>
-
-enum { POOL_BYTES = 8192, POOL_ALIGNMENT = 64 };
-
-static bool calls(value instruction, const char *prefix) {
-    return ir_callee(instruction) && strncmp(ir_name(ir_callee(instruction)), prefix, strlen(prefix)) == 0;
-}
+enum { POOL_BYTES = 4096, POOL_ALIGNMENT = 64 };
 
 static void take_from_pool(builder *ir, value variable, value pool, value top) {
     ir_move_before(ir, variable);
@@ -47,8 +41,9 @@ void zli_fix_stack(builder *ir, value function) {
     for (block b = LLVMGetNextBasicBlock(entry); b; b = LLVMGetNextBasicBlock(b)) {
         EACH_INSTRUCTION(each, b) {
             allocates |= LLVMIsAAllocaInst(each) != NULL;
-            bool is_lifetime = calls(each, "llvm.lifetime."); // Variables last from one region to the next.
-            if (LLVMIsAAllocaInst(each) || calls(each, "llvm.stack") || is_lifetime)
+            bool is_lifetime =
+                ir_calls(each, "llvm.lifetime."); // Variables last from one region to the next.
+            if (LLVMIsAAllocaInst(each) || ir_calls(each, "llvm.stack") || is_lifetime)
                 APPEND(ir, found, count, each);
         }
     }
@@ -65,10 +60,10 @@ void zli_fix_stack(builder *ir, value function) {
         ir_move_before(ir, each);
         if (LLVMIsAAllocaInst(each)) {
             take_from_pool(ir, each, pool, top);
-        } else if (calls(each, "llvm.stacksave")) {
+        } else if (ir_calls(each, "llvm.stacksave")) {
             if (pool) ir_replace(each, ir_load(ir, LLVMTypeOf(pool), top));
         } else {
-            if (pool && calls(each, "llvm.stackrestore")) ir_store(ir, LLVMGetOperand(each, 0), top);
+            if (pool && ir_calls(each, "llvm.stackrestore")) ir_store(ir, LLVMGetOperand(each, 0), top);
             ir_replace(each, NULL);
         }
     }

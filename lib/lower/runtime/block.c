@@ -58,7 +58,8 @@ static void run_lanes(scheduler *s, warp *w) {
 static void exchange(scheduler *s, warp *w, uint32_t group, uint32_t wait) {
     const uint32_t *values = word_of(s, w, RECORD_VALUE), *from = word_of(s, w, RECORD_FROM);
     uint32_t *results = word_of(s, w, RECORD_RESULT), votes = 0;
-    if (wait == WAIT_SHUFFLE) EACH_LANE(lane, group) results[lane] = values[from[lane] & 31];
+    if (wait == WAIT_SHUFFLE)
+        EACH_LANE(lane, group) results[lane] = values[from[lane] & 31];
     if (wait == WAIT_BALLOT) {
         EACH_LANE(lane, group) votes |= (uint32_t)(values[lane] != 0) << lane;
         EACH_LANE(lane, group) results[lane] = votes;
@@ -76,7 +77,8 @@ static void release_lanes(scheduler *s, warp *w, bool anyway) {
     for (uint32_t left = w->meeting; left;) {
         uint32_t leader = (uint32_t)__builtin_ctz(left), wait = w->state[leader] & WAIT_MASK, same = 0;
         EACH_LANE(lane, left)
-        same |= (uint32_t)((w->state[lane] & WAIT_MASK) == wait && members[lane] == members[leader]) << lane;
+            same |= (uint32_t)((w->state[lane] & WAIT_MASK) == wait && members[lane] == members[leader])
+                    << lane;
         if (anyway || !(members[leader] & w->live & ~same)) exchange(s, w, same, wait);
         left &= ~same;
     }

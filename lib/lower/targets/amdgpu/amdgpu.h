@@ -10,6 +10,8 @@ value zli_amdgpu_shuffle(builder *ir, value x, value from_lane);
 /// This lane's number in the wave.
 value zli_amdgpu_lane(builder *ir);
 void zli_amdgpu_barrier(builder *ir);
+/// Makes alloca, stacksave and stackrestore mean a lane's addresses. It follows the optimiser.
+void zli_amdgpu_mend_stack(builder *ir, value function);
 /// Cuts the kernel's body at its waiting points, and runs the regions in a loop under runtime/wave.c.
 void zli_amdgpu_schedule(builder *ir, value body, bool has_barriers);
 

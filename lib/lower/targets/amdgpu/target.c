@@ -97,32 +97,9 @@ static void prepare_function(builder *ir, value function) {
 
 static bool has_variables(value function) {
     EACH_BLOCK(b, function)
-    EACH_INSTRUCTION(each, b)
-    if (LLVMIsAAllocaInst(each)) return true;
+        EACH_INSTRUCTION(each, b)
+            if (LLVMIsAAllocaInst(each)) return true;
     return false;
-}
-
-// Where scratch is reached through a buffer, LLVM 22 gives a dynamic alloca the wave's offset for an address,
-// and not the lane's. The stack pointer just before it is right.
-static void mend_alloca(builder *ir, value variable) {
-    ir_move_before(ir, variable);
-    value top = zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(LLVMTypeOf(variable)), NO_VALUES);
-    value last = ir_i32(ir, LLVMGetAlignment(variable) - 1);
-    value address = ir_add(ir, ir_from_pointer(ir, top, ir->i32), last);
-    LLVMReplaceAllUsesWith(variable,
-                           ir_to_pointer(ir, ir_and(ir, address, ir_not(ir, last)), LLVMTypeOf(variable)));
-    ir_move_after(ir, variable);
-    zli_ir_assembly(ir, "", "v", false, ir->none, VALUES(variable)); // So that it is still made.
-}
-
-static void mend_allocas(builder *ir, value function) {
-    EACH_BLOCK(b, function) {
-        EACH_INSTRUCTION(each, b) {
-            if (!LLVMIsAAllocaInst(each)) continue;
-            if (b != LLVMGetEntryBasicBlock(function) || !LLVMIsAConstantInt(LLVMGetOperand(each, 0)))
-                mend_alloca(ir, each);
-        }
-    }
 }
 
 static void optimize(builder *ir) {
@@ -133,7 +110,7 @@ static void optimize(builder *ir) {
                                     "amdgpu-promote-alloca-to-vector,sroa,instcombine<no-verify-fixpoint>");
         if (has_variables(each) && LLVMGetFunctionCallConv(each) == LLVMAMDGPUKERNELCallConv)
             zli_ir_attribute(ir, each, "target-features", features(ir, false));
-        mend_allocas(ir, each);
+        zli_amdgpu_mend_stack(ir, each);
         if (!LLVMIsDeclaration(each))
             zli_make_reducible(ir, each); // Or the back end would, with the same pass.
     }
@@ -168,10 +145,6 @@ static value stack_used(builder *ir) {
     value top =
         zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(zli_ir_pointer_type(ir, SPACE_LOCAL)), NO_VALUES);
     value used = ir_from_pointer(ir, top, ir->i32);
-    // LLVM divides the stack pointer by the wave's size even on the chips where it counts one lane's bytes.
-    unsigned model = ir->processor.model;
-    if ((model >= 0x940 && model < 0x1000) || model >= 0x1100)
-        used = ir_mul(ir, used, ir_i32(ir, ir->processor.wave_size));
     return ir_call(ir, "llvm.usub.sat", VALUES(used, ir_i32(ir, (int64_t)ir->plan->local_bytes)));
 }
 

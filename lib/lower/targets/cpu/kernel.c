@@ -66,8 +66,8 @@ static void publish_words(builder *ir, cutter *c) {
 static size_t find_variables(builder *ir, value function, value **variables) {
     size_t count = 0;
     EACH_BLOCK(b, function)
-    EACH_INSTRUCTION(each, b)
-    if (LLVMIsAAllocaInst(each)) APPEND(ir, *variables, count, each);
+        EACH_INSTRUCTION(each, b)
+            if (LLVMIsAAllocaInst(each)) APPEND(ir, *variables, count, each);
     return count;
 }
 

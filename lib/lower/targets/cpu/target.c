@@ -158,8 +158,8 @@ static void prepare_function(builder *ir, value function) {
 // Each thread runs alone here, and LLVM does not vectorise or unswitch around convergent calls.
 static void optimize(builder *ir) {
     EACH_FUNCTION(each, ir->module)
-    LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex,
-                                   LLVMGetEnumAttributeKindForName("convergent", strlen("convergent")));
+        LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex,
+                                       LLVMGetEnumAttributeKindForName("convergent", strlen("convergent")));
     if (ir->options.unoptimized) return;
     // No SLP vectoriser: it makes shifts with an unused lane out of range, which LLVM 22 miscompiles for
     // AVX2.

@@ -1,0 +1,63 @@
+/* The stack pointer, s32, counts one lane's bytes on chips with flat scratch, and the whole wave's on the
+ * rest. LLVM 22 takes it for a lane's in a dynamic alloca and for the wave's in stacksave and stackrestore,
+ * on every chip. So on each chip one of the two is wrong. */
+#include "lower/ir.h"
+#include "lower/targets/amdgpu/amdgpu.h"
+
+static bool is_dynamic(value instruction) {
+    if (!LLVMIsAAllocaInst(instruction)) return false;
+    return LLVMGetInstructionParent(instruction) != LLVMGetEntryBasicBlock(ir_function_of(instruction)) ||
+           !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0));
+}
+
+static value saved_address(builder *ir, type pointer) {
+    return ir_from_pointer(ir, zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(pointer), NO_VALUES), ir->i32);
+}
+
+static void mend_alloca(builder *ir, value variable) {
+    value last = ir_i32(ir, LLVMGetAlignment(variable) - 1);
+    value address = ir_and(ir, ir_add(ir, saved_address(ir, LLVMTypeOf(variable)), last), ir_not(ir, last));
+    LLVMReplaceAllUsesWith(variable, ir_to_pointer(ir, address, LLVMTypeOf(variable)));
+    ir_move_after(ir, variable);
+    zli_ir_assembly(ir, "", "v", false, ir->none, VALUES(variable)); // So that it is still made.
+}
+
+// Where nothing moves the pointer, a kernel may not even have set it, and its low bits do not matter.
+static void mend_save(builder *ir, value call, bool moves) {
+    value address =
+        moves ? zli_ir_assembly(ir, "s_mov_b32 $0, s32", "=s,~{s32},~{memory}", false, ir->i32, NO_VALUES)
+              : ir_mul(ir, saved_address(ir, LLVMTypeOf(call)), ir_i32(ir, ir->processor.wave_size));
+    ir_replace(call, ir_to_pointer(ir, address, LLVMTypeOf(call)));
+}
+
+static void mend_restore(builder *ir, value call, bool moves) {
+    if (moves) {
+        value address = ir_call(ir, "llvm.amdgcn.readfirstlane",
+                                VALUES(ir_from_pointer(ir, LLVMGetOperand(call, 0), ir->i32)));
+        zli_ir_assembly(ir, "s_mov_b32 s32, $0", "s,~{s32},~{memory}", false, ir->none, VALUES(address));
+    }
+    ir_replace(call, NULL);
+}
+
+void zli_amdgpu_mend_stack(builder *ir, value function) {
+    unsigned model = ir->processor.model;
+    bool has_flat_scratch = (model >= 0x940 && model < 0x1000) || model >= 0x1100, moves = false;
+    value *found = NULL;
+    size_t count = 0;
+    EACH_BLOCK(b, function) {
+        EACH_INSTRUCTION(each, b) {
+            moves |= is_dynamic(each);
+            if (has_flat_scratch ? ir_calls(each, "llvm.stack") : is_dynamic(each))
+                APPEND(ir, found, count, each);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        ir_move_before(ir, found[i]);
+        if (!has_flat_scratch)
+            mend_alloca(ir, found[i]);
+        else if (ir_calls(found[i], "llvm.stacksave"))
+            mend_save(ir, found[i], moves);
+        else
+            mend_restore(ir, found[i], moves);
+    }
+}
