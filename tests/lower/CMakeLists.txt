@@ -1,0 +1,22 @@
+# The lowering, through the Python package.
+set(environment ${ZL_PYTHON_ENVIRONMENT} "ZL_LIBRARY=$<TARGET_FILE:zl>" "ZL_EXTRA_SUITES=${ZL_EXTRA_SUITES}" ZL_CACHE_DIR=off
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/bindings/python:${PROJECT_SOURCE_DIR}/tests/sim/tests"
+    "ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>" "ZL_CLANG=${ZL_CLANG}" "ZL_LLD=${ZL_LLD}")
+
+function(add_lowering_test name device)
+  add_test(NAME lower.${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${ARGN}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(lower.${name} PROPERTIES ENVIRONMENT "${environment};${device}" TIMEOUT 900)
+endfunction()
+
+add_lowering_test(paths ZL_DEVICE=cpu test_paths.py)
+add_lowering_test(targets ZL_DEVICE=cpu test_targets.py)
+add_lowering_test(cpu ZL_DEVICE=cpu test_running.py)
+foreach(chip gfx902 gfx942 gfx1030 gfx1100 gfx1201)
+  add_lowering_test(${chip} "ZL_DEVICE=hip;ZL_SIM_ARCH=${chip}" test_running.py test_standalone.py)
+endforeach()
+set_tests_properties(lower.cpu lower.gfx902 PROPERTIES LABELS sanitized)
+
+add_test(NAME lower.random COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/random/compare.py"
+                                   --simulator $<TARGET_FILE:zl_sim> --count 45)
+set_tests_properties(lower.random PROPERTIES ENVIRONMENT "${environment}")

@@ -1,0 +1,46 @@
+"""What the tests of the lowering share: a small kernel around a few instructions, and a way to run it."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import zl
+
+HEADER = ".version 8.5\n.target sm_80\n.address_size 64\n"
+SUITES = [Path(__file__).parents[1] / "conformance/suites", Path(os.environ.get("ZL_EXTRA_SUITES", "none"))]
+
+
+def kernel(body, name="k"):
+    """`body` finds the thread's number in %t and its word of the array in %x, which is stored back."""
+    return f""".visible .entry {name}(.param .u64 data) {{
+.reg .b32 %t, %x, %r<8>; .reg .b64 %data, %own, %a, %b; .reg .pred %p<4>;
+ld.param.u64 %data, [data]; mov.u32 %t, %tid.x; mad.wide.u32 %own, %t, 4, %data; ld.global.u32 %x, [%own];
+{body}
+st.global.u32 [%own], %x;
+ret;
+}}
+"""
+
+
+def module(body, before=""):
+    return HEADER + before + "\n" + kernel(body)
+
+
+def run(ptx, data, name="k", **options):
+    data = np.array(data, np.uint32)
+    program = ptx if isinstance(ptx, zl.Program) else zl.jit(ptx, **options)
+    program.get_function(name)(zl.InOut(data), grid=1, block=len(data))
+    return data.tolist()
+
+
+def entries(code):
+    return [entry for each in code.metadata["objects"] for entry in each["entries"]]
+
+
+def cases(suite):
+    """Each case of a conformance suite with the path of its PTX, or None if the suite is not here."""
+    for folder in SUITES:
+        if (path := folder / f"{suite}.jsonl").exists():
+            return [(case, folder / case["ptx"]) for case in map(json.loads, path.read_text().splitlines())]
+    return None

@@ -1,0 +1,83 @@
+"""Which kernels get a scheduler. One that needs none must not pay for one, and one that does must have it."""
+
+import pytest
+import zl
+from kernels import cases, entries, module
+
+CHIPS = ["gfx902", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
+SHUFFLE = "shfl.sync.bfly.b32 %x, %x, 1, 31, -1;"
+ODD = "and.b32 %r0, %x, 1; setp.eq.u32 %p0, %r0, 1;"
+SWAP = "atom.global.cas.b32 %r1, [%data], %r2, %r3;"
+
+
+def either(condition, first, second):
+    return f"{condition} @%p0 bra ELSE; {first} bra END; ELSE: xor.b32 %x, %x, 9; {second} END:"
+
+
+def below(count):
+    return f"setp.lt.u32 %p0, %t, {count};"
+
+
+# name: (body, who needs a scheduler: c is the CPU, 3 is wave32, 6 is wave64)
+ROWS = {
+    "no waiting": ("add.u32 %x, %x, 1;", ""),
+    "barrier": ("bar.sync 0;", ""),
+    "barrier after some exit": (f"{ODD} @%p0 ret; bar.sync 0; add.u32 %x, %x, 1; bar.sync 0;", ""),
+    "barrier in a uniform loop": ("ld.global.u32 %r0, [%data]; L: bar.sync 0; sub.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra L; bar.sync 0;", ""),
+    "barrier after a divergent loop": ("L: shr.u32 %x, %x, 1; setp.gt.u32 %p0, %x, 9; @%p0 bra L; bar.sync 0;", ""),
+    "barrier in a loop whose count a divergent loop made": ("mov.u32 %r0, 1; L: add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, %x; @%p0 bra L; M: barrier.sync 0; sub.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra M; barrier.sync 0;", "c36"),
+    "barriers apart by warp": (either(below(32), "bar.sync 0;", "bar.sync 0;"), "c6"),
+    "barriers apart by two warps": (either(below(64), "bar.sync 0;", "bar.sync 0;"), "c"),
+    "barriers apart by lane": (either(ODD, "barrier.sync 0;", "barrier.sync 0;"), "c36"),
+    "barrier for a count that is the block": ("bar.sync 1, 128;", ""),
+    "barrier for a part": (f"{below(64)} @%p0 bar.sync 1, 64;", "c36"),
+    "shuffle": (SHUFFLE, "c"),
+    "shuffles apart by warp": (either(below(32), SHUFFLE, SHUFFLE), "c"),
+    "shuffles apart by warp number": (either("shr.u32 %r0, %t, 5; setp.eq.u32 %p0, %r0, 2;", SHUFFLE, SHUFFLE), "c"),
+    "shuffles apart by signed warp number": (either("shr.s32 %r0, %t, 31; shr.u32 %r0, %r0, 27; add.s32 %r0, %r0, %t; shr.s32 %r0, %r0, 5; setp.eq.u32 %p0, %r0, 2;", SHUFFLE, SHUFFLE), "c"),
+    "shuffles apart within a warp": (either(below(48), SHUFFLE, SHUFFLE), "c36"),
+    "shuffles one after the other, for different lanes": (f"{ODD} @%p0 {SHUFFLE} add.u32 %x, %x, 1; @!%p0 {SHUFFLE}", "c36"),
+    "shuffles with different masks": (either(below(16), "shfl.sync.idx.b32 %x, %x, 16, 31, 0xffff0000;", "shfl.sync.idx.b32 %x, %x, 0, 31, 0xffff;"), "c"),
+    "shuffle among the active lanes": (f"{ODD} @%p0 bra END; activemask.b32 %r1; shfl.sync.idx.b32 %x, %x, 0, 31, %r1; END: {SHUFFLE}", "c"),
+    "shuffle that some lanes skip for a round": (f"L: sub.u32 %x, %x, 1; {ODD} @%p0 bra L; st.global.u32 [%own], %x; {SHUFFLE} setp.ne.u32 %p1, %x, 0; @%p1 bra L;", "c36"),
+    "spin lock": ("L: atom.global.cas.b32 %r1, [%data], 0, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra L;", "c36"),
+    "spin behind a flag": ("mov.u32 %r2, 0; L: ld.acquire.gpu.u32 %r1, [%data]; setp.eq.u32 %p0, %r1, 0; @%p0 bra M; st.u32 [%own], 1; add.u32 %r2, %r2, 1; M: setp.lt.u32 %p1, %r2, 2; @%p1 bra L;", "c36"),
+    "retry of a swap": (f"ld.global.u32 %r1, [%data]; L: mov.b32 %r2, %r1; mul.lo.u32 %r3, %r2, %x; {SWAP} setp.ne.u32 %p0, %r1, %r2; @%p0 bra L;", ""),
+    "semaphore": (f"L: ld.relaxed.gpu.u32 %r2, [%data]; setp.eq.u32 %p0, %r2, 0; @%p0 bra L; sub.u32 %r3, %r2, 1; {SWAP} setp.ne.u32 %p0, %r1, %r2; @%p0 bra L;", "c36"),
+    "work queue": ("L: atom.global.add.u32 %r1, [%data], 1; add.u32 %x, %x, %r1; setp.lt.u32 %p0, %r1, 99; @%p0 bra L;", ""),
+    "counted loop of atomics": ("mov.u32 %r0, %t; L: atom.global.min.u32 %r1, [%data], %x; add.u32 %x, %x, %r1; add.u32 %r0, %r0, 128; setp.lt.u32 %p0, %r0, 999; @%p0 bra L;", ""),
+    "poll with a barrier in each round": ("L: bar.sync 0; ld.relaxed.gpu.u32 %r1, [%data]; setp.eq.u32 %p0, %r1, 0; @%p0 bra L;", ""),
+    "poll with a vote in each round": ("L: ld.relaxed.gpu.u32 %r1, [%own]; setp.eq.u32 %p0, %r1, 0; vote.sync.any.pred %p0, %p0, -1; @%p0 bra L;", "c6"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_the_path_is_the_cheapest_that_is_right(name):
+    body, expected = ROWS[name]
+    targets = {"c": "cpu", "3": "gfx1100", "6": "gfx902"}
+    slow = [
+        key
+        for key, target in targets.items()
+        if entries(zl.lower(module(body), target, block=128))[0].get("slow_path")
+    ]
+    assert "".join(slow) == expected
+
+
+def test_an_unknown_block_makes_no_promise_about_warps():
+    ptx = module(either(below(32), SHUFFLE, SHUFFLE))
+    for block in (None, (24, 4)):
+        assert entries(zl.lower(ptx, "gfx1100", block=block))[0]["slow_path"]
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("suite", ["basic", "tensor", "triton"])
+def test_everyday_kernels_take_the_fast_path(suite, chip):
+    found = cases(suite)
+    if found is None:
+        pytest.skip(f"the suite {suite} is not in ZL_EXTRA_SUITES")
+    slow = set()
+    for case, path in found:
+        for name, block in {(launch["kernel"], tuple(launch["block"])) for launch in case["launches"]}:
+            if entries(zl.lower(path, chip, kernel=name, block=block))[0].get("slow_path"):
+                slow.add(case["name"])
+    assert slow <= {"triton/spin_lock"}

@@ -1,0 +1,152 @@
+"""Calls, stacks and waiting, in forms that the conformance suites lack. They run on the device of ZL_DEVICE."""
+
+import pytest
+import zl
+from kernels import HEADER, kernel, module, run
+
+THREADS = list(range(96))
+ON_CPU = zl.Device().target == "cpu"
+both_ways = pytest.mark.parametrize("unoptimized", [False, True])
+
+# Fills n words from alloca, calls a function with a frame of its own, and sums the words. 300 rounds of it
+# would overflow the stack if stackrestore did nothing.
+ALLOCA = """.func scribble(.reg .b32 x) {{ .local .b32 junk[5]; .reg .b32 i; .reg .b64 a; .reg .pred p;
+    rem.u32 i, x, 5; mov.u64 a, junk; mad.wide.u32 a, i, 4, a; st.volatile.local.u32 [a], -1;
+    setp.eq.u32 p, x, 0; @p ret; call scribble, (0); ret; }}
+.func (.reg .b32 sum) total(.reg .b32 n) {{
+    .reg .b32 i, x, round; .reg .b64 top, first, words, size, a; .reg .pred p;
+    mov.u32 sum, 0; mov.u32 round, 0;
+    mul.wide.u32 size, n, 4; alloca.u64 first, size, 4; st.local.u32 [first], 1000000;
+    AGAIN: stacksave.u64 top; alloca.u64 words, size, 16; mov.u32 i, 0;
+    FILL: mad.wide.u32 a, i, 4, words; add.u32 i, i, 1; st.local.u32 [a], i; setp.lt.u32 p, i, n; @p bra FILL;
+    call scribble, (n); {wait}
+    SUM: sub.u32 i, i, 1; mad.wide.u32 a, i, 4, words; ld.local.u32 x, [a]; add.u32 sum, sum, x;
+    setp.ne.u32 p, i, 0; @p bra SUM;
+    stackrestore.u64 top; add.u32 round, round, 1; setp.lt.u32 p, round, 300; @p bra AGAIN;
+    ld.local.u32 x, [first]; add.u32 sum, sum, x; ret; }}"""
+WAITS = {"none": "", "barrier": "bar.sync 0;", "scheduler": "bar.arrive 1, 32;"}
+
+
+@both_ways
+@pytest.mark.parametrize("wait", WAITS)
+def test_alloca(wait, unoptimized):
+    sizes = [1 + t % 11 for t in range(32)]
+    ptx = module("call (%x), total, (%x);", ALLOCA.format(wait=WAITS[wait]))
+    assert run(ptx, sizes, unoptimized=unoptimized) == [1000000 + 150 * n * (n + 1) for n in sizes]
+
+
+@pytest.mark.parametrize("wait", WAITS)
+def test_too_large_an_alloca_is_reported(wait):
+    with pytest.raises(zl.KernelAddressError, match="stack overflow"):
+        run(module("call (%x), total, (%x);", ALLOCA.format(wait=WAITS[wait])), [1 << 28] * 32)
+
+
+# Each level passes x to the next thread through shared memory, recurses, and adds what it had kept.
+RECURSION = """.shared .b32 tile[96];
+.func (.reg .b32 r) rotate(.reg .b32 x, .reg .b32 n) {
+    .reg .b32 t, y; .reg .b64 a; .reg .pred p;
+    mov.u32 r, x; setp.eq.u32 p, n, 0; @p ret;
+    mov.u32 t, %tid.x; mov.u64 a, tile; mad.wide.u32 a, t, 4, a; st.shared.u32 [a], x; bar.sync 0;
+    add.u32 t, t, 1; rem.u32 t, t, 96; mov.u64 a, tile; mad.wide.u32 a, t, 4, a; ld.shared.u32 y, [a]; bar.sync 0;
+    sub.u32 n, n, 1; call (r), rotate, (y, n); mad.lo.u32 r, r, 3, x; ret; }"""
+
+
+@both_ways
+def test_recursion_that_waits(unoptimized):
+    expected = [sum(3**level * ((t + level) % 96) for level in range(6)) for t in THREADS]
+    assert run(module("call (%x), rotate, (%x, 5);", RECURSION), THREADS, unoptimized=unoptimized) == expected
+
+
+def test_recursion_that_waits_reports_an_overflow():
+    with pytest.raises(zl.KernelAddressError, match="stack overflow"):
+        run(module("call (%x), rotate, (%x, 100000);", RECURSION), THREADS)
+
+
+def test_a_spin_lock_inside_recursion():
+    locked = """.global .b32 lock, count;
+    .func down(.reg .b32 n) { .reg .b32 x; .reg .pred p; setp.eq.u32 p, n, 0; @p ret;
+    L: atom.acquire.gpu.global.exch.b32 x, [lock], 1; setp.ne.u32 p, x, 0; @p bra L;
+    ld.global.u32 x, [count]; add.u32 x, x, n; st.global.u32 [count], x; st.release.gpu.global.u32 [lock], 0;
+    sub.u32 n, n, 1; call down, (n); ret; }"""
+    assert (
+        run(module("call down, (%x); bar.sync 0; ld.global.u32 %x, [count];", locked), [3] * 40) == [240] * 40
+    )
+
+
+POINTERS = (
+    HEADER
+    + """.global .u64 chosen;
+    .func (.reg .b32 r) twice(.reg .b32 x) { shl.b32 r, x, 1; ret; }
+    .func (.reg .b32 r) neighbour(.reg .b32 x) { shfl.sync.bfly.b32 r, x, 1, 31, -1; ret; }\n"""
+    + kernel(
+        "setp.eq.u32 %p0, %x, 0; mov.u64 %a, twice; @%p0 mov.u64 %a, neighbour; st.global.u64 [chosen], %a;",
+        "choose",
+    )
+    + kernel(
+        "ld.global.u64 %a, [chosen]; P: .callprototype (.reg .b32 _) _ (.reg .b32 _); call (%x), %a, (%x), P;",
+        "apply",
+    )
+)
+
+
+def test_a_function_pointer_passes_from_one_kernel_to_another():
+    program = zl.jit(POINTERS)
+    with pytest.raises(zl.KernelError, match="pointer"):
+        run(program, THREADS, "apply")
+    run(program, [1], "choose")
+    assert run(program, THREADS, "apply") == [2 * t for t in THREADS]
+    run(program, [0], "choose")
+    assert run(program, THREADS, "apply") == [t ^ 1 for t in THREADS]
+
+
+@pytest.mark.parametrize("name", ["memcpy", "memset", "sinf", "fmaf", "main", "$odd_1"])
+def test_a_kernel_may_have_any_name(name):
+    body = (
+        "cvt.rn.f32.u32 %x, %x; sin.approx.f32 %x, %x; fma.rn.f32 %x, %x, 100.0, 0.5; cvt.rzi.u32.f32 %x, %x;"
+    )
+    assert run(HEADER + kernel(body, name), [0, 1, 2], name) == [0, 84, 91]
+
+
+@pytest.mark.parametrize("space", ["local", "const", "shared"])
+def test_an_address_may_have_32_bits(space):
+    table = f".{space} .b32 table[4]" + (" = {5, 6, 7, 8};" if space == "const" else ";")
+    fill = "" if space == "const" else "".join(f"st.{space}.u32 [table+{4 * i}], {5 + i};" for i in range(4))
+    body = f"{fill} mov.u32 %r0, table; mad.lo.u32 %r0, %x, 4, %r0; ld.{space}.u32 %x, [%r0];"
+    assert run(module(body, table) if space == "const" else module(table + body), [3, 0, 2]) == [8, 5, 7]
+
+
+def test_a_generic_address_knows_its_space():
+    tests = "".join(
+        f"isspacep.{space} %p0, %a; @%p0 or.b32 %x, %x, {bit};"
+        for space, bit in [("global", 1), ("const", 2), ("shared", 4), ("local", 8)]
+    )
+    choices = "".join(
+        f"setp.eq.u32 %p0, %t, {i}; @%p0 cvta.{space}.u64 %a, {space[0]};"
+        for i, space in enumerate(["global", "const", "shared", "local"])
+    )
+    assert run(
+        module(f".shared .b32 s; .local .b32 l; {choices} {tests}", ".global .b32 g; .const .b32 c;"), [0] * 4
+    ) == [1, 2, 4, 8]
+
+
+def test_lockstep_holds_for_lanes_that_skip_a_round():
+    """In round i the lanes with bit i set add their partner's word, which it may have changed a round before."""
+    body = """.shared .b32 tile[32]; mov.u32 %r0, tile; mad.lo.u32 %r1, %t, 4, %r0; st.volatile.shared.u32 [%r1], %x;
+    ld.global.u32 %r2, [%data];
+    L: and.b32 %r3, %t, %r2; setp.eq.u32 %p0, %r3, 0; @%p0 bra NEXT;
+    xor.b32 %r3, %t, %r2; mad.lo.u32 %r3, %r3, 4, %r0; ld.volatile.shared.u32 %r3, [%r3]; add.u32 %x, %x, %r3;
+    st.volatile.shared.u32 [%r1], %x;
+    NEXT: shl.b32 %r2, %r2, 1; setp.lt.u32 %p0, %r2, 32; @%p0 bra L;"""
+    assert run(module(body), [1] * 32) == [2 ** bin(t).count("1") for t in range(32)]
+
+
+def test_a_thread_that_waits_for_a_failed_one_does_not_hang():
+    body = "setp.eq.u32 %p0, %t, 70; @%p0 trap; L: ld.volatile.global.u32 %x, [flag]; setp.eq.u32 %p0, %x, 0; @%p0 bra L;"
+    with pytest.raises(zl.KernelTrapError, match=r"\(70, 0, 0\)"):
+        run(module(body, ".global .b32 flag;"), THREADS)
+
+
+@pytest.mark.skipif(not ON_CPU, reason="only the CPU device sees a deadlock")
+def test_a_deadlock_is_reported():
+    with pytest.raises(zl.KernelTrapError, match="wait"):
+        run(module("shr.u32 %r0, %t, 5; bar.sync %r0, 64;"), THREADS)
