@@ -133,6 +133,12 @@ static inline void ir_move_after(builder *ir, value instruction) {
     while (LLVMIsAPHINode(next)) next = LLVMGetNextInstruction(next);
     LLVMPositionBuilder(ir->at, LLVMGetInstructionParent(instruction), next);
 }
+/// Moves to the start of a function, after its variables.
+static inline void ir_move_to_start(builder *ir, value function) {
+    value first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+    while (LLVMIsAAllocaInst(first)) first = LLVMGetNextInstruction(first);
+    ir_move_before(ir, first);
+}
 /// Starts the body of a function, and makes its first parameter the current thread.
 static inline void ir_begin(builder *ir, value function) {
     ir_move_to(ir, LLVMAppendBasicBlockInContext(ir->context, function, ""));
@@ -161,6 +167,12 @@ static inline value ir_callee(value instruction) {
 /// Whether an instruction calls a function whose name starts so.
 static inline bool ir_calls(value instruction, const char *prefix) {
     return ir_callee(instruction) && strncmp(ir_name(ir_callee(instruction)), prefix, strlen(prefix)) == 0;
+}
+/// Whether it is an instruction such as ir_offset makes.
+static inline bool ir_is_byte_offset(value x) {
+    if (!LLVMIsAGetElementPtrInst(x) || LLVMGetNumOperands(x) != 2) return false;
+    type element = LLVMGetGEPSourceElementType(x);
+    return LLVMGetTypeKind(element) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(element) == 8;
 }
 static inline void ir_replace(value instruction, value with) {
     if (with) LLVMReplaceAllUsesWith(instruction, with);

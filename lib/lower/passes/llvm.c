@@ -34,6 +34,8 @@ void zli_make_reducible(builder *ir, value function) {
 }
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
+// For the loops whose few rounds only the block's size tells. The PTX has the others unrolled already.
+#define UNROLL "loop-unroll<O2;no-partial;no-runtime;no-peeling;upperbound;full-unroll-max=4>"
 
 void zli_optimize_for_gpu(builder *ir) {
     size_t helpers = 0;
@@ -44,5 +46,5 @@ void zli_optimize_for_gpu(builder *ir) {
                            ",simplifycfg)),globaldce");
     zli_run_passes(ir,
                    "function(sroa,early-cse,infer-address-spaces," COMBINE ",simplifycfg,early-cse<memssa>,"
-                   "correlated-propagation," COMBINE ",adce,simplifycfg)");
+                   "correlated-propagation," UNROLL "," COMBINE ",adce,simplifycfg,infer-alignment)");
 }

@@ -9,6 +9,7 @@
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/link.h"
 #include "lower/targets/amdgpu/matrix.h"
+#include "lower/targets/amdgpu/tuning.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -113,6 +114,7 @@ static void optimize(builder *ir) {
         zli_amdgpu_mend_stack(ir, each);
         if (!LLVMIsDeclaration(each))
             zli_make_reducible(ir, each); // Or the back end would, with the same pass.
+        if (!LLVMIsDeclaration(each) && !ir->options.unoptimized) zli_amdgpu_tune(ir, each);
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
     zli_run_passes(ir, "amdgpu-attributor");

@@ -1,0 +1,138 @@
+/* Most global addresses are a base plus a 32-bit index times a size. LLVM extends, shifts and adds them in 64
+ * bits, which is four instructions. An offset that fits 32 bits goes into the access itself, and for any
+ * other one v_mad_i64_i32 does it all. */
+#include "lower/ir.h"
+#include "lower/target.h"
+#include "lower/targets/amdgpu/tuning.h"
+
+enum { MAX_DEPTH = 6, MAX_SHIFT = 30, COPIES = 3 };
+
+typedef struct shaping {
+    builder *ir;
+    value function;
+    zli_map *uses;                      // From an index to how many addresses it has gone into.
+    value sizes[MAX_SHIFT + 1][COPIES]; // By their logarithm.
+} shaping;
+
+typedef struct scaled_index { // (index + step) << shift, in 64 bits.
+    value index;
+    bool is_signed;
+    int64_t step;
+    uint64_t shift;
+} scaled_index;
+
+static bool has_constant(value x, LLVMOpcode opcode, uint64_t *number) {
+    return LLVMGetInstructionOpcode(x) == opcode && ir_is_constant(LLVMGetOperand(x, 1), number);
+}
+
+static uint64_t stated_bound(builder *ir, value x) {
+    value range = LLVMGetMetadata(x, zli_ir_metadata_kind(ir, "range")), ends[2];
+    if (!range || LLVMGetMDNodeNumOperands(range) != 2) return UINT32_MAX;
+    LLVMGetMDNodeOperands(range, ends);
+    uint64_t low = LLVMConstIntGetZExtValue(ends[0]), high = LLVMConstIntGetZExtValue(ends[1]);
+    return low < high ? high - 1 : UINT32_MAX;
+}
+
+// No value of the i32 is greater, read as unsigned.
+static uint64_t bound(builder *ir, value x, int depth) {
+    uint64_t number;
+    if (ir_is_constant(x, &number)) return number;
+    if (!LLVMIsAInstruction(x) || depth == MAX_DEPTH) return UINT32_MAX;
+    if (LLVMIsAZExtInst(x)) return (1ULL << zli_ir_width(LLVMTypeOf(LLVMGetOperand(x, 0)))) - 1;
+    if (!LLVMIsABinaryOperator(x)) return stated_bound(ir, x);
+    uint64_t left = bound(ir, LLVMGetOperand(x, 0), depth + 1),
+             right = bound(ir, LLVMGetOperand(x, 1), depth + 1);
+    switch (LLVMGetInstructionOpcode(x)) {
+    case LLVMAnd: return zli_min(left, right);
+    case LLVMAdd:
+    case LLVMOr:
+    case LLVMXor: return zli_min(left + right, UINT32_MAX);
+    case LLVMMul: return zli_min(left * right, UINT32_MAX);
+    case LLVMShl: return zli_min(left << zli_min(right, 32), UINT32_MAX);
+    case LLVMLShr: return has_constant(x, LLVMLShr, &number) ? left >> zli_min(number, 32) : left;
+    default: return UINT32_MAX;
+    }
+}
+
+// A constant that is added without wrapping can go into the access.
+static void take_step(scaled_index *found) {
+    value x = found->index;
+    uint64_t number;
+    if (!LLVMIsAInstruction(x)) return;
+    bool is_exact = has_constant(x, LLVMOr, &number)    ? LLVMGetIsDisjoint(x)
+                    : has_constant(x, LLVMAdd, &number) ? (found->is_signed ? LLVMGetNSW(x) : LLVMGetNUW(x))
+                                                        : false;
+    if (!is_exact) return;
+    found->step = found->is_signed ? (int32_t)number : (int64_t)number;
+    found->index = LLVMGetOperand(x, 0);
+}
+
+static bool match(builder *ir, value offset, scaled_index *found) {
+    if (LLVMTypeOf(offset) != ir->i64 || !LLVMIsAInstruction(offset)) return false;
+    if (has_constant(offset, LLVMShl, &found->shift)) offset = LLVMGetOperand(offset, 0);
+    if (!LLVMIsASExtInst(offset) && !LLVMIsAZExtInst(offset)) return false;
+    found->is_signed = LLVMIsASExtInst(offset) != NULL;
+    found->index = LLVMGetOperand(offset, 0);
+    if (LLVMTypeOf(found->index) != ir->i32 || found->shift > MAX_SHIFT) return false;
+    take_step(found);
+    return true;
+}
+
+/* LLVM would turn a multiplication by a power of two back into a shift, so the size is hidden from it. It
+ * also keeps a product apart that three sums share, so those get sizes that look different. Before gfx10 an
+ * instruction reads only one scalar operand, and that is the base. */
+static value hidden_size(shaping *s, const scaled_index *found) {
+    builder *ir = s->ir;
+    uintptr_t uses = zli_recall(s->uses, found->index);
+    zli_remember(ir, s->uses, found->index, uses + 1);
+    bool is_scalar = ir->processor.model >= 0x1000;
+    unsigned copy = is_scalar ? uses / 2 % COPIES : 0;
+    value *size = &s->sizes[found->shift][copy];
+    if (*size) return *size;
+    ir_move_to_start(ir, s->function);
+    value number = ir_i32(ir, 1LL << found->shift);
+    const char *blank = zli_format(ir, "%*s", (int)copy, "");
+    return *size = zli_ir_assembly(ir, blank, is_scalar ? "=s,0" : "=v,0", true, ir->i32, VALUES(number));
+}
+
+static void shape_global(shaping *s, value address) {
+    builder *ir = s->ir;
+    scaled_index found = {0};
+    if (!match(ir, LLVMGetOperand(address, 1), &found)) return;
+    uint64_t most = bound(ir, found.index, 0);
+    bool fits = most <= INT32_MAX && most << found.shift <= UINT32_MAX;
+    if (!fits && !found.is_signed && !found.shift) return;
+    value size = fits ? NULL : hidden_size(s, &found), offset;
+    ir_move_before(ir, address);
+    if (fits) {
+        offset = ir_zext(ir, ir_shl(ir, found.index, ir_i32(ir, (int64_t)found.shift)), ir->i64);
+    } else {
+        value index = ir_resize(ir, found.index, ir->i64, found.is_signed);
+        offset = ir_mul(ir, index, ir_resize(ir, size, ir->i64, found.is_signed));
+    }
+    value shaped = ir_offset(ir, LLVMGetOperand(address, 0), offset);
+    if (found.step) shaped = ir_offset(ir, shaped, ir_i64(ir, found.step * (1LL << found.shift)));
+    LLVMReplaceAllUsesWith(address, shaped);
+}
+
+// As offsets from 0, shared addresses have one base. LLVM can then rebase a
+// loop's address so that its offsets fit the instructions.
+static void shape_shared(builder *ir, value cast) {
+    value address = LLVMGetOperand(cast, 0);
+    if (LLVMTypeOf(address) != ir->i32) return;
+    ir_move_before(ir, cast);
+    LLVMReplaceAllUsesWith(cast, ir_offset(ir, LLVMConstNull(LLVMTypeOf(cast)), address));
+}
+
+void zli_amdgpu_shape_addresses(builder *ir, value function) {
+    shaping s = {ir, function, zli_new_map(ir)};
+    EACH_BLOCK(b, function) {
+        EACH_INSTRUCTION(each, b) {
+            type of = LLVMTypeOf(each);
+            if (LLVMIsAIntToPtrInst(each) && of == zli_ir_pointer_type(ir, SPACE_SHARED))
+                shape_shared(ir, each);
+            if (ir_is_byte_offset(each) && (of == ir->pointer || of == zli_ir_pointer_type(ir, SPACE_GLOBAL)))
+                shape_global(&s, each);
+        }
+    }
+}
