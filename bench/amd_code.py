@@ -43,7 +43,7 @@ class Comparison:
 
 def compare(setup: Setup, chip: str, name: str, through_zl: driver.Driver) -> Comparison:
     case, source = programs.case(name), programs.source(name).read_text()
-    block = case["launches"][0]["block"]
+    block = programs.block(name)
 
     def side(code_object: Path, runner: driver.Driver | None = None) -> Side:
         executed, buffers = counts.count(
@@ -53,7 +53,7 @@ def compare(setup: Setup, chip: str, name: str, through_zl: driver.Driver) -> Co
         return Side(executed["instructions"], executed["memory"], native.resources(setup, code_object, chip))
 
     lowered = setup.work / f"{name}-{chip}.hsaco"
-    lowered.write_bytes(zl.lower(programs.ptx(name), chip, block=tuple(block)).objects[0].data)
+    lowered.write_bytes(zl.lower(programs.ptx(name), chip, block=block).objects[0].data)
     return Comparison(
         side(lowered, through_zl),
         side(native.compile_hip(setup, source, chip)),

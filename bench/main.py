@@ -16,6 +16,16 @@ from harness import ROOT, Result, Setup, Skip, isolated
 # The name of a row, and the module and function that measure it.
 ROWS = {
     "amd-code": "amd_code.measure",
+    "tensor": "tensor.measure",
+    "amd-time": "gpu_time.on_amd",
+    "nvidia-time": "gpu_time.on_nvidia",
+    "hiprtc": "compiling.beside_hiprtc",
+    "llvm": "compiling.beside_llvm",
+    "cache": "stages.second_start",
+    "lazy": "stages.one_of_many",
+    "parse": "stages.parsing",
+    "launch": "stages.launching",
+    "growth": "growth.measure",
 }
 
 

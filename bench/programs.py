@@ -28,13 +28,21 @@ def source(name: str) -> Path:
     return SOURCES / f"{name}.cu"
 
 
+def ptx_file(name: str) -> Path:
+    return SUITES / f"ptx/basic/{name}.ptx"
+
+
 def ptx(name: str) -> bytes:
-    return (SUITES / f"ptx/basic/{name}.ptx").read_bytes()
+    return ptx_file(name).read_bytes()
 
 
 def case(name: str) -> dict[str, Any]:
     """The small problem whose results were recorded on an NVIDIA GPU."""
     return next(each for each in check.read_suite(SUITES / "basic.jsonl") if each["name"] == f"basic/{name}")
+
+
+def block(name: str) -> tuple[int, ...]:
+    return tuple(case(name)["launches"][0]["block"])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,71 @@
+"""How the time and the memory of parsing and lowering grow when the input is ten times as large."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+import stages
+from harness import Figure, Result, Setup
+
+LINEAR = 12  # Ten times, and a fifth for noise and for caches.
+
+
+def kernel(lines: Iterable[str], registers: int) -> str:
+    """%r0 is the result, %r1 the thread, and %rd0 its own place in the array."""
+    start = [
+        ".entry grown(.param .u64 array) {",
+        f".reg .b32 %r<{registers + 4}>; .reg .b64 %rd<2>; .reg .pred %p;",
+        "ld.param.u64 %rd0, [array]; mov.u32 %r1, %tid.x; mad.wide.u32 %rd0, %r1, 4, %rd0;",
+        "ld.global.u32 %r0, [%rd0]; mov.u32 %r2, %r1;",
+    ]
+    return "\n".join([*start, *lines, "st.global.u32 [%rd0], %r0; ret; }\n"])
+
+
+def kernels(count: int) -> str:
+    return "".join(stages.copy_of("spmv_csr", number) for number in range(count))
+
+
+def instructions(count: int) -> str:
+    """One block of a hash's rounds, which no optimiser can shorten."""
+    steps = "add.u32 %r0, %r0, %r2; shf.l.wrap.b32 %r2, %r2, %r2, {}; xor.b32 %r2, %r2, %r0; xor.b32 %r0, %r0, {};"
+    return kernel((steps.format(1 + i % 31, 40503 * i) for i in range(count // 4)), 0)
+
+
+def registers(count: int) -> str:
+    """All are live at once, across a barrier."""
+    loads = [f"ld.global.u32 %r{4 + i}, [%rd0+{4096 * i}];" for i in range(count)]
+    uses = [f"mad.lo.u32 %r0, %r0, %r0, %r{4 + i};" for i in range(count)]
+    return kernel([*loads, "bar.sync 0;", "st.global.u32 [%rd0], %r1;", *uses], count)
+
+
+def branches(count: int) -> str:
+    """A row of conditional stores that part the threads."""
+    step = "mad.lo.u32 %r0, %r0, %r0, %r1; setp.lt.u32 %p, %r0, {0}; @%p bra L{0}; st.global.u32 [%rd0+{0}], %r0; L{0}:"
+    return kernel((step.format(4 * i + 4) for i in range(count)), 0)
+
+
+USUAL: dict[Callable[[int], str], int] = {kernels: 10, instructions: 1000, registers: 100, branches: 50}
+
+
+def measure(setup: Setup) -> Result:
+    setup.make("bench_stages")
+
+    def cost(make: Callable[[int], str], count: int) -> tuple[float, int]:
+        path = setup.work / f"{make.__name__}-{count}.ptx"
+        path.write_text(stages.HEADER + make(count))
+        return stages.probe(setup, "lower", path, stages.CHIP)
+
+    result = Result([], [["Grown", "From", "Milliseconds", "MB"]])
+    for make, usual in USUAL.items():
+        rounds = [(cost(make, usual), cost(make, 10 * usual)) for _ in range(2)]
+        (seconds, size), (more_seconds, more_size) = (min(column) for column in zip(*rounds, strict=True))
+        what, beside, growth = f"{10 * usual} {make.__name__}", f"{usual}", more_size / size
+        note = f"memory {growth:.1f} times" + (": **missed**" if growth > LINEAR else "")
+        result.figures.append(
+            Figure(what, beside, more_seconds / seconds, "times the time", LINEAR, note=note)
+        )
+        spent = f"{1e3 * seconds:.0f} to {1e3 * more_seconds:.0f}"
+        result.details.append(
+            [make.__name__, f"{usual} to {10 * usual}", spent, f"{size / 1e6:.1f} to {more_size / 1e6:.1f}"]
+        )
+    return result
