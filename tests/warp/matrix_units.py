@@ -26,10 +26,12 @@ CASES = [
     ("triton.jsonl", "triton/matmul_f16"),
     ("triton.jsonl", "triton/flash_attention"),
 ]
+# Loops that need no conversion of their sums, and a like one that must convert a quarter of them each round.
+FUSED, SPOILT = ["square", "loads-ahead", "multiplied-by-lane"], "scaled-by-lane"
 
 
-def matrix_instructions(driver: str, simulator: str, chip: str, suite: Path, case: str) -> int:
-    """How many the simulator ran, or 0 if the results were wrong."""
+def executed(driver: str, simulator: str, chip: str, suite: Path, case: str, kind: str) -> int:
+    """How many instructions of a class the simulator ran, or 0 if the results were wrong."""
     with tempfile.NamedTemporaryFile("r") as stats:
         settings = {"ZL_DEVICE": "hip", "ZL_HIP_LIBRARY": simulator, "ZL_SIM_ARCH": chip}
         settings |= {"ZL_SIM_STATS": stats.name, "ZL_CACHE_DIR": "off"}
@@ -37,20 +39,34 @@ def matrix_instructions(driver: str, simulator: str, chip: str, suite: Path, cas
         done = subprocess.run(
             [*command, "--only", f"^{re.escape(case)}$"], env=os.environ | settings, check=False
         )
-        return 0 if done.returncode else sum(json.loads(line)["matrix"] for line in stats)
+        return 0 if done.returncode else sum(json.loads(line)[kind] for line in stats)
+
+
+def report(passed: bool, text: str) -> bool:
+    print("ok" if passed else "FAIL", text, flush=True)
+    return passed
 
 
 def main(driver: str, simulator: str, more_suites: str) -> int:
-    failed = False
+    passed = True
     for (name, case), chip in product(CASES, CHIPS):
         found = [path for path in (CONFORMANCE / "suites" / name, Path(more_suites, name)) if path.exists()]
         if not found:
             print(f"SKIP {case} on {chip}: {name} is not in {more_suites}")
             continue
-        count = matrix_instructions(driver, simulator, chip, found[0], case)
-        print(f"{'ok' if count else 'FAIL'} {case} on {chip}: {count} matrix instructions", flush=True)
-        failed |= not count
-    return failed
+        count = executed(driver, simulator, chip, found[0], case, "matrix")
+        passed &= report(count > 0, f"{case} on {chip}: {count} matrix instructions")
+    suite = CONFORMANCE / "suites/extra-warp.jsonl.gz"
+    for chip in CHIPS:
+        spoilt, *counts = (
+            executed(driver, simulator, chip, suite, f"extra-warp/mma#{name}", "lds")
+            for name in (SPOILT, *FUSED)
+        )
+        for name, count in zip(FUSED, counts, strict=True):
+            passed &= report(
+                0 < count < spoilt, f"{name} on {chip}: {count} loads and permutes, against {spoilt}"
+            )
+    return not passed
 
 
 if __name__ == "__main__":
