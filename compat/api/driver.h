@@ -30,7 +30,6 @@ enum {
     } while (0)
 #define REQUIRE(condition) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
 
-// NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA passes a device's addresses as numbers.
 static inline void *as_pointer(CUdeviceptr address) { return (void *)(uintptr_t)address; }
 static inline CUdeviceptr as_address(const void *pointer) { return (uintptr_t)pointer; }
 

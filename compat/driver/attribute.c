@@ -18,12 +18,12 @@ static int64_t pci_number(const zl_device_info *info, int which) {
 }
 
 static int describe(const zl_device_info *info, CUdevice_attribute attribute) {
-    switch (attribute) { // NOLINTBEGIN(bugprone-branch-clone)
+    switch (attribute) {
 #define ATTRIBUTE(number, name, value)                                                                       \
     case number: return (int)smaller(value, INT32_MAX);
 #include "api/attributes.def"
     default: return 0;
-    } // NOLINTEND(bugprone-branch-clone)
+    }
 }
 
 CUresult zli_cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {

@@ -115,16 +115,25 @@ CUresult zli_capture_wait(CUstream stream, CUevent event) {
     return result;
 }
 
-// The capture in a stream that runs in order with this one, if this is the legacy stream.
-static CUgraph implicit_capture(CUstream stream) {
-    if (!captures_in_progress || stream != stream->head.context->legacy_stream) return NULL;
+static CUgraph find_capture(CUcontext context, bool with_non_blocking) {
     CUgraph found = NULL;
+    if (!captures_in_progress) return NULL;
     zli_lock();
     for (object *at = zli_objects(KIND_STREAM); at && !found; at = at->next)
-        if (at->context == stream->head.context && !((CUstream)at)->flags)
+        if (at->context == context && (with_non_blocking || !((CUstream)at)->flags))
             found = ((CUstream)at)->capture.graph;
     zli_unlock();
     return found;
+}
+
+// The capture in a stream that runs in order with this one, if this is the legacy stream.
+static CUgraph implicit_capture(CUstream stream) {
+    return stream == stream->head.context->legacy_stream ? find_capture(stream->head.context, false) : NULL;
+}
+
+CUresult zli_capture_forbid_all(CUcontext context) {
+    CUgraph graph = find_capture(context, true);
+    return graph ? spoil(graph, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED) : CUDA_SUCCESS;
 }
 
 CUresult zli_capture_forbid(CUstream stream) {

@@ -224,12 +224,17 @@ CUresult zli_cuCtxGetFlags(unsigned *flags) {
 
 CUresult zli_cuCtxSetFlags(unsigned flags) { return set_flags(zli_current(), flags); }
 
-CUresult zli_cuCtxSynchronize_v2(CUcontext context) {
-    TRY(or_current(&context));
+CUresult zli_context_wait(CUcontext context) {
     TRY(zli_usable(context));
     TRY(zli_check(context, zl_device_wait(context->gpu->zl, &zli_error)));
     zli_pools_trim(context->gpu);
     return CUDA_SUCCESS;
+}
+
+CUresult zli_cuCtxSynchronize_v2(CUcontext context) {
+    TRY(or_current(&context));
+    TRY(zli_capture_forbid_all(context));
+    return zli_context_wait(context);
 }
 
 CUresult zli_cuCtxSynchronize(void) { return zli_cuCtxSynchronize_v2(NULL); }

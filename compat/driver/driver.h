@@ -123,6 +123,8 @@ struct CUctx_st {
 static inline CUcontext zli_current(void) {
     return zli_thread.depth ? zli_thread.contexts[zli_thread.depth - 1] : NULL;
 }
+/// cuCtxSynchronize for the driver's own needs, which disturbs no capture.
+CUresult zli_context_wait(CUcontext context);
 /// The current context if it is on that device, and otherwise the primary one.
 CUresult zli_context_on(CUdevice device, CUcontext *context);
 /// Why the context cannot take work, if it cannot.
@@ -132,7 +134,7 @@ static inline CUresult zli_usable(CUcontext context) {
                                                              : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
-// ---- source.c, module.c, library.c
+// ---- source.c, undefined.c, module.c, library.c
 
 typedef struct jit_log { // Where the caller wants a compiler's messages. Any part may be NULL.
     char *errors, *notes;
@@ -147,6 +149,9 @@ CUresult zli_jit_check(const jit_log *log, zl_status status);
 CUresult zli_source_read(const void *data, size_t size, const char *name, const jit_log *log,
                          zl_module **module);
 CUresult zli_source_read_file(const char *path, const jit_log *log, zl_module **module);
+
+/// Gives a name that a kernel can reach and that nothing defines, or NULL.
+CUresult zli_find_undefined(const zl_module *module, const char **name);
 
 struct CUmod_st {
     object head;
@@ -274,6 +279,8 @@ CUresult zli_capture_wait(CUstream stream, CUevent event);
 /// For a call that cannot be captured. If the stream is capturing, or is the legacy stream and would have to
 /// wait for one that is, this spoils the capture and gives the error.
 CUresult zli_capture_forbid(CUstream stream);
+/// The same for a call that waits for all of a context.
+CUresult zli_capture_forbid_all(CUcontext context);
 /// For a stream that is being destroyed.
 void zli_capture_leave(CUstream stream);
 

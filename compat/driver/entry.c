@@ -100,6 +100,11 @@ CUresult zli_cuGetProcAddress(const char *name, void **function, int version, cu
 CUresult zli_cuGetExportTable(const void **table, const CUuuid *id) {
     REQUIRE(table && id);
     *table = NULL;
+    // NVRTC asks for another table, and does well without it.
+    if (memcmp(id->bytes, "\x6b\xd5\xfb\x6c", 4) != 0) {
+        zli_report(ZL_LOG_INFO, "zl does not have this call");
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
     return REFUSE(CUDA_ERROR_NOT_SUPPORTED,
                   "NVIDIA's own CUDA runtime is in this program, or in a library such as CuPy, PyTorch or "
                   "cuBLAS. It needs undocumented parts of NVIDIA's driver, which zl lacks.\n"

@@ -58,9 +58,10 @@ static CUresult launch(CUfunction function, const zl_launch_options *options, CU
     REQUIRE(!(pointers && extra));
     if (extra) TRY(read_extra(extra, &item));
     uint32_t needed = zl_kernel_describe(function->kernel)->parameter_bytes;
-    if (!pointers && item.kernel.packed_bytes < needed)
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "%s takes %u bytes of arguments, and got %zu", function->name,
-                      needed, item.kernel.packed_bytes);
+    size_t given = pointers ? needed : item.kernel.packed_bytes;
+    if (given != needed)
+        return REFUSE(given < needed ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+                      "%s takes %u bytes of arguments, and got %zu", function->name, needed, given);
     return zli_submit(stream, &item);
 }
 

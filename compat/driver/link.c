@@ -1,6 +1,7 @@
 // cuLink*: modules are joined as PTX, and the "cubin" that comes out is PTX text, so clients may save it.
 #include "driver/driver.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -118,25 +119,6 @@ CUresult zli_cuLinkAddFile_v2(CUlinkState link, CUjitInputType type, const char 
     return access(path, R_OK) == 0 ? add(link, type, path, 0, path) : CUDA_ERROR_FILE_NOT_FOUND;
 }
 
-static bool is_built_in(const char *name) {
-    static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (strcmp(name, names[i]) == 0) return true;
-    return false;
-}
-
-static bool lacks(const zl_module *module, const char *prefix) {
-    zl_function_info function = {.size = sizeof function};
-    for (uint32_t i = 0; !zl_module_function(module, i, &function, NULL); i++)
-        if (!function.is_defined && !is_built_in(function.name) &&
-            strncmp(function.name, prefix, strlen(prefix)) == 0)
-            return true;
-    zl_declaration_info variable = {.size = sizeof variable};
-    for (uint32_t i = 0; !*prefix && !zl_module_variable(module, i, &variable, NULL); i++)
-        if (variable.linkage == ZL_LINKAGE_EXTERN && strcmp(variable.space, "shared") != 0) return true;
-    return false;
-}
-
 // Leaves one part.
 static CUresult join(CUlinkState link) {
     zl_module *joined = NULL;
@@ -148,19 +130,35 @@ static CUresult join(CUlinkState link) {
     return CUDA_SUCCESS;
 }
 
-CUresult zli_cuLinkComplete(CUlinkState link, void **output, size_t *size) {
-    REQUIRE_A(link, KIND_LINK);
-    REQUIRE(output && link->count);
+static CUresult find_undefined(CUlinkState link, const char **name) {
     TRY(join(link));
-    if (lacks(link->parts[0], "cudaCG")) TRY(add_now(link, grid_sync, sizeof grid_sync, "<grid sync>"));
-    TRY(join(link));
-    while (link->archives && lacks(link->parts[0], "")) {
+    return zli_find_undefined(link->parts[0], name);
+}
+
+static CUresult resolve(CUlinkState link, const char **undefined) {
+    TRY(find_undefined(link, undefined));
+    if (!*undefined) return CUDA_SUCCESS;
+    TRY(add_now(link, grid_sync, sizeof grid_sync, "<grid sync>"));
+    TRY(find_undefined(link, undefined));
+    while (*undefined && link->archives) {
         pending *archive = link->archives;
         link->archives = archive->next;
         CUresult result = add_now(link, archive->data, archive->size, "<archive>");
         free(archive);
-        TRY(result ? result : join(link));
+        TRY(result ? result : find_undefined(link, undefined));
     }
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuLinkComplete(CUlinkState link, void **output, size_t *size) {
+    static const char refusal[] = "error: undefined reference to '%s'";
+    const char *undefined = NULL;
+    REQUIRE_A(link, KIND_LINK);
+    REQUIRE(output && link->count);
+    TRY(resolve(link, &undefined));
+    if (undefined && link->log.error_capacity)
+        snprintf(link->log.errors, link->log.error_capacity, refusal, undefined);
+    if (undefined) return REFUSE(CUDA_ERROR_INVALID_SOURCE, refusal, undefined);
     if (!link->output)
         TRY(zli_jit_check(&link->log, zl_module_print(link->parts[0], &link->output, &zli_error)));
     *output = (void *)zl_bytes_data(link->output);

@@ -115,7 +115,7 @@ CUresult zli_cuMemHostRegister_v2(void *host, size_t bytes, unsigned flags) {
 // Freeing waits for the device, so it is where a kernel's failure comes to light.
 static CUresult release(allocation *memory) {
     CUcontext context = memory->head.context;
-    if (context) TRY(zli_cuCtxSynchronize_v2(context));
+    if (context) TRY(zli_context_wait(context));
     zli_object_free(memory);
     return CUDA_SUCCESS;
 }

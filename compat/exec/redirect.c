@@ -75,7 +75,6 @@ EXPORT unsigned la_objopen(struct link_map *library, Lmid_t space, uintptr_t *co
     return is_compiler ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
 }
 
-// NOLINTBEGIN(performance-no-int-to-ptr): the loader's tables hold addresses as numbers.
 static const void *table(const struct link_map *library, ElfW(Sxword) tag) {
     for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag; entry++)
         if (entry->d_tag == tag) return (const void *)entry->d_un.d_ptr;
@@ -103,9 +102,7 @@ static uintptr_t find_symbol(uintptr_t cookie, const char *name, uintptr_t other
             return library->l_addr + symbols[i].st_value;
     return otherwise;
 }
-// NOLINTEND(performance-no-int-to-ptr)
 
-// NOLINTNEXTLINE(readability-non-const-parameter): link.h declares it so.
 EXPORT uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *user, uintptr_t *owner,
                               unsigned *flags, const char *name) {
     (void)index, (void)user;

@@ -12,6 +12,12 @@ static cudaError_t find_function(const void *stub, CUfunction *function) {
     return result == CUDA_ERROR_INVALID_HANDLE ? own_error(cudaErrorInvalidDeviceFunction) : result;
 }
 
+static bool is_possible(dim3 grid, dim3 block) {
+    uint64_t threads = (uint64_t)block.x * block.y * block.z;
+    return threads && threads <= 1024 && block.z <= 64 && grid.x && grid.y && grid.z && grid.x <= INT_MAX &&
+           grid.y <= UINT16_MAX && grid.z <= UINT16_MAX;
+}
+
 static cudaError_t launch(const cudaLaunchConfig_t *given, CUfunction function, void **args) {
     dim3 grid = given->gridDim, block = given->blockDim;
     REQUIRE(given->dynamicSmemBytes <= UINT_MAX);
@@ -20,7 +26,7 @@ static cudaError_t launch(const cudaLaunchConfig_t *given, CUfunction function, 
                              block.z, shared_bytes, given->stream, given->attrs, given->numAttrs};
     cudaError_t result = cuLaunchKernelEx(&config, function, args, NULL);
     // Version 12 has a code of its own for a wrong grid or block.
-    if (ZLI_RUNTIME_MAJOR == 12 && result == CUDA_ERROR_INVALID_VALUE && !shared_bytes)
+    if (ZLI_RUNTIME_MAJOR == 12 && result == CUDA_ERROR_INVALID_VALUE && !is_possible(grid, block))
         return own_error(cudaErrorInvalidConfiguration);
     return result;
 }
@@ -52,8 +58,6 @@ static _Thread_local struct {
     cudaLaunchConfig_t configs[16];
 } pending;
 
-// NOLINTBEGIN(bugprone-reserved-identifier): nvcc's code calls these names.
-
 EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
     if (pending.depth == COUNT(pending.configs))
         return zli_remember(own_error(cudaErrorInvalidConfiguration));
@@ -77,8 +81,6 @@ EXPORT cudaError_t __cudaGetKernel(cudaKernel_t *handle, const void *stub) {
     *handle = (cudaKernel_t)zli_symbol(stub);
     return *handle ? CUDA_SUCCESS : own_error(cudaErrorInvalidDeviceFunction);
 }
-
-// NOLINTEND(bugprone-reserved-identifier)
 
 cudaError_t zli_launch_symbol(cudaKernel_t handle, dim3 grid, dim3 block, void **args, size_t shared_bytes,
                               cudaStream_t stream) {

@@ -33,8 +33,6 @@ static int compare_hosts(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): nvcc's code calls these names.
-
 EXPORT binary *__cudaRegisterFatBinary(const void *fat_binary) {
     binary *added = malloc(sizeof *added);
     if (!added) return NULL;
@@ -121,8 +119,6 @@ static cudaError_t bind_managed(binary *owner) {
 
 // Called before the host first touches a managed variable.
 EXPORT char __cudaInitModule(binary *owner) { return (char)(owner && !zli_remember(bind_managed(owner))); }
-
-// NOLINTEND(bugprone-reserved-identifier)
 
 cudaError_t zli_rebind_managed(void) {
     cudaError_t result = CUDA_SUCCESS;

@@ -1,0 +1,6 @@
+zl_add_pytest(compat.abi test_abi.py compat)
+zl_add_pytest(compat.exec test_exec.py compat)
+zl_add_pytest(compat.traces test_traces.py compat sanitized)
+set_property(TEST compat.traces APPEND PROPERTY ENVIRONMENT ${ZL_PYTHON_ENVIRONMENT})
+zl_add_pytest(compat.python_clients test_python_clients.py clients)
+zl_add_pytest(compat.compiled_clients test_compiled_clients.py clients)

@@ -1,0 +1,95 @@
+"""compat/api declares CUDA's types and calls itself. This holds them against the toolkit's own headers.
+
+The toolkit is the one in CUDA_HOME or /usr/local/cuda. ZL_TEST_CUDA_INCLUDE names other include folders,
+such as version 12's, with colons between.
+"""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from programs import BUILD, SOURCE, run
+
+TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+FOLDERS = os.environ.get("ZL_TEST_CUDA_INCLUDE", str(TOOLKIT / "include")).split(":")
+HEADER = Path(FOLDERS[0]) / "cuda.h"
+if not HEADER.exists():
+    pytest.skip(f"there is no {HEADER}", allow_module_level=True)
+VERSION = int(re.search(r"#define CUDA_VERSION (\d+)", HEADER.read_text())[1])
+OURS = ["-I", SOURCE / "compat", f"-DZLI_RUNTIME_MAJOR={VERSION // 1000}"]
+THEIRS = ["-x", "c++", "-w", *(f"-I{folder}" for folder in FOLDERS)]
+
+
+def preprocessed(name):
+    """Our own lines of the file, without those of the C library."""
+    text = run("cc", "-E", "-x", "c", *OURS, SOURCE / "compat/api" / name).stdout
+    return "".join(
+        part
+        for file, part in re.findall(r'(?m)^# \d+ "(.*)".*\n((?:(?!# \d).*\n)*)', text)
+        if "/compat/" in file
+    )
+
+
+def facts():
+    """A C expression for each constant, each struct's size and each field's offset."""
+    text = preprocessed("runtime_types.h")
+    for body in re.findall(r"enum \w* ?\{(.*?)\}", text, re.S):
+        yield from re.findall(r"(\w+) =", body)
+    for body, name in re.findall(r"typedef struct \{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\} (\w+);", text):
+        yield f"sizeof({name})"
+        fields = re.findall(r"(\w+)(?:\[\d+\])?[,;]", re.sub(r"\{.*\}", "", body, flags=re.S))
+        yield from (f"offsetof({name}, {field})" for field in fields if "unused" not in field)
+
+
+def test_constants_and_layouts(scratch):
+    theirs = "".join(path.read_text() for path in (HEADER, HEADER.with_name("driver_types.h")))
+    # These grow with each release, and an older one lacks the newest errors.
+    wanted = [f for f in facts() if not f.endswith("_MAX") and ("(" in f or f in theirs or VERSION >= 13000)]
+    assert len(wanted) > 400
+    prints = "".join(f'printf("%s %ld\\n", "{fact}", (long)({fact}));\n' for fact in wanted)
+    Path("facts.c").write_text(f"#include <stdio.h>\nint main(void) {{\n{prints}}}\n")
+    run("cc", *OURS, "-include", "api/runtime_types.h", "facts.c", "-o", "ours")
+    run("c++", *THEIRS, "-include", "cuda.h", "-include", "cuda_runtime_api.h", "facts.c", "-o", "theirs")
+    assert run("./ours").stdout == run("./theirs").stdout
+
+
+def rows(name):
+    for kind, columns in re.findall(r"(\w+)\((.*?)\)", preprocessed(name), re.S):
+        yield kind, [column.strip() for column in columns.split(",")]
+
+
+def same_type(theirs, result, types):
+    return f'static_assert(std::is_same<{theirs}, {result} (*)({", ".join(types)})>::value, "{theirs}");\n'
+
+
+def test_prototypes_and_versions(scratch):
+    lines = ["#include <type_traits>\n#include <cuda_runtime_api.h>\n#include <cudaTypedefs.h>\n"]
+    typedefs = HEADER.with_name("cudaTypedefs.h").read_text()
+    for kind, (name, _, since, _, *types) in rows("driver.def"):
+        if kind != "OLDER" and int(since) <= VERSION and "Profiler" not in name:
+            assert f"PFN_{name}_v{since})" in typedefs
+            lines.append(same_type(f"PFN_{name}_v{since}", "CUresult", types))
+    for kind, (name, *rest) in rows("runtime.def"):
+        if "Profiler" not in name and not name.startswith("__"):  # Those have headers of their own.
+            lines.append(same_type(f"decltype(&{name})", "cudaError_t", rest[3 if kind == "SAME" else 2 :]))
+    assert len(lines) > 300
+    Path("calls.cpp").write_text("".join(lines))
+    run("c++", *THEIRS, "-D__CUDA_API_VERSION_INTERNAL", "-fsyntax-only", "calls.cpp")
+
+
+def exported(library):
+    listed = run("nm", "-D", "--defined-only", library).stdout
+    return set(re.findall(r" T (_*cu\S+)", listed))
+
+
+@pytest.mark.parametrize(
+    "ours, theirs", [("libcuda.so.1", "stubs/libcuda.so"), ("libcudart.so.12",) * 2, ("libcudart.so.13",) * 2]
+)
+def test_every_name_is_exported(ours, theirs):
+    found = [path for folder in ("lib64", "lib") if (path := HEADER.parent.parent / folder / theirs).exists()]
+    if not found:
+        pytest.skip(f"this toolkit has no {theirs}")
+    wanted = exported(found[0])
+    assert len(wanted) > 300
+    assert wanted - exported(BUILD / "compat" / ours) == set()

@@ -1,0 +1,34 @@
+"""Programs that nvcc, CMake and Nim build, unchanged, under zl exec."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from programs import device, zl
+
+CLIENTS = Path(__file__).parent / "clients"
+
+
+def nvcc(name, *flags):
+    return [["nvcc", "-arch=compute_80", *flags, CLIENTS / name, "-o", "program"]]
+
+
+BUILDS = {
+    "thrust": ("nvcc", nvcc("thrust_sort.cu")),
+    "cub": ("nvcc", nvcc("cub_scan.cu")),
+    "streams": ("nvcc", nvcc("streams.cu")),
+    "older launches": ("nvcc", nvcc("streams.cu", "-D__NV_LEGACY_LAUNCH", "--default-stream=per-thread")),
+    "cmake": ("nvcc", [["cmake", "-S", CLIENTS / "project", "-B", "."], ["cmake", "--build", "."]]),
+    "nim": ("nim", [["nim", "c", "--nimcache:cache", "-o:program", CLIENTS / "with_nim.nim"]]),
+}
+
+
+@pytest.mark.parametrize("name", BUILDS)
+def test_program(name, scratch):
+    tool, commands = BUILDS[name]
+    if not shutil.which(tool):
+        pytest.skip(f"{tool} is not on PATH")
+    for command in commands:
+        zl("exec", "--", *command)
+    for chip in ("cpu", "gfx1100"):
+        assert zl("exec", "--", "./program", **device(chip)).stdout == "passed\n", chip

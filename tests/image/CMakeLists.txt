@@ -1,0 +1,2 @@
+zl_add_test(image SOURCES test_image.c LIBRARIES zl_image PkgConfig::UNPACK)
+zl_add_pytest(image.nvcc test_nvcc.py cli)
