@@ -19,6 +19,7 @@ typedef CUevent cudaEvent_t;
 typedef CUgraph cudaGraph_t;
 typedef CUgraphNode cudaGraphNode_t;
 typedef CUgraphExec cudaGraphExec_t;
+typedef CUuserObject cudaUserObject_t;
 typedef CUmemoryPool cudaMemPool_t;
 typedef CUlibrary cudaLibrary_t;
 typedef CUkernel cudaKernel_t;

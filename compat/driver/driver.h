@@ -68,6 +68,7 @@ typedef enum object_kind {
     KIND_POOL,
     KIND_GRAPH,
     KIND_GRAPH_EXEC,
+    KIND_USER_OBJECT,
     KIND_COUNT
 } object_kind;
 
@@ -180,7 +181,7 @@ struct CUfunc_st {
 /// Takes a CUfunction, or a CUkernel, which stands for its function in `context`.
 CUresult zli_function(CUfunction handle, CUcontext context, CUfunction *function);
 
-// ---- stream.c, event.c, work.c, capture.c, graph.c
+// ---- stream.c, event.c, work.c, capture.c, graph.c, user_object.c
 
 typedef struct capture_point { // How much of each stream's captured work lies behind a stream or an event.
     CUgraph graph;             // NULL outside a capture.
@@ -255,6 +256,8 @@ typedef struct recording { // What was captured. It is then fixed, and graphs an
     work **nodes; // In the order of capture, which keeps every dependency.
     size_t count, capacity;
     struct allocation *temporaries; // Allocated and freed in the capture.
+    CUcontext last_context;         // That it ran in, or NULL.
+    struct holding *holdings;       // Of the client's own objects.
 } recording;
 
 struct CUgraph_st {
@@ -267,6 +270,9 @@ struct CUgraph_st {
     bool is_invalidated, is_relaxed;
     pthread_t thread;
 };
+
+/// Gives up a recording's references to the client's objects.
+void zli_holdings_release(struct holding *holdings);
 
 /// Starts a new recording if `shared` is NULL. NULL when memory is out.
 CUgraph zli_graph_new(recording *shared);

@@ -16,11 +16,14 @@ static recording *share(recording *shared) {
 
 static void release(recording *shared) {
     if (!shared || --shared->references) return;
+    if (shared->holdings && shared->last_context)
+        zli_context_wait(shared->last_context); // Its work may use them.
     for (size_t i = 0; i < shared->count; i++) free(shared->nodes[i]);
     for (allocation *next; shared->temporaries; shared->temporaries = next) {
         next = shared->temporaries->next_spare;
         zli_object_free(shared->temporaries);
     }
+    zli_holdings_release(shared->holdings);
     free((void *)shared->nodes);
     free(shared);
 }
@@ -175,7 +178,8 @@ CUresult zli_cuGraphLaunch(CUgraphExec instance, CUstream stream) {
     REQUIRE(is_a(instance, KIND_GRAPH_EXEC));
     TRY(zli_stream(stream, &stream));
     TRY(zli_capture_forbid(stream));
-    const recording *all = instance->recording;
+    recording *all = instance->recording;
+    all->last_context = stream->head.context;
     for (size_t i = 0; i < all->count; i++)
         if (!has_its_handle(all->nodes[i]))
             return REFUSE(CUDA_ERROR_INVALID_HANDLE, "the graph uses a module or an event that is gone");

@@ -371,6 +371,25 @@ def capture(t: Trace) -> None:
 
 
 @scenario
+def user_objects(t: Trace) -> None:
+    t.start()
+    stream, gone = t.get("StreamCreate", 0), threading.Event()
+    destroy = c.CFUNCTYPE(None, c.c_void_p)(lambda _: gone.set())
+    t.get("UserObjectCreate", None, destroy, 0, 1)
+    owned = t.get("UserObjectCreate", 8, destroy, 1, 1)
+    t.StreamBeginCapture_v2(stream, 0)
+    graph = t.get("StreamEndCapture", stream, ...)
+    t.GraphRetainUserObject(graph, owned, 2, 0)
+    t.GraphReleaseUserObject(graph, owned, 1)
+    t.UserObjectRelease(owned, 1)
+    instance = t.get("GraphInstantiateWithFlags", graph, 0)
+    t.GraphDestroy(graph)
+    t.note("gone with the graph", gone.wait(0.1))
+    t.GraphExecDestroy(instance)
+    t.note("gone with its instance", gone.wait(20))
+
+
+@scenario
 def spoiled_capture(t: Trace) -> None:
     t.start()
     add, memory, event = t.kernel("add"), t.zeros(4), t.get("EventCreate", 2)

@@ -68,7 +68,8 @@ def test_prototypes_and_versions(scratch):
     typedefs = HEADER.with_name("cudaTypedefs.h").read_text()
     for kind, (name, _, since, _, *types) in rows("driver.def"):
         if kind != "OLDER" and int(since) <= VERSION and "Profiler" not in name:
-            assert f"PFN_{name}_v{since})" in typedefs
+            if VERSION < 13000 and f"PFN_{name}_v{since})" not in typedefs:
+                continue  # Version 12 forgot a few.
             lines.append(same_type(f"PFN_{name}_v{since}", "CUresult", types))
     for kind, (name, *rest) in rows("runtime.def"):
         if "Profiler" not in name and not name.startswith("__"):  # Those have headers of their own.
