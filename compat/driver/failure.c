@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 _Thread_local zl_error *zli_error;
 
@@ -37,13 +38,19 @@ static CUresult code_for(zl_status status) {
     }
 }
 
+// The log says "error" itself.
+static const char *reason(const zl_error *error) {
+    static const char word[] = "error: ";
+    const char *text = zl_error_text(error);
+    return strncmp(text, word, strlen(word)) == 0 ? text + strlen(word) : text;
+}
+
 CUresult zli_explain(CUcontext context, zl_status status) {
     CUresult result = code_for(status);
     if (status == ZL_ERROR_ASSERT) // As on NVIDIA, this is the kernel's own output, and is always shown.
         fprintf(stderr, "%s\n", zl_error_message(zli_error));
     else // Clients look for names that may be absent.
-        zli_report(status == ZL_ERROR_NOT_FOUND ? ZL_LOG_WARNING : ZL_LOG_ERROR, "%s",
-                   zl_error_text(zli_error));
+        zli_report(status == ZL_ERROR_NOT_FOUND ? ZL_LOG_WARNING : ZL_LOG_ERROR, "%s", reason(zli_error));
     zl_error_free(zli_error);
     zli_error = NULL;
     bool sticks = status == ZL_ERROR_ASSERT || status == ZL_ERROR_TRAP || status == ZL_ERROR_ADDRESS;

@@ -17,7 +17,7 @@ BUILDS = {
     "thrust": ("nvcc", nvcc("thrust_sort.cu")),
     "cub": ("nvcc", nvcc("cub_scan.cu")),
     "streams": ("nvcc", nvcc("streams.cu")),
-    "older launches": ("nvcc", nvcc("streams.cu", "-D__NV_LEGACY_LAUNCH", "--default-stream=per-thread")),
+    "per-thread streams": ("nvcc", nvcc("streams.cu", "--default-stream=per-thread")),
     "cmake": ("nvcc", [["cmake", "-S", CLIENTS / "project", "-B", "."], ["cmake", "--build", "."]]),
     "nim": ("nim", [["nim", "c", "--nimcache:cache", "-o:program", CLIENTS / "with_nim.nim"]]),
 }

@@ -39,7 +39,7 @@ var
   arguments = [address.addr]
 for pair in before.mitems:
   for number in pair.mitems:
-    for limb in number.mitems: limb = uint32 rand(0xffffffff)
+    for limb in number.mitems: limb = rand(uint32)
 
 doAssert cuInit(0) == 0 and cuCtxCreate_v2(context, 0, 0) == 0
 doAssert cuModuleLoadData(module, adder().cstring) == 0 and cuModuleGetFunction(function, module, "add") == 0
