@@ -11,18 +11,18 @@ set(on_cpu ${common} ZL_DEVICE=cpu)
 set(on_simulator ${common} ZL_DEVICE=hip ZL_SIM_ARCH=gfx1100
     "ZL_HIP_LIBRARY=${PROJECT_BINARY_DIR}/sim/libamdhip64.so")
 
-function(add_binding_test name device path)
+function(zl_add_pytest name device path)
   add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${path}
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${on_${device}}" TIMEOUT 900)
 endfunction()
 
-add_binding_test(bindings.raw cpu test_raw.py)
-add_binding_test(bindings.python.cpu cpu python)
-add_binding_test(bindings.python.simulator simulator python)
-add_binding_test(bindings.examples.simulator simulator test_examples.py)
-add_binding_test(bindings.docs cpu test_docs.py)
-add_binding_test(bindings.packaging cpu test_packaging.py)
+zl_add_pytest(bindings.raw cpu test_raw.py)
+zl_add_pytest(bindings.python.cpu cpu python)
+zl_add_pytest(bindings.python.simulator simulator python)
+zl_add_pytest(bindings.examples.simulator simulator test_examples.py)
+zl_add_pytest(bindings.docs cpu test_docs.py)
+zl_add_pytest(bindings.packaging cpu test_packaging.py)
 set_tests_properties(bindings.packaging PROPERTIES LABELS packaging PROCESSORS 2)
 
 # Nim is built once for each memory manager of Nim 1.6, and run on both devices.

@@ -1,2 +1,2 @@
 zl_add_test(image SOURCES test_image.c LIBRARIES zl_image PkgConfig::UNPACK)
-zl_add_pytest(image.nvcc test_nvcc.py cli)
+zl_add_program_tests(image.nvcc test_nvcc.py cli)

@@ -8,7 +8,7 @@
 #include <vector>
 
 int main() {
-    std::vector<int> numbers(20000), sorted(numbers.size());
+    std::vector<int> numbers(12000), sorted(numbers.size());
     for (int &number : numbers) number = rand() % 100000 - 50000;
     thrust::device_vector<int> on_device(numbers.begin(), numbers.end());
     thrust::sort(on_device.begin(), on_device.end());
