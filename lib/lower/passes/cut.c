@@ -82,6 +82,15 @@ static value recompute(builder *ir, value x) {
     return copy;
 }
 
+// A variable may be wider than the bit that it holds.
+static value load_variable(builder *ir, type wanted, value variable) {
+    return LLVMBuildTruncOrBitCast(ir->at, ir_load(ir, LLVMGetAllocatedType(variable), variable), wanted, "");
+}
+
+static void store_variable(builder *ir, value x, value variable) {
+    ir_store(ir, LLVMBuildZExtOrBitCast(ir->at, x, LLVMGetAllocatedType(variable), ""), variable);
+}
+
 static void load_for(builder *ir, value user, value x, value variable) {
     block home = LLVMGetInstructionParent(x);
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(user); i++) {
@@ -90,7 +99,7 @@ static void load_for(builder *ir, value user, value x, value variable) {
         block where = is_phi ? LLVMGetIncomingBlock(user, i) : LLVMGetInstructionParent(user);
         if (where == home) continue;
         ir_move_before(ir, is_phi ? LLVMGetBasicBlockTerminator(where) : user);
-        value loaded = ir_load(ir, LLVMTypeOf(x), variable);
+        value loaded = load_variable(ir, LLVMTypeOf(x), variable);
         for (unsigned k = i; k < (unsigned)LLVMGetNumOperands(user); k++) // The edges of a switch must agree.
             if (LLVMGetOperand(user, k) == x && (!is_phi || LLVMGetIncomingBlock(user, k) == where))
                 LLVMSetOperand(user, k, loaded);
@@ -104,7 +113,7 @@ static void demote(builder *ir, value x, value variable) {
     EACH_USE(use, x) APPEND(ir, users, count, LLVMGetUser(use));
     for (size_t i = 0; i < count; i++) load_for(ir, users[i], x, variable);
     ir_move_after(ir, x);
-    ir_store(ir, x, variable);
+    store_variable(ir, x, variable);
 }
 
 typedef struct carrier {
@@ -119,13 +128,14 @@ static void carry(builder *ir, carrier *c, const cut *at, struct crossing crossi
     value x = crossing.x, variable = zli_recall_pointer(c->variables, x);
     ir_move_before(ir, LLVMGetFirstInstruction(at->after));
     if (!variable) {
-        variable = zli_ir_alloca(ir, LLVMTypeOf(x));
+        // On AMD a bit lives in a mask of lanes, and LLVM loses lanes when many cross a scheduler's loop.
+        variable = zli_ir_alloca(ir, LLVMTypeOf(x) == ir->i1 && !c->keep ? ir->i32 : LLVMTypeOf(x));
         zli_remember(ir, c->variables, x, (uintptr_t)variable);
         APPEND(ir, c->values, c->count, x);
     }
     int budget = MAX_RECOMPUTED;
     if (can_recompute(ir, x, &budget)) {
-        ir_store(ir, recompute(ir, x), variable);
+        store_variable(ir, recompute(ir, x), variable);
         return;
     }
     if (!c->keep) return;
