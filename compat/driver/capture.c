@@ -94,9 +94,19 @@ CUresult zli_capture_record(CUstream stream, CUevent event) {
     return CUDA_SUCCESS;
 }
 
+static bool is_in_progress(const capture_point *point) {
+    return is_a(point->graph, KIND_GRAPH) && point->graph->head.id == point->graph_id &&
+           point->graph->stream_count;
+}
+
+CUresult zli_capture_forbid_event(CUevent event) {
+    if (is_in_progress(event->capture)) event->capture->graph->is_invalidated = true;
+    return CUDA_ERROR_CAPTURED_EVENT;
+}
+
 static CUresult join(CUstream stream, const capture_point *point) {
     CUgraph graph = point->graph;
-    REQUIRE(is_a(graph, KIND_GRAPH) && graph->head.id == point->graph_id && graph->stream_count);
+    REQUIRE(is_in_progress(point));
     if (!stream->capture.graph) TRY(enlist(graph, stream));
     if (stream->capture.graph != graph)
         return spoil(graph, spoil(stream->capture.graph, CUDA_ERROR_STREAM_CAPTURE_MERGE));

@@ -287,6 +287,8 @@ CUresult zli_capture_wait(CUstream stream, CUevent event);
 CUresult zli_capture_forbid(CUstream stream);
 /// The same for a call that waits for all of a context.
 CUresult zli_capture_forbid_all(CUcontext context);
+/// The same for a call that asks about an event which was recorded in a capture.
+CUresult zli_capture_forbid_event(CUevent event);
 /// For a stream that is being destroyed.
 void zli_capture_leave(CUstream stream);
 

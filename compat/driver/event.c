@@ -58,14 +58,14 @@ CUresult zli_cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
 CUresult zli_cuEventQuery(CUevent event) {
     bool done = false;
     TRY(check_event(event));
-    if (event->capture) return CUDA_ERROR_CAPTURED_EVENT;
+    if (event->capture) return zli_capture_forbid_event(event);
     TRY(zli_check(event->head.context, zl_event_is_done(event->zl, &done, &zli_error)));
     return done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult zli_cuEventSynchronize(CUevent event) {
     TRY(check_event(event));
-    if (event->capture) return CUDA_ERROR_CAPTURED_EVENT;
+    if (event->capture) return zli_capture_forbid_event(event);
     return zli_check(event->head.context, zl_event_wait(event->zl, &zli_error));
 }
 

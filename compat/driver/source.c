@@ -44,13 +44,30 @@ static CUresult read_image(zl_status opened, zl_image *image, const jit_log *log
     return zli_jit_check(log, status);
 }
 
+static CUresult read_text(const char *text, size_t size, const zl_parse_options *options, const jit_log *log,
+                          zl_module **module) {
+    enum {
+        NEXT_MAJOR_VERSION = 100
+    }; // Later minor versions only add instructions, which are refused by name.
+    CUresult result = zli_jit_check(log, zl_parse(text, size, options, module, &zli_error));
+    if (result == CUDA_ERROR_INVALID_PTX && !memmem(text, size, ".version", strlen(".version")))
+        return CUDA_ERROR_INVALID_IMAGE;
+    zl_module_info info = {.size = sizeof info};
+    if (result || zl_module_describe(*module, &info, NULL) || info.version < NEXT_MAJOR_VERSION)
+        return result;
+    zl_module_free(*module);
+    *module = NULL;
+    return REFUSE(CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+                  "the PTX has version %u.%u, and zl takes only up to 9.x", info.version / 10,
+                  info.version % 10);
+}
+
 CUresult zli_source_read(const void *data, size_t size, const char *name, const jit_log *log,
                          zl_module **module) {
     REQUIRE(data);
     zl_parse_options options = {sizeof options, .name = name};
     if (!zl_is_image(data, size ? size : strnlen(data, 8)))
-        return zli_jit_check(
-            log, zl_parse(data, size ? strnlen(data, size) : strlen(data), &options, module, &zli_error));
+        return read_text(data, size ? strnlen(data, size) : strlen(data), &options, log, module);
     zl_image *image = NULL;
     zl_status opened = size ? zl_image_open(data, size, &options, &image, &zli_error)
                             : zl_image_open_loaded(data, &options, &image, &zli_error);

@@ -78,6 +78,18 @@ cudaError_t zli_cudaChooseDevice(int *device, const cudaDeviceProp *wanted) {
     return cuDeviceGet(device, 0);
 }
 
+cudaError_t zli_cudaDeviceEnablePeerAccess(int device, unsigned flags) {
+    CUcontext peer;
+    TRY(primary_context(device, &peer));
+    return cuCtxEnablePeerAccess(peer, flags);
+}
+
+cudaError_t zli_cudaDeviceDisablePeerAccess(int device) {
+    CUcontext peer;
+    TRY(primary_context(device, &peer));
+    return cuCtxDisablePeerAccess(peer);
+}
+
 cudaError_t zli_cudaDeviceReset(void) {
     int device = 0;
     CUcontext context;

@@ -417,6 +417,31 @@ def spoiled_capture(t: Trace) -> None:
         t.note(name, t.get("StreamIsCapturing", stream, ...), bool(t.get("StreamEndCapture", stream, ...)))
 
 
+@scenario
+def corners(t: Trace) -> None:
+    context = t.start()
+    t.CtxDestroy_v2(context)
+    t.start()
+    stream, event, memory = t.get("StreamCreate", 0), t.get("EventCreate", 0), t.zeros(8)
+    t.StreamWriteValue32_v2(stream, memory + 4, 9, 0)
+    t.note("written", t.read(memory, 2))
+    t.MemFreeAsync(memory, stream)
+    t.get("ModuleLoadData", b"")
+    t.get("ModuleLoadData", b"no PTX at all")
+    t.get("ModuleLoadData", PTX.replace(b".version 7.0", b".version 99.0"))
+    t.note("no bytes", t.get("MemAllocHost_v2", 0), t.get("MemHostGetFlags", t.get("MemHostAlloc", 8, 1)))
+    t.get("MemGetAddressRange_v2", None, 4096)
+    narrow = t.kernel("narrow")
+    other = t.get("CtxCreate_v2", 0, 0)
+    t.launch(narrow)
+    t.EventRecord(event, 0)
+    t.CtxDestroy_v2(other)
+    t.StreamBeginCapture_v2(stream, 0)
+    t.EventRecord(event, stream)
+    t.EventQuery(event)
+    t.get("StreamEndCapture", stream, ...)
+
+
 def fails_for_good(t: Trace, name: str) -> None:
     t.Init(0)
     context = t.get("CtxCreate_v2", 0, 0)
@@ -481,6 +506,22 @@ def wrong_launches(t: Trace) -> None:
         t.note("shape", *shape)
         runtime_launch(t, b"narrow", *shape)
     t.LaunchKernelExC((c.c_uint32 * 14)(1, 1, 1, 1, 1, 1), None, pointers())
+
+
+@runtime_scenario
+def reset(t: Trace) -> None:
+    stream = t.get("StreamCreate")
+    t.note("default stream", t.get("StreamGetFlags", 0, ...), t.get("StreamGetPriority", stream, ...))
+    t.DeviceSetLimit(2, 1 << 24)
+    t.note("heap", t.get("DeviceGetLimit", 2))
+    t.get("DeviceGetLimit", 99)
+    t.DeviceEnablePeerAccess(0, 0)
+    t.DeviceDisablePeerAccess(0)
+    memory = t.get("Malloc", 8)
+    t.DeviceReset()
+    t.Free(memory)
+    t.Memset(t.get("Malloc", 8), 1, 8)
+    t.DeviceSynchronize()
 
 
 @runtime_scenario
