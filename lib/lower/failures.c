@@ -42,11 +42,7 @@ void zli_ir_fail(builder *ir, zli_failure_kind kind) {
 
 void zli_ir_check_stack(builder *ir, value bytes) {
     if (ir->standalone) return;
-    zli_need(ir, ZLI_NEEDS_STACK, "the stack");
-    value runtime = zli_ir_pointer(ir, POINTER_RUNTIME);
-    value limit = ir_load_constant(ir, ir->i32, runtime, offsetof(zli_runtime, stack_bytes));
-    value wanted = ir_call(ir, "llvm.uadd.sat", VALUES(zli_ir_id(ir, ID_STACK_USED), bytes));
-    block after = zli_ir_if(ir, ir_ugt(ir, wanted, limit));
+    block after = zli_ir_if(ir, zli_ir_is_stack_full(ir, bytes));
     zli_ir_fail(ir, ZLI_FAILURE_STACK);
     zli_ir_end_if(ir, after);
 }

@@ -118,7 +118,6 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     ir->entry.kernel = index;
     settle_block(ir);
     zli_plan(ir);
-    ir->entry.local_bytes = (uint32_t)zli_min(ir->plan->local_bytes, INT32_MAX);
     zli_start_llvm(ir);
     zli_create_module(ir);
     zli_translate(ir);
@@ -127,6 +126,7 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     LLVMSetLinkage(body, LLVMExternalLinkage); // Nothing calls it yet, and no pass may drop it.
     zli_recover_pointers(ir);
     ir->target->build_kernel(ir, body);
+    ir->entry.local_bytes = (uint32_t)zli_min(ir->plan->local_bytes, INT32_MAX);
     zli_link_runtime(ir);
     zli_resolve_primitives(ir);
     EACH_FUNCTION(each, ir->module)

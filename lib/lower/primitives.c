@@ -11,6 +11,7 @@ static const char *const names[PRIMITIVE_COUNT] = {
     [PRIMITIVE_POINTER] = "zli_pointer",
     [PRIMITIVE_CLOCK] = "zli_clock",
     [PRIMITIVE_SLEEP] = "zli_sleep",
+    [PRIMITIVE_STACK_FULL] = "zli_stack_full",
     [PRIMITIVE_PUBLISH] = "zli_publish",
     [PRIMITIVE_PEEK] = "zli_peek",
     [PRIMITIVE_SHUFFLE] = "zli_shuffle",
@@ -57,7 +58,6 @@ static value known_id(builder *ir, zli_id_kind which) {
 }
 
 value zli_ir_id(builder *ir, zli_id_kind which) {
-    if (which == ID_STACK_USED) return ir->target->stack_used(ir);
     value known = known_id(ir, which);
     if (known) return known;
     value id = call(ir, PRIMITIVE_ID, ir->i32, VALUES(ir->thread, ir_i32(ir, which)));
@@ -89,6 +89,24 @@ value zli_ir_clock(builder *ir, bool nanoseconds) {
 
 void zli_ir_sleep(builder *ir, value nanoseconds) {
     call(ir, PRIMITIVE_SLEEP, ir->none, VALUES(ir->thread, nanoseconds));
+}
+
+value zli_ir_is_stack_full(builder *ir, value bytes) {
+    return call(ir, PRIMITIVE_STACK_FULL, ir->i1, VALUES(ir->thread, bytes));
+}
+
+static LLVMUseRef first_stack_check(builder *ir) {
+    value function = LLVMGetNamedFunction(ir->module, names[PRIMITIVE_STACK_FULL]);
+    return function ? LLVMGetFirstUse(function) : NULL;
+}
+
+bool zli_checks_stack(builder *ir) { return first_stack_check(ir); }
+
+void zli_drop_stack_checks(builder *ir, value function) {
+    for (LLVMUseRef use = first_stack_check(ir), next; use; use = next) {
+        next = LLVMGetNextUse(use);
+        if (ir_function_of(LLVMGetUser(use)) == function) ir_replace(LLVMGetUser(use), ir_bool(ir, false));
+    }
 }
 
 value zli_ir_shuffle(builder *ir, value members, value x, value from_lane) {
@@ -159,7 +177,15 @@ static value resolve_pointer(builder *ir, value made) {
     return ir_cast_pointer(ir, state, ir->pointer);
 }
 
+static value resolve_stack_check(builder *ir, value bytes) {
+    ir->entry.needs |= ZLI_NEEDS_STACK;
+    value runtime = zli_ir_pointer(ir, POINTER_RUNTIME);
+    value limit = ir_load_constant(ir, ir->i32, runtime, offsetof(zli_runtime, stack_bytes));
+    return ir_ugt(ir, ir_call(ir, "llvm.uadd.sat", VALUES(ir->target->stack_used(ir), bytes)), limit);
+}
+
 static value resolve(builder *ir, primitive which, value made) {
+    if (which == PRIMITIVE_STACK_FULL) return resolve_stack_check(ir, ir_argument(made, 0));
     if (which > PRIMITIVE_POINTER) return ir->target->resolve(ir, which, made);
     if (!LLVMIsAConstantInt(ir_argument(made, 0)))
         zli_refuse(ir, ZL_ERROR_COMPILE, "%s was not given a constant", names[which]);

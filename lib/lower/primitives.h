@@ -13,6 +13,7 @@ typedef enum primitive {
     PRIMITIVE_POINTER,
     PRIMITIVE_CLOCK,
     PRIMITIVE_SLEEP,
+    PRIMITIVE_STACK_FULL,
     PRIMITIVE_PUBLISH,
     PRIMITIVE_PEEK,
     PRIMITIVE_SHUFFLE, // From here on, a thread may wait for others.
@@ -35,6 +36,11 @@ value zli_ir_thread_in_block(builder *ir);                 ///< The thread's num
 value zli_ir_threads_in_block(builder *ir);
 value zli_ir_clock(builder *ir, bool nanoseconds); ///< An i64 that never goes back.
 void zli_ir_sleep(builder *ir, value nanoseconds);
+/// Whether the machine's stack cannot take an i32 of `bytes` more.
+value zli_ir_is_stack_full(builder *ir, value bytes);
+/// For a function that no longer uses the machine's stack to recurse or allocate.
+void zli_drop_stack_checks(builder *ir, value function);
+bool zli_checks_stack(builder *ir);
 
 /// Waits for `members`, and gives the i32 `x` of `from_lane`, which is below 32. Orders no memory.
 value zli_ir_shuffle(builder *ir, value members, value x, value from_lane);

@@ -150,3 +150,10 @@ def test_a_thread_that_waits_for_a_failed_one_does_not_hang():
 def test_a_deadlock_is_reported():
     with pytest.raises(zl.KernelTrapError, match="wait"):
         run(module("shr.u32 %r0, %t, 5; bar.sync %r0, 64;"), THREADS)
+
+
+def test_fixed_variables_do_not_count_against_the_stack():
+    down = """.func (.reg .b32 r) down(.reg .b64 p, .reg .b32 n) { .reg .pred q; ld.u32 r, [p]; setp.eq.u32 q, n, 0; @q ret;
+    sub.u32 n, n, 1; call (r), down, (p, n); mul.lo.u32 r, r, r; ret; }"""
+    body = ".local .b32 big[1800]; cvta.local.u64 %a, big; mad.wide.u32 %a, %x, 4, %a; st.u32 [%a], %t; call (%x), down, (%a, 100);"
+    assert run(module(body, down), [1799, 0]) == [0, 1]

@@ -84,6 +84,44 @@ static void find_aligned(survey *s) {
             true;
 }
 
+static bool are_opposite(value a, value b) {
+    static const LLVMIntPredicate pairs[][2] = {{LLVMIntEQ, LLVMIntNE},
+                                                {LLVMIntULT, LLVMIntUGE},
+                                                {LLVMIntUGT, LLVMIntULE},
+                                                {LLVMIntSLT, LLVMIntSGE},
+                                                {LLVMIntSGT, LLVMIntSLE}};
+    if (LLVMIsAInstruction(a) && LLVMGetInstructionOpcode(a) == LLVMXor && LLVMGetOperand(a, 0) == b)
+        return LLVMIsAConstantInt(LLVMGetOperand(a, 1)) && !LLVMIsNull(LLVMGetOperand(a, 1));
+    if (!LLVMIsAICmpInst(a) || !LLVMIsAICmpInst(b) || LLVMGetOperand(a, 0) != LLVMGetOperand(b, 0) ||
+        LLVMGetOperand(a, 1) != LLVMGetOperand(b, 1))
+        return false;
+    for (size_t i = 0; i < ZLI_COUNT(pairs); i++)
+        if (LLVMGetICmpPredicate(a) == pairs[i][0] && LLVMGetICmpPredicate(b) == pairs[i][1]) return true;
+    return false;
+}
+
+// `mask = ballot(c); if (c) shuffle(mask, ...)`: those who voted yes have all just come here.
+static bool is_mask_of_branch(value members, const node *home) {
+    if (zli_primitive_of(members) != PRIMITIVE_BALLOT || !LLVMIsAZExtInst(ir_argument(members, 1)))
+        return false;
+    const node *from = home->predecessor_count == 1 ? home->predecessors[0] : NULL;
+    if (!from || from->block != LLVMGetInstructionParent(members) || !zli_condition_of(from)) return false;
+    value branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(from->block));
+    value voted = LLVMGetOperand(ir_argument(members, 1), 0), taken = zli_condition_of(from);
+    if (!branch) return false;
+    return LLVMGetSuccessor(branch, 0) == home->block
+               ? voted == taken
+               : are_opposite(voted, taken) || are_opposite(taken, voted);
+}
+
+// Whether all members are known to be at the call when any is.
+static bool is_complete(const survey *s, value call) {
+    const node *home = zli_node_of(&s->g, LLVMGetInstructionParent(call));
+    value members = ir_argument(call, 0);
+    return s->is_aligned[home->index] || zli_primitive_of(members) == PRIMITIVE_ACTIVE ||
+           is_mask_of_branch(members, home);
+}
+
 // Calls meet only if they are of one kind and have the same mask. A mask of the active lanes waits for
 // nobody.
 static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
@@ -93,8 +131,7 @@ static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
     bool all_constant = true;
     for (size_t i = 0; i < s->counts[kind]; i++) {
         value members = ir_argument(s->calls[kind][i], 0);
-        if (zli_primitive_of(members) == PRIMITIVE_ACTIVE) continue;
-        if (s->is_aligned[zli_node_of(&s->g, LLVMGetInstructionParent(s->calls[kind][i]))->index]) continue;
+        if (is_complete(s, s->calls[kind][i])) continue;
         all_constant &= LLVMIsAConstantInt(members) != NULL;
         left[count++] = s->calls[kind][i];
     }
@@ -204,6 +241,7 @@ static survey take_survey(builder *ir, value body) {
     }
     s.found.has_barriers = s.counts[PRIMITIVE_BARRIER] > 0;
     s.found.reason = check_warps(&s);
+    s.found.lanes_part = s.found.reason;
     if (!s.found.reason) s.found.reason = check_barriers(&s);
     return s;
 }

@@ -8,6 +8,7 @@
 typedef struct waiting {
     bool has_barriers;
     bool leaves_early;  // Some threads may exit while others go on to a barrier.
+    bool lanes_part;    // The lanes of a warp may meet at different instructions.
     const char *reason; // Why a scheduler is needed, or NULL.
 } waiting;
 

@@ -139,6 +139,7 @@ static void build_loop(merger *m, block start, cut *cuts, size_t cut_count, cons
         (ir->target->family == FAMILY_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES) / m->frame_bytes, MIN_DEPTH);
     ir_move_before(ir, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(m->merged)));
     m->stack = zli_ir_alloca(ir, LLVMArrayType2(ir->i8, depth * m->frame_bytes));
+    ir->plan->local_bytes += depth * m->frame_bytes;
     LLVMSetAlignment(m->stack, (unsigned)m->alignment);
     ir_store(ir, m->stack, m->top);
     block returned = zli_ir_block(ir);
@@ -193,6 +194,13 @@ static void turn_calls_into_jumps(merger *m, const value *functions, const unsig
                cut_count, firsts, count);
 }
 
+static bool allocates(value function) {
+    for (block b = LLVMGetNextBasicBlock(LLVMGetEntryBasicBlock(function)); b; b = LLVMGetNextBasicBlock(b))
+        EACH_INSTRUCTION(each, b)
+            if (LLVMIsAAllocaInst(each)) return true;
+    return false;
+}
+
 void zli_remove_recursion(builder *ir, const value *functions, size_t count) {
     merger m = {
         .ir = ir, .offsets = zli_new_map(ir), .frame_bytes = sizeof(uint32_t), .alignment = FRAME_ALIGNMENT};
@@ -209,6 +217,7 @@ void zli_remove_recursion(builder *ir, const value *functions, size_t count) {
     ir_move_to(ir, unknown);
     LLVMBuildRetVoid(ir->at);
     for (size_t i = 0; i < count; i++) take_body(&m, functions[i], firsts[i], choice, i);
+    if (!allocates(m.merged)) zli_drop_stack_checks(ir, m.merged);
     turn_calls_into_jumps(&m, functions, firsts, count);
     for (size_t i = 0; i < count; i++) {
         ir_begin(ir, functions[i]);

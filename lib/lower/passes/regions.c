@@ -32,16 +32,22 @@ static zli_wait describe_wait(builder *ir, const frame *target, value call) {
 }
 
 // In the order of the code, with each loop's before what follows it: the scheduler prefers low numbers.
-static size_t find_waits(builder *ir, value function, value **calls) {
+static size_t find_waits(builder *ir, value function, const frame *target, value **calls) {
     graph g = zli_build_graph(ir, function);
     block *ranked = zli_allocate(ir, g.count, sizeof(block));
     for (size_t i = 0; i < g.count; i++) ranked[g.nodes[i].rank] = g.nodes[i].block;
     size_t count = 0;
     for (size_t i = 0; i < g.count; i++) {
+        bool is_together =
+            false; // The whole warp has just met, so the hardware can do the block's next ones.
         EACH_INSTRUCTION(each, ranked[i]) {
             primitive kind = zli_primitive_of(each);
-            bool is_native = kind == PRIMITIVE_ACTIVE && ir->processor.wave_size > 1;
-            if (kind >= PRIMITIVE_SHUFFLE && !is_native) APPEND(ir, *calls, count, each);
+            if (kind < PRIMITIVE_SHUFFLE) continue;
+            bool is_gpu = ir->processor.wave_size > 1;
+            if (is_gpu && (kind == PRIMITIVE_ACTIVE || (is_together && kind <= PRIMITIVE_MEET))) continue;
+            APPEND(ir, *calls, count, each);
+            is_together = kind == PRIMITIVE_MEET || (kind < PRIMITIVE_MEET && target->lanes_meet_in_place &&
+                                                     ir_argument(each, 0) == ir_i32(ir, -1));
         }
     }
     return count;
@@ -56,7 +62,7 @@ static size_t find_returns(builder *ir, value function, block **found) {
 
 regions zli_cut_regions(builder *ir, value function, const frame *target) {
     value *calls = NULL;
-    size_t count = find_waits(ir, function, &calls);
+    size_t count = find_waits(ir, function, target, &calls);
     cut *cuts = zli_allocate(ir, count, sizeof *cuts);
     value *states = zli_allocate(ir, count, sizeof(value));
     for (size_t i = 0; i < count; i++) {

@@ -11,7 +11,8 @@ typedef struct frame {
     value (*word)(builder *ir, zli_record_word which, void *user);
     keeper *keep;
     void *user;
-    bool has_scheduler; // Without one, every wait is a plain barrier, and the record is not used.
+    bool has_scheduler;       // Without one, every wait is a plain barrier, and the record is not used.
+    bool lanes_meet_in_place; // On a GPU: when a whole warp meets, all its lanes are at one instruction.
 } frame;
 
 typedef struct regions {

@@ -5,6 +5,7 @@
 #include "lower/ir.h"
 #include "lower/passes/cut.h"
 #include "lower/passes/passes.h"
+#include "lower/primitives.h"
 
 enum { POOL_BYTES = 4096, POOL_ALIGNMENT = 64 };
 
@@ -47,8 +48,10 @@ void zli_fix_stack(builder *ir, value function) {
                 APPEND(ir, found, count, each);
         }
     }
+    zli_drop_stack_checks(ir, function);
     value pool = NULL, top = NULL;
     if (allocates) {
+        ir->plan->local_bytes += POOL_BYTES;
         ir_move_before(ir, LLVMGetFirstInstruction(LLVMGetSuccessor(LLVMGetBasicBlockTerminator(entry), 0)));
         pool = zli_ir_alloca(ir, LLVMArrayType2(ir->i8, POOL_BYTES));
         LLVMSetAlignment(pool, POOL_ALIGNMENT);

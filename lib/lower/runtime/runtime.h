@@ -24,7 +24,6 @@ typedef enum zli_id_kind { // The first four have three dimensions: ID_THREAD + 
     ID_STATIC_SHARED_BYTES,
     ID_DYNAMIC_SHARED_BYTES,
     ID_DYNAMIC_SHARED_ADDRESS,
-    ID_STACK_USED, // Bytes, now.
 } zli_id_kind;
 
 typedef enum zli_pointer_kind {

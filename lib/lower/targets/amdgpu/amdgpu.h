@@ -2,6 +2,7 @@
 #ifndef ZLI_AMDGPU_H
 #define ZLI_AMDGPU_H
 
+#include "lower/analysis/waiting.h"
 #include "lower/target.h"
 
 value zli_amdgpu_resolve(builder *ir, primitive which, value call);
@@ -10,9 +11,12 @@ value zli_amdgpu_shuffle(builder *ir, value x, value from_lane);
 /// This lane's number in the wave.
 value zli_amdgpu_lane(builder *ir);
 void zli_amdgpu_barrier(builder *ir);
+value zli_amdgpu_stack_used(builder *ir);
+/// Tells the checks for overflow how much of the stack is fixed, once the optimiser has decided that.
+void zli_amdgpu_settle_stack(builder *ir);
 /// Makes alloca, stacksave and stackrestore mean a lane's addresses. It follows the optimiser.
 void zli_amdgpu_mend_stack(builder *ir, value function);
 /// Cuts the kernel's body at its waiting points, and runs the regions in a loop under runtime/wave.c.
-void zli_amdgpu_schedule(builder *ir, value body, bool has_barriers);
+void zli_amdgpu_schedule(builder *ir, value body, const waiting *waits);
 
 #endif

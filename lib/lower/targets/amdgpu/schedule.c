@@ -24,13 +24,16 @@ static value unless_failed(builder *ir, value state) {
     return merged;
 }
 
-void zli_amdgpu_schedule(builder *ir, value body, bool has_barriers) {
+void zli_amdgpu_schedule(builder *ir, value body, const waiting *waits) {
     ir->thread = LLVMGetFirstParam(body);
     zli_isolate_entry(ir, body);
     zli_fix_stack(ir, body);
     value record = zli_ir_alloca(ir, LLVMArrayType2(ir->i32, RECORD_WORDS));
-    regions cut =
-        zli_cut_regions(ir, body, &(frame){.word = record_word, .user = record, .has_scheduler = true});
+    regions cut = zli_cut_regions(ir, body,
+                                  &(frame){.word = record_word,
+                                           .user = record,
+                                           .has_scheduler = true,
+                                           .lanes_meet_in_place = !waits->lanes_part});
     block latch = zli_ir_block(ir), header = zli_ir_block(ir), start = zli_ir_block(ir),
           finished = zli_ir_block(ir);
     ir_store(ir, unless_failed(ir, cut.state), record);
@@ -41,7 +44,7 @@ void zli_amdgpu_schedule(builder *ir, value body, bool has_barriers) {
     for (zli_record_word which = RECORD_STATE; which < RECORD_WORDS; which++)
         ir_store(ir, ir_i32(ir, which == RECORD_STATE ? WAIT_NOTHING : 0), record_word(ir, which, record));
     value barriers = LLVMConstNull(ir->pointer);
-    if (has_barriers) {
+    if (waits->has_barriers) {
         value address = zli_ir_reserve_shared(ir, sizeof(zli_wave_barriers), 4);
         barriers = ir_cast_pointer(ir, zli_ir_address_to_pointer(ir, SPACE_SHARED, address), ir->pointer);
         zli_ir_call(ir, "zli_wave_start", ir->none, VALUES(ir->thread, barriers));
@@ -55,9 +58,9 @@ void zli_amdgpu_schedule(builder *ir, value body, bool has_barriers) {
     ir_jump(ir, header);
 
     ir_move_to(ir, header);
-    value region = zli_ir_call(
-        ir, "zli_wave_next", ir->i32,
-        VALUES(ir->thread, ir_cast_pointer(ir, record, ir->pointer), barriers, ir_i32(ir, has_barriers)));
+    value region = zli_ir_call(ir, "zli_wave_next", ir->i32,
+                               VALUES(ir->thread, ir_cast_pointer(ir, record, ir->pointer), barriers,
+                                      ir_i32(ir, waits->has_barriers)));
     value choice = LLVMBuildSwitch(ir->at, region, latch, (unsigned)cut.count + 1);
     LLVMAddCase(choice, ir_i32(ir, REGION_FINISHED), finished);
     for (size_t i = 0; i < cut.count; i++) LLVMAddCase(choice, ir_i32(ir, (int64_t)i), cut.starts[i]);

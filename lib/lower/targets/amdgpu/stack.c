@@ -61,3 +61,33 @@ void zli_amdgpu_mend_stack(builder *ir, value function) {
             mend_restore(ir, found[i], moves);
     }
 }
+
+static const char FIXED_BYTES[] = "zl.fixed_stack_bytes";
+
+// The stack grows up from 0.
+value zli_amdgpu_stack_used(builder *ir) {
+    value top = saved_address(ir, zli_ir_pointer_type(ir, SPACE_LOCAL));
+    value fixed = zli_ir_call(ir, FIXED_BYTES, ir->i32, NO_VALUES);
+    return ir_call(ir, "llvm.usub.sat", VALUES(top, fixed));
+}
+
+// Variables whose life starts later may share their place, so only the others are sure to take room.
+static uint64_t sure_bytes(builder *ir, value variable) {
+    if (!LLVMIsAAllocaInst(variable) || is_dynamic(variable)) return 0;
+    EACH_USE(use, variable)
+        if (ir_calls(LLVMGetUser(use), "llvm.lifetime.start") &&
+            LLVMGetInstructionParent(LLVMGetUser(use)) != LLVMGetInstructionParent(variable))
+            return 0;
+    return LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), LLVMGetAllocatedType(variable));
+}
+
+void zli_amdgpu_settle_stack(builder *ir) {
+    value asked = LLVMGetNamedFunction(ir->module, FIXED_BYTES);
+    if (!asked || !ir->kernel) return;
+    uint64_t bytes = 0;
+    EACH_INSTRUCTION(each, LLVMGetEntryBasicBlock(LLVMGetNamedFunction(ir->module, ir->kernel->name)))
+        bytes += sure_bytes(ir, each);
+    for (LLVMUseRef use; (use = LLVMGetFirstUse(asked));)
+        ir_replace(LLVMGetUser(use), ir_i32(ir, (int64_t)bytes));
+    LLVMDeleteFunction(asked);
+}

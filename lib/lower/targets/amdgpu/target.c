@@ -73,7 +73,7 @@ static void build_kernel(builder *ir, value body) {
     waiting waits = zli_analyze_waiting(ir, body);
     ir->entry.slow_path = waits.reason;
     if (waits.reason)
-        zli_amdgpu_schedule(ir, body, waits.has_barriers);
+        zli_amdgpu_schedule(ir, body, &waits);
     else if (!ir->options.unoptimized)
         zli_fuse_matrices(ir, body);
     value entry = zli_declare_entry(ir, ir->target->address_space[SPACE_PARAM], "byref");
@@ -117,6 +117,7 @@ static void optimize(builder *ir) {
         if (!LLVMIsDeclaration(each) && !ir->options.unoptimized) zli_amdgpu_tune(ir, each);
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
+    zli_amdgpu_settle_stack(ir);
     zli_run_passes(ir, "amdgpu-attributor");
 }
 
@@ -130,10 +131,8 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
             zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM gave %s %u bytes of shared memory in place of %u", name,
                        used.shared_bytes, entry->shared_bytes);
         entry->shared_bytes = used.shared_bytes;
-        // The check for overflow leaves out the fixed variables, and is made with a new frame already in
-        // place.
-        bool grows = entry->needs & ZLI_NEEDS_STACK;
-        entry->local_bytes = used.local_bytes + (grows ? entry->local_bytes + STACK_MARGIN_BYTES : 0);
+        // The check for overflow is made with a new frame already in place.
+        entry->local_bytes = used.local_bytes + (entry->needs & ZLI_NEEDS_STACK ? STACK_MARGIN_BYTES : 0);
         entry->vector_registers = used.vector_registers;
         entry->scalar_registers = used.scalar_registers;
     }
@@ -141,14 +140,6 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
 }
 
 static value shared_start(builder *ir) { return ir_i32(ir, 0); }
-
-// The stack grows up from 0.
-static value stack_used(builder *ir) {
-    value top =
-        zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(zli_ir_pointer_type(ir, SPACE_LOCAL)), NO_VALUES);
-    value used = ir_from_pointer(ir, top, ir->i32);
-    return ir_call(ir, "llvm.usub.sat", VALUES(used, ir_i32(ir, (int64_t)ir->plan->local_bytes)));
-}
 
 static value is_in_space(builder *ir, zli_space space, value pointer) {
     return ir_call_plain(ir, space == SPACE_SHARED ? "llvm.amdgcn.is.shared" : "llvm.amdgcn.is.private",
@@ -167,7 +158,7 @@ const target zli_amdgpu_target = {
     .build_kernel = build_kernel,
     .resolve = zli_amdgpu_resolve,
     .shared_start = shared_start,
-    .stack_used = stack_used,
+    .stack_used = zli_amdgpu_stack_used,
     .is_in_space = is_in_space,
     .prepare_function = prepare_function,
     .optimize = optimize,

@@ -235,7 +235,7 @@ static void start_thread(builder *ir, value entry) {
     ir_store(ir, arguments, THREAD_FIELD(ir, arguments));
     value shared = ir_load_constant(ir, ir->pointer, given, offsetof(zli_cpu_block, shared));
     ir_store(ir, shared, THREAD_FIELD(ir, shared));
-    if (!(ir->entry.needs & ZLI_NEEDS_STACK)) return;
+    if (!zli_checks_stack(ir)) return;
     value start = zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(ir->pointer), NO_VALUES);
     ir_store(ir, start, THREAD_FIELD(ir, stack_start));
 }
