@@ -1,0 +1,132 @@
+// What traces cannot show: many threads at once, handles that have died, and the compiler's log.
+#include "api/driver.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define OK(call) assert_int_equal(call, CUDA_SUCCESS)
+#define KERNELS SOURCE_DIR "/tests/compat/kernels.ptx"
+
+enum { THREADS = 8, ROUNDS = 200 };
+
+static int enter_context(void **state) {
+    setenv("ZL_DEVICE", "cpu", 1);
+    setenv("ZL_CACHE_DIR", "off", 1);
+    return cuInit(0) || cuCtxCreate_v2((CUcontext *)state, 0, 0);
+}
+
+static int leave_context(void **state) { return (int)cuCtxDestroy_v2(*state); }
+
+typedef struct shared_work {
+    CUcontext context;
+    CUlibrary library;
+} shared_work;
+
+// The value travels through a block of the pool, so a block that is handed out twice spoils the sum.
+static CUresult add_one(const shared_work *work) {
+    CUkernel kernel;
+    CUdeviceptr counter, scratch;
+    uint32_t one = 1, read = 0;
+    TRY(cuLibraryGetKernel(&kernel, work->library, "add"));
+    TRY(cuLibraryGetGlobal(&counter, NULL, work->library, "counter"));
+    TRY(cuMemAllocAsync(&scratch, 4, CU_STREAM_PER_THREAD));
+    TRY(cuMemsetD32Async(scratch, 0, 1, CU_STREAM_PER_THREAD));
+    TRY(cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, CU_STREAM_PER_THREAD,
+                       (void *[]){&scratch, &one}, NULL));
+    TRY(cuMemcpyDtoHAsync_v2(&read, scratch, 4, CU_STREAM_PER_THREAD));
+    TRY(cuMemFreeAsync(scratch, CU_STREAM_PER_THREAD));
+    return cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, CU_STREAM_PER_THREAD,
+                          (void *[]){&counter, &read}, NULL);
+}
+
+static void *add_many(void *work) {
+    CUresult result = cuCtxSetCurrent(((shared_work *)work)->context);
+    for (int i = 0; !result && i < ROUNDS; i++) result = add_one(work);
+    return as_pointer(result);
+}
+
+static void threads_share_a_library_and_a_pool(void **state) {
+    shared_work work = {.context = *state};
+    pthread_t threads[THREADS];
+    OK(cuLibraryLoadFromFile(&work.library, KERNELS, NULL, NULL, 0, NULL, NULL, 0));
+    for (int i = 0; i < THREADS; i++) OK(pthread_create(&threads[i], NULL, add_many, &work));
+    for (int i = 0; i < THREADS; i++) {
+        void *result = NULL;
+        OK(pthread_join(threads[i], &result));
+        OK(as_address(result));
+    }
+    CUdeviceptr counter;
+    uint32_t total = 0;
+    OK(cuLibraryGetGlobal(&counter, NULL, work.library, "counter"));
+    OK(cuMemcpyDtoH_v2(&total, counter, 4));
+    assert_int_equal(total, 7 + THREADS * ROUNDS);
+    OK(cuLibraryUnload(work.library));
+}
+
+static void a_dead_handle_gives_an_error(void **state) {
+    (void)state;
+    CUcontext context;
+    CUmodule module;
+    CUfunction function;
+    CUstream stream;
+    CUgraph graph;
+    CUgraphExec instance;
+    OK(cuCtxCreate_v2(&context, 0, 0));
+    OK(cuModuleLoad(&module, KERNELS));
+    OK(cuModuleGetFunction(&function, module, "narrow"));
+    OK(cuStreamCreate(&stream, 0));
+    OK(cuStreamBeginCapture_v2(stream, 0));
+    OK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+    OK(cuStreamEndCapture(stream, &graph));
+    OK(cuGraphInstantiateWithFlags(&instance, graph, 0));
+    OK(cuCtxDestroy_v2(context));
+    assert_int_equal(cuModuleUnload(module), CUDA_ERROR_INVALID_HANDLE);
+    assert_int_equal(cuStreamQuery(stream), CUDA_ERROR_INVALID_HANDLE);
+    assert_int_equal(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL),
+                     CUDA_ERROR_INVALID_HANDLE);
+    assert_int_equal(cuGraphLaunch(instance, NULL), CUDA_ERROR_INVALID_HANDLE);
+    assert_int_equal(cuCtxSetCurrent(context), CUDA_ERROR_INVALID_CONTEXT);
+    OK(cuGraphDestroy(graph));
+    OK(cuGraphExecDestroy(instance));
+}
+
+static void dead_objects_are_used_again_in_time(void **state) {
+    (void)state;
+    CUevent first, later = NULL;
+    OK(cuEventCreate(&first, 0));
+    OK(cuEventDestroy_v2(first));
+    int made = 0;
+    for (; later != first && made < 5000; made++) {
+        OK(cuEventCreate(&later, 0));
+        OK(cuEventDestroy_v2(later));
+    }
+    assert_in_range(made, 1000, 2000);
+}
+
+static void the_error_log_is_cut_to_its_buffer(void **state) {
+    (void)state;
+    CUmodule module;
+    char log[32];
+    memset(log, '-', sizeof log);
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_ERROR_LOG_BUFFER};
+    void *values[] = {as_pointer(17), log};
+    assert_int_equal(cuModuleLoadDataEx(&module, ".version 7.0\nwhat", 2, options, values),
+                     CUDA_ERROR_INVALID_PTX);
+    assert_string_equal(log, "<ptx>:2:1: error");
+    assert_true(log[17] == '-' && as_address(values[0]) == 16);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, enter_context, leave_context)
+static const struct CMUnitTest tests[] = {
+    TEST(threads_share_a_library_and_a_pool),
+    TEST(a_dead_handle_gives_an_error),
+    TEST(dead_objects_are_used_again_in_time),
+    TEST(the_error_log_is_cut_to_its_buffer),
+};
+
+int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }
