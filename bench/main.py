@@ -26,6 +26,7 @@ ROWS = {
     "parse": "stages.parsing",
     "launch": "stages.launching",
     "growth": "growth.measure",
+    "cpu": "cpu.measure",
 }
 
 
