@@ -41,8 +41,9 @@ typedef struct builder {
     const struct target *target;
     bool standalone; // The code must run without zl: its variables are its own, and it has no state.
     struct plan *plan;
-    zli_entry entry;  // Filled in as the lowering learns it.
-    bool flushes_f32; // The whole kernel runs with the hardware flushing f32 denormals.
+    zli_entry entry;    // Filled in as the lowering learns it.
+    bool flushes_f32;   // The whole kernel runs with the hardware flushing f32 denormals.
+    unsigned cpu_lanes; // The threads that the CPU's code runs at once, or 0 if it was not widened.
 
     LLVMContextRef context;
     LLVMModuleRef module;

@@ -12,7 +12,6 @@ typedef struct analysis {
     const graph *g;
     unsigned group_threads;
     divergence found;
-    bool *joins; // Threads that have parted can meet here, having come by different edges.
     struct label {
         size_t search, path;
     } *labels;
@@ -87,6 +86,7 @@ static unsigned of_arithmetic(const analysis *a, value instruction, unsigned bit
     case LLVMAnd: return is_coarser(a, left, right) || is_coarser(a, right, left) ? 0 : bits;
     case LLVMOr:
     case LLVMXor: return bits;
+    case LLVMShl: return is_constant && number < 31 - bits ? bits + (unsigned)number : ALL;
     case LLVMLShr:
     case LLVMAShr: return !is_constant ? ALL : number >= bits ? 0 : bits - (unsigned)number;
     case LLVMUDiv: return is_coarser(a, right, left) ? 0 : ALL;
@@ -101,6 +101,7 @@ static unsigned of_id(const analysis *a, zli_id_kind which) {
     if (which >= ID_BLOCK_SIZE) return 0;
     // Rows hold whole groups, or there is one row: then a group is an aligned run of x.
     bool is_in_rows = sizes[0] && (sizes[0] % a->group_threads == 0 || sizes[0] == zli_block_threads(a->ir));
+    is_in_rows |= a->ir->processor.wave_size == 1 && a->group_threads < WHOLE_BLOCK; // The CPU's always are.
     if (which == ID_THREAD) return (unsigned)__builtin_ctz(is_in_rows ? a->group_threads : WHOLE_BLOCK);
     if (is_in_rows) return 0;
     if (which == ID_THREAD + 2) return sizes[0] && sizes[0] * sizes[1] % a->group_threads == 0 ? 0 : ALL;
@@ -130,7 +131,7 @@ static unsigned of_phi(const analysis *a, value phi, const node *home) {
     unsigned bits = 0;
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         value incoming = LLVMGetIncomingValue(phi, i);
-        if (a->joins[home->index] && incoming != LLVMGetIncomingValue(phi, 0)) return ALL;
+        if (a->found.joins[home->index] && incoming != LLVMGetIncomingValue(phi, 0)) return ALL;
         // What leaves a loop with threads that ran it for different times differs, even if no round's did.
         const node *from =
             LLVMIsAInstruction(incoming) ? zli_node_of(a->g, LLVMGetInstructionParent(incoming)) : NULL;
@@ -165,7 +166,7 @@ static void follow(analysis *a, const node *to, size_t path, const node *loop, b
         *label = (struct label){a->search, path};
         a->pending++;
     } else if (label->path != path) {
-        a->joins[to->index] = true;
+        a->found.joins[to->index] = true;
         label->path = to->index;
     }
 }
@@ -182,7 +183,7 @@ static bool find_joins(analysis *a, const node *start, bool is_whole_loop) {
         for (size_t k = 0; k < from->successor_count; k++) {
             const node *to = from->successors[k];
             if (is_whole_loop && zli_is_in_loop(to, start)) continue;
-            a->joins[to->index] |= is_whole_loop;
+            a->found.joins[to->index] |= is_whole_loop;
             follow(a, to, to->index, loop, &leaves_loop);
         }
     }
@@ -223,7 +224,7 @@ divergence zli_find_divergence(builder *ir, const graph *g, unsigned group_threa
     a.found.branches = zli_allocate(ir, g->count, sizeof(bool));
     a.found.loops = zli_allocate(ir, g->count, sizeof(bool));
     a.found.varying = zli_new_map(ir);
-    a.joins = zli_allocate(ir, g->count, sizeof(bool));
+    a.found.joins = zli_allocate(ir, g->count, sizeof(bool));
     a.labels = zli_allocate(ir, g->count, sizeof *a.labels);
     while (a.changed) {
         a.changed = false;

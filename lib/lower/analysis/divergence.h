@@ -9,6 +9,7 @@ enum { WHOLE_BLOCK = 1024 };
 typedef struct divergence {
     bool *branches; // By a node's index: threads that arrive together may leave by different edges.
     bool *loops; // By a header's index: they may leave the loop in different rounds, or by different exits.
+    bool *joins; // By index: threads that have parted can meet here, having come by different edges.
     zli_map *varying; // From an instruction to how many of its low bits may differ among those threads.
 } divergence;
 

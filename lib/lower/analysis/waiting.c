@@ -10,6 +10,7 @@
 #include "lower/target.h"
 
 static const char LANES_PART[] = "the lanes of a warp may meet across branches";
+static const char WARP_OPERATIONS[] = "it has warp operations";
 static const char THREADS_PART[] = "its threads may reach a barrier by different branches";
 
 typedef struct survey {
@@ -147,16 +148,16 @@ static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
     return true;
 }
 
+static bool has_exchanges(const survey *s) {
+    return s->counts[PRIMITIVE_SHUFFLE] || s->counts[PRIMITIVE_BALLOT] || s->counts[PRIMITIVE_WARP_SYNC];
+}
+
 static const char *check_warps(survey *s) {
-    bool has_exchanges =
-        s->counts[PRIMITIVE_SHUFFLE] || s->counts[PRIMITIVE_BALLOT] || s->counts[PRIMITIVE_WARP_SYNC];
     if (s->ir->processor.wave_size == 1) {
-        if (has_exchanges || s->counts[PRIMITIVE_MEET] || s->counts[PRIMITIVE_ACTIVE])
-            return "it has warp operations";
-        return s->counts[PRIMITIVE_LOCKSTEP] ? "its volatile accesses may trust a warp to move in step"
-                                             : NULL;
+        if (s->counts[PRIMITIVE_MEET]) return WARP_OPERATIONS;
+        if (s->counts[PRIMITIVE_LOCKSTEP]) return "its volatile accesses may trust a warp to move in step";
     }
-    if (!has_exchanges) return NULL;
+    if (!has_exchanges(s)) return NULL;
     find_aligned(s);
     divergence parts = zli_find_divergence(s->ir, &s->g, 32);
     for (primitive kind = PRIMITIVE_SHUFFLE; kind <= PRIMITIVE_WARP_SYNC; kind++)
@@ -256,8 +257,14 @@ waiting zli_analyze_waiting(builder *ir, value body) {
                                 "instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg");
         s = take_survey(ir, body);
     }
+    if (!s.found.reason && ir->processor.wave_size == 1 &&
+        (has_exchanges(&s) || s.counts[PRIMITIVE_ACTIVE])) {
+        s.found.reason = WARP_OPERATIONS;
+        s.found.needs_only_warps = true;
+    }
     ir->thread = LLVMGetFirstParam(body);
     const char *spins = mark_loops(&s, s.found.reason);
     if (spins) s.found.reason = spins;
+    if (spins) s.found.needs_only_warps = false;
     return s.found;
 }

@@ -7,6 +7,9 @@
 #include "lower/target.h"
 
 void zli_cpu_build_kernel(builder *ir, value body);
+/// Replaces the body with one that runs `ir->cpu_lanes` threads of a row at once, if that is possible and
+/// faster. Gives the one that remains. All of a block's threads must reach each of its barriers.
+value zli_cpu_widen(builder *ir, value body, bool needs_warps);
 
 /// A pointer to a field of the current zli_cpu_thread.
 #define THREAD_FIELD(ir, name) ir_offset(ir, (ir)->thread, ir_i32(ir, offsetof(zli_cpu_thread, name)))

@@ -2,7 +2,10 @@
  * Where the threads go from barrier to barrier together, each region gets a loop over the threads with the
  * step inlined, which LLVM can vectorise. Otherwise runtime/block.c calls the step.
  *
- * What a thread keeps between regions lies in the frames: an array over the threads for each value. */
+ * What a thread keeps between regions lies in the frames: an array over the threads for each value.
+ *
+ * If the body was widened, a group of threads takes a thread's place in all this, and has a frame of its own:
+ * then the stride is that frame's size. */
 #include "lower/analysis/waiting.h"
 #include "lower/function.h"
 #include "lower/loop.h"
@@ -18,21 +21,27 @@ enum { MAX_LOOPED_REGIONS = 256 };
 typedef struct cutter {
     value step;
     zli_map *offsets;
-    uint64_t frame_bytes;
+    uint64_t frame_bytes, frame_alignment;
     size_t region_count;
     bool has_variables; // On the stack, where one thread's are the next one's.
 } cutter;
 
-static uint64_t add_to_frame(cutter *c, uint64_t bytes, uint64_t alignment) {
-    uint64_t offset = zli_align(c->frame_bytes, (alignment + 31) / 32); // The stride is a multiple of 32.
+static uint64_t add_to_frame(builder *ir, cutter *c, uint64_t bytes, uint64_t alignment) {
+    if (!ir->cpu_lanes) alignment = (alignment + 31) / 32; // The stride is a multiple of 32.
+    c->frame_alignment = zli_max(c->frame_alignment, alignment);
+    uint64_t offset = zli_align(c->frame_bytes, alignment);
     c->frame_bytes = offset + bytes;
     return offset;
 }
 
 static value element(builder *ir, const cutter *c, value frames, uint64_t offset, uint64_t bytes) {
     value stride = ir_zext(ir, LLVMGetParam(c->step, STEP_STRIDE), ir->i64);
-    value array = ir_offset(ir, frames, ir_mul(ir, stride, ir_i64(ir, (int64_t)offset)));
     value number = ir_zext(ir, LLVMGetParam(c->step, STEP_NUMBER), ir->i64);
+    if (ir->cpu_lanes) {
+        value own = ir_offset(ir, frames, ir_mul(ir, stride, number));
+        return ir_offset(ir, own, ir_i64(ir, (int64_t)offset));
+    }
+    value array = ir_offset(ir, frames, ir_mul(ir, stride, ir_i64(ir, (int64_t)offset)));
     return LLVMBuildInBoundsGEP2(ir->at, LLVMArrayType2(ir->i8, bytes), array, &number, 1, "");
 }
 
@@ -47,7 +56,7 @@ static value keep(builder *ir, value x, void *user) {
     uint64_t bytes = LLVMABISizeOfType(layout, LLVMTypeOf(x));
     if (!zli_recall(c->offsets, x))
         zli_remember(ir, c->offsets, x,
-                     1 + add_to_frame(c, bytes, LLVMABIAlignmentOfType(layout, LLVMTypeOf(x))));
+                     1 + add_to_frame(ir, c, bytes, LLVMABIAlignmentOfType(layout, LLVMTypeOf(x))));
     return element(ir, c, LLVMGetParam(c->step, STEP_FRAMES), zli_recall(c->offsets, x) - 1, bytes);
 }
 
@@ -79,7 +88,7 @@ static void move_to_frame(builder *ir, cutter *c, value variable) {
     ir_move_before(ir, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(c->step)));
     value frames = ir_load_constant(ir, ir->pointer, zli_ir_pointer(ir, POINTER_CPU_BLOCK),
                                     offsetof(zli_cpu_block, frames));
-    ir_replace(variable, element(ir, c, frames, add_to_frame(c, bytes, alignment), bytes));
+    ir_replace(variable, element(ir, c, frames, add_to_frame(ir, c, bytes, alignment), bytes));
 }
 
 static cutter build_step(builder *ir, value body, const waiting *waits) {
@@ -110,6 +119,7 @@ static cutter build_step(builder *ir, value body, const waiting *waits) {
         LLVMBuildSwitch(ir->at, LLVMGetParam(c.step, STEP_REGION), cut.starts[0], (unsigned)cut.count);
     for (size_t i = 1; i < cut.count; i++) LLVMAddCase(choice, ir_i32(ir, (int64_t)i), cut.starts[i]);
     zli_run_function_passes(ir, c.step, "sroa");
+    c.frame_bytes = zli_align(c.frame_bytes, zli_max(c.frame_alignment, 1));
     c.region_count = cut.count;
     c.has_variables = !stops && variable_count;
     return c;
@@ -145,14 +155,25 @@ static value run_thread(builder *ir, const driver *d, value region, value number
     return state;
 }
 
+static int64_t threads_in_step(const builder *ir, int axis) {
+    return axis || !ir->cpu_lanes ? 1 : ir->cpu_lanes;
+}
+
+static value steps_along(builder *ir, int axis) {
+    int64_t threads = threads_in_step(ir, axis);
+    value padded = ir_add(ir, zli_ir_id(ir, ID_BLOCK_SIZE + axis), ir_i32(ir, threads - 1));
+    return ir_udiv(ir, padded, ir_i32(ir, threads));
+}
+
 static void run_threads(builder *ir, const driver *d, value region) {
     ir_store(ir, ir_i32(ir, WAIT_EXITED), d->next);
     ir_loop loops[3];
     value number = ir_i32(ir, 0);
     for (int axis = 2; axis >= 0; axis--) {
-        value size = zli_ir_id(ir, ID_BLOCK_SIZE + axis);
+        value size = steps_along(ir, axis);
         loops[axis] = ir_begin_loop(ir, (value[]){ir_i32(ir, 0)}, 1);
-        ir_store(ir, loops[axis].carried[0],
+        ir_store(ir,
+                 LLVMBuildNSWMul(ir->at, loops[axis].carried[0], ir_i32(ir, threads_in_step(ir, axis)), ""),
                  ir_offset(ir, THREAD_FIELD(ir, id), ir_i32(ir, 4 * (int64_t)axis)));
         number =
             LLVMBuildNSWAdd(ir->at, LLVMBuildNSWMul(ir->at, number, size, ""), loops[axis].carried[0], "");
@@ -162,9 +183,9 @@ static void run_threads(builder *ir, const driver *d, value region) {
     for (int axis = 0; axis < 3; axis++) {
         value following = LLVMBuildNSWAdd(ir->at, loops[axis].carried[0], ir_i32(ir, 1), "");
         block last = ir_here(ir);
-        ir_repeat_while(ir, &loops[axis], ir_slt(ir, following, zli_ir_id(ir, ID_BLOCK_SIZE + axis)),
-                        &following);
-        if (axis == 0 && !d->c->has_variables) mark_parallel(ir, LLVMGetBasicBlockTerminator(last), call);
+        ir_repeat_while(ir, &loops[axis], ir_slt(ir, following, steps_along(ir, axis)), &following);
+        if (axis == 0 && !d->c->has_variables && !ir->cpu_lanes)
+            mark_parallel(ir, LLVMGetBasicBlockTerminator(last), call);
     }
 }
 
@@ -184,7 +205,8 @@ static void stop_after_failure(builder *ir, value earlier_failure) {
 
 static void run_regions(builder *ir, const cutter *c, value frames, bool leaves_early) {
     value padded = ir_add(ir, zli_ir_threads_in_block(ir), ir_i32(ir, 31));
-    driver d = {c, frames, ir_and(ir, padded, ir_i32(ir, -32)), zli_ir_alloca(ir, ir->i32), leaves_early};
+    value stride = ir->cpu_lanes ? ir_i32(ir, (int64_t)c->frame_bytes) : ir_and(ir, padded, ir_i32(ir, -32));
+    driver d = {c, frames, stride, zli_ir_alloca(ir, ir->i32), leaves_early};
     bool has_own_loops = c->region_count <= MAX_LOOPED_REGIONS;
     if (has_own_loops) zli_ir_attribute(ir, c->step, "alwaysinline", NULL);
     block dispatch = zli_ir_block(ir), other = zli_ir_block(ir), done = zli_ir_block(ir);
@@ -240,11 +262,21 @@ static void start_thread(builder *ir, value entry) {
     ir_store(ir, start, THREAD_FIELD(ir, stack_start));
 }
 
+// The device reserves that much for each thread. In a block of unknown size a group may be a single one.
+static uint64_t frame_bytes_per_thread(const builder *ir, const cutter *c) {
+    uint64_t row = ir->options.block[0];
+    if (!ir->cpu_lanes || !row) return c->frame_bytes;
+    return (c->frame_bytes * ((row + ir->cpu_lanes - 1) / ir->cpu_lanes) + row - 1) / row;
+}
+
 void zli_cpu_build_kernel(builder *ir, value body) {
     waiting waits = zli_analyze_waiting(ir, body);
+    if ((!waits.reason || waits.needs_only_warps) && !waits.leaves_early)
+        body = zli_cpu_widen(ir, body, waits.needs_only_warps);
+    if (ir->cpu_lanes) waits.reason = NULL;
     cutter c = build_step(ir, body, &waits);
     ir->entry.slow_path = waits.reason;
-    ir->entry.frame_bytes = (uint32_t)zli_min(c.frame_bytes, UINT32_MAX);
+    ir->entry.frame_bytes = (uint32_t)zli_min(frame_bytes_per_thread(ir, &c), UINT32_MAX);
     value entry =
         zli_add_entry(ir, zli_format(ir, ZLI_CPU_SYMBOL_PREFIX "%s", ir->kernel->name), TYPES(ir->pointer));
     ir_begin(ir, entry);

@@ -161,6 +161,11 @@ static void optimize(builder *ir) {
         LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex,
                                        LLVMGetEnumAttributeKindForName("convergent", strlen("convergent")));
     if (ir->options.unoptimized) return;
+    if (ir->cpu_lanes) {
+        zli_run_passes(ir, "globaldce,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+                           "jump-threading,simplifycfg,loop-mssa(licm),early-cse<memssa>,adce)");
+        return;
+    }
     // No SLP vectoriser: it makes shifts with an unused lane out of range, which LLVM 22 miscompiles for
     // AVX2.
     zli_run_passes(

@@ -1,0 +1,105 @@
+/* Widening: a kernel's body is rewritten to run a group of threads at once, one in each lane of a vector.
+ * A group is a run of threads in one row of the block, and starts at a multiple of its size. */
+#ifndef ZLI_WIDE_H
+#define ZLI_WIDE_H
+
+#include "lower/analysis/divergence.h"
+#include "lower/ir.h"
+#include "lower/primitives.h"
+
+enum {
+    WARP_LANES = 32,
+    MAX_LANES = WARP_LANES,
+    MAX_VALUE_BYTES = 32,
+    MAX_ELEMENTS = MAX_LANES * MAX_VALUE_BYTES
+};
+
+/// How a value changes from each lane to the next.
+typedef struct shape {
+    enum certainty {
+        SHAPE_UNSET,
+        SHAPE_EXACT,  // By `step`, in wrapping arithmetic. Only lane 0's value is computed.
+        SHAPE_LIKELY, // By `step` as a rule. It is a vector, and an access tests it before relying on that.
+        SHAPE_ANY,
+    } certainty;
+    int32_t step;
+} shape;
+
+/// A value that is itself a vector is widened to all of lane 0's elements, then lane 1's, and so on.
+typedef struct widener {
+    builder *ir;
+    unsigned lanes;
+    graph g;
+    divergence parts;
+    zli_map *shapes;
+    zli_map *made;    // From a value of the body to lane 0's if its shape is exact, and else to the vector.
+    value mask;       // The lanes that run the current block. There is at least one.
+    value scratch[3]; // Memory through which single lanes are reached.
+} widener;
+
+// shapes.c
+void zli_find_shapes(widener *w);
+shape zli_lane_shape(const widener *w, value x);
+/// Whether the instruction's result has a fixed step if its operands have, and no narrow integer wraps.
+bool zli_is_linear(value instruction);
+
+static inline bool is_exact(const widener *w, value x) {
+    return zli_lane_shape(w, x).certainty == SHAPE_EXACT;
+}
+static inline bool is_uniform(const widener *w, value x) {
+    return is_exact(w, x) && !zli_lane_shape(w, x).step;
+}
+static inline type wide_type(const widener *w, type of) {
+    return LLVMVectorType(ir_element_type(of), w->lanes * ir_lanes(of));
+}
+static inline value made_of(const widener *w, value x) {
+    value made = zli_recall_pointer(w->made, x);
+    return made ? made : x;
+}
+static inline uint64_t bytes_of(builder *ir, type of) {
+    return LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), of);
+}
+/// A bit for each lane.
+static inline value ir_mask_bits(builder *ir, value mask) {
+    return ir_zext(ir, ir_as_int(ir, mask), ir->i32);
+}
+static inline value ir_lowest_bit(builder *ir, value bits) {
+    return ir_call(ir, "llvm.cttz", VALUES(bits, ir_bool(ir, true)));
+}
+/// Unlike `and`, it hides what lanes that are switched off hold, which may be poison.
+static inline value ir_masked(builder *ir, value mask, value condition) {
+    return ir_select(ir, mask, condition, LLVMConstNull(LLVMTypeOf(mask)));
+}
+
+// wide_values.c
+/// The vector for any value of the body.
+value zli_wide(widener *w, value x);
+/// The vector that starts with `first` and grows by `step`.
+value zli_ramp(widener *w, value first, int64_t step);
+/// Each element `times` times.
+value zli_repeat_each(builder *ir, value vector, unsigned times);
+/// `count` elements: `first`, and then every `spacing`th.
+value zli_take_every(builder *ir, value vector, unsigned first, unsigned spacing, unsigned count);
+/// The reverse: `into`, with those elements replaced.
+value zli_put_every(builder *ir, value into, value vector, unsigned first, unsigned spacing);
+/// The same operation on other operands, without promises that only hold for lanes that run.
+value zli_rebuild(builder *ir, value instruction, value *operands, type result);
+/// What widening costs, in scalar instructions, or 0 if it is not possible. Not for branches.
+unsigned zli_wide_cost(const widener *w, value instruction);
+value zli_widen_instruction(widener *w, value instruction);
+
+// wide_memory.c
+unsigned zli_access_cost(const widener *w, value access);
+value zli_widen_access(widener *w, value access);
+/// Runs the instruction for one lane after another.
+value zli_run_each_lane(widener *w, value instruction);
+enum { EACH_LANE_COST = 10 }; // A gather takes no less than a loop does: some four cycles a lane.
+
+// wide_warp.c
+static inline bool is_warp_primitive(value instruction) {
+    primitive called = zli_primitive_of(instruction);
+    return (called >= PRIMITIVE_SHUFFLE && called <= PRIMITIVE_WARP_SYNC) || called == PRIMITIVE_ACTIVE;
+}
+value zli_widen_warp_primitive(widener *w, value call);
+
+#endif

@@ -1,0 +1,166 @@
+// Widens loads and stores: one vector access where the lanes' addresses are in a row, and else one for each.
+#include "lower/loop.h"
+#include "lower/targets/cpu/wide.h"
+
+enum { MAX_SPACING = 4, MAX_TESTED_DEPTH = 6 };
+
+typedef struct access {
+    value instruction, pointer;
+    value stored; // NULL for a load.
+    type of;
+    bool may_be_in_row;
+    unsigned spacing; // From one lane's value to the next one's, in values. 0 if they all use the same.
+} access;
+
+static access describe(const widener *w, value instruction) {
+    bool stores = LLVMIsAStoreInst(instruction);
+    access a = {instruction, LLVMGetOperand(instruction, stores),
+                stores ? LLVMGetOperand(instruction, 0) : NULL};
+    a.of = LLVMTypeOf(stores ? a.stored : instruction);
+    shape address = zli_lane_shape(w, a.pointer);
+    int64_t bytes = (int64_t)bytes_of(w->ir, a.of), most = ir_is_vector(a.of) ? 1 : MAX_SPACING;
+    a.spacing = (unsigned)(address.step / bytes);
+    a.may_be_in_row = address.certainty != SHAPE_ANY && address.step >= 0 && address.step % bytes == 0 &&
+                      a.spacing <= most && (a.spacing || !stores || is_uniform(w, a.stored));
+    return a;
+}
+
+static value lane_of(widener *w, value x, value lane, value spilled) {
+    builder *ir = w->ir;
+    type of = LLVMTypeOf(x);
+    if (spilled) return ir_load(ir, of, LLVMBuildGEP2(ir->at, of, spilled, &lane, 1, ""));
+    if (is_uniform(w, x)) return made_of(w, x);
+    value distance = ir_mul(ir, lane, ir_i32(ir, zli_lane_shape(w, x).step));
+    if (of == ir->pointer) return ir_offset(ir, made_of(w, x), distance);
+    return ir_add(ir, made_of(w, x), ir_resize(ir, distance, of, true));
+}
+
+static value scratch(widener *w, unsigned index) {
+    if (w->scratch[index]) return w->scratch[index];
+    w->scratch[index] = zli_ir_alloca(w->ir, LLVMArrayType2(w->ir->i8, MAX_ELEMENTS));
+    LLVMSetAlignment(w->scratch[index], 64);
+    return w->scratch[index];
+}
+
+static value aligned(value instruction, unsigned alignment) {
+    LLVMSetAlignment(instruction, alignment);
+    return instruction;
+}
+
+value zli_run_each_lane(widener *w, value instruction) {
+    builder *ir = w->ir;
+    unsigned count = (unsigned)LLVMGetNumOperands(instruction);
+    value spilled[2] = {0};
+    for (unsigned i = 0; i < count; i++) {
+        if (is_exact(w, LLVMGetOperand(instruction, i))) continue;
+        spilled[i] = scratch(w, i);
+        aligned(ir_store(ir, made_of(w, LLVMGetOperand(instruction, i)), spilled[i]), 64);
+    }
+    ir_loop loop = ir_begin_loop(ir, (value[]){ir_mask_bits(ir, w->mask)}, 1);
+    value lane = ir_lowest_bit(ir, loop.carried[0]), copy = LLVMInstructionClone(instruction);
+    for (unsigned i = 0; i < count; i++)
+        LLVMSetOperand(copy, i, lane_of(w, LLVMGetOperand(instruction, i), lane, spilled[i]));
+    LLVMInsertIntoBuilder(ir->at, copy);
+    type of = LLVMTypeOf(instruction);
+    bool is_used = LLVMGetFirstUse(instruction);
+    if (is_used) ir_store(ir, copy, LLVMBuildGEP2(ir->at, of, scratch(w, 2), &lane, 1, ""));
+    value left = ir_and(ir, loop.carried[0], ir_sub(ir, loop.carried[0], ir_i32(ir, 1)));
+    ir_repeat_while(ir, &loop, ir_is_nonzero(ir, left), &left);
+    return is_used ? aligned(ir_load(ir, wide_type(w, of), scratch(w, 2)), 64) : NULL;
+}
+
+// `pointers` is one for a row, or a vector of them.
+static value masked_access(builder *ir, type of, value stored, value pointers, value mask) {
+    bool is_row = !ir_is_vector(LLVMTypeOf(pointers));
+    if (stored)
+        return zli_ir_intrinsic(ir, is_row ? "llvm.masked.store" : "llvm.masked.scatter",
+                                TYPES(of, LLVMTypeOf(pointers)), VALUES(stored, pointers, mask));
+    return zli_ir_intrinsic(ir, is_row ? "llvm.masked.load" : "llvm.masked.gather",
+                            TYPES(of, LLVMTypeOf(pointers)), VALUES(pointers, mask, LLVMGetPoison(of)));
+}
+
+static value access_row(widener *w, const access *a, value first) {
+    builder *ir = w->ir;
+    if (!a->spacing && a->stored) return aligned(ir_store(ir, made_of(w, a->stored), first), 1);
+    if (!a->spacing) return zli_ramp(w, aligned(ir_load(ir, a->of, first), 1), 0);
+    value stored = a->stored ? zli_repeat_each(ir, zli_wide(w, a->stored), a->spacing) : NULL;
+    unsigned each = a->spacing * ir_lanes(a->of), count = each * w->lanes;
+    value mask = a->spacing == 1
+                     ? zli_repeat_each(ir, w->mask, each)
+                     : zli_put_every(ir, LLVMConstNull(LLVMVectorType(ir->i1, count)), w->mask, 0, each);
+    value made = masked_access(ir, LLVMVectorType(ir_element_type(a->of), count), stored, first, mask);
+    return stored || a->spacing == 1 ? made : zli_take_every(ir, made, 0, each, w->lanes);
+}
+
+static bool has_instruction(const widener *w, const access *a) {
+    return w->ir->processor.model >= 4 && !ir_is_vector(a->of) && bytes_of(w->ir, a->of) >= 4;
+}
+
+static value access_scattered(widener *w, const access *a) {
+    if (!has_instruction(w, a)) return zli_run_each_lane(w, a->instruction);
+    value stored = a->stored ? zli_wide(w, a->stored) : NULL;
+    return masked_access(w->ir, wide_type(w, a->of), stored, zli_wide(w, a->pointer), w->mask);
+}
+
+static value keeps_step_when_extended(widener *w, value first, int64_t step, bool is_signed) {
+    builder *ir = w->ir;
+    int64_t span = step * (w->lanes - 1);
+    value last = ir_add(ir, first, ir_int_as(first, span));
+    if (span < 0) return is_signed ? ir_slt(ir, last, first) : ir_ult(ir, last, first);
+    return is_signed ? ir_sge(ir, last, first) : ir_uge(ir, last, first);
+}
+
+// Gives lane 0's `x`, and adds to `*holds` that the lanes which run are at its likely step from there.
+static value test_shape(widener *w, value x, value *holds, unsigned depth) {
+    builder *ir = w->ir;
+    if (is_exact(w, x)) return made_of(w, x);
+    if (depth > MAX_TESTED_DEPTH || !zli_is_linear(x)) {
+        value first = LLVMBuildFreeze(ir->at, ir_extract(ir, made_of(w, x), 0), "");
+        value differs = ir_ne(ir, made_of(w, x), zli_ramp(w, first, zli_lane_shape(w, x).step));
+        value wrong_lanes = ir_as_int(ir, ir_masked(ir, w->mask, differs));
+        *holds = ir_and(ir, *holds, ir_is_zero(ir, wrong_lanes));
+        return first;
+    }
+    value operands[2] = {0};
+    unsigned count = (unsigned)LLVMGetNumOperands(x);
+    for (unsigned i = 0; i < count; i++) operands[i] = test_shape(w, LLVMGetOperand(x, i), holds, depth + 1);
+    value last = LLVMGetOperand(x, count - 1);
+    if (LLVMTypeOf(last) != ir->pointer && bytes_of(ir, LLVMTypeOf(last)) < bytes_of(ir, LLVMTypeOf(x))) {
+        bool is_signed = LLVMIsASExtInst(x) || LLVMIsAGetElementPtrInst(x);
+        value keeps =
+            keeps_step_when_extended(w, operands[count - 1], zli_lane_shape(w, last).step, is_signed);
+        *holds = ir_and(ir, *holds, keeps);
+    }
+    return zli_rebuild(ir, x, operands, LLVMTypeOf(x));
+}
+
+value zli_widen_access(widener *w, value instruction) {
+    builder *ir = w->ir;
+    access a = describe(w, instruction);
+    if (!a.may_be_in_row) return access_scattered(w, &a);
+    if (is_exact(w, a.pointer)) return access_row(w, &a, made_of(w, a.pointer));
+    value holds = ir_bool(ir, true), first = test_shape(w, a.pointer, &holds, 0);
+    block ways[] = {zli_ir_block(ir), zli_ir_block(ir)}, after = zli_ir_block(ir);
+    value branch = LLVMBuildCondBr(ir->at, holds, ways[0], ways[1]), results[2];
+    value weights[] = {LLVMMDStringInContext(ir->context, "branch_weights", 14), ir_i32(ir, 15),
+                       ir_i32(ir, 1)};
+    LLVMSetMetadata(branch, zli_ir_metadata_kind(ir, "prof"), LLVMMDNodeInContext(ir->context, weights, 3));
+    for (int i = 0; i < 2; i++) {
+        ir_move_to(ir, ways[i]);
+        results[i] = i ? access_scattered(w, &a) : access_row(w, &a, first);
+        ways[i] = ir_here(ir);
+        ir_jump(ir, after);
+    }
+    ir_move_to(ir, after);
+    if (!LLVMGetFirstUse(instruction)) return NULL;
+    value loaded = LLVMBuildPhi(ir->at, wide_type(w, a.of), "");
+    LLVMAddIncoming(loaded, results, ways, 2);
+    return loaded;
+}
+
+unsigned zli_access_cost(const widener *w, value instruction) {
+    access a = describe(w, instruction);
+    if (a.of == w->ir->i1) return 0; // A vector of them is packed, in memory too.
+    if (a.may_be_in_row) return 2 + 2 * a.spacing * ir_lanes(a.of);
+    return EACH_LANE_COST * w->lanes;
+}
