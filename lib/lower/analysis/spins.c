@@ -34,11 +34,22 @@ static bool expects_latest(value swap, const node *header) {
            LLVMGetOperand(expected, 0) == LLVMGetOperand(swap, 0);
 }
 
-// Whether `condition` being `truth` means that such a swap has failed.
+// A floating-point atomic max: it goes round only while what it found differs from what it writes.
+static bool means_unequal(value comparison, bool truth, const node *header) {
+    bool holds_if_equal = LLVMGetFCmpPredicate(comparison) & LLVMRealOEQ;
+    for (unsigned i = 0; i < 2 && holds_if_equal != truth; i++) {
+        value swap = swap_of(LLVMGetOperand(comparison, i), 0);
+        if (swap && without_casts(LLVMGetOperand(swap, 2)) == without_casts(LLVMGetOperand(comparison, 1 - i))) return expects_latest(swap, header);
+    }
+    return false;
+}
+
+// Whether `condition` being `truth` means that such a swap has failed, or that the next one ends the loop.
 static bool means_failure(value condition, bool truth, const node *header, int depth) {
     if (!LLVMIsAInstruction(condition) || depth > 4) return false;
     if (swap_of(condition, 1)) return !truth && expects_latest(swap_of(condition, 1), header);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(condition);
+    if (opcode == LLVMFCmp) return means_unequal(condition, truth, header);
     if (opcode != LLVMICmp && !LLVMIsABinaryOperator(condition)) return false;
     for (unsigned i = 0; i < 2; i++) {
         value one = LLVMGetOperand(condition, i), other = LLVMGetOperand(condition, 1 - i),

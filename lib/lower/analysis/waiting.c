@@ -123,8 +123,7 @@ static bool is_complete(const survey *s, value call) {
            is_mask_of_branch(members, home);
 }
 
-// Calls meet only if they are of one kind and have the same mask. A mask of the active lanes waits for
-// nobody.
+// Calls meet only if they are of one kind and have the same mask.
 static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
     value *left = zli_allocate(s->ir, s->counts[kind], sizeof(value)),
           *same = zli_allocate(s->ir, s->counts[kind], sizeof(value));
