@@ -29,6 +29,18 @@ static const format *find_format(const char *name) {
     return NULL;
 }
 
+// Without --emit, the ending of the output's name decides.
+static const char *implied_format(const command_line *line) {
+    static const char *const endings[][2] = {
+        {".hsaco", "hsaco"}, {".co", "hsaco"}, {".s", "asm"}, {".ll", "llvm"}, {".bc", "bitcode"}};
+    const char *ending =
+        has_option(line, OPTION_OUTPUT) ? strrchr(option_value(line, OPTION_OUTPUT), '.') : NULL;
+    if (ending && !strcmp(ending, ".ptx")) return has_option(line, OPTION_TARGET) ? "asm" : "ptx";
+    for (size_t i = 0; ending && i < COUNT(endings); i++)
+        if (!strcmp(ending, endings[i][0])) return endings[i][1];
+    return "code";
+}
+
 // As a C compiler does: the first file's name with a new ending, in the working folder.
 static char *choose_path(const command_line *line, const format *chosen) {
     if (has_option(line, OPTION_OUTPUT)) return format_text("%s", option_value(line, OPTION_OUTPUT));
@@ -104,7 +116,7 @@ static bool compile_to(const command_line *line, const format *chosen) {
 
 static bool compile(const command_line *line) {
     const format *chosen =
-        has_option(line, OPTION_EMIT) ? find_format(option_value(line, OPTION_EMIT)) : formats;
+        find_format(has_option(line, OPTION_EMIT) ? option_value(line, OPTION_EMIT) : implied_format(line));
     if (chosen && chosen->kind == PTX && has_option(line, OPTION_TARGET))
         return fail_usage(
             "--emit ptx gives the PTX before lowering; for lowered PTX use --target sm_80 --emit asm");

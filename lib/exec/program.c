@@ -1,6 +1,7 @@
 // Loading programs, and finding their kernels and variables by name.
 #include "exec/program.h"
 
+#include "support/environment.h"
 #include "support/memory.h"
 #include "support/suggest.h"
 
@@ -70,9 +71,21 @@ zl_status zli_program_create(zl_device *device, const zl_code *code, const zli_c
     return status;
 }
 
+static bool has_unchecked_cpu_code(const zl_code *code) {
+    for (const zli_object *each = code->objects; each && each < code->objects + code->object_count; each++)
+        for (uint32_t i = 0; strcmp(each->target, "cpu") == 0 && i < each->entry_count; i++)
+            if (!(each->entries[i].needs & ZLI_NEEDS_ALLOCATIONS)) return true;
+    return false;
+}
+
 zl_status zl_program_load(zl_device *device, const zl_code *code, zl_program **program, zl_error **error) {
     if (program) *program = NULL;
     if (!device || !code || !program) return zli_null("the device, the code or the output", error);
+    if (device->info.kind == ZL_DEVICE_CPU && zli_wants_checks() && has_unchecked_cpu_code(code))
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_UNSUPPORTED,
+                                 "ZL_CHECK is set, but this code was lowered without checks"),
+                        "lower it again in checked mode (zl compile --checked), or unset ZL_CHECK");
     return zli_program_create(device, code, &(zli_compiler){0}, program, error);
 }
 

@@ -1,6 +1,7 @@
 #include "jit/unit.h"
 
 #include "code/cache.h"
+#include "support/environment.h"
 #include "support/log.h"
 
 #include <stdlib.h>
@@ -10,9 +11,8 @@ static const uint32_t any_block[3];
 
 zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_options *options, bool cached,
                         zl_error **error) {
-    const char *target = options->target && *options->target ? options->target : "cpu",
-               *check = getenv("ZL_CHECK");
-    bool checked = options->checked || (check && *check && strcmp(check, "0") != 0);
+    const char *target = options->target && *options->target ? options->target : "cpu";
+    bool checked = options->checked || zli_wants_checks();
     *unit = (zli_unit){.module = zli_module_retain(module),
                        .options = {sizeof *options, target, .wave_size = options->wave_size,
                                    .unoptimized = options->unoptimized,

@@ -62,7 +62,6 @@ void zli_ir_check_access(builder *ir, zli_space space, value pointer, value size
     for (unsigned i = 0;
          ir->instruction->mnemonic->space == SPACE_PARAM && i < ir->instruction->operand_count; i++)
         if (ir->instruction->operands[i].kind == OPERAND_LOCAL) return;
-    zli_need(ir, ZLI_NEEDS_FAILURE | ZLI_NEEDS_ALLOCATIONS, "checked mode");
     zli_location at = zli_current_location(ir);
     value flags = ir_i32(ir, spaces[space] | (writes ? CHECK_WRITE : 0));
     size = ir_resize(ir, size, ir->i32, false);

@@ -4,6 +4,7 @@
 #include "lower/pipeline.h"
 #include "lower/plan.h"
 #include "lower/target.h"
+#include "support/environment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,8 +46,7 @@ zl_status zli_make_request(const zl_module *module, const zl_lower_options *opti
     if (!status && made->options.kernel) status = find_kernel(module, made->options.kernel, &kernel, error);
     if (status) return status;
     if (made->processor.target->family == FAMILY_CPU) {
-        const char *check = getenv("ZL_CHECK");
-        made->options.checked |= check && *check && strcmp(check, "0") != 0;
+        made->options.checked |= zli_wants_checks();
     } else if (made->options.checked) {
         status = zli_fail(error, ZL_ERROR_UNSUPPORTED, "checked mode needs the CPU, and the target is %s",
                           made->processor.name);

@@ -117,6 +117,7 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     ir->kernel = kernel;
     ir->entry.kernel = index;
     settle_block(ir);
+    if (ir->options.checked) zli_need(ir, ZLI_NEEDS_FAILURE | ZLI_NEEDS_ALLOCATIONS, "checked mode");
     zli_plan(ir);
     zli_start_llvm(ir);
     zli_create_module(ir);

@@ -108,6 +108,17 @@ def test_formats(target, emit, part):
     assert part in Path("out").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("name", "target", "part"),
+    [("k.hsaco", "gfx1100", b"saxpy.kd"), ("k.ll", "cpu", b"\ndefine "), ("k.ptx", "sm_80", b".entry saxpy")],
+)
+def test_the_ending_of_the_output_chooses_the_format(name, target, part):
+    zl("compile", SAXPY, "--target", target, "-o", name)
+    zl("compile", SAXPY, "--target", target, "-o", "saved")
+    assert part in Path(name).read_bytes()
+    assert Path(name).read_bytes()[:4] != Path("saved").read_bytes()[:4]
+
+
 def test_defaults_are_this_machine_and_the_file_name():
     assert "wrote saxpy.zlc" in zl("compile", SAXPY, **device("gfx1030")).stderr
     assert [each["target"] for each in inspect("saxpy.zlc")["objects"]] == ["gfx1030"]

@@ -160,6 +160,14 @@ def test_a_wild_address_is_explained():
     assert "--checked" in refusal("run", SAXPY, "-n1", "1", "2", "0", "0")
 
 
+def test_code_without_checks_is_not_run_as_if_it_had_them():
+    zl("compile", SAXPY, "-o", "plain.zlc")
+    zl("compile", SAXPY, "--checked", "-o", "checked.zlc")
+    arguments = "-n9", "9", "2", "f32:8", "f32:8"
+    assert "without checks" in refusal("run", "plain.zlc", *arguments, ZL_CHECK="1")
+    assert "out-of-bounds" in refusal("run", "checked.zlc", *arguments, ZL_CHECK="1")
+
+
 def test_checked_mode_finds_an_overrun():
     assert "thread" in refusal("run", SAXPY, "--checked", "-n9", "9", "2", "f32:8", "f32:8")
 
