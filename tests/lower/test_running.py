@@ -140,6 +140,29 @@ def test_lockstep_holds_for_lanes_that_skip_a_round():
     assert run(module(body), [1] * 32) == [2 ** bin(t).count("1") for t in range(32)]
 
 
+POLLS = {
+    "plain load and fence": "ld.shared.u32 %x, [flag]; membar.cta;",
+    "ld.cg": "ld.global.cg.u32 %x, [%data+380];",
+    "ld.cv": "ld.global.cv.u32 %x, [%data+380];",
+    "atomic add of 0": "atom.shared.add.u32 %x, [flag], 0;",
+}
+
+
+@pytest.mark.parametrize("poll", POLLS)
+def test_the_first_thread_can_wait_for_the_last(poll):
+    body = f""".shared .b32 flag; st.shared.u32 [flag], 0; bar.sync 0; setp.eq.u32 %p0, %t, 0; @!%p0 bra SET;
+    L: {POLLS[poll]} setp.eq.u32 %p1, %x, 0; @%p1 bra L;
+    SET: setp.eq.u32 %p0, %t, 95; @%p0 mov.u32 %x, 7; @%p0 st.shared.u32 [flag], 7;"""
+    assert run(module(body), [0] * 96) == [7] + [0] * 94 + [7]
+
+
+def test_a_lock_that_is_taken_by_counting():
+    body = """L: atom.global.add.u32 %r0, [lock], 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra L;
+    ld.volatile.global.u32 %r0, [count]; add.u32 %r0, %r0, %x; st.volatile.global.u32 [count], %r0; membar.gl;
+    atom.global.exch.b32 %r0, [lock], 0; bar.sync 0; ld.volatile.global.u32 %x, [count];"""
+    assert run(module(body, ".global .b32 lock, count;"), [2] * 40) == [80] * 40
+
+
 def test_a_thread_that_waits_for_a_failed_one_does_not_hang():
     body = "setp.eq.u32 %p0, %t, 70; @%p0 trap; L: ld.volatile.global.u32 %x, [flag]; setp.eq.u32 %p0, %x, 0; @%p0 bra L;"
     with pytest.raises(zl.KernelTrapError, match=r"\(70, 0, 0\)"):

@@ -2,11 +2,27 @@
 #include "lower/analysis/spins.h"
 
 #include "lower/ir.h"
+#include "lower/target.h"
 
-bool zli_is_poll(value instruction) {
+static bool is_poll(value instruction) {
     if (LLVMIsALoadInst(instruction)) return LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
     return (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction)) &&
            LLVMGetFirstUse(instruction);
+}
+
+static bool is_fence(builder *ir, value instruction) {
+    if (!LLVMIsAFenceInst(instruction)) return false;
+    return ir->target->family != FAMILY_AMDGPU ||
+           LLVMGetAtomicSyncScopeID(instruction) != zli_ir_scope(ir, SCOPE_WARP);
+}
+
+static bool has_mark(builder *ir, value instruction, const char *kind) {
+    return LLVMHasMetadata(instruction) && LLVMGetMetadata(instruction, zli_ir_metadata_kind(ir, kind));
+}
+
+bool zli_may_poll(builder *ir, value instruction) {
+    return is_poll(instruction) || is_fence(ir, instruction) ||
+           (LLVMIsALoadInst(instruction) && has_mark(ir, instruction, ZLI_UNCACHED));
 }
 
 static value without_casts(value x) {
@@ -39,7 +55,9 @@ static bool means_unequal(value comparison, bool truth, const node *header) {
     bool holds_if_equal = LLVMGetFCmpPredicate(comparison) & LLVMRealOEQ;
     for (unsigned i = 0; i < 2 && holds_if_equal != truth; i++) {
         value swap = swap_of(LLVMGetOperand(comparison, i), 0);
-        if (swap && without_casts(LLVMGetOperand(swap, 2)) == without_casts(LLVMGetOperand(comparison, 1 - i))) return expects_latest(swap, header);
+        if (swap &&
+            without_casts(LLVMGetOperand(swap, 2)) == without_casts(LLVMGetOperand(comparison, 1 - i)))
+            return expects_latest(swap, header);
     }
     return false;
 }
@@ -78,11 +96,18 @@ static bool is_lock_free(const graph *g, const node *header) {
     return false;
 }
 
-// A work queue's counter: the loop's only atomic change, which it never takes back.
+// A work queue's counter: the loop works with the number, tests it against a bound, and never takes it back.
 static bool is_ticket(value poll, const node *header) {
     if (!LLVMIsAAtomicRMWInst(poll) || LLVMGetAtomicRMWBinOp(poll) != LLVMAtomicRMWBinOpAdd) return false;
     value step = LLVMGetOperand(poll, 1);
     if (!LLVMIsAConstantInt(step) || LLVMConstIntGetSExtValue(step) <= 0) return false;
+    bool is_used = false;
+    EACH_USE(use, poll) {
+        LLVMIntPredicate test = LLVMGetICmpPredicate(LLVMGetUser(use)); // 0 if it is no comparison.
+        if (test == LLVMIntEQ || test == LLVMIntNE) return false;
+        is_used |= !test;
+    }
+    if (!is_used) return false;
     for (size_t i = 0; i < header->member_count; i++) {
         EACH_INSTRUCTION(other, header->members[i]->block) {
             if (other == poll || !LLVMIsAAtomicRMWInst(other)) continue;
@@ -142,16 +167,40 @@ static void include_stores(slice *s) {
             if (LLVMIsAStoreInst(each)) include(s, each);
 }
 
+static bool is_invariant(const graph *g, value x, const node *header, int depth) {
+    if (!zli_is_defined_in(g, x, header)) return true;
+    primitive called = zli_primitive_of(x);
+    if (called) return called <= PRIMITIVE_POINTER;
+    if (depth > 8 || LLVMIsAPHINode(x) || LLVMIsACallInst(x) || is_poll(x)) return false;
+    for (int i = 0; i < LLVMGetNumOperands(x); i++)
+        if (!is_invariant(g, LLVMGetOperand(x, (unsigned)i), header, depth + 1)) return false;
+    return true;
+}
+
+// Code from before the memory model rereads one address with ld.cg, or with a plain load and a fence.
+static bool is_weak_poll(builder *ir, const slice *s, value instruction, bool has_fence) {
+    if (!LLVMIsALoadInst(instruction) || may_read_stack(instruction) ||
+        has_mark(ir, instruction, "invariant.load"))
+        return false;
+    return (has_fence || has_mark(ir, instruction, ZLI_UNCACHED)) &&
+           is_invariant(s->g, LLVMGetOperand(instruction, 0), s->header, 0);
+}
+
 bool zli_is_spin(builder *ir, const graph *g, const node *header) {
-    bool polls = false, has_stores = false;
-    for (size_t i = 0; i < header->member_count && !polls; i++)
-        EACH_INSTRUCTION(each, header->members[i]->block) polls |= zli_is_poll(each);
+    bool polls = false, has_fence = false, has_stores = false, spins = false;
+    for (size_t i = 0; i < header->member_count; i++) {
+        EACH_INSTRUCTION(each, header->members[i]->block) {
+            polls |= zli_may_poll(ir, each);
+            has_fence |= is_fence(ir, each);
+        }
+    }
     if (!polls || is_lock_free(g, header)) return false;
     slice s = {.ir = ir, .g = g, .header = header, .seen = zli_new_map(ir)};
     include_exits(&s);
     for (size_t i = 0; i < s.count; i++) {
         value each = s.items[i];
-        if (zli_is_poll(each) && !is_ticket(each, header)) return true;
+        if (is_weak_poll(ir, &s, each, has_fence)) LLVMSetVolatile(each, true);
+        spins |= is_poll(each) && !is_ticket(each, header);
         for (int k = 0; k < LLVMGetNumOperands(each); k++) include(&s, LLVMGetOperand(each, (unsigned)k));
         const node *home = zli_node_of(g, LLVMGetInstructionParent(each));
         if (LLVMIsAPHINode(each) && home != header) include_branches(&s, home->dominator, home);
@@ -160,5 +209,5 @@ bool zli_is_spin(builder *ir, const graph *g, const node *header) {
             has_stores = true;
         }
     }
-    return false;
+    return spins;
 }

@@ -4,10 +4,14 @@
 
 #include "lower/analysis/graph.h"
 
-/// Whether an instruction reads memory that another thread may be writing.
-bool zli_is_poll(value instruction);
+/// The metadata of a load that PTX sends past the first cache.
+#define ZLI_UNCACHED "zl.uncached"
 
-/// Whether a thread may stay in the loop until some other thread has had its turn.
+/// Whether an instruction can be the sign of a loop that waits.
+bool zli_may_poll(builder *ir, value instruction);
+
+/// Whether a thread may stay in the loop until some other thread has had its turn. Weak loads that the loop
+/// polls with are made volatile.
 bool zli_is_spin(builder *ir, const graph *g, const node *header);
 
 #endif

@@ -1,5 +1,6 @@
 // Loads, stores, fences, cache hints and cp.async.
 #include "lower/instructions/memory.h"
+#include "lower/analysis/spins.h"
 
 #include "lower/address.h"
 #include "lower/instructions/lowerings.h"
@@ -91,6 +92,7 @@ static value load(builder *ir, operands *op) {
 
 void zli_lower_ld(builder *ir, operands *op) {
     value loaded = load(ir, op);
+    if (op_has(op, MOD_CG)) zli_ir_mark(ir, loaded, ZLI_UNCACHED);
     if (op->space == SPACE_CONST || op->space == SPACE_PARAM) zli_ir_mark(ir, loaded, "invariant.load");
 }
 

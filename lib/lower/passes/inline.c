@@ -28,7 +28,7 @@ static void mark_functions(inliner *in) {
             EACH_INSTRUCTION(each, b) {
                 primitive kind = zli_primitive_of(each);
                 if (kind >= PRIMITIVE_SHUFFLE) mark(in, function, kind == PRIMITIVE_LOCKSTEP ? POLLS : WAITS);
-                if (zli_is_poll(each)) mark(in, function, POLLS);
+                if (zli_may_poll(in->ir, each)) mark(in, function, POLLS);
             }
         }
     }
