@@ -79,7 +79,7 @@ struct part { // Of a wave.
 extern "C" __attribute__((global)) void product(int n, int k, const half *__restrict__ a,
                                                 const half *__restrict__ b, float *__restrict__ c) {
   __attribute__((shared, aligned(16))) tile a_tile, b_tile;
-  using chunk = vector<unsigned, 4>;
+  struct alignas(16) chunk { unsigned words[4]; };
   int row = THREAD / 4, column = THREAD % 4 * 8;
   a += (BLOCK(y) * SIDE + row) * k + column;
   b += (BLOCK(x) * SIDE + row) * k + column;

@@ -49,6 +49,7 @@ typedef struct builder {
     LLVMModuleRef module;
     LLVMBuilderRef at, at_entry;
     LLVMTargetMachineRef machine;
+    bool is_brief; // The machine leaves out its optional passes.
     type none, i1, i8, i16, i32, i64, i128, f16, f32, f64, pointer; // `pointer` is generic.
 
     struct translation *translation;    // The function being translated.

@@ -12,7 +12,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pooled {
     LLVMTargetMachineRef machine;
     processor processor;
-    bool unoptimized;
+    bool is_brief;
 } pool[POOL_SIZE];
 
 static void lock_pool(void) { pthread_mutex_lock(&lock); }
@@ -36,7 +36,7 @@ LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name,
         LLVMDisposeMessage(message);
         zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "this LLVM was built without the target %s", ir->target->triple);
     }
-    LLVMCodeGenOptLevel level = ir->options.unoptimized ? LLVMCodeGenLevelLess : LLVMCodeGenLevelDefault;
+    LLVMCodeGenOptLevel level = ir->is_brief ? LLVMCodeGenLevelLess : LLVMCodeGenLevelDefault;
     return LLVMCreateTargetMachine(found, ir->target->triple, processor_name, features, level, LLVMRelocPIC,
                                    LLVMCodeModelDefault);
 }
@@ -44,13 +44,17 @@ LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name,
 static bool suits(const struct pooled *idle, const builder *ir) {
     return idle->machine && strcmp(idle->processor.name, ir->processor.name) == 0 &&
            idle->processor.model == ir->processor.model &&
-           idle->processor.wave_size == ir->processor.wave_size &&
-           idle->unoptimized == ir->options.unoptimized;
+           idle->processor.wave_size == ir->processor.wave_size && idle->is_brief == ir->is_brief;
 }
 
 void zli_take_machine(builder *ir) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialize);
+    bool is_brief =
+        ir->options.unoptimized || (ir->target->wants_brief_backend && ir->target->wants_brief_backend(ir));
+    if (ir->machine && ir->is_brief == is_brief) return;
+    zli_return_machine(ir);
+    ir->is_brief = is_brief;
     lock_pool();
     for (size_t i = 0; i < POOL_SIZE && !ir->machine; i++) {
         if (!suits(&pool[i], ir)) continue;
@@ -64,7 +68,7 @@ void zli_take_machine(builder *ir) {
 // NVPTX's machine keeps every name that it has printed, so it would grow without end.
 void zli_return_machine(builder *ir) {
     static size_t oldest;
-    struct pooled dropped = {ir->machine, ir->processor, ir->options.unoptimized};
+    struct pooled dropped = {ir->machine, ir->processor, ir->is_brief};
     if (ir->machine && ir->target->family != FAMILY_NVPTX) {
         lock_pool();
         size_t place = 0;

@@ -4,6 +4,7 @@
 
 #include "lower/builder.h"
 
+/// A second call changes the machine, if the module has come to need another.
 void zli_take_machine(builder *ir);
 void zli_return_machine(builder *ir);
 

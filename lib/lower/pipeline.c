@@ -151,6 +151,7 @@ LLVMModuleRef zli_read_module(builder *ir, const void *data, size_t size) {
 }
 
 void zli_compile_module(builder *ir, zli_entry *entries, size_t count) {
+    zli_take_machine(ir);
     bool is_text = !entries || ir->target->family == FAMILY_NVPTX;
     LLVMMemoryBufferRef buffer;
     char *message = NULL;

@@ -35,6 +35,8 @@ typedef struct target { // One const instance a target.
     /// Turns what LLVM emitted into what a device loads, in ir->output, and fills in the entries' resources.
     void (*finish)(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count);
 
+    /// Optional: whether code generation should leave out its optional passes. There may be no module yet.
+    bool (*wants_brief_backend)(builder *ir);
     /// Optional: the hardware for matrix products of this type, or NULL.
     const struct matrix_unit *(*matrix_unit)(builder *ir, zli_type element);
     /// Optional, for speed only. False: use the row's lowering.

@@ -8,6 +8,10 @@
 value zli_amdgpu_resolve(builder *ir, primitive which, value call);
 /// The i32 `x` of a lane of this warp.
 value zli_amdgpu_shuffle(builder *ir, value x, value from_lane);
+/// The same where the whole warp is known to be there, which zli_amdgpu_has_whole_warp then tells of an
+/// exchange through the LDS unit.
+value zli_amdgpu_peek(builder *ir, value x, value from_lane);
+bool zli_amdgpu_has_whole_warp(value instruction);
 /// This lane's number in the wave.
 value zli_amdgpu_lane(builder *ir);
 void zli_amdgpu_barrier(builder *ir);

@@ -102,7 +102,7 @@ value zli_amdgpu_resolve(builder *ir, primitive which, value call) {
             ir_i64(ir, ir_constant_argument(call, 0) ? STEADY_TICK_NANOSECONDS : STEADY_TICK_CYCLES));
     }
     case PRIMITIVE_SLEEP: return ir_call_plain(ir, "llvm.amdgcn.s.sleep", VALUES(ir_i32(ir, 1)));
-    case PRIMITIVE_PEEK: return zli_amdgpu_shuffle(ir, ir_argument(call, 0), ir_argument(call, 2));
+    case PRIMITIVE_PEEK: return zli_amdgpu_peek(ir, ir_argument(call, 0), ir_argument(call, 2));
     case PRIMITIVE_SHUFFLE: return zli_amdgpu_shuffle(ir, ir_argument(call, 1), ir_argument(call, 2));
     case PRIMITIVE_BALLOT:
         return ir_and(ir, ballot(ir, ir_is_nonzero(ir, ir_argument(call, 1))), ir_argument(call, 0));

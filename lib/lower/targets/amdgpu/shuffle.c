@@ -106,3 +106,20 @@ value zli_amdgpu_shuffle(builder *ir, value x, value from_lane) {
         from_lane = ir_or(ir, from_lane, ir_and(ir, zli_amdgpu_lane(ir), ir_i32(ir, 32)));
     return ir_call_plain(ir, "llvm.amdgcn.ds.bpermute", VALUES(ir_shl(ir, from_lane, ir_i32(ir, 2)), x));
 }
+
+static const char whole_warp[] = "zl-whole-warp";
+
+value zli_amdgpu_peek(builder *ir, value x, value from_lane) {
+    value result = zli_amdgpu_shuffle(ir, x, from_lane);
+    if (result != x && ir_calls(result, "llvm.amdgcn.ds."))
+        LLVMAddCallSiteAttribute(
+            result, LLVMAttributeFunctionIndex,
+            LLVMCreateStringAttribute(ir->context, whole_warp, strlen(whole_warp), "", 0));
+    return result;
+}
+
+bool zli_amdgpu_has_whole_warp(value instruction) {
+    return LLVMIsACallInst(instruction) &&
+           LLVMGetCallSiteStringAttribute(instruction, LLVMAttributeFunctionIndex, whole_warp,
+                                          strlen(whole_warp));
+}

@@ -163,5 +163,6 @@ const target zli_amdgpu_target = {
     .prepare_function = prepare_function,
     .optimize = optimize,
     .finish = finish,
+    .wants_brief_backend = zli_amdgpu_wants_brief_backend,
     .matrix_unit = zli_amdgpu_matrix_unit,
 };

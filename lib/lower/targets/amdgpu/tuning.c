@@ -4,6 +4,7 @@
 #include "lower/passes/passes.h"
 
 enum { WORTH_PACKING = 24 }; // Operations in one block. Pairing fewer costs more moves than it saves.
+enum { MOST_FOR_FULL_BACKEND = 1200 }; // Instructions.
 
 static bool has_packed_f32(const builder *ir) {
     unsigned model = ir->processor.model;
@@ -26,33 +27,32 @@ static bool is_worth_packing(builder *ir, value function) {
     return false;
 }
 
-// A word that is aligned for more than itself may be the first of several.
-static bool loads_shared_words(builder *ir, value function) {
-    EACH_BLOCK(b, function) {
-        EACH_INSTRUCTION(each, b) {
-            if (!LLVMIsALoadInst(each) ||
-                LLVMTypeOf(LLVMGetOperand(each, 0)) != zli_ir_pointer_type(ir, SPACE_SHARED))
-                continue;
-            if (LLVMGetAlignment(each) >
-                LLVMStoreSizeOfType(LLVMGetModuleDataLayout(ir->module), LLVMTypeOf(each)))
-                return true;
-        }
-    }
-    return false;
-}
-
 void zli_amdgpu_tune(builder *ir, value function) {
     if (has_packed_f32(ir) && is_worth_packing(ir, function))
         zli_run_function_passes(ir, function, "slp-vectorizer");
+    zli_run_function_passes(ir, function, "loop-mssa(licm)");
     graph g = zli_build_graph(ir, function);
     if (LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv) {
         zli_amdgpu_narrow_barriers(ir, &g);
         zli_amdgpu_gather_arguments(ir, function);
     }
-    // The back end has this pass too, but by then it has given each shared access an address of its own.
-    if (loads_shared_words(ir, function)) zli_run_function_passes(ir, function, "dce,load-store-vectorizer");
-    zli_amdgpu_shape_addresses(ir, function);
+    zli_amdgpu_hoist_exchanges(ir, &g);
     zli_amdgpu_orient_branches(ir, &g);
     zli_amdgpu_shorten_logic(ir, function);
-    zli_run_function_passes(ir, function, "dce");
+    // The back end may merge accesses too, but by then it has given each shared one an address of its own.
+    zli_run_function_passes(ir, function, "separate-const-offset-from-gep,early-cse,load-store-vectorizer");
+    zli_amdgpu_shape_addresses(ir, function);
+    zli_run_function_passes(ir, function, "early-cse,loop-mssa(licm)");
+}
+
+/* At its default level the back end adds passes whose time grows with the square of a function's size. The
+ * useful ones have run above, but for SDWA, which folds bytes and halves into operands before gfx11. */
+bool zli_amdgpu_wants_brief_backend(builder *ir) {
+    if (ir->processor.model >= 0x1100) return true;
+    if (!ir->module) return false;
+    size_t count = 0;
+    EACH_FUNCTION(function, ir->module)
+        EACH_BLOCK(b, function)
+            EACH_INSTRUCTION(each, b) count++;
+    return count > MOST_FOR_FULL_BACKEND;
 }

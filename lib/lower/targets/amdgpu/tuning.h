@@ -8,10 +8,15 @@
 /// Runs them all. The function must be reducible.
 void zli_amdgpu_tune(builder *ir, value function);
 
+/// Whether the module does better without the back end's optional passes.
+bool zli_amdgpu_wants_brief_backend(builder *ir);
+
 /// Has a kernel read its first arguments all at once.
 void zli_amdgpu_gather_arguments(builder *ir, value kernel);
 /// Puts addresses into the forms that take the fewest instructions.
 void zli_amdgpu_shape_addresses(builder *ir, value function);
+/// Moves exchanges between lanes out of loops, and makes one of those that differ by a constant.
+void zli_amdgpu_hoist_exchanges(builder *ir, const graph *g);
 /// Finds the majority of three words, however it is spelled.
 void zli_amdgpu_shorten_logic(builder *ir, value function);
 /// Makes the conditional part of an `if` the branch's true side.
