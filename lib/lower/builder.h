@@ -58,7 +58,8 @@ typedef struct builder {
     value thread;                       // The current function's zli_thread.
     value carry;                        // The address of its i1 carry flag.
 
-    value barrier_sum; // The shared address at which barriers count, once one does.
+    value barrier_sum;     // The shared address at which barriers count, once one does.
+    value reserved_shared; // Likewise for %reserved_smem_offset_begin.
 
     zli_arena arena;
     owned_map *maps;

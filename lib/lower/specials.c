@@ -3,6 +3,8 @@
 #include "lower/ir.h"
 #include "lower/primitives.h"
 
+enum { RESERVED_BYTES = 1024, RESERVED_PART_BYTES = 512 };
+
 void zli_check_special(builder *ir, const zli_operand *operand) {
     if (operand->index == SPECIAL_GRIDID || operand->index == SPECIAL_CURRENT_GRAPH_EXEC)
         zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "zl does not support %%%s",
@@ -23,6 +25,12 @@ static value environment(builder *ir, int64_t number) {
     zli_need(ir, ZLI_NEEDS_GRID_SYNC, "a grid-wide barrier");
     size_t offset = offsetof(zli_runtime, grid_sync) + (number == 1 ? 4 : 0);
     return ir_load_constant(ir, ir->i32, zli_ir_pointer(ir, POINTER_RUNTIME), offset);
+}
+
+// NVIDIA's driver gives each block 1 KiB of its own, which cooperative groups use for tiles of several warps.
+static value reserved_shared(builder *ir, int64_t offset) {
+    if (!ir->reserved_shared) ir->reserved_shared = zli_ir_reserve_shared(ir, RESERVED_BYTES, 16);
+    return ir_add(ir, ir->reserved_shared, ir_i32(ir, offset));
 }
 
 static value high_half(builder *ir, value x) { return ir_lshr(ir, x, ir_i64(ir, 32)); }
@@ -58,12 +66,16 @@ value zli_read_special(builder *ir, const zli_operand *operand) {
     case SPECIAL_GLOBALTIMER_LO: return zli_ir_clock(ir, true);
     case SPECIAL_GLOBALTIMER_HI: return high_half(ir, zli_ir_clock(ir, true));
     case SPECIAL_ENVREG: return environment(ir, operand->value);
+    case SPECIAL_RESERVED_SMEM_OFFSET_BEGIN: return reserved_shared(ir, 0);
+    case SPECIAL_RESERVED_SMEM_OFFSET: return reserved_shared(ir, operand->value * RESERVED_PART_BYTES);
+    case SPECIAL_RESERVED_SMEM_OFFSET_END:
+    case SPECIAL_RESERVED_SMEM_OFFSET_CAP: return reserved_shared(ir, RESERVED_BYTES);
     case SPECIAL_DYNAMIC_SMEM_SIZE: return zli_ir_id(ir, ID_DYNAMIC_SHARED_BYTES);
     case SPECIAL_TOTAL_SMEM_SIZE:
     case SPECIAL_AGGR_SMEM_SIZE: {
         value fixed = zli_ir_id(ir, ID_STATIC_SHARED_BYTES);
         return ir_add(ir, fixed, zli_ir_id(ir, ID_DYNAMIC_SHARED_BYTES));
     }
-    default: return ir_i64(ir, 0); // The place in the cluster, reserved shared memory, performance counters.
+    default: return ir_i64(ir, 0); // The place in the cluster, and performance counters.
     }
 }

@@ -115,6 +115,13 @@ def test_an_address_may_have_32_bits(space):
     assert run(module(body, table) if space == "const" else module(table + body), [3, 0, 2]) == [8, 5, 7]
 
 
+def test_reserved_shared_memory_is_apart_from_the_kernels_own():
+    body = """.shared .b32 own[72]; mov.u32 %r0, own; mad.lo.u32 %r0, %t, 4, %r0; st.shared.u32 [%r0], %x;
+    mov.u32 %r1, %reserved_smem_offset_1; mad.lo.u32 %r1, %t, 4, %r1; st.shared.u32 [%r1], 1000; bar.sync 0;
+    ld.shared.u32 %r0, [%r0]; ld.shared.u32 %r1, [%r1]; add.u32 %x, %r0, %r1;"""
+    assert run(module(body), THREADS[:72]) == [1000 + t for t in range(72)]
+
+
 def test_a_generic_address_knows_its_space():
     tests = "".join(
         f"isspacep.{space} %p0, %a; @%p0 or.b32 %x, %x, {bit};"
