@@ -48,7 +48,7 @@ static const char *reason(const zl_error *error) {
 CUresult zli_explain(CUcontext context, zl_status status) {
     CUresult result = code_for(status);
     if (status == ZL_ERROR_ASSERT) // As on NVIDIA, this is the kernel's own output, and is always shown.
-        fprintf(stderr, "%s\n", zl_error_message(zli_error));
+        fprintf(stderr, "%s\n", zl_error_text(zli_error));
     else // Clients look for names that may be absent.
         zli_report(status == ZL_ERROR_NOT_FOUND ? ZL_LOG_WARNING : ZL_LOG_ERROR, "%s", reason(zli_error));
     zl_error_free(zli_error);
