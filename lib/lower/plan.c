@@ -134,8 +134,9 @@ static void scan_function(planner *p, size_t position) {
         const zli_instruction *instruction = ir->instruction = &function->instructions[i];
         lowering *lower = zli_lowering_of(instruction);
         if (!lower) {
-            ir->hint =
-                "the module's other kernels can still be used; docs/instructions.md lists what is supported";
+            ir->hint = ir->ptx->architecture >= 90 ? "compile for sm_80, where libraries do without clusters "
+                                                     "and TMA; the module's other kernels work as they are"
+                                                   : "the module's other kernels work as they are";
             zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "zl does not support %s, which the kernel %s uses",
                        instruction->mnemonic->text, ir->kernel->name);
         }
