@@ -95,6 +95,7 @@ typedef struct zli_runtime {
     zli_print_ring print;
     zli_heap heap;
     zli_report report;
+    uint32_t wide_lock; // Held by a thread in a 128-bit atomic, on a GPU that has none.
 } zli_runtime;
 
 typedef struct zli_state {
@@ -112,6 +113,7 @@ typedef struct zli_cpu_block {
     uint32_t dynamic_shared_bytes;
     uint32_t worker, worker_count;
     uint32_t argument_bytes;
+    uint32_t launch_number; // %gridid
 } zli_cpu_block;
 
 /// Its symbol is this and then its name, so that a kernel may be called memcpy.

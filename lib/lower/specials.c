@@ -6,9 +6,8 @@
 enum { RESERVED_BYTES = 1024, RESERVED_PART_BYTES = 512 };
 
 void zli_check_special(builder *ir, const zli_operand *operand) {
-    if (operand->index == SPECIAL_GRIDID || operand->index == SPECIAL_CURRENT_GRAPH_EXEC)
-        zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "zl does not support %%%s",
-                   operand->index == SPECIAL_GRIDID ? "gridid" : "current_graph_exec");
+    if (operand->index == SPECIAL_CURRENT_GRAPH_EXEC)
+        zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "zl does not support %%current_graph_exec");
 }
 
 static value lane_mask(builder *ir, zli_special which) {
@@ -52,6 +51,7 @@ value zli_read_special(builder *ir, const zli_operand *operand) {
     case SPECIAL_LANEID: return zli_ir_id(ir, ID_LANE);
     case SPECIAL_WARPID: return ir_lshr(ir, zli_ir_thread_in_block(ir), ir_i32(ir, 5));
     case SPECIAL_NWARPID: return ir_i32(ir, 64);
+    case SPECIAL_GRIDID: return zli_ir_id(ir, ID_LAUNCH);
     case SPECIAL_SMID: return zli_ir_id(ir, ID_PROCESSOR);
     case SPECIAL_NSMID: return zli_ir_id(ir, ID_PROCESSOR_COUNT);
     case SPECIAL_LANEMASK_EQ:

@@ -122,6 +122,24 @@ def test_reserved_shared_memory_is_apart_from_the_kernels_own():
     assert run(module(body), THREADS[:72]) == [1000 + t for t in range(72)]
 
 
+def test_each_launch_has_its_own_grid_id():
+    program = zl.jit(module("mov.u64 %a, %gridid; cvt.u32.u64 %x, %a;"))
+    first, second = set(run(program, THREADS)), set(run(program, THREADS))
+    assert len(first) == len(second) == 1
+    assert first != second
+
+
+def test_128_bit_atomics_under_contention():
+    """Each thread adds 1 to the low half and its number to the high half."""
+    body = """.reg .b128 %old, %new, %seen; .reg .b64 %w<4>; mov.b128 %seen, {%data, %data}; cvt.u64.u32 %b, %t;
+    L: mov.b128 {%w0, %w1}, %seen; mov.b128 %old, {%w0, %w1}; add.u64 %w2, %w0, 1; add.u64 %w3, %w1, %b;
+    mov.b128 %new, {%w2, %w3}; atom.global.cas.b128 %seen, [pair], %old, %new; mov.b128 {%w2, %w3}, %seen;
+    setp.ne.u64 %p0, %w0, %w2; setp.ne.or.u64 %p0, %w1, %w3, %p0; @%p0 bra L;
+    bar.sync 0; and.b32 %r0, %t, 1; mov.u64 %a, pair; mad.wide.u32 %a, %r0, 8, %a; ld.volatile.global.u32 %x, [%a];"""
+    ptx = module(body, ".global .align 16 .u64 pair[2];").replace("sm_80", "sm_90")
+    assert run(ptx, [0] * 70) == [70, sum(range(70))] * 35
+
+
 def test_a_generic_address_knows_its_space():
     tests = "".join(
         f"isspacep.{space} %p0, %a; @%p0 or.b32 %x, %x, {bit};"

@@ -44,7 +44,7 @@ ROWS = [
     ("atom.add.f32 %r0, [%at], 1.0;\natom.add.f64 %d, [%at], 1.0;", ALL, ""),
     ("atom.add.noftz.bf16x2 %r0, [%at], %r0;\natom.add.noftz.f16 %h, [%at], %h;", ALL, ""),
     ("ld.acquire.gpu.b32 %r1, [%at];\nst.release.sys.b64 [%at], %d;\nld.relaxed.cta.b64 %d, [%at];", ALL, ""),
-    ("atom.exch.b128 %q, [%at], %q;", [*AMD, "sm_80"], "atom.exch.b128 cannot run on"),
+    ("atom.sys.exch.b128 %q, [%at], %q;", [*AMD, "sm_80"], "atom.sys.exch.b128 cannot run on"),
     (f"{MMA} {FOUR}, {{%r0, %r1}}, {{%r0, %r1}}, {FOUR};", ["cpu", "gfx1100"], "takes 128 bits of registers"),
     (f"ldmatrix.sync.aligned.m8n8.x2.b16 {FOUR}, [%at];", ["cpu", "gfx942"], "takes 64 bits of registers"),
     (f"wmma.load.c.sync.aligned.row.m16n16k16.f32 {FOUR}, [%at];", ["cpu"], "takes 256 bits of registers"),

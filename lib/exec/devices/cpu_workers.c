@@ -86,6 +86,7 @@ static void run_kernel(zli_worker *worker, zli_task *task) {
     zli_cpu_block block = worker->block;
     block.arguments = launch->arguments;
     block.argument_bytes = (uint32_t)launch->argument_bytes;
+    block.launch_number = (uint32_t)task->number;
     block.dynamic_shared_bytes = launch->shared_bytes;
     memcpy(block.grid, launch->grid, sizeof block.grid);
     memcpy(block.block, launch->block, sizeof block.block);

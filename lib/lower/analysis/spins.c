@@ -5,6 +5,7 @@
 #include "lower/target.h"
 
 static bool is_poll(value instruction) {
+    if (ir_calls(instruction, "zli_wide_")) return LLVMGetFirstUse(instruction);
     if (LLVMIsALoadInst(instruction)) return LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
     return (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction)) &&
            LLVMGetFirstUse(instruction);

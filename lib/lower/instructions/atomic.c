@@ -1,5 +1,6 @@
 // atom and red.
 #include "lower/address.h"
+#include "lower/function.h"
 #include "lower/instructions/floats.h"
 #include "lower/instructions/lowerings.h"
 #include "lower/instructions/memory.h"
@@ -83,9 +84,6 @@ static value compare_and_swap(builder *ir, const atomic_access *access, value ex
 
 static atomic_access begin_access(builder *ir, const operands *op) {
     unsigned bytes = zli_types[op->type].bits * op->mnemonic->vector / 8;
-    if (op->type == TYPE_B128 && ir->target->family != FAMILY_CPU)
-        zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "%s cannot run on %s, which has no 128-bit atomics",
-                   op->mnemonic->text, ir->processor.name);
     zli_ir_check_access(ir, op->space, op->a, ir_i32(ir, bytes), bytes, true);
     memory_scope scope = op->space == SPACE_SHARED ? SCOPE_BLOCK : zli_scope_of(op, SCOPE_DEVICE);
     return (atomic_access){op->space, op->a, zli_ordering_of(op, LLVMAtomicOrderingMonotonic), scope};
@@ -156,10 +154,33 @@ static value update_floats(builder *ir, const operands *op, atomic_access access
     return pieces;
 }
 
+bool zli_needs_wide_lock(builder *ir, const operands *op) {
+    return op->type == TYPE_B128 && ir->target->family != FAMILY_CPU;
+}
+
+value zli_ir_wide_swap(builder *ir, const operands *op, value expected, value wanted) {
+    if (zli_scope_of(op, SCOPE_DEVICE) == SCOPE_SYSTEM) {
+        ir->hint = "use .gpu (cuda::thread_scope_device), for which zl has a lock";
+        zli_refuse(ir, ZL_ERROR_UNSUPPORTED,
+                   "%s cannot run on %s, which has no 128-bit atomics that the host can see",
+                   op->mnemonic->text, ir->processor.name);
+    }
+    zli_need(ir, ZLI_NEEDS_STATE, "a 128-bit atomic");
+    type wide = LLVMVectorType(ir->i32, 4);
+    value address = ir_cast_pointer(ir, op->a, ir->pointer), number = zli_ir_thread_in_block(ir);
+    value compares = ir_i32(ir, expected != NULL);
+    wanted = ir_bitcast(ir, wanted, wide);
+    expected = expected ? ir_bitcast(ir, expected, wide) : wanted;
+    return zli_ir_call(ir, "zli_wide_swap", wide,
+                       VALUES(ir->thread, address, expected, wanted, compares, number));
+}
+
 void zli_lower_atom(builder *ir, operands *op) {
     atomic_access access = begin_access(ir, op);
     zli_type_class kind = zli_types[op->type].kind;
-    if (kind == CLASS_FLOAT || kind == CLASS_ALTERNATE)
+    if (zli_needs_wide_lock(ir, op))
+        op->d = zli_ir_wide_swap(ir, op, NULL, op->b);
+    else if (kind == CLASS_FLOAT || kind == CLASS_ALTERNATE)
         op->d = ir_bitcast(ir, update_floats(ir, op, access), LLVMTypeOf(op->b));
     else
         op->d = zli_ir_atomic(ir, &access, integer_operation(op), op->b);
@@ -167,5 +188,6 @@ void zli_lower_atom(builder *ir, operands *op) {
 
 void zli_lower_atom_cas(builder *ir, operands *op) {
     atomic_access access = begin_access(ir, op);
-    op->d = compare_and_swap(ir, &access, op->b, op->c);
+    op->d = zli_needs_wide_lock(ir, op) ? zli_ir_wide_swap(ir, op, op->b, op->c)
+                                        : compare_and_swap(ir, &access, op->b, op->c);
 }

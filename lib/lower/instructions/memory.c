@@ -101,6 +101,11 @@ void zli_lower_ld_invariant(builder *ir, operands *op) { zli_ir_mark(ir, load(ir
 void zli_lower_st(builder *ir, operands *op) {
     if (op->space == SPACE_PARAM) zli_refuse(ir, ZL_ERROR_PTX, "a kernel's parameters cannot be written");
     prepare_access(ir, op);
+    if (is_strong(op) && zli_needs_wide_lock(ir, op) && zli_scope_of(op, SCOPE_SYSTEM) != SCOPE_SYSTEM &&
+        !ir->standalone) {
+        zli_ir_wide_swap(ir, op, NULL, op->b);
+        return;
+    }
     if (op_has(op, MOD_RELEASE) && access_bytes(op) > 8)
         zli_ir_fence(ir, LLVMAtomicOrderingRelease, zli_scope_of(op, SCOPE_SYSTEM));
     value x = ir_bitcast(ir, op->b, moved_type(ir, op));

@@ -27,5 +27,9 @@ typedef struct atomic_access {
 
 /// Updates memory in one step, and gives what it held. The caller checks the address.
 value zli_ir_atomic(builder *ir, const atomic_access *access, LLVMAtomicRMWBinOp operation, value operand);
+/// Whether a strong write of this type must take the device's lock for 128-bit atomics.
+bool zli_needs_wide_lock(builder *ir, const operands *op);
+/// Swaps under that lock, if the memory holds `expected` or that is NULL, and gives the old value.
+value zli_ir_wide_swap(builder *ir, const operands *op, value expected, value wanted);
 
 #endif

@@ -2,7 +2,7 @@
  * zli_FILE_* is linked from FILE.c into the kernels that call it. There is no libc here.
  *
  * Only the schedulers may use the warp primitives. All else is linked after the waiting points were found,
- * so it must never wait for another thread. */
+ * so it must never wait for a thread of its own wave or, on the CPU, of its own block. */
 #ifndef ZLI_RUNTIME_H
 #define ZLI_RUNTIME_H
 
@@ -21,6 +21,7 @@ typedef enum zli_id_kind { // The first four have three dimensions: ID_THREAD + 
     ID_LANE = 12,
     ID_PROCESSOR,
     ID_PROCESSOR_COUNT,
+    ID_LAUNCH,
     ID_STATIC_SHARED_BYTES,
     ID_DYNAMIC_SHARED_BYTES,
     ID_DYNAMIC_SHARED_ADDRESS,

@@ -40,6 +40,7 @@ static value id(builder *ir, zli_id_kind which) {
     case ID_LANE: return ir_and(ir, zli_amdgpu_lane(ir), ir_i32(ir, 31));
     case ID_PROCESSOR:
         return ir_i32(ir, 0); // The hardware's numbers have gaps, and differ from chip to chip.
+    case ID_LAUNCH: return ir_trunc(ir, ir_call_plain(ir, "llvm.amdgcn.dispatch.id", NO_VALUES), ir->i32);
     case ID_PROCESSOR_COUNT: return ir_i32(ir, 1);
     case ID_DYNAMIC_SHARED_ADDRESS: return ir_i32(ir, ir->entry.shared_bytes);
     case ID_DYNAMIC_SHARED_BYTES: {

@@ -75,6 +75,7 @@ static value id(builder *ir, zli_id_kind which) {
     switch (which) {
     case ID_LANE: return ir_and(ir, ir_load(ir, ir->i32, THREAD_FIELD(ir, number)), ir_i32(ir, 31));
     case ID_PROCESSOR: return from_block(ir, ir->i32, offsetof(zli_cpu_block, worker));
+    case ID_LAUNCH: return from_block(ir, ir->i32, offsetof(zli_cpu_block, launch_number));
     case ID_PROCESSOR_COUNT: return from_block(ir, ir->i32, offsetof(zli_cpu_block, worker_count));
     case ID_DYNAMIC_SHARED_BYTES:
         return from_block(ir, ir->i32, offsetof(zli_cpu_block, dynamic_shared_bytes));

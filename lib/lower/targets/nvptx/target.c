@@ -98,6 +98,7 @@ static value id(builder *ir, zli_id_kind which) {
     switch (which) {
     case ID_LANE: return special(ir, "laneid");
     case ID_PROCESSOR: return special(ir, "smid");
+    case ID_LAUNCH: return zli_ir_assembly(ir, "mov.u32 $0, %gridid;", "=r", true, ir->i32, NO_VALUES);
     case ID_PROCESSOR_COUNT: return special(ir, "nsmid");
     case ID_DYNAMIC_SHARED_BYTES:
         return zli_ir_assembly(ir, "mov.u32 $0, %dynamic_smem_size;", "=r", true, ir->i32, NO_VALUES);
