@@ -17,8 +17,9 @@ from harness import Figure, Result, Setup, fastest
 from opencl import Pocl
 from programs import Problem, Values
 
-SHRINK = 64  # The arrays are then 8 to 60 MB, but for the programs that mostly compute.
-ROUNDS = 5
+# With 1, the full sizes, the row takes minutes and over 10 GB.
+SHRINK = int(os.environ.get("ZL_BENCH_CPU_SHRINK", "16"))
+ROUNDS = 3
 PRELUDE = Path(__file__).with_name("opencl_prelude.h")
 
 # What a macro cannot do: C++ syntax, and the address space that OpenCL wants on every pointer.

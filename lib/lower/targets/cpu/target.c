@@ -151,7 +151,8 @@ static value is_in_space(builder *ir, zli_space space, value generic) {
 static void prepare_function(builder *ir, value function) {
     zli_ir_attribute(ir, function, "target-cpu", "x86-64");
     zli_ir_attribute(ir, function, "tune-cpu", "generic");
-    zli_ir_attribute(ir, function, "target-features", zli_cpu_features(ir));
+    zli_ir_attribute(ir, function, "target-features",
+                     zli_format(ir, "%s%s", zli_cpu_features(ir), ir->cpu_lanes ? ",+fast-gather" : ""));
     zli_ir_attribute(ir, function, "no-builtins", ""); // The device links only a few of libc's functions.
     zli_ir_attribute(ir, function, "probe-stack", "inline-asm");
 }

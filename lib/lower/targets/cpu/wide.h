@@ -59,6 +59,7 @@ static inline value made_of(const widener *w, value x) {
 static inline uint64_t bytes_of(builder *ir, type of) {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), of);
 }
+static inline unsigned words_in_register(const builder *ir) { return ir->processor.model >= 4 ? 16 : 8; }
 /// A bit for each lane.
 static inline value ir_mask_bits(builder *ir, value mask) {
     return ir_zext(ir, ir_as_int(ir, mask), ir->i32);
@@ -82,6 +83,7 @@ value zli_repeat_each(builder *ir, value vector, unsigned times);
 value zli_take_every(builder *ir, value vector, unsigned first, unsigned spacing, unsigned count);
 /// The reverse: `into`, with those elements replaced.
 value zli_put_every(builder *ir, value into, value vector, unsigned first, unsigned spacing);
+value zli_concatenate(builder *ir, value low, value high);
 /// The same operation on other operands, without promises that only hold for lanes that run.
 value zli_rebuild(builder *ir, value instruction, value *operands, type result);
 /// What widening costs, in scalar instructions, or 0 if it is not possible. Not for branches.

@@ -93,7 +93,8 @@ static value access_row(widener *w, const access *a, value first) {
 }
 
 static bool has_instruction(const widener *w, const access *a) {
-    return w->ir->processor.model >= 4 && !ir_is_vector(a->of) && bytes_of(w->ir, a->of) >= 4;
+    bool is_present = !a->stored || w->ir->processor.model >= 4; // AVX2 gathers, but does not scatter.
+    return is_present && !ir_is_vector(a->of) && bytes_of(w->ir, a->of) >= 4;
 }
 
 static value access_scattered(widener *w, const access *a) {
@@ -160,7 +161,7 @@ value zli_widen_access(widener *w, value instruction) {
 
 unsigned zli_access_cost(const widener *w, value instruction) {
     access a = describe(w, instruction);
-    if (a.of == w->ir->i1) return 0; // A vector of them is packed, in memory too.
+    if (ir_element_type(a.of) == w->ir->i1) return 0; // A vector of them is packed, in memory too.
     if (a.may_be_in_row) return 2 + 2 * a.spacing * ir_lanes(a.of);
     return EACH_LANE_COST * w->lanes;
 }

@@ -31,6 +31,12 @@ value zli_put_every(builder *ir, value into, value vector, unsigned first, unsig
     return shuffle(ir, into, zli_repeat_each(ir, vector, spacing), choices, count);
 }
 
+value zli_concatenate(builder *ir, value low, value high) {
+    unsigned choices[MAX_ELEMENTS], count = 2 * ir_lanes(LLVMTypeOf(low));
+    for (unsigned i = 0; i < count; i++) choices[i] = i;
+    return shuffle(ir, low, high, choices, count);
+}
+
 static value broadcast(const widener *w, value x) {
     unsigned choices[MAX_ELEMENTS], each = ir_lanes(LLVMTypeOf(x));
     for (unsigned i = 0; i < each * w->lanes; i++) choices[i] = i % each;
@@ -186,6 +192,9 @@ static value compute_first_lane(widener *w, value instruction) {
 value zli_widen_instruction(widener *w, value instruction) {
     if (LLVMIsAAllocaInst(instruction)) return widen_variable(w, instruction);
     if (is_warp_primitive(instruction)) return zli_widen_warp_primitive(w, instruction);
+    if (zli_primitive_of(instruction) == PRIMITIVE_ID &&
+        !is_uniform(w, instruction)) // So that lane ids fold.
+        return ir_and(w->ir, copy_for_all(w, instruction), ir_i32(w->ir, -(int64_t)w->lanes));
     if (is_uniform(w, instruction) || zli_primitive_of(instruction)) return copy_for_all(w, instruction);
     if (is_exact(w, instruction)) return compute_first_lane(w, instruction);
     if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
@@ -202,9 +211,9 @@ value zli_widen_instruction(widener *w, value instruction) {
 static bool fits_in_a_lane(builder *ir, type of) {
     type element = ir_element_type(of);
     unsigned count = ir_lanes(of);
-    bool is_plain = element == ir->i8 || element == ir->i16 || element == ir->i32 || element == ir->i64 ||
-                    element == ir->f16 || element == ir->f32 || element == ir->f64;
-    return of == ir->i1 || of == ir->pointer || of == ir->none ||
+    bool is_plain = element == ir->i1 || element == ir->i8 || element == ir->i16 || element == ir->i32 ||
+                    element == ir->i64 || element == ir->f16 || element == ir->f32 || element == ir->f64;
+    return of == ir->pointer || of == ir->none ||
            (is_plain && !(count & (count - 1)) && bytes_of(ir, of) <= MAX_VALUE_BYTES);
 }
 

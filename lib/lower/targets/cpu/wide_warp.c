@@ -2,12 +2,24 @@
 #include "lower/primitives.h"
 #include "lower/targets/cpu/wide.h"
 
-// LLVM makes this one permutation, which is fixed if `from` turns out to be constant.
+// x86 permutes within a register, so each register of the result chooses among all those of `values`.
 static value permute(builder *ir, value values, value from) {
-    value moved[WARP_LANES];
-    for (unsigned i = 0; i < WARP_LANES; i++)
-        moved[i] = LLVMBuildExtractElement(ir->at, values, ir_extract(ir, from, i), "");
-    return ir_vector(ir, moved, WARP_LANES);
+    unsigned words = words_in_register(ir);
+    const char *name = words == 16 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd";
+    value parts[WARP_LANES / 8] = {0};
+    for (unsigned part = 0; part < WARP_LANES / words; part++) {
+        value choices = zli_take_every(ir, from, part * words, 1, words);
+        for (unsigned first = 0; first < WARP_LANES; first += words) {
+            value moved =
+                ir_call_plain(ir, name, VALUES(zli_take_every(ir, values, first, 1, words), choices));
+            parts[part] =
+                first ? ir_select(ir, ir_uge(ir, choices, ir_int_as(choices, first)), moved, parts[part])
+                      : moved;
+        }
+    }
+    if (words == 16) return zli_concatenate(ir, parts[0], parts[1]);
+    value low = zli_concatenate(ir, parts[0], parts[1]);
+    return zli_concatenate(ir, low, zli_concatenate(ir, parts[2], parts[3]));
 }
 
 // A lane may read one that is switched off, and must then get some value rather than poison.
