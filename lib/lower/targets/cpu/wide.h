@@ -91,8 +91,8 @@ unsigned zli_wide_cost(const widener *w, value instruction);
 value zli_widen_instruction(widener *w, value instruction);
 
 // wide_memory.c
-unsigned zli_access_cost(const widener *w, value access);
-value zli_widen_access(widener *w, value access);
+unsigned zli_access_cost(const widener *w, value instruction);
+value zli_widen_access(widener *w, value instruction);
 /// Runs the instruction for one lane after another.
 value zli_run_each_lane(widener *w, value instruction);
 enum { EACH_LANE_COST = 10 }; // A gather takes no less than a loop does: some four cycles a lane.
