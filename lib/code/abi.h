@@ -29,6 +29,7 @@ typedef enum zli_failure_kind {
     ZLI_FAILURE_CALL,     // Through a pointer that is no function of that signature.
     ZLI_FAILURE_DEADLOCK, // Every thread of a block waits for another.
     ZLI_FAILURE_ADDRESS,
+    ZLI_FAILURE_NO_GRID, // A trap in a kernel that can synchronise the grid, in a plain launch.
 } zli_failure_kind;
 
 typedef enum zli_access { // What ZLI_FAILURE_ADDRESS was about.

@@ -17,6 +17,8 @@ static const struct {
                           NULL},
     [ZLI_FAILURE_DEADLOCK] = {ZL_ERROR_TRAP, "deadlock: every thread of the block waits for another",
                               "check that all the threads that a barrier or a mask names reach it"},
+    [ZLI_FAILURE_NO_GRID] = {ZL_ERROR_TRAP, "trap",
+                             "grid.sync() traps unless the launch is cooperative, and this one was not"},
     [ZLI_FAILURE_ADDRESS] = {ZL_ERROR_ADDRESS, "bad address", NULL},
 };
 

@@ -51,6 +51,13 @@ static size_t reach_function(planner *p, const zli_function *function) {
 }
 
 static _Noreturn void refuse_undefined(builder *ir, const char *name) {
+    if (strncmp(name, "__cudaCDP", strlen("__cudaCDP")) == 0 ||
+        strncmp(name, "cudaLaunchDevice", strlen("cudaLaunchDevice")) == 0 ||
+        strncmp(name, "cudaGetParameterBuffer", strlen("cudaGetParameterBuffer")) == 0) {
+        ir->hint = "launch from the host";
+        zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "zl does not support dynamic parallelism, which %s is part of",
+                   name);
+    }
     ir->hint = "link the module that defines it, with `zl link` or zl_link";
     zli_refuse(ir, ZL_ERROR_NOT_FOUND, "%s is declared but not defined", name);
 }

@@ -206,6 +206,7 @@ ZL_DEVICE float __cosf(float x) { return __nvvm_cos_approx_f(x); }
 ZL_DEVICE float __fdividef(float x, float y) { return __nvvm_div_approx_f(x, y); }
 ZL_DEVICE float __saturatef(float x) { return __nvvm_saturate_f(x); }
 ZL_DEVICE float __fadd_rn(float x, float y) { return __nvvm_add_rn_f(x, y); }
+ZL_DEVICE float __fsub_rn(float x, float y) { return __nvvm_add_rn_f(x, -y); }
 ZL_DEVICE float __fmul_rn(float x, float y) { return __nvvm_mul_rn_f(x, y); }
 ZL_DEVICE float __fmaf_rn(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 ZL_DEVICE int __float2int_rn(float x) { return __nvvm_f2i_rn(x); }

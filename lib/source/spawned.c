@@ -65,20 +65,23 @@ static void add_nvcc_arguments(job *work) {
 
 // Any toolkit is ignored, so that clang behaves the same on every machine, and the prelude stands in for it.
 static zl_status add_clang_arguments(job *work, zl_error **error) {
-    static const char *const fixed[] = {"-x",
-                                        "cuda",
-                                        "--cuda-device-only",
-                                        "-nocudainc",
-                                        "-nocudalib",
-                                        "-S",
-                                        "-O3",
-                                        "-std=c++17",
-                                        "-Wno-unknown-cuda-version",
-                                        "-fno-color-diagnostics",
-                                        "-fno-crash-diagnostics",
-                                        "-Xclang",
-                                        "-target-feature",
-                                        "-Xclang"};
+    static const char *const fixed[] = {
+        "-x",
+        "cuda",
+        "--cuda-device-only",
+        "-nocudainc",
+        "-nocudalib",
+        "-Xclang", // A lane may pass on a value that it never set, as nvcc allows.
+        "-no-enable-noundef-analysis",
+        "-S",
+        "-O3",
+        "-std=c++17",
+        "-Wno-unknown-cuda-version",
+        "-fno-color-diagnostics",
+        "-fno-crash-diagnostics",
+        "-Xclang",
+        "-target-feature",
+        "-Xclang"};
     static const char *const empty_headers[] = {"cuda.h", "cuda_runtime.h", "device_launch_parameters.h"};
     zli_request *request = work->request;
     for (size_t i = 0; i < ZLI_COUNT(fixed); i++) add(work, fixed[i]);

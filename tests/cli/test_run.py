@@ -181,6 +181,21 @@ def test_checked_mode_names_the_source_line(chosen):
     )
 
 
+def test_clang_takes_a_broadcast_of_a_value_that_one_lane_set_and_new():
+    write(
+        "a.cu",
+        """__device__ int first(int x) { return __shfl_sync(~0u, x, 0); }
+        __global__ void f(int *count) {
+            int base, *kept = new int[2];
+            if (threadIdx.x == 0) base = atomicAdd(count, 32);
+            kept[1] = first(base);
+            if (kept[1]) __trap();
+            delete[] kept;
+        }""",
+    )
+    assert "= 32" in zl("run", "a.cu", "--compiler", setting("ZL_CLANG"), "-n32", "s32:1").stdout
+
+
 def test_a_failed_assertion_is_an_error():
     write("a.cu", "#include <assert.h>\n__global__ void f(int n) { assert(n > 0); }")
     assert "n > 0" in refusal("run", "a.cu", "0")

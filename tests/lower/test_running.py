@@ -140,6 +140,19 @@ def test_128_bit_atomics_under_contention():
     assert run(ptx, [0] * 70) == [70, sum(range(70))] * 35
 
 
+def test_aligned_malloc():
+    declared = """.extern .func (.param .b64 r) __cuda_syscall_aligned_malloc(.param .b64 n, .param .b64 a);
+    .extern .func free(.param .b64 p);"""
+    body = """cvt.u64.u32 %b, %x; call (%a), __cuda_syscall_aligned_malloc, (40, %b); st.u32 [%a+36], %t; bar.sync 0;
+    ld.u32 %x, [%a+36]; rem.u64 %b, %a, %b; setp.ne.u64 %p0, %b, 0; @%p0 mov.u32 %x, -1; call free, (%a);"""
+    assert run(module(body, declared), [8 << t % 9 for t in THREADS]) == THREADS
+
+
+def test_a_grid_barrier_in_a_plain_launch_says_what_is_missing():
+    with pytest.raises(zl.KernelTrapError, match="unless the launch is cooperative"):
+        run(module("mov.u32 %x, %envreg2; setp.eq.u32 %p0, %x, 0; @%p0 trap;"), [0])
+
+
 def test_a_generic_address_knows_its_space():
     tests = "".join(
         f"isspacep.{space} %p0, %a; @%p0 or.b32 %x, %x, {bit};"

@@ -46,6 +46,7 @@ REFUSED = {
     "variable": (".extern .global .b32 away;", "ld.global.u32 %x, [away];", zl.NotFoundError, "away is declared"),
     "initialiser": (".extern .global .b32 away; .global .u64 p = away;", "ld.global.u64 %a, [p];", zl.NotFoundError, "away is declared"),
     "local array": ("", ".local .b8 big[1099511627776]; st.local.u32 [big], %x;", zl.LimitError, "1099511627776 bytes"),
+    "launch": (".extern .func __cudaCDP2LaunchDeviceV2();", "call __cudaCDP2LaunchDeviceV2;", zl.UnsupportedError, "dynamic parallelism"),
     "graph": ("", "mov.u64 %a, %current_graph_exec;", zl.UnsupportedError, "%current_graph_exec"),
 }  # fmt: skip
 

@@ -7,7 +7,15 @@
 static const builtin builtins[] = {
     {"vprintf", "4pp", "zli_print_format", 2, ZLI_NEEDS_PRINT, false},
     {"malloc", "p8", "zli_heap_allocate", 1, ZLI_NEEDS_HEAP, false},
+    {"__cuda_syscall_aligned_malloc", "p88", "zli_heap_allocate_aligned", 2, ZLI_NEEDS_HEAP, false},
     {"free", "-p", "zli_heap_free", 1, ZLI_NEEDS_HEAP, false},
+    // new and delete, which clang leaves undefined when it has no CUDA headers.
+    {"_Znwm", "p8", "zli_heap_allocate", 1, ZLI_NEEDS_HEAP, false},
+    {"_Znam", "p8", "zli_heap_allocate", 1, ZLI_NEEDS_HEAP, false},
+    {"_ZdlPv", "-p", "zli_heap_free", 1, ZLI_NEEDS_HEAP, false},
+    {"_ZdaPv", "-p", "zli_heap_free", 1, ZLI_NEEDS_HEAP, false},
+    {"_ZdlPvm", "-p8", "zli_heap_free", 1, ZLI_NEEDS_HEAP, false},
+    {"_ZdaPvm", "-p8", "zli_heap_free", 1, ZLI_NEEDS_HEAP, false},
     {"__assertfail", "-pp4p8", "zli_failure_assert", 4, ZLI_NEEDS_FAILURE, true},
     {"__assert_fail", "-pp4p", "zli_failure_assert", 4, ZLI_NEEDS_FAILURE, true},
 };

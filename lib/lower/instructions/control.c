@@ -31,6 +31,13 @@ void zli_lower_exit(builder *ir, operands *op) {
 
 void zli_lower_trap(builder *ir, operands *op) {
     (void)op;
+    if (ir->entry.needs & ZLI_NEEDS_GRID_SYNC) {
+        value runtime = zli_ir_pointer(ir, POINTER_RUNTIME);
+        block after = zli_ir_if(
+            ir, ir_is_zero(ir, ir_load_constant(ir, ir->i64, runtime, offsetof(zli_runtime, grid_sync))));
+        zli_ir_fail(ir, ZLI_FAILURE_NO_GRID);
+        zli_ir_end_if(ir, after);
+    }
     zli_ir_fail(ir, ZLI_FAILURE_TRAP);
 }
 

@@ -57,12 +57,28 @@ static uint64_t find_room(zli_heap *heap, uint64_t units) {
     }
 }
 
+// Takes more than it needs, and gives back what lies before and after the aligned part.
+static uint64_t find_aligned_room(zli_heap *heap, uint64_t units, uint64_t alignment) {
+    uint64_t spare = alignment > ZLI_HEAP_UNIT_BYTES ? alignment / ZLI_HEAP_UNIT_BYTES : 0;
+    uint64_t first = find_room(heap, units + spare);
+    if (!spare || first == UINT64_MAX) return first;
+    uint64_t skipped =
+        (-(heap->start + (first + 1) * ZLI_HEAP_UNIT_BYTES) & (alignment - 1)) / ZLI_HEAP_UNIT_BYTES;
+    if (skipped) release(heap, first, first + skipped);
+    release(heap, first + skipped + units, first + units + spare);
+    return first + skipped;
+}
+
 void *zli_heap_allocate(zli_thread *thread, uint64_t size) {
+    return zli_heap_allocate_aligned(thread, size, ZLI_HEAP_UNIT_BYTES);
+}
+
+void *zli_heap_allocate_aligned(zli_thread *thread, uint64_t size, uint64_t alignment) {
     zli_heap *heap = &((zli_runtime *)zli_pointer(thread, POINTER_RUNTIME))->heap;
-    if (size > heap->unit_count * ZLI_HEAP_UNIT_BYTES) return NULL;
+    if (size > heap->unit_count * ZLI_HEAP_UNIT_BYTES || (alignment & (alignment - 1))) return NULL;
     uint64_t units = units_for(size ? size : 1);
     if (__atomic_load_n(&heap->used, __ATOMIC_RELAXED) + units > heap->unit_count) return NULL;
-    uint64_t first = find_room(heap, units);
+    uint64_t first = find_aligned_room(heap, units, alignment);
     if (first == UINT64_MAX) return NULL;
     __atomic_add_fetch(&heap->used, units, __ATOMIC_RELAXED);
     char *block = (char *)heap->start + first * ZLI_HEAP_UNIT_BYTES;

@@ -53,6 +53,7 @@ void zli_failure_assert(zli_thread *thread, const char *message, const char *fil
 int32_t zli_print_format(zli_thread *thread, const char *format, const void *arguments);
 
 void *zli_heap_allocate(zli_thread *thread, uint64_t size);
+void *zli_heap_allocate_aligned(zli_thread *thread, uint64_t size, uint64_t alignment);
 void zli_heap_free(zli_thread *thread, void *memory);
 
 // Has the sign of a * b + c - nearest, taken exactly. `nearest` is that sum rounded, or 0.
