@@ -75,8 +75,8 @@ void zli_lower_rsqrt(builder *ir, operands *op) {
 }
 
 void zli_lower_ex2(builder *ir, operands *op) {
-    if (op->type == TYPE_F32)
-        single(ir, op, MATH_EXP2);
+    if (op->type == TYPE_F32) // Any subnormal gives 1.
+        op->d = approximate(ir, MATH_EXP2, zli_ir_unflushed(ir, op->a), op_has(op, MOD_FTZ));
     else
         in_f32_by_lane(ir, op, power_of_two);
 }

@@ -95,6 +95,25 @@ static value floor_onto_constant(builder *ir, const operands *op) {
     return ir_bitcast(ir, ir_add(ir, ir_as_int(ir, nearest), step), ir->f32);
 }
 
+// Between 2^-40 and 2^40, of either sign.
+static bool is_moderate_constant(value x) {
+    LLVMBool loses;
+    double size = LLVMIsAConstantFP(x) ? __builtin_fabs(LLVMConstRealGetDouble(x, &loses)) : 0;
+    return size >= 0x1p-40 && size <= 0x1p40;
+}
+
+/* A step of a polynomial needs little flushing. A product that can cancel the constant has no bit below
+ * 2^-90, so the sum is never subnormal; and a subnormal times a second constant is lost in the rounding. */
+static bool is_step_of_polynomial(const operands *op) {
+    return op->type == TYPE_F32 && op_has(op, MOD_FTZ) && !op_has(op, MOD_SAT) &&
+           zli_rounding_of(op->mnemonic) == ROUND_NEAREST && is_moderate_constant(op->c);
+}
+
+static value step_of_polynomial(builder *ir, operands *op) {
+    if (!is_moderate_constant(op->a) && !is_moderate_constant(op->b)) begin(ir, op);
+    return zli_ir_never_subnormal(ir, ir_fma(ir, op->a, op->b, op->c));
+}
+
 enum { BF16_ONE = 0x3f80, BF16_MINUS_ZERO = 0x8000 };
 
 static bool is_bf16(const operands *op) { return zli_float_format(op->type)->lane == TYPE_BF16; }
@@ -108,6 +127,10 @@ static bool is_in_every_lane(builder *ir, value x, uint64_t bits) {
 void zli_lower_fma(builder *ir, operands *op) {
     if (is_floor_onto_constant(op) && !op_has(op, MOD_SAT)) {
         op->d = floor_onto_constant(ir, op);
+        return;
+    }
+    if (is_step_of_polynomial(op)) {
+        op->d = step_of_polynomial(ir, op);
         return;
     }
     if (is_bf16(op) && is_in_every_lane(ir, op->b, BF16_ONE)) { // Before sm_90, this is how bf16 is added.

@@ -37,6 +37,10 @@ value zli_ir_from_integer(builder *ir, value x, bool is_signed, type to, roundin
 
 /// A subnormal number becomes a zero of its sign.
 value zli_ir_flush(builder *ir, value x, zli_type of);
+/// Promises that an f32 needs no flushing, and returns it.
+value zli_ir_never_subnormal(builder *ir, value x);
+/// An f32 as it was before it was flushed, for an operation that cannot tell.
+value zli_ir_unflushed(builder *ir, value x);
 /// What .ftz asks for around an arithmetic operation or comparison, which the hardware may do unasked.
 value zli_ir_flush_if_asked(builder *ir, const operands *op, value x, zli_type of);
 /// Clamps a working value to [0, 1]. NaN gives 0.

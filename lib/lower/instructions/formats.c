@@ -153,21 +153,33 @@ value zli_ir_from_working(builder *ir, value x, zli_type to) {
     return ir_element_width(x) == 16 ? x : zli_ir_narrow(ir, x, to, ROUND_NEAREST);
 }
 
+static bool is_flushed(builder *ir, value x) {
+    return LLVMIsAInstruction(x) && LLVMGetMetadata(x, zli_ir_metadata_kind(ir, "zl.flushed"));
+}
+
+value zli_ir_never_subnormal(builder *ir, value x) {
+    if (LLVMIsAInstruction(x)) zli_ir_mark(ir, x, "zl.flushed");
+    return x;
+}
+
+value zli_ir_unflushed(builder *ir, value x) {
+    value choice =
+        is_flushed(ir, x) && LLVMIsABitCastInst(x) ? LLVMIsASelectInst(LLVMGetOperand(x, 0)) : NULL;
+    return choice ? ir_bitcast(ir, LLVMGetOperand(choice, 2), LLVMTypeOf(x)) : x;
+}
+
 value zli_ir_flush(builder *ir, value x, zli_type of) {
     const float_format *format = zli_float_format(of);
     if (format->lane == TYPE_F32 && ir->flushes_f32) return ir_call(ir, "llvm.canonicalize", VALUES(x));
     // Most operands are results that were flushed a moment ago.
-    if (format->lane == TYPE_F32 && LLVMIsAInstruction(x) &&
-        LLVMGetMetadata(x, zli_ir_metadata_kind(ir, "zl.flushed")))
-        return x;
+    if (format->lane == TYPE_F32 && is_flushed(ir, x)) return x;
     value bits = ir_lane_bits(ir, x);
     int64_t exponent = (int64_t)((1ULL << format->exponent_bits) - 1) << format->fraction_bits;
     value is_tiny = format->lane == TYPE_F32 ? ir_is_smaller(ir, x, 0x1p-126)
                                              : ir_is_zero(ir, ir_mask(ir, bits, exponent));
     value flushed = ir_select(ir, is_tiny, ir_mask(ir, bits, ir_sign_bit(bits)), bits);
     flushed = ir_bitcast(ir, flushed, LLVMTypeOf(x));
-    if (format->lane == TYPE_F32 && LLVMIsAInstruction(flushed)) zli_ir_mark(ir, flushed, "zl.flushed");
-    return flushed;
+    return format->lane == TYPE_F32 ? zli_ir_never_subnormal(ir, flushed) : flushed;
 }
 
 value zli_ir_flush_if_asked(builder *ir, const operands *op, value x, zli_type of) {

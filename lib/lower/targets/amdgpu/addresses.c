@@ -14,10 +14,9 @@ typedef struct shaping {
     value sizes[MAX_SHIFT + 1][COPIES]; // By their logarithm.
 } shaping;
 
-typedef struct scaled_index { // (index + step) << shift, in 64 bits.
+typedef struct scaled_index { // index << shift, in 64 bits.
     value index;
     bool is_signed;
-    int64_t step;
     uint64_t shift;
 } scaled_index;
 
@@ -54,28 +53,13 @@ static uint64_t bound(builder *ir, value x, int depth) {
     }
 }
 
-// A constant that is added without wrapping can go into the access.
-static void take_step(scaled_index *found) {
-    value x = found->index;
-    uint64_t number;
-    if (!LLVMIsAInstruction(x)) return;
-    bool is_exact = has_constant(x, LLVMOr, &number)    ? LLVMGetIsDisjoint(x)
-                    : has_constant(x, LLVMAdd, &number) ? (found->is_signed ? LLVMGetNSW(x) : LLVMGetNUW(x))
-                                                        : false;
-    if (!is_exact) return;
-    found->step = found->is_signed ? (int32_t)number : (int64_t)number;
-    found->index = LLVMGetOperand(x, 0);
-}
-
 static bool match(builder *ir, value offset, scaled_index *found) {
     if (LLVMTypeOf(offset) != ir->i64 || !LLVMIsAInstruction(offset)) return false;
     if (has_constant(offset, LLVMShl, &found->shift)) offset = LLVMGetOperand(offset, 0);
     if (!LLVMIsASExtInst(offset) && !LLVMIsAZExtInst(offset)) return false;
     found->is_signed = LLVMIsASExtInst(offset) != NULL;
     found->index = LLVMGetOperand(offset, 0);
-    if (LLVMTypeOf(found->index) != ir->i32 || found->shift > MAX_SHIFT) return false;
-    take_step(found);
-    return true;
+    return LLVMTypeOf(found->index) == ir->i32 && found->shift <= MAX_SHIFT;
 }
 
 /* LLVM would turn a multiplication by a power of two back into a shift, so the size is hidden from it. It
@@ -110,9 +94,7 @@ static void shape_global(shaping *s, value address) {
         value index = ir_resize(ir, found.index, ir->i64, found.is_signed);
         offset = ir_mul(ir, index, ir_resize(ir, size, ir->i64, found.is_signed));
     }
-    value shaped = ir_offset(ir, LLVMGetOperand(address, 0), offset);
-    if (found.step) shaped = ir_offset(ir, shaped, ir_i64(ir, found.step * (1LL << found.shift)));
-    LLVMReplaceAllUsesWith(address, shaped);
+    LLVMReplaceAllUsesWith(address, ir_offset(ir, LLVMGetOperand(address, 0), offset));
 }
 
 // As offsets from 0, shared addresses have one base. LLVM can then rebase a
