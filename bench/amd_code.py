@@ -6,7 +6,6 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import geometric_mean
 
 import check
@@ -45,15 +44,14 @@ def compare(setup: Setup, chip: str, name: str, through_zl: driver.Driver) -> Co
     case, source = programs.case(name), programs.source(name).read_text()
     block = programs.block(name)
 
-    def side(code_object: Path, runner: driver.Driver | None = None) -> Side:
+    def side(code_object: bytes, runner: driver.Driver | None = None) -> Side:
         executed, buffers = counts.count(
             runner or native.Driver(os.environ["ZL_HIP_LIBRARY"], code_object), case
         )
         check.judge(case, buffers, np.load(programs.SUITES / "basic.npz"))
         return Side(executed["instructions"], executed["memory"], native.resources(setup, code_object, chip))
 
-    lowered = setup.work / f"{name}-{chip}.hsaco"
-    lowered.write_bytes(zl.lower(programs.ptx(name), chip, block=block).objects[0].data)
+    lowered = bytes(zl.lower(programs.ptx(name), chip, block=block).objects[0].data)
     return Comparison(
         side(lowered, through_zl),
         side(native.compile_hip(setup, source, chip)),
@@ -76,7 +74,8 @@ def figures(chip: str, found: dict[str, Comparison]) -> list[Figure]:
 
     # PTX spells out NVIDIA's expf and logf, and native HIP has instructions for them.
     worst, name = max((each.ratio, name) for name, each in found.items() if name != "black_scholes")
-    size, largest = max((e.zl.uses.code_bytes / e.hip.uses.code_bytes, name) for name, e in found.items())
+    sizes = {name: each.zl.uses.code_bytes / each.hip.uses.code_bytes for name, each in found.items()}
+    large = [name for name, size in sizes.items() if size > 1.5]
     mean = geometric_mean(each.ratio for each in found.values())
     bounded = geometric_mean(each.bounded_ratio for each in found.values())
     return [
@@ -88,7 +87,12 @@ def figures(chip: str, found: dict[str, Comparison]) -> list[Figure]:
         no_worse("waves per SIMD", lambda side: -side.uses.waves, 13),
         no_worse("memory instructions", lambda side: side.memory, 13),
         no_worse("scratch bytes", lambda side: side.uses.scratch_bytes, len(found)),
-        Figure(f"{chip}: code size, worst", "native HIP", size, at_most=1.5, note=largest),
+        Figure(
+            f"{chip}: code size, geometric mean", "native HIP", geometric_mean(sizes.values()), at_most=1.5
+        ),
+        Figure(
+            f"{chip}: code size, worst", "native HIP", max(sizes.values()), at_most=1.5, note=", ".join(large)
+        ),
     ]
 
 

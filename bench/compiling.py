@@ -66,7 +66,7 @@ def beside_llvm(setup: Setup) -> Result:
 
     def peer(name: str) -> float:
         flags = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"]
-        bitcode = native.compile_hip(setup, programs.source(name).read_text(), CHIP, *flags).read_bytes()
+        bitcode = native.compile_hip(setup, programs.source(name).read_text(), CHIP, *flags)
         return processor_seconds(lambda: compile_bitcode(bitcode))
 
     times = race(5, peer)

@@ -27,12 +27,19 @@ def kernels(count: int) -> str:
 
 def instructions(count: int) -> str:
     """One block of a hash's rounds, which no optimiser can shorten."""
-    steps = "add.u32 %r0, %r0, %r2; shf.l.wrap.b32 %r2, %r2, %r2, {}; xor.b32 %r2, %r2, %r0; xor.b32 %r0, %r0, {};"
-    return kernel((steps.format(1 + i % 31, 40503 * i) for i in range(count // 4)), 0)
+    step = "add.u32 %r0, %r0, %r2; shf.l.wrap.b32 %r2, %r2, %r2, {}; xor.b32 %r2, %r2, %r0;"
+    return kernel((step.format(1 + i % 31) for i in range(count // 3)), 0)
 
 
 def registers(count: int) -> str:
-    """All are live at once, across a barrier."""
+    """As compilers write them: a new one for each value, which lives for a few steps."""
+    first = [f"add.u32 %r{4 + i}, %r0, {i};" for i in range(8)]
+    steps = [f"mad.lo.u32 %r{i}, %r{i - 1}, %r{i - 3}, %r{i - 8};" for i in range(12, 4 + count)]
+    return kernel([*first, *steps, f"mov.u32 %r0, %r{3 + count};"], count)
+
+
+def live_registers(count: int) -> str:
+    """All are loaded first, and live across a barrier."""
     loads = [f"ld.global.u32 %r{4 + i}, [%rd0+{4096 * i}];" for i in range(count)]
     uses = [f"mad.lo.u32 %r0, %r0, %r0, %r{4 + i};" for i in range(count)]
     return kernel([*loads, "bar.sync 0;", "st.global.u32 [%rd0], %r1;", *uses], count)
@@ -40,11 +47,18 @@ def registers(count: int) -> str:
 
 def branches(count: int) -> str:
     """A row of conditional stores that part the threads."""
-    step = "mad.lo.u32 %r0, %r0, %r0, %r1; setp.lt.u32 %p, %r0, {0}; @%p bra L{0}; st.global.u32 [%rd0+{0}], %r0; L{0}:"
+    step = "mad.lo.u32 %r0, %r0, %r0, %r1; setp.lt.u32 %p, %r0, {0}; @%p bra L{0};\n"
+    step += "st.global.u32 [%rd0+{0}], %r0; L{0}:"
     return kernel((step.format(4 * i + 4) for i in range(count)), 0)
 
 
-USUAL: dict[Callable[[int], str], int] = {kernels: 10, instructions: 1000, registers: 100, branches: 50}
+USUAL: dict[Callable[[int], str], int] = {
+    kernels: 10,
+    instructions: 1000,
+    registers: 500,
+    live_registers: 100,
+    branches: 50,
+}
 
 
 def measure(setup: Setup) -> Result:
@@ -57,15 +71,16 @@ def measure(setup: Setup) -> Result:
 
     result = Result([], [["Grown", "From", "Milliseconds", "MB"]])
     for make, usual in USUAL.items():
-        rounds = [(cost(make, usual), cost(make, 10 * usual)) for _ in range(2)]
+        name = make.__name__.replace("_", " ")
+        rounds = [(cost(make, usual), cost(make, 10 * usual)) for _ in range(3)]
         (seconds, size), (more_seconds, more_size) = (min(column) for column in zip(*rounds, strict=True))
-        what, beside, growth = f"{10 * usual} {make.__name__}", f"{usual}", more_size / size
+        what, beside, growth = f"{10 * usual} {name}", f"{usual}", more_size / size
         note = f"memory {growth:.1f} times" + (": **missed**" if growth > LINEAR else "")
         result.figures.append(
             Figure(what, beside, more_seconds / seconds, "times the time", LINEAR, note=note)
         )
         spent = f"{1e3 * seconds:.0f} to {1e3 * more_seconds:.0f}"
         result.details.append(
-            [make.__name__, f"{usual} to {10 * usual}", spent, f"{size / 1e6:.1f} to {more_size / 1e6:.1f}"]
+            [name, f"{usual} to {10 * usual}", spent, f"{size / 1e6:.1f} to {more_size / 1e6:.1f}"]
         )
     return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes as c
 import hashlib
 import re
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,8 @@ PRELUDE = programs.SOURCES / "hip_prelude.h"
 REGISTER_FILES = {"gfx1100": (1536, 24, 16), "gfx942": (512, 8, 8)}
 
 
-def clang(setup: Setup, text: str, *flags: str) -> Path:
-    """The file that clang makes of the text. It is kept for the next run."""
+def clang(setup: Setup, text: str, *flags: str) -> bytes:
+    """What clang makes of the text. It is kept for the next run."""
     compiler = Path(setup.setting("ZL_CLANG"))
     key = repr([text, flags, PRELUDE.read_text(), compiler.stat().st_mtime])
     output = setup.work / f"clang-{hashlib.sha256(key.encode()).hexdigest()[:20]}.out"
@@ -28,10 +29,10 @@ def clang(setup: Setup, text: str, *flags: str) -> Path:
         source = output.with_suffix(".in")
         source.write_text(text)
         run(compiler, *flags, source, "-o", output)
-    return output
+    return output.read_bytes()
 
 
-def compile_hip(setup: Setup, text: str, chip: str, *flags: str) -> Path:
+def compile_hip(setup: Setup, text: str, chip: str, *flags: str) -> bytes:
     target = [f"--offload-arch={chip}", "-mcode-object-version=5", "-include", str(PRELUDE)]
     return clang(setup, text, *HIP, *target, *flags, "-c")
 
@@ -49,8 +50,13 @@ class Resources:
     code_bytes: int
 
 
-def resources(setup: Setup, code_object: Path, chip: str) -> Resources:
-    text = run(Path(setup.setting("ZL_CLANG")).with_name("llvm-readelf"), "--notes", "--symbols", code_object)
+def resources(setup: Setup, code_object: bytes, chip: str) -> Resources:
+    with tempfile.NamedTemporaryFile(dir=setup.work) as file:
+        file.write(code_object)
+        file.flush()
+        text = run(
+            Path(setup.setting("ZL_CLANG")).with_name("llvm-readelf"), "--notes", "--symbols", file.name
+        )
 
     def noted(key: str) -> int:
         (number,) = re.findall(rf"\.{key}:\s+(\d+)", text)
@@ -65,8 +71,8 @@ def resources(setup: Setup, code_object: Path, chip: str) -> Resources:
 class Driver(driver.Driver):
     """Runs a conformance case on a HIP runtime, with a code object in place of its PTX."""
 
-    def __init__(self, library: str, code_object: Path) -> None:
-        self.lib, self.image = c.CDLL(library), code_object.read_bytes()
+    def __init__(self, library: str, code_object: bytes) -> None:
+        self.lib, self.image = c.CDLL(library), code_object
         self.call("hipInit", 0)
 
     def call(self, name: str, *args: Any) -> None:

@@ -24,7 +24,7 @@ def case(setup: Setup) -> dict[str, Any]:
     arguments = [{"u32": SIDE}, {"u32": DEPTH}, "a", "b", "c"]
     return {
         "name": "product",
-        "source": native.clang(setup, SOURCE.read_text(), *CUDA, "--cuda-feature=+ptx70").read_text(),
+        "source": native.clang(setup, SOURCE.read_text(), *CUDA, "--cuda-feature=+ptx70").decode(),
         "buffers": {"a": factor, "b": factor, "c": {"type": "f32", "count": SIDE * SIDE}},
         "launches": [{"kernel": "product", "grid": [1], "block": [128], "args": arguments}],
     }
