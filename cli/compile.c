@@ -65,7 +65,7 @@ static bool may_write(const command_line *line, const format *chosen, const char
 
 static bool take_code(const command_line *line, const format *chosen, const zl_code *code,
                       zl_bytes **output) {
-    static const option_id lowering[] = {OPTION_TARGET, OPTION_KERNEL, OPTION_BLOCK, LOWER_OPTIONS};
+    static const option_id lowering[] = {OPTION_TARGET, OPTION_KERNEL, OPTION_BLOCK, CODE_OPTIONS};
     bool plain = chosen->kind == SAVED_CODE;
     for (size_t i = 0; i < COUNT(lowering); i++) plain = plain && !has_option(line, lowering[i]);
     if (plain) return succeeds(zl_code_save(code, output, ERROR));

@@ -120,12 +120,14 @@ static bool add_file(const command_line *line, const char *path, parts *found, i
     size_t size;
     bool ok = read_file(path, &data, &size);
     zl_code **code = &found->codes[found->code_count];
+    zl_lower_options isolation = {sizeof isolation};
     if (ok && (zl_is_code(data, size) || ends_with(path, ".zlc")))
         ok = add_code(path, zl_code_open(data, size, code, ERROR), found);
     else if (ok && zl_is_image(data, size))
         ok = add_image(path, data, size, found);
     else if (ok && is_llvm(path, data, size))
-        ok = add_code(path, zl_lower_llvm(data, size, code, ERROR), found);
+        ok = read_isolation(line, &isolation) &&
+             add_code(path, zl_lower_llvm(data, size, &isolation, code, ERROR), found);
     else if (ok)
         ok = add_ptx(strcmp(path, "-") ? path : "<stdin>", data, size, found);
     free(data);

@@ -5,7 +5,8 @@
 #include "cli.h"
 
 #define SOURCE_OPTIONS OPTION_INCLUDE, OPTION_DEFINE, OPTION_FLAG, OPTION_ARCH, OPTION_COMPILER
-#define LOWER_OPTIONS OPTION_WAVE_SIZE, OPTION_UNOPTIMIZED, OPTION_CHECKED
+#define CODE_OPTIONS OPTION_WAVE_SIZE, OPTION_UNOPTIMIZED, OPTION_CHECKED
+#define LOWER_OPTIONS CODE_OPTIONS, OPTION_ISOLATED, OPTION_TIME_LIMIT, OPTION_MEMORY_LIMIT
 
 typedef struct input {
     zl_module *module;  // From PTX and CUDA C++, linked. Exactly one of these two is set.
@@ -31,6 +32,8 @@ typedef struct lowering_plan { // A row for each --target, --kernel and --block 
     zl_device *device; // The default device, which gives the target where the line has none.
 } lowering_plan;
 
+/// Sets the options that ask for a child process.
+bool read_isolation(const command_line *line, zl_lower_options *options);
 /// Free `plan` after a failure too.
 bool plan_lowering(const command_line *line, const input *loaded, lowering_plan *plan);
 void plan_free(lowering_plan *plan);

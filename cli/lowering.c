@@ -5,6 +5,17 @@
 
 static size_t at_least_one(size_t count) { return count ? count : 1; }
 
+bool read_isolation(const command_line *line, zl_lower_options *options) {
+    uint32_t mebibytes = 0;
+    if (!option_number(line, OPTION_TIME_LIMIT, &options->time_limit_milliseconds) ||
+        !option_number(line, OPTION_MEMORY_LIMIT, &mebibytes))
+        return false;
+    options->memory_limit_bytes = (uint64_t)mebibytes << 20;
+    options->isolated = has_option(line, OPTION_ISOLATED) || has_option(line, OPTION_TIME_LIMIT) ||
+                        has_option(line, OPTION_MEMORY_LIMIT);
+    return true;
+}
+
 bool plan_lowering(const command_line *line, const input *loaded, lowering_plan *plan) {
     const string_list *targets = &line->values[OPTION_TARGET], *blocks = &line->values[OPTION_BLOCK];
     size_t block_count = at_least_one(blocks->count), kernel_count = at_least_one(loaded->kernel_count);
@@ -14,7 +25,8 @@ bool plan_lowering(const command_line *line, const input *loaded, lowering_plan 
     zl_lower_options common = {.size = sizeof common,
                                .unoptimized = has_option(line, OPTION_UNOPTIMIZED),
                                .checked = has_option(line, OPTION_CHECKED)};
-    if (!option_number(line, OPTION_WAVE_SIZE, &common.wave_size)) return false;
+    if (!option_number(line, OPTION_WAVE_SIZE, &common.wave_size) || !read_isolation(line, &common))
+        return false;
     if (!targets->count) {
         if (!succeeds(zl_device_open(NULL, &plan->device, ERROR))) return hint("or name a --target");
         common.target = zl_device_describe(plan->device)->target;

@@ -17,9 +17,14 @@ static bool set_limit(const command_line *line, option_id id, zl_device *device,
 
 static bool load_program(const command_line *line, const input *loaded, zl_device *device,
                          zl_program **program) {
+    zl_lower_options child = {0};
+    if (!read_isolation(line, &child)) return false;
     zl_jit_options options = {.size = sizeof options,
                               .checked = has_option(line, OPTION_CHECKED),
-                              .unoptimized = has_option(line, OPTION_UNOPTIMIZED)};
+                              .unoptimized = has_option(line, OPTION_UNOPTIMIZED),
+                              .isolated = child.isolated,
+                              .time_limit_milliseconds = child.time_limit_milliseconds,
+                              .memory_limit_bytes = child.memory_limit_bytes};
     if (!option_number(line, OPTION_WAVE_SIZE, &options.wave_size) ||
         !set_limit(line, OPTION_STACK, device, ZL_LIMIT_STACK) ||
         !set_limit(line, OPTION_HEAP, device, ZL_LIMIT_HEAP))

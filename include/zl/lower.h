@@ -28,6 +28,11 @@ typedef struct zl_lower_options {
     uint32_t wave_size; ///< 32 or 64, on an AMD processor that has both. Default: its own.
     bool unoptimized;   ///< Skip the optimiser, to find a fault in it.
     bool checked;       ///< On the CPU: an address out of bounds is an error. ZL_CHECK=1 turns it on too.
+    /// Run LLVM in a child process, so that whatever it does with untrusted input is only an error. Setting
+    /// either limit turns it on too. Passing one is ZL_ERROR_LIMIT. See docs/stability.md.
+    bool isolated;
+    uint32_t time_limit_milliseconds; ///< For the call, by the clock. Default: a minute.
+    uint64_t memory_limit_bytes;      ///< What the child may add to the host's memory. Default: 2 GiB.
 } zl_lower_options;
 
 /// Makes code that can be saved, or loaded on a device. Kernels are lowered in parallel.
@@ -49,8 +54,10 @@ ZL_API zl_status zl_emit(const zl_module *module, const zl_lower_options *option
 
 /// Optimises and compiles LLVM IR that zl_emit made, as text or bitcode, and that you may have changed or
 /// linked with more. Its `!zl.code` metadata names the target and the kernels, and must stay. The IR is
-/// verified, but LLVM ends the process on some valid IR that a chip cannot run, so give it only trusted IR.
-ZL_API zl_status zl_lower_llvm(const void *ir, size_t size, zl_code **code, zl_error **error);
+/// verified, but LLVM ends the process on some valid IR that a chip cannot run, so isolate IR that you
+/// do not trust. The IR has settled the other options: only `isolated` and its limits may be set.
+ZL_API zl_status zl_lower_llvm(const void *ir, size_t size, const zl_lower_options *options, zl_code **code,
+                               zl_error **error);
 
 #ifdef __cplusplus
 }

@@ -84,6 +84,7 @@ typedef struct entry {
 typedef ZLI_VECTOR(entry) entry_list;
 
 static zl_status folder_error(const char *verb, const char *folder, zl_error **error) {
+    if (errno == ENOMEM) return zli_out_of_memory(error);
     char buffer[128];
     return zli_hint(error,
                     zli_fail(error, ZL_ERROR_IO, "cannot %s the cache in %s: %s", verb, folder,

@@ -82,8 +82,14 @@ static zl_status create(zl_device *device, const zl_module *module, const zl_jit
     if (status) return status;
     compiler *state = zli_calloc(1, sizeof *state);
     if (!state) return zli_out_of_memory(error);
-    zl_lower_options lowering = {sizeof lowering, target_of(device), .wave_size = options->wave_size,
-                                 .unoptimized = options->unoptimized, .checked = options->checked};
+    zl_lower_options lowering = {sizeof lowering,
+                                 target_of(device),
+                                 .wave_size = options->wave_size,
+                                 .unoptimized = options->unoptimized,
+                                 .checked = options->checked,
+                                 .isolated = options->isolated,
+                                 .time_limit_milliseconds = options->time_limit_milliseconds,
+                                 .memory_limit_bytes = options->memory_limit_bytes};
     status = zli_unit_init(&state->unit, module, &lowering, !options->uncached && !original, error);
     if (!status && original) status = take_original(state, error);
     if (status) {

@@ -2,6 +2,7 @@
 
 #include "code/cache.h"
 #include "support/environment.h"
+#include "lower/isolate.h"
 #include "support/log.h"
 
 #include <stdlib.h>
@@ -16,7 +17,10 @@ zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_
     *unit = (zli_unit){.module = zli_module_retain(module),
                        .options = {sizeof *options, target, .wave_size = options->wave_size,
                                    .unoptimized = options->unoptimized,
-                                   .checked = checked && strncmp(target, "cpu", 3) == 0}};
+                                   .checked = checked && strncmp(target, "cpu", 3) == 0,
+                                   .isolated = options->isolated,
+                                   .time_limit_milliseconds = options->time_limit_milliseconds,
+                                   .memory_limit_bytes = options->memory_limit_bytes}};
     zli_text folder = {0};
     unit->cached = cached && zli_cache_folder(&folder) && zli_unit_key(module, &unit->options, &unit->key);
     zli_text_free(&folder);
@@ -81,17 +85,29 @@ static zl_status lower_into(zl_code *code, const zli_unit *unit, uint32_t kernel
     return ZL_OK;
 }
 
+typedef struct order {
+    const zli_unit *unit;
+    uint32_t kernel;
+    const uint32_t *block;
+} order;
+
+static zl_status make_code(void *user, zl_code **code, zl_error **error) {
+    const order *wanted = user;
+    zl_code *made = zli_code_create();
+    zl_status status = made ? lower_into(made, wanted->unit, wanted->kernel, wanted->block, error)
+                            : zli_out_of_memory(error);
+    if (status)
+        zl_code_free(made);
+    else
+        *code = made;
+    return status;
+}
+
 static zl_status lower(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled,
                        zl_code **code, zl_error **error) {
-    zl_code *made = zli_code_create();
-    zl_status status = made ? lower_into(made, unit, kernel, block, error) : zli_out_of_memory(error);
-    if (status) {
-        zl_code_free(made);
-        return status;
-    }
-    remember(unit, kernel, block, filled, made);
-    *code = made;
-    return ZL_OK;
+    zl_status status = zli_make_code(&unit->options, make_code, &(order){unit, kernel, block}, code, error);
+    if (!status) remember(unit, kernel, block, filled, *code);
+    return status;
 }
 
 zl_status zli_unit_compile(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], zl_code **code,

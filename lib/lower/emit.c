@@ -1,6 +1,7 @@
 /* Output for other tools, with all kernels in one module; and LLVM IR that comes back from them. The IR
  * carries its description in `!zl.code`, as saved code with an empty object. */
 #include "lower/ir.h"
+#include "lower/isolate.h"
 #include "lower/lower.h"
 #include "lower/machine.h"
 #include "lower/passes/passes.h"
@@ -16,6 +17,7 @@
 static const char DESCRIPTION[] = "zl.code";
 
 typedef struct emission {
+    request *asked;
     zl_format format;
     size_t count;
     zli_text *modules; // As bitcode, since each was made in a context of its own.
@@ -39,6 +41,7 @@ static void keep_module(builder *ir, size_t position, void *user) {
 
 static void attach_description(builder *ir, const emission *e) {
     zli_text_append(&ir->output, NULL, 1);
+    zli_check_memory(ir, !ir->output.failed);
     zli_object object = zli_copy_object(ir, e->entries, e->count, &ir->arena);
     zli_text_free(&ir->output);
     zl_bytes *saved;
@@ -90,6 +93,16 @@ static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
     return status;
 }
 
+static zl_status describe_and_emit(void *user, zl_bytes **output, zl_error **error) {
+    emission *e = user;
+    e->output = output;
+    zl_status status = zli_describe(e->asked->module, &e->description, error);
+    e->asked->description = e->description;
+    if (!status) status = emit_all(e->asked, e, error);
+    zl_code_free(e->description);
+    return status;
+}
+
 zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_format format,
                   zl_bytes **output, zl_error **error) {
     if (!output) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the output is NULL");
@@ -103,12 +116,7 @@ zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_f
     if (asked.standalone && asked.processor.target->family == FAMILY_CPU)
         return zli_hint(error, zli_fail(error, ZL_ERROR_UNSUPPORTED, "code for the CPU cannot stand alone"),
                         "name a GPU as the target, or save it as zl's own code (--emit code)");
-    emission e = {.format = format, .output = output};
-    status = zli_describe(module, &e.description, error);
-    asked.description = e.description;
-    if (!status) status = emit_all(&asked, &e, error);
-    zl_code_free(e.description);
-    return status;
+    return zli_make_bytes(&asked.options, describe_and_emit, &(emission){&asked, format}, output, error);
 }
 
 typedef struct handed_back {
@@ -180,14 +188,27 @@ static void compile_handed_back(builder *ir, void *user) {
     *object = zli_copy_object(ir, object->entries, object->entry_count, &given->code->arena);
 }
 
-zl_status zl_lower_llvm(const void *ir, size_t size, zl_code **code, zl_error **error) {
+static zl_status lower_handed_back(void *user, zl_code **code, zl_error **error) {
+    handed_back *given = user;
+    zl_status status = zli_with_builder(&(request){0}, compile_handed_back, given, error);
+    if (status)
+        zl_code_free(given->code);
+    else
+        *code = given->code;
+    return status;
+}
+
+zl_status zl_lower_llvm(const void *ir, size_t size, const zl_lower_options *options, zl_code **code,
+                        zl_error **error) {
     if (code) *code = NULL;
     if (!ir || !code) return zli_fail(error, ZL_ERROR_ARGUMENT, "the IR or the place for the code is NULL");
-    handed_back given = {.data = ir, .size = size};
-    zl_status status = zli_with_builder(&(request){0}, compile_handed_back, &given, error);
-    if (status)
-        zl_code_free(given.code);
-    else
-        *code = given.code;
-    return status;
+    zl_lower_options chosen;
+    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    if (status) return status;
+    if (chosen.target || chosen.kernel || chosen.block[0] || chosen.block[1] || chosen.block[2] ||
+        chosen.wave_size || chosen.unoptimized || chosen.checked)
+        return zli_hint(
+            error, zli_fail(error, ZL_ERROR_ARGUMENT, "LLVM IR takes no option but isolation and its limits"),
+            "give the others to zl_emit");
+    return zli_make_code(&chosen, lower_handed_back, &(handed_back){ir, size}, code, error);
 }

@@ -1,13 +1,11 @@
 // Works through a module's kernels on all cores.
 #include "lower/pipeline.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
+#include "lower/isolate.h"
+#include "lower/workers.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-enum { MAX_WORKERS = 64, WORKER_STACK_BYTES = 64 << 20 };
 
 typedef struct task {
     const struct batch *batch;
@@ -46,26 +44,6 @@ static void *work(void *user) {
     return NULL;
 }
 
-// The caller only waits: LLVM recurses deeply, and a host's threads may have small stacks.
-static void work_in_parallel(batch *all) {
-    cpu_set_t cores;
-    size_t wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1,
-           started = 0;
-    wanted = zli_min(zli_min(wanted, all->count), MAX_WORKERS);
-    pthread_t workers[MAX_WORKERS];
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    sigset_t signals, before;
-    sigfillset(&signals);
-    pthread_sigmask(SIG_SETMASK, &signals, &before); // The host's signals go to the host's threads.
-    while (started < wanted && pthread_create(&workers[started], &attributes, work, all) == 0) started++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    if (!started) work(all);
-    for (size_t i = 0; i < started; i++) pthread_join(workers[i], NULL);
-}
-
 zl_status zli_for_each_kernel(const request *asked, kernel_job *run, void *user, zl_error **error) {
     batch all = {.asked = asked,
                  .run = run,
@@ -80,7 +58,7 @@ zl_status zli_for_each_kernel(const request *asked, kernel_job *run, void *user,
             all.tasks[all.count++] = (task){.batch = &all, .kernel = each, .index = index};
         index++;
     }
-    work_in_parallel(&all);
+    if (zli_is_isolated() || !zli_run_workers(all.count, work, &all)) work(&all);
     zl_status status = ZL_OK;
     for (task *each = all.tasks; each < all.tasks + all.count; each++) {
         if (!status && each->status && error)

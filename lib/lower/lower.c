@@ -1,6 +1,7 @@
 // Lowering to zl's own code: an object for each kernel.
 #include "lower/lower.h"
 
+#include "lower/isolate.h"
 #include "lower/pipeline.h"
 #include "lower/plan.h"
 #include "lower/target.h"
@@ -98,19 +99,24 @@ static zl_status lower_all(const request *asked, zl_code *code, zl_error **error
     return status;
 }
 
-zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
-                   zl_error **error) {
-    if (!code) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the code is NULL");
-    *code = NULL;
-    request asked;
+static zl_status describe_and_lower(void *user, zl_code **code, zl_error **error) {
+    request *asked = user;
     zl_code *made = NULL;
-    zl_status status = zli_make_request(module, options, &asked, error);
-    if (!status) status = zli_describe(module, &made, error);
-    asked.description = made;
-    if (!status) status = lower_all(&asked, made, error);
+    zl_status status = zli_describe(asked->module, &made, error);
+    asked->description = made;
+    if (!status) status = lower_all(asked, made, error);
     if (status)
         zl_code_free(made);
     else
         *code = made;
     return status;
+}
+
+zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
+                   zl_error **error) {
+    if (!code) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the code is NULL");
+    *code = NULL;
+    request asked;
+    zl_status status = zli_make_request(module, options, &asked, error);
+    return status ? status : zli_make_code(&asked.options, describe_and_lower, &asked, code, error);
 }

@@ -2,6 +2,7 @@
 
 #include "lower/function.h"
 #include "lower/ir.h"
+#include "lower/isolate.h"
 #include "lower/machine.h"
 #include "lower/passes/passes.h"
 #include "lower/target.h"
@@ -34,9 +35,11 @@ zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error 
     ir->target = asked->processor.target;
     ir->standalone = asked->standalone;
     ir->error = error;
+    zli_enter_llvm();
     if (!setjmp(ir->refused)) run(ir, user);
     zl_status status = ir->status;
     release(ir);
+    zli_leave_llvm();
     return status;
 }
 

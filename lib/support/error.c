@@ -93,6 +93,34 @@ zl_status zli_hint(zl_error **error, zl_status status, const char *format, ...) 
     return replace_if_incomplete(error);
 }
 
+#define TEXTS(error)                                                                                         \
+    {&(error)->message, &(error)->hint, &(error)->file, &(error)->source_line, &(error)->text}
+
+void zli_error_pack(const zl_error *error, zli_text *packed) {
+    const uint32_t numbers[] = {error->status, error->line, error->column};
+    const zli_text *texts[] = TEXTS(error);
+    zli_text_append(packed, numbers, sizeof numbers);
+    for (size_t i = 0; i < ZLI_COUNT(texts); i++)
+        zli_text_append(packed, zli_text_string(texts[i]), strlen(zli_text_string(texts[i])) + 1);
+}
+
+zl_status zli_error_unpack(const void *packed, size_t size, zl_error **error) {
+    uint32_t numbers[3] = {0};
+    if (size >= sizeof numbers) memcpy(numbers, packed, sizeof numbers);
+    if (!numbers[0]) return zli_fail(error, ZL_ERROR_IO, "an error was damaged on its way");
+    if (!error) return (zl_status)numbers[0];
+    zl_error *made = *error = zli_calloc(1, sizeof *made);
+    if (!made) return zli_out_of_memory(error);
+    *made = (zl_error){(zl_status)numbers[0], numbers[1], numbers[2]};
+    zli_text *texts[] = TEXTS(made);
+    for (size_t i = 0, at = sizeof numbers; i < ZLI_COUNT(texts) && at < size; i++) {
+        size_t length = strnlen((const char *)packed + at, size - at);
+        zli_text_append(texts[i], (const char *)packed + at, length);
+        at += length + 1;
+    }
+    return replace_if_incomplete(error);
+}
+
 zl_status zli_read_options(const void *options, void *to, size_t to_size, zl_error **error) {
     memset(to, 0, to_size);
     if (!options) return ZL_OK;

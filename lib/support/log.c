@@ -31,6 +31,11 @@ void zl_log_set(zl_log_level level, zl_log_function function, void *user) {
     pthread_mutex_unlock(&lock);
 }
 
+void zli_log_silence(void) {
+    pthread_once(&environment_read, read_environment);
+    most_detailed = ZL_LOG_OFF;
+}
+
 void zli_log(zl_log_level level, const char *format, ...) {
     pthread_once(&environment_read, read_environment);
     if ((int)level > most_detailed) return;

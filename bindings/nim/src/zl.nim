@@ -9,4 +9,5 @@
 import ./zl/[buffers, codes, devices, errors, images, launches, machine, modules, programs, sizes, sources,
              streams]
 
-export buffers, codes, devices, errors, images, launches, machine, modules, programs, sizes, sources, streams
+export codes except isolate
+export buffers, devices, errors, images, launches, machine, modules, programs, sizes, sources, streams

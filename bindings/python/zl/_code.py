@@ -14,6 +14,7 @@ from ._convert import (
     Dimensions,
     Names,
     Path,
+    byte_count,
     c_data,
     c_string,
     decode,
@@ -94,7 +95,23 @@ def merge(*codes: Code) -> Code:
     return Code(create(raw.zl_code_free, raw.zl_code_merge, handles, len(handles)))
 
 
-class LowerOptions(TypedDict, total=False):
+class Isolation(TypedDict, total=False):
+    isolated: bool  #: Run LLVM in a child process. Either limit turns it on too.
+    time_limit_milliseconds: int | None  #: Default: a minute.
+    memory_limit_bytes: int | None  #: Default: 2 GiB.
+
+
+def isolation_fields(
+    isolated: bool = False, time_limit_milliseconds: int | None = None, memory_limit_bytes: int | None = None
+) -> dict[str, int]:
+    return {
+        "isolated": isolated,
+        "time_limit_milliseconds": integer("time_limit_milliseconds", time_limit_milliseconds or 0),
+        "memory_limit_bytes": byte_count("memory_limit_bytes", memory_limit_bytes or 0),
+    }
+
+
+class LowerOptions(Isolation, total=False):
     kernel: str | None  #: Lower only this kernel.
     block: Dimensions | None  #: Makes faster code that may only be launched with this block.
     wave_size: int | None  #: 32 or 64, on an AMD processor that has both.
@@ -110,6 +127,7 @@ def lower_options(
     wave_size: int | None = None,
     checked: bool = False,
     unoptimized: bool = False,
+    **isolation: Unpack[Isolation],
 ) -> raw.zl_lower_options:
     return sized(
         raw.zl_lower_options,
@@ -119,6 +137,7 @@ def lower_options(
         wave_size=integer("wave_size", wave_size or 0),
         checked=checked,
         unoptimized=unoptimized,
+        **isolation_fields(**isolation),
     )
 
 
@@ -149,10 +168,11 @@ def emit(module: Module | Ptx, target: str, format: str, **options: Unpack[Lower
     return decode(output) if format in ("assembly", "llvm_text") else output
 
 
-def lower_llvm(ir: str | Data) -> Code:
-    """Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Give it trusted IR."""
+def lower_llvm(ir: str | Data, **isolation: Unpack[Isolation]) -> Code:
+    """Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Isolate untrusted IR."""
     data = c_data(ir)
-    return Code(create(raw.zl_code_free, raw.zl_lower_llvm, data, len(data)))
+    settings = sized(raw.zl_lower_options, **isolation_fields(**isolation))
+    return Code(create(raw.zl_code_free, raw.zl_lower_llvm, data, len(data), settings))
 
 
 def targets() -> tuple[str, ...]:

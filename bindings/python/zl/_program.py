@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from . import raw
 from ._array import Array, array_shape, device_dtype
-from ._code import Code, open_code
+from ._code import Code, Isolation, isolation_fields, open_code
 from ._convert import Data, Dimensions, Path, c_string, integer, listed_names, sized
 from ._device import Device
 from ._errors import make_error
@@ -113,6 +113,7 @@ def jit(
     uncached: bool = False,
     unoptimized: bool = False,
     lowered_ptx: bool = False,
+    **isolation: Unpack[Isolation],
 ) -> Program:
     """Makes a program from PTX text, a pathlib.Path or a module. A kernel is compiled at its first launch.
 
@@ -129,6 +130,7 @@ def jit(
         uncached=uncached,
         unoptimized=unoptimized,
         lowered_ptx=lowered_ptx,
+        **isolation_fields(**isolation),
     )
     if isinstance(ptx, os.PathLike):
         ptx = parse(ptx, name)

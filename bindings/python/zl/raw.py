@@ -334,6 +334,9 @@ class zl_lower_options(c.Structure):
         ("wave_size", c.c_uint32),
         ("unoptimized", c.c_bool),
         ("checked", c.c_bool),
+        ("isolated", c.c_bool),
+        ("time_limit_milliseconds", c.c_uint32),
+        ("memory_limit_bytes", c.c_uint64),
     )
 
 class zl_jit_options(c.Structure):
@@ -346,6 +349,9 @@ class zl_jit_options(c.Structure):
         ("uncached", c.c_bool),
         ("lowered_ptx", c.c_bool),
         ("wave_size", c.c_uint32),
+        ("isolated", c.c_bool),
+        ("time_limit_milliseconds", c.c_uint32),
+        ("memory_limit_bytes", c.c_uint64),
     )
 
 class zl_cache_info(c.Structure):
@@ -539,8 +545,8 @@ zl_lower = bind("zl_lower", zl_status, c.c_void_p, c.POINTER(zl_lower_options), 
     c.POINTER(c.c_void_p))
 zl_emit = bind("zl_emit", zl_status, c.c_void_p, c.POINTER(zl_lower_options), zl_format,
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_lower_llvm = bind("zl_lower_llvm", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
-    c.POINTER(c.c_void_p))
+zl_lower_llvm = bind("zl_lower_llvm", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_lower_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_jit = bind("zl_jit", zl_status, c.c_void_p, c.c_char_p, c.c_size_t, c.POINTER(zl_jit_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_jit_module = bind("zl_jit_module", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_jit_options),

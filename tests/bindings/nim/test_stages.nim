@@ -63,7 +63,7 @@ suite "stages":
   test "IR goes out and comes back":
     check lowerLlvm(module.emit(target, Format.LlvmBitcode)).load.tripled == expected
     let changed = module.emit(target, Format.LlvmText).replace("fmul", "fadd")
-    check lowerLlvm(changed).load.tripled == @[3'f32, 4, 5, 6]
+    check lowerLlvm(changed, Isolation(enabled: true)).load.tripled == @[3'f32, 4, 5, 6]
     check "s_endpgm" in module.emit("gfx1100", Format.Assembly, LowerOptions(threads: dim3 64))
     check "gfx1100" in targets()
 

@@ -8,12 +8,18 @@ type
   Code* = object ## A module's kernels, compiled for one target or several.
     owner: Shared
 
+  Isolation* = object
+    enabled*: bool              ## Run LLVM in a child process. Either limit turns it on too.
+    timeLimitMilliseconds*: int ## Default: a minute.
+    memoryLimitBytes*: int      ## Default: 2 GiB.
+
   LowerOptions* = object
     kernel*: string ## Lower only this kernel.
     threads*: Dim3  ## Makes faster code that may only be launched with this block.
     waveSize*: int  ## 32 or 64, on an AMD processor that has both.
     checked*: bool  ## On the CPU: an address out of bounds is an error.
     unoptimized*: bool
+    isolation*: Isolation
 
   Format* {.pure.} = enum
     Object ## A code object that plain HIP can load.
@@ -27,6 +33,11 @@ proc handle*(code: Code): ptr ZlCode = code.owner.get(ZlCode)
 
 proc adopt(code: ptr ZlCode): Code = Code(owner: own(code, zl_code_free))
 
+proc isolate*(settings: var (ZlLowerOptions | ZlJitOptions); isolation: Isolation) =
+  settings.isolated = isolation.enabled
+  settings.time_limit_milliseconds = isolation.timeLimitMilliseconds.fit(uint32, "timeLimitMilliseconds")
+  settings.memory_limit_bytes = isolation.memoryLimitBytes.fit(uint64, "memoryLimitBytes")
+
 proc settings(target: string; options: LowerOptions): ZlLowerOptions =
   result = sized ZlLowerOptions
   result.target = cText target
@@ -35,6 +46,7 @@ proc settings(target: string; options: LowerOptions): ZlLowerOptions =
   result.wave_size = options.waveSize.fit(uint32, "waveSize")
   result.checked = options.checked
   result.unoptimized = options.unoptimized
+  result.isolate options.isolation
 
 proc lower*(module: Module; target: string; options = LowerOptions()): Code =
   ## Compiles for a target such as "gfx1100", "cpu" or a device's. It needs no device.
@@ -48,10 +60,11 @@ proc emit*(module: Module; target: string; format: Format; options = LowerOption
   attempt zl_emit(module.handle, addr settings, ZlFormat(ord format), addr output)
   take output
 
-proc lowerLlvm*(ir: string): Code =
-  ## Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Give it trusted IR.
-  var made: ptr ZlCode
-  attempt zl_lower_llvm(cstring(ir), csize_t(ir.len), addr made)
+proc lowerLlvm*(ir: string; isolation = Isolation()): Code =
+  ## Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Isolate untrusted IR.
+  var (settings, made) = (sized ZlLowerOptions, (ptr ZlCode)(nil))
+  settings.isolate isolation
+  attempt zl_lower_llvm(cstring(ir), csize_t(ir.len), addr settings, addr made)
   adopt made
 
 proc isCode*(data: string): bool = zl_is_code(cstring(data), csize_t data.len)

@@ -20,6 +20,7 @@ type
     loweredPtx*: bool ## On NVIDIA: run the PTX that zl lowers, not the original.
     waveSize*: int    ## 32 or 64, on an AMD processor that has both.
     uncached*, unoptimized*: bool
+    isolation*: Isolation
 
   Kernel* = object ## An entry point, which keeps its program alive.
     program: Shared
@@ -70,6 +71,7 @@ proc settings(options: JitOptions): ZlJitOptions =
   result.wave_size = options.waveSize.fit(uint32, "waveSize")
   result.uncached = options.uncached
   result.unoptimized = options.unoptimized
+  result.isolate options.isolation
 
 proc jit*(ptx: string; device = defaultDevice(); options = JitOptions()): Program =
   ## Parses the text. A kernel is compiled, or read from the disk cache, at its first launch.

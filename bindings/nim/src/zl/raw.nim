@@ -233,6 +233,9 @@ type
     wave_size*: uint32
     unoptimized*: bool
     checked*: bool
+    isolated*: bool
+    time_limit_milliseconds*: uint32
+    memory_limit_bytes*: uint64
 
   ZlJitOptions* {.bycopy.} = object
     size*: csize_t
@@ -243,6 +246,9 @@ type
     uncached*: bool
     lowered_ptx*: bool
     wave_size*: uint32
+    isolated*: bool
+    time_limit_milliseconds*: uint32
+    memory_limit_bytes*: uint64
 
   ZlCacheInfo* {.bycopy.} = object
     size*: csize_t
@@ -505,7 +511,8 @@ proc zl_lower*(module: ptr ZlModule, options: ptr ZlLowerOptions, code: ptr ptr 
     error: ptr ptr ZlError): ZlStatus
 proc zl_emit*(module: ptr ZlModule, options: ptr ZlLowerOptions, format: ZlFormat, output: ptr ptr ZlBytes,
     error: ptr ptr ZlError): ZlStatus
-proc zl_lower_llvm*(ir: pointer, size: csize_t, code: ptr ptr ZlCode, error: ptr ptr ZlError): ZlStatus
+proc zl_lower_llvm*(ir: pointer, size: csize_t, options: ptr ZlLowerOptions, code: ptr ptr ZlCode,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_jit*(device: ptr ZlDevice, ptx: cstring, size: csize_t, options: ptr ZlJitOptions,
     program: ptr ptr ZlProgram, error: ptr ptr ZlError): ZlStatus
 proc zl_jit_module*(device: ptr ZlDevice, module: ptr ZlModule, options: ptr ZlJitOptions,

@@ -1,0 +1,28 @@
+# What a host relies on: docs/stability.md.
+foreach(name isolated faults endurance kept)
+  zl_add_test(embed_${name} SOURCES test_${name}.c LIBRARIES zl::jit Threads::Threads)
+  set_tests_properties(embed_${name} PROPERTIES ENVIRONMENT "ZL_DEVICE=cpu;ZL_CACHE_DIR=off")
+endforeach()
+target_link_options(test_embed_faults PRIVATE LINKER:--wrap=zli_malloc,--wrap=zli_calloc,--wrap=zli_realloc)
+if(ZL_LLD)
+  cmake_path(GET ZL_LLD PARENT_PATH lld_folder)
+  foreach(name isolated faults endurance)
+    target_link_options(test_embed_${name} PRIVATE -B${lld_folder} -fuse-ld=lld)
+  endforeach()
+endif()
+
+add_test(NAME embed_kept_gfx1100 COMMAND test_embed_kept)
+set_tests_properties(embed_kept_gfx1100 PROPERTIES LABELS sanitized ENVIRONMENT
+                     "ZL_DEVICE=hip;ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>;ZL_SIM_ARCH=gfx1100")
+
+zl_add_test(embed_unload SOURCES test_unload.c LIBRARIES ${CMAKE_DL_LIBS})
+target_include_directories(test_embed_unload PRIVATE "${PROJECT_SOURCE_DIR}/include")
+add_dependencies(test_embed_unload zl)
+set_tests_properties(embed_unload PROPERTIES ENVIRONMENT "ZL_DEVICE=cpu;ZL_CACHE_DIR=off")
+
+add_test(NAME embed_odd_ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/odd_ptx.py")
+set(environment ${ZL_PYTHON_ENVIRONMENT} "ZL_LIBRARY=$<TARGET_FILE:zl>"
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/bindings/python:${PROJECT_SOURCE_DIR}/tests/parser")
+set_tests_properties(embed_odd_ptx PROPERTIES ENVIRONMENT "${environment}")
+
+zl_add_program_tests(embed_command test_command.py)
