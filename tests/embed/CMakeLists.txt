@@ -21,8 +21,10 @@ add_dependencies(test_embed_unload zl)
 set_tests_properties(embed_unload PROPERTIES ENVIRONMENT "ZL_DEVICE=cpu;ZL_CACHE_DIR=off")
 
 add_test(NAME embed_odd_ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/odd_ptx.py")
+add_test(NAME embed_findings COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider
+                                     "${CMAKE_CURRENT_SOURCE_DIR}/test_findings.py")
 set(environment ${ZL_PYTHON_ENVIRONMENT} "ZL_LIBRARY=$<TARGET_FILE:zl>"
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/bindings/python:${PROJECT_SOURCE_DIR}/tests/parser")
-set_tests_properties(embed_odd_ptx PROPERTIES ENVIRONMENT "${environment}")
+set_tests_properties(embed_odd_ptx embed_findings PROPERTIES ENVIRONMENT "${environment}")
 
 zl_add_program_tests(embed_command test_command.py)

@@ -65,7 +65,8 @@ static void treat_cycle(inliner *in, uint32_t cycle) {
     for (size_t i = 0; i < ir->plan->function_count; i++)
         if (ir->plan->functions[i].cycle == cycle)
             APPEND(ir, members, count, ir->plan->functions[i].function);
-    bool waits = zli_recall(in->marks, members[0]) == WAITS;
+    bool waits = false; // Dead code may have held the call that closed the cycle, so the marks can differ.
+    for (size_t i = 0; i < count; i++) waits |= zli_recall(in->marks, members[i]) == WAITS;
     for (size_t i = 0; i < count; i++)
         if (waits)
             zli_ir_attribute(ir, members[i], "alwaysinline", NULL);
@@ -104,10 +105,24 @@ static uint64_t inlined_size(inliner *in, value function, int depth) {
     return size;
 }
 
+// Only dead code called these, and a target has no way to resolve their waiting points.
+static void empty_marked(const inliner *in) {
+    for (size_t i = 0; i < in->count; i++) {
+        block stop =
+            LLVMInsertBasicBlockInContext(in->ir->context, LLVMGetEntryBasicBlock(in->marked[i]), "");
+        ir_move_to(in->ir, stop);
+        LLVMBuildUnreachable(in->ir->at);
+        zli_run_function_passes(in->ir, in->marked[i], "simplifycfg");
+    }
+}
+
 bool zli_inline_waiting(builder *ir, value body) {
     inliner in = {.ir = ir, .marks = zli_new_map(ir), .sizes = zli_new_map(ir)};
     mark_functions(&in);
-    if (!zli_recall(in.marks, body)) return false;
+    if (!zli_recall(in.marks, body)) {
+        empty_marked(&in);
+        return false;
+    }
     if (inlined_size(&in, body, 0) >= MAX_INLINED_INSTRUCTIONS)
         zli_refuse(
             ir, ZL_ERROR_LIMIT,
