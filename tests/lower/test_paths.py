@@ -31,15 +31,15 @@ ROWS = {
     "barriers apart by lane": (either(ODD, "barrier.sync 0;", "barrier.sync 0;"), "c36"),
     "barrier for a count that is the block": ("bar.sync 1, 128;", ""),
     "barrier for a part": (f"{below(64)} @%p0 bar.sync 1, 64;", "c36"),
-    "shuffle": (SHUFFLE, "c"),
-    "shuffles apart by warp": (either(below(32), SHUFFLE, SHUFFLE), "c"),
-    "shuffles apart by warp number": (either("shr.u32 %r0, %t, 5; setp.eq.u32 %p0, %r0, 2;", SHUFFLE, SHUFFLE), "c"),
-    "shuffles apart by signed warp number": (either("shr.s32 %r0, %t, 31; shr.u32 %r0, %r0, 27; add.s32 %r0, %r0, %t; shr.s32 %r0, %r0, 5; setp.eq.u32 %p0, %r0, 2;", SHUFFLE, SHUFFLE), "c"),
+    "shuffle": (SHUFFLE, ""),
+    "shuffles apart by warp": (either(below(32), SHUFFLE, SHUFFLE), ""),
+    "shuffles apart by warp number": (either("shr.u32 %r0, %t, 5; setp.eq.u32 %p0, %r0, 2;", SHUFFLE, SHUFFLE), ""),
+    "shuffles apart by signed warp number": (either("shr.s32 %r0, %t, 31; shr.u32 %r0, %r0, 27; add.s32 %r0, %r0, %t; shr.s32 %r0, %r0, 5; setp.eq.u32 %p0, %r0, 2;", SHUFFLE, SHUFFLE), ""),
     "shuffles apart within a warp": (either(below(48), SHUFFLE, SHUFFLE), "c36"),
     "shuffles one after the other, for different lanes": (f"{ODD} @%p0 {SHUFFLE} add.u32 %x, %x, 1; @!%p0 {SHUFFLE}", "c36"),
-    "shuffles with different masks": (either(below(16), "shfl.sync.idx.b32 %x, %x, 16, 31, 0xffff0000;", "shfl.sync.idx.b32 %x, %x, 0, 31, 0xffff;"), "c"),
-    "shuffle among the active lanes": (f"{ODD} @%p0 bra END; activemask.b32 %r1; shfl.sync.idx.b32 %x, %x, 0, 31, %r1; END: {SHUFFLE}", "c"),
-    "shuffle among those who voted for the branch": (f"setp.lt.u32 %p1, %x, 9; vote.sync.ballot.b32 %r1, %p1, -1; setp.ge.u32 %p0, %x, 9; @%p0 bra END; shfl.sync.idx.b32 %x, %x, 0, 31, %r1; END: {SHUFFLE}", "c"),
+    "shuffles with different masks": (either(below(16), "shfl.sync.idx.b32 %x, %x, 16, 31, 0xffff0000;", "shfl.sync.idx.b32 %x, %x, 0, 31, 0xffff;"), ""),
+    "shuffle among the active lanes": (f"{ODD} @%p0 bra END; activemask.b32 %r1; shfl.sync.idx.b32 %x, %x, 0, 31, %r1; END: {SHUFFLE}", ""),
+    "shuffle among those who voted for the branch": (f"setp.lt.u32 %p1, %x, 9; vote.sync.ballot.b32 %r1, %p1, -1; setp.ge.u32 %p0, %x, 9; @%p0 bra END; shfl.sync.idx.b32 %x, %x, 0, 31, %r1; END: {SHUFFLE}", ""),
     "shuffle among those who voted for something else": (f"setp.lt.u32 %p1, %x, 12; vote.sync.ballot.b32 %r1, %p1, -1; setp.ge.u32 %p0, %x, 9; @%p0 bra END; shfl.sync.idx.b32 %x, %x, 0, 31, %r1; END: {SHUFFLE}", "c36"),
     "shuffle that some lanes skip for a round": (f"L: sub.u32 %x, %x, 1; {ODD} @%p0 bra L; st.global.u32 [%own], %x; {SHUFFLE} setp.ne.u32 %p1, %x, 0; @%p1 bra L;", "c36"),
     "spin lock": ("L: atom.global.cas.b32 %r1, [%data], 0, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra L;", "c36"),
@@ -57,7 +57,7 @@ ROWS = {
 @pytest.mark.parametrize("name", ROWS)
 def test_the_path_is_the_cheapest_that_is_right(name):
     body, expected = ROWS[name]
-    targets = {"c": "cpu", "3": "gfx1100", "6": "gfx902"}
+    targets = {"c": "cpu:x86-64-v3", "3": "gfx1100", "6": "gfx902"}
     slow = [
         key
         for key, target in targets.items()
