@@ -18,7 +18,7 @@ from opencl import Pocl
 from programs import Problem, Values
 
 # With 1, the full sizes, the row takes minutes and over 10 GB.
-SHRINK = int(os.environ.get("ZL_BENCH_CPU_SHRINK", "16"))
+SHRINK = int(os.environ.get("ZL_BENCH_SHRINK", "16"))
 ROUNDS = 3
 PRELUDE = Path(__file__).with_name("opencl_prelude.h")
 
