@@ -1,4 +1,4 @@
-// The limits on what the parser takes. docs/ptx.md states them.
+// The limits on what the parser takes. docs/stability.md states them.
 #ifndef ZLI_BOUNDS_H
 #define ZLI_BOUNDS_H
 

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from programs import HEADER, SAXPY, refusal, write, zl
 
+pytestmark = pytest.mark.usefixtures("scratch")
+
 # Many seconds of work, in much memory.
 LONG = (
     HEADER + ".entry k() { .reg .b64 %a; mov.u64 %a, %clock64;" + "ld.volatile.u64 %a, [%a];" * 100000 + "}"
