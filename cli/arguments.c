@@ -50,6 +50,8 @@ static bool put_array(arguments *made, slot place, const char *word) {
         load_array(place.where, length ? word + length + 1 : word, made->buffer_count, &added->values) &&
         succeeds(zl_memory_allocate(made->device, ZL_MEMORY_DEVICE, array_bytes(&added->values),
                                     &added->address, ERROR));
+    if (ok && added->address)
+        ok = succeeds(zl_memory_set_name(made->device, added->address, added->name, ERROR));
     memcpy(place.to, &added->address, sizeof added->address);
     return ok && upload(made, added);
 }
@@ -162,7 +164,7 @@ static bool put_variable(arguments *made, zl_program *program, const char *word)
 
 static bool refuse_count(const zl_kernel *kernel, size_t given) {
     const zl_kernel_info *info = zl_kernel_describe(kernel);
-    fail("%s takes %u argument%s, but %zu %s given", info->name, info->parameter_count,
+    fail("%s takes %u argument%s, but %zu %s given", info->source_name, info->parameter_count,
          plural(info->parameter_count), given, given == 1 ? "is" : "are");
     const zl_parameter_info *parameter;
     for (size_t i = 0; (parameter = zl_kernel_parameter(kernel, i)); i++) {

@@ -23,13 +23,6 @@ bool input_is_file_name(const char *word) {
     return false;
 }
 
-bool input_is_mangled_form(const char *symbol, const char *name) {
-    if (strncmp(symbol, "_Z", 2)) return false;
-    char *rest;
-    size_t length = strtoul(symbol + (symbol[2] == 'L' ? 3 : 2), &rest, 10); // L marks a static function.
-    return length == strlen(name) && !strncmp(rest, name, length);
-}
-
 static bool add_ptx(const char *name, const char *text, size_t size, parts *found) {
     zl_parse_options options = {.size = sizeof options, .name = name};
     if (!succeeds(zl_parse(text, size, &options, &found->modules[found->module_count], ERROR))) return false;
@@ -37,8 +30,8 @@ static bool add_ptx(const char *name, const char *text, size_t size, parts *foun
     return true;
 }
 
-// Only the compiler can instantiate a template or look into a namespace.
-static bool needs_compiler(const char *kernel) { return strpbrk(kernel, "<:") != NULL; }
+// Only the compiler can instantiate a template. A name with its parameters is one that exists already.
+static bool needs_compiler(const char *kernel) { return strchr(kernel, '<') && !strchr(kernel, '('); }
 
 // With line information, checked mode names the line of the source and not that of the PTX.
 static string_list source_flags(const command_line *line) {
@@ -46,7 +39,7 @@ static string_list source_flags(const command_line *line) {
     string_list flags = {allocate(given->count + 1, sizeof(char *)), given->count};
     memcpy(flags.items, given->items, given->count * sizeof(char *));
     const char *variable = getenv("ZL_CHECK");
-    if (has_option(line, OPTION_CHECKED) || (variable && !strcmp(variable, "1")))
+    if (has_option(line, OPTION_CHECKED) || (variable && *variable && strcmp(variable, "0")))
         flags.items[flags.count++] = "-lineinfo";
     return flags;
 }
@@ -149,20 +142,15 @@ static bool join(parts *found, input *loaded) {
     return true;
 }
 
-// Takes "scale" for "_Z5scalePff", unless the name is overloaded or is itself a kernel's.
-static void find_mangled_kernel(const zl_module *module, char **name) {
-    const char *match = NULL;
-    size_t match_count = 0;
+// Takes "scale" for "_Z5scalePff". A name that fails is left for the stage that uses it to explain.
+static void find_symbol(const zl_module *module, char **name) {
+    uint32_t index = 0;
     zl_function_info function = {.size = sizeof function};
-    for (uint32_t i = 0; !zl_module_function(module, i, &function, NULL); i++) {
-        if (!strcmp(function.name, *name)) return;
-        if (!function.is_kernel || !input_is_mangled_form(function.name, *name)) continue;
-        match = function.name;
-        match_count++;
-    }
-    if (match_count != 1) return;
+    if (zl_module_find_function(module, *name, &index, NULL) ||
+        zl_module_function(module, index, &function, NULL))
+        return;
     free(*name);
-    *name = format_text("%s", match);
+    *name = format_text("%s", function.name);
 }
 
 bool input_load(const command_line *line, const char *const *paths, size_t path_count, input *loaded) {
@@ -178,7 +166,7 @@ bool input_load(const command_line *line, const char *const *paths, size_t path_
     for (size_t i = 0; ok && i < path_count; i++) ok = add_file(line, paths[i], &found, loaded);
     ok = ok && join(&found, loaded);
     for (size_t i = 0; ok && loaded->module && i < loaded->kernel_count; i++)
-        find_mangled_kernel(loaded->module, &loaded->kernels[i]);
+        find_symbol(loaded->module, &loaded->kernels[i]);
 
     for (size_t i = 0; i < found.module_count; i++) zl_module_free(found.modules[i]);
     for (size_t i = 0; i < found.code_count; i++) zl_code_free(found.codes[i]);

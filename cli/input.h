@@ -21,8 +21,6 @@ bool input_load(const command_line *line, const char *const *paths, size_t path_
 void input_free(input *loaded);
 /// Whether a word ends as the files that input_load reads do.
 bool input_is_file_name(const char *word);
-/// Whether `symbol` is what C++ makes of a function called `name` at file scope.
-bool input_is_mangled_form(const char *symbol, const char *name);
 
 // ---- lowering.c
 

@@ -61,14 +61,14 @@ static void choose_block(const zl_kernel_info *info, const uint32_t threads[3], 
         block[axis] = threads[axis] < most ? threads[axis] : most;
         room /= block[axis];
     }
-    if (info->required_block[0]) memcpy(block, info->required_block, sizeof info->required_block);
+    if (info->default_block[0]) memcpy(block, info->default_block, sizeof info->default_block);
 }
 
 static bool choose_sizes(const command_line *line, const zl_kernel *kernel, bool has_arrays,
                          zl_launch_options *launch) {
     const zl_kernel_info *info = zl_kernel_describe(kernel);
     bool has_threads = has_option(line, OPTION_THREADS), has_grid = has_option(line, OPTION_GRID);
-    bool has_block = has_option(line, OPTION_BLOCK) || info->required_block[0];
+    bool has_block = has_option(line, OPTION_BLOCK) || info->default_block[0];
     if (has_threads && has_grid) return fail_usage("give --threads or --grid, not both");
     if (!has_threads && !has_block && (has_grid || has_arrays))
         return fail_usage("say how many threads to run, with --threads N, or with --grid and --block");
@@ -158,7 +158,7 @@ static void print_sizes(const char *label, const uint32_t sizes[3]) {
 static void announce(const zl_kernel *kernel, const zl_device *device, const zl_launch_options *launch) {
     const zl_device_info *info = zl_device_describe(device);
     fflush(stdout);
-    fprintf(stderr, "ran %s on %s (%s)", zl_kernel_describe(kernel)->name, info->name, info->product);
+    fprintf(stderr, "ran %s on %s (%s)", zl_kernel_describe(kernel)->source_name, info->name, info->product);
     print_sizes("grid", launch->grid);
     print_sizes("block", launch->block);
     fputc('\n', stderr);

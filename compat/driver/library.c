@@ -136,7 +136,7 @@ CUresult zli_cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char 
     REQUIRE_A(library, KIND_LIBRARY);
     TRY(zli_check(NULL, zl_module_find_function(library->parsed, name, &index, &zli_error)));
     TRY(zli_check(NULL, zl_module_function(library->parsed, index, &function, &zli_error)));
-    if (!function.is_kernel) return CUDA_ERROR_NOT_FOUND;
+    if (!function.is_kernel || strcmp(function.name, name) != 0) return CUDA_ERROR_NOT_FOUND;
     zli_lock();
     *kernel = find_or_add(library, index, function.name);
     zli_unlock();

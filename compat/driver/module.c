@@ -102,6 +102,8 @@ CUresult zli_cuModuleGetFunction(CUfunction *function, CUmodule module, const ch
     REQUIRE_A(module, KIND_MODULE);
     TRY(zli_usable(module->head.context));
     TRY(zli_jit_check(NULL, zl_program_kernel(module->program, name, &kernel, &zli_error)));
+    if (strcmp(zl_kernel_describe(kernel)->name, name) != 0)
+        return CUDA_ERROR_NOT_FOUND; // CUDA takes no C++ name.
     zli_lock();
     *function = find_or_add(module, kernel);
     zli_unlock();
@@ -124,12 +126,20 @@ CUresult zli_cuModuleEnumerateFunctions(CUfunction *functions, unsigned capacity
     return CUDA_SUCCESS;
 }
 
+static bool is_variable_symbol(const zl_program *program, const char *name) {
+    const char *symbol;
+    for (size_t i = 0; (symbol = zl_program_variable_name(program, i)); i++)
+        if (strcmp(symbol, name) == 0) return true;
+    return false;
+}
+
 CUresult zli_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name) {
     void *found = NULL;
     REQUIRE(name && (address || bytes));
     REQUIRE_A(module, KIND_MODULE);
     TRY(zli_usable(module->head.context));
     TRY(zli_check(NULL, zl_program_variable(module->program, name, &found, bytes, &zli_error)));
+    if (!is_variable_symbol(module->program, name)) return CUDA_ERROR_NOT_FOUND;
     if (address) *address = as_address(found);
     return CUDA_SUCCESS;
 }

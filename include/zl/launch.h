@@ -2,9 +2,10 @@
  * See common.h for the rules. These hold here too:
  * Threads:  may share every handle in this file.
  * Facts:    a `zl_*_info` that is lent lives as long as its handle. It starts with its size and only grows.
- * Waiting:  a call that says "waits" also hands the kernels' printf output on, and returns the first failure
- *           of a kernel (an assertion, a trap, a bad address) since the last such call. A failure is
- *           returned once, and the device stays usable.
+ * Waiting:  a call that says "waits" also hands the kernels' printf output on, and returns a kernel's
+ *           failure (an assertion, a trap, a bad address). A stream or an event returns, once, one that its
+ *           own work may have had, even if another wait saw it first. The device and its own stream also
+ *           return any that no wait has. The device stays usable.
  * Fork:     a child may go on using the cpu device, without the work that was still queued. A GPU that the
  *           parent had opened gives the child ZL_ERROR_NO_DEVICE. */
 #ifndef ZL_LAUNCH_H
@@ -132,6 +133,9 @@ ZL_API zl_status zl_memory_allocate(zl_device *device, zl_memory_kind kind, size
                                     zl_error **error);
 /// Lets the device's queued work finish first. Any other address than an allocation's start is an error.
 ZL_API zl_status zl_memory_free(void *memory, zl_error **error);
+/// Gives checked mode a name for the allocation that holds `address`. The first 47 bytes are kept.
+ZL_API zl_status zl_memory_set_name(zl_device *device, const void *address, const char *name,
+                                    zl_error **error);
 
 /// Lets kernels use the host's own memory, at `*device_address`, which may differ from `host`. On the cpu
 /// device they always can, and this only tells checked mode the bounds.
@@ -253,22 +257,27 @@ ZL_API const char *zl_program_kernel_name(const zl_program *program, size_t inde
 ZL_API const char *zl_program_variable_name(const zl_program *program, size_t index);
 
 /// Gives a variable's address in the device's memory, and its size. Either output may be NULL. The host may
-/// touch a managed variable at that address.
+/// touch a managed variable at that address. It takes names as zl_program_kernel does.
 ZL_API zl_status zl_program_variable(zl_program *program, const char *name, void **address, size_t *bytes,
                                      zl_error **error);
 
-/// Lends a kernel for as long as `program` lives. On ZL_ERROR_NOT_FOUND the hint gives the nearest names.
+/// Lends a kernel for as long as `program` lives. `name` is its symbol, or as much of its C++ name as tells
+/// it from the others: "space::sum", "space::sum<float>" or "space::sum<float>(float*, int)". On
+/// ZL_ERROR_NOT_FOUND the hint gives the nearest names.
 ZL_API zl_status zl_program_kernel(zl_program *program, const char *name, const zl_kernel **kernel,
                                    zl_error **error);
 
 typedef struct zl_kernel_info {
     size_t size;
-    const char *name;
+    const char *name; ///< Its symbol.
     zl_program *program;
     uint32_t parameter_count;
     uint32_t parameter_bytes;   ///< Of all the arguments, packed.
     uint32_t required_block[3]; ///< Its .reqntid, or zeros.
     uint32_t max_threads;       ///< In a block, on this device.
+    const char *source_name;    ///< Its name in C++, such as "space::sum<float>", or else its symbol.
+    uint32_t default_block[3];  ///< Zeros if any block serves. Else its .reqntid, or one that its code was
+                                ///< made for.
 } zl_kernel_info;
 
 typedef struct zl_parameter_info {

@@ -76,7 +76,7 @@ typedef struct zl_function_info {
 
 ZL_API zl_status zl_module_function(const zl_module *module, uint32_t function, zl_function_info *info,
                                     zl_error **error);
-/// The index of a kernel or a function. On ZL_ERROR_NOT_FOUND the hint gives the nearest names.
+/// The index of a kernel or a function, by its symbol or its C++ name, as for zl_program_kernel.
 ZL_API zl_status zl_module_find_function(const zl_module *module, const char *name, uint32_t *function,
                                          zl_error **error);
 

@@ -219,8 +219,14 @@ zl_stream *zl_device_stream(zl_device *device) { return device ? &device->stream
 
 zl_status zl_device_wait(zl_device *device, zl_error **error) {
     if (!device) return zli_null("the device", error);
+    uint64_t now = ++device->services.clock;
+    zli_suspects *own = &device->stream.suspects;
+    uint64_t first = atomic_exchange(&own->first, 0);
     zl_status status = device->backend->drain(device, error);
-    return status ? status : zli_services_collect(device, error);
+    if (status) return status;
+    status = zli_failure_report(device, first, own->last, true, error);
+    device->services.drained_at = now;
+    return status;
 }
 
 // A device that cannot finish its work says so again at the next wait.

@@ -18,11 +18,14 @@ enum { ZLI_MEMORY_ALIGNMENT = 256, ZLI_LARGEST_PARAMETER_BYTES = 32764 };
 struct zl_stream {
     zl_device *device;
     void *native;
-    bool borrowed; // The device's own stream, or the host's.
+    bool borrowed;         // The device's own stream, or the host's.
+    zli_suspects suspects; // Since its last wait.
 };
 
 struct zl_event {
     zl_device *device;
+    zli_suspects suspects;     // Those of its stream, when it was recorded.
+    atomic_bool in_own_stream; // It was recorded in the device's own stream.
     void *native;
     bool untimed;
     atomic_bool recorded;
@@ -111,6 +114,7 @@ typedef struct zli_allocation {
     zl_memory_kind kind;
     const zl_code *variables; // Of ZL_MEMORY_VARIABLES: `start` is the state.
     const char *parameter;    // The one that zl_run made it for, or NULL.
+    char name[48];            // From zl_memory_set_name.
 } zli_allocation;
 
 struct zl_device {

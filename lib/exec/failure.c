@@ -2,6 +2,7 @@
 #include "exec/device.h"
 
 #include "support/memory.h"
+#include "support/symbol.h"
 
 #include <inttypes.h>
 
@@ -11,8 +12,7 @@ static const struct {
 } kinds[] = {
     [ZLI_FAILURE_TRAP] = {ZL_ERROR_TRAP, "trap", NULL},
     [ZLI_FAILURE_ASSERT] = {ZL_ERROR_ASSERT, "assertion failed", NULL},
-    [ZLI_FAILURE_STACK] = {ZL_ERROR_ADDRESS, "stack overflow",
-                           "raise ZL_LIMIT_STACK with zl_device_set_limit"},
+    [ZLI_FAILURE_STACK] = {ZL_ERROR_ADDRESS, "stack overflow", "raise " ZLI_STACK_LIMIT_ADVICE},
     [ZLI_FAILURE_CALL] = {ZL_ERROR_ADDRESS, "call through a pointer that is no function of that signature",
                           NULL},
     [ZLI_FAILURE_DEADLOCK] = {ZL_ERROR_TRAP, "deadlock: every thread of the block waits for another",
@@ -91,9 +91,12 @@ static zl_status describe(const zl_device *device, uint32_t kind, zli_report *re
         zli_text_format(&text, " past %zu bytes", zl_device_limit(device, ZL_LIMIT_STACK));
     if (*report->message) zli_text_format(&text, ": `%s`", report->message);
     if (*report->function) zli_text_format(&text, " in %s", report->function);
-    zli_text_format(&text, ", in kernel %s, block (%u, %u, %u), thread (%u, %u, %u)", report->kernel,
-                    report->block[0], report->block[1], report->block[2], report->thread[0],
-                    report->thread[1], report->thread[2]);
+    zli_arena arena = {0};
+    const char *kernel = zli_symbol_source_name(&arena, report->kernel);
+    zli_text_format(&text, ", in kernel %s, block (%u, %u, %u), thread (%u, %u, %u)",
+                    kernel ? kernel : report->kernel, report->block[0], report->block[1], report->block[2],
+                    report->thread[0], report->thread[1], report->thread[2]);
+    zli_arena_free(&arena);
     zli_place place = {*report->file ? report->file : NULL, .line = report->line};
     zl_status status =
         text.failed ? zli_out_of_memory(error) : fail_at(error, kinds[kind].status, &place, "%s", text.data);
@@ -111,5 +114,38 @@ zl_status zli_failure_collect(zl_device *device, zl_error **error) {
     if (!status) status = zli_transfer(device, &runtime->report, NULL, sizeof report, error);
     if (!status) status = zli_transfer(device, &runtime->failure, NULL, sizeof runtime->failure, error);
     if (!status) status = zli_transfer(device, &runtime->reporter, NULL, sizeof runtime->reporter, error);
-    return status ? status : describe(device, kind, &report, error);
+    if (status) return status;
+    zli_services *services = &device->services;
+    services->last_kind = kind;
+    services->last_report = report;
+    services->failed_after = services->drained_at;
+    services->failed_by = ++services->clock;
+    services->unreported = true;
+    return ZL_OK;
+}
+
+// Any of them may have failed: a device drops the failures that come while it holds one.
+static bool may_have_failed(const zli_services *services, uint64_t first, uint64_t last) {
+    return first && first <= services->failed_by && last > services->failed_after;
+}
+
+void zli_suspects_add(const zli_services *services, zli_suspects *suspects, uint64_t first, uint64_t last) {
+    if (!first) return;
+    uint64_t old_first = suspects->first, old_last = suspects->last;
+    bool cleared = old_last <= services->drained_at && !may_have_failed(services, old_first, old_last);
+    if (!old_first || first < old_first || cleared) suspects->first = first;
+    if (last > old_last) suspects->last = last;
+}
+
+zl_status zli_failure_report(zl_device *device, uint64_t first, uint64_t last, bool takes_any,
+                             zl_error **error) {
+    zli_services *services = &device->services;
+    zl_status status = zli_services_collect(device, error);
+    if (status || !(may_have_failed(services, first, last) || (takes_any && services->unreported)))
+        return status;
+    pthread_mutex_lock(&services->lock);
+    services->unreported = false;
+    status = describe(device, services->last_kind, &services->last_report, error);
+    pthread_mutex_unlock(&services->lock);
+    return status;
 }

@@ -39,11 +39,12 @@ static zl_status check_block(const zl_kernel *kernel, const uint32_t block[3], z
     const uint32_t *required = info->required_block;
     if (required[0] && !zli_same_block(required, block))
         return zli_fail(error, ZL_ERROR_ARGUMENT, "%s requires a block of (%u, %u, %u), not (%u, %u, %u)",
-                        info->name, required[0], required[1], required[2], block[0], block[1], block[2]);
+                        info->source_name, required[0], required[1], required[2], block[0], block[1],
+                        block[2]);
     uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
     if (threads <= info->max_threads) return ZL_OK;
     return zli_fail(error, ZL_ERROR_LIMIT, "the block has %" PRIu64 " threads, and %s allows %u", threads,
-                    info->max_threads < device->info.max_threads ? info->name : device->name,
+                    info->max_threads < device->info.max_threads ? info->source_name : device->name,
                     info->max_threads);
 }
 
@@ -97,7 +98,8 @@ static zl_status choose_variant(request *made, zl_error **error) {
         return zli_fail(
             error, ZL_ERROR_LIMIT,
             "%s wants %zu bytes of dynamic shared memory beside %u static, and %s allows %u in all",
-            kernel->info.name, made->shared_bytes, static_bytes, device->name, device->info.max_shared_bytes);
+            kernel->info.source_name, made->shared_bytes, static_bytes, device->name,
+            device->info.max_shared_bytes);
     launch->shared_bytes = (uint32_t)made->shared_bytes;
     return launch->cooperative ? check_cooperative(device, launch, error) : ZL_OK;
 }
@@ -112,6 +114,11 @@ static zl_status queue(request *made, zl_error **error) {
         size_t offset = zli_align(launch->argument_bytes, sizeof state);
         memcpy(made->arguments + offset, (void *)&state, sizeof state);
         launch->argument_bytes = offset + sizeof state;
+    }
+    if (needs & ZLI_NEEDS_FAILURE) {
+        const zli_services *services = &made->stream->device->services;
+        uint64_t now = services->clock + 1;
+        zli_suspects_add(services, &made->stream->suspects, now, now);
     }
     if (launch->cooperative || needs & (ZLI_NEEDS_ALLOCATIONS | ZLI_NEEDS_GRID_SYNC))
         return zli_services_launch(made->stream, launch, error);
@@ -150,8 +157,8 @@ static zl_status wrong_argument(const zl_kernel *kernel, size_t index, const zl_
                         arg->kind ? sizeof(void *) : arg->size);
         zli_text_format(&text, ", and the parameter (.%s) has %u", parameter->type, parameter->bytes);
     }
-    zl_status status = zli_fail(error, ZL_ERROR_ARGUMENT, "argument %zu of %s (%s) %s", index + 1,
-                                kernel->info.name, parameter->name, zli_text_string(&text));
+    zl_status status = zli_fail(error, ZL_ERROR_ARGUMENT, "argument %zu of %s (%s) %s", index,
+                                kernel->info.source_name, parameter->name, zli_text_string(&text));
     zli_text_free(&text);
     return hint ? zli_hint(error, status, "%s", hint) : status;
 }
@@ -162,8 +169,8 @@ static zl_status pack_args(request *made, const zl_arg *args, size_t arg_count, 
     const zl_kernel *kernel = made->kernel;
     uint32_t wanted = kernel->info.parameter_count;
     if (arg_count != wanted)
-        return zli_fail(error, ZL_ERROR_ARGUMENT, "%s takes %u argument%s, and got %zu", kernel->info.name,
-                        wanted, wanted == 1 ? "" : "s", arg_count);
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "%s takes %u argument%s, and got %zu",
+                        kernel->info.source_name, wanted, wanted == 1 ? "" : "s", arg_count);
     if (arg_count && !args) return zli_null("the list of arguments", error);
     for (size_t i = 0; i < arg_count; i++) {
         const zl_arg *arg = &args[i];
@@ -194,7 +201,7 @@ zl_status zl_launch_packed(const zl_kernel *kernel, const zl_launch_options *opt
     uint32_t wanted = kernel->info.parameter_bytes;
     if (size < wanted || size > zli_align(wanted, 16))
         return zli_fail(error, ZL_ERROR_ARGUMENT, "%s takes %u bytes of arguments, and got %zu",
-                        kernel->info.name, wanted, size);
+                        kernel->info.source_name, wanted, size);
     if (wanted && !args) return zli_null("the buffer of arguments", error);
     if (wanted) memcpy(made.arguments, args, wanted);
     return finish(&made, error);

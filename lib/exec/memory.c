@@ -3,6 +3,7 @@
 
 #include "support/memory.h"
 
+#include <stdio.h>
 #include <string.h>
 
 // The count of allocations that start at or before the address.
@@ -162,6 +163,19 @@ zl_status zl_memory_unregister(zl_device *device, void *host, zl_error **error) 
         return zli_fail(error, ZL_ERROR_ARGUMENT, "no registered memory starts at %p", host);
     release(device, &removed);
     return ZL_OK;
+}
+
+zl_status zl_memory_set_name(zl_device *device, const void *address, const char *name, zl_error **error) {
+    if (!device || !name) return zli_null("the device or the name", error);
+    pthread_mutex_lock(&device->lock);
+    size_t at = position(device, address);
+    zli_allocation *found = at ? &device->allocations.items[at - 1] : NULL;
+    bool known = found && holds(found, address);
+    if (known) snprintf(found->name, sizeof found->name, "%s", name);
+    device->allocation_changes += known;
+    pthread_mutex_unlock(&device->lock);
+    return known ? ZL_OK
+                 : zli_fail(error, ZL_ERROR_ARGUMENT, "%p is in no allocation of %s", address, device->name);
 }
 
 bool zl_memory_find(const void *address, zl_memory_info *info) {

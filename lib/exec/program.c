@@ -3,7 +3,7 @@
 
 #include "support/environment.h"
 #include "support/memory.h"
-#include "support/suggest.h"
+#include "support/symbol.h"
 
 #include <string.h>
 
@@ -119,17 +119,20 @@ const char *zl_program_variable_name(const zl_program *program, size_t index) {
     return program && index < program->code->global_count ? program->code->globals[index].name : NULL;
 }
 
-static zl_status not_found(const zl_program *program, const char *what, const char *name,
-                           const char *(*name_at)(const zl_program *, size_t), zl_error **error) {
-    zli_suggestion nearest = {.wanted = name, .wanted_length = strlen(name)};
-    for (size_t i = 0; error && name_at(program, i); i++) zli_suggest(&nearest, name_at(program, i));
-    zl_status status = zli_fail(error, ZL_ERROR_NOT_FOUND, "there is no %s called \"%s\"", what, name);
-    if (!name_at(program, 0)) return zli_hint(error, status, "the program has no %s at all", what);
-    zli_text names = {0};
-    zli_suggestion_add(&nearest, &names);
-    if (names.size && !names.failed) status = zli_hint(error, status, "did you mean %s?", names.data);
-    zli_text_free(&names);
-    return status;
+static const char *kernel_at(const void *program, size_t index) {
+    return zl_program_kernel_name(program, index);
+}
+
+static const char *variable_at(const void *program, size_t index) {
+    return zl_program_variable_name(program, index);
+}
+
+static zl_status find(const zli_map *exact, zli_symbols symbols, const char *name, size_t *index,
+                      zl_error **error) {
+    const uintptr_t *found = zli_map_find(exact, name, strlen(name));
+    if (!found) return zli_symbol_find(&symbols, name, index, error);
+    *index = *found;
+    return ZL_OK;
 }
 
 zl_status zl_program_variable(zl_program *program, const char *name, void **address, size_t *bytes,
@@ -137,15 +140,30 @@ zl_status zl_program_variable(zl_program *program, const char *name, void **addr
     if (address) *address = NULL;
     if (bytes) *bytes = 0;
     if (!program || !name) return zli_null("the program or the name", error);
-    const uintptr_t *index = zli_map_find(&program->variable_index, name, strlen(name));
-    if (!index) return not_found(program, "variable", name, zl_program_variable_name, error);
-    zl_status status = address ? zli_state_variable(program, (uint32_t)*index, address, error) : ZL_OK;
-    if (!status && bytes) *bytes = program->code->globals[*index].size;
+    zli_symbols symbols = {"the program", "variable", program, program->code->global_count, variable_at};
+    size_t index = 0;
+    zl_status status = find(&program->variable_index, symbols, name, &index, error);
+    if (!status && address) status = zli_state_variable(program, (uint32_t)index, address, error);
+    if (!status && bytes) *bytes = program->code->globals[index].size;
     return status;
 }
 
-static bool list_parameters(zl_program *program, zl_kernel *kernel) {
+// Saved code that was made for some blocks alone runs with no other. The first of them is last in the list.
+static void choose_default_block(zl_kernel *kernel) {
+    const uint32_t *block = kernel->info.required_block;
+    if (!block[0] && !kernel->info.program->compiler.compile)
+        for (const zli_variant *each = kernel->variants; each; each = each->next) {
+            block = each->entry.block;
+            if (!block[0]) break;
+        }
+    memcpy(kernel->info.default_block, block, sizeof kernel->info.default_block);
+}
+
+static bool complete_info(zl_program *program, zl_kernel *kernel) {
     const zli_signature *signature = kernel->signature;
+    choose_default_block(kernel);
+    kernel->info.source_name = zli_symbol_source_name(&program->arena, signature->name);
+    if (!kernel->info.source_name) return false;
     kernel->parameters =
         zli_arena_allocate(&program->arena, signature->parameter_count, sizeof *kernel->parameters);
     for (uint32_t i = 0; kernel->parameters && i < signature->parameter_count; i++) {
@@ -171,7 +189,7 @@ static zl_status open_kernel(zl_program *program, zl_kernel *kernel, zl_error **
     zl_status status = compiler->check ? compiler->check(compiler->context, name, error) : ZL_OK;
     if (status) return status;
     pthread_mutex_lock(&program->device->lock);
-    if (!kernel->opened) kernel->opened = list_parameters(program, kernel);
+    if (!kernel->opened) kernel->opened = complete_info(program, kernel);
     pthread_mutex_unlock(&program->device->lock);
     return kernel->opened ? ZL_OK : zli_out_of_memory(error);
 }
@@ -180,10 +198,12 @@ zl_status zl_program_kernel(zl_program *program, const char *name, const zl_kern
                             zl_error **error) {
     if (kernel) *kernel = NULL;
     if (!program || !name || !kernel) return zli_null("the program, the name or the output", error);
-    const uintptr_t *index = zli_map_find(&program->kernel_index, name, strlen(name));
-    if (!index) return not_found(program, "kernel", name, zl_program_kernel_name, error);
-    zl_kernel *found = &program->kernels[*index];
-    zl_status status = found->opened ? ZL_OK : open_kernel(program, found, error);
+    zli_symbols symbols = {"the program", "kernel", program, program->code->kernel_count, kernel_at};
+    size_t index = 0;
+    zl_status status = find(&program->kernel_index, symbols, name, &index, error);
+    if (status) return status;
+    zl_kernel *found = &program->kernels[index];
+    status = found->opened ? ZL_OK : open_kernel(program, found, error);
     if (!status) *kernel = found;
     return status;
 }

@@ -32,6 +32,7 @@ static bool add_variables(zli_ranges *checked, const char *state, const zl_code 
 
 static bool add_allocation(zli_ranges *checked, const zli_allocation *each) {
     if (each->variables) return add_variables(checked, each->start, each->variables);
+    if (*each->name) return add(checked, each->start, each->bytes, "the array ", each->name);
     if (each->parameter) return add(checked, each->start, each->bytes, "the array for ", each->parameter);
     return add(checked, each->start, each->bytes,
                each->kind == ZL_MEMORY_REGISTERED ? "a host array" : "a buffer", "");

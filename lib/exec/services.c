@@ -236,7 +236,9 @@ static zl_status launch_alone(zl_stream *stream, const zli_launch *launch, zl_er
     if (!status && launch->variant->entry.needs & ZLI_NEEDS_GRID_SYNC)
         status = queue_workspace(stream, launch->cooperative, error);
     if (!status) status = device->backend->launch(stream, launch, error);
-    return status ? status : zl_event_record(services->grid_sync_done, stream, error);
+    if (!status) status = zl_event_record(services->grid_sync_done, stream, error);
+    if (!status) services->grid_sync_done->suspects.first = 0; // The next waits its turn, and uses no result.
+    return status;
 }
 
 zl_status zli_services_launch(zl_stream *stream, const zli_launch *launch, zl_error **error) {
@@ -284,6 +286,8 @@ void zli_services_forget(zl_device *device) {
     zli_print_ring *ring = &runtime->print;
     if (ring->admitted != ring->tail) memset(services->print_ring, 0, ring->bytes);
     ring->admitted = ring->head = ring->tail;
+    services->failed_by = 0;
+    services->unreported = false;
     runtime->failure = runtime->reporter = 0;
     runtime->report = (zli_report){0};
 }

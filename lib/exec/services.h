@@ -8,6 +8,9 @@
 
 #include <pthread.h>
 
+#define ZLI_STACK_LIMIT_ADVICE                                                                               \
+    "the device's limit: zl run --stack, device.stack_bytes in Python, ZL_LIMIT_STACK in C"
+
 struct zli_launch;
 struct zli_variant;
 
@@ -17,6 +20,12 @@ typedef struct zli_ranges { // What checked kernels may use. The two lists run i
     zli_arena arena;
     uint64_t changes; // The device's count when they were listed.
 } zli_ranges;
+
+// When the first and the last of some kernels that can fail were queued, by `clock` below. A report does not
+// name its stream, so these tell whose a failure may be. `first` is 0 if there are none.
+typedef struct zli_suspects {
+    atomic_uint_least64_t first, last;
+} zli_suspects;
 
 typedef struct zli_services { // Each part is made when a kernel first needs it.
     // Guards the collecting of news and the next three fields. It comes before every other lock, and a fork
@@ -38,6 +47,13 @@ typedef struct zli_services { // Each part is made when a kernel first needs it.
     uint32_t largest_local_bytes; // Among the variants that need a stack.
     zl_event *grid_sync_done;
     zli_ranges checked;
+
+    atomic_uint_least64_t clock; // Ticks when a failure is collected, and at a wait for the whole device.
+    atomic_uint_least64_t drained_at;
+    atomic_uint_least64_t failed_after, failed_by; // The last failure's kernel was queued between these.
+    atomic_bool unreported;                        // No wait has returned it yet.
+    uint32_t last_kind;
+    zli_report last_report;
 } zli_services;
 
 void zli_services_init(zl_device *device);
@@ -53,11 +69,18 @@ zl_status zli_services_provide(zl_device *device, const struct zli_variant *vari
                                zl_error **error);
 /// Launches a kernel that looks up allocations or synchronises its grid, or any cooperative one.
 zl_status zli_services_launch(zl_stream *stream, const struct zli_launch *launch, zl_error **error);
-/// After a wait: hands on the output, and returns a kernel's failure.
+/// After a wait: hands on the output, and keeps a kernel's failure for zli_failure_report.
 zl_status zli_services_collect(zl_device *device, zl_error **error);
 
 /// Copies, or zeroes if `from` is NULL, and waits for only that. The runtime must exist.
 zl_status zli_transfer(zl_device *device, void *to, const void *from, size_t bytes, zl_error **error);
+
+/// Adds kernels that were queued from `first` to `last`.
+void zli_suspects_add(const zli_services *services, zli_suspects *suspects, uint64_t first, uint64_t last);
+/// After a wait: hands on the output, and returns a failure that the suspects from `first` to `last` may have
+/// had. With `takes_any`, it also returns one that no wait has.
+zl_status zli_failure_report(zl_device *device, uint64_t first, uint64_t last, bool takes_any,
+                             zl_error **error);
 
 /// Wants only `news_lock` held.
 zl_status zli_print_collect(zl_device *device, zl_error **error);

@@ -49,8 +49,17 @@ void zl_stream_free(zl_stream *stream) {
 
 static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
     if (!stream) return zli_null("the stream", error);
-    zl_status status = stream->device->backend->stream_wait(stream, done, error);
-    return status || (done && !*done) ? status : zli_services_collect(stream->device, error);
+    zl_device *device = stream->device;
+    zli_suspects *suspects = &stream->suspects;
+    uint64_t first = atomic_exchange(&suspects->first, 0); // A launch meanwhile sets it anew.
+    zl_status status = device->backend->stream_wait(stream, done, error);
+    if (status || (done && !*done)) {
+        zli_suspects_add(&device->services, suspects, first, suspects->last);
+        return status;
+    }
+    // The device's own stream is ordered with the others, and what a host's stream follows is unknown.
+    bool takes_any = stream->borrowed || device->stream.suspects.first;
+    return zli_failure_report(device, first, suspects->last, takes_any, error);
 }
 
 zl_status zl_stream_wait(zl_stream *stream, zl_error **error) { return wait_for_stream(stream, NULL, error); }
@@ -72,6 +81,9 @@ zl_status zl_stream_after(zl_stream *stream, zl_event *event, zl_error **error) 
     const zli_backend *backend = event->device->backend;
     if (backend != stream->device->backend)
         return backend->event_wait(event, NULL, error); // Only the host can.
+    if (event->device == stream->device)
+        zli_suspects_add(&stream->device->services, &stream->suspects, event->suspects.first,
+                         event->suspects.last);
     return backend->stream_after(stream, event, error);
 }
 
@@ -102,16 +114,27 @@ zl_status zl_event_record(zl_event *event, zl_stream *stream, zl_error **error) 
     if (stream && stream->device != device)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the event belongs to %s, and the stream to %s",
                         device->name, stream->device->name);
-    zl_status status = device->backend->event_record(event, stream ? stream : &device->stream, error);
-    if (!status) event->recorded = true;
-    return status;
+    if (!stream) stream = &device->stream;
+    zl_status status = device->backend->event_record(event, stream, error);
+    if (status) return status;
+    event->suspects.first = stream->suspects.first;
+    event->suspects.last = stream->suspects.last;
+    event->in_own_stream = stream == &device->stream;
+    event->recorded = true;
+    return ZL_OK;
 }
 
 static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
     if (!event) return zli_null("the event", error);
     if (done) *done = !event->recorded;
     zl_status status = event->recorded ? event->device->backend->event_wait(event, done, error) : ZL_OK;
-    return status || (done && !*done) ? status : zli_services_collect(event->device, error);
+    if (status || (done && !*done)) return status;
+    zli_suspects *own = &event->device->stream.suspects;
+    status = zli_failure_report(event->device, atomic_exchange(&event->suspects.first, 0),
+                                event->suspects.last, event->in_own_stream || own->first, error);
+    // Code that never made a stream is told once, whichever way it waits.
+    if (status && event->in_own_stream && own->last <= event->device->services.failed_by) own->first = 0;
+    return status;
 }
 
 zl_status zl_event_wait(zl_event *event, zl_error **error) { return wait_for_event(event, NULL, error); }

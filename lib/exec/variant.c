@@ -112,10 +112,10 @@ static zl_status no_variant(const zl_kernel *kernel, const uint32_t block[3], zl
     zl_status status =
         block[0] ? zli_fail(error, ZL_ERROR_ARGUMENT,
                             "%s was compiled for a block of (%u, %u, %u), and cannot run with (%u, %u, %u)",
-                            kernel->info.name, made[0], made[1], made[2], block[0], block[1], block[2])
+                            kernel->info.source_name, made[0], made[1], made[2], block[0], block[1], block[2])
                  : zli_fail(error, ZL_ERROR_ARGUMENT,
-                            "%s was compiled for a block of (%u, %u, %u), and not for any", kernel->info.name,
-                            made[0], made[1], made[2]);
+                            "%s was compiled for a block of (%u, %u, %u), and not for any",
+                            kernel->info.source_name, made[0], made[1], made[2]);
     return zli_hint(error, status, "use that block, or compile the kernel without --block");
 }
 
@@ -125,7 +125,8 @@ static zl_status load(const zl_kernel *kernel, zli_variant *variant, zl_error **
     const zli_entry *entry = &variant->entry;
     if (entry->shared_bytes > device->info.max_shared_bytes)
         return zli_fail(error, ZL_ERROR_LIMIT, "%s has %u bytes of shared memory, and %s allows %u",
-                        kernel->info.name, entry->shared_bytes, device->name, device->info.max_shared_bytes);
+                        kernel->info.source_name, entry->shared_bytes, device->name,
+                        device->info.max_shared_bytes);
     zli_image *image = variant->image;
     pthread_mutex_lock(&device->lock); // Other kernels may share the image.
     zl_status status =

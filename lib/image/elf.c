@@ -72,6 +72,7 @@ zl_status zli_image_add_elf(zl_image *image, zli_span file, zl_error **error) {
         return zli_fail(error, ZL_ERROR_UNSUPPORTED, "%s is not for a 64-bit, little-endian machine",
                         image->name);
     image->info.has_device_code |= from.header.e_machine == EM_CUDA;
+    image->is_for_amd |= from.header.e_machine == EM_AMDGPU;
     if (from.header.e_machine == EM_CUDA || !from.header.e_shoff) return ZL_OK;
     // A file with very many sections keeps these two numbers in the first one.
     Elf64_Shdr first, names_header;

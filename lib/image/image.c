@@ -163,6 +163,12 @@ static zl_status link_texts(const zl_image *image, size_t first, size_t count, z
 }
 
 static zl_status refuse_without_ptx(const zl_image *image, zl_error **error) {
+    if (image->is_for_amd)
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_TARGET,
+                                 "%s is an AMD code object, which HIP loads and zl does not read",
+                                 image->name),
+                        "give zl the PTX or a .zlc; llvm-objdump -d shows this file's code");
     if (!image->info.has_device_code)
         return zli_hint(error, zli_fail(error, ZL_ERROR_TARGET, "%s holds no CUDA code", image->name),
                         "its kernels may be in a library that it loads, or be compiled as it runs");

@@ -6,24 +6,25 @@
 #include "lower/plan.h"
 #include "lower/target.h"
 #include "support/environment.h"
+#include "support/symbol.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static const char *kernel_at(const void *list, size_t index) {
+    const zli_function *function = &((const zli_function *)list)[index];
+    return function->is_kernel && function->is_defined ? function->name : NULL;
+}
+
 static zl_status find_kernel(const zl_module *module, const char *name, const zli_function **kernel,
                              zl_error **error) {
-    const uintptr_t *index = zli_map_find(&module->function_index, name, strlen(name));
-    *kernel = index ? &module->functions[*index] : NULL;
-    if (*kernel && (*kernel)->is_kernel && (*kernel)->is_defined) return ZL_OK;
-    zli_text names = {0};
-    for (uint32_t i = 0; i < module->function_count && names.size < 300; i++)
-        if (module->functions[i].is_kernel)
-            zli_text_format(&names, "%s%s", names.size ? ", " : "", module->functions[i].name);
+    const uintptr_t *exact = zli_map_find(&module->function_index, name, strlen(name));
+    zli_symbols symbols = {module->source->name, "kernel", module->functions, module->function_count,
+                           kernel_at};
+    size_t index = exact ? *exact : 0;
     zl_status status =
-        zli_fail(error, ZL_ERROR_NOT_FOUND, "%s has no kernel named %s", module->source->name, name);
-    if (names.size)
-        status = zli_hint(error, status, "its kernels are %s%s", names.data, names.size < 300 ? "" : ", ...");
-    zli_text_free(&names);
+        exact && kernel_at(module->functions, index) ? ZL_OK : zli_symbol_find(&symbols, name, &index, error);
+    *kernel = status ? NULL : &module->functions[index];
     return status;
 }
 
@@ -40,11 +41,12 @@ zl_status zli_make_request(const zl_module *module, const zl_lower_options *opti
                            zl_error **error) {
     *made = (request){.module = module};
     if (!module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the module is NULL");
-    const zli_function *kernel;
+    const zli_function *kernel = NULL;
     zl_status status = zli_read_options(options, &made->options, sizeof made->options, error);
     if (!status) status = zli_find_processor(&made->options, &made->processor, error);
     if (!status) status = complete_block(made->options.block, error);
     if (!status && made->options.kernel) status = find_kernel(module, made->options.kernel, &kernel, error);
+    if (kernel) made->options.kernel = kernel->name;
     if (status) return status;
     if (made->processor.target->family == FAMILY_CPU) {
         made->options.checked |= zli_wants_checks();

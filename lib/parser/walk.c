@@ -3,7 +3,7 @@
 
 #include "parser/names.h"
 #include "support/memory.h"
-#include "support/suggest.h"
+#include "support/symbol.h"
 
 _Static_assert((int)ZL_LINKAGE_EXTERN == LINK_EXTERN && (int)ZL_OPERAND_LIST == OPERAND_LIST,
                "the public enumerations follow the parser's");
@@ -78,17 +78,8 @@ zl_status zl_module_function(const zl_module *module, uint32_t function, zl_func
     return deliver(info, &made, sizeof made, error);
 }
 
-static zl_status fail_to_find(const zl_module *module, const char *name, zl_error **error) {
-    zli_suggestion nearest = {.wanted = name, .wanted_length = strlen(name)};
-    for (uint32_t i = 0; error && i < module->function_count; i++)
-        zli_suggest(&nearest, module->functions[i].name);
-    zli_text names = {0};
-    zli_suggestion_add(&nearest, &names);
-    zl_status status = zli_fail(error, ZL_ERROR_NOT_FOUND, "%s has no kernel or function %.200s",
-                                module->source->name, name);
-    if (names.size && !names.failed) status = zli_hint(error, status, "did you mean %s?", names.data);
-    zli_text_free(&names);
-    return status;
+static const char *function_at(const void *list, size_t index) {
+    return ((const zli_function *)list)[index].name;
 }
 
 zl_status zl_module_find_function(const zl_module *module, const char *name, uint32_t *function,
@@ -97,9 +88,12 @@ zl_status zl_module_find_function(const zl_module *module, const char *name, uin
         return zli_fail(error, ZL_ERROR_ARGUMENT,
                         "zl_module_find_function needs a module, a name and a place for the index");
     const uintptr_t *found = zli_map_find(&module->function_index, name, strlen(name));
-    if (!found) return fail_to_find(module, name, error);
-    *function = (uint32_t)*found;
-    return ZL_OK;
+    zli_symbols symbols = {module->source->name, "function", module->functions, module->function_count,
+                           function_at};
+    size_t index = found ? *found : 0;
+    zl_status status = found ? ZL_OK : zli_symbol_find(&symbols, name, &index, error);
+    if (!status) *function = (uint32_t)index;
+    return status;
 }
 
 static zl_status describe_variable(const zli_variable *variable, zl_declaration_info *info,

@@ -2,11 +2,12 @@
 
 #include "support/memory.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { COMPARED_BYTES = 96 };
 
-// The edits that turn the start of one into the start of the other.
+// The edits that turn the start of one into the start of the other. Case does not count.
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
     size_t row[COMPARED_BYTES + 1];
     a_length = zli_min(a_length, COMPARED_BYTES);
@@ -15,7 +16,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     for (size_t i = 0; i < a_length; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 0; j < b_length; j++) {
-            size_t replaced = diagonal + (a[i] != b[j]);
+            size_t replaced = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
             diagonal = row[j + 1];
             row[j + 1] = zli_min(replaced, zli_min(row[j], diagonal) + 1);
         }
@@ -24,6 +25,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 }
 
 void zli_suggest(zli_suggestion *suggestion, const char *name) {
+    for (size_t i = 0; i < SUGGESTION_COUNT; i++) // Overloads share a name.
+        if (suggestion->names[i] && strcmp(suggestion->names[i], name) == 0) return;
     size_t length = strlen(name);
     size_t distance = edit_distance(suggestion->wanted, suggestion->wanted_length, name, length);
     if (distance > 2 && suggestion->wanted_length > 2 &&

@@ -13,7 +13,7 @@ typedef struct zli_suggestion { // Set `wanted` and its length, and leave the re
     size_t distances[SUGGESTION_COUNT];
 } zli_suggestion;
 
-/// Offers a name, which is borrowed. One that holds the wanted name, as a mangled C++ name does, is near.
+/// Offers a name, which is borrowed. One that holds the wanted name, as one in a namespace does, is near.
 void zli_suggest(zli_suggestion *suggestion, const char *name);
 /// Appends the names as "a, b or c".
 void zli_suggestion_add(const zli_suggestion *suggestion, zli_text *text);

@@ -9,7 +9,7 @@ from programs import BUILD, SAXPY, SOURCE, run, setting
 HEADERS = sorted((SOURCE / "include/zl").glob("*.h"))
 # Each part, with the parts and the prefixes of outside symbols that it may use beside the C library.
 ALLOWED = {
-    "support": ([], ()),
+    "support": ([], ("__cxa_demangle",)),
     "parser": (["support"], ()),
     "code": (["support"], ("cJSON_",)),
     "lower": (["support", "parser", "code"], ("LLVM", "cJSON_")),

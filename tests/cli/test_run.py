@@ -204,3 +204,32 @@ def test_a_failed_assertion_is_an_error():
 def test_timing_leaves_the_results_of_one_launch():
     text = zl("run", SAXPY, "-n2", "--time", "5", "2", "2", "f32:2:1", "y=f32:2").stdout
     assert re.fullmatch(r"y \(f32:2\) = 2 2\n\d+\.\d+ ms a launch, the mean of 5\n", text)
+
+
+@pytest.mark.parametrize(("word", "name"), [("x=f32:8", "x"), ("f32:8", "arg2")])
+def test_checked_mode_names_the_array(word, name):
+    assert f"of the array {name} (32 bytes" in refusal(
+        "run", SAXPY, "--checked", "-n9", "9", "2", word, "f32:9"
+    )
+
+
+@pytest.mark.parametrize(
+    ("blocks", "sizes"), [(["64"], "grid 2, block 64"), (["32", "64"], "grid 3, block 32")]
+)
+def test_threads_take_the_block_of_saved_code(blocks, sizes):
+    zl("compile", SAXPY, *(f"--block={block}" for block in blocks), "-o", "fixed.zlc")
+    assert sizes in zl("run", "fixed.zlc", "-n70", "70", "2", "f32:70:1", "f32:70").stderr
+
+
+def test_saved_code_keeps_its_cpp_names():
+    write("n.cu", "namespace a { __global__ void f(int *x) { *x = 7; } __global__ void g() {} }")
+    zl("compile", "n.cu", "--kernel", "a::f", "-o", "n.zlc")
+    result = zl("run", "n.zlc", "--kernel", "a::f", "-n1", "s32:1")
+    assert "ran a::f on" in result.stderr
+    assert "= 7" in result.stdout
+
+
+def test_an_amd_code_object_is_called_one():
+    zl("compile", SAXPY, "--target", "gfx1100", "-o", "k.hsaco")
+    for command in "inspect", "run":
+        assert "k.hsaco is an AMD code object" in refusal(command, "k.hsaco")

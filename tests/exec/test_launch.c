@@ -50,7 +50,7 @@ static void refuses_wrong_arguments(void **state) {
     REFUSED(zl_run(scale, SHAPE(1, 1), ARGS(ZL_IN(x, 16)), &error), ZL_ERROR_ARGUMENT,
             "scale takes 3 arguments, and got 1");
     REFUSED(zl_run(scale, SHAPE(1, 1), ARGS(ZL_IN(x, 16), U32(4), ZL_VALUE(wide)), &error), ZL_ERROR_ARGUMENT,
-            "argument 3 of scale (factor) has 8 bytes, and the parameter (.f32) has 4");
+            "argument 2 of scale (factor) has 8 bytes, and the parameter (.f32) has 4");
     REFUSED(zl_run(scale, SHAPE(1, 1), ARGS(ZL_IN(x, 16), ZL_IN(x, 4), U32(0)), &error), ZL_ERROR_ARGUMENT,
             "(n) is an array");
     REFUSED(zl_run(scale, SHAPE(1, 1), ARGS(ZL_IN(NULL, 16), U32(4), U32(0)), &error), ZL_ERROR_ARGUMENT,

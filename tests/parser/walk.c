@@ -101,8 +101,11 @@ static void a_name_is_found_or_the_nearest_is_offered(void **state) {
     zl_error *error = NULL;
     assert_int_equal(zl_module_find_function(*state, "_Z5scalePf", &index, NULL), ZL_OK);
     assert_int_equal(index, 1);
-    assert_int_equal(zl_module_find_function(*state, "scale", &index, &error), ZL_ERROR_NOT_FOUND);
-    assert_string_equal(zl_error_hint(error), "did you mean _Z5scalePf or helper?");
+    index = 0;
+    assert_int_equal(zl_module_find_function(*state, "scale", &index, NULL), ZL_OK);
+    assert_int_equal(index, 1);
+    assert_int_equal(zl_module_find_function(*state, "Scale", &index, &error), ZL_ERROR_NOT_FOUND);
+    assert_string_equal(zl_error_hint(error), "did you mean scale or helper?");
     zl_error_free(error);
 }
 

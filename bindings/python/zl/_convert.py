@@ -47,7 +47,7 @@ def c_data(data: str | Data) -> bytes:
 
 def c_text(text: str | Data, suffixes: tuple[str, ...]) -> bytes:
     """A string is always the text itself, so that text from elsewhere can never name a file."""
-    if isinstance(text, str) and text.endswith(suffixes) and "\n" not in text:
+    if isinstance(text, str) and "\n" not in text and text.lower().endswith(suffixes):
         raise ValueError(f"a string is taken as the text itself: to read the file, pass Path({text!r})")
     return c_data(text)
 

@@ -66,7 +66,7 @@ class DeviceError(Error):
 
 
 class KernelError(Error):
-    """A kernel failed as it ran. The next wait raises this, once, and the device stays usable."""
+    """A kernel failed as it ran. A wait for its stream or device raises this, and the device stays usable."""
 
 
 class KernelAssertError(KernelError):

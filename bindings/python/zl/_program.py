@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import math
 import os
-import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,7 +17,7 @@ from ._array import Array, array_shape, device_dtype
 from ._code import Code, Isolation, isolation_fields, open_code
 from ._convert import Data, Dimensions, Path, c_string, integer, listed_names, sized
 from ._device import Device
-from ._errors import make_error
+from ._errors import NotFoundError, make_error
 from ._handles import Owner, Resource, call, create, fetch
 from ._kernel import Kernel, make_kernel
 from ._module import Module, Ptx, parse, ptx_text
@@ -26,12 +25,6 @@ from ._source import Compilation, Source, SourceOptions, compile_and_warn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-def _mangled_start(name: str) -> re.Pattern[str]:
-    """Matches how the C++ ABI starts the symbol of `name` or `space::name`, static or not."""
-    *spaces, last = (f"{len(part)}{re.escape(part)}" for part in name.removeprefix("::").split("::"))
-    return re.compile(f"_ZN{''.join(spaces)}L?{last}[EI]" if spaces else f"_ZL?{last}")
 
 
 class Program(Resource):
@@ -53,27 +46,21 @@ class Program(Resource):
     def variable_names(self) -> tuple[str, ...]:
         return listed_names(raw.zl_program_variable_name, self._handle)
 
-    def _symbol(self, name: str, symbols: tuple[str, ...]) -> bytes | None:
-        """A name that matches nothing is passed on, for the library to suggest the nearest."""
-        name = self._lowered_names.get("".join(name.split()), name)
-        if name in symbols:
-            return c_string(name)
-        matches = list(filter(_mangled_start(name).match, symbols))
-        if len(matches) > 1:
-            hint = f"list the one you want in name_expressions, or use one of {', '.join(matches)}"
-            raise make_error(raw.ZL_ERROR_NOT_FOUND, f"{name} names {len(matches)} kernels", hint)
-        if not matches and "<" in name:
-            hint = f"compile the source with name_expressions=[{name!r}]"
-            raise make_error(raw.ZL_ERROR_NOT_FOUND, f"the template {name} was not instantiated", hint)
-        return c_string(matches[0] if matches else name)
+    def _symbol(self, name: str) -> bytes | None:
+        """The library knows C++ names, but only the compiler knows what a name expression came to."""
+        return c_string(self._lowered_names.get("".join(name.split()), name))
 
     def get_function(self, name: str) -> Kernel:
         """Finds a kernel by its name in the PTX or in C++, or by one of the name expressions."""
         owner = self._handle
         if name not in self._kernels:
-            handle = fetch(
-                ctypes.c_void_p, raw.zl_program_kernel, owner, self._symbol(name, self.kernel_names)
-            )
+            try:
+                handle = fetch(ctypes.c_void_p, raw.zl_program_kernel, owner, self._symbol(name))
+            except NotFoundError as error:
+                if not name.endswith(">"):
+                    raise
+                hint = f"to instantiate it, compile with name_expressions=[{name!r}]; or else: {error.hint}"
+                raise make_error(raw.ZL_ERROR_NOT_FOUND, error.message, hint) from None
             self._kernels[name] = make_kernel(owner, handle, self.device)
         return self._kernels[name]
 
@@ -81,7 +68,7 @@ class Program(Resource):
         """Gives a __device__, __constant__ or __managed__ variable as an array, by default a flat one."""
         owner, dtype = self._handle, device_dtype(dtype)
         address, size = ctypes.c_void_p(), ctypes.c_size_t()
-        call(raw.zl_program_variable, owner, self._symbol(name, self.variable_names), address, size)
+        call(raw.zl_program_variable, owner, self._symbol(name), address, size)
         shape = array_shape(size.value // dtype.itemsize if shape is None else shape)
         if math.prod(shape) * dtype.itemsize != size.value:
             raise ValueError(f"the variable {name} has {size.value} bytes, unlike {dtype} of shape {shape}")
@@ -154,7 +141,7 @@ class SourceModule(Program):
         **options: Unpack[SourceOptions],
     ) -> None:
         flags = options.get("flags", ())
-        if (checked or os.environ.get("ZL_CHECK") == "1") and not isinstance(flags, str):
+        if (checked or os.environ.get("ZL_CHECK", "") not in ("", "0")) and not isinstance(flags, str):
             options["flags"] = [*flags, "-lineinfo"]  # So that a bad address is reported with its line.
         self.compilation = compile_and_warn(source, options)
         program = jit(self.compilation, device, checked=checked, uncached=options.get("uncached", False))

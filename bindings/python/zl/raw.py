@@ -284,6 +284,8 @@ class zl_kernel_info(c.Structure):
         ("parameter_bytes", c.c_uint32),
         ("required_block", c.c_uint32 * 3),
         ("max_threads", c.c_uint32),
+        ("source_name", c.c_char_p),
+        ("default_block", c.c_uint32 * 3),
     )
 
 class zl_parameter_info(c.Structure):
@@ -474,6 +476,8 @@ zl_diagnosis_free = bind("zl_diagnosis_free", None, c.c_void_p)
 zl_memory_allocate = bind("zl_memory_allocate", zl_status, c.c_void_p, zl_memory_kind, c.c_size_t,
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_memory_free = bind("zl_memory_free", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_memory_set_name = bind("zl_memory_set_name", zl_status, c.c_void_p, c.c_void_p, c.c_char_p,
+    c.POINTER(c.c_void_p))
 zl_memory_register = bind("zl_memory_register", zl_status, c.c_void_p, c.c_void_p, c.c_size_t,
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_memory_unregister = bind("zl_memory_unregister", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p))

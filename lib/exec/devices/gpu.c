@@ -327,7 +327,7 @@ zl_status zli_gpu_reserve(zl_device *device, uint64_t stack_bytes, uint64_t fram
                                  "a thread needs %" PRIu64 " bytes of stack with its fixed "
                                  "frame, and this %s allows %" PRIu64,
                                  stack_bytes, gpu->vendor->title, gpu->largest_stack_bytes),
-                        "lower ZL_LIMIT_STACK with zl_device_set_limit");
+                        "lower " ZLI_STACK_LIMIT_ADVICE);
     ZLI_GPU_RETURN(device, "set the stack's size", error,
                    raise_stack(calls(device), zli_align(stack_bytes, 16)));
 }

@@ -114,3 +114,60 @@ def test_the_log_goes_to_logging(caplog):
     zl.raw.zl_log_write(zl.raw.ZL_LOG_INFO, b"unwanted")
     zl.set_log_level("off")
     assert caplog.record_tuples == [("zl", logging.WARNING, "100%s")]
+
+
+@pytest.fixture(scope="module")
+def stop():
+    return zl.SourceModule("__global__ void stop() { __trap(); }").get_function("stop")
+
+
+def test_a_failure_stays_with_its_stream(stop, kernel):
+    failing, other = zl.Stream(), zl.Stream()
+    stop.device.wait()
+    stop(block=1, stream=failing)
+    zl.raw.zl_device_drain(stop.device.handle)
+    x = np.array([7], np.int32)
+    kernel("negate")(zl.InOut(x), block=1, stream=other)
+    assert x[0] == -7
+    with pytest.raises(zl.KernelTrapError, match="in kernel stop"):
+        failing.wait()
+    for waiter in failing, other, stop.device:
+        waiter.wait()
+
+
+@pytest.mark.parametrize("order", ["dsef", "defs", "sef", "fes"])
+def test_all_that_follow_a_failure_are_told_once(stop, order):
+    stream, follower = zl.Stream(), zl.Stream()
+    stop(block=1, stream=stream)
+    event = stream.record()
+    follower.after(event)
+    waiters = {"d": stop.device, "s": stream, "e": event, "f": follower}
+    for letter in order:
+        with pytest.raises(zl.KernelTrapError):
+            waiters[letter].wait()
+    for waiter in waiters.values():
+        waiter.wait()
+
+
+def test_a_stream_that_only_the_device_waited_for_fails_again(stop):
+    stream = zl.Stream()
+    for waiter in stop.device, stream:
+        stop(block=1, stream=stream)
+        with pytest.raises(zl.KernelTrapError):
+            waiter.wait()
+
+
+def test_a_cooperative_launch_does_not_inherit_a_failure():
+    sync = zl.jit(""".version 7.0
+        .target sm_70
+        .address_size 64
+        .entry sync() {
+            .reg .b32 %high, %low; .reg .pred %absent;
+            mov.u32 %high, %envreg1; mov.u32 %low, %envreg2; or.b32 %low, %low, %high;
+            setp.eq.u32 %absent, %low, 0; @%absent trap; ret;
+        }""").get_function("sync")
+    sync(block=1)
+    with pytest.raises(zl.KernelTrapError, match="cooperative"):
+        sync.device.wait()
+    sync(block=1, cooperative=True)
+    sync.device.wait()

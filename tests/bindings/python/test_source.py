@@ -82,3 +82,65 @@ def test_variables(compilation):
         program.get_variable("counter", np.int64)
     del program
     assert (x.tolist(), counter.item()) == ([10, 20, 30, 40], 8)
+
+
+@pytest.fixture(scope="module")
+def named():
+    return zl.SourceModule("""
+        __global__ void put(int *x) { *x = 1; }
+        __global__ void over(int *x) { *x = 2; }
+        __global__ void over(float *x) { *x = 0; }
+        template <int N> __global__ void fixed(int *x) { *x = N; }
+        template __global__ void fixed<3>(int *);
+        namespace outer { namespace inner { __global__ void deep(int *x) { *x = 4; } } }
+        __global__ void stop(int *x) { __trap(); }
+        __device__ __noinline__ int down(int n) {
+            volatile int a[64]; a[n & 63] = n; return n ? down(n - 1) + a[n & 63] : 0;
+        }
+        __global__ void recurse(int *x) { *x = down(*x); }""")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("::put", 1),
+        ("_Z3putPi", 1),
+        ("over(int *)", 2),
+        ("fixed", 3),
+        ("fixed< 3 >", 3),
+        ("outer::inner::deep", 4),
+    ],
+)
+def test_a_kernel_is_found_by_enough_of_its_name(named, name, value):
+    assert result_of(named.get_function(name), np.int32(0)) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("PUT", "did you mean put,"),
+        ("deep", "did you mean outer::inner::deep"),
+        ("over", '"over(float*)"'),
+        ("fixed<4>", "did you mean fixed<3>"),
+        ("", "did you mean"),
+    ],
+)
+def test_hints_give_names_as_the_source_has_them(named, name, advice):
+    with pytest.raises(zl.NotFoundError) as raised:
+        named.get_function(name)
+    assert advice in raised.value.hint
+
+
+def test_errors_give_names_as_the_source_has_them(named):
+    with pytest.raises(TypeError, match=r"^fixed<3> takes 1 argument"):
+        named.get_function("fixed")(block=1)
+    with pytest.raises(zl.KernelTrapError, match="in kernel stop,"):
+        result_of(named.get_function("stop"), 0)
+    with pytest.raises(zl.KernelAddressError, match=r"device\.stack_bytes"):
+        result_of(named.get_function("recurse"), np.int32(100000))
+
+
+@pytest.mark.parametrize("name", ["kernels.cu", "KERNELS.CU"])
+def test_a_file_name_is_not_taken_for_source(name):
+    with pytest.raises(ValueError, match="pass Path"):
+        zl.SourceModule(name)

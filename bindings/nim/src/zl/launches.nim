@@ -44,7 +44,7 @@ proc refuse(kernel: Kernel; index: int; reason: string) {.noreturn.} =
   let parameter = kernel.parameters[index]
   let spelling = if parameter.isArray: $parameter.bytes & " bytes" else: "." & parameter.`type`
   fail(Status.Argument,
-       kernel.info.name & ": parameter " & $index & " (" & spelling & " " & parameter.name & "): " & reason)
+       kernel.info.sourceName & ": parameter " & $index & " (" & spelling & " " & parameter.name & "): " & reason)
 
 proc number(value: Value): float64 =
   case value.kind
@@ -85,7 +85,7 @@ proc submit[N: static int](kernel: Kernel; values: array[N, Value]; threads = de
   let info = zl_kernel_describe(kernel.handle)
   if N < int info.parameter_count: kernel.refuse(N, "is missing")
   if N > int info.parameter_count:
-    fail(Status.Argument, $info.name & " takes " & $info.parameter_count & " arguments, not " & $N)
+    fail(Status.Argument, $info.source_name & " takes " & $info.parameter_count & " arguments, not " & $N)
   var
     slots: array[N, uint64]
     arguments: array[N, ZlArg]
@@ -96,8 +96,8 @@ proc submit[N: static int](kernel: Kernel; values: array[N, Value]; threads = de
       arguments[index] = kernel.convert(index, values[index], slots[index])
       if values[index].kind == hostValue: function = zl_run
   options.grid = grid
-  options.`block` = if threads[0] == 0: info.required_block else: threads
-  if options.`block`[0] == 0: fail(Status.Argument, "a launch of " & $info.name & " needs threads = ...")
+  options.`block` = if threads[0] == 0: info.default_block else: threads
+  if options.`block`[0] == 0: fail(Status.Argument, "a launch of " & $info.source_name & " needs threads = ...")
   options.shared_bytes = sharedBytes.fit(csize_t, "sharedBytes")
   options.stream = stream.handle
   options.cooperative = cooperative

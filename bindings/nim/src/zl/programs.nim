@@ -1,6 +1,6 @@
 ## Stage three: code that is loaded on a device, and the calls that run all the stages at once.
 
-import std/[sequtils, strutils]
+import std/strutils
 import ./buffers, ./codes, ./devices, ./errors, ./modules, ./raw, ./sizes, ./sources
 import ./private/[calls, shared]
 
@@ -28,9 +28,11 @@ type
     handle: ptr ZlKernel
 
   KernelInfo* = object
-    name*: string
+    name*: string ## Its symbol.
+    sourceName*: string ## Its name in C++, or else its symbol.
     parameterCount*, parameterBytes*, maxThreads*: int
     requiredBlock*: array[3, int] ## Its .reqntid, or zeros.
+    defaultBlock*: array[3, int] ## The same, or a block that its saved code was made for.
 
   Parameter* = object
     name*, `type`*: string ## PTX's name for one element, such as "u64". A struct is an array of "b8".
@@ -96,35 +98,21 @@ proc kernelNames*(program: Program): seq[string] =
 proc variableNames*(program: Program): seq[string] =
   listed(index, zl_program_variable_name(program.handle, index))
 
-proc mangledStarts(name: string): seq[string] =
-  ## How the C++ ABI starts the symbol of `name` or `space::name`, static or not.
-  let parts = name.split("::").mapIt($it.len & it)
-  let (spaces, last) = (parts[0 .. ^2].join, parts[^1])
-  for linkage in ["", "L"]:
-    if spaces == "": result.add "_Z" & linkage & last
-    else: result.add ["_ZN" & spaces & linkage & last & "E", "_ZN" & spaces & linkage & last & "I"]
-
-proc symbol(program: Program; name: string; symbols: seq[string]): string =
-  ## A name that matches nothing is passed on, for the library to suggest the nearest.
+proc symbol(program: Program; name: string): string =
+  ## The library knows C++ names, but only the compiler knows what a name expression came to.
   for (expression, symbol) in program.loweredNames:
     if expression.replace(" ") == name.replace(" "): return symbol
-  if name in symbols: return name
-  let starts = mangledStarts(name)
-  var matches: seq[string]
-  for symbol in symbols:
-    if starts.anyIt(symbol.startsWith(it)): matches.add symbol
-  if matches.len > 1: fail(Status.NotFound, name & " is ambiguous: use one of " & matches.join(", "))
-  if matches.len == 1: matches[0] else: name
+  name
 
 proc kernel*(program: Program; name: string): Kernel =
   ## Finds a kernel by its name in the PTX or in C++, or by one of the name expressions.
-  let symbol = program.symbol(name, program.kernelNames)
+  let symbol = program.symbol(name)
   var found: ptr ZlKernel
   attempt zl_program_kernel(programs.handle(program), cText(symbol), addr found)
   Kernel(program: program.owner, device: program.device, handle: found)
 
 proc variableBytes(program: Program; name: string): Buffer[uint8] =
-  let symbol = program.symbol(name, program.variableNames)
+  let symbol = program.symbol(name)
   var (address, bytes) = (pointer(nil), csize_t(0))
   attempt zl_program_variable(program.handle, cText(symbol), addr address, addr bytes)
   uint8.bufferAt(program.device, address, int bytes, program.owner)

@@ -193,6 +193,8 @@ type
     parameter_bytes*: uint32
     required_block*: array[3, uint32]
     max_threads*: uint32
+    source_name*: cstring
+    default_block*: array[3, uint32]
 
   ZlParameterInfo* {.bycopy.} = object
     size*: csize_t
@@ -441,6 +443,8 @@ proc zl_diagnosis_free*(diagnosis: ptr ZlDiagnosis)
 proc zl_memory_allocate*(device: ptr ZlDevice, kind: ZlMemoryKind, bytes: csize_t, memory: ptr pointer,
     error: ptr ptr ZlError): ZlStatus
 proc zl_memory_free*(memory: pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_set_name*(device: ptr ZlDevice, address: pointer, name: cstring,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_memory_register*(device: ptr ZlDevice, host: pointer, bytes: csize_t, device_address: ptr pointer,
     error: ptr ptr ZlError): ZlStatus
 proc zl_memory_unregister*(device: ptr ZlDevice, host: pointer, error: ptr ptr ZlError): ZlStatus

@@ -68,6 +68,6 @@ proc convert[A, B](to: var A; source: B) =
 proc describe*[S](T: typedesc; source: S): T =
   ## Fills an object from the C struct's fields of the same names. The last value of an enum is "unknown".
   for name, field in result.fieldPairs:
-    for sourceName, sourceField in source.fieldPairs:
-      when cmpIgnoreStyle(name, sourceName) == 0 and sourceField isnot ptr and sourceField isnot pointer:
+    for cName, sourceField in source.fieldPairs:
+      when cmpIgnoreStyle(name, cName) == 0 and sourceField isnot ptr and sourceField isnot pointer:
         convert(field, sourceField)

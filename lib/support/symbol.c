@@ -1,0 +1,119 @@
+#include "support/symbol.h"
+
+#include "support/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LISTED_MATCHES = 8, DEMANGLER_OUT_OF_MEMORY = -1 };
+
+// The C++ ABI's demangler, which is plain C and needs nothing else of the C++ library.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
+
+typedef struct spelling { // Each length takes in more of `text`: "sum", "sum<float>", "sum<float>(float*)".
+    const char *text;
+    size_t bare, instance, whole;
+} spelling;
+
+// The length of the text without the brackets at its end, if it has any.
+static size_t before_brackets(const char *text, size_t length, char open, char close) {
+    if (!length || text[length - 1] != close) return length;
+    for (size_t at = length, depth = 0; at-- > 0;) {
+        depth += text[at] == close;
+        if (text[at] == open && --depth == 0) return at;
+    }
+    return length;
+}
+
+static void erase(char *text, const char *part) {
+    for (char *at = text; (at = strstr(at, part));)
+        memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
+}
+
+static bool spell(zli_arena *arena, const char *symbol, spelling *made) {
+    size_t length = strlen(symbol);
+    *made = (spelling){symbol, length, length, length};
+    int status = 0;
+    char *text = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+    if (!text) return status != DEMANGLER_OUT_OF_MEMORY;
+    erase(text, "(anonymous namespace)::");
+    const char *start = strncmp(text, "void ", 5) == 0 ? text + 5 : text; // A template's result.
+    made->whole = strlen(start);
+    made->instance = before_brackets(start, made->whole, '(', ')');
+    made->bare = before_brackets(start, made->instance, '<', '>');
+    made->text = zli_arena_copy(arena, start, made->whole);
+    free(text);
+    return made->text;
+}
+
+const char *zli_symbol_source_name(zli_arena *arena, const char *symbol) {
+    spelling made;
+    if (!spell(arena, symbol, &made)) return NULL;
+    return made.instance == made.whole ? made.text : zli_arena_copy(arena, made.text, made.instance);
+}
+
+static bool same_but_for_spaces(const char *name, const char *text, size_t length) {
+    for (const char *end = text + length;; name++, text++) {
+        name += strspn(name, " ");
+        while (text < end && *text == ' ') text++;
+        if (text == end || *name != *text) return text == end && !*name;
+    }
+}
+
+static bool stands_for(const char *name, const spelling *symbol) {
+    if (strncmp(name, "::", 2) == 0) name += 2;
+    return same_but_for_spaces(name, symbol->text, symbol->bare) ||
+           same_but_for_spaces(name, symbol->text, symbol->instance) ||
+           same_but_for_spaces(name, symbol->text, symbol->whole);
+}
+
+typedef struct search {
+    zli_arena arena;
+    zli_suggestion nearest;
+    zli_text names; // Of the matches, or else of the nearest.
+    size_t match_count, index;
+} search;
+
+static bool consider(search *found, const char *symbol, size_t index) {
+    spelling made;
+    if (!spell(&found->arena, symbol, &made)) return false;
+    if (stands_for(found->nearest.wanted, &made)) {
+        if (found->match_count < LISTED_MATCHES)
+            zli_text_format(&found->names, "%s\"%.200s\"", found->match_count ? ", " : "", made.text);
+        found->match_count++;
+        found->index = index;
+    }
+    const char *name = zli_arena_copy(&found->arena, made.text, made.instance);
+    if (name) zli_suggest(&found->nearest, name);
+    return name;
+}
+
+static zl_status explain(const zli_symbols *symbols, search *found, zl_error **error) {
+    const char *name = found->nearest.wanted;
+    if (found->match_count)
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_NOT_FOUND, "%.200s names %zu %ss", name, found->match_count,
+                                 symbols->kind),
+                        "choose one of %s%s", zli_text_string(&found->names),
+                        found->match_count > LISTED_MATCHES ? ", ..." : "");
+    zl_status status = zli_fail(error, ZL_ERROR_NOT_FOUND, "%s has no %s called \"%.200s\"", symbols->owner,
+                                symbols->kind, name);
+    zli_suggestion_add(&found->nearest, &found->names);
+    if (!found->nearest.names[0]) return zli_hint(error, status, "it has no %s at all", symbols->kind);
+    return zli_hint(error, status, "did you mean %s?", zli_text_string(&found->names));
+}
+
+zl_status zli_symbol_find(const zli_symbols *symbols, const char *name, size_t *index, zl_error **error) {
+    search found = {.nearest = {.wanted = name, .wanted_length = strlen(name)}};
+    zl_status status = ZL_OK;
+    for (size_t i = 0; !status && i < symbols->count; i++) {
+        const char *symbol = symbols->at(symbols->list, i);
+        if (symbol && !consider(&found, symbol, i)) status = zli_out_of_memory(error);
+    }
+    if (!status && found.match_count != 1) status = explain(symbols, &found, error);
+    *index = found.index;
+    zli_text_free(&found.names);
+    zli_arena_free(&found.arena);
+    return status;
+}
