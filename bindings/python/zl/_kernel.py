@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import struct
+import weakref
 from dataclasses import dataclass
 
 from . import raw
@@ -13,10 +13,9 @@ from ._arguments import HostArray, IntegerSlot, Slot, slot_for
 from ._convert import Dimensions, byte_count, decode, dimensions, from_struct, integer, listed, sized
 from ._device import Device
 from ._handles import Owner, call, fetch
-from ._launcher import make_call
+from ._launcher import KnownLaunches, make_call
 from ._stream import Stream
-
-_REMEMBERED_LAUNCHES = 1024
+from ._vectorcall import partial_subclass
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,11 @@ class Resources:
 class Kernel:
     """An entry point of a program, from `Program.get_function`. Call it to launch it."""
 
-    def __init__(self, program: Owner, handle: int, device: Device, parameters: tuple[Parameter, ...]):
+    def __init__(self, program: Owner, handle: int, known: KnownLaunches, parameters: tuple[Parameter, ...]):
         info = raw.zl_kernel_describe(handle).contents
-        self.name = decode(info.name)
-        self.device = device
+        self.name = decode(info.name)  #: Its symbol.
+        self.source_name = decode(info.source_name)  #: Its name in C++, or else its symbol.
+        self.device = known.device
         self.parameters = parameters
         self.required_block: tuple[int, ...] | None = (  #: Its .reqntid, which a launch takes by default.
             tuple(info.required_block) if info.required_block[0] else None
@@ -53,10 +53,8 @@ class Kernel:
         self.max_threads: int = info.max_threads  #: In a block.
         self.handle = handle  #: The C handle, lent, for zl.raw or your own C code.
         self._program = program
-        self._launch_handle = ctypes.c_void_p.from_param(handle)
-        # For the fast call: checked zl_launch_options, by all they hold, and most also by block and grid.
-        self._options: dict[object, bytes] = {}
-        self._plain_options: dict[object, dict[object, bytes]] = {}
+        self._default_block = tuple(info.default_block) if info.default_block[0] else None
+        self._known, known.kernel = known, weakref.ref(self)
 
     def __call__(
         self,
@@ -86,8 +84,8 @@ class Kernel:
             raise TypeError(self._wrong_count(len(args)))
         values = [self._value(index, arg) for index, arg in enumerate(args)]
         arguments = (raw.zl_arg * len(values))(*(argument for argument, _ in values))
-        if (block_sizes := self.required_block if block is None else block) is None:
-            raise TypeError(f"a launch of {self.name} needs block=")
+        if (block_sizes := self._default_block if block is None else block) is None:
+            raise TypeError(f"a launch of {self.source_name} needs block=")
         if not isinstance(stream, Stream | None):
             raise TypeError(f"stream takes a zl.Stream, not {type(stream).__name__}: see Stream.wrap")
         options = sized(
@@ -98,18 +96,9 @@ class Kernel:
             stream=stream and stream.handle,
             cooperative=cooperative,
         )
-        self._remember((block, grid, shared_bytes, options.stream, cooperative), options)
+        self._known.remember((block, grid, shared_bytes, options.stream, cooperative), options)
         copies = any(isinstance(arg, HostArray) for arg in args)
         call(raw.zl_run if copies else raw.zl_launch, self.handle, options, arguments, len(arguments))
-
-    def _remember(self, key: tuple[object, ...], options: raw.zl_launch_options) -> None:
-        if len(self._options) >= _REMEMBERED_LAUNCHES:
-            self._options, self._plain_options = {}, {}
-        block, grid, *others = key
-        with contextlib.suppress(TypeError):  # A list of sizes is no key.
-            self._options[key] = bytes(options)
-            if not any(others):
-                self._plain_options.setdefault(block, {})[grid] = bytes(options)
 
     def _value(self, index: int, arg: object) -> tuple[raw.zl_arg, object]:
         """Gives the argument, and what holds its bytes."""
@@ -121,7 +110,7 @@ class Kernel:
             return raw.zl_arg(ctypes.cast(data, ctypes.c_void_p), slot.size, raw.ZL_ARG_VALUE), data
         except (OverflowError, TypeError, ValueError) as error:
             kind = next(kind for kind in (OverflowError, TypeError, ValueError) if isinstance(error, kind))
-            raise kind(f"{self.name}: {self._describe(index)}: {error}") from None
+            raise kind(f"{self.source_name}: {self._describe(index)}: {error}") from None
 
     def _describe(self, index: int) -> str:
         parameter = self.parameters[index]
@@ -130,7 +119,7 @@ class Kernel:
     def _wrong_count(self, count: int) -> str:
         wanted = len(self.parameters)
         detail = f"{self._describe(count)} is missing" if count < wanted else f"it is {self!r}"
-        return f"{self.name} takes {wanted} argument{'s' * (wanted != 1)}, not {count}: {detail}"
+        return f"{self.source_name} takes {wanted} argument{'s' * (wanted != 1)}, not {count}: {detail}"
 
     def prepare(self, block: Dimensions | None = None) -> Resources:
         """Compiles now what the first launch with this block would. None is the variant for any block."""
@@ -148,7 +137,7 @@ class Kernel:
         raise TypeError("a Kernel lives on one device of one process: pickle the Code from zl.lower instead")
 
     def __repr__(self) -> str:
-        return f"<zl.Kernel {self.name}({', '.join(map(_spelling, self.parameters))})>"
+        return f"<zl.Kernel {self.source_name}({', '.join(map(_spelling, self.parameters))})>"
 
 
 def _spelling(parameter: Parameter) -> str:
@@ -160,16 +149,14 @@ def _slot(parameter: Parameter) -> Slot:
     return slot_for(parameter.type, parameter.offset, parameter.bytes, parameter.is_array)
 
 
-@functools.lru_cache(maxsize=1024)
-def _class_for(slots: tuple[Slot, ...], size: int) -> type[Kernel]:
-    """Python finds `__call__` on the class, so each signature has a subclass."""
-    fast_call = make_call(slots, size)
-    fast_call.__doc__ = Kernel.__call__.__doc__
-    return type("Kernel", (Kernel,), {"__call__": fast_call, "__doc__": Kernel.__doc__, "__module__": "zl"})
+_FastKernel = partial_subclass(Kernel)
 
 
 def make_kernel(program: Owner, handle: int, device: Device) -> Kernel:
     found = listed(raw.zl_kernel_parameter, handle)
     parameters = tuple(from_struct(Parameter, parameter.contents) for parameter in found)
     size = raw.zl_kernel_describe(handle).contents.parameter_bytes
-    return _class_for(tuple(map(_slot, parameters)), size)(program, handle, device, parameters)
+    known = KnownLaunches(handle, device)
+    kernel: Kernel = _FastKernel.__new__(_FastKernel, make_call(tuple(map(_slot, parameters)), size), known)
+    Kernel.__init__(kernel, program, handle, known, parameters)
+    return kernel

@@ -1,4 +1,4 @@
-"""Writes the fast `__call__` for kernels of one signature.
+"""Writes the fast call for kernels of one signature.
 
 A loop over the parameters would cost several times as much as the launch. So each signature gets
 straight-line code, as dataclasses and named tuples do: one test for each argument's usual type, one
@@ -8,36 +8,61 @@ done again by the general method, which also words the errors.
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import functools
 import struct
 from collections.abc import Callable
 from typing import Any
 
+from . import raw
 from ._arguments import FloatSlot, IntegerSlot, Slot
 from ._array import Array
+from ._device import Device
 from ._library import library
 
 _TEMPLATE = """
-def __call__(self, {parameters}/, *extra, block=None, grid=1, shared_bytes=0, stream=None, cooperative=False):
+def call(known, {parameters}/, *extra, block=None, grid=1, shared_bytes=0, stream=None, cooperative=False):
     try:
-        device = self.device
+        device = known.device
         if stream is None and not shared_bytes and not cooperative:
-            options = self._plain_options[block][grid]
+            options = known.plain_options[block][grid]
         else:
             stream_address = None if stream is None else stream._owner.address
-            options = self._options[block, grid, shared_bytes, stream_address, cooperative]
+            options = known.options[block, grid, shared_bytes, stream_address, cooperative]
         packed = pack({values})
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError, struct_error):
         pass
     else:
-        if not (extra or launch(self._launch_handle, options, packed, size, None)):
+        if not (extra or launch(known.handle, options, packed, size, None)):
             return
-    self._launch(given({names}*extra), block, grid, shared_bytes, stream, cooperative)
+    known.kernel()._launch(given({names}*extra), block, grid, shared_bytes, stream, cooperative)
 """
 
 # With no argtypes, ctypes passes bytes, None and the results of from_param as they are.
 _launch = library["zl_launch_packed"]
 _ABSENT = object()
+_REMEMBERED_LAUNCHES = 1024
+
+
+class KnownLaunches:
+    """What the fast call knows of its kernel: each zl_launch_options that has passed the checks."""
+
+    kernel: Callable[[], object]  # A weak reference, as a cycle would put off freeing the program.
+
+    def __init__(self, handle: int, device: Device) -> None:
+        self.handle, self.device = ctypes.c_void_p.from_param(handle), device
+        self.options: dict[object, bytes] = {}
+        self.plain_options: dict[object, dict[object, bytes]] = {}  # By block and grid, the only options set.
+
+    def remember(self, key: tuple[object, ...], options: raw.zl_launch_options) -> None:
+        if len(self.options) >= _REMEMBERED_LAUNCHES:
+            self.options, self.plain_options = {}, {}
+        block, grid, *others = key
+        with contextlib.suppress(TypeError):  # A list of sizes is no key.
+            self.options[key] = bytes(options)
+            if not any(others):
+                self.plain_options.setdefault(block, {})[grid] = bytes(options)
 
 
 def _given(*args: object) -> tuple[object, ...]:
@@ -58,6 +83,7 @@ def _expression(slot: Slot, name: str) -> str:
     return f"{name}._address if {usable} else {general}"
 
 
+@functools.lru_cache(maxsize=1024)
 def make_call(slots: tuple[Slot, ...], size: int) -> Callable[..., None]:
     layout, end = "<", 0
     for slot in slots:
@@ -80,4 +106,4 @@ def make_call(slots: tuple[Slot, ...], size: int) -> Callable[..., None]:
         values=", ".join(_expression(slot, name) for name, slot in named.items()),
     )
     exec(compile(source, "<zl launcher>", "exec"), scope)  # No text of the user's is in it.
-    return scope.pop("__call__")  # type: ignore[no-any-return]
+    return scope.pop("call")  # type: ignore[no-any-return]

@@ -1,6 +1,7 @@
 """Arguments and launch sizes. Most launches are made twice, because only the second takes the fast path."""
 
 import ctypes
+import weakref
 
 import numpy as np
 import pytest
@@ -219,3 +220,19 @@ def test_a_kernel_describes_itself(kernel):
     assert layout == [("u8", 0, 1, False), ("b8", 8, 24, True), ("u64", 32, 8, False)]
     assert particle.prepare(32).shared_bytes == 0
     assert particle.occupancy(32) > 0 == particle.occupancy(particle.max_threads + 1)
+
+
+def test_a_kernel_is_an_ordinary_object(compilation):
+    class Holder:
+        negate = zl.jit(compilation).get_function("negate")
+
+    x = zl.to_device([3], np.int32)
+    for _ in range(3):
+        Holder().negate(x, block=1)
+    Holder.negate.__call__(x, block=1)
+    assert x.item() == 3
+    assert isinstance(Holder.negate, zl.Kernel)
+    assert repr(Holder.negate) == "<zl.Kernel negate(.u64)>"
+    reference = weakref.ref(Holder.negate)
+    del Holder.negate
+    assert reference() is None
