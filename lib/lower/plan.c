@@ -3,7 +3,7 @@
 #include "lower/function.h"
 #include "lower/instructions/lowerings.h"
 
-enum { MAX_THREADS = 1024, MAX_LOCAL_BYTES = 512 << 10 };
+enum { MAX_THREADS = 1024, MAX_LOCAL_BYTES = 512 << 10, MAX_ALL_LOCAL_BYTES = 64 << 20 };
 
 typedef struct planner {
     builder *ir;
@@ -270,6 +270,10 @@ void zli_plan(builder *ir) {
     }
     find_cycles(ir, whole);
     count_local_bytes(ir);
+    if (ir->plan->local_bytes > MAX_ALL_LOCAL_BYTES)
+        zli_refuse(ir, ZL_ERROR_LIMIT,
+                   "the kernel %s and its functions take %llu bytes of local memory, and the limit is %d",
+                   ir->kernel->name, (unsigned long long)ir->plan->local_bytes, MAX_ALL_LOCAL_BYTES);
     place_in_shared(&p);
     if (ir->description) place_in_state(ir);
 }

@@ -5,6 +5,7 @@
 #include "lower/target.h"
 
 static value add_variable(builder *ir, const zli_variable *variable, type content, const char *name) {
+    zli_check_exported_name(ir, variable->name);
     value global =
         LLVMAddGlobalInAddressSpace(ir->module, content, name, ir->target->address_space[variable->space]);
     LLVMSetAlignment(global, variable->alignment);
@@ -71,12 +72,39 @@ static value initializer(builder *ir, const zli_variable *variable, const zli_gl
     return LLVMConstStructInContext(ir->context, content.items, (unsigned)content.count, true);
 }
 
+// PTX names a variable only after its declaration, and LLVM ends the process if it finds no such order.
+static void refuse_cycles(builder *ir) {
+    enum { NEW, OPEN, DONE };
+    struct visit {
+        uint32_t state, next_reference, from;
+    } *visits = zli_allocate(ir, ir->ptx->variable_count, sizeof *visits);
+    for (uint32_t first = 0; first < ir->ptx->variable_count; first++) {
+        for (uint32_t at = first; visits[first].state != DONE;) {
+            const zli_variable *variable = &ir->ptx->variables[at];
+            visits[at].state = visits[at].next_reference < variable->reference_count ? OPEN : DONE;
+            if (visits[at].state == DONE) {
+                at = visits[at].from;
+                continue;
+            }
+            const zli_reference *to = &variable->references[visits[at].next_reference++];
+            if (to->is_function || visits[to->index].state == DONE) continue;
+            if (visits[to->index].state == OPEN)
+                zli_refuse(ir, ZL_ERROR_UNSUPPORTED,
+                           "the initialiser of %s leads back to it, so this PTX cannot stand alone",
+                           variable->name);
+            visits[to->index].from = at;
+            at = to->index;
+        }
+    }
+}
+
 void zli_define_variables(builder *ir) {
     static const uint64_t MAX_OBJECT_BYTES = 1 << 30; // Code reaches its data by 32-bit distances.
     if (ir->description->state_bytes > MAX_OBJECT_BYTES)
         zli_refuse(ir, ZL_ERROR_LIMIT,
                    "the variables take %llu bytes, and the limit for code that stands alone is %llu",
                    (unsigned long long)ir->description->state_bytes, (unsigned long long)MAX_OBJECT_BYTES);
+    if (ir->target->family == FAMILY_NVPTX) refuse_cycles(ir);
     const zli_global *described = ir->description->globals;
     for (uint32_t i = 0; i < ir->ptx->variable_count; i++) {
         const zli_variable *variable = &ir->ptx->variables[i];

@@ -57,6 +57,8 @@ LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name,
 /// `array_space`, with LLVM's attribute `array_attribute`.
 value zli_declare_entry(builder *ir, unsigned array_space, const char *array_attribute);
 value zli_add_entry(builder *ir, const char *name, const type *parameters, size_t count);
+/// Refuses a kernel's or variable's name that the target cannot write.
+void zli_check_exported_name(builder *ir, const char *name);
 /// Ends the entry point with the kernel's body, which will be inlined.
 void zli_run_body(builder *ir, value body, value thread);
 

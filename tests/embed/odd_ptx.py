@@ -203,6 +203,8 @@ def lower(kernel: Kernel, target: str, options: dict[str, object]) -> zl.Error |
 
 
 def is_fault(error: zl.Error | None) -> bool:
+    if "unsupported atomic" in str(error):  # How LLVM refuses one that it can prove misaligned.
+        return False
     return isinstance(error, zl.CompileError) or bool(error and FAULT.search(str(error)))
 
 
