@@ -7,6 +7,8 @@
  *            keeps alive what it needs. Freeing NULL does nothing. A const output is lent: never free it.
  * Options:   a struct of options starts with its size, so that it can grow. A zero field, or NULL for the
  *            whole struct, is the default.
+ * Facts:     those that a handle holds ready are lent, as a const `zl_*_info`. Those that are worked out for
+ *            the call fill in the caller's struct, whose `size` must be set.
  * Start-up:  there is nothing to initialise. */
 #ifndef ZL_COMMON_H
 #define ZL_COMMON_H

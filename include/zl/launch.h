@@ -192,7 +192,7 @@ ZL_API void *zl_stream_native(const zl_stream *stream);
 /// Its queued work still runs.
 ZL_API void zl_stream_free(zl_stream *stream);
 
-/// Waits for the work in the stream.
+/// Waits for the work in the stream. NULL names no device, so pass zl_device_stream for a device's own.
 ZL_API zl_status zl_stream_wait(zl_stream *stream, zl_error **error);
 /// Never blocks. When it gives true, it counts as a wait.
 ZL_API zl_status zl_stream_is_done(zl_stream *stream, bool *done, zl_error **error);
@@ -332,7 +332,7 @@ typedef enum zl_arg_kind {
 
 typedef struct zl_arg {
     const void *data;
-    size_t size;
+    size_t bytes; ///< Of the data.
     zl_arg_kind kind;
 } zl_arg;
 

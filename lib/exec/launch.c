@@ -147,14 +147,14 @@ static zl_status wrong_argument(const zl_kernel *kernel, size_t index, const zl_
     const char *hint = NULL;
     if ((unsigned)arg->kind > ZL_ARG_INOUT) {
         zli_text_format(&text, "has the unknown kind %d", (int)arg->kind);
-    } else if (!arg->data && arg->size) {
+    } else if (!arg->data && arg->bytes) {
         zli_text_add(&text, "is NULL");
     } else if (arg->kind != ZL_ARG_VALUE && !takes_arrays) {
         zli_text_add(&text, "is a host array, which zl_launch does not copy");
         hint = "use zl_run, or pass the address of device memory with ZL_VALUE";
     } else {
         zli_text_format(&text, arg->kind ? "is an array, whose address has %zu bytes" : "has %zu bytes",
-                        arg->kind ? sizeof(void *) : arg->size);
+                        arg->kind ? sizeof(void *) : arg->bytes);
         zli_text_format(&text, ", and the parameter (.%s) has %u", parameter->type, parameter->bytes);
     }
     zl_status status = zli_fail(error, ZL_ERROR_ARGUMENT, "argument %zu of %s (%s) %s", index,
@@ -176,10 +176,10 @@ static zl_status pack_args(request *made, const zl_arg *args, size_t arg_count, 
         const zl_arg *arg = &args[i];
         const zl_parameter_info *parameter = &kernel->parameters[i];
         bool is_value = arg->kind == ZL_ARG_VALUE;
-        bool fits = is_value ? arg->size == parameter->bytes
+        bool fits = is_value ? arg->bytes == parameter->bytes
                              : takes_arrays && (unsigned)arg->kind <= ZL_ARG_INOUT &&
                                    parameter->bytes == sizeof(void *);
-        if (!fits || (!arg->data && arg->size)) return wrong_argument(kernel, i, arg, takes_arrays, error);
+        if (!fits || (!arg->data && arg->bytes)) return wrong_argument(kernel, i, arg, takes_arrays, error);
         if (is_value) pack(made, parameter, arg->data);
     }
     return ZL_OK;
@@ -214,7 +214,7 @@ zl_status zl_launch_pointers(const zl_kernel *kernel, const zl_launch_options *o
     if (status) return status;
     for (uint32_t i = 0; i < kernel->info.parameter_count; i++) {
         const zl_parameter_info *parameter = &kernel->parameters[i];
-        if (!args || !args[i]) return wrong_argument(kernel, i, &(zl_arg){.size = 1}, false, error);
+        if (!args || !args[i]) return wrong_argument(kernel, i, &(zl_arg){.bytes = 1}, false, error);
         pack(&made, parameter, args[i]);
     }
     return finish(&made, error);
@@ -224,11 +224,11 @@ static zl_status send_array(request *made, const zl_parameter_info *parameter, c
                             zl_error **error) {
     zl_stream *stream = made->stream;
     zl_status status =
-        zli_memory_allocate(stream->device, ZL_MEMORY_DEVICE, arg->size, parameter->name, copy, error);
+        zli_memory_allocate(stream->device, ZL_MEMORY_DEVICE, arg->bytes, parameter->name, copy, error);
     if (status) return status;
     pack(made, parameter, (const void *)copy);
-    return arg->kind & ZL_ARG_IN ? zl_stream_copy(stream, *copy, arg->data, arg->size, error)
-                                 : zl_stream_fill(stream, *copy, 0, 1, arg->size, error);
+    return arg->kind & ZL_ARG_IN ? zl_stream_copy(stream, *copy, arg->data, arg->bytes, error)
+                                 : zl_stream_fill(stream, *copy, 0, 1, arg->bytes, error);
 }
 
 // After a failure the host's arrays stay as they were.
@@ -241,7 +241,7 @@ static zl_status run(request *made, const zl_arg *args, size_t arg_count, void *
     if (!status) status = zl_stream_wait(made->stream, error);
     for (size_t i = 0; i < arg_count && !status; i++)
         if (args[i].kind & ZL_ARG_OUT)
-            status = zl_stream_copy(made->stream, (void *)args[i].data, copies[i], args[i].size, error);
+            status = zl_stream_copy(made->stream, (void *)args[i].data, copies[i], args[i].bytes, error);
     return status ? status : zl_stream_wait(made->stream, error);
 }
 

@@ -233,3 +233,13 @@ def test_an_amd_code_object_is_called_one():
     zl("compile", SAXPY, "--target", "gfx1100", "-o", "k.hsaco")
     for command in "inspect", "run":
         assert "k.hsaco is an AMD code object" in refusal(command, "k.hsaco")
+
+
+@pytest.mark.parametrize(("name", "value"), [("a::inner", 1), ("hidden", 2), ("over(int *)", 3)])
+def test_ptx_keeps_its_cpp_names(name, value):
+    source = """namespace a { __global__ void inner(int *x) { *x = 1; } }
+        namespace { __global__ void hidden(int *x) { *x = 2; } }
+        __global__ void over(int *x) { *x = 3; }
+        __global__ void over(float *x) { *x = 4; }"""
+    zl("compile", write("n.cu", source), "-o", "n.ptx")
+    assert f"= {value}\n" in zl("run", "n.ptx", "--kernel", name, "-n1", "s32:1").stdout

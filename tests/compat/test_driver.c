@@ -121,12 +121,33 @@ static void the_error_log_is_cut_to_its_buffer(void **state) {
     assert_true(log[17] == '-' && as_address(values[0]) == 16);
 }
 
+static void names_are_symbols_only(void **state) {
+    (void)state;
+    static const char ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
+                              ".visible .global .u32 _ZN1a1vE;\n.visible .entry _Z1fv() { ret; }";
+    CUmodule module;
+    CUlibrary library;
+    CUfunction function;
+    CUkernel kernel;
+    size_t bytes;
+    OK(cuModuleLoadData(&module, ptx));
+    OK(cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuModuleGetFunction(&function, module, "_Z1fv"));
+    OK(cuModuleGetGlobal_v2(NULL, &bytes, module, "_ZN1a1vE"));
+    assert_int_equal(cuModuleGetFunction(&function, module, "f"), CUDA_ERROR_NOT_FOUND);
+    assert_int_equal(cuModuleGetGlobal_v2(NULL, &bytes, module, "a::v"), CUDA_ERROR_NOT_FOUND);
+    assert_int_equal(cuLibraryGetKernel(&kernel, library, "f"), CUDA_ERROR_NOT_FOUND);
+    OK(cuLibraryUnload(library));
+    OK(cuModuleUnload(module));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_context, leave_context)
 static const struct CMUnitTest tests[] = {
     TEST(threads_share_a_library_and_a_pool),
     TEST(a_dead_handle_gives_an_error),
     TEST(dead_objects_are_used_again_in_time),
     TEST(the_error_log_is_cut_to_its_buffer),
+    TEST(names_are_symbols_only),
 };
 
 int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }

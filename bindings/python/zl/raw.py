@@ -323,7 +323,7 @@ class zl_launch_options(c.Structure):
 class zl_arg(c.Structure):
     _fields_ = (
         ("data", c.c_void_p),
-        ("size", c.c_size_t),
+        ("bytes", c.c_size_t),
         ("kind", zl_arg_kind),
     )
 

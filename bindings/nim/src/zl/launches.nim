@@ -19,7 +19,7 @@ type
 
 proc hostArray[T](items: openArray[T]; kind: ZlArgKind): HostArray =
   when not supportsCopyMem(T): {.error: "a kernel cannot read " & $T & ": it holds references".}
-  HostArray(argument: ZlArg(data: items.start, size: csize_t(items.len * sizeof(T)), kind: kind))
+  HostArray(argument: ZlArg(data: items.start, bytes: csize_t(items.len * sizeof(T)), kind: kind))
 
 proc input*[T](items: openArray[T]): HostArray =
   ## The kernel gets a copy of the items.
@@ -64,7 +64,7 @@ proc convert(kernel: Kernel; index: int; value: Value; slot: var uint64): ZlArg 
   let bytes = int parameter.bytes
   let class = if parameter.is_array or bytes > 8: ' ' else: parameter.`type`[0]
   slot = value.bits
-  result = ZlArg(data: addr slot, size: csize_t bytes, kind: ZL_ARG_VALUE)
+  result = ZlArg(data: addr slot, bytes: csize_t bytes, kind: ZL_ARG_VALUE)
   if value.kind == structValue:
     if value.bytes.len != bytes: kernel.refuse(index, "cannot take " & $value.bytes.len & " bytes")
     result.data = cstring(value.bytes)

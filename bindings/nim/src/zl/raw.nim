@@ -224,7 +224,7 @@ type
 
   ZlArg* {.bycopy.} = object
     data*: pointer
-    size*: csize_t
+    bytes*: csize_t
     kind*: ZlArgKind
 
   ZlLowerOptions* {.bycopy.} = object
