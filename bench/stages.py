@@ -72,7 +72,7 @@ def one_of_many(setup: Setup) -> Result:
     setup.make("bench_stages", "zl_sim")
     large, name = module_of(setup, LARGE_BYTES), "sgemm_tiled"
     among, alone, parse = best_of(
-        5,
+        9,
         lambda: start(setup, large, f"{name}_7", programs.block(name))[0],
         lambda: start(setup, programs.ptx_file(name), name, programs.block(name))[0],
         lambda: probe(setup, "parse", large)[0],

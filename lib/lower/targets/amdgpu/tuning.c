@@ -5,6 +5,7 @@
 
 enum { WORTH_PACKING = 24 }; // Operations in one block. Pairing fewer costs more moves than it saves.
 enum { MOST_FOR_FULL_BACKEND = 1200 }; // Instructions.
+enum { LONGEST_RUN = 1000, MOST_CROSSING = 48 };
 
 static bool has_packed_f32(const builder *ir) {
     unsigned model = ir->processor.model;
@@ -27,6 +28,31 @@ static bool is_worth_packing(builder *ir, value function) {
     return false;
 }
 
+/* From gfx11 on, pairing instructions takes time that grows with the square of what is scheduled at once. A
+ * long block is bounded only where few values cross: elsewhere the scheduler needs its freedom to save
+ * registers, and without it their allocation takes far longer than the pairing would. */
+static void bound_scheduling(builder *ir, block of) {
+    size_t length = 0, run = 0, live = 0;
+    EACH_INSTRUCTION(each, of) length++;
+    if (length <= LONGEST_RUN) return;
+    zli_map *used_later = zli_new_map(ir);
+    for (value each = LLVMGetLastInstruction(of); each && !LLVMIsAPHINode(each);
+         each = LLVMGetPreviousInstruction(each)) {
+        live -= zli_recall(used_later, each);
+        for (int i = 0; i < LLVMGetNumOperands(each); i++) {
+            value used = LLVMIsAInstruction(LLVMGetOperand(each, (unsigned)i));
+            if (!used || zli_recall(used_later, used)) continue;
+            zli_remember(ir, used_later, used, 1);
+            live++;
+        }
+        run += LLVMIsABinaryOperator(each) || LLVMIsACallInst(each);
+        if (run < LONGEST_RUN || live > MOST_CROSSING) continue;
+        ir_move_before(ir, each);
+        ir_call_plain(ir, "llvm.amdgcn.sched.barrier", VALUES(ir_i32(ir, 0)));
+        run = 0;
+    }
+}
+
 void zli_amdgpu_tune(builder *ir, value function) {
     if (has_packed_f32(ir) && is_worth_packing(ir, function))
         zli_run_function_passes(ir, function, "slp-vectorizer");
@@ -43,6 +69,8 @@ void zli_amdgpu_tune(builder *ir, value function) {
     zli_run_function_passes(ir, function, "separate-const-offset-from-gep,early-cse,load-store-vectorizer");
     zli_amdgpu_shape_addresses(ir, function);
     zli_run_function_passes(ir, function, "early-cse,loop-mssa(licm)");
+    if (ir->processor.model < 0x1100) return;
+    EACH_BLOCK(each, function) bound_scheduling(ir, each);
 }
 
 /* At its default level the back end adds passes whose time grows with the square of a function's size. The
