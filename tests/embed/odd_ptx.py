@@ -9,6 +9,7 @@ Usage: odd_ptx.py [--seed N] [--kernels N] [--targets T...] [--dump FOLDER]
 from __future__ import annotations
 
 import argparse
+import itertools
 import random
 import re
 import sys
@@ -165,9 +166,27 @@ def accepted(kernel: Kernel) -> bool:
     return True
 
 
+def fit_lists(drawn: agreement.Instruction, roles: str) -> agreement.Instruction:
+    """The table does not give the lengths of a matrix's fragments, so the parser is asked."""
+    places = [i for i, role in enumerate(roles.split(", ")) if ":list" in role]
+    register = "%f64" if "f64" in drawn.words else "%b32"
+    for lengths in itertools.product([1, 2, 4, 8], repeat=len(places)) if places else []:
+        operands = list(drawn.operands)
+        for i, length in zip(places, lengths, strict=True):
+            operands[i] = "{" + ", ".join([register] * length) + "}"
+        operands = ["0" if each == "8" else each for each in operands]  # A sparse product's selector.
+        if accepted(
+            Kernel(
+                agreement.PROLOGUE + ".reg .b64 %data;", [str(fitted := replace(drawn, operands=operands))]
+            )
+        ):
+            return fitted
+    return drawn
+
+
 def draw_line(row: tuple[str, str, str], head: str, dice: random.Random) -> str:
     """Each change that the parser accepts is kept."""
-    drawn = agreement.draw(row, dice)
+    drawn = fit_lists(agreement.draw(row, dice), row[2])
     for _ in range(3 * len(drawn.operands)):
         operands, i = list(drawn.operands), dice.randrange(len(drawn.operands))
         operands[i] = make_odd(operands[i], dice)
@@ -237,7 +256,7 @@ def main() -> int:
     parser.add_argument("--targets", nargs="*", default=TARGETS)
     parser.add_argument("--dump", type=Path, help="also write each kernel here, as a seed for fuzzing")
     arguments = parser.parse_args()
-    rows = list(agreement.rows())
+    rows = list(agreement.rows(left_out=":(call|label|targets)"))
     lowered = lines = refused = faults = 0
     for seed in range(arguments.seed, arguments.seed + arguments.kernels):
         dice = random.Random(seed)

@@ -69,12 +69,12 @@ class Instruction:
         return f"{'.'.join(self.words)} {', '.join(self.operands)};"
 
 
-def rows() -> Iterator[tuple[str, str, str]]:
+def rows(left_out: str = ":(call|label|targets|list)") -> Iterator[tuple[str, str, str]]:
     """The rows whose operands can be made up without knowing more than the table says."""
     for path in sorted((TABLE / "forms").glob("*.def")):
         found = re.findall(r'OP\("(.*?)",\s*"(.*?)",\s*"(.*?)"', path.read_text())
         if path.name != "refused.def":
-            yield from (row for row in found if not re.search(":(call|label|targets|list)", row[2]))
+            yield from (row for row in found if not re.search(left_out, row[2]))
 
 
 def choices(text: str) -> list[str]:
