@@ -48,6 +48,13 @@ static void leaves_memory_flat(void **state) {
     zl_code_free(code), zl_bytes_free(saved), zl_module_free(module);
 }
 
+// gcc 12's sanitizers do not take their allocator's locks around a fork, so a child could find one held.
+#if defined __SANITIZE_ADDRESS__ && !defined __clang__
+static const bool may_fork = false;
+#else
+static const bool may_fork = true;
+#endif
+
 static pthread_barrier_t start;
 static zl_program *common_program;
 
@@ -63,7 +70,7 @@ static void *use_every_stage(void *number) {
         zl_code *code = NULL;
         status = zl_parse(count_ptx, strlen(count_ptx), NULL, &module, &failure);
         if (!status) status = zl_lower(module, LOWERING(targets[own % 3]), &code, &failure);
-        if (!status) status = jit_count(JIT(.isolated = (own + round) % 4 == 0), &failure);
+        if (!status) status = jit_count(JIT(.isolated = may_fork && (own + round) % 4 == 0), &failure);
         if (!status) status = run_count(common_program, &failure);
         zl_code_free(code), zl_module_free(module);
     }
