@@ -63,10 +63,9 @@ void zli_find_crossings(builder *ir, const graph *g, cut *cuts, size_t count) {
     w.fresh = zli_allocate(ir, g->count, sizeof(value));
     w.work = zli_allocate(ir, g->count, sizeof(node *));
     for (size_t i = 0; i < count; i++) w.cut_into[zli_node_of(g, cuts[i].after)->index] = &cuts[i];
-    for (w.home = g->nodes; w.home < g->nodes + g->count; w.home++) {
+    for (w.home = g->nodes + 1; w.home < g->nodes + g->count; w.home++) {
         EACH_INSTRUCTION(each, w.home->block) {
             w.x = each;
-            if (w.home == g->nodes && LLVMIsAAllocaInst(each)) continue;
             if (mark_live(&w)) mark_fresh(&w);
         }
     }

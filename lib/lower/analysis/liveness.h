@@ -14,7 +14,7 @@ typedef struct cut {
     size_t crossing_count;
 } cut;
 
-/// Fills in the crossings. The entry block's variables on the stack are not counted: they last throughout.
+/// Fills in the crossings. What the entry block makes is not counted: it lasts throughout.
 void zli_find_crossings(builder *ir, const graph *g, cut *cuts, size_t count);
 
 #endif

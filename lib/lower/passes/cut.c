@@ -48,7 +48,7 @@ void zli_move_blocks(value from, value to) {
 
 static bool lasts_throughout(value x) {
     if (!LLVMIsAInstruction(x)) return true;
-    return LLVMIsAAllocaInst(x) && LLVMGetInstructionParent(x) == LLVMGetEntryBasicBlock(ir_function_of(x));
+    return LLVMGetInstructionParent(x) == LLVMGetEntryBasicBlock(ir_function_of(x));
 }
 
 // Ids and arguments, and short sums of them. To the vectoriser such an address is a row, not a gather.
@@ -134,7 +134,7 @@ static void carry(builder *ir, carrier *c, const cut *at, struct crossing crossi
         APPEND(ir, c->values, c->count, x);
     }
     int budget = MAX_RECOMPUTED;
-    if (can_recompute(ir, x, &budget)) {
+    if (c->keep && can_recompute(ir, x, &budget)) {
         store_variable(ir, recompute(ir, x), variable);
         return;
     }
@@ -149,6 +149,17 @@ static void carry(builder *ir, carrier *c, const cut *at, struct crossing crossi
     ir_store(ir, LLVMBuildZExtOrBitCast(ir->at, x, kept, ""), place);
 }
 
+// Without a keeper, what can be computed again is computed once, at the start. Copies of it at each cut would
+// meet in phis, and LLVM 22's structurizer has lost the value of a phi of such free casts.
+static bool compute_at_start(builder *ir, value x) {
+    int budget = MAX_RECOMPUTED;
+    if (!LLVMGetFirstUse(x)) return true;
+    if (!can_recompute(ir, x, &budget)) return false;
+    ir_move_before(ir, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(ir_function_of(x))));
+    LLVMReplaceAllUsesWith(x, recompute(ir, x));
+    return true;
+}
+
 void zli_carry_across(builder *ir, value function, cut *cuts, size_t count, keeper *keep, void *user) {
     for (size_t i = 0; i < count;
          i++) // A later cut in the same block has taken the head of this one's `after`.
@@ -157,7 +168,9 @@ void zli_carry_across(builder *ir, value function, cut *cuts, size_t count, keep
     zli_find_crossings(ir, &g, cuts, count);
     carrier c = {.keep = keep, .user = user, .variables = zli_new_map(ir)};
     for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; k < cuts[i].crossing_count; k++) carry(ir, &c, &cuts[i], cuts[i].crossings[k]);
+        for (size_t k = 0; k < cuts[i].crossing_count; k++)
+            if (keep || !compute_at_start(ir, cuts[i].crossings[k].x))
+                carry(ir, &c, &cuts[i], cuts[i].crossings[k]);
     for (size_t i = 0; i < c.count; i++)
         demote(ir, c.values[i], zli_recall_pointer(c.variables, c.values[i]));
 }

@@ -82,6 +82,7 @@ def main():
     parser.add_argument("ways", nargs="*", default=["cpu", "cpu:unoptimized", "gfx1100", "gfx902"])
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--seeds", help="these seeds, with commas between, in place of a run of them")
     parser.add_argument("--simulator", type=Path, default=Path("build/sim/libamdhip64.so").absolute())
     parser.add_argument("--print", type=int, metavar="SEED", help="print one kernel, and run nothing")
     args = parser.parse_args()
@@ -93,7 +94,10 @@ def main():
         parser.error("give at least two ways")
     ways = [Way(name, args.simulator) for name in args.ways]
     failed = 0
-    for seed in range(args.first, args.first + args.count):
+    seeds = (
+        list(map(int, args.seeds.split(","))) if args.seeds else range(args.first, args.first + args.count)
+    )
+    for seed in seeds:
         for way in ways:
             way.ask(seed)
         results = [way.answer() for way in ways]
@@ -104,7 +108,7 @@ def main():
                 *(f"\n  {way.name}: {r[:300]}" for way, r in zip(ways, results, strict=True)),
                 flush=True,
             )
-    print(f"{args.count - failed} passed, {failed} failed")
+    print(f"{len(seeds) - failed} passed, {failed} failed")
     return 1 if failed else 0
 
 

@@ -15,6 +15,8 @@ bool zli_amdgpu_has_whole_warp(value instruction);
 /// This lane's number in the wave.
 value zli_amdgpu_lane(builder *ir);
 void zli_amdgpu_barrier(builder *ir);
+/// Keeps predicates right for lanes that leave a loop early. It is the last change to the control flow.
+void zli_amdgpu_mend_masks(builder *ir, value function);
 value zli_amdgpu_stack_used(builder *ir);
 /// Tells the checks for overflow how much of the stack is fixed, once the optimiser has decided that.
 void zli_amdgpu_settle_stack(builder *ir);

@@ -44,10 +44,11 @@ static bool find(const char *name, processor *found) {
 
 // Left on, LLVM would move local arrays to LDS, on top of the dynamic part. `optimize` promotes them to
 // registers.
-static const char *features(const builder *ir, bool promotes) {
-    if (ir->processor.wave_size == 64)
-        return promotes ? "+wavefrontsize64" : "+wavefrontsize64,-promote-alloca";
-    return promotes ? "+wavefrontsize32" : "+wavefrontsize32,-promote-alloca";
+// With halves of registers as registers of their own, LLVM 22 crashes on a copy from a scalar one's high
+// half.
+static const char *features(builder *ir, bool promotes) {
+    return zli_format(ir, "+wavefrontsize%u%s%s", ir->processor.wave_size, promotes ? "" : ",-promote-alloca",
+                      ir->processor.model >= 0x1100 ? ",-real-true16" : "");
 }
 
 static LLVMTargetMachineRef create_machine(builder *ir) {
@@ -115,6 +116,7 @@ static void optimize(builder *ir) {
         if (!LLVMIsDeclaration(each))
             zli_make_reducible(ir, each); // Or the back end would, with the same pass.
         if (!LLVMIsDeclaration(each) && !ir->options.unoptimized) zli_amdgpu_tune(ir, each);
+        if (!LLVMIsDeclaration(each)) zli_amdgpu_mend_masks(ir, each);
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
     zli_amdgpu_settle_stack(ir);
