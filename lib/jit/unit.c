@@ -1,8 +1,8 @@
 #include "jit/unit.h"
 
 #include "code/cache.h"
-#include "support/environment.h"
 #include "lower/isolate.h"
+#include "support/environment.h"
 #include "support/log.h"
 
 #include <stdlib.h>
