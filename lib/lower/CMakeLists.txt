@@ -3,7 +3,8 @@ zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/runtime/")
 # The device-side C becomes bitcode for each target, in the order of target_family, and is put into the library.
 set(flags_amdgpu --target=amdgcn-amd-amdhsa -nogpulib -Xclang -mcode-object-version=none)
 set(flags_cpu --target=x86_64-unknown-linux-gnu -fPIC -fno-stack-protector -fno-asynchronous-unwind-tables)
-set(flags_nvptx --target=nvptx64-nvidia-cuda -march=sm_70 -nogpulib)
+# Without a CUDA toolkit clang assumes a PTX too old for sm_70.
+set(flags_nvptx --target=nvptx64-nvidia-cuda -march=sm_70 -nogpulib -Xclang -target-feature -Xclang +ptx85)
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c)
 file(GLOB runtime_headers CONFIGURE_DEPENDS runtime/*.h ../code/abi.h)
 set(table "")
