@@ -103,7 +103,7 @@ def measure(setup: Setup) -> Result:
         f"{pocl.name}, the same sources as OpenCL C",
         statistics.geometric_mean(ratios.values()),
         at_most=1.5,
-        note=f"1/{SHRINK} of the full sizes; worst {ratios[worst]:.2f} ({worst})",
+        note=f"{f'1/{SHRINK} of the ' if SHRINK > 1 else ''}full sizes; worst {ratios[worst]:.2f} ({worst})",
     )
     details = [
         [name, f"{1000 * ours:.1f}", f"{1000 * theirs:.1f}", f"{ratios[name]:.2f}"]
