@@ -1,5 +1,6 @@
 """Calls, stacks and waiting, in forms that the conformance suites lack. They run on the device of ZL_DEVICE."""
 
+import numpy as np
 import pytest
 import zl
 from kernels import HEADER, kernel, module, run
@@ -218,3 +219,18 @@ def test_fixed_variables_do_not_count_against_the_stack():
     sub.u32 n, n, 1; call (r), down, (p, n); mul.lo.u32 r, r, r; ret; }"""
     body = ".local .b32 big[1800]; cvta.local.u64 %a, big; mad.wide.u32 %a, %x, 4, %a; st.u32 [%a], %t; call (%x), down, (%a, 100);"
     assert run(module(body, down), [1799, 0]) == [0, 1]
+
+
+@pytest.mark.skipif(not ON_CPU, reason="it is about code for the CPU that is not widened")
+def test_a_deep_expression_compiles():
+    """Each step uses the last one twice, so a search that forgets what it has seen never ends."""
+    steps = "shr.u32 %r1, %x, 7; mad.lo.u32 %x, %x, 33, %r1;" * 60
+    expected = 5
+    for _ in range(60):
+        expected = (expected * 33 + (expected >> 7)) % 2**32
+    code = zl.lower(
+        module(f"ld.global.u32 %x, [%data+256]; {steps}"), "cpu:x86-64-v2", time_limit_milliseconds=60000
+    )
+    data = np.full(65, 5, np.uint32)
+    zl.load(code).get_function("k")(zl.InOut(data), block=64)
+    assert data.tolist() == [expected] * 64 + [5]

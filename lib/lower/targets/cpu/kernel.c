@@ -13,8 +13,6 @@
 #include "lower/passes/regions.h"
 #include "lower/targets/cpu/cpu.h"
 
-#include <llvm-c/DebugInfo.h>
-
 enum { STEP_THREAD, STEP_REGION, STEP_FRAMES, STEP_STRIDE, STEP_NUMBER };
 enum { MAX_LOOPED_REGIONS = 256 };
 
@@ -23,7 +21,6 @@ typedef struct cutter {
     zli_map *offsets;
     uint64_t frame_bytes, frame_alignment;
     size_t region_count;
-    bool has_variables; // On the stack, where one thread's are the next one's.
 } cutter;
 
 static uint64_t add_to_frame(builder *ir, cutter *c, uint64_t bytes, uint64_t alignment) {
@@ -121,7 +118,6 @@ static cutter build_step(builder *ir, value body, const waiting *waits) {
     zli_run_function_passes(ir, c.step, "sroa");
     c.frame_bytes = zli_align(c.frame_bytes, zli_max(c.frame_alignment, 1));
     c.region_count = cut.count;
-    c.has_variables = !stops && variable_count;
     return c;
 }
 
@@ -131,18 +127,7 @@ typedef struct driver {
     bool leaves_early;
 } driver;
 
-// Tells the vectoriser that the threads do not depend on each other within a region.
-static void mark_parallel(builder *ir, value branch, value call) {
-    LLVMMetadataRef itself = LLVMTemporaryMDNode(ir->context, NULL, 0);
-    value loop = LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &itself, 1));
-    LLVMSetMetadata(branch, zli_ir_metadata_kind(ir, "llvm.loop"), loop);
-    LLVMMetadataReplaceAllUsesWith(itself, LLVMValueAsMetadata(loop));
-    loop = LLVMGetMetadata(branch, zli_ir_metadata_kind(ir, "llvm.loop"));
-    LLVMSetMetadata(call, zli_ir_metadata_kind(ir, "llvm.mem.parallel_loop_access"),
-                    LLVMMDNodeInContext(ir->context, &loop, 1));
-}
-
-static value run_thread(builder *ir, const driver *d, value region, value number) {
+static void run_thread(builder *ir, const driver *d, value region, value number) {
     value own_state = LLVMBuildInBoundsGEP2(ir->at, ir->i32, d->frames, &number, 1, "");
     block after = NULL;
     if (d->leaves_early && !LLVMIsNull(region))
@@ -152,7 +137,6 @@ static value run_thread(builder *ir, const driver *d, value region, value number
     ir_store(ir, ir_or(ir, ir_load(ir, ir->i32, d->next), state),
              d->next); // All who go on have the same state.
     if (after) zli_ir_end_if(ir, after);
-    return state;
 }
 
 static int64_t threads_in_step(const builder *ir, int axis) {
@@ -179,13 +163,10 @@ static void run_threads(builder *ir, const driver *d, value region) {
             LLVMBuildNSWAdd(ir->at, LLVMBuildNSWMul(ir->at, number, size, ""), loops[axis].carried[0], "");
     }
     ir_store(ir, number, THREAD_FIELD(ir, number));
-    value call = run_thread(ir, d, region, number);
+    run_thread(ir, d, region, number);
     for (int axis = 0; axis < 3; axis++) {
         value following = LLVMBuildNSWAdd(ir->at, loops[axis].carried[0], ir_i32(ir, 1), "");
-        block last = ir_here(ir);
         ir_repeat_while(ir, &loops[axis], ir_slt(ir, following, steps_along(ir, axis)), &following);
-        if (axis == 0 && !d->c->has_variables && !ir->cpu_lanes)
-            mark_parallel(ir, LLVMGetBasicBlockTerminator(last), call);
     }
 }
 

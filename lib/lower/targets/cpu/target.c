@@ -168,11 +168,9 @@ static void optimize(builder *ir) {
                            "jump-threading,simplifycfg,loop-mssa(licm),early-cse<memssa>,adce)");
         return;
     }
-    // No SLP vectoriser: it makes shifts with an unused lane out of range, which LLVM 22 miscompiles for
-    // AVX2.
-    zli_run_passes(
-        ir, "thinlto-pre-link<O2>,function(loop(loop-rotate),loop-vectorize,"
-            "instcombine<no-verify-fixpoint>,simplifycfg,vector-combine,loop-mssa(licm),instsimplify)");
+    // Neither of LLVM 22's vectorisers: the one for loops takes exponential time on a deep expression, and
+    // SLP makes shifts with an unused lane out of range, which the AVX2 back end miscompiles.
+    zli_run_passes(ir, "thinlto-pre-link<O2>,function(loop-mssa(licm),instsimplify)");
 }
 
 static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
