@@ -2,16 +2,11 @@
 #include "lower/analysis/graph.h"
 #include "lower/ir.h"
 #include "lower/passes/passes.h"
-#include "lower/target.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 
 static void run(builder *ir, value function, const char *pipeline) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    bool is_cpu = ir->target->family == FAMILY_CPU;
-    LLVMPassBuilderOptionsSetLoopVectorization(options, is_cpu);
-    LLVMPassBuilderOptionsSetLoopInterleaving(options, is_cpu);
-    LLVMPassBuilderOptionsSetSLPVectorization(options, is_cpu);
     LLVMErrorRef failure = function ? LLVMRunPassesOnFunction(function, pipeline, ir->machine, options)
                                     : LLVMRunPasses(ir->module, pipeline, ir->machine, options);
     LLVMDisposePassBuilderOptions(options);
