@@ -28,7 +28,7 @@ static void print_cache(const char *folder, const zl_cache_info *info, bool json
 static bool show(const command_line *line) {
     zl_bytes *folder = NULL;
     zl_cache_info info = {.size = sizeof info};
-    if (!succeeds(zl_cache_describe(&folder, &info, ERROR))) return false;
+    if (!succeeds(zl_cache_measure(&folder, &info, ERROR))) return false;
     print_cache(zl_bytes_data(folder), &info, has_option(line, OPTION_JSON));
     zl_bytes_free(folder);
     return true;
@@ -36,7 +36,7 @@ static bool show(const command_line *line) {
 
 static bool clear(const command_line *line) {
     zl_cache_info info = {.size = sizeof info};
-    if (!succeeds(zl_cache_describe(NULL, &info, ERROR)) || !succeeds(zl_cache_clear(ERROR))) return false;
+    if (!succeeds(zl_cache_measure(NULL, &info, ERROR)) || !succeeds(zl_cache_clear(ERROR))) return false;
     if (!has_option(line, OPTION_QUIET))
         printf("removed %" PRIu64 " %s\n", info.entry_count, info.entry_count == 1 ? "entry" : "entries");
     return true;

@@ -52,7 +52,7 @@ static void add_tools(cJSON *findings) {
         add_failure(findings, "source", ZL_VERDICT_NOTE, error);
     else
         add_finding(findings, "source", ZL_VERDICT_GOOD, zl_bytes_data(compiler), "");
-    if (zl_cache_describe(&folder, NULL, &error))
+    if (zl_cache_measure(&folder, NULL, &error))
         add_failure(findings, "cache", ZL_VERDICT_NOTE, error);
     else if (zl_bytes_size(folder))
         add_finding(findings, "cache", ZL_VERDICT_GOOD, zl_bytes_data(folder), "");
@@ -64,9 +64,9 @@ static void add_tools(cJSON *findings) {
 }
 
 static void add_devices(cJSON *devices) {
-    for (size_t i = 0; zl_device_name(i); i++) {
+    for (size_t i = 0; zl_device_enumerate(i); i++) {
         zl_device *device = NULL;
-        if (zl_device_open(zl_device_name(i), &device, NULL)) continue; // The findings give the cause.
+        if (zl_device_open(zl_device_enumerate(i), &device, NULL)) continue; // The findings give the cause.
         const zl_device_info *info = zl_device_describe(device);
         cJSON *entry = json_append_object(devices);
         json_add_text(entry, "name", info->name);

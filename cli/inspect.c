@@ -39,12 +39,11 @@ static void add_function(cJSON *list, const zl_module *module, uint32_t index, c
 }
 
 static cJSON *describe_module(const zl_module *module) {
-    zl_module_info info = {.size = sizeof info};
-    if (!succeeds(zl_module_describe(module, &info, ERROR))) return NULL;
+    const zl_module_info *info = zl_module_describe(module);
     cJSON *document = cJSON_CreateObject();
-    json_add_text(document, "name", info.name);
-    cJSON_AddNumberToObject(document, "ptx_version", info.version);
-    cJSON_AddNumberToObject(document, "ptx_architecture", info.architecture);
+    json_add_text(document, "name", info->name);
+    cJSON_AddNumberToObject(document, "ptx_version", info->version);
+    cJSON_AddNumberToObject(document, "ptx_architecture", info->architecture);
     cJSON *kernels = cJSON_AddArrayToObject(document, "kernels");
     cJSON *functions = cJSON_AddArrayToObject(document, "functions");
     cJSON *variables = cJSON_AddArrayToObject(document, "variables");

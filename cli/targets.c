@@ -42,8 +42,8 @@ static bool list_targets(const command_line *line) {
     if (line->operands.count) return fail_usage("zl targets takes no operand");
     bool json = has_option(line, OPTION_JSON);
     cJSON *list = cJSON_CreateArray();
-    for (size_t i = 0; zl_target_name(i); i++) {
-        const char *name = zl_target_name(i), *products = products_of(name);
+    for (size_t i = 0; zl_target_enumerate(i); i++) {
+        const char *name = zl_target_enumerate(i), *products = products_of(name);
         cJSON *target = json_append_object(list);
         json_add_text(target, "name", name);
         json_add_text(target, "products", products);

@@ -26,9 +26,10 @@ static size_t list_candidates(const zl_device_info *chosen, const char *names[MA
     const char *asked = getenv("ZL_DEVICE");
     size_t count = 0, kind_length = strcspn(chosen->name, ":");
     bool names_one = asked && strchr(asked, ':');
-    for (size_t i = 0; chosen->kind != ZL_DEVICE_CPU && !names_one && count < MAX_GPUS && zl_device_name(i);
-         i++)
-        if (strncmp(zl_device_name(i), chosen->name, kind_length) == 0) names[count++] = zl_device_name(i);
+    for (size_t i = 0;
+         chosen->kind != ZL_DEVICE_CPU && !names_one && count < MAX_GPUS && zl_device_enumerate(i); i++)
+        if (strncmp(zl_device_enumerate(i), chosen->name, kind_length) == 0)
+            names[count++] = zl_device_enumerate(i);
     if (!count) names[count++] = chosen->name;
     return count;
 }

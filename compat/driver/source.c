@@ -52,14 +52,12 @@ static CUresult read_text(const char *text, size_t size, const zl_parse_options 
     CUresult result = zli_jit_check(log, zl_parse(text, size, options, module, &zli_error));
     if (result == CUDA_ERROR_INVALID_PTX && !memmem(text, size, ".version", strlen(".version")))
         return CUDA_ERROR_INVALID_IMAGE;
-    zl_module_info info = {.size = sizeof info};
-    if (result || zl_module_describe(*module, &info, NULL) || info.version < NEXT_MAJOR_VERSION)
-        return result;
+    uint32_t version = result ? 0 : zl_module_describe(*module)->version;
+    if (version < NEXT_MAJOR_VERSION) return result;
     zl_module_free(*module);
     *module = NULL;
     return REFUSE(CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
-                  "the PTX has version %u.%u, and zl takes only up to 9.x", info.version / 10,
-                  info.version % 10);
+                  "the PTX has version %u.%u, and zl takes only up to 9.x", version / 10, version % 10);
 }
 
 CUresult zli_source_read(const void *data, size_t size, const char *name, const jit_log *log,

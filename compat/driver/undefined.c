@@ -60,13 +60,11 @@ static void visit(search *walk, uint32_t index) {
 }
 
 CUresult zli_find_undefined(const zl_module *module, const char **name) {
-    zl_module_info info = {.size = sizeof info};
+    uint32_t count = zl_module_describe(module)->function_count;
     zl_function_info function = {.size = sizeof function};
     *name = NULL;
-    TRY(zli_check(NULL, zl_module_describe(module, &info, &zli_error)));
-    if (!info.function_count || !declares_undefined(module)) return CUDA_SUCCESS;
-    search walk = {module, calloc(info.function_count, sizeof(bool)),
-                   .queue = calloc(info.function_count, sizeof(uint32_t))};
+    if (!count || !declares_undefined(module)) return CUDA_SUCCESS;
+    search walk = {module, calloc(count, sizeof(bool)), .queue = calloc(count, sizeof(uint32_t))};
     bool has_memory = walk.is_seen && walk.queue;
     for (uint32_t i = 0; has_memory && !zl_module_function(module, i, &function, NULL); i++)
         if (function.is_kernel && function.is_defined) reach(&walk, i);

@@ -7,8 +7,10 @@
  *            keeps alive what it needs. Freeing NULL does nothing. A const output is lent: never free it.
  * Options:   a struct of options starts with its size, so that it can grow. A zero field, or NULL for the
  *            whole struct, is the default.
- * Facts:     those that a handle holds ready are lent, as a const `zl_*_info`. Those that are worked out for
- *            the call fill in the caller's struct, whose `size` must be set.
+ * Facts:     a `zl_*_describe` lends a struct for as long as its handle lives, and gives NULL for NULL. Facts
+ *            that are worked out for a call fill in the caller's struct, whose `size` must be set.
+ * Lists:     a call that takes an index and lends a pointer gives NULL past the end.
+ * Text:      names and paths are bytes, passed on as they are. zl's own words are ASCII.
  * Start-up:  there is nothing to initialise. */
 #ifndef ZL_COMMON_H
 #define ZL_COMMON_H
@@ -41,7 +43,7 @@ typedef enum zl_status {
     ZL_ERROR_LIMIT = 6,       ///< A limit of zl or of the chip is passed. The message has both figures.
     ZL_ERROR_NOT_FOUND = 7,   ///< There is no kernel, variable or function of that name.
     ZL_ERROR_COMPILE = 8,     ///< LLVM or a CUDA C++ compiler rejected its input.
-    ZL_ERROR_CODE = 9,        ///< Saved code is damaged, or comes from a later release.
+    ZL_ERROR_CODE = 9,        ///< Saved code or a fat binary is damaged, or comes from a later release.
     ZL_ERROR_TARGET = 10,     ///< The code was made for another processor.
     ZL_ERROR_NO_DEVICE = 11,  ///< The device or its runtime is missing or unusable.
     ZL_ERROR_DEVICE = 12,     ///< The device's runtime reported a failure.

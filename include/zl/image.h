@@ -35,7 +35,6 @@ typedef struct zl_image_info {
     bool static_runtime;  ///< NVIDIA's runtime is linked into it, and zl's cannot take its place.
 } zl_image_info;
 
-/// Lent for as long as the image lives.
 ZL_API const zl_image_info *zl_image_describe(const zl_image *image);
 /// The shared libraries that it names as needed, by index. NULL past the end.
 ZL_API const char *zl_image_library(const zl_image *image, size_t index);

@@ -42,7 +42,7 @@ typedef struct zl_cache_info {
 } zl_cache_info;
 
 /// Gives the cache's folder, which is empty text if the cache is off, and its use. Either may be NULL.
-ZL_API zl_status zl_cache_describe(zl_bytes **folder, zl_cache_info *info, zl_error **error);
+ZL_API zl_status zl_cache_measure(zl_bytes **folder, zl_cache_info *info, zl_error **error);
 
 /// Removes zl's entries, and nothing else in the folder.
 ZL_API zl_status zl_cache_clear(zl_error **error);

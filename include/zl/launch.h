@@ -1,7 +1,6 @@
 /* Stage three: devices, their memory and streams, and launching code on them. It needs no LLVM and no parser.
  * See common.h for the rules. These hold here too:
  * Threads:  may share every handle in this file.
- * Facts:    a `zl_*_info` that is lent lives as long as its handle. It starts with its size and only grows.
  * Waiting:  a call that says "waits" also hands the kernels' printf output on, and returns a kernel's
  *           failure (an assertion, a trap, a bad address). A stream or an event returns, once, one that its
  *           own work may have had, even if another wait saw it first. The device and its own stream also
@@ -26,7 +25,7 @@ typedef struct zl_kernel zl_kernel;   ///< One entry point of a program.
 // ---- Devices
 
 /// The devices that can be opened, by index: "hip:0" and on, "cuda:0" and on, then "cpu". NULL past the end.
-ZL_API const char *zl_device_name(size_t index);
+ZL_API const char *zl_device_enumerate(size_t index);
 
 /// Opens "cpu", "hip", "hip:N", "cuda" or "cuda:N". NULL or "" takes ZL_DEVICE, and without that the first of
 /// AMD, NVIDIA and the CPU; an AMD GPU that is there but unusable is then an error that gives the cause.
@@ -89,35 +88,6 @@ typedef void (*zl_print_function)(void *user, const char *text, size_t size);
 /// NULL restores the default, which writes to stdout.
 ZL_API void zl_device_set_print(zl_device *device, zl_print_function function, void *user);
 
-// ---- Diagnosis
-
-typedef struct zl_diagnosis zl_diagnosis; ///< What this machine has for GPUs, and what it lacks.
-
-typedef enum zl_verdict {
-    ZL_VERDICT_GOOD = 0,
-    ZL_VERDICT_NOTE = 1,    ///< Worth knowing. Nothing is broken.
-    ZL_VERDICT_PROBLEM = 2, ///< It keeps a GPU from working.
-} zl_verdict;
-
-typedef struct zl_finding_info {
-    size_t size;
-    const char *topic; ///< "system", "gpu", "driver", "access", "hip", "cuda" or "cpu". More may come.
-    zl_verdict verdict;
-    const char *text;   ///< What was found.
-    const char *advice; ///< The next step, or "".
-} zl_finding_info;
-
-typedef struct zl_diagnose_options {
-    size_t size; ///< Set to sizeof(zl_diagnose_options).
-    /// Reads /sys, /proc and /dev under this folder, and then loads no runtime. Default: this machine.
-    const char *root;
-} zl_diagnose_options;
-
-ZL_API zl_status zl_diagnose(const zl_diagnose_options *options, zl_diagnosis **diagnosis, zl_error **error);
-/// NULL past the end.
-ZL_API const zl_finding_info *zl_diagnosis_finding(const zl_diagnosis *diagnosis, size_t index);
-ZL_API void zl_diagnosis_free(zl_diagnosis *diagnosis);
-
 // ---- Memory. An address is a plain pointer, and the host's own HIP or CUDA pointers serve as well.
 
 typedef enum zl_memory_kind {
@@ -154,7 +124,8 @@ typedef struct zl_memory_info {
     uint64_t id; ///< No other allocation of this process ever has it.
 } zl_memory_info;
 
-/// Fills `info` for an address anywhere in memory that zl allocated or registered. False for any other.
+/// Whether the address lies anywhere in memory that zl allocated or registered. If so it fills `info`, which
+/// may be NULL. An `info` whose size is not set gives false.
 ZL_API bool zl_memory_find(const void *address, zl_memory_info *info);
 
 /* Copies go between any two kinds of memory, the host's own included, which must not overlap. A fill repeats

@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /// The targets that zl can lower for, by index: "cpu", the AMD processors, then NVIDIA's. NULL past the end.
-ZL_API const char *zl_target_name(size_t index);
+ZL_API const char *zl_target_enumerate(size_t index);
 
 /// The version of the LLVM inside zl, such as "22.1.8".
 ZL_API const char *zl_llvm_version(void);

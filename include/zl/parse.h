@@ -32,11 +32,6 @@ ZL_API zl_status zl_module_print(const zl_module *module, zl_bytes **text, zl_er
 /// ZL_ERROR_PTX. A name that no module defines stays .extern, and fails only the kernels that reach it.
 ZL_API zl_status zl_link(const zl_module *const *modules, size_t count, zl_module **module, zl_error **error);
 
-/* Walking. Every part of a module is named by its index, from 0, and a call fills in a description of it. Set
- * the description's `size` to its sizeof first, so that the struct can grow. An index past the end gives
- * ZL_ERROR_ARGUMENT. Strings and data live as long as the module. Strings are never NULL: what does not apply
- * is "". Types and state spaces are spelled as in PTX, without the dot: "f32", "shared". */
-
 typedef struct zl_module_info {
     size_t size;
     const char *name;      ///< As given to zl_parse. A linked module has the name of its first part.
@@ -47,7 +42,14 @@ typedef struct zl_module_info {
     uint32_t function_count, variable_count; ///< Kernels count as functions.
 } zl_module_info;
 
-ZL_API zl_status zl_module_describe(const zl_module *module, zl_module_info *info, zl_error **error);
+ZL_API const zl_module_info *zl_module_describe(const zl_module *module);
+
+// ---- Walking
+
+/* Every part of a module is named by its index, from 0, and a call fills in a description of it. Set
+ * the description's `size` to its sizeof first, so that the struct can grow. An index past the end gives
+ * ZL_ERROR_ARGUMENT. Strings and data live as long as the module. Strings are never NULL: what does not apply
+ * is "". Types and state spaces are spelled as in PTX, without the dot: "f32", "shared". */
 
 typedef enum zl_linkage {
     ZL_LINKAGE_INTERNAL = 0,
@@ -173,10 +175,8 @@ ZL_API zl_status zl_operand_element(const zl_module *module, uint32_t function, 
                                     uint32_t operand, uint32_t element, zl_operand_info *info,
                                     zl_error **error);
 
-/// The opcodes that zl can parse, in alphabetical order: "abs", "activemask" and so on.
-ZL_API uint32_t zl_opcode_count(void);
-/// NULL past the end.
-ZL_API const char *zl_opcode_name(uint32_t opcode);
+/// The opcodes that zl can parse, in alphabetical order: "abs", "activemask" and so on. NULL past the end.
+ZL_API const char *zl_opcode_enumerate(size_t index);
 
 #ifdef __cplusplus
 }

@@ -74,7 +74,7 @@ zl_status zli_device_count(zl_device_kind kind, uint32_t *count, zl_error **erro
     return status;
 }
 
-const char *zl_device_name(size_t index) {
+const char *zl_device_enumerate(size_t index) {
 #define FOUR(prefix, a, b, c, d) prefix #a, prefix #b, prefix #c, prefix #d
 #define SIXTEEN(p) FOUR(p, 0, 1, 2, 3), FOUR(p, 4, 5, 6, 7), FOUR(p, 8, 9, 10, 11), FOUR(p, 12, 13, 14, 15)
     static const char names[][16][8] = {[ZL_DEVICE_HIP] = {SIXTEEN("hip:")},

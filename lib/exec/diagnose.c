@@ -1,7 +1,10 @@
 // Says in plain words what this machine has for GPUs, and for each thing that it lacks, the next step.
+#include "zl/diagnose.h"
+
 #include "exec/devices/gpu.h"
 #include "exec/machine.h"
 #include "support/memory.h"
+#include "support/sized.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
 #include "exec/program.h"
 
 #include "support/memory.h"
+#include "support/sized.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -263,8 +264,6 @@ zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, cons
 zl_status zl_kernel_prepare(const zl_kernel *kernel, const uint32_t block[3], zl_resources *resources,
                             zl_error **error) {
     if (!kernel) return zli_null("the kernel", error);
-    if (resources && resources->size < sizeof resources->size)
-        return zli_fail(error, ZL_ERROR_ARGUMENT, "the resources give their size as %zu", resources->size);
     uint32_t sizes[3] = {0};
     if (block) fill_in_ones(sizes, block);
     const zli_variant *variant = NULL;
@@ -272,15 +271,14 @@ zl_status zl_kernel_prepare(const zl_kernel *kernel, const uint32_t block[3], zl
     if (!status) status = zli_variant_get(kernel, sizes, &variant, error);
     if (status || !resources) return status;
     const zli_entry *entry = &variant->entry;
-    zl_resources whole = {resources->size,
+    zl_resources whole = {sizeof whole,
                           entry->shared_bytes,
                           entry->local_bytes,
                           entry->vector_registers,
                           entry->scalar_registers,
                           entry->block[0] != 0,
                           entry->slow_path ? entry->slow_path : ""};
-    memcpy(resources, &whole, zli_min(resources->size, sizeof whole));
-    return ZL_OK;
+    return zli_write_facts(resources, &whole, sizeof whole, error);
 }
 
 zl_status zl_kernel_occupancy(const zl_kernel *kernel, uint32_t threads, size_t shared_bytes,

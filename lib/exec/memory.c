@@ -2,6 +2,7 @@
 #include "exec/device.h"
 
 #include "support/memory.h"
+#include "support/sized.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -183,8 +184,7 @@ bool zl_memory_find(const void *address, zl_memory_info *info) {
     zl_device *device = zli_device_search(has_address, &wanted);
     if (!device || !info) return device;
     const zli_allocation *found = &wanted.found;
-    zl_memory_info whole = {info->size,          device,       found->kind, found->start,
+    zl_memory_info whole = {sizeof whole,        device,       found->kind, found->start,
                             found->device_start, found->bytes, found->id};
-    memcpy(info, &whole, zli_min(info->size, sizeof whole));
-    return true;
+    return zli_write_facts(info, &whole, sizeof whole, NULL) == ZL_OK;
 }

@@ -2,6 +2,7 @@
 #include "exec/device.h"
 
 #include "support/memory.h"
+#include "support/sized.h"
 
 static zl_status make_stream(zl_device *device, const zl_stream_options *options, void *native,
                              zl_stream **stream, zl_error **error) {

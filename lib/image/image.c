@@ -2,6 +2,7 @@
 #include "image/image.h"
 
 #include "support/memory.h"
+#include "support/sized.h"
 
 #include <errno.h>
 #include <fcntl.h>

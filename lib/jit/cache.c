@@ -4,6 +4,7 @@
 #include "code/cache.h"
 #include "jit/unit.h"
 #include "support/memory.h"
+#include "support/sized.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -11,15 +12,13 @@
 
 enum { MOST_HELPERS = 63, HELPER_STACK_BYTES = 8 << 20 };
 
-zl_status zl_cache_describe(zl_bytes **folder, zl_cache_info *info, zl_error **error) {
+zl_status zl_cache_measure(zl_bytes **folder, zl_cache_info *info, zl_error **error) {
     if (folder) *folder = NULL;
     if (info) {
-        if (info->size < sizeof info->size)
-            return zli_fail(error, ZL_ERROR_ARGUMENT, "the description gives its size as %zu", info->size);
-        zl_cache_info whole = {info->size, .limit_bytes = zli_cache_limit()};
+        zl_cache_info whole = {.limit_bytes = zli_cache_limit()};
         zl_status status = zli_cache_measure(&whole.entry_count, &whole.bytes, error);
+        if (!status) status = zli_write_facts(info, &whole, sizeof whole, error);
         if (status) return status;
-        memcpy(info, &whole, zli_min(info->size, sizeof whole));
     }
     if (!folder) return ZL_OK;
     zli_text path = {0};

@@ -4,6 +4,7 @@
 #include "exec/program.h"
 #include "jit/unit.h"
 #include "support/memory.h"
+#include "support/sized.h"
 
 #include <string.h>
 
@@ -66,7 +67,7 @@ static zl_status take_original(compiler *state, zl_error **error) {
 static const char *target_of(const zl_device *device) {
     const char *best = device->target, *each;
     unsigned best_rank = 0;
-    for (size_t i = 0; device->info.kind == ZL_DEVICE_CUDA && (each = zl_target_name(i)); i++) {
+    for (size_t i = 0; device->info.kind == ZL_DEVICE_CUDA && (each = zl_target_enumerate(i)); i++) {
         unsigned rank = device->backend->rank(device, &(zli_object){.target = each}, NULL);
         if (rank <= best_rank) continue;
         best = each;

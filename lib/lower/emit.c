@@ -8,6 +8,7 @@
 #include "lower/pipeline.h"
 #include "lower/standalone.h"
 #include "lower/target.h"
+#include "support/sized.h"
 
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Linker.h>

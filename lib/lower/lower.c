@@ -6,6 +6,7 @@
 #include "lower/plan.h"
 #include "lower/target.h"
 #include "support/environment.h"
+#include "support/sized.h"
 #include "support/symbol.h"
 
 #include <stdlib.h>

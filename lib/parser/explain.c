@@ -84,7 +84,7 @@ const char *zli_words_explain(const zli_words *words, zli_text *message, zli_tex
     if (zli_row_next(words->opcode, 0) == zli_row_count) {
         zli_text_format(message, "unknown instruction %.*s", SPAN(words->opcode));
         zli_suggestion nearest = {.wanted = words->opcode.at, .wanted_length = words->opcode.length};
-        for (uint32_t i = 0; i < zl_opcode_count(); i++) zli_suggest(&nearest, zl_opcode_name(i));
+        for (size_t i = 0; zl_opcode_enumerate(i); i++) zli_suggest(&nearest, zl_opcode_enumerate(i));
         if (nearest.names[0] && nearest.distances[0] <= 2)
             zli_text_format(hint, "did you mean %s?", nearest.names[0]);
         return words->opcode.at;

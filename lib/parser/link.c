@@ -246,6 +246,6 @@ zl_status zl_link(const zl_module *const *modules, size_t count, zl_module **mod
     zli_map_free(&link.taken_names);
     zli_arena_free(&link.scratch);
     if (status) zl_module_free(link.module);
-    *module = status ? NULL : link.module;
+    *module = status ? NULL : zli_module_finish(link.module);
     return status;
 }

@@ -18,6 +18,20 @@ zl_module *zli_module_create(void) {
     return module;
 }
 
+zl_module *zli_module_finish(zl_module *module) {
+    module->info = (zl_module_info){.size = sizeof module->info,
+                                    .name = module->source->name,
+                                    .target = module->target,
+                                    .version = module->version,
+                                    .architecture = module->architecture,
+                                    .address_bits = module->address_bits,
+                                    .function_count = module->function_count,
+                                    .variable_count = module->variable_count};
+    return module;
+}
+
+const zl_module_info *zl_module_describe(const zl_module *module) { return module ? &module->info : NULL; }
+
 zl_module *zli_module_retain(const zl_module *module) {
     zl_module *owned = (zl_module *)module;
     atomic_fetch_add_explicit(&owned->references, 1, memory_order_relaxed);

@@ -6,6 +6,7 @@
 #include "support/error.h"
 #include "support/map.h"
 #include "support/vector.h"
+#include "zl/parse.h"
 
 #include <stdatomic.h>
 
@@ -240,10 +241,13 @@ struct zl_module {
     struct zl_module **parts; // Of a linked module, which shares their memory.
     size_t part_count;
     struct zl_module *next_to_free;
+    zl_module_info info; // Repeats some of the above, for lending.
 };
 
 /// An empty module with one owner, or NULL.
 struct zl_module *zli_module_create(void);
+/// Fills in `info`, once all the rest is settled, and gives the module back.
+struct zl_module *zli_module_finish(struct zl_module *module);
 /// Adds an owner. zl_module_free takes one away.
 struct zl_module *zli_module_retain(const struct zl_module *module);
 /// The file, line, column and text at an offset.

@@ -5,6 +5,7 @@
 #include "parser/renumber.h"
 #include "parser/source.h"
 #include "support/file.h"
+#include "support/sized.h"
 
 #include <fenv.h>
 
@@ -247,7 +248,7 @@ static zl_status parse_named(const char *text, size_t size, const char *name, zl
     if (p.status)
         zl_module_free(p.module);
     else
-        *module = p.module;
+        *module = zli_module_finish(p.module);
     return p.status;
 }
 

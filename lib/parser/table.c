@@ -182,11 +182,7 @@ static void list_opcodes(void) {
     qsort(opcodes.names, opcodes.count, sizeof *opcodes.names, compare_names);
 }
 
-uint32_t zl_opcode_count(void) {
+const char *zl_opcode_enumerate(size_t index) {
     pthread_once(&opcodes_once, list_opcodes);
-    return opcodes.count;
-}
-
-const char *zl_opcode_name(uint32_t opcode) {
-    return opcode < zl_opcode_count() ? opcodes.names[opcode] : NULL;
+    return index < opcodes.count ? opcodes.names[index] : NULL;
 }

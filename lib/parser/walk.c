@@ -3,26 +3,11 @@
 
 #include "parser/names.h"
 #include "support/memory.h"
+#include "support/sized.h"
 #include "support/symbol.h"
 
 _Static_assert((int)ZL_LINKAGE_EXTERN == LINK_EXTERN && (int)ZL_OPERAND_LIST == OPERAND_LIST,
                "the public enumerations follow the parser's");
-
-enum { LARGEST_INFO_BYTES = 4096 };
-
-// The caller's struct may be older and shorter, or newer and longer, than this release's.
-static zl_status deliver(void *info, const void *made, size_t made_size, zl_error **error) {
-    size_t size = 0;
-    if (info) memcpy(&size, info, sizeof size);
-    if (size < sizeof size || size > LARGEST_INFO_BYTES)
-        return zli_hint(error,
-                        zli_fail(error, ZL_ERROR_ARGUMENT, "the description gives its size as %zu", size),
-                        "set the first field: .size = sizeof info");
-    memset(info, 0, size);
-    memcpy(info, made, zli_min(size, made_size));
-    memcpy(info, &size, sizeof size);
-    return ZL_OK;
-}
 
 static zl_status check_module(const zl_module *module, zl_error **error) {
     if (module) return ZL_OK;
@@ -40,18 +25,6 @@ static const zli_function *find_function(const zl_module *module, uint32_t funct
     if (check_module(module, error) || check_index(function, module->function_count, "function", error))
         return NULL;
     return &module->functions[function];
-}
-
-zl_status zl_module_describe(const zl_module *module, zl_module_info *info, zl_error **error) {
-    if (check_module(module, error)) return ZL_ERROR_ARGUMENT;
-    zl_module_info made = {.name = module->source->name,
-                           .target = module->target,
-                           .version = module->version,
-                           .architecture = module->architecture,
-                           .address_bits = module->address_bits,
-                           .function_count = module->function_count,
-                           .variable_count = module->variable_count};
-    return deliver(info, &made, sizeof made, error);
 }
 
 zl_status zl_module_function(const zl_module *module, uint32_t function, zl_function_info *info,
@@ -75,7 +48,7 @@ zl_status zl_module_function(const zl_module *module, uint32_t function, zl_func
                              .is_defined = found->is_defined};
     memcpy(made.required_block, found->required_block, sizeof made.required_block);
     memcpy(made.max_block, found->max_block, sizeof made.max_block);
-    return deliver(info, &made, sizeof made, error);
+    return zli_write_facts(info, &made, sizeof made, error);
 }
 
 static const char *function_at(const void *list, size_t index) {
@@ -109,7 +82,7 @@ static zl_status describe_variable(const zli_variable *variable, zl_declaration_
                                 .linkage = variable->linkage,
                                 .is_array = variable->is_array,
                                 .is_managed = variable->is_managed};
-    return deliver(info, &made, sizeof made, error);
+    return zli_write_facts(info, &made, sizeof made, error);
 }
 
 zl_status zl_module_variable(const zl_module *module, uint32_t variable, zl_declaration_info *info,
@@ -132,7 +105,7 @@ zl_status zl_function_register(const zl_module *module, uint32_t function, uint3
     if (!found || check_index(index, found->register_count, "register", error)) return ZL_ERROR_ARGUMENT;
     zl_register_info made = {.name = found->registers[index].name,
                              .type = zli_types[found->registers[index].type].name};
-    return deliver(info, &made, sizeof made, error);
+    return zli_write_facts(info, &made, sizeof made, error);
 }
 
 zl_status zl_function_label(const zl_module *module, uint32_t function, uint32_t label, zl_label_info *info,
@@ -140,7 +113,7 @@ zl_status zl_function_label(const zl_module *module, uint32_t function, uint32_t
     const zli_function *found = find_function(module, function, error);
     if (!found || check_index(label, found->label_count, "label", error)) return ZL_ERROR_ARGUMENT;
     zl_label_info made = {.name = found->labels[label].name, .instruction = found->labels[label].instruction};
-    return deliver(info, &made, sizeof made, error);
+    return zli_write_facts(info, &made, sizeof made, error);
 }
 
 static const zli_instruction *find_instruction(const zl_module *module, uint32_t function,
@@ -168,7 +141,7 @@ zl_status zl_function_instruction(const zl_module *module, uint32_t function, ui
                                 .guard_register = found->guard ? found->guard - 1 : 0,
                                 .operand_count = found->operand_count,
                                 .guard_is_negated = found->guard_is_negated};
-    return deliver(info, &made, sizeof made, error);
+    return zli_write_facts(info, &made, sizeof made, error);
 }
 
 static const char *operand_name(const zl_module *module, const zli_function *function,
@@ -199,7 +172,7 @@ static zl_status describe_operand(const zl_module *module, uint32_t function, co
                             .is_negated = operand->flags & OPERAND_IS_NEGATED,
                             .is_written = operand->role <= ROLE_Q && operand->kind != OPERAND_NONE};
     zli_spell_selector(operand, made.selector);
-    return deliver(info, &made, sizeof made, error);
+    return zli_write_facts(info, &made, sizeof made, error);
 }
 
 static const zli_operand *find_operand(const zl_module *module, uint32_t function, uint32_t instruction,

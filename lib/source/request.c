@@ -2,6 +2,7 @@
 #include "source/source.h"
 
 #include "support/memory.h"
+#include "support/sized.h"
 
 #include <ctype.h>
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_LINE_BYTES = 200, LARGEST_OPTIONS_BYTES = 4096 };
+enum { SHOWN_LINE_BYTES = 200 };
 
 struct zl_error {
     zl_status status;
@@ -119,22 +119,6 @@ zl_status zli_error_unpack(const void *packed, size_t size, zl_error **error) {
         at += length + 1;
     }
     return replace_if_incomplete(error);
-}
-
-zl_status zli_read_options(const void *options, void *to, size_t to_size, zl_error **error) {
-    memset(to, 0, to_size);
-    if (!options) return ZL_OK;
-    size_t size;
-    memcpy(&size, options, sizeof size);
-    if (size < sizeof size || size > LARGEST_OPTIONS_BYTES)
-        return zli_hint(error, zli_fail(error, ZL_ERROR_ARGUMENT, "the options give their size as %zu", size),
-                        "set the first field: .size = sizeof options");
-    for (size_t i = to_size; i < size; i++)
-        if (((const char *)options)[i])
-            return zli_fail(error, ZL_ERROR_UNSUPPORTED, "an option is set that zl %s does not know",
-                            zl_version());
-    memcpy(to, options, zli_min(size, to_size));
-    return ZL_OK;
 }
 
 zl_status zl_error_status(const zl_error *error) { return error ? error->status : ZL_OK; }

@@ -25,8 +25,4 @@ zl_status zli_out_of_memory(zl_error **error);
 void zli_error_pack(const zl_error *error, zli_text *packed);
 zl_status zli_error_unpack(const void *packed, size_t size, zl_error **error);
 
-/// Copies the caller's options, of an older or a newer size, into `to`. NULL gives zeros. It refuses a
-/// `size` field that was left at 0, and nonzero fields that this release does not know.
-zl_status zli_read_options(const void *options, void *to, size_t to_size, zl_error **error);
-
 #endif

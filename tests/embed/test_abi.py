@@ -17,7 +17,7 @@ def test_the_abi_is_kept():
     ("old", "new", "status"),
     [
         ("zl_llvm_version(void)", "zl_llvm_release(void)", 1),
-        ("zl_target_name(size_t", "zl_target_name(int", 1),
+        ("zl_target_enumerate(size_t", "zl_target_enumerate(int", 1),
         ("uint32_t wave_size;", "uint64_t wave_size;", 1),
         ("ZL_FORMAT_LLVM_BITCODE = 3", "ZL_FORMAT_LLVM_BITCODE = 4", 1),
         ("zl_llvm_version(void);", "zl_llvm_version(void); ZL_API int zl_new(void);", 0),

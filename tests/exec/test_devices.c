@@ -12,9 +12,10 @@ static void is_shared_and_listed(void **state) {
     assert_ptr_equal(again, device);
     zl_device_free(again);
     size_t count = 0, times_listed = 0;
-    for (; zl_device_name(count); count++) times_listed += strcmp(zl_device_name(count), info->name) == 0;
+    for (; zl_device_enumerate(count); count++)
+        times_listed += strcmp(zl_device_enumerate(count), info->name) == 0;
     assert_int_equal(times_listed, 1);
-    assert_string_equal(zl_device_name(count - 1), "cpu");
+    assert_string_equal(zl_device_enumerate(count - 1), "cpu");
     assert_int_equal(info->max_threads, 1024);
     assert_true(info->max_shared_bytes >= 64 << 10 && info->multiprocessors && *info->product);
     if (on(ZL_DEVICE_HIP) && getenv("ZL_SIM_ARCH")) assert_string_equal(info->target, getenv("ZL_SIM_ARCH"));

@@ -1,5 +1,6 @@
 // The diagnosis of machines that are made up as folders, and the errors for a missing runtime.
 #include "exec/harness.h"
+#include "zl/diagnose.h"
 
 #include <ftw.h>
 #include <sys/stat.h>

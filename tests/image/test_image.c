@@ -105,8 +105,7 @@ static zl_image *open_image(bytes file) {
 }
 
 static zl_module_info describe_and_free(zl_module *module) {
-    zl_module_info info = {.size = sizeof info};
-    assert_int_equal(zl_module_describe(module, &info, NULL), ZL_OK);
+    zl_module_info info = *zl_module_describe(module);
     zl_module_free(module);
     return info;
 }

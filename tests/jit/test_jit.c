@@ -102,7 +102,7 @@ static void compiles_again_only_what_changed(void **state) {
     }
     zl_cache_info info = {.size = sizeof info};
     zl_bytes *path = NULL;
-    OK(zl_cache_describe(&path, &info, &error));
+    OK(zl_cache_measure(&path, &info, &error));
     assert_string_equal(zl_bytes_data(path), folder);
     assert_true(info.entry_count == 5 && info.bytes > 0 && info.limit_bytes == 1 << 30);
     zl_bytes_free(path);

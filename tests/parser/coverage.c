@@ -33,8 +33,8 @@ static void print_code(const char *text) {
 
 static void print_opcodes(const char *title, bool has_supported, bool has_refused) {
     printf("| %s |", title);
-    for (uint32_t i = 0; i < zl_opcode_count(); i++) {
-        const char *opcode = zl_opcode_name(i);
+    for (size_t i = 0; zl_opcode_enumerate(i); i++) {
+        const char *opcode = zl_opcode_enumerate(i);
         if ((count_forms(opcode, true) > 0) == has_supported &&
             (count_forms(opcode, false) > 0) == has_refused)
             printf(" `%s`", opcode);
@@ -44,9 +44,10 @@ static void print_opcodes(const char *title, bool has_supported, bool has_refuse
 
 static void print_forms(const char *title, bool is_supported) {
     printf("\n## %s\n\n| Form | Types |\n|---|---|\n", title);
-    for (uint32_t i = 0; i < zl_opcode_count(); i++)
+    for (size_t i = 0; zl_opcode_enumerate(i); i++)
         for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
-            if (!has_opcode(row, zl_opcode_name(i)) || (strcmp(row->lowering, "NULL") != 0) != is_supported)
+            if (!has_opcode(row, zl_opcode_enumerate(i)) ||
+                (strcmp(row->lowering, "NULL") != 0) != is_supported)
                 continue;
             fputs("| ", stdout);
             print_code(row->pattern);

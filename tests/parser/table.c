@@ -61,7 +61,7 @@ static void every_modifier_is_found(void **state) {
 static void the_opcodes_are_those_of_ptx_9(void **state) {
     (void)state;
     zli_text listed = {0};
-    for (uint32_t i = 0; i < zl_opcode_count(); i++) zli_text_format(&listed, "%s ", zl_opcode_name(i));
+    for (size_t i = 0; zl_opcode_enumerate(i); i++) zli_text_format(&listed, "%s ", zl_opcode_enumerate(i));
     assert_string_equal(
         listed.data,
         "abs activemask add addc alloca and applypriority atom bar barrier bfe bfi bfind bmsk bra brev brkpt "
@@ -73,7 +73,7 @@ static void the_opcodes_are_those_of_ptx_9(void **state) {
         "szext tanh tcgen05 tensormap testp tex tld4 trap txq vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 "
         "vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vote vset vset2 vset4 vshl vshr vsub vsub2 "
         "vsub4 wgmma wmma xor ");
-    assert_null(zl_opcode_name(zl_opcode_count()));
+    assert_null(zl_opcode_enumerate(SIZE_MAX));
     zli_text_free(&listed);
 }
 

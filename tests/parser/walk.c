@@ -31,7 +31,7 @@ static int free_sample(void **state) {
     assert_int_equal(call(*state, __VA_ARGS__ &name, NULL), ZL_OK)
 
 static void the_module_and_its_variables(void **state) {
-    DESCRIBE(zl_module_info, module, zl_module_describe, );
+    zl_module_info module = *zl_module_describe(*state);
     assert_string_equal(module.name, "scale.ptx");
     assert_string_equal(module.target, "sm_90a");
     assert_true(module.version == 85 && module.architecture == 90 && module.address_bits == 64);
@@ -120,16 +120,16 @@ static void an_index_past_the_end_is_refused(void **state) {
 }
 
 static void a_description_may_be_older_or_newer(void **state) {
-    zl_module_info older = {.size = offsetof(zl_module_info, version), .version = 7}, unsized = {0};
+    zl_function_info older = {.size = offsetof(zl_function_info, line), .line = 7}, unsized = {0};
     struct {
-        zl_module_info known;
+        zl_function_info known;
         size_t added;
     } newer = {{.size = sizeof newer}, 7};
-    assert_int_equal(zl_module_describe(*state, &older, NULL), ZL_OK);
-    assert_true(older.target && older.version == 7);
-    assert_int_equal(zl_module_describe(*state, &newer.known, NULL), ZL_OK);
-    assert_true(newer.known.version == 85 && newer.added == 0 && newer.known.size == sizeof newer);
-    assert_int_equal(zl_module_describe(*state, &unsized, NULL), ZL_ERROR_ARGUMENT);
+    assert_int_equal(zl_module_function(*state, 1, &older, NULL), ZL_OK);
+    assert_true(older.file && older.line == 7);
+    assert_int_equal(zl_module_function(*state, 1, &newer.known, NULL), ZL_OK);
+    assert_true(newer.known.is_kernel && newer.added == 0 && newer.known.size == sizeof newer);
+    assert_int_equal(zl_module_function(*state, 1, &unsized, NULL), ZL_ERROR_ARGUMENT);
 }
 
 // Lines are found from marks, so the text must be long enough to have many.

@@ -4,6 +4,7 @@
 #include "support/file.h"
 #include "support/log.h"
 #include "support/map.h"
+#include "support/sized.h"
 #include "support/suggest.h"
 #include "support/vector.h"
 

@@ -177,7 +177,7 @@ def lower_llvm(ir: str | Data, **isolation: Unpack[Isolation]) -> Code:
 
 def targets() -> tuple[str, ...]:
     """The targets that zl can lower for."""
-    return listed_names(raw.zl_target_name)
+    return listed_names(raw.zl_target_enumerate)
 
 
 def llvm_version() -> str:

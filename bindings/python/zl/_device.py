@@ -149,7 +149,7 @@ def _open(name: str) -> Device:
 
 def device_names() -> tuple[str, ...]:
     """The devices that can be opened: "hip:0" and on, "cuda:0" and on, then "cpu"."""
-    return listed_names(raw.zl_device_name)
+    return listed_names(raw.zl_device_enumerate)
 
 
 @atexit.register

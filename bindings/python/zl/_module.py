@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from . import raw
-from ._convert import Names, Struct, c_string, c_text, decode, from_struct, sized
+from ._convert import Names, Struct, c_string, c_text, decode, from_struct, listed_names, sized
 from ._handles import Owner, Resource, bytes_at, call, create, fetch, fetch_bytes
 from ._source import Compilation, Source
 
@@ -160,7 +160,7 @@ class Module(Resource):
 
     def __init__(self, owner: Owner) -> None:
         self._owner = owner
-        self._info = _describe(raw.zl_module_info, raw.zl_module_describe, owner)
+        self._info = raw.zl_module_info.from_buffer_copy(raw.zl_module_describe(owner).contents)
         self.name = decode(self._info.name)
         self.target = decode(self._info.target)  #: Such as "sm_90a".
         self.version: int = self._info.version  #: 85 for `.version 8.5`.
@@ -234,4 +234,4 @@ def link(*modules: Module | Ptx) -> Module:
 
 def opcodes() -> tuple[str, ...]:
     """The opcodes that zl can parse."""
-    return tuple(decode(raw.zl_opcode_name(index)) for index in range(raw.zl_opcode_count()))
+    return listed_names(raw.zl_opcode_enumerate)

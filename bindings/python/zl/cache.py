@@ -40,7 +40,7 @@ class Progress:
 
 def describe() -> Info:
     handle, info = ctypes.c_void_p(), sized(raw.zl_cache_info)
-    call(raw.zl_cache_describe, handle, info)
+    call(raw.zl_cache_measure, handle, info)
     folder = os.fsdecode(take_bytes(handle))
     return from_struct(Info, info, folder=Path(folder) if folder else None)
 

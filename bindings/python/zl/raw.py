@@ -33,6 +33,11 @@ ZL_LOG_WARNING = 2
 ZL_LOG_INFO = 3
 ZL_LOG_DEBUG = 4
 
+zl_verdict = c.c_int
+ZL_VERDICT_GOOD = 0
+ZL_VERDICT_NOTE = 1
+ZL_VERDICT_PROBLEM = 2
+
 zl_linkage = c.c_int
 ZL_LINKAGE_INTERNAL = 0
 ZL_LINKAGE_VISIBLE = 1
@@ -62,11 +67,6 @@ ZL_LIMIT_STACK = 0
 ZL_LIMIT_HEAP = 1
 ZL_LIMIT_PRINTF = 2
 
-zl_verdict = c.c_int
-ZL_VERDICT_GOOD = 0
-ZL_VERDICT_NOTE = 1
-ZL_VERDICT_PROBLEM = 2
-
 zl_memory_kind = c.c_int
 ZL_MEMORY_DEVICE = 0
 ZL_MEMORY_PINNED = 1
@@ -90,6 +90,21 @@ zl_log_function = c.CFUNCTYPE(None, c.c_void_p, zl_log_level, c.c_char_p)
 zl_print_function = c.CFUNCTYPE(None, c.c_void_p, c.c_void_p, c.c_size_t)
 zl_host_function = c.CFUNCTYPE(None, c.c_void_p)
 zl_progress_function = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.c_size_t, c.c_char_p, c.c_void_p)
+
+class zl_finding_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("topic", c.c_char_p),
+        ("verdict", zl_verdict),
+        ("text", c.c_char_p),
+        ("advice", c.c_char_p),
+    )
+
+class zl_diagnose_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("root", c.c_char_p),
+    )
 
 class zl_parse_options(c.Structure):
     _fields_ = (
@@ -224,21 +239,6 @@ class zl_device_info(c.Structure):
         ("integrated", c.c_bool),
         ("managed_memory", c.c_bool),
         ("cooperative_launch", c.c_bool),
-    )
-
-class zl_finding_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("topic", c.c_char_p),
-        ("verdict", zl_verdict),
-        ("text", c.c_char_p),
-        ("advice", c.c_char_p),
-    )
-
-class zl_diagnose_options(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("root", c.c_char_p),
     )
 
 class zl_memory_info(c.Structure):
@@ -414,6 +414,10 @@ zl_code_object_count = bind("zl_code_object_count", c.c_size_t, c.c_void_p)
 zl_code_object_target = bind("zl_code_object_target", c.c_char_p, c.c_void_p, c.c_size_t)
 zl_code_object_data = bind("zl_code_object_data", c.c_void_p, c.c_void_p, c.c_size_t, c.POINTER(c.c_size_t))
 zl_code_free = bind("zl_code_free", None, c.c_void_p)
+zl_diagnose = bind("zl_diagnose", zl_status, c.POINTER(zl_diagnose_options), c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_diagnosis_finding = bind("zl_diagnosis_finding", c.POINTER(zl_finding_info), c.c_void_p, c.c_size_t)
+zl_diagnosis_free = bind("zl_diagnosis_free", None, c.c_void_p)
 zl_parse = bind("zl_parse", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_parse_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_parse_file = bind("zl_parse_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
@@ -422,8 +426,7 @@ zl_module_free = bind("zl_module_free", None, c.c_void_p)
 zl_module_print = bind("zl_module_print", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_link = bind("zl_link", zl_status, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(c.c_void_p),
     c.POINTER(c.c_void_p))
-zl_module_describe = bind("zl_module_describe", zl_status, c.c_void_p, c.POINTER(zl_module_info),
-    c.POINTER(c.c_void_p))
+zl_module_describe = bind("zl_module_describe", c.POINTER(zl_module_info), c.c_void_p)
 zl_module_function = bind("zl_module_function", zl_status, c.c_void_p, c.c_uint32,
     c.POINTER(zl_function_info), c.POINTER(c.c_void_p))
 zl_module_find_function = bind("zl_module_find_function", zl_status, c.c_void_p, c.c_char_p,
@@ -442,8 +445,7 @@ zl_instruction_operand = bind("zl_instruction_operand", zl_status, c.c_void_p, c
     c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
 zl_operand_element = bind("zl_operand_element", zl_status, c.c_void_p, c.c_uint32, c.c_uint32, c.c_uint32,
     c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
-zl_opcode_count = bind("zl_opcode_count", c.c_uint32)
-zl_opcode_name = bind("zl_opcode_name", c.c_char_p, c.c_uint32)
+zl_opcode_enumerate = bind("zl_opcode_enumerate", c.c_char_p, c.c_size_t)
 zl_is_image = bind("zl_is_image", c.c_bool, c.c_void_p, c.c_size_t)
 zl_image_open = bind("zl_image_open", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_parse_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
@@ -457,7 +459,7 @@ zl_image_library = bind("zl_image_library", c.c_char_p, c.c_void_p, c.c_size_t)
 zl_image_module = bind("zl_image_module", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
     c.POINTER(c.c_void_p))
 zl_image_link = bind("zl_image_link", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_device_name = bind("zl_device_name", c.c_char_p, c.c_size_t)
+zl_device_enumerate = bind("zl_device_enumerate", c.c_char_p, c.c_size_t)
 zl_device_open = bind("zl_device_open", zl_status, c.c_char_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_device_free = bind("zl_device_free", None, c.c_void_p)
 zl_device_describe = bind("zl_device_describe", c.POINTER(zl_device_info), c.c_void_p)
@@ -469,10 +471,6 @@ zl_device_limit = bind("zl_device_limit", c.c_size_t, c.c_void_p, zl_limit)
 zl_device_set_limit = bind("zl_device_set_limit", zl_status, c.c_void_p, zl_limit, c.c_size_t,
     c.POINTER(c.c_void_p))
 zl_device_set_print = bind("zl_device_set_print", None, c.c_void_p, zl_print_function, c.c_void_p)
-zl_diagnose = bind("zl_diagnose", zl_status, c.POINTER(zl_diagnose_options), c.POINTER(c.c_void_p),
-    c.POINTER(c.c_void_p))
-zl_diagnosis_finding = bind("zl_diagnosis_finding", c.POINTER(zl_finding_info), c.c_void_p, c.c_size_t)
-zl_diagnosis_free = bind("zl_diagnosis_free", None, c.c_void_p)
 zl_memory_allocate = bind("zl_memory_allocate", zl_status, c.c_void_p, zl_memory_kind, c.c_size_t,
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_memory_free = bind("zl_memory_free", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
@@ -543,7 +541,7 @@ zl_launch_packed = bind("zl_launch_packed", zl_status, c.c_void_p, c.POINTER(zl_
     c.c_size_t, c.POINTER(c.c_void_p))
 zl_launch_pointers = bind("zl_launch_pointers", zl_status, c.c_void_p, c.POINTER(zl_launch_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_target_name = bind("zl_target_name", c.c_char_p, c.c_size_t)
+zl_target_enumerate = bind("zl_target_enumerate", c.c_char_p, c.c_size_t)
 zl_llvm_version = bind("zl_llvm_version", c.c_char_p)
 zl_lower = bind("zl_lower", zl_status, c.c_void_p, c.POINTER(zl_lower_options), c.POINTER(c.c_void_p),
     c.POINTER(c.c_void_p))
@@ -555,7 +553,7 @@ zl_jit = bind("zl_jit", zl_status, c.c_void_p, c.c_char_p, c.c_size_t, c.POINTER
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_jit_module = bind("zl_jit_module", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_jit_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_cache_describe = bind("zl_cache_describe", zl_status, c.POINTER(c.c_void_p), c.POINTER(zl_cache_info),
+zl_cache_measure = bind("zl_cache_measure", zl_status, c.POINTER(c.c_void_p), c.POINTER(zl_cache_info),
     c.POINTER(c.c_void_p))
 zl_cache_clear = bind("zl_cache_clear", zl_status, c.POINTER(c.c_void_p))
 zl_cache_fill = bind("zl_cache_fill", zl_status, c.c_void_p, c.POINTER(zl_lower_options),

@@ -3,7 +3,7 @@
 
 static const target *const targets[] = {&zli_cpu_target, &zli_amdgpu_target, &zli_nvptx_target};
 
-const char *zl_target_name(size_t index) {
+const char *zl_target_enumerate(size_t index) {
     for (size_t i = 0; i < ZLI_COUNT(targets); i++)
         for (size_t k = 0; targets[i]->list(k); k++)
             if (index-- == 0) return targets[i]->list(k);
@@ -12,8 +12,8 @@ const char *zl_target_name(size_t index) {
 
 static zl_status refuse_name(const char *name, zl_error **error) {
     zli_text known = {0};
-    for (size_t i = 0; zl_target_name(i); i++)
-        zli_text_format(&known, "%s%s", i ? ", " : "", zl_target_name(i));
+    for (size_t i = 0; zl_target_enumerate(i); i++)
+        zli_text_format(&known, "%s%s", i ? ", " : "", zl_target_enumerate(i));
     zl_status status = zli_fail(error, ZL_ERROR_ARGUMENT, "unknown target \"%.100s\"", name);
     status = zli_hint(error, status, "the targets are %s", zli_text_string(&known));
     zli_text_free(&known);

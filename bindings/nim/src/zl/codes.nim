@@ -107,11 +107,11 @@ proc objects*(code: Code): seq[tuple[target, data: string]] =
 
 proc targets*(): seq[string] =
   ## The targets that zl can lower for.
-  listed(index, zl_target_name(index))
+  listed(index, zl_target_enumerate(index))
 
 proc cacheInfo*(): CacheInfo =
   var (folder, info) = ((ptr ZlBytes)(nil), sized ZlCacheInfo)
-  attempt zl_cache_describe(addr folder, addr info)
+  attempt zl_cache_measure(addr folder, addr info)
   result = CacheInfo.describe(info)
   result.folder = take folder
 

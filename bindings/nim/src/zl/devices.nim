@@ -35,7 +35,7 @@ proc `==`*(a, b: Device): bool = a.handle == b.handle
 
 proc deviceNames*(): seq[string] =
   ## The devices that can be opened: "hip:0" and on, "cuda:0" and on, then "cpu".
-  listed(index, zl_device_name(index))
+  listed(index, zl_device_enumerate(index))
 
 proc openDevice*(name: string): Device =
   ## Opens "cpu", "hip", "hip:N", "cuda" or "cuda:N". A device that is open already is shared.

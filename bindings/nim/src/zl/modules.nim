@@ -92,10 +92,7 @@ proc `$`*(module: Module): string =
   attempt zl_module_print(module.handle, addr text)
   take text
 
-proc info*(module: Module): ModuleInfo =
-  var info = sized ZlModuleInfo
-  attempt zl_module_describe(module.handle, addr info)
-  ModuleInfo.describe(info)
+proc info*(module: Module): ModuleInfo = ModuleInfo.describe(zl_module_describe(module.handle)[])
 
 proc functionAt(module: Module; index: uint32): Function =
   var info = sized ZlFunctionInfo
@@ -172,4 +169,4 @@ iterator instructions*(function: Function): Instruction =
 
 proc opcodes*(): seq[string] =
   ## The opcodes that zl can parse.
-  for index in 0'u32 ..< zl_opcode_count(): result.add $zl_opcode_name(index)
+  listed(index, zl_opcode_enumerate(index))

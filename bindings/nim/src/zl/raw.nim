@@ -8,6 +8,7 @@ type
   ZlError* = object
   ZlBytes* = object
   ZlCode* = object
+  ZlDiagnosis* = object
   ZlModule* = object
   ZlImage* = object
   ZlDevice* = object
@@ -15,15 +16,14 @@ type
   ZlEvent* = object
   ZlProgram* = object
   ZlKernel* = object
-  ZlDiagnosis* = object
   ZlCompilation* = object
   ZlStatus* = cint
   ZlLogLevel* = cint
+  ZlVerdict* = cint
   ZlLinkage* = cint
   ZlOperandKind* = cint
   ZlDeviceKind* = cint
   ZlLimit* = cint
-  ZlVerdict* = cint
   ZlMemoryKind* = cint
   ZlArgKind* = cint
   ZlFormat* = cint
@@ -32,6 +32,17 @@ type
   ZlHostFunction* = proc (a0: pointer) {.cdecl, raises: [].}
   ZlProgressFunction* = proc (a0: pointer, a1: csize_t, a2: csize_t, a3: cstring,
     a4: ptr ZlError) {.cdecl, raises: [].}
+
+  ZlFindingInfo* {.bycopy.} = object
+    size*: csize_t
+    topic*: cstring
+    verdict*: ZlVerdict
+    text*: cstring
+    advice*: cstring
+
+  ZlDiagnoseOptions* {.bycopy.} = object
+    size*: csize_t
+    root*: cstring
 
   ZlParseOptions* {.bycopy.} = object
     size*: csize_t
@@ -147,17 +158,6 @@ type
     integrated*: bool
     managed_memory*: bool
     cooperative_launch*: bool
-
-  ZlFindingInfo* {.bycopy.} = object
-    size*: csize_t
-    topic*: cstring
-    verdict*: ZlVerdict
-    text*: cstring
-    advice*: cstring
-
-  ZlDiagnoseOptions* {.bycopy.} = object
-    size*: csize_t
-    root*: cstring
 
   ZlMemoryInfo* {.bycopy.} = object
     size*: csize_t
@@ -301,6 +301,11 @@ const
   ZL_LOG_DEBUG* = ZlLogLevel(4)
 
 const
+  ZL_VERDICT_GOOD* = ZlVerdict(0)
+  ZL_VERDICT_NOTE* = ZlVerdict(1)
+  ZL_VERDICT_PROBLEM* = ZlVerdict(2)
+
+const
   ZL_LINKAGE_INTERNAL* = ZlLinkage(0)
   ZL_LINKAGE_VISIBLE* = ZlLinkage(1)
   ZL_LINKAGE_WEAK* = ZlLinkage(2)
@@ -328,11 +333,6 @@ const
   ZL_LIMIT_STACK* = ZlLimit(0)
   ZL_LIMIT_HEAP* = ZlLimit(1)
   ZL_LIMIT_PRINTF* = ZlLimit(2)
-
-const
-  ZL_VERDICT_GOOD* = ZlVerdict(0)
-  ZL_VERDICT_NOTE* = ZlVerdict(1)
-  ZL_VERDICT_PROBLEM* = ZlVerdict(2)
 
 const
   ZL_MEMORY_DEVICE* = ZlMemoryKind(0)
@@ -382,6 +382,10 @@ proc zl_code_object_count*(code: ptr ZlCode): csize_t
 proc zl_code_object_target*(code: ptr ZlCode, index: csize_t): cstring
 proc zl_code_object_data*(code: ptr ZlCode, index: csize_t, size: ptr csize_t): pointer
 proc zl_code_free*(code: ptr ZlCode)
+proc zl_diagnose*(options: ptr ZlDiagnoseOptions, diagnosis: ptr ptr ZlDiagnosis,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_diagnosis_finding*(diagnosis: ptr ZlDiagnosis, index: csize_t): ptr ZlFindingInfo
+proc zl_diagnosis_free*(diagnosis: ptr ZlDiagnosis)
 proc zl_parse*(text: cstring, size: csize_t, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
     error: ptr ptr ZlError): ZlStatus
 proc zl_parse_file*(path: cstring, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
@@ -390,7 +394,7 @@ proc zl_module_free*(module: ptr ZlModule)
 proc zl_module_print*(module: ptr ZlModule, text: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
 proc zl_link*(modules: ptr ptr ZlModule, count: csize_t, module: ptr ptr ZlModule,
     error: ptr ptr ZlError): ZlStatus
-proc zl_module_describe*(module: ptr ZlModule, info: ptr ZlModuleInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_module_describe*(module: ptr ZlModule): ptr ZlModuleInfo
 proc zl_module_function*(module: ptr ZlModule, function: uint32, info: ptr ZlFunctionInfo,
     error: ptr ptr ZlError): ZlStatus
 proc zl_module_find_function*(module: ptr ZlModule, name: cstring, function: ptr uint32,
@@ -409,8 +413,7 @@ proc zl_instruction_operand*(module: ptr ZlModule, function: uint32, instruction
     info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
 proc zl_operand_element*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
     element: uint32, info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_opcode_count*(): uint32
-proc zl_opcode_name*(opcode: uint32): cstring
+proc zl_opcode_enumerate*(index: csize_t): cstring
 proc zl_is_image*(data: pointer, size: csize_t): bool
 proc zl_image_open*(data: pointer, size: csize_t, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
     error: ptr ptr ZlError): ZlStatus
@@ -424,7 +427,7 @@ proc zl_image_library*(image: ptr ZlImage, index: csize_t): cstring
 proc zl_image_module*(image: ptr ZlImage, index: csize_t, module: ptr ptr ZlModule,
     error: ptr ptr ZlError): ZlStatus
 proc zl_image_link*(image: ptr ZlImage, module: ptr ptr ZlModule, error: ptr ptr ZlError): ZlStatus
-proc zl_device_name*(index: csize_t): cstring
+proc zl_device_enumerate*(index: csize_t): cstring
 proc zl_device_open*(name: cstring, device: ptr ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
 proc zl_device_free*(device: ptr ZlDevice)
 proc zl_device_describe*(device: ptr ZlDevice): ptr ZlDeviceInfo
@@ -436,10 +439,6 @@ proc zl_device_limit*(device: ptr ZlDevice, limit: ZlLimit): csize_t
 proc zl_device_set_limit*(device: ptr ZlDevice, limit: ZlLimit, bytes: csize_t,
     error: ptr ptr ZlError): ZlStatus
 proc zl_device_set_print*(device: ptr ZlDevice, function: ZlPrintFunction, user: pointer)
-proc zl_diagnose*(options: ptr ZlDiagnoseOptions, diagnosis: ptr ptr ZlDiagnosis,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_diagnosis_finding*(diagnosis: ptr ZlDiagnosis, index: csize_t): ptr ZlFindingInfo
-proc zl_diagnosis_free*(diagnosis: ptr ZlDiagnosis)
 proc zl_memory_allocate*(device: ptr ZlDevice, kind: ZlMemoryKind, bytes: csize_t, memory: ptr pointer,
     error: ptr ptr ZlError): ZlStatus
 proc zl_memory_free*(memory: pointer, error: ptr ptr ZlError): ZlStatus
@@ -509,7 +508,7 @@ proc zl_launch_packed*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args:
     error: ptr ptr ZlError): ZlStatus
 proc zl_launch_pointers*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: ptr pointer,
     error: ptr ptr ZlError): ZlStatus
-proc zl_target_name*(index: csize_t): cstring
+proc zl_target_enumerate*(index: csize_t): cstring
 proc zl_llvm_version*(): cstring
 proc zl_lower*(module: ptr ZlModule, options: ptr ZlLowerOptions, code: ptr ptr ZlCode,
     error: ptr ptr ZlError): ZlStatus
@@ -521,7 +520,7 @@ proc zl_jit*(device: ptr ZlDevice, ptx: cstring, size: csize_t, options: ptr ZlJ
     program: ptr ptr ZlProgram, error: ptr ptr ZlError): ZlStatus
 proc zl_jit_module*(device: ptr ZlDevice, module: ptr ZlModule, options: ptr ZlJitOptions,
     program: ptr ptr ZlProgram, error: ptr ptr ZlError): ZlStatus
-proc zl_cache_describe*(folder: ptr ptr ZlBytes, info: ptr ZlCacheInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_cache_measure*(folder: ptr ptr ZlBytes, info: ptr ZlCacheInfo, error: ptr ptr ZlError): ZlStatus
 proc zl_cache_clear*(error: ptr ptr ZlError): ZlStatus
 proc zl_cache_fill*(module: ptr ZlModule, options: ptr ZlLowerOptions, progress: ZlProgressFunction,
     user: pointer, error: ptr ptr ZlError): ZlStatus
