@@ -30,6 +30,10 @@ if(ZL_LLVM_VERSION VERSION_LESS ZL_LLVM_MAJOR)
   message(FATAL_ERROR
     "zl needs LLVM ${ZL_LLVM_MAJOR}, but ${found} is version ${ZL_LLVM_VERSION}. ${zl_llvm_advice}")
 endif()
+if(NOT ZL_LLVM_VERSION MATCHES "^${ZL_LLVM_MAJOR}\\.")
+  message(WARNING "zl is tested only with LLVM ${ZL_LLVM_MAJOR}, and this is ${ZL_LLVM_VERSION}. "
+                  "Run scripts/test --all before you trust its results.")
+endif()
 
 zl_ask_llvm(zl_llvm_include --includedir)
 zl_ask_llvm(zl_llvm_bin --bindir)

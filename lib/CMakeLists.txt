@@ -1,12 +1,11 @@
 # libzl.so is all the parts, with only the public names exported.
+include(CheckLinkerFlag)
 set(wanted support parser code lower exec jit source image)
 if(ZL_LAUNCH_ONLY)
   set(wanted support code exec)
 endif()
 foreach(part IN LISTS wanted)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()
 get_property(parts GLOBAL PROPERTY ZL_PARTS)
 
@@ -19,6 +18,10 @@ target_link_libraries(zl PRIVATE ${parts})
 target_include_directories(zl PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_link_options(zl PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/zl.map" LINKER:--gc-sections
                     LINKER:--as-needed LINKER:-z,nodelete)
+check_linker_flag(C LINKER:--undefined-version ZL_LINKER_SKIPS_VERSIONS)
+if(ZL_LAUNCH_ONLY AND ZL_LINKER_SKIPS_VERSIONS) # zl.map also names the functions that this build lacks.
+  target_link_options(zl PRIVATE LINKER:--undefined-version)
+endif()
 set_target_properties(zl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/zl.map")
