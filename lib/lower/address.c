@@ -2,6 +2,7 @@
  * memory on a target with a window, where it is an offset. */
 #include "lower/address.h"
 
+#include "lower/failures.h"
 #include "lower/function.h"
 #include "lower/ir.h"
 #include "lower/standalone.h"

@@ -16,8 +16,4 @@ value zli_ir_from_generic(builder *ir, zli_space space, value generic);
 /// Whether an i64 generic address lies in a space.
 value zli_ir_is_in_space(builder *ir, zli_space space, value generic);
 
-/// Goes before every access. In checked mode it ends the thread with an error if the access is not allowed.
-void zli_ir_check_access(builder *ir, zli_space space, value pointer, value size, unsigned alignment,
-                         bool writes);
-
 #endif

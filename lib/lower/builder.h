@@ -25,6 +25,14 @@ typedef struct processor { // What a target's name resolves to.
     unsigned max_shared_bytes;
 } processor;
 
+typedef struct request {
+    const zl_module *module;
+    const zl_code *description;
+    zl_lower_options options;
+    processor processor;
+    bool standalone;
+} request;
+
 typedef struct owned_map {
     zli_map map;
     struct owned_map *previous;
@@ -49,8 +57,8 @@ typedef struct builder {
     LLVMModuleRef module;
     LLVMBuilderRef at, at_entry;
     LLVMTargetMachineRef machine;
-    bool is_brief; // The machine leaves out its optional passes.
-    type none, i1, i8, i16, i32, i64, i128, f16, f32, f64, pointer; // `pointer` is generic.
+    bool is_brief;                                            // The machine leaves out its optional passes.
+    type none, i1, i8, i16, i32, i64, f16, f32, f64, pointer; // `pointer` is generic.
 
     struct translation *translation;    // The function being translated.
     const zli_function *function;       // Where a refusal points.
@@ -97,7 +105,15 @@ typedef void lowering(builder *ir, operands *op);
 static inline bool op_has(const operands *op, zli_modifier modifier) {
     return zli_has(op->mnemonic, modifier);
 }
-static inline bool op_is_signed(const operands *op) { return zli_types[op->type].kind == CLASS_SIGNED; }
+static inline bool type_is_signed(zli_type of) { return zli_types[of].kind == CLASS_SIGNED; }
+static inline bool op_is_signed(const operands *op) { return type_is_signed(op->type); }
+
+typedef void job(builder *ir, void *user);
+/// Runs a job with a new builder, and frees all that the builder holds whether the job ends or refuses.
+zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error **error);
+
+/// Gives the builder its LLVM context.
+void zli_start_llvm(builder *ir);
 
 /// Ends the lowering with an error at the current instruction, or at the function's name. It jumps out, so
 /// memory that is held across it must come from zli_allocate.
@@ -126,42 +142,6 @@ static inline void *zli_recall_pointer(const zli_map *map, const void *key) {
     return (void *)zli_recall(map, key); // NOLINT(performance-no-int-to-ptr)
 }
 ZLI_PRINTF(2, 3) const char *zli_format(builder *ir, const char *format, ...);
-
-/// pred is i1; f16, f32 and f64 are LLVM's; all else is an integer, bf16, tf32 and fp8 too. A packed type is
-/// a vector of its lanes.
-type zli_ir_type(builder *ir, zli_type ptx_type);
-/// A pointer into a state space, on this target.
-type zli_ir_pointer_type(builder *ir, zli_space space);
-
-/// `overloads` are the types that LLVM's name for it would end in. Refuses a name that LLVM does not know.
-value zli_ir_intrinsic(builder *ir, const char *name, const type *overloads, size_t overload_count,
-                       const value *arguments, size_t count);
-/// Calls a function by name, declaring it if need be: one of runtime/, or one of libm on the CPU.
-value zli_ir_call(builder *ir, const char *name, type result, const value *arguments, size_t count);
-/// Inline assembly. It is convergent and keeps its place, unless it is pure.
-value zli_ir_assembly(builder *ir, const char *text, const char *constraints, bool is_pure, type result,
-                      const value *arguments, size_t count);
-/// An internal function with no body yet.
-value zli_ir_function(builder *ir, const char *name, type result, const type *parameters, size_t count);
-/// A variable on the stack of the current function, as a pointer in the target's address space for them.
-value zli_ir_alloca(builder *ir, type of);
-/// A generic pointer to constant text.
-value zli_ir_string(builder *ir, const char *text);
-
-/// A new block at the end of the current function.
-block zli_ir_block(builder *ir);
-/// Continues in a block that only runs if `condition` holds. Pass the result to zli_ir_end_if.
-block zli_ir_if(builder *ir, value condition);
-void zli_ir_end_if(builder *ir, block after);
-
-/// `text` is NULL for one of LLVM's own attributes that has no value, such as "nounwind".
-void zli_ir_attribute(builder *ir, value function, const char *name, const char *text);
-/// Gives an instruction metadata with no content, such as "invariant.load".
-void zli_ir_mark(builder *ir, value instruction, const char *kind);
-/// Promises that an integer load or call gives less than `limit`, and returns it.
-value zli_ir_below(builder *ir, value instruction, int64_t limit);
-unsigned zli_ir_metadata_kind(builder *ir, const char *kind);
-LLVMAttributeRef zli_ir_known_attribute(builder *ir, const char *name, uint64_t number);
 
 /// The threads of the block that the kernel is specialised on, or 0.
 static inline uint32_t zli_block_threads(const builder *ir) {

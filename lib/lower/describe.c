@@ -126,7 +126,6 @@ zl_status zli_describe(const zl_module *module, zl_code **code, zl_error **error
     if (!d.code) return zli_out_of_memory(error);
     d.code->ptx_version = module->version;
     d.code->ptx_architecture = module->architecture;
-    d.code->state_bytes = d.code->state_alignment = ZLI_VARIABLES_OFFSET;
     describe_kernels(&d);
     describe_variables(&d);
     if (!d.failed && d.code->state_bytes <= MAX_STATE_BYTES) {

@@ -1,5 +1,5 @@
-// Code that ends a thread and tells the host why.
-#include "lower/address.h"
+#include "lower/failures.h"
+
 #include "lower/function.h"
 #include "lower/ir.h"
 #include "lower/target.h"
@@ -11,7 +11,8 @@ void zli_need(builder *ir, uint32_t needs, const char *what) {
     zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "%s needs zl at run time, so this code cannot stand alone", what);
 }
 
-zli_location zli_current_location(builder *ir) {
+// The file and line that people know the current instruction by.
+static zli_location current_location(builder *ir) {
     const zli_function *function = ir->function ? ir->function : ir->kernel;
     const zli_instruction *instruction = ir->instruction;
     if (instruction && instruction->location && function->locations[instruction->location - 1].file)
@@ -33,7 +34,7 @@ void zli_ir_fail(builder *ir, zli_failure_kind kind) {
         ir_call_plain(ir, "llvm.trap", NO_VALUES);
     } else {
         zli_need(ir, ZLI_NEEDS_FAILURE, "a failure");
-        zli_location at = zli_current_location(ir);
+        zli_location at = current_location(ir);
         zli_ir_call(ir, "zli_failure_report", ir->none,
                     VALUES(ir->thread, ir_i32(ir, kind), zli_ir_string(ir, at.file), ir_i32(ir, at.line)));
     }
@@ -62,7 +63,7 @@ void zli_ir_check_access(builder *ir, zli_space space, value pointer, value size
     for (unsigned i = 0;
          ir->instruction->mnemonic->space == SPACE_PARAM && i < ir->instruction->operand_count; i++)
         if (ir->instruction->operands[i].kind == OPERAND_LOCAL) return;
-    zli_location at = zli_current_location(ir);
+    zli_location at = current_location(ir);
     value flags = ir_i32(ir, spaces[space] | (writes ? CHECK_WRITE : 0));
     size = ir_resize(ir, size, ir->i32, false);
     value allowed = zli_ir_call(ir, "zli_check_access", ir->i32,

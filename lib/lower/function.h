@@ -48,17 +48,6 @@ static inline uint32_t zli_list_length(const zli_operand *operand) {
     return operand->kind == OPERAND_LIST ? operand->index : 0;
 }
 
-/// Ends the current block with the end of the thread.
-void zli_ir_exit(builder *ir);
-/// Reports a failure at the current instruction, and ends the thread.
-void zli_ir_fail(builder *ir, zli_failure_kind kind);
-/// Fails if the stack cannot take `bytes` more, an i32.
-void zli_ir_check_stack(builder *ir, value bytes);
-/// Notes what the kernel needs at run time, or refuses `what` in code that must stand alone.
-void zli_need(builder *ir, uint32_t needs, const char *what);
-/// The file and line that people know the current instruction by.
-zli_location zli_current_location(builder *ir);
-
 /// A function of CUDA's that modules declare and zl supplies.
 typedef struct builtin {
     const char *name;

@@ -105,7 +105,7 @@ static void write_register(builder *ir, const zli_operand *operand, value x) {
     if (reg->constant) return;
     if (zli_ir_width(LLVMTypeOf(x)) != zli_ir_width(declared)) {
         value own = convert(ir, x, zli_ir_type(ir, operand->type), false);
-        x = convert(ir, own, declared, zli_types[operand->type].kind == CLASS_SIGNED);
+        x = convert(ir, own, declared, type_is_signed(operand->type));
     }
     if (reg->needs_slot) {
         value bits = ir_bitcast(ir, x, declared);

@@ -1,8 +1,8 @@
 #include "lower/pipeline.h"
 
+#include "lower/failures.h"
 #include "lower/function.h"
 #include "lower/ir.h"
-#include "lower/isolate.h"
 #include "lower/machine.h"
 #include "lower/passes/passes.h"
 #include "lower/target.h"
@@ -10,68 +10,7 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
-#include <stdlib.h>
 #include <string.h>
-
-static void release(builder *ir) {
-    if (ir->at) LLVMDisposeBuilder(ir->at);
-    if (ir->at_entry) LLVMDisposeBuilder(ir->at_entry);
-    if (ir->context) LLVMContextDispose(ir->context); // With its modules.
-    zli_return_machine(ir);
-    for (owned_map *each = ir->maps; each; each = each->previous) zli_map_free(&each->map);
-    zli_text_free(&ir->diagnostics);
-    zli_text_free(&ir->output);
-    zli_arena_free(&ir->arena);
-    free(ir);
-}
-
-zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error **error) {
-    builder *ir = zli_calloc(1, sizeof *ir);
-    if (!ir) return zli_out_of_memory(error);
-    ir->ptx = asked->module;
-    ir->description = asked->description;
-    ir->options = asked->options;
-    ir->processor = asked->processor;
-    ir->target = asked->processor.target;
-    ir->standalone = asked->standalone;
-    ir->error = error;
-    zli_enter_llvm();
-    if (!setjmp(ir->refused)) run(ir, user);
-    zl_status status = ir->status;
-    release(ir);
-    zli_leave_llvm();
-    return status;
-}
-
-// Without a handler LLVM prints an error and exits. With one it goes on, and reports success.
-static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user) {
-    builder *ir = user;
-    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || ir->diagnostics.size) return;
-    char *message = LLVMGetDiagInfoDescription(diagnostic);
-    const char *nowhere = "<unknown>:0:0: ",
-               *text = message + (strncmp(message, nowhere, strlen(nowhere)) ? 0 : strlen(nowhere));
-    zli_text_append(&ir->diagnostics, text, strcspn(text, "\n"));
-    LLVMDisposeMessage(message);
-}
-
-void zli_start_llvm(builder *ir) {
-    LLVMContextRef context = ir->context = LLVMContextCreate();
-    LLVMContextSetDiagnosticHandler(context, note_diagnostic, ir);
-    ir->at = LLVMCreateBuilderInContext(context);
-    ir->at_entry = LLVMCreateBuilderInContext(context);
-    ir->none = LLVMVoidTypeInContext(context);
-    ir->i1 = ir_int_type(ir, 1);
-    ir->i8 = ir_int_type(ir, 8);
-    ir->i16 = ir_int_type(ir, 16);
-    ir->i32 = ir_int_type(ir, 32);
-    ir->i64 = ir_int_type(ir, 64);
-    ir->i128 = ir_int_type(ir, 128);
-    ir->f16 = LLVMHalfTypeInContext(context);
-    ir->f32 = LLVMFloatTypeInContext(context);
-    ir->f64 = LLVMDoubleTypeInContext(context);
-    ir->pointer = LLVMPointerTypeInContext(context, 0);
-    ir->strings = zli_new_map(ir);
-}
 
 void zli_create_module(builder *ir) {
     zli_take_machine(ir);

@@ -1,16 +1,8 @@
-// One kernel's way from PTX to machine code, and the life of a builder.
+// One kernel's way from PTX to machine code.
 #ifndef ZLI_PIPELINE_H
 #define ZLI_PIPELINE_H
 
 #include "lower/builder.h"
-
-typedef struct request {
-    const zl_module *module;
-    const zl_code *description;
-    zl_lower_options options;
-    processor processor;
-    bool standalone;
-} request;
 
 /// Checks the caller's options, and completes them.
 zl_status zli_make_request(const zl_module *module, const zl_lower_options *options, request *made,
@@ -23,15 +15,9 @@ size_t zli_count_kernels(const request *asked);
 /// Builds the modules of the chosen kernels in parallel. The error is that of the first kernel that fails.
 zl_status zli_for_each_kernel(const request *asked, kernel_job *run, void *user, zl_error **error);
 
-typedef void job(builder *ir, void *user);
-/// Runs a job with a new builder, and frees all that the builder holds whether the job ends or refuses.
-zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error **error);
-
-/// Gives the builder its LLVM context.
-void zli_start_llvm(builder *ir);
-/// Gives it a machine and an empty module for its processor.
+/// Gives the builder a machine and an empty module for its processor.
 void zli_create_module(builder *ir);
-/// Does both, and makes the optimised IR of a kernel, which is number `index` in the description.
+/// Starts LLVM, and makes the optimised IR of a kernel, which is number `index` in the description.
 void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index);
 /// Reads text or bitcode into the builder's context.
 LLVMModuleRef zli_read_module(builder *ir, const void *data, size_t size);

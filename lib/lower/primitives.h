@@ -28,7 +28,6 @@ typedef enum primitive {
 } primitive;
 
 enum { BARRIER_ALIGNED = 1, BARRIER_ARRIVE_ONLY = 2, BARRIER_COUNTS = 4 };
-enum { MAX_EXCHANGED_WORDS = 64 };
 
 value zli_ir_id(builder *ir, zli_id_kind which);           ///< An i32.
 value zli_ir_pointer(builder *ir, zli_pointer_kind which); ///< A generic pointer.

@@ -1,4 +1,5 @@
 // The special registers. A block is a cluster of its own.
+#include "lower/failures.h"
 #include "lower/function.h"
 #include "lower/ir.h"
 #include "lower/primitives.h"

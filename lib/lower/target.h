@@ -13,6 +13,7 @@ typedef struct target { // One const instance a target.
     unsigned address_space[SPACE_COUNT];
     bool has_shared_window;          // Shared addresses count from POINTER_SHARED.
     const char *scopes[SCOPE_COUNT]; // LLVM's names.
+    const struct target_math *math;
 
     /// The name of a processor by index, or NULL past the end.
     const char *(*list)(size_t index);

@@ -29,18 +29,4 @@ typedef struct target_math {
     bool (*dot_bytes)(builder *ir, operands *op);
 } target_math;
 
-extern const target_math zli_amdgpu_math, zli_cpu_math, zli_nvptx_math;
-
-/// Goes after the optimiser: makes each saturating conversion to i32 the one instruction that it can be.
-void zli_amdgpu_shorten_conversions(builder *ir);
-/// For the `override` of the NVPTX target.
-bool zli_nvptx_override_math(builder *ir, operands *op);
-
-static inline const target_math *zli_math(const builder *ir) {
-    target_family family = ir->target->family;
-    return family == FAMILY_AMDGPU ? &zli_amdgpu_math
-           : family == FAMILY_CPU  ? &zli_cpu_math
-                                   : &zli_nvptx_math;
-}
-
 #endif

@@ -97,21 +97,23 @@ static void rank_blocks(builder *ir, graph *g) {
     }
 }
 
-graph zli_build_graph(builder *ir, value function) {
+static graph without_loops(builder *ir, value function) {
     graph g = {.numbers = zli_new_map(ir)};
     order_blocks(ir, &g, function);
     connect(ir, &g);
     find_dominators(&g);
+    return g;
+}
+
+graph zli_build_graph(builder *ir, value function) {
+    graph g = without_loops(ir, function);
     find_loops(ir, &g);
     rank_blocks(ir, &g);
     return g;
 }
 
 bool zli_is_reducible(builder *ir, value function) {
-    graph g = {.numbers = zli_new_map(ir)};
-    order_blocks(ir, &g, function);
-    connect(ir, &g);
-    find_dominators(&g);
+    graph g = without_loops(ir, function);
     for (const node *from = g.nodes; from < g.nodes + g.count; from++)
         for (size_t i = 0; i < from->successor_count; i++)
             if (from->successors[i] <= from && !zli_dominates(from->successors[i], from)) return false;

@@ -17,13 +17,9 @@ static bool is_fence(builder *ir, value instruction) {
            LLVMGetAtomicSyncScopeID(instruction) != zli_ir_scope(ir, SCOPE_WARP);
 }
 
-static bool has_mark(builder *ir, value instruction, const char *kind) {
-    return LLVMHasMetadata(instruction) && LLVMGetMetadata(instruction, zli_ir_metadata_kind(ir, kind));
-}
-
 bool zli_may_poll(builder *ir, value instruction) {
     return is_poll(instruction) || is_fence(ir, instruction) ||
-           (LLVMIsALoadInst(instruction) && has_mark(ir, instruction, ZLI_UNCACHED));
+           (LLVMIsALoadInst(instruction) && zli_ir_has_mark(ir, instruction, ZLI_UNCACHED));
 }
 
 static value without_casts(value x) {
@@ -156,11 +152,7 @@ static void include_exits(slice *s) {
 }
 
 // SROA leaves some variables on the stack, and a poll's result can reach the exit through them.
-static bool may_read_stack(value load) {
-    value base = LLVMGetOperand(load, 0);
-    while (LLVMIsAGetElementPtrInst(base) || LLVMIsAAddrSpaceCastInst(base)) base = LLVMGetOperand(base, 0);
-    return LLVMIsAAllocaInst(base);
-}
+static bool may_read_stack(value load) { return LLVMIsAAllocaInst(ir_base_of(LLVMGetOperand(load, 0))); }
 
 static void include_stores(slice *s) {
     for (size_t i = 0; i < s->header->member_count; i++)
@@ -181,9 +173,9 @@ static bool is_invariant(const graph *g, value x, const node *header, int depth)
 // Code from before the memory model rereads one address with ld.cg, or with a plain load and a fence.
 static bool is_weak_poll(builder *ir, const slice *s, value instruction, bool has_fence) {
     if (!LLVMIsALoadInst(instruction) || may_read_stack(instruction) ||
-        has_mark(ir, instruction, "invariant.load"))
+        zli_ir_has_mark(ir, instruction, "invariant.load"))
         return false;
-    return (has_fence || has_mark(ir, instruction, ZLI_UNCACHED)) &&
+    return (has_fence || zli_ir_has_mark(ir, instruction, ZLI_UNCACHED)) &&
            is_invariant(s->g, LLVMGetOperand(instruction, 0), s->header, 0);
 }
 

@@ -86,19 +86,11 @@ static void find_aligned(survey *s) {
 }
 
 static bool are_opposite(value a, value b) {
-    static const LLVMIntPredicate pairs[][2] = {{LLVMIntEQ, LLVMIntNE},
-                                                {LLVMIntULT, LLVMIntUGE},
-                                                {LLVMIntUGT, LLVMIntULE},
-                                                {LLVMIntSLT, LLVMIntSGE},
-                                                {LLVMIntSGT, LLVMIntSLE}};
     if (LLVMIsAInstruction(a) && LLVMGetInstructionOpcode(a) == LLVMXor && LLVMGetOperand(a, 0) == b)
         return LLVMIsAConstantInt(LLVMGetOperand(a, 1)) && !LLVMIsNull(LLVMGetOperand(a, 1));
-    if (!LLVMIsAICmpInst(a) || !LLVMIsAICmpInst(b) || LLVMGetOperand(a, 0) != LLVMGetOperand(b, 0) ||
-        LLVMGetOperand(a, 1) != LLVMGetOperand(b, 1))
-        return false;
-    for (size_t i = 0; i < ZLI_COUNT(pairs); i++)
-        if (LLVMGetICmpPredicate(a) == pairs[i][0] && LLVMGetICmpPredicate(b) == pairs[i][1]) return true;
-    return false;
+    return LLVMIsAICmpInst(a) && LLVMIsAICmpInst(b) && LLVMGetOperand(a, 0) == LLVMGetOperand(b, 0) &&
+           LLVMGetOperand(a, 1) == LLVMGetOperand(b, 1) &&
+           LLVMGetICmpPredicate(a) == zli_ir_opposite(LLVMGetICmpPredicate(b));
 }
 
 // `mask = ballot(c); if (c) shuffle(mask, ...)`: those who voted yes have all just come here.

@@ -7,11 +7,10 @@
 
 typedef struct waiting {
     bool has_barriers;
-    bool leaves_early;  // Some threads may exit while others go on to a barrier.
-    bool lanes_part;    // The lanes of a warp may meet at different instructions.
-    const char *reason; // Why a scheduler is needed, or NULL.
-    bool
-        needs_only_warps; // On the CPU: it is not needed if the lanes of a warp can run in step, as on a GPU.
+    bool leaves_early;     // Some threads may exit while others go on to a barrier.
+    bool lanes_part;       // The lanes of a warp may meet at different instructions.
+    const char *reason;    // Why a scheduler is needed, or NULL.
+    bool needs_only_warps; // On the CPU: a warp that runs in step would do in its place.
 } waiting;
 
 /// `body` is the kernel's own function. All that can wait is inlined into it, and loops that spin get a

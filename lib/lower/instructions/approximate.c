@@ -4,7 +4,7 @@
 #include "lower/target_math.h"
 
 static value approximate(builder *ir, math_kind function, value x, bool flushes) {
-    return zli_math(ir)->approximate(ir, function, x, flushes);
+    return ir->target->math->approximate(ir, function, x, flushes);
 }
 
 // 1 - 2 / (e^2x + 1). Near zero, where that cancels, x itself is closer than PTX asks.
@@ -100,10 +100,7 @@ void zli_lower_div_approx(builder *ir, operands *op) {
 }
 
 value zli_ir_tolerate(builder *ir, value result, double ulps) {
-    if (!LLVMIsAInstruction(result)) return result;
-    LLVMMetadataRef bound = LLVMValueAsMetadata(zli_ir_real(ir->f32, ulps));
-    value node = LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &bound, 1));
-    LLVMSetMetadata(result, LLVMGetMDKindIDInContext(ir->context, "fpmath", sizeof "fpmath" - 1), node);
+    if (LLVMIsAInstruction(result)) zli_ir_annotate(ir, result, "fpmath", VALUES(zli_ir_real(ir->f32, ulps)));
     return result;
 }
 

@@ -1,6 +1,5 @@
 // atom and red.
 #include "lower/address.h"
-#include "lower/function.h"
 #include "lower/instructions/floats.h"
 #include "lower/instructions/lowerings.h"
 #include "lower/instructions/memory.h"
@@ -28,17 +27,17 @@ static value updated(builder *ir, LLVMAtomicRMWBinOp operation, value old, value
     case LLVMAtomicRMWBinOpAnd: return ir_and(ir, old, operand);
     case LLVMAtomicRMWBinOpOr: return ir_or(ir, old, operand);
     case LLVMAtomicRMWBinOpXor: return ir_xor(ir, old, operand);
-    case LLVMAtomicRMWBinOpMin: return ir_call(ir, "llvm.smin", VALUES(old, operand));
-    case LLVMAtomicRMWBinOpMax: return ir_call(ir, "llvm.smax", VALUES(old, operand));
-    case LLVMAtomicRMWBinOpUMin: return ir_call(ir, "llvm.umin", VALUES(old, operand));
-    case LLVMAtomicRMWBinOpUMax: return ir_call(ir, "llvm.umax", VALUES(old, operand));
+    case LLVMAtomicRMWBinOpMin: return ir_min(ir, old, operand, true);
+    case LLVMAtomicRMWBinOpMax: return ir_max(ir, old, operand, true);
+    case LLVMAtomicRMWBinOpUMin: return ir_min(ir, old, operand, false);
+    case LLVMAtomicRMWBinOpUMax: return ir_max(ir, old, operand, false);
     case LLVMAtomicRMWBinOpFAdd: return ir_fadd(ir, old, operand);
     case LLVMAtomicRMWBinOpUIncWrap: {
         value next = ir_add(ir, old, ir_int_as(old, 1));
         return ir_select(ir, ir_uge(ir, old, operand), ir_int_as(old, 0), next);
     }
     case LLVMAtomicRMWBinOpUDecWrap: // 0 - 1 is the largest number, so it too becomes the operand.
-        return ir_call(ir, "llvm.umin", VALUES(ir_sub(ir, old, ir_int_as(old, 1)), operand));
+        return ir_min(ir, ir_sub(ir, old, ir_int_as(old, 1)), operand, false);
     default: return operand;
     }
 }
@@ -47,12 +46,11 @@ static value updated(builder *ir, LLVMAtomicRMWBinOp operation, value old, value
  * native atomics silently do nothing, and a kernel cannot tell a pinned or managed buffer from another. */
 static value describe(builder *ir, const atomic_access *access, value instruction) {
     if (ir->target->family != FAMILY_AMDGPU || access->space == SPACE_SHARED) return instruction;
-    if (LLVMTypeOf(instruction) == ir->f32) zli_ir_mark(ir, instruction, "amdgpu.ignore.denormal.mode");
+    if (LLVMTypeOf(instruction) == ir->f32) ir_mark(ir, instruction, "amdgpu.ignore.denormal.mode");
     if (access->space == SPACE_GENERIC) {
         unsigned local = ir->target->address_space[SPACE_LOCAL];
-        value range[] = {ir_i32(ir, local), ir_i32(ir, local + 1)};
-        LLVMSetMetadata(instruction, zli_ir_metadata_kind(ir, "noalias.addrspace"),
-                        LLVMMDNodeInContext(ir->context, range, 2));
+        zli_ir_annotate(ir, instruction, "noalias.addrspace",
+                        VALUES(ir_i32(ir, local), ir_i32(ir, local + 1)));
     }
     return instruction;
 }

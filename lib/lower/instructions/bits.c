@@ -135,7 +135,7 @@ static value prmt_selector(builder *ir, const operands *op) {
         {MOD_F4E, 0x6543543243213210}, {MOD_B4E, 0x0123701267015670}, {MOD_RC8, 0x3333222211110000},
         {MOD_ECL, 0x3333322232113210}, {MOD_ECR, 0x3210221011100000}, {MOD_RC16, 0x3232101032321010},
     };
-    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+    for (size_t i = 0; i < ZLI_COUNT(modes); i++) {
         if (!op_has(op, modes[i].mode)) continue;
         value start = ir_shl_by(ir, ir_field(ir, op->c, 0, 2, ir->i64, false), 4);
         return ir_field(ir, ir_lshr(ir, ir_i64(ir, modes[i].selectors), start), 0, 16, ir->i32, false);
@@ -145,7 +145,7 @@ static value prmt_selector(builder *ir, const operands *op) {
 
 // Each byte of `indices` picks one of the eight in `low` and `high`.
 static value permute_bytes(builder *ir, value low, value high, value indices) {
-    if (zli_math(ir)->permute_bytes) return zli_math(ir)->permute_bytes(ir, low, high, indices);
+    if (ir->target->math->permute_bytes) return ir->target->math->permute_bytes(ir, low, high, indices);
     value result = ir_i32(ir, 0);
     for (unsigned at = 0; at < 32; at += 8) {
         value word = ir_select(ir, ir_field(ir, indices, at + 2, 1, ir->i1, false), high, low);

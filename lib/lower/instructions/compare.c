@@ -21,7 +21,7 @@ static const comparison comparisons[] = {
 };
 
 static const comparison *comparison_of(builder *ir, const operands *op, bool on_integers) {
-    for (size_t i = 0; i < sizeof comparisons / sizeof *comparisons; i++)
+    for (size_t i = 0; i < ZLI_COUNT(comparisons); i++)
         if (op_has(op, comparisons[i].name) && (comparisons[i].on_signed || !on_integers))
             return &comparisons[i];
     zli_refuse(ir, ZL_ERROR_PTX, "%s names no comparison that its type has", op->mnemonic->text);

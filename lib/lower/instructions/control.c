@@ -42,9 +42,3 @@ void zli_lower_trap(builder *ir, operands *op) {
 }
 
 void zli_lower_nanosleep(builder *ir, operands *op) { zli_ir_sleep(ir, op->a); }
-
-// For instructions that only steer NVIDIA's profiler, register allocation or overlap of kernels.
-void zli_lower_advice(builder *ir, operands *op) {
-    (void)ir;
-    (void)op;
-}

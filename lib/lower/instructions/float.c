@@ -210,13 +210,8 @@ void zli_lower_float_min(builder *ir, operands *op) { extremum(ir, op, "llvm.min
 void zli_lower_float_max(builder *ir, operands *op) { extremum(ir, op, "llvm.maximumnum"); }
 
 void zli_lower_testp(builder *ir, operands *op) {
-    enum {
-        NAN_BITS = 0x003,
-        INFINITE = 0x204,
-        NORMAL = 0x108,
-        SUBNORMAL = 0x090,
-        ZERO = 0x060
-    }; // LLVM's classes.
+    // LLVM's classes.
+    enum { NAN_BITS = 0x003, INFINITE = 0x204, NORMAL = 0x108, SUBNORMAL = 0x090, ZERO = 0x060 };
     int classes = op_has(op, MOD_FINITE)       ? NORMAL | SUBNORMAL | ZERO
                   : op_has(op, MOD_INFINITE)   ? INFINITE
                   : op_has(op, MOD_NUMBER)     ? INFINITE | NORMAL | SUBNORMAL | ZERO

@@ -29,7 +29,7 @@ static bool tells_the_mode(const zli_instruction *instruction) {
     lowering *lower = zli_lowering_of(instruction);
     if (lower == zli_lower_cvt) return conversion_tells(mnemonic);
     if (lower == zli_lower_set || lower == zli_lower_slct) return has_f32_range(mnemonic->types[1]);
-    for (size_t i = 0; i < sizeof computing / sizeof *computing; i++)
+    for (size_t i = 0; i < ZLI_COUNT(computing); i++)
         if (lower == computing[i]) return true;
     return false;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { F32_FRACTION_BITS = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000 };
+static const char FLUSHED[] = "zl.flushed";
 
 const float_format *zli_float_format(zli_type of) {
     static const float_format f64 = {TYPE_F64, 11, 52, 0x1.fffffffffffffp1023},
@@ -33,7 +34,7 @@ static value resize_lanes(builder *ir, value x, unsigned bits) {
 }
 
 static bool converts_f16(builder *ir) {
-    const target_math *math = zli_math(ir);
+    const target_math *math = ir->target->math;
     return !math->converts_f16 || math->converts_f16(ir);
 }
 
@@ -76,7 +77,8 @@ static value drop_bits(builder *ir, value bits, unsigned count, rounding mode) {
 static value encode(builder *ir, value x, const float_format *format, double limit) {
     unsigned width = magnitude_bits(format), rebias = F32_BIAS - bias_of(format);
     unsigned dropped = F32_FRACTION_BITS - format->fraction_bits;
-    value magnitude = ir_select(ir, ir_is_smaller(ir, x, limit), ir_fabs(ir, x), ir_real_as(x, limit));
+    value magnitude = ir_fabs(ir, x);
+    magnitude = ir_select(ir, ir_is_smaller(ir, x, limit), magnitude, ir_real_as(x, limit));
     value bits = ir_lane_bits(ir, magnitude);
     value normal =
         drop_bits(ir, ir_sub(ir, bits, ir_int_as(bits, f32_exponent(rebias))), dropped, ROUND_NEAREST);
@@ -139,13 +141,16 @@ value zli_ir_narrow(builder *ir, value x, zli_type to, rounding mode) {
     if (format->lane == TYPE_E4M3 || format->lane == TYPE_E5M2) return encode(ir, x, format, format->largest);
     unsigned dropped = F32_FRACTION_BITS - format->fraction_bits;
     value kept = drop_bits(ir, ir_lane_bits(ir, x), dropped, mode);
-    if (format->lane == TYPE_BF16) return zli_ir_nan_if(ir, ir_is_nan(ir, x), resize_lanes(ir, kept, 16));
+    if (format->lane == TYPE_BF16) {
+        kept = resize_lanes(ir, kept, 16);
+        return zli_ir_nan_if(ir, ir_is_nan(ir, x), kept);
+    }
     kept = ir_select(ir, ir_is_nan(ir, x), ir_int_as(kept, INT32_MAX >> dropped), kept);
     return ir_shl_by(ir, kept, dropped);
 }
 
 value zli_ir_to_working(builder *ir, value x, zli_type from) {
-    bool stays = zli_float_format(from)->lane == TYPE_F16 && zli_math(ir)->computes_f16;
+    bool stays = zli_float_format(from)->lane == TYPE_F16 && ir->target->math->computes_f16;
     return stays ? x : zli_ir_widen(ir, x, from);
 }
 
@@ -153,18 +158,15 @@ value zli_ir_from_working(builder *ir, value x, zli_type to) {
     return ir_element_width(x) == 16 ? x : zli_ir_narrow(ir, x, to, ROUND_NEAREST);
 }
 
-static bool is_flushed(builder *ir, value x) {
-    return LLVMIsAInstruction(x) && LLVMGetMetadata(x, zli_ir_metadata_kind(ir, "zl.flushed"));
-}
-
 value zli_ir_never_subnormal(builder *ir, value x) {
-    if (LLVMIsAInstruction(x)) zli_ir_mark(ir, x, "zl.flushed");
+    if (LLVMIsAInstruction(x)) ir_mark(ir, x, FLUSHED);
     return x;
 }
 
 value zli_ir_unflushed(builder *ir, value x) {
-    value choice =
-        is_flushed(ir, x) && LLVMIsABitCastInst(x) ? LLVMIsASelectInst(LLVMGetOperand(x, 0)) : NULL;
+    value choice = zli_ir_has_mark(ir, x, FLUSHED) && LLVMIsABitCastInst(x)
+                       ? LLVMIsASelectInst(LLVMGetOperand(x, 0))
+                       : NULL;
     return choice ? ir_bitcast(ir, LLVMGetOperand(choice, 2), LLVMTypeOf(x)) : x;
 }
 
@@ -172,7 +174,7 @@ value zli_ir_flush(builder *ir, value x, zli_type of) {
     const float_format *format = zli_float_format(of);
     if (format->lane == TYPE_F32 && ir->flushes_f32) return ir_call(ir, "llvm.canonicalize", VALUES(x));
     // Most operands are results that were flushed a moment ago.
-    if (format->lane == TYPE_F32 && is_flushed(ir, x)) return x;
+    if (format->lane == TYPE_F32 && zli_ir_has_mark(ir, x, FLUSHED)) return x;
     value bits = ir_lane_bits(ir, x);
     int64_t exponent = (int64_t)((1ULL << format->exponent_bits) - 1) << format->fraction_bits;
     value is_tiny = format->lane == TYPE_F32 ? ir_is_smaller(ir, x, 0x1p-126)

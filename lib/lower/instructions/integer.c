@@ -92,7 +92,7 @@ static value dot(builder *ir, const operands *op, unsigned count, unsigned first
 }
 
 void zli_lower_dp4a(builder *ir, operands *op) {
-    const target_math *math = zli_math(ir);
+    const target_math *math = ir->target->math;
     if (!math->dot_bytes || !math->dot_bytes(ir, op)) op->d = dot(ir, op, 4, 0);
 }
 

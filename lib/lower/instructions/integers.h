@@ -5,7 +5,6 @@
 #include "lower/ir.h"
 
 static inline unsigned ir_element_width(value x) { return zli_ir_width(ir_element_type(LLVMTypeOf(x))); }
-static inline bool type_is_signed(zli_type of) { return zli_types[of].kind == CLASS_SIGNED; }
 static inline value ir_negate(builder *ir, value x) { return LLVMBuildNeg(ir->at, x, ""); }
 static inline value ir_is_negative(builder *ir, value x) { return ir_slt(ir, x, ir_int_as(x, 0)); }
 static inline value ir_abs(builder *ir, value x) {

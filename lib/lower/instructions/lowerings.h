@@ -3,6 +3,7 @@
 #define ZLI_LOWERINGS_H
 
 #include "lower/address.h"
+#include "lower/failures.h"
 #include "lower/ir.h"
 #include "lower/target.h"
 

@@ -92,11 +92,11 @@ static value load(builder *ir, operands *op) {
 
 void zli_lower_ld(builder *ir, operands *op) {
     value loaded = load(ir, op);
-    if (op_has(op, MOD_CG)) zli_ir_mark(ir, loaded, ZLI_UNCACHED);
-    if (op->space == SPACE_CONST || op->space == SPACE_PARAM) zli_ir_mark(ir, loaded, "invariant.load");
+    if (op_has(op, MOD_CG)) ir_mark(ir, loaded, ZLI_UNCACHED);
+    if (op->space == SPACE_CONST || op->space == SPACE_PARAM) ir_mark(ir, loaded, "invariant.load");
 }
 
-void zli_lower_ld_invariant(builder *ir, operands *op) { zli_ir_mark(ir, load(ir, op), "invariant.load"); }
+void zli_lower_ld_invariant(builder *ir, operands *op) { ir_mark(ir, load(ir, op), "invariant.load"); }
 
 void zli_lower_st(builder *ir, operands *op) {
     if (op->space == SPACE_PARAM) zli_refuse(ir, ZL_ERROR_PTX, "a kernel's parameters cannot be written");
@@ -120,7 +120,8 @@ void zli_lower_membar(builder *ir, operands *op) {
     zli_ir_fence(ir, LLVMAtomicOrderingSequentiallyConsistent, zli_scope_of(op, SCOPE_DEVICE));
 }
 
-// Cache hints change no result. Copies are done when cp.async returns, so there is nothing to wait for.
+// Hints for NVIDIA's caches, profiler and scheduler change no result. Copies are done when cp.async returns,
+// so there is nothing to wait for.
 void zli_lower_no_effect(builder *ir, operands *op) {
     (void)ir;
     (void)op;

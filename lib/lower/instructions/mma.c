@@ -8,8 +8,8 @@
 static void take_items(builder *ir, const operands *op, zli_role role, type element, unsigned count,
                        fragment *to) {
     zli_check_fragment(ir, op->written[role], count * zli_ir_width(element));
-    value list =
-        op->values[role]; // Whole registers are cast one by one, so that their origin stays in sight.
+    // Whole registers are cast one by one, so that their origin stays in sight.
+    value list = op->values[role];
     if (ir_lanes(LLVMTypeOf(list)) != count) list = ir_bitcast(ir, list, LLVMVectorType(element, count));
     for (unsigned i = 0; i < zli_item_count(&to->layout); i++) {
         value item = ir_bitcast(ir, ir_extract(ir, list, i), element);

@@ -1,5 +1,4 @@
 // Moves, conversions between address spaces, and the stack.
-#include "lower/function.h"
 #include "lower/instructions/lowerings.h"
 
 void zli_lower_mov(builder *ir, operands *op) {

@@ -1,4 +1,5 @@
 // Shuffles, votes and the other instructions that work across a warp.
+#include "lower/instructions/integers.h"
 #include "lower/instructions/lowerings.h"
 #include "lower/loop.h"
 #include "lower/primitives.h"
@@ -10,10 +11,6 @@ static value members_of(builder *ir, const operands *op) {
 
 // A mask may name lanes that have exited, or that a small block never had.
 static value present(builder *ir, value members) { return zli_ir_ballot(ir, members, ir_bool(ir, true)); }
-
-static value first_lane(builder *ir, value mask) {
-    return ir_call(ir, "llvm.cttz", VALUES(mask, ir_bool(ir, true)));
-}
 
 typedef struct shuffle_parts {
     value lane, distance;
@@ -79,7 +76,7 @@ void zli_lower_vote_ballot(builder *ir, operands *op) {
 
 // Whether this lane's `a` equals that of the first lane in `mask`.
 static value matches_first(builder *ir, const operands *op, value mask) {
-    value from = first_lane(ir, mask);
+    value from = ir_lowest_bit(ir, mask);
     value same = ir_bool(ir, true);
     for (unsigned shift = 0; shift < zli_types[op->type].bits; shift += 32) {
         value word = ir_resize(ir, ir_lshr(ir, op->a, ir_int_as(op->a, shift)), ir->i32, false);
@@ -116,8 +113,8 @@ static value reduce_two(builder *ir, const operands *op, value a, value b) {
     if (op_has(op, MOD_AND)) return ir_and(ir, a, b);
     if (op_has(op, MOD_OR)) return ir_or(ir, a, b);
     if (op_has(op, MOD_XOR)) return ir_xor(ir, a, b);
-    if (op_has(op, MOD_MIN)) return ir_call(ir, op_is_signed(op) ? "llvm.smin" : "llvm.umin", VALUES(a, b));
-    return ir_call(ir, op_is_signed(op) ? "llvm.smax" : "llvm.umax", VALUES(a, b));
+    if (op_has(op, MOD_MIN)) return ir_min(ir, a, b, op_is_signed(op));
+    return ir_max(ir, a, b, op_is_signed(op));
 }
 
 /* A butterfly that works for any mask. Before each step, all the members in an aligned group of `width` lanes
@@ -132,13 +129,13 @@ void zli_lower_redux(builder *ir, operands *op) {
         value group = ir_shl(ir, ir_i32(ir, (1 << width) - 1), start);
         value neighbours = ir_and(ir, lanes, group);
         value exists = ir_is_nonzero(ir, neighbours);
-        value from = ir_select(ir, exists, first_lane(ir, neighbours), lane);
+        value from = ir_select(ir, exists, ir_lowest_bit(ir, neighbours), lane);
         value theirs = zli_ir_shuffle(ir, op->members, op->d, from);
         op->d = ir_select(ir, exists, reduce_two(ir, op, op->d, theirs), op->d);
     }
 }
 
 void zli_lower_elect(builder *ir, operands *op) {
-    op->d = first_lane(ir, present(ir, op->members));
+    op->d = ir_lowest_bit(ir, present(ir, op->members));
     op->p = ir_eq(ir, op->d, zli_ir_id(ir, ID_LANE));
 }

@@ -314,8 +314,7 @@ static void move_renames(builder *ir, value x) {
     EACH_USE(use, x) {
         value user = LLVMGetUser(use);
         if (!only_renames(user)) continue;
-        LLVMInstructionRemoveFromParent(user);
-        LLVMInsertIntoBuilder(ir->at, user);
+        ir_bring(ir, user);
         move_renames(ir, user);
     }
 }

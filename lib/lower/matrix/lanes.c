@@ -18,8 +18,7 @@ static value unpack_integers(builder *ir, zli_type element, value word) {
     value copies = ir_insert(ir, LLVMGetPoison(LLVMVectorType(ir->i32, count)), word, 0);
     copies = LLVMBuildShuffleVector(ir->at, copies, copies, LLVMConstNull(LLVMTypeOf(copies)), "");
     value tops = ir_shl(ir, copies, LLVMConstVector(shifts, count));
-    return (zli_types[element].kind == CLASS_SIGNED ? ir_ashr : ir_lshr)(ir, tops,
-                                                                         ir_int_as(tops, 32 - bits));
+    return (type_is_signed(element) ? ir_ashr : ir_lshr)(ir, tops, ir_int_as(tops, 32 - bits));
 }
 
 static value add_dot_product(builder *ir, const product *of, value a, value b, value sum) {

@@ -5,18 +5,11 @@
 
 enum { MAX_RECOMPUTED = 16 };
 
-static void move_here(builder *ir, value instruction) {
-    LLVMInstructionRemoveFromParent(instruction);
-    LLVMInsertIntoBuilder(ir->at, instruction);
-}
-
 block zli_isolate_entry(builder *ir, value function) {
     block start = LLVMGetEntryBasicBlock(function);
     ir_move_to(ir, LLVMInsertBasicBlockInContext(ir->context, start, ""));
-    for (value each = LLVMGetFirstInstruction(start), next; each; each = next) {
-        next = LLVMGetNextInstruction(each);
-        if (LLVMIsAAllocaInst(each) && LLVMIsAConstantInt(LLVMGetOperand(each, 0))) move_here(ir, each);
-    }
+    EACH_REMOVABLE(each, start)
+        if (LLVMIsAAllocaInst(each) && LLVMIsAConstantInt(LLVMGetOperand(each, 0))) ir_bring(ir, each);
     ir_jump(ir, start);
     return start;
 }
@@ -33,7 +26,7 @@ cut zli_cut_after(builder *ir, value instruction) {
     ir_move_to(ir, made.before);
     for (value each = NULL; each != instruction;) {
         each = LLVMGetFirstInstruction(made.after);
-        move_here(ir, each);
+        ir_bring(ir, each);
     }
     ir_jump(ir, made.after);
     return made;
@@ -60,13 +53,9 @@ static bool can_recompute(builder *ir, value x, int *budget) {
     bool is_cheap = LLVMIsACastInst(x) || opcode == LLVMGetElementPtr || opcode == LLVMICmp ||
                     opcode == LLVMSelect || opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul ||
                     (opcode >= LLVMShl && opcode <= LLVMXor);
-    if (opcode == LLVMLoad) {
-        value base = LLVMGetOperand(x, 0);
-        while (LLVMIsAGetElementPtrInst(base) || LLVMIsAAddrSpaceCastInst(base))
-            base = LLVMGetOperand(base, 0);
-        is_cheap = zli_primitive_of(base) == PRIMITIVE_POINTER &&
-                   LLVMGetMetadata(x, zli_ir_metadata_kind(ir, "invariant.load"));
-    }
+    if (opcode == LLVMLoad)
+        is_cheap = zli_primitive_of(ir_base_of(LLVMGetOperand(x, 0))) == PRIMITIVE_POINTER &&
+                   zli_ir_has_mark(ir, x, "invariant.load");
     if (!is_cheap || (!LLVMIsACastInst(x) && --*budget < 0)) return false;
     for (int i = 0; i < LLVMGetNumOperands(x); i++)
         if (!can_recompute(ir, LLVMGetOperand(x, (unsigned)i), budget)) return false;
@@ -161,8 +150,8 @@ static bool compute_at_start(builder *ir, value x) {
 }
 
 void zli_carry_across(builder *ir, value function, cut *cuts, size_t count, keeper *keep, void *user) {
-    for (size_t i = 0; i < count;
-         i++) // A later cut in the same block has taken the head of this one's `after`.
+    // A later cut in the same block has taken the head of an earlier one's `after`.
+    for (size_t i = 0; i < count; i++)
         cuts[i].after = LLVMGetSuccessor(LLVMGetBasicBlockTerminator(cuts[i].before), 0);
     graph g = zli_build_graph(ir, function);
     zli_find_crossings(ir, &g, cuts, count);

@@ -24,12 +24,10 @@ static void mark(inliner *in, value function, uintptr_t level) {
 
 static void mark_functions(inliner *in) {
     EACH_FUNCTION(function, in->ir->module) {
-        EACH_BLOCK(b, function) {
-            EACH_INSTRUCTION(each, b) {
-                primitive kind = zli_primitive_of(each);
-                if (kind >= PRIMITIVE_SHUFFLE) mark(in, function, kind == PRIMITIVE_LOCKSTEP ? POLLS : WAITS);
-                if (zli_may_poll(in->ir, each)) mark(in, function, POLLS);
-            }
+        EACH_IN_FUNCTION(each, function) {
+            primitive kind = zli_primitive_of(each);
+            if (kind >= PRIMITIVE_SHUFFLE) mark(in, function, kind == PRIMITIVE_LOCKSTEP ? POLLS : WAITS);
+            if (zli_may_poll(in->ir, each)) mark(in, function, POLLS);
         }
     }
     for (size_t i = 0; i < in->count; i++) {
@@ -48,12 +46,9 @@ static bool has_spin(inliner *in, value function) {
 }
 
 static void drop_lockstep(value function) {
-    EACH_BLOCK(b, function) {
-        for (value each = LLVMGetFirstInstruction(b), next; each; each = next) {
-            next = LLVMGetNextInstruction(each);
+    EACH_BLOCK(b, function)
+        EACH_REMOVABLE(each, b)
             if (zli_primitive_of(each) == PRIMITIVE_LOCKSTEP) ir_replace(each, NULL);
-        }
-    }
 }
 
 // Recursion that can wait becomes a loop. Recursion that only has volatile or atomic accesses keeps the
@@ -94,11 +89,9 @@ static uint64_t inlined_size(inliner *in, value function, int depth) {
     if (size) return size;
     if (depth > 1000) return MAX_INLINED_INSTRUCTIONS;
     zli_remember(in->ir, in->sizes, function, 1);
-    EACH_BLOCK(b, function) {
-        EACH_INSTRUCTION(each, b) {
-            value callee = ir_callee(each);
-            size += callee && zli_recall(in->marks, callee) ? inlined_size(in, callee, depth + 1) : 1;
-        }
+    EACH_IN_FUNCTION(each, function) {
+        value callee = ir_callee(each);
+        size += callee && zli_recall(in->marks, callee) ? inlined_size(in, callee, depth + 1) : 1;
     }
     size = zli_min(size, MAX_INLINED_INSTRUCTIONS);
     zli_remember(in->ir, in->sizes, function, size);

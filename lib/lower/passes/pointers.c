@@ -68,10 +68,7 @@ static origin derive(const recovery *r, value x) {
     LLVMOpcode opcode = opcode_of(x);
     if (opcode == LLVMPtrToInt) return POINTER;
     if (opcode == LLVMLoad)
-        return LLVMTypeOf(x) == r->ir->i64 && LLVMHasMetadata(x) &&
-                       LLVMGetMetadata(x, zli_ir_metadata_kind(r->ir, "invariant.load"))
-                   ? ARGUMENT
-                   : PLAIN;
+        return LLVMTypeOf(x) == r->ir->i64 && zli_ir_has_mark(r->ir, x, "invariant.load") ? ARGUMENT : PLAIN;
     if (opcode == LLVMPHI || opcode == LLVMSelect) return of_choice(r, x, opcode == LLVMSelect);
     if (opcode == LLVMICmp) return PLAIN;
     origin left = PLAIN, right = PLAIN;
@@ -90,14 +87,12 @@ static origin derive(const recovery *r, value x) {
 static void find_origins(recovery *r, value function) {
     for (bool changed = true; changed;) {
         changed = false;
-        EACH_BLOCK(b, function) {
-            EACH_INSTRUCTION(each, b) {
-                if (LLVMGetTypeKind(LLVMTypeOf(each)) != LLVMIntegerTypeKind) continue;
-                origin now = derive(r, each);
-                if (now <= origin_of(r, each)) continue;
-                zli_remember(r->ir, r->origins, each, now);
-                changed = true;
-            }
+        EACH_IN_FUNCTION(each, function) {
+            if (LLVMGetTypeKind(LLVMTypeOf(each)) != LLVMIntegerTypeKind) continue;
+            origin now = derive(r, each);
+            if (now <= origin_of(r, each)) continue;
+            zli_remember(r->ir, r->origins, each, now);
+            changed = true;
         }
     }
 }
@@ -179,12 +174,10 @@ static bool recover_in(builder *ir, value function) {
     value *casts = NULL;
     size_t count = 0;
     bool has_variables = false;
-    EACH_BLOCK(b, function) {
-        EACH_INSTRUCTION(each, b) {
-            has_variables |= LLVMIsAAllocaInst(each) != NULL;
-            origin from = LLVMIsAIntToPtrInst(each) ? origin_of(&r, LLVMGetOperand(each, 0)) : PLAIN;
-            if (from == POINTER || from == ARGUMENT) APPEND(ir, casts, count, each);
-        }
+    EACH_IN_FUNCTION(each, function) {
+        has_variables |= LLVMIsAAllocaInst(each) != NULL;
+        origin from = LLVMIsAIntToPtrInst(each) ? origin_of(&r, LLVMGetOperand(each, 0)) : PLAIN;
+        if (from == POINTER || from == ARGUMENT) APPEND(ir, casts, count, each);
     }
     value *pointers = zli_allocate(ir, count, sizeof(value));
     for (size_t i = 0; i < count; i++)

@@ -1,10 +1,11 @@
 /* Functions that call each other and can wait become one function with a loop and an array of frames. That
  * can be inlined, and cut like any other code. Each function turns into a wrapper that fills a record with
  * its number and arguments, runs the merged function on it, and reads its result from it. */
-#include "lower/function.h"
+#include "lower/failures.h"
 #include "lower/ir.h"
 #include "lower/passes/cut.h"
 #include "lower/passes/passes.h"
+#include "lower/plan.h"
 #include "lower/target.h"
 
 enum { CPU_STACK_BYTES = 32 << 10, GPU_STACK_BYTES = 4 << 10, MIN_DEPTH = 8, FRAME_ALIGNMENT = 16 };
@@ -65,10 +66,8 @@ static void take_body(merger *m, value function, unsigned first, value choice, s
     zli_move_blocks(function, m->merged);
     LLVMAddCase(choice, ir_i32(ir, (int64_t)number), entry);
     ir_move_before(ir, choice);
-    for (value each; LLVMIsAAllocaInst(each = LLVMGetFirstInstruction(entry));) {
-        LLVMInstructionRemoveFromParent(each);
-        LLVMInsertIntoBuilder(ir->at, each);
-    }
+    EACH_REMOVABLE(each, entry)
+        if (LLVMIsAAllocaInst(each)) ir_bring(ir, each);
     ir_move_before(ir, LLVMGetBasicBlockTerminator(entry));
     LLVMReplaceAllUsesWith(LLVMGetFirstParam(function), ir->thread);
     for (unsigned k = 1; k < LLVMCountParams(function); k++) {
@@ -79,7 +78,7 @@ static void take_body(merger *m, value function, unsigned first, value choice, s
 
 static uint64_t add_to_frame(merger *m, type of, uint64_t alignment) {
     uint64_t offset = zli_align(m->frame_bytes, alignment);
-    m->frame_bytes = offset + LLVMABISizeOfType(LLVMGetModuleDataLayout(m->ir->module), of);
+    m->frame_bytes = offset + ir_bytes_of(m->ir, of);
     m->alignment = zli_max(m->alignment, alignment);
     return offset;
 }
@@ -98,8 +97,7 @@ static value keep_in_frame(builder *ir, value x, void *user) {
 
 static void move_variables_to_frame(merger *m, block start) {
     builder *ir = m->ir;
-    for (value each = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(m->merged)), next; each; each = next) {
-        next = LLVMGetNextInstruction(each);
+    EACH_REMOVABLE(each, LLVMGetEntryBasicBlock(m->merged)) {
         if (!LLVMIsAAllocaInst(each) || each == m->top) continue;
         ir_move_before(ir, LLVMGetFirstInstruction(start));
         ir_replace(each, in_frame(m, add_to_frame(m, LLVMGetAllocatedType(each), LLVMGetAlignment(each))));
@@ -145,8 +143,7 @@ static void build_loop(merger *m, block start, cut *cuts, size_t cut_count, cons
     block returned = zli_ir_block(ir);
     EACH_BLOCK(each, m->merged) {
         if (each == returned || !LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(each))) continue;
-        ir_replace(LLVMGetBasicBlockTerminator(each), NULL);
-        ir_move_to(ir, each);
+        ir_reopen(ir, each);
         ir_jump(ir, returned);
     }
     ir_move_to(ir, returned);
@@ -182,8 +179,7 @@ static void turn_calls_into_jumps(merger *m, const value *functions, const unsig
         }
     }
     EACH_BLOCK(b, m->merged) { // In the order of the code, so that no cut parts an earlier one's `before`.
-        for (value each = LLVMGetFirstInstruction(b), next; each; each = next) {
-            next = LLVMGetNextInstruction(each);
+        EACH_REMOVABLE(each, b) {
             if (ir_callee(each) != m->merged) continue;
             APPEND(ir, cuts, cut_count, zli_cut_after(ir, each));
             ir_replace(each, NULL);
@@ -192,13 +188,6 @@ static void turn_calls_into_jumps(merger *m, const value *functions, const unsig
     zli_carry_across(ir, m->merged, cuts, cut_count, keep_in_frame, m);
     build_loop(m, LLVMGetSuccessor(LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(m->merged)), 0), cuts,
                cut_count, firsts, count);
-}
-
-static bool allocates(value function) {
-    for (block b = LLVMGetNextBasicBlock(LLVMGetEntryBasicBlock(function)); b; b = LLVMGetNextBasicBlock(b))
-        EACH_INSTRUCTION(each, b)
-            if (LLVMIsAAllocaInst(each)) return true;
-    return false;
 }
 
 void zli_remove_recursion(builder *ir, const value *functions, size_t count) {
@@ -217,7 +206,7 @@ void zli_remove_recursion(builder *ir, const value *functions, size_t count) {
     ir_move_to(ir, unknown);
     LLVMBuildRetVoid(ir->at);
     for (size_t i = 0; i < count; i++) take_body(&m, functions[i], firsts[i], choice, i);
-    if (!allocates(m.merged)) zli_drop_stack_checks(ir, m.merged);
+    if (!ir_has_any(m.merged, ir_grows_stack)) zli_drop_stack_checks(ir, m.merged);
     turn_calls_into_jumps(&m, functions, firsts, count);
     for (size_t i = 0; i < count; i++) {
         ir_begin(ir, functions[i]);

@@ -38,8 +38,7 @@ static size_t find_waits(builder *ir, value function, const frame *target, value
     for (size_t i = 0; i < g.count; i++) ranked[g.nodes[i].rank] = g.nodes[i].block;
     size_t count = 0;
     for (size_t i = 0; i < g.count; i++) {
-        bool is_together =
-            false; // The whole warp has just met, so the hardware can do the block's next ones.
+        bool is_together = false; // The whole warp has just met, so the hardware can do what follows.
         EACH_INSTRUCTION(each, ranked[i]) {
             primitive kind = zli_primitive_of(each);
             if (kind < PRIMITIVE_SHUFFLE) continue;
@@ -89,8 +88,7 @@ regions zli_cut_regions(builder *ir, value function, const frame *target) {
         LLVMAddIncoming(made.state, &states[i], &cuts[i].before, 1);
     }
     for (size_t i = 0; i < return_count; i++) {
-        LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(returns[i]));
-        ir_move_to(ir, returns[i]);
+        ir_reopen(ir, returns[i]);
         ir_jump(ir, made.stopped);
         LLVMAddIncoming(made.state, (value[]){ir_i32(ir, WAIT_EXITED)}, &returns[i], 1);
     }

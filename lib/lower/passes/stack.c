@@ -1,10 +1,11 @@
 /* A thread that stops at a waiting point cannot keep anything on the machine's stack: the CPU runs the next
  * thread on it, and a wave has one stack pointer for all its lanes. So in a kernel that is cut, alloca takes
  * its memory from a fixed variable. */
-#include "lower/function.h"
+#include "lower/failures.h"
 #include "lower/ir.h"
 #include "lower/passes/cut.h"
 #include "lower/passes/passes.h"
+#include "lower/plan.h"
 #include "lower/primitives.h"
 
 enum { POOL_BYTES = 4096, POOL_ALIGNMENT = 64 };
@@ -12,8 +13,7 @@ enum { POOL_BYTES = 4096, POOL_ALIGNMENT = 64 };
 static void take_from_pool(builder *ir, value variable, value pool, value top) {
     ir_move_before(ir, variable);
     int64_t alignment = LLVMGetAlignment(variable);
-    uint64_t item_bytes =
-        LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), LLVMGetAllocatedType(variable));
+    uint64_t item_bytes = ir_bytes_of(ir, LLVMGetAllocatedType(variable));
     value size = ir_mul(ir, ir_resize(ir, LLVMGetOperand(variable, 0), ir->i64, false),
                         ir_i64(ir, (int64_t)item_bytes));
     value next = ir_load(ir, LLVMTypeOf(pool), top);
@@ -26,8 +26,7 @@ static void take_from_pool(builder *ir, value variable, value pool, value top) {
     value overflows = ir_ugt(ir, used, ir_i64(ir, POOL_BYTES));
     ir_replace(variable, memory);
     cut parted = zli_cut_after(ir, overflows);
-    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(parted.before));
-    ir_move_to(ir, parted.before);
+    ir_reopen(ir, parted.before);
     block fails = zli_ir_block(ir);
     ir_branch(ir, overflows, fails, parted.after);
     ir_move_to(ir, fails);
@@ -37,20 +36,13 @@ static void take_from_pool(builder *ir, value variable, value pool, value top) {
 void zli_fix_stack(builder *ir, value function) {
     value *found = NULL;
     size_t count = 0;
-    bool allocates = false;
-    block entry = LLVMGetEntryBasicBlock(function);
-    for (block b = LLVMGetNextBasicBlock(entry); b; b = LLVMGetNextBasicBlock(b)) {
-        EACH_INSTRUCTION(each, b) {
-            allocates |= LLVMIsAAllocaInst(each) != NULL;
-            bool is_lifetime =
-                ir_calls(each, "llvm.lifetime."); // Variables last from one region to the next.
-            if (LLVMIsAAllocaInst(each) || ir_calls(each, "llvm.stack") || is_lifetime)
-                APPEND(ir, found, count, each);
-        }
-    }
+    EACH_IN_FUNCTION(each, function) // Variables last from one region to the next, so their lifetimes go.
+        if (ir_grows_stack(each) || ir_calls(each, "llvm.stack") || ir_calls(each, "llvm.lifetime."))
+            APPEND(ir, found, count, each);
     zli_drop_stack_checks(ir, function);
     value pool = NULL, top = NULL;
-    if (allocates) {
+    if (ir_has_any(function, ir_grows_stack)) {
+        block entry = LLVMGetEntryBasicBlock(function);
         ir->plan->local_bytes += POOL_BYTES;
         ir_move_before(ir, LLVMGetFirstInstruction(LLVMGetSuccessor(LLVMGetBasicBlockTerminator(entry), 0)));
         pool = zli_ir_alloca(ir, LLVMArrayType2(ir->i8, POOL_BYTES));

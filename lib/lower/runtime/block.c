@@ -6,12 +6,11 @@
     for (uint32_t left_ = (mask), lane; left_ && (lane = (uint32_t)__builtin_ctz(left_), true);              \
          left_ &= left_ - 1)
 
-enum { MAX_WARPS = 32, MAX_PUBLISHED_WORDS = 64 };
+enum { MAX_WARPS = 32 };
 
 typedef struct warp {
-    uint32_t live, ready, resting, meeting,
-        arriving;    // Masks of lanes. The rest wait for a barrier's release.
-    uint32_t *state; // Of lane 0. A thread's other words are `stride` apart.
+    uint32_t live, ready, resting, meeting, arriving; // Masks. Other lanes wait for a barrier's release.
+    uint32_t *state;                                  // Of lane 0. A thread's other words are `stride` apart.
 } warp;
 
 typedef struct scheduler {
@@ -157,7 +156,7 @@ static void start(scheduler *s, const uint32_t sizes[3]) {
 }
 
 uint32_t zli_block_run(zli_thread *thread, zli_step *step, const zli_runtime *runtime) {
-    uint32_t published[MAX_PUBLISHED_WORDS][32];
+    uint32_t published[MAX_EXCHANGED_WORDS][32];
     scheduler s;
     s.thread = (zli_cpu_thread *)thread;
     s.thread->published = published;

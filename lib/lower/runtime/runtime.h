@@ -37,6 +37,8 @@ typedef enum zli_pointer_kind {
     POINTER_PUBLISHED,   // On the CPU only: what the warp last exchanged, as uint32_t[word][32].
 } zli_pointer_kind;
 
+enum { MAX_EXCHANGED_WORDS = 64 }; // By each lane, in one matrix instruction.
+
 // The target's primitives. `which` must be a constant in the compiled code.
 uint32_t zli_id(zli_thread *thread, zli_id_kind which);
 void *zli_pointer(zli_thread *thread, zli_pointer_kind which);

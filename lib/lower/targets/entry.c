@@ -37,7 +37,7 @@ value zli_declare_entry(builder *ir, unsigned array_space, const char *array_att
     types[count] = ir->i64;
     value entry =
         zli_add_entry(ir, ir->kernel->name, types, count + ((ir->entry.needs & ZLI_NEEDS_STATE) != 0));
-    unsigned kind = LLVMGetEnumAttributeKindForName(array_attribute, strlen(array_attribute));
+    unsigned kind = ir_attribute_kind(array_attribute);
     for (uint32_t i = 0; i < count; i++) {
         LLVMSetValueName2(LLVMGetParam(entry, i), parameters[i].name, strlen(parameters[i].name));
         if (is_scalar(&parameters[i])) continue;

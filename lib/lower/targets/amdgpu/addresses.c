@@ -108,13 +108,10 @@ static void shape_shared(builder *ir, value cast) {
 
 void zli_amdgpu_shape_addresses(builder *ir, value function) {
     shaping s = {ir, function, zli_new_map(ir)};
-    EACH_BLOCK(b, function) {
-        EACH_INSTRUCTION(each, b) {
-            type of = LLVMTypeOf(each);
-            if (LLVMIsAIntToPtrInst(each) && of == zli_ir_pointer_type(ir, SPACE_SHARED))
-                shape_shared(ir, each);
-            if (ir_is_byte_offset(each) && (of == ir->pointer || of == zli_ir_pointer_type(ir, SPACE_GLOBAL)))
-                shape_global(&s, each);
-        }
+    EACH_IN_FUNCTION(each, function) {
+        type of = LLVMTypeOf(each);
+        if (LLVMIsAIntToPtrInst(each) && of == zli_ir_pointer_type(ir, SPACE_SHARED)) shape_shared(ir, each);
+        if (ir_is_byte_offset(each) && (of == ir->pointer || of == zli_ir_pointer_type(ir, SPACE_GLOBAL)))
+            shape_global(&s, each);
     }
 }

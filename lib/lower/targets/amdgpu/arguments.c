@@ -23,15 +23,13 @@ static bool locate(value load, uint64_t *offset) {
 
 static size_t find_arguments(builder *ir, value kernel, argument **found) {
     size_t count = 0;
-    EACH_BLOCK(b, kernel) {
-        EACH_INSTRUCTION(each, b) {
-            uint64_t offset;
-            if (!LLVMIsALoadInst(each) || LLVMGetVolatile(each) || !locate(each, &offset)) continue;
-            type of = LLVMTypeOf(each);
-            unsigned bytes = of == ir->i32 || of == ir->f32 ? 4 : of == ir->i64 || of == ir->f64 ? 8 : 0;
-            if (bytes && offset % 4 == 0 && offset <= MOST_BYTES - bytes)
-                APPEND(ir, *found, count, (argument){each, (unsigned)offset, bytes});
-        }
+    EACH_IN_FUNCTION(each, kernel) {
+        uint64_t offset;
+        if (!LLVMIsALoadInst(each) || LLVMGetVolatile(each) || !locate(each, &offset)) continue;
+        type of = LLVMTypeOf(each);
+        unsigned bytes = of == ir->i32 || of == ir->f32 ? 4 : of == ir->i64 || of == ir->f64 ? 8 : 0;
+        if (bytes && offset % 4 == 0 && offset <= MOST_BYTES - bytes)
+            APPEND(ir, *found, count, (argument){each, (unsigned)offset, bytes});
     }
     return count;
 }

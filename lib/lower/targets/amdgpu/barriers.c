@@ -31,7 +31,7 @@ static bool may_be_global(builder *ir, value x) {
 // Such a call may hold anything, barriers too.
 static bool is_opaque(value instruction) {
     if (!LLVMIsACallInst(instruction) || LLVMIsAIntrinsicInst(instruction)) return false;
-    unsigned memory = LLVMGetEnumAttributeKindForName("memory", strlen("memory"));
+    unsigned memory = ir_attribute_kind("memory");
     LLVMAttributeRef touched = LLVMGetCallSiteEnumAttribute(instruction, LLVMAttributeFunctionIndex, memory);
     return !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) || !touched ||
            LLVMGetEnumAttributeValue(touched);
@@ -43,7 +43,7 @@ static effect effect_of(builder *ir, value instruction) {
         if (LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic) return SYNCHRONISES;
         if (!may_be_global(ir, LLVMGetOperand(instruction, 0))) return NO_EFFECT;
         if (LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction)) return SYNCHRONISES;
-        return LLVMGetMetadata(instruction, zli_ir_metadata_kind(ir, "invariant.load")) ? NO_EFFECT : READS;
+        return zli_ir_has_mark(ir, instruction, "invariant.load") ? NO_EFFECT : READS;
     case LLVMStore: return may_be_global(ir, LLVMGetOperand(instruction, 1)) ? SYNCHRONISES : NO_EFFECT;
     case LLVMAtomicRMW:
         if (LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic) return SYNCHRONISES;

@@ -5,17 +5,6 @@
 
 enum { MAX_DEPTH = 4 };
 
-static LLVMIntPredicate opposite(LLVMIntPredicate predicate) {
-    static const LLVMIntPredicate pairs[][2] = {{LLVMIntEQ, LLVMIntNE},
-                                                {LLVMIntUGT, LLVMIntULE},
-                                                {LLVMIntUGE, LLVMIntULT},
-                                                {LLVMIntSGT, LLVMIntSLE},
-                                                {LLVMIntSGE, LLVMIntSLT}};
-    size_t i = 0;
-    while (pairs[i][0] != predicate && pairs[i][1] != predicate) i++;
-    return pairs[i][pairs[i][0] == predicate];
-}
-
 // NULL if it would take one more instruction. What is then left unused is dropped later.
 static value negate(builder *ir, value x, int depth) {
     if (LLVMIsAConstantInt(x)) return LLVMConstNot(x);
@@ -35,7 +24,8 @@ static value negate(builder *ir, value x, int depth) {
                               left, right, "");
     }
     ir_move_before(ir, x);
-    if (opcode == LLVMICmp) return LLVMBuildICmp(ir->at, opposite(LLVMGetICmpPredicate(x)), left, right, "");
+    if (opcode == LLVMICmp)
+        return LLVMBuildICmp(ir->at, zli_ir_opposite(LLVMGetICmpPredicate(x)), left, right, "");
     // A real predicate has a bit for each of the four outcomes.
     return opcode == LLVMFCmp ? LLVMBuildFCmp(ir->at, LLVMGetFCmpPredicate(x) ^ 15, left, right, "") : NULL;
 }

@@ -29,13 +29,11 @@ static int table_of(value x, int depth, bool is_root, value inputs[INPUT_COUNT])
 }
 
 void zli_amdgpu_shorten_logic(builder *ir, value function) {
-    EACH_BLOCK(b, function) {
-        EACH_INSTRUCTION(each, b) {
-            value inputs[INPUT_COUNT] = {0};
-            if (LLVMTypeOf(each) != ir->i32 || table_of(each, MAX_DEPTH, true, inputs) != MAJORITY) continue;
-            ir_move_before(ir, each);
-            value differ = ir_xor(ir, inputs[0], inputs[1]);
-            LLVMReplaceAllUsesWith(each, ir_merge_bits(ir, differ, inputs[2], inputs[1]));
-        }
+    EACH_IN_FUNCTION(each, function) {
+        value inputs[INPUT_COUNT] = {0};
+        if (LLVMTypeOf(each) != ir->i32 || table_of(each, MAX_DEPTH, true, inputs) != MAJORITY) continue;
+        ir_move_before(ir, each);
+        value differ = ir_xor(ir, inputs[0], inputs[1]);
+        LLVMReplaceAllUsesWith(each, ir_merge_bits(ir, differ, inputs[2], inputs[1]));
     }
 }

@@ -1,6 +1,7 @@
 // Arithmetic that AMD's GPUs have instructions for.
 #include "lower/instructions/floats.h"
 #include "lower/target_math.h"
+#include "lower/targets/amdgpu/amdgpu.h"
 
 // The hardware's f32 functions flush subnormal numbers in every mode, so these must be scaled up first.
 static value scaled_root(builder *ir, const char *intrinsic, value x, double correction) {
@@ -74,16 +75,15 @@ void zli_amdgpu_shorten_conversions(builder *ir) {
         {"llvm.fptoui.sat.i32.f32", LLVMFPToUI},
         {"llvm.fptoui.sat.i32.f64", LLVMFPToUI},
     };
-    for (size_t i = 0; i < sizeof conversions / sizeof *conversions; i++) {
+    for (size_t i = 0; i < ZLI_COUNT(conversions); i++) {
         value function = LLVMGetNamedFunction(ir->module, conversions[i].name);
         for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL; use;) {
             value call = LLVMGetUser(use), x = LLVMGetOperand(call, 0);
             use = LLVMGetNextUse(use);
             if (LLVMIsConstant(x)) continue;
-            LLVMPositionBuilderBefore(ir->at, call);
+            ir_move_before(ir, call);
             value cast = LLVMBuildCast(ir->at, conversions[i].cast, x, ir->i32, "");
-            LLVMReplaceAllUsesWith(call, LLVMBuildFreeze(ir->at, cast, ""));
-            LLVMInstructionEraseFromParent(call);
+            ir_replace(call, LLVMBuildFreeze(ir->at, cast, ""));
         }
     }
 }

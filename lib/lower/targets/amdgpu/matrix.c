@@ -4,8 +4,6 @@
 
 #include "lower/ir.h"
 
-static bool is_signed(zli_type element) { return zli_types[element].kind == CLASS_SIGNED; }
-
 static type lane_type(builder *ir, zli_type element) {
     return element == TYPE_F16 ? ir->f16 : element == TYPE_BF16 ? ir->i16 : ir->i32;
 }
@@ -25,9 +23,10 @@ static void wmma(builder *ir, const product *of, const value *a, const value *b,
     for (unsigned i = 0; i < columns / 2; i++) sum = ir_insert(ir, sum, sums[i], i);
     type overloads[] = {LLVMTypeOf(sum), LLVMTypeOf(rows)};
     if (LLVMTypeOf(sums[0]) == ir->i32) {
-        sum = zli_ir_intrinsic(ir, "llvm.amdgcn.wmma.i32.16x16x16.iu8", overloads, 2,
-                               VALUES(ir_bool(ir, is_signed(of->b_type)), lines,
-                                      ir_bool(ir, is_signed(of->a_type)), rows, sum, ir_bool(ir, false)));
+        sum =
+            zli_ir_intrinsic(ir, "llvm.amdgcn.wmma.i32.16x16x16.iu8", overloads, 2,
+                             VALUES(ir_bool(ir, type_is_signed(of->b_type)), lines,
+                                    ir_bool(ir, type_is_signed(of->a_type)), rows, sum, ir_bool(ir, false)));
     } else {
         const char *name = of->a_type == TYPE_F16 ? "llvm.amdgcn.wmma.f32.16x16x16.f16"
                                                   : "llvm.amdgcn.wmma.f32.16x16x16.bf16";
@@ -79,13 +78,13 @@ static void mfma_halves(builder *ir, const product *of, const value *a, const va
 }
 
 static value less_128(builder *ir, zli_type element, value bytes) {
-    return is_signed(element) ? bytes : ir_xor(ir, bytes, ir_i32(ir, 0x80808080));
+    return type_is_signed(element) ? bytes : ir_xor(ir, bytes, ir_i32(ir, 0x80808080));
 }
 
 // MFMA's bytes are signed. An unsigned one is a signed one plus 128, and the 128s are multiplied apart.
 static void mfma_bytes(builder *ir, const product *of, const value *a, const value *b, value *sums,
                        unsigned columns) {
-    bool a_is_biased = !is_signed(of->a_type), b_is_biased = !is_signed(of->b_type);
+    bool a_is_biased = !type_is_signed(of->a_type), b_is_biased = !type_is_signed(of->b_type);
     value rows[MFMA_STEPS], ones[MFMA_STEPS];
     for (unsigned i = 0; i < MFMA_STEPS; i++) {
         rows[i] = less_128(ir, of->a_type, a[i]);

@@ -76,8 +76,7 @@ static value counting_barrier(builder *ir, value call) {
     zli_amdgpu_barrier(ir);
     // LLVM turns the addition of a constant into one for the wave, of the count of its active lanes.
     cut parted = zli_cut_after(ir, LLVMGetPreviousInstruction(call));
-    ir_replace(LLVMGetBasicBlockTerminator(parted.before), NULL);
-    ir_move_to(ir, parted.before);
+    ir_reopen(ir, parted.before);
     block adds = zli_ir_block(ir);
     ir_branch(ir, ir_is_nonzero(ir, ir_argument(call, 3)), adds, parted.after);
     ir_move_to(ir, adds);

@@ -4,19 +4,14 @@
 #include "lower/ir.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 
-static bool is_dynamic(value instruction) {
-    if (!LLVMIsAAllocaInst(instruction)) return false;
-    return LLVMGetInstructionParent(instruction) != LLVMGetEntryBasicBlock(ir_function_of(instruction)) ||
-           !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0));
-}
-
 static value saved_address(builder *ir, type pointer) {
     return ir_from_pointer(ir, zli_ir_intrinsic(ir, "llvm.stacksave", TYPES(pointer), NO_VALUES), ir->i32);
 }
 
 static void mend_alloca(builder *ir, value variable) {
-    value last = ir_i32(ir, LLVMGetAlignment(variable) - 1);
-    value address = ir_and(ir, ir_add(ir, saved_address(ir, LLVMTypeOf(variable)), last), ir_not(ir, last));
+    int64_t last = LLVMGetAlignment(variable) - 1;
+    value address =
+        ir_and(ir, ir_add(ir, saved_address(ir, LLVMTypeOf(variable)), ir_i32(ir, last)), ir_i32(ir, ~last));
     LLVMReplaceAllUsesWith(variable, ir_to_pointer(ir, address, LLVMTypeOf(variable)));
     ir_move_after(ir, variable);
     zli_ir_assembly(ir, "", "v", false, ir->none, VALUES(variable)); // So that it is still made.
@@ -44,12 +39,10 @@ void zli_amdgpu_mend_stack(builder *ir, value function) {
     bool has_flat_scratch = (model >= 0x940 && model < 0x1000) || model >= 0x1100, moves = false;
     value *found = NULL;
     size_t count = 0;
-    EACH_BLOCK(b, function) {
-        EACH_INSTRUCTION(each, b) {
-            moves |= is_dynamic(each);
-            if (has_flat_scratch ? ir_calls(each, "llvm.stack") : is_dynamic(each))
-                APPEND(ir, found, count, each);
-        }
+    EACH_IN_FUNCTION(each, function) {
+        moves |= ir_grows_stack(each);
+        if (has_flat_scratch ? ir_calls(each, "llvm.stack") : ir_grows_stack(each))
+            APPEND(ir, found, count, each);
     }
     for (size_t i = 0; i < count; i++) {
         ir_move_before(ir, found[i]);
@@ -73,12 +66,12 @@ value zli_amdgpu_stack_used(builder *ir) {
 
 // Variables whose life starts later may share their place, so only the others are sure to take room.
 static uint64_t sure_bytes(builder *ir, value variable) {
-    if (!LLVMIsAAllocaInst(variable) || is_dynamic(variable)) return 0;
+    if (!LLVMIsAAllocaInst(variable) || ir_grows_stack(variable)) return 0;
     EACH_USE(use, variable)
         if (ir_calls(LLVMGetUser(use), "llvm.lifetime.start") &&
             LLVMGetInstructionParent(LLVMGetUser(use)) != LLVMGetInstructionParent(variable))
             return 0;
-    return LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), LLVMGetAllocatedType(variable));
+    return ir_bytes_of(ir, LLVMGetAllocatedType(variable));
 }
 
 void zli_amdgpu_settle_stack(builder *ir) {

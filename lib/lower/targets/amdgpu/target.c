@@ -5,7 +5,6 @@
 #include "lower/matrix/fuse.h"
 #include "lower/passes/passes.h"
 #include "lower/plan.h"
-#include "lower/target_math.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/link.h"
 #include "lower/targets/amdgpu/matrix.h"
@@ -97,20 +96,13 @@ static void prepare_function(builder *ir, value function) {
         zli_ir_attribute(ir, function, "amdgpu-lds-size", zli_format(ir, "%u", ir->entry.shared_bytes));
 }
 
-static bool has_variables(value function) {
-    EACH_BLOCK(b, function)
-        EACH_INSTRUCTION(each, b)
-            if (LLVMIsAAllocaInst(each)) return true;
-    return false;
-}
-
 static void optimize(builder *ir) {
     if (!ir->options.unoptimized) zli_optimize_for_gpu(ir);
     EACH_FUNCTION(each, ir->module) {
-        if (has_variables(each) && !ir->options.unoptimized)
+        if (ir_has_any(each, ir_is_alloca) && !ir->options.unoptimized)
             zli_run_function_passes(ir, each,
                                     "amdgpu-promote-alloca-to-vector,sroa,instcombine<no-verify-fixpoint>");
-        if (has_variables(each) && LLVMGetFunctionCallConv(each) == LLVMAMDGPUKERNELCallConv)
+        if (ir_has_any(each, ir_is_alloca) && LLVMGetFunctionCallConv(each) == LLVMAMDGPUKERNELCallConv)
             zli_ir_attribute(ir, each, "target-features", features(ir, false));
         zli_amdgpu_mend_stack(ir, each);
         if (!LLVMIsDeclaration(each))
@@ -154,6 +146,7 @@ const target zli_amdgpu_target = {
     .address_space =
         {[SPACE_GLOBAL] = 1, [SPACE_SHARED] = 3, [SPACE_CONST] = 4, [SPACE_LOCAL] = 5, [SPACE_PARAM] = 4},
     .scopes = {"wavefront", "workgroup", "agent", ""},
+    .math = &zli_amdgpu_math,
     .list = list,
     .find = find,
     .create_machine = create_machine,

@@ -80,7 +80,6 @@ bool zli_amdgpu_wants_brief_backend(builder *ir) {
     if (!ir->module) return false;
     size_t count = 0;
     EACH_FUNCTION(function, ir->module)
-        EACH_BLOCK(b, function)
-            EACH_INSTRUCTION(each, b) count++;
+        EACH_IN_FUNCTION(each, function) count++;
     return count > MOST_FOR_FULL_BACKEND;
 }

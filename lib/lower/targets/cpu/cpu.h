@@ -6,6 +6,8 @@
 #include "lower/runtime/schedule.h"
 #include "lower/target.h"
 
+extern const struct target_math zli_cpu_math;
+
 void zli_cpu_build_kernel(builder *ir, value body);
 /// Replaces the body with one that runs `ir->cpu_lanes` threads of a row at once, if that is possible and
 /// faster. Gives the one that remains. All of a block's threads must reach each of its barriers.

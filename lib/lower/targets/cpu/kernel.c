@@ -7,7 +7,7 @@
  * If the body was widened, a group of threads takes a thread's place in all this, and has a frame of its own:
  * then the stride is that frame's size. */
 #include "lower/analysis/waiting.h"
-#include "lower/function.h"
+#include "lower/failures.h"
 #include "lower/loop.h"
 #include "lower/passes/passes.h"
 #include "lower/passes/regions.h"
@@ -50,7 +50,7 @@ static value record_word(builder *ir, zli_record_word which, void *user) {
 static value keep(builder *ir, value x, void *user) {
     cutter *c = user;
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(ir->module);
-    uint64_t bytes = LLVMABISizeOfType(layout, LLVMTypeOf(x));
+    uint64_t bytes = ir_bytes_of(ir, LLVMTypeOf(x));
     if (!zli_recall(c->offsets, x))
         zli_remember(ir, c->offsets, x,
                      1 + add_to_frame(ir, c, bytes, LLVMABIAlignmentOfType(layout, LLVMTypeOf(x))));
@@ -69,19 +69,10 @@ static void publish_words(builder *ir, cutter *c) {
     }
 }
 
-static size_t find_variables(builder *ir, value function, value **variables) {
-    size_t count = 0;
-    EACH_BLOCK(b, function)
-        EACH_INSTRUCTION(each, b)
-            if (LLVMIsAAllocaInst(each)) APPEND(ir, *variables, count, each);
-    return count;
-}
-
 // Pointers to these outlive a step, so they must not come from its noalias parameter.
 static void move_to_frame(builder *ir, cutter *c, value variable) {
     uint64_t alignment = zli_min(LLVMGetAlignment(variable), 1024);
-    uint64_t bytes = zli_align(
-        LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), LLVMGetAllocatedType(variable)), alignment);
+    uint64_t bytes = zli_align(ir_bytes_of(ir, LLVMGetAllocatedType(variable)), alignment);
     ir_move_before(ir, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(c->step)));
     value frames = ir_load_constant(ir, ir->pointer, zli_ir_pointer(ir, POINTER_CPU_BLOCK),
                                     offsetof(zli_cpu_block, frames));
@@ -105,13 +96,14 @@ static cutter build_step(builder *ir, value body, const waiting *waits) {
     bool stops = waits->reason || waits->has_barriers;
     if (stops) zli_fix_stack(ir, c.step);
     value *variables = NULL;
-    size_t variable_count = find_variables(ir, c.step, &variables);
+    size_t variable_count = 0;
+    EACH_IN_FUNCTION(each, c.step)
+        if (LLVMIsAAllocaInst(each)) APPEND(ir, variables, variable_count, each);
     regions cut = zli_cut_regions(ir, c.step, &(frame){record_word, keep, &c, waits->reason});
     LLVMBuildRet(ir->at, cut.state);
     for (size_t i = 0; stops && i < variable_count; i++) move_to_frame(ir, &c, variables[i]);
     block entry = LLVMGetEntryBasicBlock(c.step);
-    ir_replace(LLVMGetBasicBlockTerminator(entry), NULL);
-    ir_move_to(ir, entry);
+    ir_reopen(ir, entry);
     value choice =
         LLVMBuildSwitch(ir->at, LLVMGetParam(c.step, STEP_REGION), cut.starts[0], (unsigned)cut.count);
     for (size_t i = 1; i < cut.count; i++) LLVMAddCase(choice, ir_i32(ir, (int64_t)i), cut.starts[i]);
@@ -134,8 +126,8 @@ static void run_thread(builder *ir, const driver *d, value region, value number)
         after = zli_ir_if(ir, ir_is_nonzero(ir, ir_load(ir, ir->i32, own_state)));
     value state = ir_call_function(ir, d->c->step, VALUES(ir->thread, region, d->frames, d->stride, number));
     if (d->leaves_early) ir_store(ir, state, own_state);
-    ir_store(ir, ir_or(ir, ir_load(ir, ir->i32, d->next), state),
-             d->next); // All who go on have the same state.
+    // All who go on have the same state.
+    ir_store(ir, ir_or(ir, ir_load(ir, ir->i32, d->next), state), d->next);
     if (after) zli_ir_end_if(ir, after);
 }
 
@@ -156,9 +148,10 @@ static void run_threads(builder *ir, const driver *d, value region) {
     for (int axis = 2; axis >= 0; axis--) {
         value size = steps_along(ir, axis);
         loops[axis] = ir_begin_loop(ir, (value[]){ir_i32(ir, 0)}, 1);
+        value id = ir_offset(ir, THREAD_FIELD(ir, id), ir_i32(ir, 4 * (int64_t)axis));
         ir_store(ir,
                  LLVMBuildNSWMul(ir->at, loops[axis].carried[0], ir_i32(ir, threads_in_step(ir, axis)), ""),
-                 ir_offset(ir, THREAD_FIELD(ir, id), ir_i32(ir, 4 * (int64_t)axis)));
+                 id);
         number =
             LLVMBuildNSWAdd(ir->at, LLVMBuildNSWMul(ir->at, number, size, ""), loops[axis].carried[0], "");
     }
@@ -220,11 +213,6 @@ static void run_scheduler(builder *ir, const cutter *c) {
     ir_move_to(ir, after);
 }
 
-static void promise(builder *ir, value load, const char *kind, int64_t bytes) {
-    LLVMSetMetadata(load, zli_ir_metadata_kind(ir, kind),
-                    LLVMMDNodeInContext(ir->context, (value[]){ir_i64(ir, bytes)}, 1));
-}
-
 // The promises let loads of arguments and sizes move out of the loops, past the kernel's own branches.
 static void start_thread(builder *ir, value entry) {
     value given = LLVMGetFirstParam(entry);
@@ -233,8 +221,9 @@ static void start_thread(builder *ir, value entry) {
     ir->thread = zli_ir_alloca(ir, LLVMArrayType2(ir->i64, sizeof(zli_cpu_thread) / 8));
     ir_store(ir, given, THREAD_FIELD(ir, block));
     value arguments = ir_load_constant(ir, ir->pointer, given, offsetof(zli_cpu_block, arguments));
-    if (ir->kernel->parameter_bytes) promise(ir, arguments, "dereferenceable", ir->kernel->parameter_bytes);
-    promise(ir, arguments, "align", 64);
+    if (ir->kernel->parameter_bytes)
+        zli_ir_annotate(ir, arguments, "dereferenceable", VALUES(ir_i64(ir, ir->kernel->parameter_bytes)));
+    zli_ir_annotate(ir, arguments, "align", VALUES(ir_i64(ir, 64)));
     ir_store(ir, arguments, THREAD_FIELD(ir, arguments));
     value shared = ir_load_constant(ir, ir->pointer, given, offsetof(zli_cpu_block, shared));
     ir_store(ir, shared, THREAD_FIELD(ir, shared));

@@ -1,6 +1,7 @@
 // Approximate functions for the CPU, as straight code with no calls, so that a loop over threads vectorises.
 #include "lower/instructions/floats.h"
 #include "lower/target_math.h"
+#include "lower/targets/cpu/cpu.h"
 
 #include <string.h>
 
@@ -27,7 +28,8 @@ static value exponential(builder *ir, value x, bool flushes) {
     value anchor = ir_real_as(x, 0x1.8p23); // Adding it leaves the nearest integer in the low bits.
     value anchored = ir_fadd(ir, x, anchor);
     value fraction = ir_fsub(ir, x, ir_fsub(ir, anchored, anchor));
-    value whole = ir_sub(ir, ir_as_int(ir, anchored), ir_as_int(ir, anchor));
+    value anchor_bits = ir_as_int(ir, anchor);
+    value whole = ir_sub(ir, ir_as_int(ir, anchored), anchor_bits);
     value half = ir_ashr(ir, whole, ir_i32(ir, 1));
     value result = polynomial(ir, fraction, series, TERMS);
     result = ir_fmul(ir, result, power_of_two(ir, half));

@@ -174,7 +174,7 @@ static shape evaluate(const widener *w, value instruction, const node *home) {
     if (!zli_recall(w->parts.varying, instruction)) return uniform;
     if (LLVMIsAPHINode(instruction)) return of_phi(w, instruction, home);
     if (LLVMIsAAllocaInst(instruction)) {
-        uint64_t bytes = bytes_of(w->ir, LLVMGetAllocatedType(instruction));
+        uint64_t bytes = ir_bytes_of(w->ir, LLVMGetAllocatedType(instruction));
         return stepping(instruction, SHAPE_EXACT, (int64_t)zli_align(bytes, LLVMGetAlignment(instruction)));
     }
     if (zli_primitive_of(instruction) == PRIMITIVE_ID && ir_constant_argument(instruction, 0) == ID_THREAD)

@@ -160,8 +160,7 @@ static void prepare_function(builder *ir, value function) {
 // Each thread runs alone here, and LLVM does not vectorise or unswitch around convergent calls.
 static void optimize(builder *ir) {
     EACH_FUNCTION(each, ir->module)
-        LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex,
-                                       LLVMGetEnumAttributeKindForName("convergent", strlen("convergent")));
+        LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex, ir_attribute_kind("convergent"));
     if (ir->options.unoptimized) return;
     if (ir->cpu_lanes) {
         zli_run_passes(ir, "globaldce,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
@@ -183,6 +182,7 @@ const target zli_cpu_target = {
     .triple = "x86_64-unknown-linux-gnu",
     .has_shared_window = true,
     .scopes = {"singlethread", "singlethread", "", ""},
+    .math = &zli_cpu_math,
     .list = list,
     .find = find,
     .create_machine = create_machine,

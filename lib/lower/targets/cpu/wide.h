@@ -56,16 +56,10 @@ static inline value made_of(const widener *w, value x) {
     value made = zli_recall_pointer(w->made, x);
     return made ? made : x;
 }
-static inline uint64_t bytes_of(builder *ir, type of) {
-    return LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), of);
-}
 static inline unsigned words_in_register(const builder *ir) { return ir->processor.model >= 4 ? 16 : 8; }
 /// A bit for each lane.
 static inline value ir_mask_bits(builder *ir, value mask) {
     return ir_zext(ir, ir_as_int(ir, mask), ir->i32);
-}
-static inline value ir_lowest_bit(builder *ir, value bits) {
-    return ir_call(ir, "llvm.cttz", VALUES(bits, ir_bool(ir, true)));
 }
 /// Unlike `and`, it hides what lanes that are switched off hold, which may be poison.
 static inline value ir_masked(builder *ir, value mask, value condition) {

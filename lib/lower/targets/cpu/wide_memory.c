@@ -18,7 +18,7 @@ static access describe(const widener *w, value instruction) {
                 stores ? LLVMGetOperand(instruction, 0) : NULL};
     a.of = LLVMTypeOf(stores ? a.stored : instruction);
     shape address = zli_lane_shape(w, a.pointer);
-    int64_t bytes = (int64_t)bytes_of(w->ir, a.of), most = ir_is_vector(a.of) ? 1 : MAX_SPACING;
+    int64_t bytes = (int64_t)ir_bytes_of(w->ir, a.of), most = ir_is_vector(a.of) ? 1 : MAX_SPACING;
     a.spacing = (unsigned)(address.step / bytes);
     a.may_be_in_row = address.certainty != SHAPE_ANY && address.step >= 0 && address.step % bytes == 0 &&
                       a.spacing <= most && (a.spacing || !stores || is_uniform(w, a.stored));
@@ -94,7 +94,7 @@ static value access_row(widener *w, const access *a, value first) {
 
 static bool has_instruction(const widener *w, const access *a) {
     bool is_present = !a->stored || w->ir->processor.model >= 4; // AVX2 gathers, but does not scatter.
-    return is_present && !ir_is_vector(a->of) && bytes_of(w->ir, a->of) >= 4;
+    return is_present && !ir_is_vector(a->of) && ir_bytes_of(w->ir, a->of) >= 4;
 }
 
 static value access_scattered(widener *w, const access *a) {
@@ -126,7 +126,8 @@ static value test_shape(widener *w, value x, value *holds, unsigned depth) {
     unsigned count = (unsigned)LLVMGetNumOperands(x);
     for (unsigned i = 0; i < count; i++) operands[i] = test_shape(w, LLVMGetOperand(x, i), holds, depth + 1);
     value last = LLVMGetOperand(x, count - 1);
-    if (LLVMTypeOf(last) != ir->pointer && bytes_of(ir, LLVMTypeOf(last)) < bytes_of(ir, LLVMTypeOf(x))) {
+    if (LLVMTypeOf(last) != ir->pointer &&
+        ir_bytes_of(ir, LLVMTypeOf(last)) < ir_bytes_of(ir, LLVMTypeOf(x))) {
         bool is_signed = LLVMIsASExtInst(x) || LLVMIsAGetElementPtrInst(x);
         value keeps =
             keeps_step_when_extended(w, operands[count - 1], zli_lane_shape(w, last).step, is_signed);
@@ -143,9 +144,8 @@ value zli_widen_access(widener *w, value instruction) {
     value holds = ir_bool(ir, true), first = test_shape(w, a.pointer, &holds, 0);
     block ways[] = {zli_ir_block(ir), zli_ir_block(ir)}, after = zli_ir_block(ir);
     value branch = LLVMBuildCondBr(ir->at, holds, ways[0], ways[1]), results[2];
-    value weights[] = {LLVMMDStringInContext(ir->context, "branch_weights", 14), ir_i32(ir, 15),
-                       ir_i32(ir, 1)};
-    LLVMSetMetadata(branch, zli_ir_metadata_kind(ir, "prof"), LLVMMDNodeInContext(ir->context, weights, 3));
+    value title = LLVMMDStringInContext(ir->context, "branch_weights", strlen("branch_weights"));
+    zli_ir_annotate(ir, branch, "prof", VALUES(title, ir_i32(ir, 15), ir_i32(ir, 1)));
     for (int i = 0; i < 2; i++) {
         ir_move_to(ir, ways[i]);
         results[i] = i ? access_scattered(w, &a) : access_row(w, &a, first);

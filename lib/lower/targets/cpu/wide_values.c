@@ -214,7 +214,7 @@ static bool fits_in_a_lane(builder *ir, type of) {
     bool is_plain = element == ir->i1 || element == ir->i8 || element == ir->i16 || element == ir->i32 ||
                     element == ir->i64 || element == ir->f16 || element == ir->f32 || element == ir->f64;
     return of == ir->pointer || of == ir->none ||
-           (is_plain && !(count & (count - 1)) && bytes_of(ir, of) <= MAX_VALUE_BYTES);
+           (is_plain && !(count & (count - 1)) && ir_bytes_of(ir, of) <= MAX_VALUE_BYTES);
 }
 
 static bool has_constant_index(value instruction) {

@@ -42,7 +42,7 @@ static void reset(layout *l, const node *at) {
     ir_store(ir, ir_bool(ir, false), l->places[at->index].reached);
     ir_store(ir, LLVMConstNull(mask_type(l->w)), l->places[at->index].mask);
     EACH_PHI(phi, at->block)
-    ir_store(ir, LLVMGetPoison(phi_type(l->w, phi)), zli_recall_pointer(l->variables, phi));
+        ir_store(ir, LLVMGetPoison(phi_type(l->w, phi)), zli_recall_pointer(l->variables, phi));
 }
 
 static void pass_values(layout *l, const node *from, const node *to, value mask) {
@@ -156,7 +156,7 @@ static layout plan_layout(widener *w) {
         l.places[i].reached = zli_ir_alloca(ir, ir->i1);
         l.places[i].mask = zli_ir_alloca(ir, mask_type(w));
         EACH_PHI(phi, at->block)
-        zli_remember(ir, l.variables, phi, (uintptr_t)zli_ir_alloca(ir, phi_type(w, phi)));
+            zli_remember(ir, l.variables, phi, (uintptr_t)zli_ir_alloca(ir, phi_type(w, phi)));
     }
     return l;
 }
@@ -187,9 +187,7 @@ static bool needs_own_thread(value instruction) {
     if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
         return LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
     if (LLVMIsAAllocaInst(instruction))
-        return LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(instruction)) ||
-               !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)) ||
-               LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)) != 1;
+        return ir_grows_stack(instruction) || LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)) != 1;
     if (!LLVMIsACallInst(instruction)) return LLVMIsAAtomicCmpXchgInst(instruction);
     primitive called = zli_primitive_of(instruction);
     if (called)
@@ -199,23 +197,19 @@ static bool needs_own_thread(value instruction) {
 
 static bool is_candidate(builder *ir, value body) {
     size_t count = 0;
-    EACH_BLOCK(b, body) {
-        EACH_INSTRUCTION(each, b) {
-            if (needs_own_thread(each)) return false;
-            count += LLVMGetFirstUse(each) || LLVMIsAStoreInst(each);
-        }
+    EACH_IN_FUNCTION(each, body) {
+        if (needs_own_thread(each)) return false;
+        count += LLVMGetFirstUse(each) || LLVMIsAStoreInst(each);
     }
     return count <= MAX_INSTRUCTIONS && ir->plan->local_bytes <= MAX_LOCAL_BYTES;
 }
 
 static void compute_lane_ids(builder *ir, value body) {
     ir->thread = LLVMGetFirstParam(body);
-    EACH_BLOCK(b, body) {
-        EACH_INSTRUCTION(each, b) {
-            if (zli_primitive_of(each) != PRIMITIVE_ID || ir_constant_argument(each, 0) != ID_LANE) continue;
-            ir_move_before(ir, each);
-            LLVMReplaceAllUsesWith(each, ir_and(ir, zli_ir_thread_in_block(ir), ir_i32(ir, 31)));
-        }
+    EACH_IN_FUNCTION(each, body) {
+        if (zli_primitive_of(each) != PRIMITIVE_ID || ir_constant_argument(each, 0) != ID_LANE) continue;
+        ir_move_before(ir, each);
+        LLVMReplaceAllUsesWith(each, ir_and(ir, zli_ir_thread_in_block(ir), ir_i32(ir, 31)));
     }
 }
 

@@ -2,6 +2,7 @@
 #include "lower/instructions/floats.h"
 #include "lower/instructions/lowerings.h"
 #include "lower/target_math.h"
+#include "lower/targets/nvptx/nvptx.h"
 
 #include <string.h>
 

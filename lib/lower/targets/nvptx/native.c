@@ -1,8 +1,7 @@
 // Warp, barrier, atomic and matrix instructions stay what they are, as inline assembly.
-#include "lower/targets/nvptx/native.h"
-
 #include "lower/function.h"
 #include "lower/ir.h"
+#include "lower/targets/nvptx/nvptx.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* NVIDIA GPUs: PTX again, by way of the shared lowering. Their threads wait for each other by themselves, so
  * nothing is analysed or cut. A zli_thread points to a copy of the arguments, which SROA dissolves. */
+#include "lower/target.h"
 #include "lower/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/plan.h"
-#include "lower/target_math.h"
-#include "lower/targets/nvptx/native.h"
+#include "lower/targets/nvptx/nvptx.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -188,6 +188,7 @@ const target zli_nvptx_target = {
     // Constants lie in the state, which is global memory.
     .address_space = {[SPACE_GLOBAL] = 1, [SPACE_SHARED] = 3, [SPACE_CONST] = 1, [SPACE_LOCAL] = 5},
     .scopes = {"block", "block", "device", ""},
+    .math = &zli_nvptx_math,
     .list = list,
     .find = find,
     .create_machine = create_machine,
