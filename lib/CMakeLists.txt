@@ -1,6 +1,6 @@
 # libzl.so is all the parts, with only the public names exported.
 include(CheckLinkerFlag)
-set(wanted support parser code lower exec jit source image)
+set(wanted support parser code cache lower exec jit source image)
 if(ZL_LAUNCH_ONLY)
   set(wanted support code exec)
 endif()

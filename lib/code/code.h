@@ -2,7 +2,7 @@
 #ifndef ZLI_CODE_H
 #define ZLI_CODE_H
 
-#include "code/abi.h"
+#include "abi/abi.h"
 #include "support/arena.h"
 #include "support/error.h"
 #include "zl/code.h"

@@ -1,7 +1,7 @@
 // Joins code from one module. The result is drafted from borrowed parts, and saving and opening it copies
 // them.
-#include "code/hash.h"
 #include "code/metadata.h"
+#include "support/hash.h"
 #include "support/map.h"
 
 #include <string.h>

@@ -217,6 +217,7 @@ typedef struct reader {
     const uint8_t *blob;
     size_t blob_bytes, blob_taken;
     const char *key; // Being read.
+    const char *unknown_need;
     bool out_of_memory;
 } reader;
 
@@ -255,13 +256,17 @@ static bool read_triple(const cJSON *item, uint32_t *to) {
     return true;
 }
 
-static bool read_needs(const cJSON *item, uint32_t *to) {
+// A need is how a later release says what a kernel cannot run without, so none is passed over.
+static bool read_needs(reader *in, const cJSON *item, uint32_t *to) {
     if (!cJSON_IsArray(item)) return false;
     for (const cJSON *each = item->child; each; each = each->next) {
         if (!cJSON_IsString(each)) return false;
         size_t i = 0;
         while (i < ZLI_COUNT(need_names) && strcmp(need_names[i], each->valuestring) != 0) i++;
-        if (i == ZLI_COUNT(need_names)) return false;
+        if (i == ZLI_COUNT(need_names)) {
+            in->unknown_need = each->valuestring;
+            return false;
+        }
         *to |= 1U << i;
     }
     return true;
@@ -302,7 +307,7 @@ static bool read_field(reader *in, const cJSON *item, const field *each, char *r
     case FIELD_TRIPLE: return read_triple(item, to);
     case FIELD_STRING: return read_string(in, item, to);
     case FIELD_STRING_OR_NULL: return cJSON_IsNull(item) || read_string(in, item, to);
-    case FIELD_NEEDS: return read_needs(item, to);
+    case FIELD_NEEDS: return read_needs(in, item, to);
     case FIELD_KERNEL_NAME: return true;
     case FIELD_BLOB: return read_blob(in, item, to, (uint64_t *)(record + each->length_offset));
     case FIELD_LIST: return read_list(in, item, each, record);
@@ -320,6 +325,16 @@ static bool read_record(reader *in, const cJSON *object, const field *fields, ch
     return true;
 }
 
+static zl_status explain(const reader *in, zl_error **error) {
+    if (in->out_of_memory) return zli_out_of_memory(error);
+    if (!in->unknown_need)
+        return zli_code_damaged(error, "\"%s\" is missing or wrong in its metadata", in->key);
+    zl_status status =
+        zli_fail(error, ZL_ERROR_CODE, "the saved code needs \"%.100s\", which zl %s does not know",
+                 in->unknown_need, zl_version());
+    return zli_hint(error, status, ZLI_UPDATE_ADVICE);
+}
+
 zl_status zli_metadata_read(zl_code *code, const char *json, size_t json_bytes, const uint8_t *blob,
                             size_t blob_bytes, zl_error **error) {
     errno = 0;
@@ -328,8 +343,7 @@ zl_status zli_metadata_read(zl_code *code, const char *json, size_t json_bytes, 
         return errno == ENOMEM ? zli_out_of_memory(error)
                                : zli_code_damaged(error, "its metadata is not JSON");
     reader in = {.arena = &code->arena, .blob = blob, .blob_bytes = blob_bytes, .key = "kernels"};
-    bool whole = read_record(&in, root, code_fields, (char *)code);
+    zl_status status = read_record(&in, root, code_fields, (char *)code) ? ZL_OK : explain(&in, error);
     cJSON_Delete(root);
-    if (in.out_of_memory) return zli_out_of_memory(error);
-    return whole ? ZL_OK : zli_code_damaged(error, "\"%s\" is missing or wrong in its metadata", in.key);
+    return status;
 }

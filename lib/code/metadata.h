@@ -4,6 +4,8 @@
 
 #include "code/code.h"
 
+#define ZLI_UPDATE_ADVICE "update zl, or make the code anew with this release"
+
 /// Appends to `json` and to `blob`. With no blob, the JSON is laid out for people to read.
 zl_status zli_metadata_write(const zl_code *code, zli_text *json, zli_text *blob, zl_error **error);
 /// Fills empty code with copies. Only the types and the bounds in the blob are checked.

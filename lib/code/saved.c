@@ -1,7 +1,7 @@
 // The .zlc file: a header, the JSON metadata, the blob, and a checksum of all three. See docs/saved-code.md.
-#include "code/hash.h"
 #include "code/metadata.h"
 #include "support/file.h"
+#include "support/hash.h"
 
 #include <string.h>
 
@@ -72,7 +72,7 @@ static zl_status read_header(const uint8_t *data, size_t size, header *start, zl
                      "the saved code has format %u and ABI %u, and zl %s knows only up to %d and %d",
                      start->format_version, start->abi_version, zl_version(), FORMAT_VERSION,
                      ZLI_ABI_VERSION),
-            "update zl, or make the code anew with this release");
+            ZLI_UPDATE_ADVICE);
     size_t checked_bytes = size - sizeof(zli_hash), body_bytes = checked_bytes - sizeof *start;
     if (start->json_bytes > body_bytes || start->blob_bytes > body_bytes - start->json_bytes)
         return zli_code_damaged(error, "it is cut short at %zu bytes", size);

@@ -1,8 +1,8 @@
 // Opening devices by name, sharing those that are open, and keeping them whole across fork.
 #include "exec/device.h"
 
-#include "code/hash.h"
 #include "exec/machine.h"
+#include "support/hash.h"
 #include "support/log.h"
 #include "support/memory.h"
 

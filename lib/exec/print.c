@@ -1,7 +1,7 @@
 // printf's host half: it empties the device's ring, and formats each record as C does in the "C" locale.
 #include "exec/device.h"
 
-#include "code/conversion.h"
+#include "abi/conversion.h"
 #include "support/log.h"
 #include "support/memory.h"
 

@@ -1,7 +1,7 @@
-// The public calls that show, clear and fill the disk cache.
+// Compiles a module's kernels into the disk cache, ahead of their first use.
 #include "zl/jit.h"
 
-#include "code/cache.h"
+#include "cache/cache.h"
 #include "jit/unit.h"
 #include "support/memory.h"
 #include "support/sized.h"
@@ -11,22 +11,6 @@
 #include <string.h>
 
 enum { MOST_HELPERS = 63, HELPER_STACK_BYTES = 8 << 20 };
-
-zl_status zl_cache_measure(zl_bytes **folder, zl_cache_info *info, zl_error **error) {
-    if (folder) *folder = NULL;
-    if (info) {
-        zl_cache_info whole = {.limit_bytes = zli_cache_limit()};
-        zl_status status = zli_cache_measure(&whole.entry_count, &whole.bytes, error);
-        if (!status) status = zli_write_facts(info, &whole, sizeof whole, error);
-        if (status) return status;
-    }
-    if (!folder) return ZL_OK;
-    zli_text path = {0};
-    zli_cache_folder(&path);
-    return zli_text_finish(&path, folder, error);
-}
-
-zl_status zl_cache_clear(zl_error **error) { return zli_cache_clear(error); }
 
 typedef struct filling {
     zli_unit unit;

@@ -1,6 +1,6 @@
 #include "jit/unit.h"
 
-#include "code/cache.h"
+#include "cache/cache.h"
 #include "lower/isolate.h"
 #include "support/environment.h"
 #include "support/log.h"
@@ -21,9 +21,7 @@ zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_
                                    .isolated = options->isolated,
                                    .time_limit_milliseconds = options->time_limit_milliseconds,
                                    .memory_limit_bytes = options->memory_limit_bytes}};
-    zli_text folder = {0};
-    unit->cached = cached && zli_cache_folder(&folder) && zli_unit_key(module, &unit->options, &unit->key);
-    zli_text_free(&folder);
+    unit->cached = cached && zli_cache_is_on() && zli_unit_key(module, &unit->options, &unit->key);
     return zli_describe(module, &unit->description, error);
 }
 

@@ -2,8 +2,8 @@
 #ifndef ZLI_UNIT_H
 #define ZLI_UNIT_H
 
-#include "code/hash.h"
 #include "lower/lower.h"
+#include "support/hash.h"
 
 typedef struct zli_unit {
     zl_module *module;

@@ -1,7 +1,7 @@
 // The public calls: chooses a compiler, asks the cache, compiles, and keeps the result.
 #include "source/source.h"
 
-#include "code/cache.h"
+#include "cache/cache.h"
 #include "support/file.h"
 #include "support/log.h"
 #include "support/memory.h"

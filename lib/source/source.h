@@ -2,9 +2,9 @@
 #ifndef ZLI_SOURCE_H
 #define ZLI_SOURCE_H
 
-#include "code/hash.h"
 #include "support/arena.h"
 #include "support/error.h"
+#include "support/hash.h"
 #include "support/vector.h"
 #include "zl/source.h"
 

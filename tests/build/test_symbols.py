@@ -7,17 +7,11 @@ import pytest
 from programs import BUILD, SAXPY, SOURCE, run, setting
 
 HEADERS = sorted((SOURCE / "include/zl").glob("*.h"))
-# Each part, with the parts and the prefixes of outside symbols that it may use beside the C library.
-ALLOWED = {
-    "support": ([], ("__cxa_demangle",)),
-    "parser": (["support"], ()),
-    "code": (["support"], ("cJSON_",)),
-    "lower": (["support", "parser", "code"], ("LLVM", "cJSON_")),
-    "exec": (["support", "code"], ()),
-    "jit": (["support", "parser", "code", "lower", "exec"], ()),
-    "source": (["support", "code"], ()),
-    "image": (["support", "parser"], ("LZ4_", "ZSTD_")),
-}
+
+
+ROWS = re.findall(r"^\| `lib/(\w+)/` \|.*\| (.*) \|$", (SOURCE / "docs/architecture.md").read_text(), re.M)
+USES = {folder: uses.split(", ") for folder, uses in ROWS}
+PARTS = sorted(path.parent.name for path in SOURCE.glob("lib/*/CMakeLists.txt"))
 
 
 def symbols(*arguments):
@@ -48,19 +42,33 @@ def test_exactly_the_declared_functions_are_exported_with_a_version():
     assert {name.split("@")[0] for name in functions} == declared
 
 
-def test_every_part_has_a_rule():
-    assert {path.parent.name for path in SOURCE.glob("lib/*/CMakeLists.txt")} == set(ALLOWED)
+def test_every_folder_has_a_row():
+    assert {path.name for path in (SOURCE / "lib").iterdir() if path.is_dir()} == set(USES)
 
 
-@pytest.mark.parametrize("part", ALLOWED)
+@pytest.mark.parametrize("folder", [f"lib/{name}" for name in USES] + ["cli", "compat", "include"])
+def test_a_folder_includes_only_what_it_may(folder):
+    name = folder.removeprefix("lib/")
+    forbidden = (set(USES) | {"..", "lib"}) - {name, *USES.get(name, [])}
+    included = {
+        (path.name, header)
+        for path in (SOURCE / folder).rglob("*.[ch]")
+        for header in re.findall(r'^#include ["<](.*)[">]', path.read_text(), re.M)
+    }
+    assert included
+    assert sorted(each for each in included if each[1].split("/")[0] in forbidden) == []
+
+
+@pytest.mark.parametrize("part", PARTS)
 def test_a_part_needs_only_what_it_may(part, c_library):
-    parts, prefixes = ALLOWED[part]
+    """An outside library's name in the table is the prefix of its symbols."""
     needed = symbols("--undefined-only", BUILD / f"libzl-{part}.a") - c_library
-    needed = needed.difference(*map(defined, [part, *parts]))
+    needed = needed.difference(*(defined(each) for each in [part, *USES[part]] if each in PARTS))
+    prefixes = ("__cxa_demangle", *(each for each in USES[part] if each not in USES))
     assert sorted(name for name in needed if not name.startswith(prefixes)) == []
 
 
-@pytest.mark.parametrize("part", ALLOWED)
+@pytest.mark.parametrize("part", PARTS)
 def test_a_static_link_cannot_clash(part):
     assert sorted(name for name in defined(part) if not name.startswith(("zl_", "zli_"))) == []
 

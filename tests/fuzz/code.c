@@ -1,7 +1,7 @@
 /* libFuzzer's entry for saved code, which is also what a cache entry holds. The sizes and the checksum are
  * put right first, so that a change reaches the readers behind them. What opens is saved again, merged, and
  * loaded on the CPU, but never run. tests/embed/kept/ has seeds. */
-#include "code/hash.h"
+#include "support/hash.h"
 #include "zl/launch.h"
 
 #include <stdlib.h>

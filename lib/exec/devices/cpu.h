@@ -4,8 +4,6 @@
 
 #include "exec/device.h"
 
-enum { ZLI_CPU_SHARED_BYTES = 256 << 10 }; // More than any NVIDIA GPU gives a block.
-
 typedef struct zli_queue { // A stream's tasks. It outlives the stream until they are done.
     struct zli_queue *next_busy;
     struct zli_task *first, *last;

@@ -103,10 +103,11 @@ void zli_cpu_product(char name[49]) {
     snprintf(name, 49, "%.*s", length ? length : 48, length ? brand : "x86-64");
 }
 
-// Of the objects that can run, the one that uses the most features is best.
+// Of the objects that can run, the one that uses the most features is best. A later release may name a
+// feature that this one cannot test for.
 unsigned zli_cpu_rank(const zl_device *device, const zli_object *object, zli_text *lacking) {
     (void)device;
-    if (strncmp(object->target, "cpu", 3) != 0) return 0;
+    if (strcmp(object->target, "cpu") != 0) return 0;
     pthread_once(&asked, ask);
     unsigned rank = 1;
     for (const char *at = object->features; at && (at = strchr(at, '+'));) {
@@ -114,9 +115,8 @@ unsigned zli_cpu_rank(const zl_device *device, const zli_object *object, zli_tex
         while (i < ZLI_COUNT(features) &&
                (strlen(features[i].name) != length || memcmp(features[i].name, at, length) != 0))
             i++;
-        if (i == ZLI_COUNT(features)) continue;
-        if (!(present >> i & 1)) {
-            if (lacking) zli_text_format(lacking, " with %s", features[i].name);
+        if (i == ZLI_COUNT(features) || !(present >> i & 1)) {
+            if (lacking) zli_text_format(lacking, " with %.*s", (int)zli_min(length, 100), at);
             return 0;
         }
         rank++;

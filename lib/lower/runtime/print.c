@@ -1,5 +1,5 @@
 // printf's device half: it copies the format and the arguments into the ring, and the host formats them.
-#include "code/conversion.h"
+#include "abi/conversion.h"
 #include "report.h"
 
 typedef struct record {

@@ -6,7 +6,7 @@
 #ifndef ZLI_RUNTIME_H
 #define ZLI_RUNTIME_H
 
-#include "code/abi.h"
+#include "abi/abi.h"
 
 #include <stdbool.h>
 #include <stddef.h>

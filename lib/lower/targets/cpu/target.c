@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MAX_SHARED_BYTES = 256 << 10, SPILL_BYTES = 64 << 10 };
+enum { SPILL_BYTES = 64 << 10 };
 
 #define LEVEL_2 "+cx16,+popcnt,+sse3,+sse4.1,+sse4.2,+ssse3"
 #define LEVEL_3 LEVEL_2 ",+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe"
@@ -51,7 +51,7 @@ static bool find(const char *name, processor *found) {
         snprintf(found->name, sizeof found->name, "cpu");
         found->model = i ? i + 1 : host_level();
         found->wave_size = 1;
-        found->max_shared_bytes = MAX_SHARED_BYTES;
+        found->max_shared_bytes = ZLI_CPU_SHARED_BYTES;
         return true;
     }
     return false;

@@ -1,12 +1,14 @@
 /* An entry is a file named by its key, with a hash of the key and the contents at its end. Reading takes no
  * lock. The file `usage` holds an upper bound of the bytes in use, so that the folder is listed only when it
  * may be full; writers lock it, and the system unlocks it if one dies. */
-#include "code/cache.h"
+#include "cache/cache.h"
 
 #include "support/file.h"
 #include "support/log.h"
 #include "support/memory.h"
+#include "support/sized.h"
 #include "support/vector.h"
+#include "zl/jit.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,7 +27,8 @@ static const char *setting(const char *name) {
     return value && *value ? value : NULL;
 }
 
-bool zli_cache_folder(zli_text *folder) {
+// Appends its path. False if the cache is off.
+static bool find_folder(zli_text *folder) {
     const char *chosen = setting("ZL_CACHE_DIR"), *caches = setting("XDG_CACHE_HOME"),
                *home = setting("HOME");
     if (chosen ? strcmp(chosen, "off") == 0 : !caches && !home) return false;
@@ -36,7 +39,14 @@ bool zli_cache_folder(zli_text *folder) {
     return true;
 }
 
-uint64_t zli_cache_limit(void) {
+bool zli_cache_is_on(void) {
+    zli_text folder = {0};
+    bool is_on = find_folder(&folder);
+    zli_text_free(&folder);
+    return is_on;
+}
+
+static uint64_t limit_bytes(void) {
     static const char units[] = "KkMmGgTt";
     const char *chosen = setting("ZL_CACHE_SIZE");
     if (!chosen) return 1 << 30;
@@ -66,7 +76,7 @@ static bool unseal(zli_hash key, zli_text *contents) {
 
 bool zli_cache_get(zli_hash key, zli_text *contents) {
     zli_text path = {0};
-    bool found = zli_cache_folder(&path) && add_entry_name(&path, key) &&
+    bool found = find_folder(&path) && add_entry_name(&path, key) &&
                  !zli_file_read(path.data, (size_t)4 << 30, contents, NULL);
     bool whole = found && unseal(key, contents);
     if (found && !whole) zli_log(ZL_LOG_WARNING, "%s is damaged, and will be made anew", path.data);
@@ -168,7 +178,7 @@ static int open_usage(const zli_text *folder) {
 
 // Counts the entry before it is written, so that a crash can only make the figure too high.
 static zl_status make_room(const zli_text *folder, int usage, uint64_t bytes, zl_error **error) {
-    uint64_t limit = zli_cache_limit(), used = 0, entry_count;
+    uint64_t limit = limit_bytes(), used = 0, entry_count;
     if (bytes > limit)
         return zli_fail(error, ZL_ERROR_LIMIT, "it has %" PRIu64 " bytes, and the limit is %" PRIu64, bytes,
                         limit);
@@ -196,7 +206,7 @@ static zl_status put(zli_text *folder, zli_hash key, const zli_text *sealed, zl_
 
 void zli_cache_put(zli_hash key, const void *data, size_t size) {
     zli_text folder = {0}, sealed = {0};
-    if (!zli_cache_folder(&folder)) return;
+    if (!find_folder(&folder)) return;
     zli_hash seal = key;
     zli_hash_add(&seal, data, size);
     zli_text_append(&sealed, data, size);
@@ -212,25 +222,35 @@ void zli_cache_put(zli_hash key, const void *data, size_t size) {
 static zl_status shrink_cache(uint64_t kept_bytes, uint64_t *entry_count, uint64_t *bytes, zl_error **error) {
     zli_text folder = {0};
     *entry_count = *bytes = 0;
-    if (!zli_cache_folder(&folder)) return ZL_OK;
+    if (!find_folder(&folder)) return ZL_OK;
     zl_status status =
         folder.failed ? zli_out_of_memory(error) : shrink(folder.data, kept_bytes, entry_count, bytes, error);
     zli_text_free(&folder);
     return status;
 }
 
-zl_status zli_cache_measure(uint64_t *entry_count, uint64_t *bytes, zl_error **error) {
-    return shrink_cache(UINT64_MAX, entry_count, bytes, error);
+zl_status zl_cache_measure(zl_bytes **folder, zl_cache_info *info, zl_error **error) {
+    if (folder) *folder = NULL;
+    if (info) {
+        zl_cache_info whole = {.limit_bytes = limit_bytes()};
+        zl_status status = shrink_cache(UINT64_MAX, &whole.entry_count, &whole.bytes, error);
+        if (!status) status = zli_write_facts(info, &whole, sizeof whole, error);
+        if (status) return status;
+    }
+    if (!folder) return ZL_OK;
+    zli_text path = {0};
+    find_folder(&path);
+    return zli_text_finish(&path, folder, error);
 }
 
-zl_status zli_cache_clear(zl_error **error) {
+zl_status zl_cache_clear(zl_error **error) {
     uint64_t entry_count, bytes;
     return shrink_cache(0, &entry_count, &bytes, error);
 }
 
 zl_status zli_cache_check_writable(zl_error **error) {
     zli_text folder = {0};
-    if (!zli_cache_folder(&folder))
+    if (!find_folder(&folder))
         return zli_hint(error, zli_fail(error, ZL_ERROR_ARGUMENT, "the cache is off"),
                         "set ZL_CACHE_DIR to a folder");
     int usage = open_usage(&folder);

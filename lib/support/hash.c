@@ -1,4 +1,4 @@
-#include "code/hash.h"
+#include "support/hash.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-// Reads one conversion of a printf format. The device and the host both use it, so they agree on the
-// arguments.
+/* Reads one conversion of a printf format. Saved kernels hold a copy of this, by which they lay out their
+ * records, so it must never come to see other arguments in a format. */
 #ifndef ZLI_CONVERSION_H
 #define ZLI_CONVERSION_H
 

@@ -1,7 +1,8 @@
 // The disk cache's store: its limit, damage, other processes, and folders that cannot be used.
 #include "exec/harness.h"
 
-#include "code/cache.h"
+#include "cache/cache.h"
+#include "zl/jit.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -14,7 +15,7 @@ static int empty_cache(void **state) {
     (void)state;
     setenv("ZL_CACHE_DIR", FOLDER, 1);
     setenv("ZL_CACHE_SIZE", "16k", 1);
-    return (int)zli_cache_clear(NULL);
+    return (int)zl_cache_clear(NULL);
 }
 
 static const char *path_of(uint8_t number) {
@@ -39,9 +40,9 @@ static bool has(uint8_t number) {
 }
 
 static uint64_t bytes_in_use(void) {
-    uint64_t entry_count, bytes;
-    OK(zli_cache_measure(&entry_count, &bytes, &error));
-    return bytes;
+    zl_cache_info info = {.size = sizeof info};
+    OK(zl_cache_measure(NULL, &info, &error));
+    return info.bytes;
 }
 
 static void drops_what_was_used_longest_ago(void **state) {
@@ -69,7 +70,7 @@ static void clears_only_its_own_files(void **state) {
     (void)state;
     put(1);
     close(creat(FOLDER "/notes.txt", 0600));
-    OK(zli_cache_clear(&error));
+    OK(zl_cache_clear(&error));
     assert_int_equal(bytes_in_use(), 0);
     assert_int_equal(remove(FOLDER "/notes.txt"), 0);
 }

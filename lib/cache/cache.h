@@ -4,19 +4,15 @@
 #ifndef ZLI_CACHE_H
 #define ZLI_CACHE_H
 
-#include "code/hash.h"
 #include "support/error.h"
+#include "support/hash.h"
 
 /// Fills empty `contents`, which the caller frees after a miss too. False if the entry is absent or damaged.
 bool zli_cache_get(zli_hash key, zli_text *contents);
 /// Makes room by removing the entries that were used longest ago.
 void zli_cache_put(zli_hash key, const void *data, size_t size);
 
-/// Appends the folder's path. False if the cache is off.
-bool zli_cache_folder(zli_text *folder);
-uint64_t zli_cache_limit(void);
-zl_status zli_cache_measure(uint64_t *entry_count, uint64_t *bytes, zl_error **error);
-zl_status zli_cache_clear(zl_error **error);
+bool zli_cache_is_on(void);
 /// Makes the folder, and says why if entries cannot be written there.
 zl_status zli_cache_check_writable(zl_error **error);
 

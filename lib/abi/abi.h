@@ -117,6 +117,8 @@ typedef struct zli_cpu_block {
     uint32_t launch_number; // %gridid
 } zli_cpu_block;
 
+enum { ZLI_CPU_SHARED_BYTES = 256 << 10 }; // For a block. More than any NVIDIA GPU gives.
+
 /// Its symbol is this and then its name, so that a kernel may be called memcpy.
 #define ZLI_CPU_SYMBOL_PREFIX "kernel."
 typedef void (*zli_cpu_kernel)(const zli_cpu_block *block);

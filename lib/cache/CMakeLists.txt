@@ -1,0 +1,1 @@
+zl_add_part(cache USES support)
