@@ -71,3 +71,11 @@ def test_the_order_of_arguments_cannot_change_the_ir():
         for offset in unordered_calls(code, emitting)
     ]
     assert places == []
+
+
+def test_the_page_on_saved_code_names_every_key_and_need():
+    text = (SOURCE / "lib/code/metadata.c").read_text()
+    tables = text[text.index("#define RECORD") : text.index("typedef struct writer")]
+    names = set(re.findall(r'"(\w+)"', tables))
+    assert {"slow_path", "grid_sync"} <= names
+    assert names - set(re.findall(r"`(\w+)`", (SOURCE / "docs/saved-code.md").read_text())) == set()

@@ -1,8 +1,8 @@
 // Saving, opening and merging code, whole and damaged.
 #include "exec/harness.h"
 
-#include "code/hash.h"
 #include "code/metadata.h"
+#include "support/hash.h"
 
 enum { HEADER_BYTES = 32, JSON_BYTES_OFFSET = 16 };
 
@@ -105,20 +105,37 @@ static void survives_damage_under_a_good_checksum(void **state) {
     assert_in_range(opened_count, 50, 2500);
 }
 
-static void has_wrong_metadata(void **state) {
-    const char *const *row = *state;
+static zl_status open_edited(const char *old, const char *new) {
     zl_bytes *saved = save(&sample);
-    const char *data = zl_bytes_data(saved), *at = strstr(data + HEADER_BYTES, row[0]);
+    const char *data = zl_bytes_data(saved), *at = strstr(data + HEADER_BYTES, old);
     assert_non_null(at);
-    const char *rest = at + strlen(row[0]);
+    const char *rest = at + strlen(old);
     zli_text changed = {0};
     zli_text_append(&changed, data, (size_t)(at - data));
-    zli_text_add(&changed, row[1]);
+    zli_text_add(&changed, new);
     zli_text_append(&changed, rest, zl_bytes_size(saved) - (size_t)(rest - data));
-    *(uint64_t *)(changed.data + JSON_BYTES_OFFSET) += strlen(row[1]) - strlen(row[0]);
-    REFUSED(open_copy(changed.data, changed.size, true), ZL_ERROR_CODE, row[2]);
+    *(uint64_t *)(changed.data + JSON_BYTES_OFFSET) += strlen(new) - strlen(old);
+    zl_status status = open_copy(changed.data, changed.size, true);
     zli_text_free(&changed);
     zl_bytes_free(saved);
+    return status;
+}
+
+static void has_wrong_metadata(void **state) {
+    const char *const *row = *state;
+    REFUSED(open_edited(row[0], row[1]), ZL_ERROR_CODE, row[2]);
+}
+
+static void passes_over_keys_of_a_later_release(void **state) {
+    (void)state;
+    static const char *const keys[] = {
+        "\"ptx_version\"", "\"max_threads\"", "\"is_array\"", "\"is_managed\"",
+        "\"shift\"",       "\"wave_size\"",   "\"slow_path\""}; // One of each record.
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        char longer[64];
+        snprintf(longer, sizeof longer, "\"later\":[{\"name\":1}],%s", keys[i]);
+        OK(open_edited(keys[i], longer));
+    }
 }
 
 static void merges_kernels_by_name(void **state) {
@@ -160,8 +177,10 @@ static const struct CMUnitTest tests[] = {
     WRONG("\"offset\":264", "\"offset\":0", "fixup 0"),
     WRONG("\"shift\":0", "\"shift\":64", "fixup 0"),
     WRONG("\"offset\":3,", "\"offset\":4,", "\"data\""),
-    WRONG("\"heap\"", "\"textures\"", "\"needs\""),
+    WRONG("\"heap\"", "\"textures\"", "needs \"textures\", which zl"),
+    WRONG("\"heap\"", "7", "\"needs\" is missing or wrong"),
     WRONG("\"state_alignment\":256", "\"state_alignment\":384", "alignment of its state"),
+    cmocka_unit_test(passes_over_keys_of_a_later_release),
     cmocka_unit_test(merges_kernels_by_name),
 };
 int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }

@@ -11,9 +11,11 @@ if(ZL_LLD)
   endforeach()
 endif()
 
-add_test(NAME embed_kept_gfx1100 COMMAND test_embed_kept)
-set_tests_properties(embed_kept_gfx1100 PROPERTIES LABELS sanitized ENVIRONMENT
-                     "ZL_DEVICE=hip;ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>;ZL_SIM_ARCH=gfx1100")
+foreach(chip gfx1100 gfx942)
+  add_test(NAME embed_kept_${chip} COMMAND test_embed_kept)
+  set_tests_properties(embed_kept_${chip} PROPERTIES LABELS sanitized ENVIRONMENT
+                       "ZL_DEVICE=hip;ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>;ZL_SIM_ARCH=${chip}")
+endforeach()
 
 zl_add_test(embed_unload SOURCES test_unload.c LIBRARIES ${CMAKE_DL_LIBS})
 target_include_directories(test_embed_unload PRIVATE "${PROJECT_SOURCE_DIR}/include")

@@ -72,6 +72,8 @@ static void refuses_features_that_the_cpu_lacks(void **state) {
     cpu_object(code)->features = "+sse3,-avx,+xop,+avx512f"; // No processor has both of the last two.
     REFUSED(zl_program_load(device, code, &program, &error), ZL_ERROR_TARGET,
             __builtin_cpu_supports("xop") ? " with avx512f" : " with xop");
+    cpu_object(code)->features = "+sse3,+avx1024";
+    REFUSED(zl_program_load(device, code, &program, &error), ZL_ERROR_TARGET, " with avx1024");
     zl_code_free(code);
 }
 
