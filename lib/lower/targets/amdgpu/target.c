@@ -14,6 +14,9 @@
 #include <string.h>
 
 enum { CODE_OBJECT_VERSION = 500, STACK_MARGIN_BYTES = 512 };
+enum {
+    MOST_WAVE_SCRATCH_BYTES = 8191 * 1024
+}; // What AMD's runtime gives before gfx12. LLVM allows a bit more.
 
 static const struct {
     const char *name;
@@ -79,6 +82,7 @@ static void build_kernel(builder *ir, value body) {
     value entry = zli_declare_entry(ir, ir->target->address_space[SPACE_PARAM], "byref");
     LLVMSetFunctionCallConv(entry, LLVMAMDGPUKERNELCallConv);
     LLVMSetVisibility(entry, LLVMProtectedVisibility);
+    zli_ir_attribute(ir, entry, "norecurse", NULL);
     describe_launch(ir, entry);
     ir_begin(ir, entry);
     value arguments = ir_call_plain(ir, "llvm.amdgcn.kernarg.segment.ptr", NO_VALUES);
@@ -112,7 +116,8 @@ static void optimize(builder *ir) {
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
     zli_amdgpu_settle_stack(ir);
-    zli_run_passes(ir, "amdgpu-attributor");
+    // A call that may recurse makes the stack dynamic, and HIP 5.7 and 6.2 cut such a stack to 16 KiB.
+    zli_run_passes(ir, "rpo-function-attrs,amdgpu-attributor");
 }
 
 static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
@@ -124,6 +129,10 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
         if (used.shared_bytes != entry->shared_bytes && ir->kernel)
             zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM gave %s %u bytes of shared memory in place of %u", name,
                        used.shared_bytes, entry->shared_bytes);
+        unsigned most = MOST_WAVE_SCRATCH_BYTES / ir->processor.wave_size;
+        if (ir->processor.model < 0x1200 && used.local_bytes > most)
+            zli_refuse(ir, ZL_ERROR_LIMIT, "%s needs %u bytes of local memory, and %s has %u", name,
+                       used.local_bytes, ir->processor.name, most);
         entry->shared_bytes = used.shared_bytes;
         // The check for overflow is made with a new frame already in place.
         entry->local_bytes = used.local_bytes + (entry->needs & ZLI_NEEDS_STACK ? STACK_MARGIN_BYTES : 0);
