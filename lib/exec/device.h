@@ -20,12 +20,15 @@ struct zl_stream {
     void *native;
     bool borrowed;         // The device's own stream, or the host's.
     zli_suspects suspects; // Since its last wait.
+    atomic_uint sharers;   // The handle and the events that keep it alive, less one.
 };
 
 struct zl_event {
     zl_device *device;
     zli_suspects suspects;     // Those of its stream, when it was recorded.
     atomic_bool in_own_stream; // It was recorded in the device's own stream.
+    // HIP 5.7 and 6.2 read the stream of an event's last record at each wait, even if it was destroyed.
+    _Atomic(zl_stream *) stream;
     void *native;
     bool untimed;
     atomic_bool recorded;
@@ -143,6 +146,9 @@ zl_device *zli_device_search(bool (*visit)(zl_device *device, void *context), vo
 unsigned zli_fork_depth(void);
 /// ZL_ERROR_ARGUMENT, saying that `what` is NULL.
 zl_status zli_null(const char *what, zl_error **error);
+
+/// Frees an event that does not keep its device alive.
+void zli_event_destroy(zl_event *event);
 
 /// Enters an allocation, which then keeps the device alive.
 zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error **error);

@@ -254,8 +254,28 @@ zl_status zli_services_launch(zl_stream *stream, const zli_launch *launch, zl_er
     return status;
 }
 
+void zli_services_leave(zl_stream *stream) {
+    zl_device *device = stream->device;
+    pthread_mutex_lock(&device->services.lock);
+    zl_event *done = device->services.grid_sync_done;
+    if (done && done->stream == stream) {
+        device->backend->event_wait(done, NULL, NULL); // A device that cannot says so again at the next wait.
+        done->recorded = false;
+    }
+    pthread_mutex_unlock(&device->services.lock);
+}
+
+/* A kernel in another stream may have rung while its news are still in the GPU's L2 cache, which most of
+ * AMD's chips write back only at the end of some work. So a fill, with its wait, comes before the reading. */
+static zl_status write_back(zl_device *device, zl_error **error) {
+    if (device->info.kind != ZL_DEVICE_HIP) return ZL_OK;
+    uint32_t *unused = &device->services.runtime->report.padding;
+    return zli_transfer(device, unused, NULL, sizeof *unused, error);
+}
+
 static zl_status collect(zl_device *device, zl_error **error) {
-    zl_status status = zli_print_collect(device, error);
+    zl_status status = write_back(device, error);
+    if (!status) status = zli_print_collect(device, error);
     pthread_mutex_lock(&device->services.lock);
     if (!status) status = zli_failure_collect(device, error);
     pthread_mutex_unlock(&device->services.lock);
@@ -303,9 +323,8 @@ void zli_services_close(zl_device *device) {
     for (size_t i = 0; i < ZLI_COUNT(parts); i++)
         if (parts[i]) backend->release(device, ZL_MEMORY_DEVICE, parts[i]);
     if (services->doorbell) backend->release(device, ZL_MEMORY_PINNED, (void *)services->doorbell);
-    if (services->grid_sync_done) backend->event_free(services->grid_sync_done);
+    if (services->grid_sync_done) zli_event_destroy(services->grid_sync_done);
     if (services->stream) backend->stream_free(services->stream);
-    free(services->grid_sync_done);
     free(services->stream);
     zli_ranges_free(&services->checked);
 }

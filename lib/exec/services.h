@@ -69,6 +69,8 @@ zl_status zli_services_provide(zl_device *device, const struct zli_variant *vari
                                zl_error **error);
 /// Launches a kernel that looks up allocations or synchronises its grid, or any cooperative one.
 zl_status zli_services_launch(zl_stream *stream, const struct zli_launch *launch, zl_error **error);
+/// Ends zl's own use of a stream that the host may now destroy.
+void zli_services_leave(zl_stream *stream);
 /// After a wait: hands on the output, and keeps a kernel's failure for zli_failure_report.
 zl_status zli_services_collect(zl_device *device, zl_error **error);
 

@@ -40,11 +40,17 @@ void *zl_stream_native(const zl_stream *stream) {
     return stream && stream->device->info.kind != ZL_DEVICE_CPU ? stream->native : NULL;
 }
 
+static void let_go(zl_stream *stream) {
+    if (!stream || stream->sharers-- != 0) return;
+    if (!stream->borrowed) stream->device->backend->stream_free(stream);
+    free(stream);
+}
+
 void zl_stream_free(zl_stream *stream) {
     if (!stream || stream == &stream->device->stream) return;
     zl_device *device = stream->device;
-    if (!stream->borrowed) device->backend->stream_free(stream);
-    free(stream);
+    if (stream->borrowed && zl_stream_native(stream)) zli_services_leave(stream);
+    let_go(stream);
     zl_device_free(device);
 }
 
@@ -122,6 +128,8 @@ zl_status zl_event_record(zl_event *event, zl_stream *stream, zl_error **error) 
     event->suspects.last = stream->suspects.last;
     event->in_own_stream = stream == &device->stream;
     event->recorded = true;
+    stream->sharers++;
+    let_go(atomic_exchange(&event->stream, stream));
     return ZL_OK;
 }
 
@@ -159,10 +167,15 @@ zl_status zl_event_elapsed(zl_event *start, zl_event *end, double *milliseconds,
     return status ? status : start->device->backend->event_elapsed(start, end, milliseconds, error);
 }
 
+void zli_event_destroy(zl_event *event) {
+    event->device->backend->event_free(event);
+    let_go(event->stream);
+    free(event);
+}
+
 void zl_event_free(zl_event *event) {
     if (!event) return;
     zl_device *device = event->device;
-    device->backend->event_free(event);
-    free(event);
+    zli_event_destroy(event);
     zl_device_free(device);
 }

@@ -18,6 +18,17 @@ target_compile_options(test_exec_heap PRIVATE -Wno-unknown-pragmas)
 zl_add_device_test(launch zl::zl)
 zl_add_device_test(services zl::zl)
 
+zl_add_test(exec_hip SOURCES test_hip.c LIBRARIES zl::zl ${CMAKE_DL_LIBS})
+add_test(NAME exec_hip_5 COMMAND test_exec_hip)
+add_test(NAME exec_hip_7 COMMAND test_exec_hip)
+function(zl_run_as_hip test release chip)
+  set_tests_properties(${test} PROPERTIES LABELS sanitized ENVIRONMENT
+                       "ZL_DEVICE=hip;ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>;ZL_SIM_HIP=${release};ZL_SIM_ARCH=${chip};ZL_CACHE_DIR=off")
+endfunction()
+zl_run_as_hip(exec_hip_5 5.7 gfx902)
+zl_run_as_hip(exec_hip 6.2 gfx1100)
+zl_run_as_hip(exec_hip_7 7.0 gfx942)
+
 zl_add_test(exec_make_saved_code SOURCES make_saved_code.c LIBRARIES zl::zl)
 set_tests_properties(exec_make_saved_code PROPERTIES FIXTURES_SETUP saved_code)
 zl_add_device_test(launch_only zl::exec FIXTURES_REQUIRED saved_code)

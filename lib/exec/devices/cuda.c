@@ -262,5 +262,6 @@ const zli_backend zli_cuda_backend = {
     .launch = launch_kernel,
     .original_variable = original_variable,
     .original_limit = original_limit,
+    .occupancy = zli_gpu_occupancy,
     ZLI_GPU_BACKEND,
 };

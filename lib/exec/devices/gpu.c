@@ -12,13 +12,12 @@ enum { // Both runtimes use these numbers.
     RESULT_INVALID_VALUE = 1,
     RESULT_OUT_OF_MEMORY = 2,
     RESULT_NO_DEVICE = 100,
-    RESULT_NOT_READY = 600,
     RESULT_ILLEGAL_ADDRESS = 700,
     RESULT_OUT_OF_RESOURCES = 701,
     RESULT_ASSERT = 710,
     RESULT_MISALIGNED_ADDRESS = 716,
     RESULT_LAUNCH_FAILED = 719,
-    RESULT_FORKED = -1, // zl's own.
+    RESULT_OUT_OF_REACH = -1, // zl's own.
     HOST_PORTABLE_AND_MAPPED = 3,
     MANAGED_FOR_ALL = 1,
     STREAM_NON_BLOCKING = 1,
@@ -33,6 +32,12 @@ static const zli_vendor *vendor_of(const zl_device *device) {
 }
 static const zli_gpu_calls *calls(const zl_device *device) { return &vendor_of(device)->calls; }
 
+// Each result that is not 0 passes through here, so that the host never takes it for one of its own.
+static int taken(const zl_device *device, int result) {
+    if (result > 0 && vendor_of(device)->forget) vendor_of(device)->forget(result);
+    return result;
+}
+
 const char *zli_gpu_import(void *library, const zli_import *imports, size_t count) {
     for (size_t i = 0; i < count; i++) {
         bool optional = *imports[i].name == '?';
@@ -43,7 +48,14 @@ const char *zli_gpu_import(void *library, const zli_import *imports, size_t coun
     return NULL;
 }
 
-static zl_status forked(const zli_vendor *vendor, zl_error **error) {
+static bool is_in_reach(const zli_vendor *vendor) {
+    return vendor->fork_depth == zli_fork_depth() && !vendor->has_ended;
+}
+
+static zl_status out_of_reach(const zli_vendor *vendor, zl_error **error) {
+    if (vendor->has_ended)
+        return zli_fail(error, ZL_ERROR_NO_DEVICE, "%s has shut down, as the process is exiting",
+                        vendor->title);
     return zli_hint(error,
                     zli_fail(error, ZL_ERROR_NO_DEVICE,
                              "%s was started before this process forked, and cannot be "
@@ -71,7 +83,7 @@ zl_status zli_gpu_count(zli_vendor *vendor, void *library, uint32_t *count, zl_e
                                  none ? "" : vendor->explain(vendor->start_result)),
                         "`zl doctor` says what is missing, and ZL_DEVICE=cpu needs no GPU");
     }
-    if (vendor->fork_depth != zli_fork_depth()) return forked(vendor, error);
+    if (!is_in_reach(vendor)) return out_of_reach(vendor, error);
     *count = (uint32_t)vendor->count;
     return ZL_OK;
 }
@@ -79,7 +91,7 @@ zl_status zli_gpu_count(zli_vendor *vendor, void *library, uint32_t *count, zl_e
 bool zli_gpu_enter(const zl_device *device, intptr_t *previous, int *result) {
     const zli_vendor *vendor = vendor_of(device);
     *previous = 0;
-    *result = vendor->fork_depth == zli_fork_depth() ? vendor->enter(device, previous) : RESULT_FORKED;
+    *result = is_in_reach(vendor) ? vendor->enter(device, previous) : RESULT_OUT_OF_REACH;
     return !*result;
 }
 
@@ -100,8 +112,8 @@ zl_status zli_gpu_leave(const zl_device *device, intptr_t previous, int result, 
                         zl_error **error) {
     const zli_vendor *vendor = vendor_of(device);
     if (previous) vendor->leave(previous);
-    if (!result) return ZL_OK;
-    if (result == RESULT_FORKED) return forked(vendor, error);
+    if (!taken(device, result)) return ZL_OK;
+    if (result == RESULT_OUT_OF_REACH) return out_of_reach(vendor, error);
     zl_status status = zli_fail(error, status_of(result), "cannot %s on %s: %s (%s error %d)", what,
                                 device->name, vendor->explain(result), vendor->title, result);
     if (status != ZL_ERROR_ADDRESS) return status;
@@ -116,7 +128,7 @@ zli_gpu *zli_gpu_create(zl_device *device, const zli_vendor *vendor) {
 
 int zli_gpu_attribute(const zl_device *device, int which) {
     int value = 0;
-    return calls(device)->attribute(&value, which, (int)device->info.index) ? 0 : value;
+    return taken(device, calls(device)->attribute(&value, which, (int)device->info.index)) ? 0 : value;
 }
 
 static int describe(zl_device *device, const zli_attribute *attributes, size_t count) {
@@ -126,7 +138,8 @@ static int describe(zl_device *device, const zli_attribute *attributes, size_t c
     for (size_t i = 0; i < count && !result; i++)
         result = call->attribute((int *)((char *)&device->info + attributes[i].offset), attributes[i].which,
                                  index);
-    if (!call->pci_bus_id || call->pci_bus_id(device->pci_bus_id, sizeof device->pci_bus_id - 1, index))
+    if (!call->pci_bus_id ||
+        taken(device, call->pci_bus_id(device->pci_bus_id, sizeof device->pci_bus_id - 1, index)))
         *device->pci_bus_id = 0;
     size_t free_bytes;
     return result ? result : call->memory(&free_bytes, &device->info.memory_bytes);
@@ -160,7 +173,8 @@ zl_status zli_gpu_allocate(zl_device *device, zl_memory_kind kind, size_t bytes,
                            zl_error **error) {
     intptr_t previous;
     int result;
-    if (zli_gpu_enter(device, &previous, &result)) result = allocate(device, kind, bytes, memory);
+    if (zli_gpu_enter(device, &previous, &result))
+        result = taken(device, allocate(device, kind, bytes, memory));
     bool full = result == RESULT_OUT_OF_MEMORY || (!result && !*memory);
     zl_status status = zli_gpu_leave(device, previous, full ? 0 : result, "allocate memory", error);
     if (!full) return status;
@@ -222,17 +236,18 @@ void zli_gpu_stream_free(zl_stream *stream) {
     dispose(stream->device, calls(stream->device)->stream_free, stream->native);
 }
 
-static int wait_or_ask(int (*wait)(void *), int (*ask)(void *), void *handle, bool *done) {
+static int wait_or_ask(const zl_device *device, int (*wait)(void *), int (*ask)(void *), void *handle,
+                       bool *done) {
     if (!done) return wait(handle);
-    int result = ask(handle);
+    int result = taken(device, ask(handle));
     *done = !result;
-    return result == RESULT_NOT_READY ? 0 : result;
+    return result == ZLI_GPU_NOT_READY ? 0 : result;
 }
 
 zl_status zli_gpu_stream_wait(zl_stream *stream, bool *done, zl_error **error) {
     const zli_gpu_calls *call = calls(stream->device);
     ZLI_GPU_RETURN(stream->device, "finish the work", error,
-                   wait_or_ask(call->stream_wait, call->stream_query, stream->native, done));
+                   wait_or_ask(stream->device, call->stream_wait, call->stream_query, stream->native, done));
 }
 
 typedef struct host_call {
@@ -283,7 +298,7 @@ zl_status zli_gpu_event_record(zl_event *event, zl_stream *stream, zl_error **er
 zl_status zli_gpu_event_wait(zl_event *event, bool *done, zl_error **error) {
     const zli_gpu_calls *call = calls(event->device);
     ZLI_GPU_RETURN(event->device, "finish the work", error,
-                   wait_or_ask(call->event_wait, call->event_query, event->native, done));
+                   wait_or_ask(event->device, call->event_wait, call->event_query, event->native, done));
 }
 
 static int elapsed(const zl_event *start, const zl_event *end, double *milliseconds) {
@@ -305,11 +320,10 @@ zl_status zli_gpu_find(zl_device *device, void *module, zli_variant *variant, zl
 }
 
 // The limit is the whole process's, so one that the host has raised stays.
-static int raise_stack(const zli_gpu_calls *call, size_t bytes) {
+static int raise_stack(const zl_device *device, size_t bytes) {
     size_t present = 0;
-    return call->get_limit(&present, LIMIT_STACK) == 0 && present >= bytes
-               ? 0
-               : call->set_limit(LIMIT_STACK, bytes);
+    if (!taken(device, calls(device)->get_limit(&present, LIMIT_STACK)) && present >= bytes) return 0;
+    return calls(device)->set_limit(LIMIT_STACK, bytes);
 }
 
 zl_status zli_gpu_reserve(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes, zl_error **error) {
@@ -328,8 +342,7 @@ zl_status zli_gpu_reserve(zl_device *device, uint64_t stack_bytes, uint64_t fram
                                  "frame, and this %s allows %" PRIu64,
                                  stack_bytes, gpu->vendor->title, gpu->largest_stack_bytes),
                         "lower " ZLI_STACK_LIMIT_ADVICE);
-    ZLI_GPU_RETURN(device, "set the stack's size", error,
-                   raise_stack(calls(device), zli_align(stack_bytes, 16)));
+    ZLI_GPU_RETURN(device, "set the stack's size", error, raise_stack(device, zli_align(stack_bytes, 16)));
 }
 
 zl_status zli_gpu_occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,

@@ -10,6 +10,8 @@ typedef struct zli_gpu_calls {
 #undef CALL
 } zli_gpu_calls;
 
+enum { ZLI_GPU_NOT_READY = 600 }; // What both runtimes answer when asked about unfinished work.
+
 typedef struct zli_import {
     const char *name; // With ? before it if it may be absent.
     void *slot;       // The address of a pointer to a function.
@@ -26,12 +28,15 @@ typedef struct zli_vendor { // One for each runtime, which once loaded stays for
     const char *path; // Set when it is loaded.
     int version, count, start_result;
     unsigned fork_depth;
+    atomic_bool has_ended; // The process is exiting, and the runtime has destroyed its own state.
 
     const char *(*explain)(int result);
     /// Makes the device current on this thread, and gives 0 or an error's number. `previous` gets 0, or what
     /// `leave` needs to give the host its own device back.
     int (*enter)(const zl_device *device, intptr_t *previous);
     void (*leave)(intptr_t previous);
+    /// Optional. Takes a result other than 0 out of the error that the runtime keeps for the host's thread.
+    void (*forget)(int result);
     int (*copy)(const zli_rows *rows, void *stream);
     uintptr_t end_of_extra;
 } zli_vendor;
@@ -101,7 +106,7 @@ zl_status zli_gpu_launch(zl_stream *stream, const zli_launch *launch, zl_error *
     .stream_after = zli_gpu_stream_after, .event_create = zli_gpu_event_create,                              \
     .event_free = zli_gpu_event_free, .event_record = zli_gpu_event_record,                                  \
     .event_wait = zli_gpu_event_wait, .event_elapsed = zli_gpu_event_elapsed, .unload = zli_gpu_unload,      \
-    .reserve = zli_gpu_reserve, .occupancy = zli_gpu_occupancy
+    .reserve = zli_gpu_reserve
 
 /// For the diagnosis. Their `path` is NULL until the runtime is loaded.
 const zli_vendor *zli_hip_vendor(void);

@@ -15,15 +15,18 @@ enum {
     ATTRIBUTE_INTEGRATED = 16,
     ATTRIBUTE_L2_CACHE = 19,
     ATTRIBUTE_MANAGED_MEMORY = 24,
+    VERSION_6_1 = 60100000,
     VERSION_7 = 70000000,
 };
 
 static struct {
     const char *(*explain)(int result);
+    int (*take_last_error)(void);
     int (*get_device)(int *device);
     int (*set_device)(int device);
     int (*properties)(void *properties, int device); // Since HIP 6.
     int (*old_properties)(void *properties, int device);
+    int (*allocation_of)(void **start, size_t *bytes, const void *address);
     int (*copy)(void *to, const void *from, size_t bytes, int kind, void *stream);
     int (*copy_2d)(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
                    size_t row_count, int kind, void *stream);
@@ -45,14 +48,41 @@ static int enter(const zl_device *device, intptr_t *previous) {
 
 static void leave(intptr_t previous) { hip.set_device((int)previous - 1); }
 
-static int copy(const zli_rows *rows, void *stream) {
-    if (rows->row_count == 1) return hip.copy(rows->to, rows->from, rows->row_bytes, COPY_BY_ADDRESS, stream);
-    return hip.copy_2d(rows->to, rows->to_pitch, rows->from, rows->from_pitch, rows->row_bytes,
-                       rows->row_count, COPY_BY_ADDRESS, stream);
+// HIP 7 does not keep "not ready", so what it holds then is still the host's.
+static void forget(int result) {
+    if (result != ZLI_GPU_NOT_READY || zli_hip_vendor()->version < VERSION_7) hip.take_last_error();
 }
 
-static zli_vendor vendor = {"HIP",          .explain = explain, .enter = enter,
-                            .leave = leave, .copy = copy,       .end_of_extra = 3};
+static bool is_pageable(const void *address) {
+    void *start;
+    size_t bytes;
+    int result = hip.allocation_of(&start, &bytes, address);
+    if (result) forget(result);
+    return result;
+}
+
+static int copy_each_row(const zli_rows *rows, void *stream) {
+    int result = 0;
+    for (size_t i = 0; i < rows->row_count && !result; i++)
+        result =
+            hip.copy((char *)rows->to + i * rows->to_pitch, (const char *)rows->from + i * rows->from_pitch,
+                     rows->row_bytes, COPY_BY_ADDRESS, stream);
+    return result;
+}
+
+static int copy(const zli_rows *rows, void *stream) {
+    // Before 6.1, a rectangle inside pinned or managed memory has its offset added twice.
+    if (rows->row_count == 1 || zli_hip_vendor()->version < VERSION_6_1) return copy_each_row(rows, stream);
+    int result = hip.copy_2d(rows->to, rows->to_pitch, rows->from, rows->from_pitch, rows->row_bytes,
+                             rows->row_count, COPY_BY_ADDRESS, stream);
+    // HIP stages a row, but pins a rectangle where it lies and reads it after the call has returned.
+    if (result || !rows->unknown_memory || !is_pageable(rows->from)) return result;
+    return zli_hip_vendor()->calls.stream_wait(stream);
+}
+
+static zli_vendor vendor = {
+    "HIP",        .explain = explain, .enter = enter, .leave = leave, .forget = forget,
+    .copy = copy, .end_of_extra = 3};
 
 const zli_vendor *zli_hip_vendor(void) { return &vendor; }
 
@@ -61,10 +91,12 @@ static const zli_import imports[] = {
 #include "exec/devices/gpu_calls.def"
 #undef CALL
     {"hipGetErrorString", (void *)&hip.explain},
+    {"hipGetLastError", (void *)&hip.take_last_error},
     {"hipGetDevice", (void *)&hip.get_device},
     {"hipSetDevice", (void *)&hip.set_device},
     {"?hipGetDevicePropertiesR0600", (void *)&hip.properties},
     {"?hipGetDeviceProperties", (void *)&hip.old_properties},
+    {"hipMemGetAddressRange", (void *)&hip.allocation_of},
     {"hipMemcpyAsync", (void *)&hip.copy},
     {"hipMemcpy2DAsync", (void *)&hip.copy_2d},
     {"hipModuleLoadData", (void *)&hip.load},
@@ -72,6 +104,7 @@ static const zli_import imports[] = {
 
 typedef struct search {
     void *library;
+    bool is_new;             // The process did not have it yet.
     zli_text tried, refusal; // The second says why a library that exists was of no use.
 } search;
 
@@ -82,6 +115,7 @@ static void try_library(search *state, const char *path, int flags) {
     const char *lacking = library ? zli_gpu_import(library, imports, ZLI_COUNT(imports)) : NULL;
     if (library && !lacking && !hip.properties && !hip.old_properties) lacking = "hipGetDeviceProperties";
     if (library && !lacking) state->library = library;
+    state->is_new = state->library && !(flags & RTLD_NOLOAD);
     if (lacking) dlclose(library);
     if (state->library || flags & RTLD_NOLOAD) return;
     zli_text_format(&state->tried, "%s%s", state->tried.size ? ", " : "", path);
@@ -104,6 +138,7 @@ static void try_folder(search *state, const char *prefix, int flags) {
 static void find_library(search *state) {
     const char *chosen = getenv("ZL_HIP_LIBRARY");
     if (chosen && *chosen) {
+        try_library(state, chosen, RTLD_NOLOAD);
         try_library(state, chosen, 0);
         return;
     }
@@ -129,11 +164,17 @@ static zl_status no_library(const search *state, zl_error **error) {
                     "give its path in ZL_HIP_LIBRARY, or set ZL_DEVICE=cpu");
 }
 
+/* HIP frees its devices in static destructors, and does not notice calls after that. When zl loads it, these
+ * run before the exit handlers and destructors that the host had by then, which may well free zl's handles.
+ */
+static void note_exit(void) { vendor.has_ended = true; }
+
 static zl_status count_devices(uint32_t *count, zl_error **error) {
     search state = {0};
     if (!vendor.path) find_library(&state);
     zl_status status = vendor.path || state.library ? zli_gpu_count(&vendor, state.library, count, error)
                                                     : no_library(&state, error);
+    if (state.is_new && atexit(note_exit) != 0 && !status) status = zli_out_of_memory(error);
     zli_text_free(&state.tried);
     zli_text_free(&state.refusal);
     return status;
@@ -160,8 +201,8 @@ static zl_status open_device(zl_device *device, zl_error **error) {
     };
     zli_gpu *gpu = zli_gpu_create(device, &vendor);
     if (!gpu) return zli_out_of_memory(error);
-    // HIP 5.7 and 6.2 cut a larger stack to 16 KiB and say nothing.
-    gpu->largest_stack_bytes = vendor.version < VERSION_7 ? 16 << 10 : (128 << 10) - 16;
+    // HIP 5.7 and 6.2 cut a larger stack to 16 KiB and say nothing. HIP 7 refuses over 131,004 bytes on gfx9.
+    gpu->largest_stack_bytes = vendor.version < VERSION_7 ? 16 << 10 : 131004 & -16;
     zl_status status = zli_gpu_describe(device, attributes, ZLI_COUNT(attributes), error);
     if (status) return status;
     zl_device_info *info = &device->info;
@@ -190,6 +231,26 @@ static zl_status load(zl_device *device, const zli_object *object, void **module
     ZLI_GPU_RETURN(device, "load the code object", error, hip.load(module, object->data));
 }
 
+static bool is_target(const zl_device *device, const char *start) {
+    return strncmp(device->target, start, strlen(start)) == 0;
+}
+
+/* A cooperative grid with one block too many never ends, and HIP's figure leaves two things out: LDS is given
+ * in whole granules, and before gfx10 the trap handler takes 16 of a SIMD's 800 scalar registers a wave. */
+static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,
+                           size_t shared_bytes, uint32_t *blocks, zl_error **error) {
+    enum { SIMDS = 4, SCALAR_REGISTERS = 800, SCALAR_GRANULE = 16, FOR_TRAPS = 16 };
+    const zli_entry *entry = &variant->entry;
+    size_t granule = is_target(device, "gfx950") ? 1280 : is_target(device, "gfx125") ? 2048 : 512;
+    size_t given = (entry->shared_bytes + shared_bytes + granule - 1) / granule * granule;
+    zl_status status =
+        zli_gpu_occupancy(device, variant, threads, given - entry->shared_bytes, blocks, error);
+    if (status || is_target(device, "gfx1")) return status;
+    uint64_t waves = SCALAR_REGISTERS / (zli_align(entry->scalar_registers, SCALAR_GRANULE) + FOR_TRAPS);
+    *blocks = (uint32_t)zli_min(*blocks, SIMDS * waves / ((threads + 63) / 64));
+    return ZL_OK;
+}
+
 // AMD's dispatch counts threads, not blocks, and some releases of HIP let the count wrap.
 static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
     uint64_t threads = (uint64_t)launch->grid[0] * launch->block[0];
@@ -209,6 +270,7 @@ const zli_backend zli_hip_backend = {
     .rank = rank,
     .load = load,
     .find = zli_gpu_find,
+    .occupancy = occupancy,
     .launch = launch_kernel,
     ZLI_GPU_BACKEND,
 };

@@ -39,13 +39,11 @@ static hipError_t copy(void *to, size_t to_pitch, const void *from, size_t from_
             hipErrorInvalidValue);
     bool within_device = is_device_address(work.copy.to) && is_device_address(work.copy.from);
     bool waits = !memory_find(work.copy.to) || (!asynchronous && !within_device);
-    if (!waits && !memory_find(work.copy.from)) { // The caller may reuse pageable memory at once.
-        work.owned = malloc(width * height);
+    // The caller may reuse one pageable row at once. A rectangle is pinned, and read when the copy runs.
+    if (!waits && height == 1 && !memory_find(work.copy.from)) {
+        work.owned = malloc(width);
         REQUIRE(work.owned, hipErrorOutOfMemory);
-        for (size_t row = 0; row < height; row++)
-            memcpy((char *)work.owned + row * width, (const char *)from + row * from_pitch, width);
-        work.copy.from = (uintptr_t)work.owned;
-        work.copy.from_pitch = width;
+        work.copy.from = (uintptr_t)memcpy(work.owned, from, width);
     }
     hipError_t status = submit(queue, work);
     return noted(status || !waits ? status : finish_stream(queue));
@@ -59,14 +57,29 @@ HIP_API hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, int d
     return copy(to, size, from, size, size, 1, direction, queue, true);
 }
 
+// Before HIP 6.1, a rectangle in host memory that HIP knows has its offset added a second time.
+static size_t second_offset(const void *side, int direction) {
+    const allocation *block = memory_find((uintptr_t)side);
+    bool is_added =
+        gpu.hip_version < HIP_6_1 && direction == COPY_DEFAULT && block && !is_device_address(block->address);
+    return is_added ? (uintptr_t)side - block->address : 0;
+}
+
+static hipError_t copy_2d(char *to, size_t to_pitch, const char *from, size_t from_pitch, size_t width,
+                          size_t height, int direction, stream *queue, bool asynchronous) {
+    ENTER;
+    return copy(to + second_offset(to, direction), to_pitch, from + second_offset(from, direction),
+                from_pitch, width, height, direction, queue, asynchronous);
+}
+
 HIP_API hipError_t hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
                                size_t height, int direction) {
-    return copy(to, to_pitch, from, from_pitch, width, height, direction, NULL, false);
+    return copy_2d(to, to_pitch, from, from_pitch, width, height, direction, NULL, false);
 }
 
 HIP_API hipError_t hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                                     size_t width, size_t height, int direction, stream *queue) {
-    return copy(to, to_pitch, from, from_pitch, width, height, direction, queue, true);
+    return copy_2d(to, to_pitch, from, from_pitch, width, height, direction, queue, true);
 }
 
 #define DIRECTED_COPY(name)                                                                                  \

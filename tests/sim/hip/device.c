@@ -1,18 +1,25 @@
-// HIP's calls for the device, its properties and errors. The simulator presents itself as HIP 6.3.
+// HIP's calls for the device, its properties and errors.
 #include "runtime.h"
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { HIP_VERSION = 60300000, LIMIT_STACK = 0, LIMIT_PRINTF = 1, LIMIT_HEAP = 2, MAX_STACK_BYTES = 131056 };
+enum { LIMIT_STACK = 0, LIMIT_PRINTF = 1, LIMIT_HEAP = 2 };
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Thread_local hipError_t last_error;
 static size_t heap_bytes = 8 << 20;
 hipError_t device_fault;
 
+// HIP's static destructors run at this point of an exit, and a later call would use what they freed.
+static bool has_ended;
+static void end(void) { has_ended = true; }
+__attribute__((constructor)) static void watch_exit(void) { atexit(end); }
+
 hipError_t runtime_enter(void) {
     static bool tried, started;
+    if (has_ended) _Exit(report(hipErrorInvalidValue, "HIP is called after its destructors have run"));
     pthread_mutex_lock(&lock);
     if (!tried) started = machine_start();
     tried = true;
@@ -25,7 +32,7 @@ void runtime_leave(const hipError_t *entered) {
 }
 
 hipError_t noted(hipError_t status) {
-    if (status && status != hipErrorNotReady) last_error = status;
+    if (status && (status != hipErrorNotReady || gpu.hip_version < HIP_7)) last_error = status;
     return status;
 }
 
@@ -62,8 +69,12 @@ HIP_API hipError_t hipSetDevice(int device) {
 }
 
 HIP_API hipError_t hipInit(unsigned flags) { return flags ? noted(hipErrorInvalidValue) : hipSetDevice(0); }
-HIP_API hipError_t hipRuntimeGetVersion(int *version) { return answer(version, HIP_VERSION); }
-HIP_API hipError_t hipDriverGetVersion(int *version) { return answer(version, HIP_VERSION); }
+HIP_API hipError_t hipRuntimeGetVersion(int *version) {
+    ENTER;
+    return answer(version, gpu.hip_version);
+}
+
+HIP_API hipError_t hipDriverGetVersion(int *version) { return hipRuntimeGetVersion(version); }
 HIP_API hipError_t hipGetDevice(int *device) { return answer(device, 0); }
 
 HIP_API hipError_t hipDeviceGet(int *device, int ordinal) {
@@ -184,7 +195,8 @@ HIP_API hipError_t hipDeviceTotalMem(size_t *bytes, int device) {
 HIP_API hipError_t hipDeviceSetLimit(int limit, size_t value) {
     ENTER;
     REQUIRE(limit != LIMIT_PRINTF, hipErrorUnsupportedLimit);
-    REQUIRE(limit == LIMIT_HEAP || (limit == LIMIT_STACK && value <= MAX_STACK_BYTES), hipErrorInvalidValue);
+    size_t most = gpu.hip_version < HIP_7 ? 131056 : gpu.chip->generation < 10 ? 131004 : 262072;
+    REQUIRE(limit == LIMIT_HEAP || (limit == LIMIT_STACK && value <= most), hipErrorInvalidValue);
     if (limit == LIMIT_HEAP) heap_bytes = value;
     if (limit == LIMIT_STACK) gpu.stack_bytes = value;
     return hipSuccess;

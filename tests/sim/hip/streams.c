@@ -143,7 +143,7 @@ HIP_API hipError_t hipStreamQuery(stream *handle) {
     REQUIRE(queue, hipErrorContextIsDestroyed);
     if (queue->first && queue->queried != queue->first->number) {
         queue->queried = queue->first->number;
-        return hipErrorNotReady;
+        return noted(hipErrorNotReady);
     }
     run_through(queue, tasks_submitted);
     return noted(device_fault);
@@ -215,9 +215,19 @@ HIP_API hipError_t hipEventRecord(event *mark, stream *handle) {
     return hipSuccess;
 }
 
+// HIP 5.7 and 6.2 read the stream of the event's last record, and so read freed memory if it is gone.
+static hipError_t check_event(const event *mark) {
+    if (!*link_to(mark)) return hipErrorInvalidHandle;
+    for (const stream *queue = &null_stream; queue; queue = queue->next)
+        if (queue->id == mark->stream_id) return hipSuccess;
+    if (gpu.hip_version >= HIP_7) return hipSuccess;
+    return report(hipErrorContextIsDestroyed, "an event is used after its stream was destroyed");
+}
+
 HIP_API hipError_t hipEventSynchronize(event *mark) {
     ENTER;
-    REQUIRE(*link_to(mark), hipErrorInvalidHandle);
+    hipError_t status = check_event(mark);
+    REQUIRE(!status, status);
     run_through_id(mark->stream_id, mark->number);
     return noted(device_fault);
 }
@@ -227,7 +237,7 @@ HIP_API hipError_t hipEventQuery(event *mark) {
     REQUIRE(*link_to(mark), hipErrorInvalidHandle);
     if (mark->reached || mark->queried) return hipEventSynchronize(mark);
     mark->queried = true;
-    return hipErrorNotReady;
+    return noted(hipErrorNotReady);
 }
 
 HIP_API hipError_t hipEventElapsedTime(float *milliseconds, event *start, event *stop) {
@@ -247,7 +257,8 @@ static hipError_t perform_wait(const task *work) {
 
 HIP_API hipError_t hipStreamWaitEvent(stream *handle, event *mark, unsigned flags) {
     ENTER;
-    REQUIRE(*link_to(mark), hipErrorInvalidHandle);
+    hipError_t status = check_event(mark);
+    REQUIRE(!status, status);
     REQUIRE(!flags, hipErrorInvalidValue);
     return noted(submit(handle, (task){perform_wait, .wait = {mark->stream_id, mark->number}}));
 }

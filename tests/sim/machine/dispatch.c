@@ -194,7 +194,7 @@ static hipError_t schedule(dispatch *run) {
     const launch *work = run->launch;
     unsigned threads = work->block[0] * work->block[1] * work->block[2];
     uint64_t capacity =
-        (uint64_t)MULTIPROCESSORS * blocks_per_multiprocessor(work->kernel, threads, work->dynamic_lds_bytes);
+        (uint64_t)MULTIPROCESSORS * resident_blocks(work->kernel, threads, work->dynamic_lds_bytes);
     uint64_t resident = work->cooperative ? capacity : USUAL_RESIDENT_BLOCKS;
     for (;;) {
         while (run->resident_blocks < resident && run->blocks_started < run->block_count)
@@ -233,13 +233,25 @@ hipError_t run_launch(const launch *work) {
     return run.status;
 }
 
-unsigned blocks_per_multiprocessor(const kernel *entry, unsigned threads, size_t dynamic_lds_bytes) {
-    enum { SIMDS = 4 };
+static unsigned blocks_that_fit(const kernel *entry, unsigned threads, size_t lds_bytes,
+                                unsigned trap_sgprs) {
+    enum { SIMDS = 4, SGPRS_PER_SIMD = 800 };
     register_counts registers = declared_registers(&entry->descriptor);
     unsigned waves = SIMDS * (gpu.chip->vgprs_per_simd / (registers.vgprs + registers.agprs));
+    unsigned by_sgprs = SIMDS * (SGPRS_PER_SIMD / (round_up(registers.sgprs, 16) + trap_sgprs));
+    if (gpu.chip->generation < 10 && waves > by_sgprs) waves = by_sgprs;
     if (waves > THREADS_PER_MULTIPROCESSOR / gpu.chip->lanes)
         waves = THREADS_PER_MULTIPROCESSOR / gpu.chip->lanes;
     unsigned blocks = waves / ((threads + gpu.chip->lanes - 1) / gpu.chip->lanes);
-    size_t lds_bytes = entry->lds_bytes + dynamic_lds_bytes;
     return lds_bytes && LDS_BYTES / lds_bytes < blocks ? LDS_BYTES / lds_bytes : blocks;
+}
+
+unsigned blocks_per_multiprocessor(const kernel *entry, unsigned threads, size_t dynamic_lds_bytes) {
+    return blocks_that_fit(entry, threads, entry->lds_bytes + dynamic_lds_bytes, 0);
+}
+
+unsigned resident_blocks(const kernel *entry, unsigned threads, size_t dynamic_lds_bytes) {
+    enum { LDS_GRANULE = 512, TRAP_SGPRS = 16 };
+    return blocks_that_fit(entry, threads, round_up(entry->lds_bytes + dynamic_lds_bytes, LDS_GRANULE),
+                           TRAP_SGPRS);
 }

@@ -1,5 +1,6 @@
 // The table of chips, the settings from the environment, and garbage.
 #include "machine.h"
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,10 @@ bool machine_start(void) {
     if (!gpu.chip)
         return !report(hipErrorNoDevice,
                        "ZL_SIM_ARCH=%s is unknown: use gfx902, gfx942, gfx1030, gfx1100 or gfx1201", name);
+    const char *release = setting("ZL_SIM_HIP", "6.3");
+    if (strlen(release) != 3 || !strchr("567", release[0]) || release[1] != '.' || !isdigit(release[2]))
+        return !report(hipErrorNoDevice, "ZL_SIM_HIP=%s is not a release such as 5.7, 6.3 or 7.0", release);
+    gpu.hip_version = (release[0] - '0') * 10000000 + (release[2] - '0') * 100000;
     gpu.stack_bytes = 1024;
     gpu.stats_path = stats_path ? strdup(stats_path) : NULL;
     garbage_state = gpu.seed;

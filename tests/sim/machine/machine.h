@@ -15,6 +15,8 @@ enum {
     CLOCK_KHZ = 1000000,
     REALTIME_KHZ = 100000,
     CYCLES_PER_INSTRUCTION = 4,
+    HIP_6_1 = 60100000,
+    HIP_7 = 70000000,
 };
 
 // The upper halves of the flat addresses that reach LDS and scratch.
@@ -41,12 +43,13 @@ typedef struct machine {
     uint64_t seed, cycles;
     uint64_t changes; // Counts the stores that changed memory: while it stands still, spinning is futile.
     unsigned stack_bytes;
+    int hip_version; // As hipRuntimeGetVersion gives it.
     const char *stats_path;
 } machine;
 
 extern machine gpu;
 
-/// Reads the environment. False, after a message, if it names no chip or no seed.
+/// Reads the environment. False, after a message, if it names no chip, no seed or no release.
 bool machine_start(void);
 uint64_t next_random(uint64_t *state);
 void fill_with_garbage(void *bytes, size_t size);

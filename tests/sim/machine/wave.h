@@ -82,7 +82,9 @@ enum { SCRATCH_WAVE_OFFSET = 0x4000, BUFFER_ADD_LANE = 1 << 23 };
 
 /// Runs a launch to its end, or to its first fault, which it prints.
 hipError_t run_launch(const launch *work);
+/// What HIP reports, and what the hardware holds, which can be less.
 unsigned blocks_per_multiprocessor(const kernel *entry, unsigned threads, size_t dynamic_lds_bytes);
+unsigned resident_blocks(const kernel *entry, unsigned threads, size_t dynamic_lds_bytes);
 /// Stops the launch, naming the kernel and the wave's current instruction.
 __attribute__((format(printf, 3, 4))) _Noreturn void fault(const wave *w, hipError_t status,
                                                            const char *format, ...);
