@@ -36,3 +36,11 @@ function(zl_add_part name)
   set_property(GLOBAL APPEND PROPERTY ZL_PART_LIBRARIES ${plain})
   set_property(GLOBAL APPEND PROPERTY ZL_PARTS zl_${name})
 endfunction()
+
+# lld links LLVM's archives ten times faster than GNU ld.
+function(zl_link_with_lld target)
+  if(ZL_LLD)
+    cmake_path(GET ZL_LLD PARENT_PATH lld_folder)
+    target_link_options(${target} PRIVATE -B${lld_folder} -fuse-ld=lld)
+  endif()
+endfunction()

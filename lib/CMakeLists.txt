@@ -25,10 +25,7 @@ endif()
 set_target_properties(zl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/zl.map")
-if(ZL_LLD) # It links LLVM's archives ten times faster than GNU ld.
-  cmake_path(GET ZL_LLD PARENT_PATH lld_folder)
-  target_link_options(zl PRIVATE -B${lld_folder} -fuse-ld=lld)
-endif()
+zl_link_with_lld(zl)
 
 add_library(zl_static INTERFACE)
 add_library(zl::static ALIAS zl_static)

@@ -14,7 +14,7 @@ struct zl_compilation {
 };
 
 static const char *part(const zl_compilation *compilation, size_t index) {
-    if (!compilation) return NULL;
+    if (!compilation || !compilation->parts.size) return NULL;
     const char *at = compilation->parts.data, *end = at + compilation->parts.size;
     for (; index && at < end; index--) at += strlen(at) + 1;
     return at < end ? at : NULL;
@@ -40,7 +40,8 @@ static zl_status compile_with(zli_request *request, const zli_compiler *compiler
                               zl_compilation *made, zl_error **error) {
     zli_hash key, key_afterwards;
     bool cached = !request->options.uncached && zli_source_key(request, compiler, &key);
-    outcome->accepted = made->was_cached = cached && zli_cache_get(key, &made->parts);
+    outcome->accepted = made->was_cached = cached && zli_cache_get(key, &made->parts) &&
+                                           part(made, PART_WARNINGS + request->options.name_expression_count);
     zli_log(ZL_LOG_INFO, "%s: %s %s %s", request->name,
             made->was_cached ? "in the cache, from" : "compiling with", zli_compiler_name(compiler->kind),
             compiler->version);

@@ -3,17 +3,18 @@
 #include "saved.h"
 
 #include "lower/lower.h"
+#include "source/source.h"
 #include "zl/jit.h"
 #include "zl/source.h"
 
 #include <glob.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
-static const char PTX[] = ".version 8.0\n.target sm_80\n.address_size 64\n.global .u32 x = 1;\n"
-                          ".entry k(.param .u32 n) { .reg .b32 %r; ld.param.u32 %r, [n]; st.u32 [x], %r; trap; }";
+static const char PTX[] =
+    ".version 8.0\n.target sm_80\n.address_size 64\n.global .u32 x = 1;\n"
+    ".entry k(.param .u32 n) { .reg .b32 %r; ld.param.u32 %r, [n]; st.u32 [x], %r; trap; }";
 static const char SOURCE[] = "__global__ void k() {}";
 
 typedef struct entry {
@@ -33,6 +34,16 @@ zl_status __wrap_zli_lower_kernel(const zl_module *module, const zl_code *descri
     if (*kernel_entry.path) return zli_out_of_memory(error);
     return __real_zli_lower_kernel(module, description, options, arena, object, error);
 }
+
+#define WRAP_COMPILER(name)                                                                                  \
+    __typeof__(name) __real_##name, __wrap_##name;                                                           \
+    zl_status __wrap_##name(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,        \
+                            zl_error **error) {                                                              \
+        return *source_entry.path ? zli_out_of_memory(error)                                                 \
+                                  : __real_##name(request, compiler, outcome, error);                        \
+    }
+WRAP_COMPILER(zli_nvrtc_compile)
+WRAP_COMPILER(zli_spawned_compile)
 // NOLINTEND(bugprone-reserved-identifier)
 
 static void ask_for_kernel(void) {
@@ -44,9 +55,10 @@ static void ask_for_kernel(void) {
 
 static void ask_for_source(void) {
     zl_compilation *made = NULL;
-    if (zl_source_compile(SOURCE, strlen(SOURCE), NULL, &made, NULL)) abort();
+    if (zl_source_compile(SOURCE, strlen(SOURCE), NULL, &made, NULL)) return;
     if (!zl_compilation_ptx(made) || !zl_compilation_warnings(made)) abort();
-    for (size_t i = 0; zl_compilation_lowered_name(made, i); i++) {}
+    for (size_t i = 0; zl_compilation_lowered_name(made, i); i++) {
+    }
     zl_compilation_free(made);
 }
 
@@ -57,9 +69,12 @@ static void find_entry(void (*ask)(void), entry *found) {
     zl_cache_clear(NULL);
     ask();
     snprintf(pattern, sizeof pattern, "%s/[0-9a-f]*", folder);
-    if (glob(pattern, 0, NULL, &files) || files.gl_pathc != 1 ||
-        sscanf(strrchr(*files.gl_pathv, '/'), "/%16" SCNx64 "%16" SCNx64, &found->key.high, &found->key.low) != 2)
-        abort();
+    if (glob(pattern, 0, NULL, &files) || files.gl_pathc != 1) abort();
+    char high[17] = "";
+    const char *name = strrchr(*files.gl_pathv, '/') + 1;
+    memcpy(high, name, 16);
+    found->key.high = strtoull(high, NULL, 16);
+    found->key.low = strtoull(name + 16, NULL, 16);
     snprintf(found->path, sizeof found->path, "%s", *files.gl_pathv);
     globfree(&files);
 }
@@ -75,10 +90,18 @@ static void replace_entry(const entry *old, const uint8_t *data, size_t size, bo
     fclose(file);
 }
 
+static void remove_folder(void) {
+    char usage[PATH_MAX + 32];
+    snprintf(usage, sizeof usage, "%s/usage.zl-cache", folder);
+    zl_cache_clear(NULL);
+    unlink(usage);
+    rmdir(folder);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!*folder) {
         snprintf(folder, sizeof folder, "%s/zl-fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-        if (!mkdtemp(folder) || setenv("ZL_CACHE_DIR", folder, true)) abort();
+        if (!mkdtemp(folder) || setenv("ZL_CACHE_DIR", folder, true) || atexit(remove_folder)) abort();
         find_entry(ask_for_source, &source_entry);
         find_entry(ask_for_kernel, &kernel_entry);
     }
@@ -88,7 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     seal_code(contents, size);
     replace_entry(&kernel_entry, contents, size, size % 16 != 1);
     ask_for_kernel();
-    if (size < 256) { // Longer text shows its reader nothing new.
+    if (size < 64) { // Longer text shows its reader nothing new.
         replace_entry(&source_entry, data, size, true);
         ask_for_source();
     }

@@ -2,7 +2,7 @@
 #ifndef FUZZ_SAVED_H
 #define FUZZ_SAVED_H
 
-#include "code/hash.h"
+#include "support/hash.h"
 #include "zl/launch.h"
 
 #include <stdlib.h>

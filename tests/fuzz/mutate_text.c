@@ -1,4 +1,4 @@
-// Changes PTX a line or a word at a time, since nearly every change of bytes stops in the parser.
+// Changes PTX or JSON a line or a word at a time, since nearly every change of bytes stops in their parser.
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,7 +17,8 @@ static size_t draw(unsigned *seed, size_t count) { return (size_t)rand_r(seed) %
 static span any_line(span text, unsigned *seed) {
     size_t start = draw(seed, text.size), end = start;
     while (start && text.start[start - 1] != '\n') start--;
-    while (end < text.size && text.start[end++] != '\n') {}
+    while (end < text.size && text.start[end++] != '\n') {
+    }
     return (span){text.start + start, end - start};
 }
 
