@@ -61,6 +61,7 @@ static CUresult find_gpus(void) {
 
 static void start(void) {
     start_failure = find_gpus();
+    zli_watch_fork();
     zli_initialized = !start_failure;
 }
 

@@ -83,6 +83,9 @@ typedef struct object { // Every handle starts with this.
 /// Guards every list in the driver. It is recursive, and is not held while waiting for a device.
 void zli_lock(void);
 void zli_unlock(void);
+/// Keeps the lists whole across a fork. Call it once a device is open, so that zl's locks are taken after
+/// this one.
+void zli_watch_fork(void);
 
 /// Zeroed, but for its head. NULL when memory is out.
 void *zli_object_new(object_kind kind, size_t size, CUcontext context, void (*destroy)(void *self));

@@ -74,8 +74,12 @@ CUresult zli_cuLibraryUnload(CUlibrary library) {
     return CUDA_SUCCESS;
 }
 
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER; // Two copies would not share their variables.
+
+static void renew_lock(void) { loading = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
+__attribute__((constructor)) static void watch_fork(void) { pthread_atfork(NULL, NULL, renew_lock); }
+
 static CUresult module_in(CUlibrary library, CUcontext context, CUmodule *module) {
-    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER; // Two copies would not share their variables.
     REQUIRE_A(library, KIND_LIBRARY);
     TRY(zli_usable(context));
     pthread_mutex_lock(&loading);

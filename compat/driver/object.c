@@ -17,6 +17,9 @@ static struct {
 void zli_lock(void) { pthread_mutex_lock(&lock); }
 void zli_unlock(void) { pthread_mutex_unlock(&lock); }
 
+static void renew_lock(void) { lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+void zli_watch_fork(void) { pthread_atfork(zli_lock, zli_unlock, renew_lock); }
+
 object *zli_objects(object_kind kind) { return kinds[kind].live; }
 
 static object *take_memory(object_kind kind, size_t size) {

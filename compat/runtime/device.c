@@ -1,7 +1,7 @@
 // Devices and versions. The thread's device is that of its current context, so the two APIs can be mixed.
 #include "runtime/runtime.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 
 enum { VERSION = ZLI_RUNTIME_MAJOR == 12 ? 12090 : 13000, MAX_DEVICES = 64 };
 
@@ -27,13 +27,9 @@ cudaError_t zli_cudaGetDriverEntryPoint(const char *name, void **function, unsig
 
 // The runtime holds one reference to each primary context that it has used, for good.
 static cudaError_t primary_context(int device, CUcontext *context) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static bool is_held[MAX_DEVICES];
+    static atomic_bool is_held[MAX_DEVICES];
     TRY(cuDevicePrimaryCtxRetain(context, device));
-    pthread_mutex_lock(&lock);
-    bool was_held = is_held[device];
-    is_held[device] = true;
-    pthread_mutex_unlock(&lock);
+    bool was_held = atomic_exchange(&is_held[device], true);
     return was_held ? cuDevicePrimaryCtxRelease_v2(device) : CUDA_SUCCESS;
 }
 

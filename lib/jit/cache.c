@@ -3,14 +3,12 @@
 
 #include "cache/cache.h"
 #include "jit/unit.h"
+#include "lower/workers.h"
 #include "support/memory.h"
 #include "support/sized.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <string.h>
-
-enum { MOST_HELPERS = 63, HELPER_STACK_BYTES = 8 << 20 };
 
 typedef struct filling {
     zli_unit unit;
@@ -45,23 +43,6 @@ static void *fill_kernels(void *context) {
     return NULL;
 }
 
-// A helper that cannot be started only makes it slower.
-static void fill_in_parallel(filling *job) {
-    cpu_set_t allowed;
-    size_t wanted = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed),
-           count = 0;
-    wanted = zli_min(zli_min(wanted, job->end - job->first), MOST_HELPERS + 1);
-    pthread_t helpers[MOST_HELPERS];
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, HELPER_STACK_BYTES);
-    while (count + 1 < wanted && pthread_create(&helpers[count], &attributes, fill_kernels, job) == 0)
-        count++;
-    pthread_attr_destroy(&attributes);
-    fill_kernels(job);
-    while (count) pthread_join(helpers[--count], NULL);
-}
-
 static zl_status choose_kernels(filling *job, const char *name, zl_error **error) {
     const zl_code *description = job->unit.description;
     job->end = description->kernel_count;
@@ -85,7 +66,7 @@ zl_status zl_cache_fill(const zl_module *module, const zl_lower_options *options
     for (int i = 0; i < 3 && chosen.block[0]; i++) job.block[i] = chosen.block[i] ? chosen.block[i] : 1;
     status = zli_unit_init(&job.unit, module, &chosen, true, error);
     if (!status) status = choose_kernels(&job, chosen.kernel, error);
-    if (!status) fill_in_parallel(&job);
+    if (!status && !zli_run_workers(job.end - job.first, fill_kernels, &job)) fill_kernels(&job);
     zli_unit_free(&job.unit);
     if (!job.failure) return status;
     status = zl_error_status(job.failure);

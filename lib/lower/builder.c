@@ -1,6 +1,6 @@
 // A builder's life: all that it holds is freed at once, whether its job ends or refuses.
+#include "lower/gate.h"
 #include "lower/ir.h"
-#include "lower/isolate.h"
 #include "lower/machine.h"
 
 #include <stdlib.h>
@@ -10,6 +10,7 @@ static void release(builder *ir) {
     if (ir->at_entry) LLVMDisposeBuilder(ir->at_entry);
     if (ir->context) LLVMContextDispose(ir->context); // With its modules.
     zli_return_machine(ir);
+    if (ir->context) zli_leave_llvm();
     for (owned_map *each = ir->maps; each; each = each->previous) zli_map_free(&each->map);
     zli_text_free(&ir->diagnostics);
     zli_text_free(&ir->output);
@@ -27,11 +28,9 @@ zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error 
     ir->target = asked->processor.target;
     ir->standalone = asked->standalone;
     ir->error = error;
-    zli_enter_llvm();
     if (!setjmp(ir->refused)) run(ir, user);
     zl_status status = ir->status;
     release(ir);
-    zli_leave_llvm();
     return status;
 }
 
@@ -47,6 +46,7 @@ static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user) {
 }
 
 void zli_start_llvm(builder *ir) {
+    zli_check_status(ir, zli_enter_llvm(ir->error));
     LLVMContextRef context = ir->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(context, note_diagnostic, ir);
     ir->at = LLVMCreateBuilderInContext(context);

@@ -8,6 +8,7 @@
 #include "lower/pipeline.h"
 #include "lower/standalone.h"
 #include "lower/target.h"
+#include "lower/workers.h"
 #include "support/sized.h"
 
 #include <llvm-c/BitWriter.h>
@@ -81,6 +82,27 @@ static void join_and_emit(builder *ir, void *user) {
     zli_check_status(ir, zli_text_finish(&ir->output, e->output, ir->error));
 }
 
+typedef struct lone_job {
+    const request *asked;
+    job *run;
+    void *user;
+    zl_error **error;
+    zl_status status;
+} lone_job;
+
+static void *run_lone_job(void *user) {
+    lone_job *own = user;
+    own->status = zli_with_builder(own->asked, own->run, own->user, own->error);
+    return NULL;
+}
+
+// The caller's stack may be too small for LLVM.
+static zl_status run_on_worker(const request *asked, job *run, void *user, zl_error **error) {
+    lone_job own = {asked, run, user, error};
+    if (zli_is_isolated() || !zli_run_workers(1, run_lone_job, &own)) run_lone_job(&own);
+    return own.status;
+}
+
 static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
     e->count = zli_count_kernels(asked);
     if (!e->count)
@@ -89,7 +111,7 @@ static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
     e->entries = zli_arena_allocate(&e->description->arena, e->count, sizeof *e->entries);
     if (!e->modules || !e->entries) return zli_out_of_memory(error);
     zl_status status = zli_for_each_kernel(asked, keep_module, e, error);
-    if (!status) status = zli_with_builder(asked, join_and_emit, e, error);
+    if (!status) status = run_on_worker(asked, join_and_emit, e, error);
     for (size_t i = 0; i < e->count; i++) zli_text_free(&e->modules[i]);
     return status;
 }
@@ -191,7 +213,7 @@ static void compile_handed_back(builder *ir, void *user) {
 
 static zl_status lower_handed_back(void *user, zl_code **code, zl_error **error) {
     handed_back *given = user;
-    zl_status status = zli_with_builder(&(request){0}, compile_handed_back, given, error);
+    zl_status status = run_on_worker(&(request){0}, compile_handed_back, given, error);
     if (status)
         zl_code_free(given->code);
     else

@@ -3,10 +3,12 @@
  * so the exit status only adds detail: a whole answer is the one sign of success. */
 #include "lower/isolate.h"
 
+#include "lower/gate.h"
 #include "lower/workers.h"
 #include "support/error.h"
 #include "support/log.h"
 #include "support/memory.h"
+#include "support/room.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,6 +27,7 @@
 
 enum { DEFAULT_MILLISECONDS = 60000, ANSWER_DESCRIPTOR = 3, LONGEST_PAUSE_MILLISECONDS = 20 };
 static const uint64_t DEFAULT_MEMORY_BYTES = (uint64_t)2 << 30;
+static const uint64_t AMPLE_ROOM_BYTES = (uint64_t)4 << 30;
 
 typedef struct trailer { // Ends the answer, which is the output or a packed error.
     uint64_t size, status;
@@ -33,7 +36,7 @@ typedef struct trailer { // Ends the answer, which is the output or a packed err
 typedef struct child {
     zli_bytes_maker *make;
     void *user;
-    uint64_t milliseconds, memory_bytes;
+    uint64_t milliseconds, memory_bytes; // Both are 0 if the host did not ask for a child.
     int answer, printed[2];
     int start_error; // An errno.
     bool timed_out;
@@ -42,32 +45,8 @@ typedef struct child {
 } child;
 
 static bool is_child;
-static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-static _Thread_local unsigned depth; // The host's log function may lower, too.
 
 bool zli_is_isolated(void) { return is_child; }
-
-// After any fork, the threads that held the gate are gone.
-static void reset_gate(void) {
-    gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-    if (depth) pthread_rwlock_rdlock(&gate);
-}
-
-static void watch_fork(void) { pthread_atfork(NULL, NULL, reset_gate); }
-
-static pthread_rwlock_t *watched_gate(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_fork);
-    return &gate;
-}
-
-void zli_enter_llvm(void) {
-    if (!is_child && !depth++) pthread_rwlock_rdlock(watched_gate());
-}
-
-void zli_leave_llvm(void) {
-    if (!is_child && !--depth) pthread_rwlock_unlock(&gate);
-}
 
 // ---- The child
 
@@ -80,7 +59,7 @@ static bool write_all(int to, const void *data, size_t size) {
 static _Noreturn void give_up(const char *reason) {
     _exit(1 + write_all(STDERR_FILENO, reason, strlen(reason)));
 }
-static void skip_exit_handlers(void) { _exit(1); }
+static void skip_exit_handlers(int status, void *user) { (void)status, (void)user, _exit(1); }
 
 // The host's files and sockets stay out of reach, and close when the host closes them.
 static bool keep_only_own_descriptors(const child *own) {
@@ -97,13 +76,9 @@ static bool keep_only_own_descriptors(const child *own) {
 }
 
 static bool limit_memory(uint64_t added_bytes) {
-    char sizes[64] = "";
-    int file = open("/proc/self/statm", O_RDONLY);
     struct rlimit limit;
-    if (file < 0 || read(file, sizes, sizeof sizes - 1) <= 0 || getrlimit(RLIMIT_AS, &limit) != 0)
-        return false;
-    close(file);
-    uint64_t mapped_bytes = strtoull(sizes, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t mapped_bytes = zli_mapped_bytes();
+    if (!mapped_bytes || getrlimit(RLIMIT_AS, &limit) != 0) return false;
     limit.rlim_cur = zli_min(limit.rlim_cur, mapped_bytes + zli_min(added_bytes, INT64_MAX));
     return setrlimit(RLIMIT_AS, &limit) == 0;
 }
@@ -115,8 +90,9 @@ static _Noreturn void be_child(const child *own, pid_t host) {
     for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != host || !keep_only_own_descriptors(own)) _exit(1);
-    if (atexit(skip_exit_handlers) != 0) give_up("out of memory"); // LLVM calls exit on a fatal error.
-    if (!limit_memory(own->memory_bytes)) give_up("its memory cannot be limited without /proc");
+    if (on_exit(skip_exit_handlers, NULL) != 0) give_up("out of memory"); // LLVM calls exit on a fatal error.
+    if (own->memory_bytes && !limit_memory(own->memory_bytes))
+        give_up("its memory cannot be limited without /proc");
     prctl(PR_SET_DUMPABLE, 0); // A core file would hold all of the host's memory.
 
     zl_bytes *bytes = NULL;
@@ -149,7 +125,7 @@ static bool take_words(child *own) {
 
 // The pipe's end only wakes us early: a process that the host forked meanwhile may hold it open.
 static void wait_for(child *own, pid_t id) {
-    uint64_t deadline = now_milliseconds() + own->milliseconds;
+    uint64_t deadline = own->milliseconds ? now_milliseconds() + own->milliseconds : UINT64_MAX;
     struct pollfd words = {own->printed[0], POLLIN};
     int state = 0;
     while (waitpid(id, &state, words.fd < 0 ? 0 : WNOHANG) == 0) {
@@ -169,11 +145,9 @@ static void wait_for(child *own, pid_t id) {
 static void *supervise(void *user) {
     child *own = user;
     pid_t host = getpid();
-    pthread_rwlock_wrlock(watched_gate());
-    pid_t id = fork();
+    pid_t id = zli_fork_outside_llvm();
     if (id == 0) be_child(own, host);
     if (id < 0) own->start_error = errno;
-    pthread_rwlock_unlock(&gate);
     close(own->printed[1]);
     own->printed[1] = -1;
     if (id > 0) wait_for(own, id);
@@ -187,7 +161,13 @@ static zl_status explain(child *own, zl_error **error) {
                                  (unsigned long long)own->milliseconds),
                         "raise the time limit, or split the kernel");
     char *words = own->last_words;
-    if (strstr(words, "out of memory") || strstr(words, "bad_alloc") || strstr(words, "failed to allocate"))
+    bool lacked_memory =
+        strstr(words, "out of memory") || strstr(words, "bad_alloc") || strstr(words, "failed to allocate");
+    if (lacked_memory && (!own->memory_bytes || zli_room_bytes() < own->memory_bytes))
+        return zli_hint(
+            error, zli_fail(error, ZL_ERROR_MEMORY, "lowering ran out of memory under the process's limit"),
+            "raise `ulimit -v` or `ulimit -d`, or split the kernel");
+    if (lacked_memory)
         return zli_hint(error,
                         zli_fail(error, ZL_ERROR_LIMIT, "lowering passed its memory limit of %llu bytes",
                                  (unsigned long long)own->memory_bytes),
@@ -219,18 +199,23 @@ static bool asks_for_child(const zl_lower_options *options) {
     return options->isolated || options->time_limit_milliseconds || options->memory_limit_bytes;
 }
 
-zl_status zli_make_bytes(const zl_lower_options *options, zli_bytes_maker *make, void *user, zl_bytes **bytes,
-                         zl_error **error) {
-    if (!asks_for_child(options)) return make(user, bytes, error);
-    if (depth) return zli_fail(error, ZL_ERROR_ARGUMENT, "a log function cannot lower in a child process");
+// Under a low limit LLVM may well find no memory, and it would then end the host's process.
+static bool needs_child(const zl_lower_options *options) {
+    return asks_for_child(options) || (zli_room_bytes() < AMPLE_ROOM_BYTES && !zli_is_in_llvm());
+}
+
+static zl_status make_in_child(const zl_lower_options *options, zli_bytes_maker *make, void *user,
+                               zl_bytes **bytes, zl_error **error) {
+    if (zli_is_in_llvm())
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "a log function cannot lower in a child process");
     child own = {make,
                  user,
                  options->time_limit_milliseconds,
                  options->memory_limit_bytes,
                  .answer = memfd_create("zl-lowering", MFD_CLOEXEC),
                  .printed = {-1, -1}};
-    if (!own.milliseconds) own.milliseconds = DEFAULT_MILLISECONDS;
-    if (!own.memory_bytes) own.memory_bytes = DEFAULT_MEMORY_BYTES;
+    if (asks_for_child(options) && !own.milliseconds) own.milliseconds = DEFAULT_MILLISECONDS;
+    if (asks_for_child(options) && !own.memory_bytes) own.memory_bytes = DEFAULT_MEMORY_BYTES;
     if (own.answer < 0 || pipe2(own.printed, O_CLOEXEC | O_NONBLOCK) != 0)
         own.start_error = errno;
     else if (!zli_run_workers(1, supervise, &own))
@@ -243,6 +228,11 @@ zl_status zli_make_bytes(const zl_lower_options *options, zli_bytes_maker *make,
     for (size_t i = 0; i < ZLI_COUNT(descriptors); i++)
         if (descriptors[i] >= 0) close(descriptors[i]);
     return status;
+}
+
+zl_status zli_make_bytes(const zl_lower_options *options, zli_bytes_maker *make, void *user, zl_bytes **bytes,
+                         zl_error **error) {
+    return needs_child(options) ? make_in_child(options, make, user, bytes, error) : make(user, bytes, error);
 }
 
 typedef struct code_order {
@@ -261,9 +251,9 @@ static zl_status make_and_save(void *user, zl_bytes **saved, zl_error **error) {
 
 zl_status zli_make_code(const zl_lower_options *options, zli_code_maker *make, void *user, zl_code **code,
                         zl_error **error) {
-    if (!asks_for_child(options)) return make(user, code, error);
+    if (!needs_child(options)) return make(user, code, error);
     zl_bytes *saved = NULL;
-    zl_status status = zli_make_bytes(options, make_and_save, &(code_order){make, user}, &saved, error);
+    zl_status status = make_in_child(options, make_and_save, &(code_order){make, user}, &saved, error);
     if (!status) status = zl_code_open(zl_bytes_data(saved), zl_bytes_size(saved), code, error);
     zl_bytes_free(saved);
     return status;

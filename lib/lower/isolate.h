@@ -7,8 +7,8 @@
 typedef zl_status zli_bytes_maker(void *user, zl_bytes **bytes, zl_error **error);
 typedef zl_status zli_code_maker(void *user, zl_code **code, zl_error **error);
 
-/// Both call `make`: in a child process if the options ask for one, and otherwise directly. Only its output
-/// and its error come back from a child.
+/// Both call `make`: in a child process if the options ask for one or the process has a low limit on memory,
+/// and otherwise directly. Only its output and its error come back from a child.
 zl_status zli_make_bytes(const zl_lower_options *options, zli_bytes_maker *make, void *user, zl_bytes **bytes,
                          zl_error **error);
 zl_status zli_make_code(const zl_lower_options *options, zli_code_maker *make, void *user, zl_code **code,
@@ -16,9 +16,5 @@ zl_status zli_make_code(const zl_lower_options *options, zli_code_maker *make, v
 
 /// Whether this process is such a child. It has one thread, with a worker's stack.
 bool zli_is_isolated(void);
-
-/// These enclose all use of LLVM, so that no child is forked while a thread holds one of LLVM's locks.
-void zli_enter_llvm(void);
-void zli_leave_llvm(void);
 
 #endif

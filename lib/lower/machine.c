@@ -26,7 +26,6 @@ static void initialize(void) {
     INITIALIZE(AMDGPU), LLVMInitializeAMDGPUAsmParser();
     INITIALIZE(X86), LLVMInitializeX86AsmParser();
     INITIALIZE(NVPTX);
-    pthread_atfork(lock_pool, unlock_pool, unlock_pool);
 }
 
 LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name, const char *features) {

@@ -55,6 +55,17 @@ static void settle_block(builder *ir) {
     memcpy(ir->entry.block, sizes, sizeof ir->entry.block);
 }
 
+// Inlining a chain of calls from its end copies and simplifies all of it again at every step.
+static void break_long_chains(builder *ir) {
+    enum { LONGEST_INLINED_CHAIN = 64 };
+    for (size_t i = 1; i < ir->plan->function_count; i++) {
+        const planned_function *each = &ir->plan->functions[i];
+        if (each->height % LONGEST_INLINED_CHAIN) continue;
+        value function = LLVMGetNamedFunction(ir->module, zli_format(ir, "%s.func", each->ptx->name));
+        if (function) zli_ir_attribute(ir, function, "noinline", NULL);
+    }
+}
+
 void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     ir->kernel = kernel;
     ir->entry.kernel = index;
@@ -77,6 +88,7 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     if (ir->entry.slow_path || ir->target->family == FAMILY_CPU) zli_verify_module(ir); // It has been cut.
     zli_run_passes(ir, "always-inline,globaldce");
     if (ir->options.unoptimized) zli_run_passes(ir, "function(sroa)");
+    break_long_chains(ir);
     ir->target->optimize(ir);
     zli_log(ZL_LOG_INFO, "lowered %s for %s%s%s", kernel->name, ir->processor.name,
             ir->entry.slow_path ? ", with a scheduler: " : "",

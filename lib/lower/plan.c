@@ -4,6 +4,7 @@
 #include "lower/instructions/lowerings.h"
 
 enum { MAX_THREADS = 1024, MAX_LOCAL_BYTES = 512 << 10, MAX_ALL_LOCAL_BYTES = 64 << 20 };
+enum { MAX_INSTRUCTIONS = 1000000, MAX_CALL_DEPTH = 1000 };
 
 typedef struct planner {
     builder *ir;
@@ -12,8 +13,16 @@ typedef struct planner {
         size_t caller, callee;
     } *calls;
     const zli_variable **variables; // Reached, in that order.
-    size_t call_count, variable_count, checked_variables;
+    size_t call_count, variable_count, checked_variables, instruction_count;
 } planner;
+
+// Each place that a branch or a call may lead to counts, since it becomes an instruction of its own.
+static void count_instructions(planner *p, size_t count) {
+    if ((p->instruction_count += count) <= MAX_INSTRUCTIONS) return;
+    p->ir->hint = "split the kernel; each target of a brx.idx, or of a call through a pointer, counts as one";
+    zli_refuse(p->ir, ZL_ERROR_LIMIT, "the kernel %s and its functions pass the limit of %d instructions",
+               p->ir->kernel->name, MAX_INSTRUCTIONS);
+}
 
 uint32_t zli_max_block_threads(const builder *ir) {
     if (zli_block_threads(ir)) return zli_block_threads(ir);
@@ -129,9 +138,11 @@ static void reach_call(planner *p, size_t caller, const zli_instruction *call) {
         return;
     }
     p->plan->functions[caller].may_exit = true; // The pointer may be no function's.
-    for (uint32_t i = 0; i < module->function_count; i++)
-        if (zli_may_call(p->ir->function, call, &module->functions[i]))
-            reach_callee(p, caller, &module->functions[i]);
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        if (!zli_may_call(p->ir->function, call, &module->functions[i])) continue;
+        count_instructions(p, 1);
+        reach_callee(p, caller, &module->functions[i]);
+    }
 }
 
 static void scan_function(planner *p, size_t position) {
@@ -147,6 +158,7 @@ static void scan_function(planner *p, size_t position) {
             zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "zl does not support %s, which the kernel %s uses",
                        instruction->mnemonic->text, ir->kernel->name);
         }
+        count_instructions(p, lower == zli_lower_brx ? zli_list_length(&instruction->operands[1]) : 1);
         for (unsigned k = 0; k < instruction->operand_count; k++)
             reach_operand(p, function, &instruction->operands[k]);
         if (lower == zli_lower_call) reach_call(p, position, instruction);
@@ -167,16 +179,19 @@ typedef struct visit {
 
 static void close_component(plan *whole, visit *visits, const size_t *members, size_t count) {
     bool is_recursive = count > 1, may_exit = false;
+    uint32_t height = 0;
     for (size_t i = 0; i < count; i++) {
         planned_function *member = &whole->functions[members[i]];
         may_exit |= member->may_exit;
         for (size_t k = 0; k < member->callee_count; k++) {
             is_recursive |= member->callees[k] == member;
             may_exit |= member->callees[k]->may_exit;
+            height = (uint32_t)zli_max(height, member->callees[k]->height);
         }
     }
     for (size_t i = 0; i < count; i++) {
         visits[members[i]].is_open = false;
+        whole->functions[members[i]].height = height + 1;
         whole->functions[members[i]].cycle = is_recursive ? (uint32_t)members[0] + 1 : 0;
         whole->functions[members[i]].may_exit = may_exit || is_recursive; // The stack can overflow.
     }
@@ -269,6 +284,9 @@ void zli_plan(builder *ir) {
         APPEND(ir, caller->callees, caller->callee_count, &whole->functions[p.calls[i].callee]);
     }
     find_cycles(ir, whole);
+    if (whole->functions[0].height - 1 > MAX_CALL_DEPTH)
+        zli_refuse(ir, ZL_ERROR_LIMIT, "the calls of the kernel %s nest %u deep, and the limit is %d",
+                   ir->kernel->name, whole->functions[0].height - 1, MAX_CALL_DEPTH);
     count_local_bytes(ir);
     if (ir->plan->local_bytes > MAX_ALL_LOCAL_BYTES)
         zli_refuse(ir, ZL_ERROR_LIMIT,

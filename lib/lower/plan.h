@@ -8,8 +8,9 @@ typedef struct planned_function {
     const zli_function *ptx;
     struct planned_function **callees;
     size_t callee_count;
-    bool may_exit;  // It, or a callee, can end the thread.
-    uint32_t cycle; // Functions that call each other have the same number here. 0 if it is not recursive.
+    bool may_exit;   // It, or a callee, can end the thread.
+    uint32_t cycle;  // Functions that call each other have the same number here. 0 if it is not recursive.
+    uint32_t height; // The functions in the longest chain of calls that it starts. A cycle counts as one.
     value function;
 } planned_function;
 

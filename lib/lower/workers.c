@@ -1,17 +1,20 @@
 #include "lower/workers.h"
 
 #include "support/memory.h"
+#include "support/room.h"
 
 #include <sched.h>
 #include <signal.h>
 
-enum { MAX_WORKERS = 64, WORKER_STACK_BYTES = 64 << 20 };
+enum { MAX_WORKERS = 64, WORKER_STACK_BYTES = 64 << 20, WORKER_ROOM_BYTES = 1 << 30 };
 
 size_t zli_run_workers(size_t wanted, void *(*work)(void *), void *user) {
     cpu_set_t cores;
     size_t core_count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1,
            started = 0;
     wanted = zli_min(zli_min(wanted, core_count), MAX_WORKERS);
+    // Under a limit on address space, many threads' stacks and heaps would leave none for the work.
+    if (wanted > 1) wanted = zli_min(wanted, zli_max(zli_room_bytes() / WORKER_ROOM_BYTES, 1));
     pthread_t workers[MAX_WORKERS];
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

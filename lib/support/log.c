@@ -16,7 +16,11 @@ static atomic_int most_detailed;
 static zl_log_function receiver;
 static void *receiver_user;
 
+// A fork does not wait for the lock, because the host's function may need what the forking thread holds.
+static void renew_lock(void) { lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+
 static void read_environment(void) {
+    pthread_atfork(NULL, NULL, renew_lock);
     const char *name = getenv("ZL_LOG");
     for (size_t level = 0; name && level < ZLI_COUNT(level_names); level++)
         if (strcasecmp(name, level_names[level]) == 0) most_detailed = (int)level;

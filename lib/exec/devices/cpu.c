@@ -2,6 +2,7 @@
 #include "exec/devices/cpu.h"
 
 #include "support/memory.h"
+#include "support/room.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -10,6 +11,9 @@
 #include <unistd.h>
 
 enum { MOST_WORKERS = 1024, HUGE_PAGE_BYTES = 2 << 20 };
+enum {
+    WORKER_ROOM_BYTES = 32 << 20
+}; // Under a limit on memory, the workers' stacks take a small part of it.
 
 static zl_status count_devices(uint32_t *count, zl_error **error) {
     (void)error;
@@ -21,9 +25,11 @@ static uint32_t count_workers(void) {
     const char *chosen = getenv("ZL_CPU_THREADS");
     long count = chosen ? strtol(chosen, NULL, 10) : 0;
     cpu_set_t allowed;
-    if (count < 1)
+    if (count < 1) {
         count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
                                                                : CPU_COUNT(&allowed);
+        count = (long)zli_min((uint64_t)count, zli_room_bytes() / WORKER_ROOM_BYTES);
+    }
     return count < 1 ? 1 : (uint32_t)zli_min((uint64_t)count, MOST_WORKERS);
 }
 
@@ -117,6 +123,10 @@ static zl_status allocate(zl_device *device, zl_memory_kind kind, size_t bytes, 
     (void)kind;
     char *block =
         bytes <= device->info.memory_bytes ? zli_malloc(bytes + 3 * (size_t)ZLI_MEMORY_ALIGNMENT) : NULL;
+    if (!block && zli_room_bytes() < device->info.memory_bytes)
+        return zli_fail(error, ZL_ERROR_MEMORY,
+                        "cannot allocate %zu bytes on cpu: the process's limit on memory leaves %zu", bytes,
+                        (size_t)zli_room_bytes());
     if (!block)
         return zli_fail(error, ZL_ERROR_MEMORY, "cannot allocate %zu bytes on cpu, which has %zu in all",
                         bytes, (size_t)device->info.memory_bytes);

@@ -1,0 +1,175 @@
+// A host that forks or exits at a bad moment, which its argument names. It prints what became of its last
+// call.
+#include "embed/count.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+enum { THREAD_COUNT = 4, FORK_COUNT = 8, LINGER_MICROSECONDS = 200000, SMALL_STACK_BYTES = 128 << 10 };
+
+static const char endless_ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n"
+                                  ".entry endless() { .reg .b32 %x; again: mov.u32 %x, %clock; bra again; }";
+static const char *path; // The second argument.
+static sem_t begun;
+static bool works_in_destructor;
+
+static void require(zl_status status) {
+    if (!status) return;
+    fprintf(stderr, "%s\n", zl_error_text(error));
+    _exit(2);
+}
+
+static void report(void) {
+    zl_error *failure = NULL;
+    zl_status status = jit_count(NULL, &failure);
+    printf("%s %s\n", zl_status_name(status), zl_error_message(failure));
+    fflush(stdout);
+    zl_error_free(failure);
+}
+
+static void start_threads(void *(*function)(void *), int count) {
+    pthread_t thread;
+    for (int i = 0; i < count; i++)
+        if (pthread_create(&thread, NULL, function, NULL) || sem_wait(&begun)) _exit(2);
+}
+
+static void *keep_working(void *unused) {
+    for (bool is_first = true;; is_first = false) {
+        zl_status status = jit_count(NULL, NULL);
+        if (status && status != ZL_ERROR_COMPILE) _exit(3);
+        if (is_first) sem_post(&begun);
+    }
+    return unused;
+}
+
+static void *keep_waiting(void *unused) {
+    sem_post(&begun);
+    zl_device_wait(device, NULL);
+    return unused;
+}
+
+static void nap(void *unused) { (void)unused, usleep(1000); }
+
+static void queue_work(void) {
+    zl_program *program = NULL;
+    const zl_kernel *kernel = NULL;
+    void *out = NULL;
+    require(zl_jit(device, count_ptx, strlen(count_ptx), NULL, &program, &error) ||
+            zl_program_kernel(program, "count", &kernel, &error) ||
+            zl_memory_allocate(device, ZL_MEMORY_DEVICE, 4096, &out, &error));
+    for (int i = 0; i < 100; i++)
+        require(zl_launch_packed(kernel, SHAPE(4, 64), (void *)&out, sizeof out, &error) ||
+                zl_stream_call(zl_device_stream(device), nap, NULL, &error));
+    start_threads(keep_waiting, 1);
+}
+
+static void run_endless_kernel(void) {
+    zl_program *program = NULL;
+    const zl_kernel *kernel = NULL;
+    require(zl_jit(device, endless_ptx, strlen(endless_ptx), NULL, &program, &error) ||
+            zl_program_kernel(program, "endless", &kernel, &error) ||
+            zl_launch_packed(kernel, SHAPE(64, 1), "", 0, &error));
+    start_threads(keep_waiting, 1);
+}
+
+static void keep_threads_lowering(void) { start_threads(keep_working, THREAD_COUNT); }
+static void work_in_exit_handler(void) { require(atexit(report)), report(); }
+static void work_first_in_exit_handler(void) { require(atexit(report)); }
+static void work_in_destructor(void) { works_in_destructor = true, report(); }
+static void work_first_in_destructor(void) { works_in_destructor = true; }
+
+__attribute__((destructor)) static void destructor(void) {
+    if (works_in_destructor) report();
+}
+
+static void report_from_child(void) {
+    pid_t child = fork();
+    if (!child) {
+        alarm(60);
+        report();
+        _exit(0);
+    }
+    int status = -1;
+    if (waitpid(child, &status, 0) != child || status) _exit(4);
+}
+
+static void log_slowly(void *user, zl_log_level level, const char *message) {
+    (void)level, (void)message, nap(user);
+}
+
+static void fork_among_threads(void) {
+    zl_log_set(ZL_LOG_DEBUG, log_slowly, NULL);
+    keep_threads_lowering();
+    for (int i = 0; i < FORK_COUNT; i++) report_from_child();
+}
+
+static void log_and_stay(void *user, zl_log_level level, const char *message) {
+    (void)user, (void)level;
+    if (!strstr(message, "lowered")) return;
+    sem_post(&begun);
+    for (;;) pause();
+}
+
+static void fork_during_long_lowering(void) {
+    zl_log_set(ZL_LOG_INFO, log_and_stay, NULL);
+    start_threads(keep_working, 1);
+    report_from_child();
+    _exit(0);
+}
+
+static void *use_every_stage(void *unused) {
+    zl_module *module = NULL;
+    zl_bytes *text = NULL, *ir = NULL, *assembly = NULL;
+    zl_code *code = NULL;
+    require(zl_parse_file(path, NULL, &module, &error) || zl_module_print(module, &text, &error) ||
+            zl_emit(module, LOWERING("gfx1100"), ZL_FORMAT_ASSEMBLY, &assembly, &error) ||
+            zl_emit(module, LOWERING("sm_80"), ZL_FORMAT_OBJECT, &assembly, &error) ||
+            zl_emit(module, NULL, ZL_FORMAT_LLVM_TEXT, &ir, &error) ||
+            zl_lower_llvm(zl_bytes_data(ir), zl_bytes_size(ir), NULL, &code, &error));
+    report();
+    return unused;
+}
+
+static void work_on_small_stack(void) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    if (pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, SMALL_STACK_BYTES) ||
+        pthread_create(&thread, &attributes, use_every_stage, NULL) || pthread_join(thread, NULL))
+        _exit(2);
+}
+
+// Other libraries' handlers take time, in which zl's threads run on.
+static void linger(int status, void *user) { (void)status, (void)user, usleep(LINGER_MICROSECONDS); }
+static void linger_last(void) { on_exit(linger, NULL); }
+__attribute__((section(".preinit_array"),
+               used)) static void (*const before_every_library)(void) = linger_last;
+
+#define SCENE(function) {#function, function}
+static const struct {
+    const char *name;
+    void (*play)(void);
+} scenes[] = {
+    SCENE(queue_work),
+    SCENE(run_endless_kernel),
+    SCENE(keep_threads_lowering),
+    SCENE(work_in_exit_handler),
+    SCENE(work_first_in_exit_handler),
+    SCENE(work_in_destructor),
+    SCENE(work_first_in_destructor),
+    SCENE(fork_among_threads),
+    SCENE(fork_during_long_lowering),
+    SCENE(work_on_small_stack),
+};
+
+int main(int argc, char **argv) {
+    alarm(120);
+    sem_init(&begun, 0, 0);
+    require(zl_device_open(NULL, &device, &error));
+    for (size_t i = 0; argc > 1 && i < COUNT(scenes); i++) {
+        if (strcmp(argv[1], scenes[i].name) != 0) continue;
+        path = argv[2];
+        scenes[i].play();
+        return 0;
+    }
+    return 2;
+}

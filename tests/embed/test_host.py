@@ -1,0 +1,118 @@
+"""Hosts that exit or fork while zl is at work, in C, in Python and through the drop-in driver."""
+
+import sys
+
+import pytest
+from programs import BUILD, HEADER, SOURCE, device, run, setting, write
+
+DEVICES = ["cpu", "gfx1100"]
+OK = "ZL_OK "
+EXITING = "ZL_ERROR_COMPILE cannot lower: the process is exiting"
+# What a lowering gives during exit, after an earlier one. A shared LLVM is being destroyed by then.
+LATE = EXITING if setting("ZL_LLVM_SHARED") == "ON" else OK
+
+
+def play(scene, *arguments, on="cpu"):
+    return run(BUILD / "tests/embed/embed_host", scene, *arguments, **device(on)).stdout.splitlines()
+
+
+@pytest.mark.parametrize("on", DEVICES)
+@pytest.mark.parametrize(
+    ("scene", "outcomes"),
+    [
+        ("queue_work", []),
+        ("keep_threads_lowering", []),
+        ("work_in_exit_handler", [OK, LATE]),
+        ("work_in_destructor", [OK, LATE]),
+        ("work_first_in_exit_handler", [OK]),
+        ("work_first_in_destructor", [OK]),
+    ],
+)
+def test_exit(scene, outcomes, on):
+    assert play(scene, on=on) == outcomes
+
+
+def test_exit_does_not_wait_for_a_kernel():
+    assert play("run_endless_kernel") == []
+
+
+def test_a_child_lowers_and_launches_whatever_other_threads_did():
+    outcomes = play("fork_among_threads")  # On a busy machine the fork may give up waiting.
+    assert len(outcomes) == 8 and OK in outcomes
+    assert all(each == OK or "was forked while another thread" in each for each in outcomes)
+
+
+def test_a_fork_does_not_wait_for_a_long_lowering():
+    assert "was forked while another thread was inside LLVM" in play("fork_during_long_lowering")[0]
+
+
+def test_a_small_stack_is_enough(scratch):
+    variables = ".global .u64 v0;" + "".join(f".global .u64 v{i + 1} = v{i};" for i in range(3000))
+    nested = "{" * 255 + "mov.u64 %a, " + "(" * 254 + "1" + ")" * 254 + ";" + "}" * 255
+    body = ".reg .b64 %a;" + nested + "ld.global.u64 %a, [v3000];" + "ld.global.u64 %a, [%a];" * 1000
+    ptx = f"{HEADER}{variables}.entry k() {{ {body} st.global.u64 [v0], %a; }}"
+    assert play("work_on_small_stack", write("deep.ptx", ptx)) == [OK]
+
+
+KERNEL = HEADER + ".entry k() { ret; }"
+# Each defines work(), which lowers and launches.
+CLIENTS = {
+    "package": f"""
+import zl
+def work():
+    zl.jit({KERNEL!r}).get_function("k")(grid=1, block=1)
+    zl.Device().wait()
+""",
+    "drop-in": f"""
+from ctypes import CDLL, byref, c_void_p
+cuda, context = CDLL({str(BUILD / "compat/libcuda.so.1")!r}), c_void_p()
+assert not cuda.cuInit(0) and not cuda.cuDevicePrimaryCtxRetain(byref(context), 0)
+def work():
+    module, kernel = c_void_p(), c_void_p()
+    assert not (
+        cuda.cuCtxSetCurrent(context)
+        or cuda.cuModuleLoadData(byref(module), {KERNEL.encode()!r})
+        or cuda.cuModuleGetFunction(byref(kernel), module, b"k")
+        or cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None)
+        or cuda.cuModuleUnload(module)
+    )
+""",
+}
+THREADS = """
+import atexit, os, signal, threading
+signal.alarm(120)
+begun = threading.Semaphore(0)
+def keep_working():
+    while True:
+        work()
+        begun.release()
+for _ in range(3):
+    threading.Thread(target=keep_working, daemon=True).start()
+    begun.acquire()
+"""
+FORKS = """
+for _ in range(8):
+    if not (child := os.fork()):
+        signal.alarm(60)
+        work()
+        os._exit(0)
+    print(os.waitpid(child, 0)[1])
+"""
+
+
+def python(client, ending, on):
+    variables = {"PYTHONPATH": SOURCE / "bindings/python", "ZL_LIBRARY": BUILD / "libzl.so"}
+    return run(
+        sys.executable, "-B", "-c", CLIENTS[client] + THREADS + ending, **variables, **device(on)
+    ).stdout
+
+
+@pytest.mark.parametrize("on", DEVICES)
+@pytest.mark.parametrize("client", CLIENTS)
+def test_python_ends_while_its_threads_lower(client, on):
+    assert python(client, "atexit.register(lambda: print(work()))", on) == "None\n"
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_python_forks_while_its_threads_lower(client):
+    assert python(client, FORKS, "cpu").split() == ["0"] * 8
