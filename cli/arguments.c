@@ -24,7 +24,8 @@ static bool load_array(const char *where, const char *description, uint64_t seed
     if (!is_npy(description)) return array_generate(where, description, seed, values);
     char *data;
     size_t size;
-    bool ok = read_file(description, &data, &size) && npy_read(description, data, size, values);
+    bool ok = read_file(description, LARGEST_ARRAY_BYTES, &data, &size) &&
+              npy_read(description, data, size, values);
     free(data);
     return ok;
 }

@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum { SHOWN_WHOLE = 32, SHOWN_AT_EACH_END = 4, LARGEST_DIGITS = 17, NUMBER_BYTES = 32 };
-static const uint64_t largest_array_bytes = UINT64_C(1) << 36;
 
 static const element_type types[] = {
     {"u8", 'u', 1},  {"s8", 'i', 1},  {"u16", 'u', 2}, {"s16", 'i', 2},  {"u32", 'u', 4}, {"s32", 'i', 4},
@@ -104,9 +103,9 @@ bool read_element(const char *where, const char *text, const element_type *type,
 bool array_allocate(const char *where, array *values) {
     size_t bytes = values->type->bytes;
     for (size_t i = 0; i < values->rank; i++)
-        if (__builtin_mul_overflow(bytes, values->shape[i], &bytes) || bytes > largest_array_bytes)
+        if (__builtin_mul_overflow(bytes, values->shape[i], &bytes) || bytes > LARGEST_ARRAY_BYTES)
             return fail("%s: the array is larger than the limit of %" PRIu64 " GiB", where,
-                        largest_array_bytes >> 30);
+                        LARGEST_ARRAY_BYTES >> 30);
     values->count = bytes / values->type->bytes;
     values->data = allocate(bytes, 1);
     return true;

@@ -4,6 +4,7 @@
 
 #include "cli.h"
 
+#define LARGEST_ARRAY_BYTES (UINT64_C(1) << 36)
 enum { MAX_RANK = 32 };
 
 typedef struct element_type {

@@ -74,8 +74,11 @@ void *allocate(size_t count, size_t size);
 PRINTF(1, 2) char *format_text(const char *format, ...);
 static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
-/// The caller frees `*data`, which has a NUL after it. "-" is the standard input.
-bool read_file(const char *path, char **data, size_t *size);
+/// 0 for what is not a regular file.
+uint64_t file_bytes(const char *path);
+/// The caller frees `*data`, which has a NUL after it. "-" is the standard input. A pipe has a limit of its
+/// own.
+bool read_file(const char *path, size_t limit_bytes, char **data, size_t *size);
 /// NULL and "-" are the standard output. `head` may be NULL.
 bool write_file(const char *path, const void *head, size_t head_size, const void *data, size_t size);
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAGIC_BYTES = 16, LARGEST_TEXT_BYTES = 1 << 30 };
+
 typedef struct parts { // What the files gave, before they are joined.
     zl_module **modules;
     zl_code **codes;
@@ -97,27 +99,26 @@ static bool is_llvm(const char *path, const char *data, size_t size) {
            !strncmp(data, "; ModuleID", strlen("; ModuleID"));
 }
 
-static bool add_image(const char *name, const char *data, size_t size, parts *found) {
-    zl_parse_options options = {.size = sizeof options, .name = name};
-    zl_image *image = NULL;
-    bool ok = succeeds(zl_image_open(data, size, &options, &image, ERROR)) &&
-              succeeds(zl_image_link(image, &found->modules[found->module_count], ERROR));
+static bool add_image(zl_status status, zl_image **image, parts *found) {
+    bool ok =
+        succeeds(status) && succeeds(zl_image_link(*image, &found->modules[found->module_count], ERROR));
     found->module_count += ok;
-    zl_image_free(image);
+    zl_image_free(*image);
     return ok;
 }
 
-static bool add_file(const command_line *line, const char *path, parts *found, input *loaded) {
-    if (ends_with(path, ".cu")) return add_source(line, path, found, loaded);
+static bool add_contents(const command_line *line, const char *path, parts *found) {
     char *data;
     size_t size;
-    bool ok = read_file(path, &data, &size);
+    bool ok = read_file(path, LARGEST_TEXT_BYTES, &data, &size);
     zl_code **code = &found->codes[found->code_count];
     zl_lower_options isolation = {sizeof isolation};
+    zl_parse_options named = {.size = sizeof named, .name = path};
+    zl_image *image = NULL;
     if (ok && (zl_is_code(data, size) || ends_with(path, ".zlc")))
         ok = add_code(path, zl_code_open(data, size, code, ERROR), found);
     else if (ok && zl_is_image(data, size))
-        ok = add_image(path, data, size, found);
+        ok = add_image(zl_image_open(data, size, &named, &image, ERROR), &image, found);
     else if (ok && is_llvm(path, data, size))
         ok = read_isolation(line, &isolation) &&
              add_code(path, zl_lower_llvm(data, size, &isolation, code, ERROR), found);
@@ -125,6 +126,21 @@ static bool add_file(const command_line *line, const char *path, parts *found, i
         ok = add_ptx(strcmp(path, "-") ? path : "<stdin>", data, size, found);
     free(data);
     return ok;
+}
+
+// Saved code and binaries may be larger than text, and the library reads those files under its own limits.
+static bool add_file(const command_line *line, const char *path, parts *found, input *loaded) {
+    if (ends_with(path, ".cu")) return add_source(line, path, found, loaded);
+    char start[MAGIC_BYTES];
+    FILE *file = file_bytes(path) ? fopen(path, "rb") : NULL;
+    size_t size = file ? fread(start, 1, sizeof start, file) : 0;
+    if (file) fclose(file);
+    zl_image *image = NULL;
+    if (zl_is_code(start, size))
+        return add_code(path, zl_code_open_file(path, &found->codes[found->code_count], ERROR), found);
+    if (zl_is_image(start, size))
+        return add_image(zl_image_open_file(path, NULL, &image, ERROR), &image, found);
+    return add_contents(line, path, found);
 }
 
 static bool join(parts *found, input *loaded) {

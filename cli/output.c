@@ -5,8 +5,9 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-enum { FIRST_READ_BYTES = 1 << 16 };
+enum { FIRST_READ_BYTES = 1 << 16, LARGEST_PIPE_BYTES = 1 << 30 };
 
 zl_error *pending_error;
 static bool usage_failed;
@@ -67,22 +68,41 @@ char *format_text(const char *format, ...) {
     return or_exit(length < 0 ? NULL : text);
 }
 
-bool read_file(const char *path, char **data, size_t *size) {
+uint64_t file_bytes(const char *path) {
+    struct stat facts;
+    return strcmp(path, "-") && stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size
+                                                                                  : 0;
+}
+
+// Gives how many bytes there are, up to one past the limit. `*data` is NULL if they did not fit in memory.
+static size_t read_stream(FILE *file, size_t capacity, size_t limit_bytes, char **data) {
+    size_t size = 0;
+    for (char *grown; (grown = realloc(*data, capacity + 1));) {
+        *data = grown;
+        size += fread(grown + size, 1, capacity - size, file);
+        grown[size] = '\0';
+        if (size < capacity || size > limit_bytes) return size;
+        capacity = capacity > limit_bytes / 2 ? limit_bytes + 1 : 2 * capacity;
+    }
+    free(*data);
     *data = NULL;
-    *size = 0;
+    static char skipped[FIRST_READ_BYTES];
+    while (size && size <= limit_bytes && !feof(file) && !ferror(file))
+        size += fread(skipped, 1, sizeof skipped, file);
+    return size;
+}
+
+bool read_file(const char *path, size_t limit_bytes, char **data, size_t *size) {
+    *data = NULL;
+    *size = file_bytes(path);
     FILE *file = strcmp(path, "-") ? fopen(path, "rb") : stdin;
     if (!file) return fail("cannot read %s: %s", path, strerror(errno));
-    for (size_t capacity = FIRST_READ_BYTES;; capacity *= 2) {
-        *data = or_exit(realloc(*data, capacity + 1));
-        *size += fread(*data + *size, 1, capacity - *size, file);
-        (*data)[*size] = '\0';
-        if (*size < capacity) break;
-        if (capacity > UINT32_MAX) { // A device such as /dev/zero would otherwise take all the memory.
-            errno = EFBIG;
-            break;
-        }
-    }
-    bool ok = feof(file) || fail("cannot read %s: %s", path, strerror(errno));
+    if (!*size && limit_bytes > LARGEST_PIPE_BYTES) limit_bytes = LARGEST_PIPE_BYTES;
+    if (*size <= limit_bytes)
+        *size = read_stream(file, *size ? *size + 1 : FIRST_READ_BYTES, limit_bytes, data);
+    bool ok = *size > limit_bytes
+                  ? fail("%s is larger than the limit of %zu bytes", path, limit_bytes)
+                  : (*data && feof(file)) || fail("cannot read %s: %s", path, strerror(errno));
     if (file != stdin) fclose(file);
     return ok;
 }

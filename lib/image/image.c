@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const uint64_t MAX_LINKED_BYTES = (uint64_t)2 << 30; // A few kilobytes can unpack to any amount.
+
 zl_status zli_image_damaged(const zl_image *image, const char *why, zl_error **error) {
     return zli_fail(error, ZL_ERROR_CODE, "%s is damaged: %s", image->name, why);
 }
@@ -133,11 +135,14 @@ static void weaken_kernels(zli_text *text) {
 }
 
 // The texts are numbered through both lists, the whole ones first.
+static const zli_packed_ptx *text_at(const zl_image *image, size_t index) {
+    size_t whole_count = image->whole.count;
+    return index < whole_count ? &image->whole.items[index] : &image->relocatable.items[index - whole_count];
+}
+
 static zl_status parse(const zl_image *image, size_t index, bool weaken, zl_module **module,
                        zl_error **error) {
-    size_t whole_count = image->whole.count;
-    const zli_packed_ptx *ptx =
-        index < whole_count ? &image->whole.items[index] : &image->relocatable.items[index - whole_count];
+    const zli_packed_ptx *ptx = text_at(image, index);
     zli_text text = {0}, name = {0};
     zli_text_format(&name, "%s(%zu.sm_%u.ptx)", image->name, index + 1, ptx->architecture);
     zl_parse_options options = {sizeof options, .name = name.data};
@@ -152,6 +157,12 @@ static zl_status parse(const zl_image *image, size_t index, bool weaken, zl_modu
 static zl_status link_texts(const zl_image *image, size_t first, size_t count, zl_module **module,
                             zl_error **error) {
     if (count == 1) return parse(image, first, false, module, error);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += zli_min(text_at(image, first + i)->unpacked_bytes, MAX_LINKED_BYTES);
+    if (bytes > MAX_LINKED_BYTES)
+        return zli_fail(error, ZL_ERROR_LIMIT, "%s holds %llu bytes of PTX to link, and the limit is %llu",
+                        image->name, (unsigned long long)bytes, (unsigned long long)MAX_LINKED_BYTES);
     zl_module **parts = (zl_module **)zli_calloc(count, sizeof *parts);
     if (!parts) return zli_out_of_memory(error);
     zl_status status = ZL_OK;

@@ -98,12 +98,28 @@ static void refuse_cycles(builder *ir) {
     }
 }
 
+// A variable with any value but zero is written out whole, and so is the padding before it.
+static void refuse_large_data(builder *ir) {
+    enum { MAX_DATA_BYTES = 64 << 20 };
+    uint64_t bytes = 0;
+    for (const zli_variable *each = ir->ptx->variables; each < ir->ptx->variables + ir->ptx->variable_count;
+         each++)
+        if (zli_is_in_state(each))
+            bytes = zli_align(bytes, each->alignment) + (each->initial_size ? each->size : 0);
+    if (bytes <= MAX_DATA_BYTES) return;
+    ir->hint = "save it as zl's own code (--emit code), which stores no zeros after a variable's last value";
+    zli_refuse(ir, ZL_ERROR_LIMIT,
+               "the initialised variables take %llu bytes, and the limit for code that stands alone is %d",
+               (unsigned long long)bytes, MAX_DATA_BYTES);
+}
+
 void zli_define_variables(builder *ir) {
     static const uint64_t MAX_OBJECT_BYTES = 1 << 30; // Code reaches its data by 32-bit distances.
     if (ir->description->state_bytes > MAX_OBJECT_BYTES)
         zli_refuse(ir, ZL_ERROR_LIMIT,
                    "the variables take %llu bytes, and the limit for code that stands alone is %llu",
                    (unsigned long long)ir->description->state_bytes, (unsigned long long)MAX_OBJECT_BYTES);
+    refuse_large_data(ir);
     if (ir->target->family == FAMILY_NVPTX) refuse_cycles(ir);
     const zli_global *described = ir->description->globals;
     for (uint32_t i = 0; i < ir->ptx->variable_count; i++) {

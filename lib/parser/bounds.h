@@ -9,6 +9,9 @@ enum {
     MAX_VARIABLE_BITS = 48, // A variable has at most 2^48 bytes.
     MAX_ALIGNMENT = 1 << 28,
     MAX_PARAMETER_BYTES = 1 << 16,
+    MAX_PARAMETERS = 8192,
+    MAX_NAME_BYTES = 1 << 16, // Of a declared name, and of a .file.
+    MAX_ADDRESSES = 1 << 18,  // In the initialisers of a module.
     MAX_OPERANDS = 32,
     MAX_LIST_LENGTH = 1024,
     MAX_MODIFIERS = 24,

@@ -7,9 +7,12 @@
 static uint32_t parse_parameters(parser *p) {
     size_t first = p->locals.count;
     if (!accept(p, '(')) return 0;
-    if (p->kind != ')') do
+    if (p->kind != ')') do {
+            if (p->locals.count - first >= MAX_PARAMETERS)
+                FAIL_LIMIT(p, p->token.at, "the function has more parameters than the limit of %d",
+                           MAX_PARAMETERS);
             zli_parse_parameter(p);
-        while (accept(p, ','));
+        } while (accept(p, ','));
     expect(p, ')', "',' or ')' after a parameter");
     return (uint32_t)(p->locals.count - first);
 }

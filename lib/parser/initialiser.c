@@ -63,6 +63,8 @@ static unsigned mask_shift(parser *p, const char *at, constant mask) {
 
 static void add_reference(parser *p, initialiser *state, uint64_t offset, unsigned size, unsigned shift) {
     const char *at = p->token.at;
+    if (++p->address_count > MAX_ADDRESSES)
+        FAIL_LIMIT(p, at, "initialisers hold more addresses than the limit of %d", MAX_ADDRESSES);
     zli_reference reference = parse_address(p, state);
     if (zli_types[state->variable->type].kind > CLASS_SIGNED || (size != 1 && size != 4 && size != 8))
         FAIL(p, at, "an address does not fit in a .%s", zli_types[state->variable->type].name);

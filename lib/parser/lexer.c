@@ -107,6 +107,22 @@ static inline bool lex_common(parser *p, const char *at) {
     return true;
 }
 
+// An editor does not show these, so the message must.
+static _Noreturn void refuse_byte(parser *p, const char *at) {
+    static const char *const unseen[][2] = {
+        {"\xc2\xa0", "a no-break space"},      {"\xa0", "a no-break space"},
+        {"\xe2\x80\xaf", "a no-break space"},  {"\xe2\x80\x8b", "a zero-width space"},
+        {"\xef\xbb\xbf", "a byte-order mark"}, {"\x1a", "DOS's end-of-file mark"}};
+    for (size_t i = 0; i < ZLI_COUNT(unseen); i++)
+        if (strncmp(at, unseen[i][0], strlen(unseen[i][0])) == 0)
+            FAIL_HINT(p, at, "outside comments and strings PTX is ASCII", "unexpected character: %s",
+                      unseen[i][1]);
+    FAIL_HINT(p, at,
+              *at ? "outside comments and strings PTX is ASCII: look for a typographic quote, dash or space"
+                  : "give the size of the text, not of its buffer",
+              "unexpected byte 0x%02x", (unsigned char)*at);
+}
+
 static __attribute__((noinline)) void lex_rest(parser *p, const char *at) {
     while (starts_comment(at)) at = skip(skip_comment(p, at), SPACE);
     unsigned char c = (unsigned char)*at;
@@ -125,10 +141,7 @@ static __attribute__((noinline)) void lex_rest(parser *p, const char *at) {
     } else if (offset_of(p, at) == p->module->source->size) {
         set_token(p, TOKEN_END, at, at);
     } else {
-        FAIL_HINT(p, at,
-                  c ? "outside comments and strings PTX is ASCII: look for a typographic quote, dash or space"
-                    : "give the size of the text, not of its buffer",
-                  "unexpected byte 0x%02x", c);
+        refuse_byte(p, at);
     }
 }
 

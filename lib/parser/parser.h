@@ -103,7 +103,7 @@ typedef struct parser {
     ZLI_VECTOR(zli_variable) variables;
     ZLI_VECTOR(uint32_t) hoisted; // The module's variables that functions declared.
     zli_map variable_index, forms, files;
-    size_t spare_slots, expanded_names, gap_bytes;
+    size_t spare_slots, expanded_names, gap_bytes, address_count;
     unsigned depth;
 
     // The function being read.
@@ -173,7 +173,11 @@ static inline void *keep_items(parser *p, const void *items, size_t count, size_
     return count ? memcpy(allocate(p, count, size), items, count * size) : NULL;
 }
 #define KEEP(p, vector) keep_items(p, (p)->vector.items, (p)->vector.count, sizeof *(p)->vector.items)
+// A name is copied wherever it is used: into printed text, symbols and messages.
 static inline char *keep_name(parser *p, zli_span name) {
+    if (name.length > MAX_NAME_BYTES)
+        FAIL_LIMIT(p, p->token.at, "the name before this has %zu bytes, and the limit is %d", name.length,
+                   MAX_NAME_BYTES);
     return memcpy(allocate(p, name.length + 1, 1), name.at, name.length);
 }
 static inline zli_text *clear_scratch(parser *p) {

@@ -15,7 +15,9 @@ void zli_print_offset(printer *out, int64_t offset) {
 void zli_print_constant(printer *out, zli_type type, uint64_t bits) {
     const zli_type_facts *facts = &zli_types[type];
     unsigned unused = facts->kind == CLASS_SIGNED ? 64 - facts->bits : 0;
-    if (type == TYPE_F32)
+    if (!bits && type != TYPE_F32 && type != TYPE_F64) // An array may have millions.
+        zli_text_add(&out->text, "0");
+    else if (type == TYPE_F32)
         zli_text_format(&out->text, "0f%08" PRIX64, bits);
     else if (type == TYPE_F64)
         zli_text_format(&out->text, "0d%016" PRIX64, bits);

@@ -32,18 +32,24 @@ static const foreign_format foreign_formats[] = {
     {MAGIC("target "), "LLVM IR", RUN_LLC},
     {MAGIC("define "), "LLVM IR", RUN_LLC},
     {MAGIC("\x1f\x8b"), "a gzip file", "unpack it first"},
+    {MAGIC("\xff\xfe\0\0"), "UTF-32 text", SAVE_AS_UTF8},
+    {MAGIC("\0\0\xfe\xff"), "UTF-32 text", SAVE_AS_UTF8},
     {MAGIC("\xff\xfe"), "UTF-16 text", SAVE_AS_UTF8},
     {MAGIC("\xfe\xff"), "UTF-16 text", SAVE_AS_UTF8},
 };
 
 static const foreign_format *recognise(const char *text, size_t size) {
-    static const foreign_format unmarked = {.what = "UTF-16 text", .hint = SAVE_AS_UTF8};
+    static const foreign_format utf16 = {.what = "UTF-16 text", .hint = SAVE_AS_UTF8},
+                                utf32 = {.what = "UTF-32 text", .hint = SAVE_AS_UTF8};
     for (size_t i = 0; i < ZLI_COUNT(foreign_formats); i++) {
         const foreign_format *format = &foreign_formats[i];
         if (size >= format->length && memcmp(text, format->magic, format->length) == 0) return format;
     }
-    bool alternates = size >= 4 && !text[0] == !text[2] && !text[1] == !text[3] && !text[0] != !text[1];
-    return alternates ? &unmarked : NULL;
+    if (size < 8) return NULL;
+    unsigned filled = 0; // Without a byte-order mark, the zeros of the first characters tell.
+    for (int i = 0; i < 8; i++) filled |= (unsigned)(text[i] != 0) << i;
+    if (filled == 0x11 || filled == 0x88) return &utf32;
+    return filled == 0x55 || filled == 0xaa ? &utf16 : NULL;
 }
 
 ZLI_PRINTF(4, 5)
@@ -60,6 +66,16 @@ static line_mark pass_lines(line_mark mark, const char *text, size_t from, size_
     for (const char *at = text + from; (at = memchr(at, '\n', (size_t)(text + to - at))); mark.line++)
         mark.start = (uint32_t)(++at - text);
     return mark;
+}
+
+// A CR with no LF after it ends a line too, or a comment would swallow what an editor shows below it.
+static void end_lines_alike(char *text, size_t size) {
+    for (char *at = text; (at = memchr(at, '\r', size - (size_t)(at - text)));) {
+        size_t count = 1;
+        while (at[count] == '\r') count++;
+        if (at[count] != '\n') memset(at, '\n', count);
+        at += count;
+    }
 }
 
 zl_status zli_source_keep(struct zl_module *module, const char *name, const char *text, size_t size,
@@ -79,8 +95,7 @@ zl_status zli_source_keep(struct zl_module *module, const char *name, const char
     char *copy = zli_arena_copy(&module->arena, text, size);
     name = zli_arena_copy(&module->arena, name, strlen(name));
     if (!source || !marks || !copy || !name) return zli_out_of_memory(error);
-    if (!memchr(copy, '\n', size)) // Then a lone CR is what ends a line.
-        for (char *at = copy; (at = strchr(at, '\r'));) *at = '\n';
+    end_lines_alike(copy, size);
     marks[0].line = 1;
     for (size_t i = 1; i <= size / MARK_BYTES; i++)
         marks[i] = pass_lines(marks[i - 1], copy, (i - 1) * MARK_BYTES, i * MARK_BYTES);

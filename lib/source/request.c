@@ -4,8 +4,6 @@
 #include "support/memory.h"
 #include "support/sized.h"
 
-#include <ctype.h>
-
 const char *zli_request_format(zli_request *request, const char *format, ...) {
     zli_text text = {0};
     va_list arguments;
@@ -103,7 +101,7 @@ static zl_status read_architecture(zli_request *request, zl_error **error) {
     size_t digits = underscore ? strspn(underscore + 1, "0123456789") : 0;
     const char *rest = digits ? underscore + 1 + digits : "";
     if ((!zli_starts_with(given, "sm_") && !zli_starts_with(given, "compute_")) || digits < 2 || digits > 3 ||
-        strlen(rest) > (islower((unsigned char)*rest) ? 1U : 0U))
+        strlen(rest) > (*rest >= 'a' && *rest <= 'z' ? 1U : 0U))
         return zli_hint(error,
                         zli_fail(error, ZL_ERROR_ARGUMENT, "\"%s\" is not an architecture of PTX", given),
                         "use one such as sm_80, whatever GPU is to run the code");
@@ -115,7 +113,7 @@ static void add_line_directive(zli_text *text, const char *name) {
     zli_text_add(text, "#line 1 \"");
     for (const char *letter = name; *letter; letter++) {
         if (*letter == '"' || *letter == '\\') zli_text_add(text, "\\");
-        zli_text_append(text, iscntrl((unsigned char)*letter) ? "?" : letter, 1);
+        zli_text_append(text, (unsigned char)*letter < ' ' ? "?" : letter, 1);
     }
     zli_text_add(text, "\"\n");
 }

@@ -1,6 +1,7 @@
 #include "support/file.h"
 
 #include "support/error.h"
+#include "support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,25 +11,31 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { KEPT_NAME_BYTES = 200 }; // With its suffix, a temporary file's name must fit in NAME_MAX.
+
 static zl_status fail(const char *verb, const char *path, int number, zl_error **error) {
     char buffer[128];
     return zli_fail(error, ZL_ERROR_IO, "cannot %s %s: %s", verb, path,
                     strerror_r(number, buffer, sizeof buffer));
 }
 
+// A pipe is read on after memory has run out, since the limit is the better reason to give.
 static zl_status read_all(int file, const char *path, size_t limit_bytes, zli_text *contents,
                           zl_error **error) {
     struct stat facts;
-    bool too_large = fstat(file, &facts) == 0 && (size_t)facts.st_size > limit_bytes;
-    while (!too_large) {
+    size_t known_bytes = fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) ? (size_t)facts.st_size : 0;
+    if (known_bytes <= limit_bytes) zli_text_reserve(contents, known_bytes);
+    for (size_t bytes = 0; zli_max(bytes, known_bytes) <= limit_bytes;) {
         char piece[1 << 14];
-        ssize_t size = read(file, piece, sizeof piece);
+        ssize_t size = known_bytes && contents->failed ? 0 : read(file, piece, sizeof piece);
         if (size < 0 && errno == EINTR) continue;
         if (size < 0) return fail("read", path, errno, error);
         zli_text_append(contents, piece, (size_t)size);
-        if (contents->failed) return zli_out_of_memory(error);
-        if (size == 0) return ZL_OK;
-        too_large = contents->size > limit_bytes;
+        bytes += (size_t)size;
+        if (size) continue;
+        if (!contents->failed) return ZL_OK;
+        return zli_fail(error, ZL_ERROR_MEMORY, "cannot read the %zu bytes of %s: out of memory",
+                        (size_t)zli_max(bytes, known_bytes), path);
     }
     return zli_fail(error, ZL_ERROR_LIMIT, "%s is larger than the limit of %zu bytes", path, limit_bytes);
 }
@@ -61,7 +68,9 @@ zl_status zli_file_write(const char *path, const void *data, size_t size, zl_err
         number = write_all(path, data, size);
     } else {
         zli_text temporary = {0};
-        zli_text_format(&temporary, "%s.%d-%u.part", path, (int)getpid(), writes++);
+        const char *name = basename(path);
+        int kept = (int)(name - path) + (int)strnlen(name, KEPT_NAME_BYTES);
+        zli_text_format(&temporary, "%.*s.%d-%u.part", kept, path, (int)getpid(), writes++);
         if (temporary.failed) return zli_out_of_memory(error);
         number = write_all(temporary.data, data, size);
         if (!number && rename(temporary.data, path) != 0) number = errno;

@@ -2,14 +2,33 @@
 
 #include "support/suggest.h"
 
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LISTED_MATCHES = 8, DEMANGLER_OUT_OF_MEMORY = -1 };
+enum { LISTED_MATCHES = 8, LONGEST_SPELLING_BYTES = 1 << 16 };
 
 // The C++ ABI's demangler, which is plain C and needs nothing else of the C++ library.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
+int __gcclibcxx_demangle_callback(const char *symbol, void (*take)(const char *, size_t, void *), void *user);
+
+typedef struct demangling {
+    zli_text text;
+    jmp_buf too_long;
+} demangling;
+
+// A symbol can refer to its own parts, and so double in length every few bytes. This form of the demangler
+// holds no memory, so it may be left by a jump.
+static void take_piece(const char *piece, size_t length, void *user) {
+    demangling *state = user;
+    zli_text_append(&state->text, piece, length);
+    if (state->text.failed || state->text.size > LONGEST_SPELLING_BYTES) longjmp(state->too_long, 1);
+}
+
+static __attribute__((noinline)) bool demangle(const char *symbol, demangling *state) {
+    if (setjmp(state->too_long)) return false;
+    return __gcclibcxx_demangle_callback(symbol, take_piece, state) == 0 && state->text.size;
+}
 
 typedef struct spelling { // Each length takes in more of `text`: "sum", "sum<float>", "sum<float>(float*)".
     const char *text;
@@ -34,9 +53,12 @@ static void erase(char *text, const char *part) {
 static bool spell(zli_arena *arena, const char *symbol, spelling *made) {
     size_t length = strlen(symbol);
     *made = (spelling){symbol, length, length, length};
-    int status = 0;
-    char *text = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
-    if (!text) return status != DEMANGLER_OUT_OF_MEMORY;
+    demangling state = {0};
+    if (strncmp(symbol, "_Z", 2) != 0 || !demangle(symbol, &state)) {
+        free(state.text.data);
+        return !state.text.failed;
+    }
+    char *text = state.text.data;
     erase(text, "(anonymous namespace)::");
     const char *start = strncmp(text, "void ", 5) == 0 ? text + 5 : text; // A template's result.
     made->whole = strlen(start);

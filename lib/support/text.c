@@ -25,6 +25,12 @@ static char *extend(zli_text *text, size_t size) {
     return text->data + text->size - size;
 }
 
+void zli_text_reserve(zli_text *text, size_t size) {
+    if (!extend(text, size)) return;
+    text->size -= size;
+    text->data[text->size] = 0;
+}
+
 void zli_text_append(zli_text *text, const void *data, size_t size) {
     char *room = extend(text, size);
     if (room && data) memcpy(room, data, size);

@@ -17,6 +17,8 @@ typedef struct zli_text { // All zero is empty text.
 /// Appends `size` bytes, or zeros if `data` is NULL.
 void zli_text_append(zli_text *text, const void *data, size_t size);
 void zli_text_add(zli_text *text, const char *string);
+/// Makes room for `size` more bytes in one step, so that a large text does not double past what memory has.
+void zli_text_reserve(zli_text *text, size_t size);
 ZLI_PRINTF(2, 3) void zli_text_format(zli_text *text, const char *format, ...);
 ZLI_PRINTF(2, 0) void zli_text_format_list(zli_text *text, const char *format, va_list arguments);
 void zli_text_free(zli_text *text);

@@ -64,7 +64,7 @@ def test_a_part_needs_only_what_it_may(part, c_library):
     """An outside library's name in the table is the prefix of its symbols."""
     needed = symbols("--undefined-only", BUILD / f"libzl-{part}.a") - c_library
     needed = needed.difference(*(defined(each) for each in [part, *USES[part]] if each in PARTS))
-    prefixes = ("__cxa_demangle", *(each for each in USES[part] if each not in USES))
+    prefixes = ("__gcclibcxx_demangle_callback", *(each for each in USES[part] if each not in USES))
     assert sorted(name for name in needed if not name.startswith(prefixes)) == []
 
 

@@ -31,3 +31,10 @@ set_tests_properties(embed_odd_ptx embed_findings PROPERTIES ENVIRONMENT "${envi
 
 zl_add_program_tests(embed_command test_command.py)
 zl_add_program_tests(embed_abi test_abi.py)
+
+add_executable(embed_host host.c)
+target_include_directories(embed_host PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(embed_host PRIVATE zl::zl PkgConfig::CMOCKA Threads::Threads)
+foreach(topic host limits)
+  zl_add_program_tests(embed_${topic} test_${topic}.py)
+endforeach()

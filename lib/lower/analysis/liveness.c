@@ -3,13 +3,15 @@
 
 #include "lower/ir.h"
 
+enum { MAX_CROSSINGS = 2000000 }; // Each may become a store and a load.
+
 typedef struct walk {
     builder *ir;
     const graph *g;
     cut **cut_into;      // By a node's index.
     value *live, *fresh; // By index: the last value that was live, or fresh, on entry.
     const node **work;
-    size_t work_count;
+    size_t work_count, crossing_count;
     value x;
     const node *home;
 } walk;
@@ -33,6 +35,11 @@ static bool mark_live(walk *w) {
         const node *at = w->work[--w->work_count];
         cut *into = w->cut_into[at->index];
         if (into) APPEND(w->ir, into->crossings, into->crossing_count, (struct crossing){w->x, false});
+        if (into && ++w->crossing_count > MAX_CROSSINGS)
+            zli_refuse(
+                w->ir, ZL_ERROR_LIMIT,
+                "summed over its waiting points, the kernel %s keeps more live values than the limit of %d",
+                w->ir->kernel->name, MAX_CROSSINGS);
         crosses |= into != NULL;
         for (size_t i = 0; i < at->predecessor_count; i++) needed_in(w, at->predecessors[i]);
     }
