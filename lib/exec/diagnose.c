@@ -21,16 +21,13 @@ struct zl_diagnosis {
 ZLI_PRINTF(5, 6)
 static void add(zl_diagnosis *made, const char *topic, zl_verdict verdict, const char *advice,
                 const char *format, ...) {
-    zli_text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    zli_text_format_list(&text, format, arguments);
+    const char *text = zli_arena_format_list(&made->arena, format, arguments);
     va_end(arguments);
-    zl_finding_info finding = {sizeof finding, topic, verdict,
-                               zli_arena_copy(&made->arena, text.data, text.size),
+    zl_finding_info finding = {sizeof finding, topic, verdict, text,
                                zli_arena_copy(&made->arena, advice, strlen(advice))};
-    made->failed |= text.failed || !finding.text || !finding.advice || !ZLI_PUSH(&made->findings, finding);
-    zli_text_free(&text);
+    made->failed |= !text || !finding.advice || !ZLI_PUSH(&made->findings, finding);
 }
 
 static const zli_machine_gpu *first_gpu(const zli_machine *machine, unsigned vendor) {
@@ -39,16 +36,12 @@ static const zli_machine_gpu *first_gpu(const zli_machine *machine, unsigned ven
     return NULL;
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static void examine_wsl(zl_diagnosis *made, const zli_machine *machine) {
     const zli_machine_gpu *gpu = first_gpu(machine, ZLI_VENDOR_AMD);
     add(made, "system", ZL_VERDICT_NOTE, "",
         "this is WSL, where Linux reaches a GPU only through Windows, by /dev/dxg");
-    bool too_old =
-        gpu && *gpu->target && !starts_with(gpu->target, "gfx11") && !starts_with(gpu->target, "gfx12");
+    bool too_old = gpu && *gpu->target && !zli_starts_with(gpu->target, "gfx11") &&
+                   !zli_starts_with(gpu->target, "gfx12");
     if (too_old)
         add(made, "gpu", ZL_VERDICT_PROBLEM,
             "start this machine in native Linux, where the amdgpu driver gives this GPU /dev/kfd and zl "
@@ -73,7 +66,7 @@ static void examine_wsl(zl_diagnosis *made, const zli_machine *machine) {
 }
 
 static void examine_gpu(zl_diagnosis *made, const zli_machine_gpu *gpu) {
-    bool is_amd = gpu->vendor == ZLI_VENDOR_AMD, is_old = is_amd && starts_with(gpu->target, "gfx8");
+    bool is_amd = gpu->vendor == ZLI_VENDOR_AMD, is_old = is_amd && zli_starts_with(gpu->target, "gfx8");
     add(made, "gpu", is_old ? ZL_VERDICT_NOTE : ZL_VERDICT_GOOD,
         is_old ? "newer releases of ROCm refuse this generation: use HIP 5" : "",
         "%s GPU %04x:%04x at %s%s%s", is_amd ? "AMD" : "NVIDIA", gpu->vendor, gpu->id, gpu->place,

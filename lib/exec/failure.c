@@ -66,16 +66,6 @@ static void describe_access(const zli_ranges *checked, const zli_report *report,
         zli_text_format(text, ", which must be aligned to %u bytes", report->misalignment);
 }
 
-ZLI_PRINTF(4, 5)
-static zl_status fail_at(zl_error **error, zl_status status, const zli_place *place, const char *format,
-                         ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    status = zli_fail_at(error, status, place, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
 static zl_status describe(const zl_device *device, uint32_t kind, zli_report *report, zl_error **error) {
     if (kind >= ZLI_COUNT(kinds))
         return zli_hint(error, zli_fail(error, ZL_ERROR_ADDRESS, "a kernel overwrote zl's own memory"),
@@ -98,8 +88,8 @@ static zl_status describe(const zl_device *device, uint32_t kind, zli_report *re
                     report->thread[0], report->thread[1], report->thread[2]);
     zli_arena_free(&arena);
     zli_place place = {*report->file ? report->file : NULL, .line = report->line};
-    zl_status status =
-        text.failed ? zli_out_of_memory(error) : fail_at(error, kinds[kind].status, &place, "%s", text.data);
+    zl_status status = text.failed ? zli_out_of_memory(error)
+                                   : zli_fail_at(error, kinds[kind].status, &place, "%s", text.data);
     zli_text_free(&text);
     return kinds[kind].hint ? zli_hint(error, status, "%s", kinds[kind].hint) : status;
 }

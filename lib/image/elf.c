@@ -1,88 +1,61 @@
 // The sections in which nvcc puts fat binaries, in ELF files and in archives of them.
+#include "support/elf.h"
 #include "image/image.h"
 
-#include <elf.h>
 #include <stdlib.h>
 
-typedef struct elf {
-    zli_span file;
-    Elf64_Ehdr header;
-} elf;
-
-static bool read_header(const elf *from, uint64_t index, Elf64_Shdr *section) {
-    return from->header.e_shoff <= from->file.size && index <= UINT32_MAX &&
-           zli_span_read(from->file, from->header.e_shoff + index * sizeof *section, section,
-                         sizeof *section);
+static zli_span content_of(const elf_view *elf, const Elf64_Shdr *section) {
+    if (!elf_has_content(section)) return (zli_span){"", 0};
+    return (zli_span){(const char *)elf->bytes + section->sh_offset, section->sh_size};
 }
 
-static bool read_section(const elf *from, uint64_t index, Elf64_Shdr *section, zli_span *contents) {
-    *contents = (zli_span){"", 0};
-    if (!read_header(from, index, section)) return false;
-    return section->sh_type == SHT_NOBITS || section->sh_type == SHT_NULL ||
-           zli_span_slice(from->file, section->sh_offset, section->sh_size, contents);
-}
-
-// "" if it does not lie whole in the table.
-static const char *string_at(zli_span table, uint64_t offset) {
-    return offset < table.size && memchr(table.data + offset, 0, table.size - offset) ? table.data + offset
-                                                                                      : "";
-}
-
-static zl_status add_libraries(zl_image *image, zli_span dynamic, zli_span strings, zl_error **error) {
+static zl_status add_libraries(zl_image *image, const elf_view *elf, const Elf64_Shdr *dynamic,
+                               zl_error **error) {
     Elf64_Dyn entry;
-    for (size_t at = 0; zli_span_read(dynamic, at, &entry, sizeof entry) && entry.d_tag; at += sizeof entry) {
-        const char *name = string_at(strings, entry.d_un.d_val);
+    for (size_t i = 0; elf_entry(elf, dynamic, i, &entry, sizeof entry) && entry.d_tag; i++) {
         if (entry.d_tag != DT_NEEDED) continue;
+        const char *name = elf_string(elf, dynamic->sh_link, entry.d_un.d_val);
         const char *copy = zli_arena_copy(&image->arena, name, strnlen(name, 4096));
         if (!copy || !ZLI_PUSH(&image->libraries, copy)) return zli_out_of_memory(error);
     }
     return ZL_OK;
 }
 
-static zl_status add_sections(zl_image *image, const elf *from, uint64_t count, zli_span names,
-                              zl_error **error) {
+static zl_status add_sections(zl_image *image, const elf_view *elf, zl_error **error) {
     static const char registration[] = "__cudaRegisterFatBinary";
     bool registers = false, imports_registration = false;
     zl_status status = ZL_OK;
-    for (uint64_t i = 0; !status && i < count; i++) {
-        Elf64_Shdr section, linked;
-        zli_span contents, strings;
-        if (!read_section(from, i, &section, &contents))
-            return zli_image_damaged(image, "a section runs past the end of the file", error);
-        const char *name = string_at(names, section.sh_name);
+    for (size_t i = 0; !status && i < elf->section_count; i++) {
+        Elf64_Shdr section = elf_section(elf, i);
+        const char *name = elf_string(elf, elf->section_names, section.sh_name);
         bool relocatable = strcmp(name, "__nv_relfatbin") == 0;
         registers |= strcmp(name, ".nvFatBinSegment") == 0;
         if (relocatable || strcmp(name, ".nv_fatbin") == 0)
-            status = zli_image_add_containers(image, contents, relocatable, error);
-        if (status || section.sh_type != SHT_DYNAMIC ||
-            !read_section(from, section.sh_link, &linked, &strings))
-            continue;
+            status = zli_image_add_containers(image, content_of(elf, &section), relocatable, error);
+        if (status || section.sh_type != SHT_DYNAMIC) continue;
+        Elf64_Shdr linked = elf_section(elf, section.sh_link);
+        zli_span strings = content_of(elf, &linked);
         imports_registration = memmem(strings.data, strings.size, registration, sizeof registration);
-        status = add_libraries(image, contents, strings, error);
+        status = add_libraries(image, elf, &section, error);
     }
-    image->info.static_runtime |= registers && !imports_registration && from->header.e_type != ET_REL;
+    image->info.static_runtime |= registers && !imports_registration && elf->header.e_type != ET_REL;
     return status;
 }
 
 zl_status zli_image_add_elf(zl_image *image, zli_span file, zl_error **error) {
-    elf from = {.file = file};
-    if (!zli_span_read(file, 0, &from.header, sizeof from.header))
+    Elf64_Ehdr header;
+    if (!zli_span_read(file, 0, &header, sizeof header))
         return zli_image_damaged(image, "its ELF header is cut short", error);
-    if (from.header.e_ident[EI_CLASS] != ELFCLASS64 || from.header.e_ident[EI_DATA] != ELFDATA2LSB)
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
         return zli_fail(error, ZL_ERROR_UNSUPPORTED, "%s is not for a 64-bit, little-endian machine",
                         image->name);
-    image->info.has_device_code |= from.header.e_machine == EM_CUDA;
-    image->is_for_amd |= from.header.e_machine == EM_AMDGPU;
-    if (from.header.e_machine == EM_CUDA || !from.header.e_shoff) return ZL_OK;
-    // A file with very many sections keeps these two numbers in the first one.
-    Elf64_Shdr first, names_header;
-    zli_span names;
-    if (!read_header(&from, 0, &first) ||
-        !read_section(&from, from.header.e_shstrndx == SHN_XINDEX ? first.sh_link : from.header.e_shstrndx,
-                      &names_header, &names))
-        return zli_image_damaged(image, "its table of sections runs past the end of the file", error);
-    return add_sections(image, &from, from.header.e_shnum ? from.header.e_shnum : first.sh_size, names,
-                        error);
+    image->info.has_device_code |= header.e_machine == EM_CUDA;
+    image->is_for_amd |= header.e_machine == EM_AMDGPU;
+    if (header.e_machine == EM_CUDA || !header.e_shoff) return ZL_OK;
+    elf_view elf;
+    if (!elf_open((const uint8_t *)file.data, file.size, &elf))
+        return zli_image_damaged(image, "its sections run past the end of the file", error);
+    return add_sections(image, &elf, error);
 }
 
 zl_status zli_image_add_archive(zl_image *image, zli_span file, zl_error **error) {

@@ -40,7 +40,7 @@ static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user) {
     if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || ir->diagnostics.size) return;
     char *message = LLVMGetDiagInfoDescription(diagnostic);
     const char *nowhere = "<unknown>:0:0: ",
-               *text = message + (strncmp(message, nowhere, strlen(nowhere)) ? 0 : strlen(nowhere));
+               *text = message + (zli_starts_with(message, nowhere) ? strlen(nowhere) : 0);
     zli_text_append(&ir->diagnostics, text, strcspn(text, "\n"));
     LLVMDisposeMessage(message);
 }
@@ -72,7 +72,7 @@ void zli_refuse(builder *ir, zl_status status, const char *format, ...) {
             zli_source_place(function->source, ir->instruction ? ir->instruction->offset : function->offset);
     va_list arguments;
     va_start(arguments, format);
-    ir->status = zli_fail_at(ir->error, status, &place, format, arguments);
+    ir->status = zli_fail_at_list(ir->error, status, &place, format, arguments);
     va_end(arguments);
     if (ir->hint) ir->status = zli_hint(ir->error, ir->status, "%s", ir->hint);
     longjmp(ir->refused, 1);
@@ -115,11 +115,8 @@ void zli_remember(builder *ir, zli_map *map, const void *key, uintptr_t number) 
 const char *zli_format(builder *ir, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    zli_text text = {0};
-    zli_text_format_list(&text, format, arguments);
+    const char *text = zli_arena_format_list(&ir->arena, format, arguments);
     va_end(arguments);
-    const char *copy = text.failed ? NULL : zli_arena_copy(&ir->arena, text.data, text.size);
-    zli_text_free(&text);
-    zli_check_memory(ir, copy);
-    return copy;
+    zli_check_memory(ir, text);
+    return text;
 }

@@ -234,7 +234,7 @@ static inline value ir_callee(value instruction) {
 }
 /// Whether an instruction calls a function whose name starts so.
 static inline bool ir_calls(value instruction, const char *prefix) {
-    return ir_callee(instruction) && strncmp(ir_name(ir_callee(instruction)), prefix, strlen(prefix)) == 0;
+    return ir_callee(instruction) && zli_starts_with(ir_name(ir_callee(instruction)), prefix);
 }
 /// Whether it is an instruction such as ir_offset makes.
 static inline bool ir_is_byte_offset(value x) {

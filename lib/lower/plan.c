@@ -60,9 +60,8 @@ static size_t reach_function(planner *p, const zli_function *function) {
 }
 
 static _Noreturn void refuse_undefined(builder *ir, const char *name) {
-    if (strncmp(name, "__cudaCDP", strlen("__cudaCDP")) == 0 ||
-        strncmp(name, "cudaLaunchDevice", strlen("cudaLaunchDevice")) == 0 ||
-        strncmp(name, "cudaGetParameterBuffer", strlen("cudaGetParameterBuffer")) == 0) {
+    if (zli_starts_with(name, "__cudaCDP") || zli_starts_with(name, "cudaLaunchDevice") ||
+        zli_starts_with(name, "cudaGetParameterBuffer")) {
         ir->hint = "launch from the host";
         zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "zl does not support dynamic parallelism, which %s is part of",
                    name);

@@ -42,7 +42,7 @@ static value call(builder *ir, primitive which, type result, const value *argume
 
 primitive zli_primitive_of(value instruction) {
     value callee = ir_callee(instruction);
-    if (!callee || !LLVMIsDeclaration(callee) || strncmp(ir_name(callee), "zli_", 4) != 0)
+    if (!callee || !LLVMIsDeclaration(callee) || !zli_starts_with(ir_name(callee), "zli_"))
         return PRIMITIVE_NONE;
     for (primitive which = PRIMITIVE_ID; which < PRIMITIVE_COUNT; which++)
         if (strcmp(ir_name(callee), names[which]) == 0) return which;

@@ -29,7 +29,7 @@ void zli_parser_stop(parser *p, zl_status status, const char *at, const char *hi
     zli_place place = zli_source_place(p->module->source, offset_of(p, at));
     va_list arguments;
     va_start(arguments, format);
-    p->status = zli_fail_at(p->error, status, &place, format, arguments);
+    p->status = zli_fail_at_list(p->error, status, &place, format, arguments);
     va_end(arguments);
     if (hint && *hint) p->status = zli_hint(p->error, p->status, "%s", hint);
     longjmp(p->escape, 1);

@@ -56,8 +56,8 @@ ZLI_PRINTF(4, 5)
 static zl_status refuse(zl_error **error, zl_status status, const char *name, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    status =
-        zli_fail_at(error, status, &(zli_place){.file = name, .line = 1, .column = 1}, format, arguments);
+    status = zli_fail_at_list(error, status, &(zli_place){.file = name, .line = 1, .column = 1}, format,
+                              arguments);
     va_end(arguments);
     return status;
 }

@@ -1,6 +1,6 @@
 // The text that a module keeps for its messages.
-#ifndef ZLI_SOURCE_H
-#define ZLI_SOURCE_H
+#ifndef ZLI_PARSER_SOURCE_H
+#define ZLI_PARSER_SOURCE_H
 
 #include "parser/module.h"
 

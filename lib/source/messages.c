@@ -84,14 +84,6 @@ static bool find_first_error(const char *log, first_error *found) {
     return false;
 }
 
-ZLI_PRINTF(3, 4) static zl_status fail_at(zl_error **error, const zli_place *place, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    zl_status status = zli_fail_at(error, ZL_ERROR_COMPILE, place, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
 // nvcc quotes a line with its macros expanded, so the caret is placed from whichever end is unchanged.
 static uint32_t column_in_source(const first_error *found, const char *line) {
     if (!found->quote || !strncmp(line, found->quote, found->column)) return found->column;
@@ -112,7 +104,8 @@ static zl_status report(zli_request *request, const first_error *found, zl_error
     for (uint32_t number = 1; number < found->line && *line; number++) line = next_line(line);
     if (found->line && *line) place.source_line = line, place.source_length = strcspn(line, "\n");
     place.column = column_in_source(found, line);
-    zl_status status = fail_at(error, &place, "%.*s", (int)found->message_length, found->message);
+    zl_status status =
+        zli_fail_at(error, ZL_ERROR_COMPILE, &place, "%.*s", (int)found->message_length, found->message);
     zli_text_free(&header);
     return status;
 }

@@ -5,14 +5,10 @@
 #include "support/sized.h"
 
 const char *zli_request_format(zli_request *request, const char *format, ...) {
-    zli_text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    zli_text_format_list(&text, format, arguments);
+    const char *kept = zli_arena_format_list(&request->arena, format, arguments);
     va_end(arguments);
-    const char *kept =
-        text.failed ? NULL : zli_arena_copy(&request->arena, zli_text_string(&text), text.size);
-    zli_text_free(&text);
     request->out_of_memory |= !kept;
     return kept ? kept : "";
 }

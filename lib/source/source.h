@@ -41,10 +41,6 @@ typedef struct zli_outcome {
     zli_text names; // The lowered names, each with a NUL.
 } zli_outcome;
 
-static inline bool zli_starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
 // ---- request.c
 
 zl_status zli_request_start(zli_request *request, const zl_source_options *options, zl_error **error);

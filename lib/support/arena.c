@@ -45,6 +45,14 @@ char *zli_arena_copy(zli_arena *arena, const void *data, size_t size) {
     return copy;
 }
 
+char *zli_arena_format_list(zli_arena *arena, const char *format, va_list arguments) {
+    zli_text text = {0};
+    zli_text_format_list(&text, format, arguments);
+    char *copy = text.failed ? NULL : zli_arena_copy(arena, text.data, text.size);
+    zli_text_free(&text);
+    return copy;
+}
+
 void zli_arena_adopt(zli_arena *arena, zli_arena *other) {
     for (chunk *each = other->chunks, *previous; each; each = previous) {
         previous = each->previous;

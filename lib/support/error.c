@@ -61,8 +61,8 @@ static zl_status replace_if_incomplete(zl_error **error) {
     return zli_out_of_memory(error);
 }
 
-zl_status zli_fail_at(zl_error **error, zl_status status, const zli_place *place, const char *format,
-                      va_list arguments) {
+zl_status zli_fail_at_list(zl_error **error, zl_status status, const zli_place *place, const char *format,
+                           va_list arguments) {
     if (!error) return status;
     zl_error *made = zli_calloc(1, sizeof *made);
     if (!made) return zli_out_of_memory(error);
@@ -75,10 +75,18 @@ zl_status zli_fail_at(zl_error **error, zl_status status, const zli_place *place
     return replace_if_incomplete(error);
 }
 
+zl_status zli_fail_at(zl_error **error, zl_status status, const zli_place *place, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    status = zli_fail_at_list(error, status, place, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
 zl_status zli_fail(zl_error **error, zl_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    status = zli_fail_at(error, status, NULL, format, arguments);
+    status = zli_fail_at_list(error, status, NULL, format, arguments);
     va_end(arguments);
     return status;
 }

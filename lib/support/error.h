@@ -13,9 +13,11 @@ typedef struct zli_place { // Any part may be absent: NULL or 0.
 
 /// Sets `*error` to a new error, and returns `status`.
 ZLI_PRINTF(3, 4) zl_status zli_fail(zl_error **error, zl_status status, const char *format, ...);
+ZLI_PRINTF(4, 5)
+zl_status zli_fail_at(zl_error **error, zl_status status, const zli_place *place, const char *format, ...);
 ZLI_PRINTF(4, 0)
-zl_status zli_fail_at(zl_error **error, zl_status status, const zli_place *place, const char *format,
-                      va_list arguments);
+zl_status zli_fail_at_list(zl_error **error, zl_status status, const zli_place *place, const char *format,
+                           va_list arguments);
 /// Gives the error that was just made its hint, and returns `status`: zli_hint(e, zli_fail(e, ...), ...).
 ZLI_PRINTF(3, 4) zl_status zli_hint(zl_error **error, zl_status status, const char *format, ...);
 /// Allocates nothing.

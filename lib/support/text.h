@@ -5,6 +5,7 @@
 #include "zl/common.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #define ZLI_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
@@ -24,6 +25,10 @@ ZLI_PRINTF(2, 0) void zli_text_format_list(zli_text *text, const char *format, v
 void zli_text_free(zli_text *text);
 
 static inline const char *zli_text_string(const zli_text *text) { return text->data ? text->data : ""; }
+
+static inline bool zli_starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 /// Moves the text into a public handle. The text is empty afterwards, after a failure too.
 zl_status zli_text_finish(zli_text *text, zl_bytes **bytes, zl_error **error);

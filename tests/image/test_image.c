@@ -61,6 +61,7 @@ static bytes object(const char *section, bytes contents) {
     Elf64_Ehdr header = {{0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB},
                          ET_REL,
                          .e_shoff = sizeof header,
+                         .e_shentsize = sizeof(Elf64_Shdr),
                          .e_shnum = 3,
                          .e_shstrndx = 1};
     size_t names_at = sizeof header + 3 * sizeof(Elf64_Shdr);

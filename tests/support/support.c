@@ -73,18 +73,10 @@ static void text_becomes_bytes_unless_an_append_failed(void **state) {
     assert_int_equal(zli_text_finish(&text, &bytes, NULL), ZL_ERROR_MEMORY);
 }
 
-ZLI_PRINTF(2, 3) static zl_error *error_at(zli_place place, const char *format, ...) {
-    zl_error *error = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    zli_fail_at(&error, ZL_ERROR_PTX, &place, format, arguments);
-    va_end(arguments);
-    return error;
-}
-
 static void the_caret_lines_up_under_tabs_and_accents(void **state) {
     (void)state;
-    zl_error *error = error_at((zli_place){"a.ptx", 3, 5, "\té\033x\r", 6}, "bad %s", "x");
+    zl_error *error = NULL;
+    zli_fail_at(&error, ZL_ERROR_PTX, &(zli_place){"a.ptx", 3, 5, "\té\033x\r", 6}, "bad %s", "x");
     zli_hint(&error, ZL_ERROR_PTX, "mend it");
     assert_string_equal(zl_error_text(error), "a.ptx:3:5: error: bad x\n\té?x\n\t  ^\nhint: mend it");
     zl_error_free(error);
@@ -95,7 +87,8 @@ static void a_long_line_is_cut_around_the_column(void **state) {
     static char line[MANY];
     memset(line, '.', sizeof line);
     line[2000] = 'x';
-    zl_error *error = error_at((zli_place){"a.ptx", 1, 2001, line, sizeof line}, "bad");
+    zl_error *error = NULL;
+    zli_fail_at(&error, ZL_ERROR_PTX, &(zli_place){"a.ptx", 1, 2001, line, sizeof line}, "bad");
     const char *text = zl_error_text(error), *shown = zl_error_source_line(error);
     assert_int_equal(strlen(shown), 200);
     assert_int_equal(shown[strchr(text, '^') - strrchr(text, '\n') - 1], 'x');

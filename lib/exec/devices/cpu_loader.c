@@ -2,10 +2,10 @@
 // model.
 #include "exec/devices/cpu.h"
 
+#include "support/elf.h"
 #include "support/map.h"
 #include "support/memory.h"
 
-#include <elf.h>
 #include <math.h>
 #include <sched.h>
 #include <string.h>
@@ -52,11 +52,10 @@ typedef struct image {
 typedef enum part { PART_CODE, PART_CONSTANT, PART_WRITABLE, PART_COUNT, PART_NONE = PART_COUNT } part;
 
 typedef struct loader {
-    const uint8_t *data;
-    size_t size;
+    elf_view elf;
     Elf64_Shdr *sections; // A copy, whose sh_addr is the offset in the image.
-    size_t section_count, symbol_count;
-    const Elf64_Shdr *symbols, *names;
+    const Elf64_Shdr *symbols;
+    size_t symbol_count;
     size_t part_ends[PART_COUNT], stubs, table;
     image *made;
     zl_error **error;
@@ -66,34 +65,18 @@ static zl_status damaged(const loader *in, const char *what) {
     return zli_fail(in->error, ZL_ERROR_CODE, "the CPU object is damaged: %s", what);
 }
 
-static bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
-    return offset <= size && bytes <= size - offset;
-}
-
-static zl_status read_sections(loader *in) {
-    Elf64_Ehdr header;
-    if (in->size < sizeof header) return damaged(in, "it is too short");
-    memcpy(&header, in->data, sizeof header);
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        header.e_type != ET_REL || header.e_machine != EM_X86_64 || header.e_shentsize != sizeof(Elf64_Shdr))
-        return damaged(in, "it is not a relocatable x86-64 ELF file");
-    size_t count = in->section_count = header.e_shnum;
-    if (!lies_within(header.e_shoff, count * sizeof(Elf64_Shdr), in->size))
-        return damaged(in, "it is cut short");
-    in->sections = zli_calloc(count, sizeof *in->sections);
+static zl_status read_sections(loader *in, const zli_object *object) {
+    if (!elf_open(object->data, object->size, &in->elf) || in->elf.header.e_type != ET_REL ||
+        in->elf.header.e_machine != EM_X86_64)
+        return damaged(in, "it is not a whole, relocatable x86-64 ELF file");
+    in->sections = zli_calloc(in->elf.section_count, sizeof *in->sections);
     if (!in->sections) return zli_out_of_memory(in->error);
-    memcpy(in->sections, in->data + header.e_shoff, count * sizeof *in->sections);
-    for (const Elf64_Shdr *each = in->sections; each < in->sections + count; each++) {
-        if (each->sh_type != SHT_NOBITS && !lies_within(each->sh_offset, each->sh_size, in->size))
-            return damaged(in, "a section lies outside it");
-        if (each->sh_type == SHT_SYMTAB && each->sh_link < count) in->symbols = each;
+    for (size_t i = 0; i < in->elf.section_count; i++) {
+        in->sections[i] = elf_section(&in->elf, i);
+        if (in->sections[i].sh_type == SHT_SYMTAB) in->symbols = &in->sections[i];
     }
     if (!in->symbols) return damaged(in, "it has no symbols");
     in->symbol_count = in->symbols->sh_size / sizeof(Elf64_Sym);
-    in->names = &in->sections[in->symbols->sh_link];
-    if (in->names->sh_type != SHT_STRTAB || !in->names->sh_size ||
-        in->data[in->names->sh_offset + in->names->sh_size - 1])
-        return damaged(in, "its names have no end");
     return ZL_OK;
 }
 
@@ -106,7 +89,7 @@ static part part_of(const Elf64_Shdr *section) {
 static zl_status lay_out(loader *in) {
     size_t end = 0;
     for (part each = 0; each < PART_COUNT; each++) {
-        for (Elf64_Shdr *section = in->sections; section < in->sections + in->section_count; section++) {
+        for (Elf64_Shdr *section = in->sections; section < in->sections + in->elf.section_count; section++) {
             if (part_of(section) != each) continue;
             uint64_t alignment = zli_max(section->sh_addralign, 1);
             if (alignment > PAGE_BYTES || alignment & (alignment - 1) ||
@@ -130,9 +113,9 @@ static zl_status map_sections(loader *in) {
     if (memory == MAP_FAILED) return zli_out_of_memory(in->error);
     in->made->memory = memory;
     in->made->bytes = bytes;
-    for (const Elf64_Shdr *each = in->sections; each < in->sections + in->section_count; each++)
-        if (part_of(each) != PART_NONE && each->sh_type != SHT_NOBITS)
-            memcpy(memory + each->sh_addr, in->data + each->sh_offset, each->sh_size);
+    for (const Elf64_Shdr *each = in->sections; each < in->sections + in->elf.section_count; each++)
+        if (part_of(each) != PART_NONE && elf_has_content(each))
+            memcpy(memory + each->sh_addr, in->elf.bytes + each->sh_offset, each->sh_size);
     return ZL_OK;
 }
 
@@ -153,26 +136,25 @@ static zl_status import(const loader *in, size_t index, const char *name, uint64
 }
 
 static Elf64_Sym symbol_at(const loader *in, size_t index) {
-    Elf64_Sym symbol;
-    memcpy(&symbol, in->data + in->symbols->sh_offset + index * sizeof symbol, sizeof symbol);
+    Elf64_Sym symbol = {0};
+    elf_entry(&in->elf, in->symbols, index, &symbol, sizeof symbol);
     return symbol;
 }
 
 // Every symbol gets its address in the table.
 static zl_status resolve(loader *in, size_t index) {
     Elf64_Sym symbol = symbol_at(in, index);
-    if (symbol.st_name >= in->names->sh_size) return damaged(in, "a symbol has no name");
-    const char *name = (const char *)in->data + in->names->sh_offset + symbol.st_name;
+    const char *name = elf_string(&in->elf, in->symbols->sh_link, symbol.st_name);
     uint64_t *address = (uint64_t *)(in->made->memory + in->table) + index;
     if (symbol.st_shndx == SHN_UNDEF)
         return strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0 ? ZL_OK : import(in, index, name, address);
-    if (symbol.st_shndx >= in->section_count || part_of(&in->sections[symbol.st_shndx]) == PART_NONE)
+    if (symbol.st_shndx >= in->elf.section_count || part_of(&in->sections[symbol.st_shndx]) == PART_NONE)
         return ZL_OK;
     const Elf64_Shdr *section = &in->sections[symbol.st_shndx];
     if (symbol.st_value > section->sh_size) return damaged(in, "a symbol lies outside its section");
     *address = (uintptr_t)in->made->memory + section->sh_addr + symbol.st_value;
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) return ZL_OK;
-    if (strncmp(name, ZLI_CPU_SYMBOL_PREFIX, strlen(ZLI_CPU_SYMBOL_PREFIX)) != 0) return ZL_OK;
+    if (!zli_starts_with(name, ZLI_CPU_SYMBOL_PREFIX)) return ZL_OK;
     name += strlen(ZLI_CPU_SYMBOL_PREFIX);
     return zli_map_put(&in->made->functions, name, strlen(name), *address) ? ZL_OK
                                                                            : zli_out_of_memory(in->error);
@@ -182,7 +164,7 @@ static zl_status relocate(const loader *in, const Elf64_Shdr *section, const Elf
     size_t index = ELF64_R_SYM(each->r_info);
     unsigned type = ELF64_R_TYPE(each->r_info);
     size_t bytes = type == R_X86_64_64 || type == R_X86_64_PC64 ? 8 : 4;
-    if (index >= in->symbol_count || !lies_within(each->r_offset, bytes, section->sh_size))
+    if (index >= in->symbol_count || !elf_fits(each->r_offset, bytes, section->sh_size))
         return damaged(in, "a relocation lies outside its section");
     char *memory = in->made->memory, *place = memory + section->sh_addr + each->r_offset;
     const uint64_t *slot = (const uint64_t *)(memory + in->table) + index;
@@ -213,15 +195,14 @@ static zl_status relocate(const loader *in, const Elf64_Shdr *section, const Elf
 
 static zl_status relocate_all(const loader *in) {
     zl_status status = ZL_OK;
-    for (const Elf64_Shdr *list = in->sections; list < in->sections + in->section_count; list++) {
+    for (const Elf64_Shdr *list = in->sections; list < in->sections + in->elf.section_count; list++) {
         if (list->sh_type != SHT_RELA) continue;
-        if (list->sh_info >= in->section_count) return damaged(in, "relocations name no section");
+        if (list->sh_info >= in->elf.section_count) return damaged(in, "relocations name no section");
         const Elf64_Shdr *section = &in->sections[list->sh_info];
         Elf64_Rela each;
-        for (size_t i = 0; i < list->sh_size / sizeof each && part_of(section) != PART_NONE && !status; i++) {
-            memcpy(&each, in->data + list->sh_offset + i * sizeof each, sizeof each);
+        if (part_of(section) == PART_NONE) continue;
+        for (size_t i = 0; !status && elf_entry(&in->elf, list, i, &each, sizeof each); i++)
             status = relocate(in, section, &each);
-        }
     }
     return status;
 }
@@ -238,9 +219,9 @@ static zl_status protect(const loader *in) {
 }
 
 zl_status zli_cpu_load(zl_device *device, const zli_object *object, void **module, zl_error **error) {
-    loader in = {object->data, object->size, .made = zli_calloc(1, sizeof(image)), .error = error};
+    loader in = {.made = zli_calloc(1, sizeof(image)), .error = error};
     if (!in.made) return zli_out_of_memory(error);
-    zl_status status = read_sections(&in);
+    zl_status status = read_sections(&in, object);
     if (!status) status = lay_out(&in);
     if (!status) status = map_sections(&in);
     for (size_t i = 1; !status && i < in.symbol_count; i++) status = resolve(&in, i);

@@ -10,7 +10,7 @@
 
 static const zli_bitcode *find_file(const char *symbol) {
     for (const zli_bitcode *file = zli_runtime_bitcode; file->prefix; file++)
-        if (strncmp(symbol, file->prefix, strlen(file->prefix)) == 0) return file;
+        if (zli_starts_with(symbol, file->prefix)) return file;
     return NULL;
 }
 

@@ -11,7 +11,7 @@ void zli_check_exported_name(builder *ir, const char *name) {
 
 value zli_add_entry(builder *ir, const char *name, const type *parameters, size_t count) {
     zli_check_exported_name(ir, name);
-    if (LLVMGetNamedFunction(ir->module, name) || strncmp(name, "zli_", 4) == 0)
+    if (LLVMGetNamedFunction(ir->module, name) || zli_starts_with(name, "zli_"))
         zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "a kernel cannot be named %s: zl uses that name itself", name);
     value entry = zli_ir_function(ir, name, ir->none, parameters, count);
     LLVMSetLinkage(entry, LLVMExternalLinkage);

@@ -2,7 +2,7 @@
  * that is loaded gets an address, in one of three segments, and every symbol keeps its number. */
 #include "lower/targets/amdgpu/link.h"
 
-#include "lower/targets/amdgpu/object.h"
+#include "support/elf.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -56,7 +56,7 @@ static zl_status refuse(linker *link, const char *why) {
 }
 
 static section *input_section(linker *link, size_t index) {
-    bool is_kept = index < link->in.header.e_shnum && link->sections[MADE_COUNT + index].header.sh_type;
+    bool is_kept = index < link->in.section_count && link->sections[MADE_COUNT + index].header.sh_type;
     return is_kept ? &link->sections[MADE_COUNT + index] : NULL;
 }
 
@@ -85,7 +85,7 @@ static Elf64_Sym placed_symbol(linker *link, size_t index) {
 }
 
 static zl_status take_sections(linker *link) {
-    for (size_t i = 1; i < link->in.header.e_shnum; i++) {
+    for (size_t i = 1; i < link->in.section_count; i++) {
         Elf64_Shdr header = elf_section(&link->in, i);
         if (header.sh_type == SHT_SYMTAB) link->symbols = header;
         if (header.sh_type == SHT_REL) return refuse(link, "it has relocations without addends");
@@ -98,7 +98,7 @@ static zl_status take_sections(linker *link) {
                        .sh_flags = header.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR),
                        .sh_size = header.sh_size,
                        .sh_addralign = zli_max(header.sh_addralign, 1)},
-            .name = elf_string(&link->in, link->in.header.e_shstrndx, header.sh_name),
+            .name = elf_string(&link->in, link->in.section_names, header.sh_name),
             .content = header.sh_type == SHT_NOBITS ? NULL : link->in.bytes + header.sh_offset,
         };
     }
@@ -112,7 +112,7 @@ static zl_status take_sections(linker *link) {
 typedef zl_status relocation_visitor(linker *link, const section *target, const Elf64_Rela *relocation);
 
 static zl_status each_relocation(linker *link, relocation_visitor *visit) {
-    for (size_t i = 1; i < link->in.header.e_shnum; i++) {
+    for (size_t i = 1; i < link->in.section_count; i++) {
         Elf64_Shdr table = elf_section(&link->in, i);
         const section *target = table.sh_type == SHT_RELA ? input_section(link, table.sh_info) : NULL;
         Elf64_Rela relocation;
@@ -387,9 +387,9 @@ static zl_status link_into(linker *link, zli_text *linked) {
 zl_status zli_amdgpu_link(const uint8_t *object, size_t size, zli_text *linked, zl_error **error) {
     linker link = {.error = error};
     if (!elf_open(object, size, &link.in) || link.in.header.e_type != ET_REL ||
-        link.in.header.e_shnum >= SHN_LORESERVE - MADE_COUNT)
+        link.in.header.e_machine != EM_AMDGPU || link.in.section_count >= SHN_LORESERVE - MADE_COUNT)
         return refuse(&link, "it is not a relocatable AMDGPU file");
-    link.section_count = MADE_COUNT + (size_t)link.in.header.e_shnum;
+    link.section_count = MADE_COUNT + link.in.section_count;
     link.sections = zli_calloc(link.section_count, sizeof *link.sections);
     zl_status status = link.sections ? link_into(&link, linked) : zli_out_of_memory(error);
     free(link.sections);

@@ -1,6 +1,6 @@
 // Reads a kernel's figures from a code object's metadata note, which is MessagePack.
 #include "lower/targets/amdgpu/link.h"
-#include "lower/targets/amdgpu/object.h"
+#include "support/elf.h"
 #include "support/memory.h"
 
 enum { NOTE_AMDGPU_METADATA = 32 };
@@ -115,7 +115,7 @@ bool zli_amdgpu_read_resources(const uint8_t *object, size_t size, const char *k
                                zli_amdgpu_resources *found) {
     elf_view elf;
     if (!elf_open(object, size, &elf)) return false;
-    for (size_t i = 0; i < elf.header.e_shnum; i++) {
+    for (size_t i = 0; i < elf.section_count; i++) {
         Elf64_Shdr section = elf_section(&elf, i);
         if (section.sh_type != SHT_NOTE) continue;
         const uint8_t *start = object + section.sh_offset;

@@ -35,22 +35,18 @@ static const struct {
     {"prefetch", ONLY_AS_WRITTEN},
 };
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_kept(builder *ir, const operands *op) {
     const char *text = op->mnemonic->text;
     if (ir->options.unoptimized)
         return false; // So that a real GPU can test the lowering that all targets share.
-    if ((starts_with(text, "shfl.") || starts_with(text, "vote.")) && !op->members) return false;
-    if (starts_with(text, "wmma.") && !op_has(op, MOD_ALIGNED)) return false;
-    zli_type factor = starts_with(text, "mma.") ? op->mnemonic->types[1] : TYPE_NONE;
+    if ((zli_starts_with(text, "shfl.") || zli_starts_with(text, "vote.")) && !op->members) return false;
+    if (zli_starts_with(text, "wmma.") && !op_has(op, MOD_ALIGNED)) return false;
+    zli_type factor = zli_starts_with(text, "mma.") ? op->mnemonic->types[1] : TYPE_NONE;
     bool is_recent =
         factor == TYPE_E4M3 || factor == TYPE_E5M2 || (factor == TYPE_F64 && !op_has(op, MOD_M8N8K4));
     unsigned model = ir->processor.model;
     for (size_t i = 0; i < ZLI_COUNT(kept); i++)
-        if (starts_with(text, kept[i].prefix))
+        if (zli_starts_with(text, kept[i].prefix))
             return model >= ir->ptx->architecture || (model >= kept[i].model && !is_recent);
     return false;
 }

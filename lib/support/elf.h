@@ -1,6 +1,6 @@
-// A bounds-checked view of an AMDGPU ELF file, which may lie at any alignment.
-#ifndef ZLI_AMDGPU_OBJECT_H
-#define ZLI_AMDGPU_OBJECT_H
+// A bounds-checked view of a 64-bit ELF file, which may lie at any alignment.
+#ifndef ZLI_ELF_H
+#define ZLI_ELF_H
 
 #include <elf.h>
 #include <stdbool.h>
@@ -11,15 +11,21 @@ typedef struct elf_view {
     const uint8_t *bytes;
     size_t size;
     Elf64_Ehdr header;
+    size_t section_count, section_names; // The second is the index of their string table.
 } elf_view;
 
 static inline bool elf_fits(uint64_t offset, uint64_t size, uint64_t within) {
     return offset <= within && size <= within - offset;
 }
 
+static inline bool elf_has_content(const Elf64_Shdr *section) {
+    return section->sh_type != SHT_NULL && section->sh_type != SHT_NOBITS;
+}
+
+/// Zeros past the last.
 static inline Elf64_Shdr elf_section(const elf_view *elf, size_t index) {
     Elf64_Shdr section = {0};
-    if (index < elf->header.e_shnum)
+    if (index < elf->section_count)
         memcpy(&section, elf->bytes + elf->header.e_shoff + index * sizeof section, sizeof section);
     return section;
 }
@@ -31,13 +37,16 @@ static inline bool elf_open(const uint8_t *bytes, size_t size, elf_view *elf) {
     memcpy(&elf->header, bytes, sizeof elf->header);
     const Elf64_Ehdr *header = &elf->header;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
-        header->e_machine != EM_AMDGPU || header->e_shentsize != sizeof(Elf64_Shdr) ||
-        !elf_fits(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size))
+        header->e_shentsize != sizeof(Elf64_Shdr) || !elf_fits(header->e_shoff, sizeof(Elf64_Shdr), size))
         return false;
-    for (size_t i = 0; i < header->e_shnum; i++) {
+    Elf64_Shdr first; // A file with very many sections keeps the next two numbers there.
+    memcpy(&first, bytes + header->e_shoff, sizeof first);
+    elf->section_count = header->e_shnum ? header->e_shnum : first.sh_size;
+    elf->section_names = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
+    if (elf->section_count > (size - header->e_shoff) / sizeof first) return false;
+    for (size_t i = 0; i < elf->section_count; i++) {
         Elf64_Shdr section = elf_section(elf, i);
-        if (section.sh_type != SHT_NOBITS && !elf_fits(section.sh_offset, section.sh_size, size))
-            return false;
+        if (elf_has_content(&section) && !elf_fits(section.sh_offset, section.sh_size, size)) return false;
     }
     return true;
 }
@@ -53,7 +62,7 @@ static inline const char *elf_string(const elf_view *elf, size_t table, size_t o
 /// Copies entry `index` of a section that is a table. False past its end.
 static inline bool elf_entry(const elf_view *elf, const Elf64_Shdr *table, size_t index, void *entry,
                              size_t size) {
-    if (table->sh_type == SHT_NOBITS || index >= table->sh_size / size) return false;
+    if (!elf_has_content(table) || index >= table->sh_size / size) return false;
     memcpy(entry, elf->bytes + table->sh_offset + index * size, size);
     return true;
 }
