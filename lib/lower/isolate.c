@@ -154,6 +154,15 @@ static void *supervise(void *user) {
     return NULL;
 }
 
+// With no room for a worker's stack the caller's must do. If it is too small, only the child dies.
+static void supervise_here(child *own) {
+    sigset_t signals, before;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_SETMASK, &signals, &before);
+    supervise(own);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 static zl_status explain(child *own, zl_error **error) {
     if (own->timed_out)
         return zli_hint(error,
@@ -219,7 +228,7 @@ static zl_status make_in_child(const zl_lower_options *options, zli_bytes_maker 
     if (own.answer < 0 || pipe2(own.printed, O_CLOEXEC | O_NONBLOCK) != 0)
         own.start_error = errno;
     else if (!zli_run_workers(1, supervise, &own))
-        own.start_error = EAGAIN;
+        supervise_here(&own);
     char buffer[128];
     zl_status status = own.start_error ? zli_fail(error, ZL_ERROR_IO, "cannot start the lowering process: %s",
                                                   strerror_r(own.start_error, buffer, sizeof buffer))

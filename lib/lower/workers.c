@@ -14,7 +14,9 @@ size_t zli_run_workers(size_t wanted, void *(*work)(void *), void *user) {
            started = 0;
     wanted = zli_min(zli_min(wanted, core_count), MAX_WORKERS);
     // Under a limit on address space, many threads' stacks and heaps would leave none for the work.
-    if (wanted > 1) wanted = zli_min(wanted, zli_max(zli_room_bytes() / WORKER_ROOM_BYTES, 1));
+    uint64_t room_bytes = zli_room_bytes();
+    wanted = zli_min(wanted, zli_max(room_bytes / WORKER_ROOM_BYTES, 1));
+    if (room_bytes / 4 < WORKER_STACK_BYTES) return 0;
     pthread_t workers[MAX_WORKERS];
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

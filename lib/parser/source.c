@@ -2,6 +2,7 @@
 #include "parser/source.h"
 
 #include "parser/bounds.h"
+#include "support/encoding.h"
 #include "support/memory.h"
 
 #include <string.h>
@@ -68,16 +69,6 @@ static line_mark pass_lines(line_mark mark, const char *text, size_t from, size_
     return mark;
 }
 
-// A CR with no LF after it ends a line too, or a comment would swallow what an editor shows below it.
-static void end_lines_alike(char *text, size_t size) {
-    for (char *at = text; (at = memchr(at, '\r', size - (size_t)(at - text)));) {
-        size_t count = 1;
-        while (at[count] == '\r') count++;
-        if (at[count] != '\n') memset(at, '\n', count);
-        at += count;
-    }
-}
-
 zl_status zli_source_keep(struct zl_module *module, const char *name, const char *text, size_t size,
                           zl_error **error) {
     if (size > MAX_TEXT_BYTES)
@@ -95,7 +86,7 @@ zl_status zli_source_keep(struct zl_module *module, const char *name, const char
     char *copy = zli_arena_copy(&module->arena, text, size);
     name = zli_arena_copy(&module->arena, name, strlen(name));
     if (!source || !marks || !copy || !name) return zli_out_of_memory(error);
-    end_lines_alike(copy, size);
+    zli_end_lines_alike(copy, size);
     marks[0].line = 1;
     for (size_t i = 1; i <= size / MARK_BYTES; i++)
         marks[i] = pass_lines(marks[i - 1], copy, (i - 1) * MARK_BYTES, i * MARK_BYTES);

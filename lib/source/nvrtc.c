@@ -100,8 +100,10 @@ zl_status zli_nvrtc_compile(zli_request *request, const zli_compiler *compiler, 
     add_paths(request, &request->include_paths, &arguments);
     add_paths(request, &compiler->headers, &arguments);
     zli_request_add_flags(request, ZLI_NVRTC, &arguments);
-    // NVRTC looks for quoted headers in the folder that the program's name has.
-    const char *name = zli_request_format(request, "%s/zl-source.cu", request->folder);
+    // NVRTC looks for quoted headers in the folder that the program's name has, and takes a dash for an
+    // option.
+    const char *name = zli_request_format(request, "%s%s/zl-source.cu", *request->folder == '-' ? "./" : "",
+                                          request->folder);
 
     program compiled = NULL;
     int result = request->out_of_memory ? NVRTC_OUT_OF_MEMORY

@@ -1,6 +1,7 @@
 // Checks the caller's options and brings them into one form, whichever compiler then runs.
 #include "source/source.h"
 
+#include "support/encoding.h"
 #include "support/memory.h"
 #include "support/sized.h"
 
@@ -109,7 +110,10 @@ static void add_line_directive(zli_text *text, const char *name) {
     zli_text_add(text, "#line 1 \"");
     for (const char *letter = name; *letter; letter++) {
         if (*letter == '"' || *letter == '\\') zli_text_add(text, "\\");
-        zli_text_append(text, (unsigned char)*letter < ' ' ? "?" : letter, 1);
+        if ((unsigned char)*letter >= 0x80) // NVRTC refuses bytes that are not UTF-8.
+            zli_text_format(text, "\\%03o", (unsigned char)*letter);
+        else
+            zli_text_append(text, (unsigned char)*letter < ' ' ? "?" : letter, 1);
     }
     zli_text_add(text, "\"\n");
 }
@@ -125,8 +129,11 @@ static zl_status keep_source(zli_request *request, const char *source, size_t si
                         zli_fail(error, ZL_ERROR_COMPILE, "%s holds NUL bytes, as UTF-16 and binary files do",
                                  request->name),
                         "save the source as UTF-8");
-    request->source = zli_arena_copy(&request->arena, source + first, size - first);
-    return request->source ? ZL_OK : zli_out_of_memory(error);
+    char *copy = zli_arena_copy(&request->arena, source + first, size - first);
+    if (!copy) return zli_out_of_memory(error);
+    zli_end_lines_alike(copy, size - first);
+    request->source = copy;
+    return ZL_OK;
 }
 
 zl_status zli_request_set_source(zli_request *request, const char *path, const char *text, size_t size,

@@ -234,3 +234,14 @@ def test_odd_names_stay_text_in_json(name, shown):
     report = inspect(write(name, HEADER + ".entry %odd$name() { ret; }"))
     assert report["name"] == (shown or name)
     assert report["kernels"][0]["name"] == "%odd$name"
+
+
+@pytest.mark.parametrize("compiler", ["", setting("ZL_CLANG")], ids=["any", "clang"])
+@pytest.mark.parametrize("name", ["-dash", "\udcff\udcfe", "??=%s\n$(x)"], ids=ascii)
+def test_odd_source_paths_and_line_ends(name, compiler):
+    Path(name).mkdir()
+    write(f"{name}/seven.h", "#define SEVEN 7\n")
+    source = write(
+        f"{name}/{name}.cu", '// CR\r#include "seven.h"\r__global__ void k(int *x) { *x = SEVEN; }\n'
+    )
+    assert zl("run", "-n1", "--", source, "s32:1", ZL_CUDA_COMPILER=compiler).stdout.endswith("= 7\n")

@@ -1,7 +1,7 @@
-// A host that forks or exits at a bad moment, which its argument names. It prints what became of its last
-// call.
+// A host that forks or exits at a bad moment, or has odd settings. Its argument names the scene to play.
 #include "embed/count.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -138,6 +138,36 @@ static void work_on_small_stack(void) {
         _exit(2);
 }
 
+static void show(zl_status status, zl_bytes *const *text) {
+    require(status);
+    puts(zl_bytes_data(*text));
+}
+
+// The first line shows that the locale took effect. All the rest must not depend on it.
+static void show_every_text_in_locale(void) {
+    if (!setlocale(LC_ALL, "")) _exit(2);
+    printf("%.1f\n", 0.5);
+    zl_compilation *compilation = NULL;
+    zl_bytes *text = NULL;
+    zl_code *code = NULL;
+    zl_program *program = NULL;
+    const zl_kernel *kernel = NULL;
+    require(zl_source_compile_file(path, NULL, &compilation, &error));
+    zl_module *module = parse(zl_compilation_ptx(compilation));
+    show(zl_module_print(module, &text, &error), &text);
+    for (const char *const *target = (const char *[]){"gfx1100", "sm_80", "cpu", NULL}; *target; target++) {
+        show(zl_emit(module, LOWERING(*target), ZL_FORMAT_ASSEMBLY, &text, &error), &text);
+        show(zl_emit(module, LOWERING(*target), ZL_FORMAT_LLVM_TEXT, &text, &error), &text);
+        require(zl_lower_llvm(zl_bytes_data(text), zl_bytes_size(text), NULL, &code, &error) ||
+                zl_code_save(code, &text, &error) ||
+                zl_code_open(zl_bytes_data(text), zl_bytes_size(text), &code, &error));
+        show(zl_code_metadata(code, &text, &error), &text);
+    }
+    require(zl_jit_module(device, module, NULL, &program, &error) ||
+            zl_program_kernel(program, "INFO", &kernel, &error) ||
+            zl_run(kernel, SHAPE(1, 1), NULL, 0, &error));
+}
+
 // Other libraries' handlers take time, in which zl's threads run on.
 static void linger(int status, void *user) { (void)status, (void)user, usleep(LINGER_MICROSECONDS); }
 static void linger_last(void) { on_exit(linger, NULL); }
@@ -159,6 +189,7 @@ static const struct {
     SCENE(fork_among_threads),
     SCENE(fork_during_long_lowering),
     SCENE(work_on_small_stack),
+    SCENE(show_every_text_in_locale),
 };
 
 int main(int argc, char **argv) {

@@ -106,4 +106,7 @@ static const struct CMUnitTest tests[] = {
     {"40 rounds of parse, compile, launch and free", leaves_memory_flat, open_device, free_device,
      &(rounds){true, 40}},
 };
-int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }
+int main(int argc, char **argv) {
+    if (argc > 1) cmocka_set_test_filter(argv[1]);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,5 +1,7 @@
-"""Hosts that exit or fork while zl is at work, in C, in Python and through the drop-in driver."""
+"""Hosts that exit or fork while zl is at work, or have odd settings: C, Python and the drop-in driver."""
 
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -12,8 +14,10 @@ EXITING = "ZL_ERROR_COMPILE cannot lower: the process is exiting"
 LATE = EXITING if setting("ZL_LLVM_SHARED") == "ON" else OK
 
 
-def play(scene, *arguments, on="cpu"):
-    return run(BUILD / "tests/embed/embed_host", scene, *arguments, **device(on)).stdout.splitlines()
+def play(scene, *arguments, on="cpu", **variables):
+    return run(
+        BUILD / "tests/embed/embed_host", scene, *arguments, **device(on), **variables
+    ).stdout.splitlines()
 
 
 @pytest.mark.parametrize("on", DEVICES)
@@ -52,6 +56,28 @@ def test_a_small_stack_is_enough(scratch):
     body = ".reg .b64 %a;" + nested + "ld.global.u64 %a, [v3000];" + "ld.global.u64 %a, [%a];" * 1000
     ptx = f"{HEADER}{variables}.entry k() {{ {body} st.global.u64 [v0], %a; }}"
     assert play("work_on_small_stack", write("deep.ptx", ptx)) == [OK]
+
+
+SOURCE_WITH_FRACTIONS = """extern "C" __global__ void INFO() {
+    float x = threadIdx.x + 1.25f;
+    printf("%s %.3f %g %e\\n", __FILE__, x * 0.5f, x * 1000.1, 2.5e-3);
+}"""
+
+
+# Turkish has a decimal comma, a capital I that is not i's, and here control characters among UTF-8's bytes.
+@pytest.mark.parametrize(("on", "compiler"), [("cpu", ""), ("gfx1100", setting("ZL_CLANG"))])
+def test_a_locale_changes_nothing(scratch, on, compiler):
+    command = ["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", scratch / "tr_TR"]
+    if not shutil.which("localedef") or subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("no locale tr_TR: install the package locales")
+    scene = ("show_every_text_in_locale", write("größe.cu", SOURCE_WITH_FRACTIONS))
+    plain, turkish = (
+        play(*scene, on=on, ZL_CUDA_COMPILER=compiler, LOCPATH=scratch, LC_ALL=name)
+        for name in ["C", "tr_TR"]
+    )
+    assert (plain[0], turkish[0]) == ("0.5", "0,5")
+    assert turkish[-1] == "größe.cu 0.625 1250.12 2.500000e-03"
+    assert turkish[1:] == plain[1:]
 
 
 KERNEL = HEADER + ".entry k() { ret; }"

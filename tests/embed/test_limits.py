@@ -64,6 +64,12 @@ def test_a_terabyte_array_costs_nothing(target):
     assert "1099511627776 bytes" in capped("inspect", "k.zlc").stdout
 
 
+def test_sixteen_threads():
+    """With a heap for each thread, the C library alone could take all of the address space."""
+    program = BUILD / "tests/embed/test_embed_endurance"
+    run("sh", "-c", f'ulimit -v {GIB >> 10} && "$0" serves_sixteen_threads', program, MALLOC_ARENA_MAX=4)
+
+
 def test_the_code_is_the_same():
     plain = run(BUILD / "zl", "compile", SAXPY, "-t", "gfx1100", "--emit", "asm").stdout
     assert capped("compile", SAXPY, "-t", "gfx1100", "--emit", "asm").stdout == plain
