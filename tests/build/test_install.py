@@ -5,10 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from programs import BUILD, SAXPY, SOURCE, run, setting, write
+from programs import BUILD, SAXPY, SOURCE, run, setting, write, zl
 
 pytestmark = pytest.mark.usefixtures("scratch")
 QUICKSTART = SOURCE / "examples/c/quickstart.c"
+LANGUAGES = ["c", "c++"]
 RESULT = "2.5 5 7.5 10\n"
 RUN = ["run", SAXPY, "-n2", "2", "2", "f32:2:1,2", "y=f32:2"]
 
@@ -26,36 +27,15 @@ def flags(package, folder):
     return shlex.split(run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=folder).stdout)
 
 
-def test_the_command_uses_the_installed_library(prefix):
-    assert run(prefix / "bin/zl", *RUN).stdout == "y (f32:2) = 2 4\n"
-    assert str(prefix) in run("ldd", prefix / "bin/zl").stdout
-
-
-def test_nothing_shadows_a_real_driver(prefix):
-    library_folder = prefix / setting("CMAKE_INSTALL_LIBDIR")
-    assert [path.parent for path in prefix.rglob("libcuda.so.1")] == [library_folder / "zl/compat"]
-    assert list(prefix.rglob("libamdhip64*")) == []
-
-
-@pytest.mark.parametrize("package", ["zl", "zl-static"])
-def test_pkg_config(prefix, package):
-    run(
-        "cc",
-        QUICKSTART,
-        "-o",
-        "program",
-        *flags(package, prefix / setting("CMAKE_INSTALL_LIBDIR") / "pkgconfig"),
-    )
-    assert run("./program").stdout == RESULT
-    assert ("libzl.so" in run("ldd", "program").stdout) == (package == "zl")
-
-
-def test_pkg_config_from_the_build_folder():
-    run("c++", "-std=c++20", "-x", "c++", QUICKSTART, "-x", "none", "-o", "program", *flags("zl", BUILD))
+def build_and_run(language, link_flags):
+    compiler, standard = {"c": ("cc", "c11"), "c++": ("c++", "c++20")}[language]
+    run(compiler, f"-std={standard}", "-x", language, QUICKSTART, "-x", "none", "-o", "program", *link_flags)
     assert run("./program").stdout == RESULT
 
 
-def test_find_package(prefix):
+def build_application(use_zl, *options):
+    """Links C and C++ with the shared and the static library, and two programs with one stage each."""
+    shutil.copy(QUICKSTART, "quickstart.c")
     shutil.copy(QUICKSTART, "quickstart.cpp")
     write(
         "lint.c",
@@ -67,25 +47,60 @@ def test_find_package(prefix):
         f"""cmake_minimum_required(VERSION 3.22)
 project(application C CXX)
 set(CMAKE_CXX_STANDARD 20)
-find_package(zl 0.1 REQUIRED)
+{use_zl}
 function(add name source library)
   add_executable(${{name}} "${{source}}")
   target_link_libraries(${{name}} PRIVATE ${{library}})
 endfunction()
-add(shared "{QUICKSTART}" zl::zl)
-add(static quickstart.cpp zl::static)
+foreach(language c cpp)
+  add(shared_${{language}} quickstart.${{language}} zl::zl)
+  add(static_${{language}} quickstart.${{language}} zl::static)
+endforeach()
 add(lint lint.c zl::parser)
 add(saved "{SOURCE}/examples/c/saved.c" zl::exec)
 """,
     )
-    run("cmake", "-S", ".", "-B", "build", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "-S", ".", "-B", "build", "-GNinja", *options)
     run("cmake", "--build", "build")
-    assert run("build/shared").stdout == run("build/static").stdout == RESULT
+    for name in ["shared_c", "shared_cpp", "static_c", "static_cpp"]:
+        assert run(f"build/{name}").stdout == RESULT
     run("build/lint", SAXPY)
-    run(prefix / "bin/zl", "compile", SAXPY)
+    zl("compile", SAXPY, "--target", "cpu")
     assert run("build/saved", "saxpy.zlc").stdout == "cpu: 15 26 37 48\n"
     assert max(Path("build", name).stat().st_size for name in ["lint", "saved"]) < 2_000_000
     shutil.rmtree("build")
+
+
+def test_the_command_uses_the_installed_library(prefix):
+    assert run(prefix / "bin/zl", *RUN).stdout == "y (f32:2) = 2 4\n"
+    assert str(prefix) in run("ldd", prefix / "bin/zl").stdout
+
+
+def test_nothing_shadows_a_real_driver(prefix):
+    library_folder = prefix / setting("CMAKE_INSTALL_LIBDIR")
+    assert [path.parent for path in prefix.rglob("libcuda.so.1")] == [library_folder / "zl/compat"]
+    assert list(prefix.rglob("libamdhip64*")) == []
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("package", ["zl", "zl-static"])
+def test_pkg_config(prefix, package, language):
+    build_and_run(language, flags(package, prefix / setting("CMAKE_INSTALL_LIBDIR") / "pkgconfig"))
+    assert ("libzl.so" in run("ldd", "program").stdout) == (package == "zl")
+
+
+def test_pkg_config_from_the_build_folder():
+    build_and_run("c", flags("zl", BUILD))
+
+
+def test_find_package(prefix):
+    build_application("find_package(zl 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+def test_add_subdirectory_and_clang():
+    clang = f"-DCMAKE_C_COMPILER={setting('ZL_CLANG')}"
+    llvm = f"-DZL_LLVM_CONFIG={setting('ZL_LLVM_CONFIG')}"
+    build_application(f'add_subdirectory("{SOURCE}" zl)', clang, llvm, "-DZL_WERROR=ON")
 
 
 def test_debian_package(scratch):
@@ -94,5 +109,5 @@ def test_debian_package(scratch):
     assert "libcjson1" in run("dpkg-deb", "--field", package, "Depends").stdout
     run("dpkg-deb", "--extract", package, "root")
     assert run("root/usr/bin/zl", *RUN).stdout == "y (f32:2) = 2 4\n"
-    run("cc", QUICKSTART, "-o", "program", *flags("zl", next(scratch.glob("root/**/pkgconfig"))))
-    assert run("./program").stdout == RESULT
+    for language in LANGUAGES:
+        build_and_run(language, flags("zl", next(scratch.glob("root/**/pkgconfig"))))
