@@ -56,7 +56,7 @@ bool option_number(const command_line *line, option_id id, uint32_t *number);
 /// Reads "X", "X,Y" or "X,Y,Z". What is left out is 1, and NULL text leaves `sizes` alone.
 bool read_sizes(option_id id, const char *text, uint32_t sizes[3]);
 
-// ---- output.c. The functions that report a fault return false, so that a caller can return their result.
+// ---- messages.c. What reports a fault returns false, so that a caller can return its result.
 
 PRINTF(1, 2) bool fail(const char *format, ...);
 /// As fail, for a wrong command line. The exit status becomes EXIT_USAGE.
@@ -69,10 +69,13 @@ bool succeeds(zl_status status);
 extern zl_error *pending_error;
 #define ERROR (&pending_error)
 
-/// Ends the command if memory is out, so it never gives NULL. The memory is zeroed.
+/// These end the command if memory is out, so they never give NULL. What is allocated is zeroed.
+void *or_exit(void *memory);
 void *allocate(size_t count, size_t size);
 PRINTF(1, 2) char *format_text(const char *format, ...);
 static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+// ---- files.c
 
 /// 0 for what is not a regular file.
 uint64_t file_bytes(const char *path);
@@ -81,6 +84,8 @@ uint64_t file_bytes(const char *path);
 bool read_file(const char *path, size_t limit_bytes, char **data, size_t *size);
 /// NULL and "-" are the standard output. `head` may be NULL.
 bool write_file(const char *path, const void *head, size_t head_size, const void *data, size_t size);
+
+// ---- json.c
 
 /// As cJSON_AddStringToObject, but bytes that are not UTF-8 become U+FFFD, so that the JSON stays valid.
 void json_add_text(cJSON *object, const char *key, const char *text);

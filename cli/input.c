@@ -77,8 +77,8 @@ static bool add_source(const command_line *line, const char *path, parts *found,
         free(loaded->kernels[i]);
         loaded->kernels[i] = format_text("%s", zl_compilation_lowered_name(compilation, next++));
     }
-    char *name =
-        format_text("PTX of %s", path); // The parser's lines are those of the PTX, not of the source.
+    // The parser's lines are those of the PTX, not of the source.
+    char *name = format_text("PTX of %s", path);
     const char *ptx = zl_compilation_ptx(compilation);
     ok = add_ptx(name, ptx, strlen(ptx), found);
     if (!found->several_files) loaded->compiled_ptx = format_text("%s", ptx);

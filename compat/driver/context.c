@@ -14,8 +14,8 @@ static CUresult activate(CUcontext context) {
 static void deactivate(void *self) {
     CUcontext context = self;
     if (!context->is_active) return;
-    zli_check(context,
-              zl_device_wait(context->gpu->zl, &zli_error)); // The next context must not get the failure.
+    // The next context must not get the failure.
+    zli_check(context, zl_device_wait(context->gpu->zl, &zli_error));
     context->is_active = false;
     zli_object_free_owned(context);
 }

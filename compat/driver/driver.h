@@ -142,7 +142,7 @@ static inline CUresult zli_usable(CUcontext context) {
 
 typedef struct jit_log { // Where the caller wants a compiler's messages. Any part may be NULL.
     char *errors, *notes;
-    void **error_size, **note_size, **wall_time;
+    void **error_size, **note_size;
     size_t error_capacity;
 } jit_log;
 
@@ -161,8 +161,7 @@ struct CUmod_st {
     object head;
     zl_program *program;
     CUlibrary library; // That it was loaded for, or NULL.
-
-    void *functions; // A tsearch tree, by name.
+    void *functions;   // A tsearch tree, by name.
     size_t constant_bytes;
 };
 

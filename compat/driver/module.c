@@ -22,7 +22,6 @@ static size_t constant_bytes(const zl_module *module) {
 }
 
 CUresult zli_module_load(CUcontext context, const zl_module *from, const jit_log *log, CUmodule *module) {
-
     zl_program *program = NULL;
     TRY(zli_jit_check(log, zl_jit_module(context->gpu->zl, from, NULL, &program, &zli_error)));
     *module = zli_object_new(KIND_MODULE, sizeof **module, context, destroy_module);

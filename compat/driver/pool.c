@@ -219,8 +219,8 @@ CUresult zli_cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
     if (!address) return CUDA_SUCCESS;
     allocation *memory = zli_allocation(as_pointer(address));
     REQUIRE(memory && !memory->is_spare);
-    CUgraph graph =
-        stream->capture.graph; // Which uses the memory each time that it runs, so it must keep it.
+    // A graph uses the memory each time that it runs, so it must keep it.
+    CUgraph graph = stream->capture.graph;
     REQUIRE(memory->pool || !graph);
     if (!memory->pool) return zli_cuMemFree_v2(address);
     if (!graph) TRY(mark_last_use(memory, stream));

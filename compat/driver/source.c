@@ -46,9 +46,8 @@ static CUresult read_image(zl_status opened, zl_image *image, const jit_log *log
 
 static CUresult read_text(const char *text, size_t size, const zl_parse_options *options, const jit_log *log,
                           zl_module **module) {
-    enum {
-        NEXT_MAJOR_VERSION = 100
-    }; // Later minor versions only add instructions, which are refused by name.
+    // Later minor versions only add instructions, which are refused by name.
+    enum { NEXT_MAJOR_VERSION = 100 };
     CUresult result = zli_jit_check(log, zl_parse(text, size, options, module, &zli_error));
     if (result == CUDA_ERROR_INVALID_PTX && !memmem(text, size, ".version", strlen(".version")))
         return CUDA_ERROR_INVALID_IMAGE;

@@ -1,7 +1,9 @@
 // A builder's life: all that it holds is freed at once, whether its job ends or refuses.
 #include "lower/gate.h"
 #include "lower/ir.h"
+#include "lower/isolate.h"
 #include "lower/machine.h"
+#include "lower/workers.h"
 
 #include <stdlib.h>
 
@@ -32,6 +34,26 @@ zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error 
     zl_status status = ir->status;
     release(ir);
     return status;
+}
+
+typedef struct lone_job {
+    const request *asked;
+    job *run;
+    void *user;
+    zl_error **error;
+    zl_status status;
+} lone_job;
+
+static void *run_lone_job(void *user) {
+    lone_job *own = user;
+    own->status = zli_with_builder(own->asked, own->run, own->user, own->error);
+    return NULL;
+}
+
+zl_status zli_with_builder_on_worker(const request *asked, job *run, void *user, zl_error **error) {
+    lone_job own = {asked, run, user, error};
+    if (zli_is_isolated() || !zli_run_workers(1, run_lone_job, &own)) run_lone_job(&own);
+    return own.status;
 }
 
 // Without a handler LLVM prints an error and exits. With one it goes on, and reports success.

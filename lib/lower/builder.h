@@ -111,6 +111,8 @@ static inline bool op_is_signed(const operands *op) { return type_is_signed(op->
 typedef void job(builder *ir, void *user);
 /// Runs a job with a new builder, and frees all that the builder holds whether the job ends or refuses.
 zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error **error);
+/// The same on a thread of its own, since the caller's stack may be too small for LLVM.
+zl_status zli_with_builder_on_worker(const request *asked, job *run, void *user, zl_error **error);
 
 /// Gives the builder its LLVM context.
 void zli_start_llvm(builder *ir);

@@ -4,6 +4,9 @@
 
 #include "lower/builder.h"
 
+/// The named metadata in which emitted IR carries its description, as saved code with an empty object.
+#define ZLI_DESCRIPTION_NODE "zl.code"
+
 /// Checks the caller's options, and completes them.
 zl_status zli_make_request(const zl_module *module, const zl_lower_options *options, request *made,
                            zl_error **error);

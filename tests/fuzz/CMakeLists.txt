@@ -26,4 +26,5 @@ zl_add_fuzzer(code MUTATOR mutate_text LIBRARIES zl_exec)
 zl_add_fuzzer(cache MUTATOR mutate_text LIBRARIES zl_jit zl_source)
 target_link_options(fuzz_cache PRIVATE LINKER:--wrap=zli_lower_kernel,--wrap=zli_nvrtc_compile,--wrap=zli_spawned_compile)
 zl_add_fuzzer(image LIBRARIES zl_image)
-zl_add_fuzzer(npy SOURCES ../../cli/array.c ../../cli/npy.c ../../cli/output.c LIBRARIES zl_support PkgConfig::CJSON m)
+zl_add_fuzzer(npy SOURCES ../../cli/array.c ../../cli/npy.c ../../cli/files.c ../../cli/messages.c
+              LIBRARIES zl_support PkgConfig::CJSON m)
