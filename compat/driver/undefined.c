@@ -11,8 +11,12 @@ typedef struct search {
     const char *undefined;
 } search;
 
+// What zl supplies: the table in lib/lower/instructions/call.c.
 static bool is_built_in(const char *name) {
-    static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail"};
+    static const char *const names[] = {"vprintf", "malloc",       "__cuda_syscall_aligned_malloc",
+                                        "free",    "_Znwm",        "_Znam",
+                                        "_ZdlPv",  "_ZdaPv",       "_ZdlPvm",
+                                        "_ZdaPvm", "__assertfail", "__assert_fail"};
     for (size_t i = 0; i < COUNT(names); i++)
         if (strcmp(name, names[i]) == 0) return true;
     return false;

@@ -79,3 +79,9 @@ def test_the_page_on_saved_code_names_every_key_and_need():
     names = set(re.findall(r'"(\w+)"', tables))
     assert {"slow_path", "grid_sync"} <= names
     assert names - set(re.findall(r"`(\w+)`", (SOURCE / "docs/saved-code.md").read_text())) == set()
+
+
+def test_the_drop_in_linker_knows_what_the_lowering_supplies():
+    supplied = re.findall(r'^    \{"(\w+)", "', (SOURCE / "lib/lower/instructions/call.c").read_text(), re.M)
+    known = re.search(r"names\[\] = \{(.*?)\}", (SOURCE / "compat/driver/undefined.c").read_text(), re.S)[1]
+    assert set(re.findall(r"\w+", known)) == set(supplied)

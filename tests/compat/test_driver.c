@@ -141,6 +141,20 @@ static void names_are_symbols_only(void **state) {
     OK(cuModuleUnload(module));
 }
 
+static void a_link_does_not_miss_what_zl_supplies(void **state) {
+    (void)state;
+    char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n"
+                 ".extern .func (.param .b64 p) _Znwm(.param .b64 n);\n"
+                 ".visible .entry f() { .param .b64 n, p; st.param.b64 [n], 8; call (p), _Znwm, (n); }\n";
+    CUlinkState link;
+    void *image;
+    size_t size;
+    OK(cuLinkCreate_v2(0, NULL, NULL, &link));
+    OK(cuLinkAddData_v2(link, 1 /* CU_JIT_INPUT_PTX */, ptx, sizeof ptx, "new.ptx", 0, NULL, NULL));
+    OK(cuLinkComplete(link, &image, &size));
+    OK(cuLinkDestroy(link));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_context, leave_context)
 static const struct CMUnitTest tests[] = {
     TEST(threads_share_a_library_and_a_pool),
@@ -148,6 +162,7 @@ static const struct CMUnitTest tests[] = {
     TEST(dead_objects_are_used_again_in_time),
     TEST(the_error_log_is_cut_to_its_buffer),
     TEST(names_are_symbols_only),
+    TEST(a_link_does_not_miss_what_zl_supplies),
 };
 
 int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }
