@@ -4,15 +4,14 @@
 #include "cache/cache.h"
 #include "jit/unit.h"
 #include "lower/workers.h"
-#include "support/memory.h"
-#include "support/sized.h"
 
 #include <pthread.h>
 #include <string.h>
 
 typedef struct filling {
     zli_unit unit;
-    uint32_t block[3], first, end;
+    const uint32_t *block;
+    uint32_t first, end;
     atomic_uint next;
     zl_progress_function progress;
     void *user;
@@ -43,29 +42,24 @@ static void *fill_kernels(void *context) {
     return NULL;
 }
 
-static zl_status choose_kernels(filling *job, const char *name, zl_error **error) {
+static void choose_kernels(filling *job, const char *symbol) {
     const zl_code *description = job->unit.description;
-    job->end = description->kernel_count;
-    if (!name) return ZL_OK;
-    while (job->first < job->end && strcmp(description->kernels[job->first].name, name) != 0) job->first++;
-    if (job->first == job->end)
-        return zli_fail(error, ZL_ERROR_NOT_FOUND, "there is no kernel called \"%s\"", name);
+    while (symbol && strcmp(description->kernels[job->first].name, symbol) != 0) job->first++;
     job->next = job->first;
-    job->end = job->first + 1;
-    return ZL_OK;
+    job->end = symbol ? job->first + 1 : description->kernel_count;
 }
 
 zl_status zl_cache_fill(const zl_module *module, const zl_lower_options *options,
                         zl_progress_function progress, void *user, zl_error **error) {
-    if (!module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the module is NULL");
+
     zl_lower_options chosen;
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status = zli_complete_options(module, options, &chosen, error);
     if (!status) status = zli_cache_check_writable(error);
     if (status) return status;
-    filling job = {.progress = progress, .user = user, .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (int i = 0; i < 3 && chosen.block[0]; i++) job.block[i] = chosen.block[i] ? chosen.block[i] : 1;
+    filling job = {
+        .block = chosen.block, .progress = progress, .user = user, .lock = PTHREAD_MUTEX_INITIALIZER};
     status = zli_unit_init(&job.unit, module, &chosen, true, error);
-    if (!status) status = choose_kernels(&job, chosen.kernel, error);
+    if (!status) choose_kernels(&job, chosen.kernel);
     if (!status && !zli_run_workers(job.end - job.first, fill_kernels, &job)) fill_kernels(&job);
     zli_unit_free(&job.unit);
     if (!job.failure) return status;

@@ -59,6 +59,14 @@ zl_status zli_make_request(const zl_module *module, const zl_lower_options *opti
     return ZL_OK;
 }
 
+zl_status zli_complete_options(const zl_module *module, const zl_lower_options *options,
+                               zl_lower_options *complete, zl_error **error) {
+    request asked;
+    zl_status status = zli_make_request(module, options, &asked, error);
+    *complete = asked.options;
+    return status;
+}
+
 static void only_plan(builder *ir, void *kernel) {
     ir->kernel = kernel;
     zli_plan(ir);

@@ -9,6 +9,10 @@
 /// Code with the module's kernels, in their order, and its variables, but no object yet. It runs no LLVM.
 zl_status zli_describe(const zl_module *module, zl_code **code, zl_error **error);
 
+/// Checks the options as zl_lower does, and gives them with the kernel's symbol and all sizes of the block.
+zl_status zli_complete_options(const zl_module *module, const zl_lower_options *options,
+                               zl_lower_options *complete, zl_error **error);
+
 /// Says quickly whether the kernel reaches anything that zl refuses on every target. It runs no LLVM.
 zl_status zli_check_kernel(const zl_module *module, const char *kernel, zl_error **error);
 

@@ -142,10 +142,24 @@ static void uses_what_was_filled_ahead(void **state) {
     assert_int_equal(lowered_count, 2);
 }
 
+static void fills_by_the_options_of_lowering(void **state) {
+    (void)state;
+    static const char ptx[] = HEADER STORES("_Z3onePj", "1") STORES("two", "2");
+    zl_module *module = NULL;
+    zl_lower_options options = {sizeof options, .target = zl_device_describe(device)->target,
+                                .kernel = "one"};
+    OK(zl_parse(ptx, strlen(ptx), NULL, &module, &error));
+    OK(zl_cache_fill(module, &options, NULL, NULL, &error));
+    options.block[1] = 4;
+    REFUSED(zl_cache_fill(module, &options, NULL, NULL, &error), ZL_ERROR_ARGUMENT, "a block of 0,4,1");
+    zl_module_free(module);
+    assert_int_equal(lowered_count, 1);
+}
+
 #define JIT_TEST(function) cmocka_unit_test_setup_teardown(function, start, finish)
 static const struct CMUnitTest tests[] = {
     JIT_TEST(compiles_few_variants_when_launched), JIT_TEST(refuses_only_the_kernel_at_fault),
     JIT_TEST(compiles_again_only_what_changed),    JIT_TEST(mends_a_damaged_entry),
-    JIT_TEST(uses_what_was_filled_ahead),
+    JIT_TEST(uses_what_was_filled_ahead),          JIT_TEST(fills_by_the_options_of_lowering),
 };
 int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }
