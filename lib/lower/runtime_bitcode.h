@@ -2,9 +2,11 @@
 #ifndef ZLI_RUNTIME_BITCODE_H
 #define ZLI_RUNTIME_BITCODE_H
 
+#include "lower/target.h"
+
 typedef struct zli_bitcode {
-    const char *prefix;              // Of the names that it defines: "zli_heap_". NULL ends the table.
-    const char *starts[3], *ends[3]; // By target_family.
+    const char *prefix; // Of the names that it defines: "zli_heap_". NULL ends the table.
+    const char *starts[FAMILY_COUNT], *ends[FAMILY_COUNT];
 } zli_bitcode;
 
 extern const zli_bitcode zli_runtime_bitcode[];

@@ -4,7 +4,7 @@
 
 #include "lower/primitives.h"
 
-typedef enum target_family { FAMILY_AMDGPU, FAMILY_CPU, FAMILY_NVPTX } target_family;
+typedef enum target_family { FAMILY_AMDGPU, FAMILY_CPU, FAMILY_NVPTX, FAMILY_COUNT } target_family;
 typedef enum memory_scope { SCOPE_WARP, SCOPE_BLOCK, SCOPE_DEVICE, SCOPE_SYSTEM, SCOPE_COUNT } memory_scope;
 
 typedef struct target { // One const instance a target.

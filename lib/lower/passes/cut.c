@@ -44,7 +44,7 @@ static bool lasts_throughout(value x) {
     return LLVMGetInstructionParent(x) == LLVMGetEntryBasicBlock(ir_function_of(x));
 }
 
-// Ids and arguments, and short sums of them. To the vectoriser such an address is a row, not a gather.
+// Ids and arguments, and short sums of them.  These cost less to compute again than to keep.
 static bool can_recompute(builder *ir, value x, int *budget) {
     if (lasts_throughout(x)) return true;
     primitive called = zli_primitive_of(x);
@@ -128,7 +128,7 @@ static void carry(builder *ir, carrier *c, const cut *at, struct crossing crossi
         return;
     }
     if (!c->keep) return;
-    type kept = LLVMTypeOf(x) == ir->i1 ? ir->i8 : LLVMTypeOf(x); // The vectoriser does not load single bits.
+    type kept = LLVMTypeOf(x) == ir->i1 ? ir->i8 : LLVMTypeOf(x); // Memory has no single bits.
     ir_store(ir,
              LLVMBuildTruncOrBitCast(ir->at, ir_load(ir, kept, c->keep(ir, x, c->user)), LLVMTypeOf(x), ""),
              variable);

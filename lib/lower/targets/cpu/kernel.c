@@ -1,6 +1,6 @@
 /* A kernel on the CPU runs one block. Its body becomes a step function, which runs one region of one thread.
  * Where the threads go from barrier to barrier together, each region gets a loop over the threads with the
- * step inlined, which LLVM can vectorise. Otherwise runtime/block.c calls the step.
+ * step inlined. Otherwise runtime/block.c calls the step.
  *
  * What a thread keeps between regions lies in the frames: an array over the threads for each value.
  *

@@ -1,4 +1,4 @@
-// Approximate functions for the CPU, as straight code with no calls, so that a loop over threads vectorises.
+// Approximate functions for the CPU, as straight code with no calls, so that a kernel can be widened.
 #include "lower/instructions/floats.h"
 #include "lower/target_math.h"
 #include "lower/targets/cpu/cpu.h"

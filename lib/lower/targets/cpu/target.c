@@ -157,7 +157,7 @@ static void prepare_function(builder *ir, value function) {
     zli_ir_attribute(ir, function, "probe-stack", "inline-asm");
 }
 
-// Each thread runs alone here, and LLVM does not vectorise or unswitch around convergent calls.
+// Each thread runs alone here, and LLVM does not unswitch around convergent calls.
 static void optimize(builder *ir) {
     EACH_FUNCTION(each, ir->module)
         LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex, ir_attribute_kind("convergent"));
