@@ -107,8 +107,8 @@ bool array_allocate(const char *where, array *values) {
             return fail("%s: the array is larger than the limit of %" PRIu64 " GiB", where,
                         LARGEST_ARRAY_BYTES >> 30);
     values->count = bytes / values->type->bytes;
-    values->data = allocate(bytes, 1);
-    return true;
+    values->data = calloc(bytes ? bytes : 1, 1);
+    return values->data || fail("%s: there is no memory for the array's %zu bytes", where, bytes);
 }
 
 // SplitMix64, so that a seed gives the same values on every machine.

@@ -55,12 +55,11 @@ static void settle_block(builder *ir) {
     memcpy(ir->entry.block, sizes, sizeof ir->entry.block);
 }
 
-// Inlining a chain of calls from its end copies and simplifies all of it again at every step.
+// What had to be inlined is gone by now.
 static void break_long_chains(builder *ir) {
-    enum { LONGEST_INLINED_CHAIN = 64 };
     for (size_t i = 1; i < ir->plan->function_count; i++) {
         const planned_function *each = &ir->plan->functions[i];
-        if (each->height % LONGEST_INLINED_CHAIN) continue;
+        if (!each->stays_apart) continue;
         value function = LLVMGetNamedFunction(ir->module, zli_format(ir, "%s.func", each->ptx->name));
         if (function) zli_ir_attribute(ir, function, "noinline", NULL);
     }

@@ -4,7 +4,7 @@
 #include "lower/instructions/lowerings.h"
 
 enum { MAX_THREADS = 1024, MAX_LOCAL_BYTES = 512 << 10, MAX_ALL_LOCAL_BYTES = 64 << 20 };
-enum { MAX_INSTRUCTIONS = 1000000, MAX_CALL_DEPTH = 1000 };
+enum { MAX_INSTRUCTIONS = 1000000, LONGEST_INLINED_CHAIN = 64 };
 
 typedef struct planner {
     builder *ir;
@@ -191,6 +191,8 @@ static void close_component(plan *whole, visit *visits, const size_t *members, s
     for (size_t i = 0; i < count; i++) {
         visits[members[i]].is_open = false;
         whole->functions[members[i]].height = height + 1;
+        whole->functions[members[i]].stays_apart =
+            (height + 1) % LONGEST_INLINED_CHAIN == 0 || count > LONGEST_INLINED_CHAIN;
         whole->functions[members[i]].cycle = is_recursive ? (uint32_t)members[0] + 1 : 0;
         whole->functions[members[i]].may_exit = may_exit || is_recursive; // The stack can overflow.
     }
@@ -250,17 +252,35 @@ static void place_in_shared(planner *p) {
             uint64_t offset =
                 zli_align(whole->shared_bytes, variable->size % 16 ? alignment : zli_max(alignment, 16));
             zli_remember(p->ir, whole->offsets, variable, 1 + offset);
-            whole->shared_bytes = offset + zli_min(variable->size, 1ULL << 46);
+            whole->shared_bytes = zli_min(offset + variable->size, 1ULL << 60); // The sum must not wrap.
         }
     }
 }
 
+// A large argument lies in its caller's frame, and a wide alignment can cost twice itself.
+static uint64_t frame_bytes(const zli_function *function) {
+    enum { SMALL_BYTES = 64 };
+    uint64_t bytes = 0;
+    for (uint32_t i = function->result_count + function->parameter_count; i < function->variable_count; i++) {
+        const zli_variable *each = &function->variables[i];
+        if (each->space != SPACE_LOCAL && each->space != SPACE_PARAM) continue;
+        if (each->space == SPACE_LOCAL || each->size > SMALL_BYTES)
+            bytes += zli_min(each->size, MAX_LOCAL_BYTES);
+        if (each->alignment > SMALL_BYTES) bytes += 2 * (uint64_t)each->alignment;
+    }
+    return bytes;
+}
+
+// An overflow of the stack is seen only after the frame that causes it, so a recursive frame must be modest.
 static void count_local_bytes(builder *ir) {
     for (size_t i = 0; i < ir->plan->function_count; i++) {
         const planned_function *each = &ir->plan->functions[i];
-        for (uint32_t k = 0; !each->cycle && k < each->ptx->variable_count; k++)
-            if (each->ptx->variables[k].space == SPACE_LOCAL)
-                ir->plan->local_bytes += zli_min(each->ptx->variables[k].size, MAX_LOCAL_BYTES);
+        uint64_t bytes = frame_bytes(each->ptx);
+        if (!each->cycle) ir->plan->local_bytes += bytes;
+        if (each->cycle && bytes > MAX_LOCAL_BYTES)
+            zli_refuse(ir, ZL_ERROR_LIMIT,
+                       "the recursive function %s takes %llu bytes of local memory, and the limit is %d",
+                       each->ptx->name, (unsigned long long)bytes, MAX_LOCAL_BYTES);
     }
 }
 

@@ -72,6 +72,19 @@ static void run_endless_kernel(void) {
     start_threads(keep_waiting, 1);
 }
 
+static void *report_after(void *thread) {
+    pthread_join(*(pthread_t *)thread, NULL);
+    report();
+    exit(0);
+}
+
+static void work_after_main_thread(void) {
+    static pthread_t main_thread, other;
+    report();
+    main_thread = pthread_self();
+    if (!pthread_create(&other, NULL, report_after, &main_thread)) pthread_exit(NULL);
+}
+
 static void keep_threads_lowering(void) { start_threads(keep_working, THREAD_COUNT); }
 static void work_in_exit_handler(void) { require(atexit(report)), report(); }
 static void work_first_in_exit_handler(void) { require(atexit(report)); }
@@ -186,6 +199,7 @@ static const struct {
     SCENE(work_first_in_exit_handler),
     SCENE(work_in_destructor),
     SCENE(work_first_in_destructor),
+    SCENE(work_after_main_thread),
     SCENE(fork_among_threads),
     SCENE(fork_during_long_lowering),
     SCENE(work_on_small_stack),

@@ -30,6 +30,7 @@ def play(scene, *arguments, on="cpu", **variables):
         ("work_in_destructor", [OK, LATE]),
         ("work_first_in_exit_handler", [OK]),
         ("work_first_in_destructor", [OK]),
+        ("work_after_main_thread", [OK, OK]),
     ],
 )
 def test_exit(scene, outcomes, on):

@@ -45,6 +45,13 @@ SERVED = {
     ),
     "a terabyte that is not used": (".local .b8 x[1099511627776];", "", 5),
     "the deepest calls": (*chain(1000, ADD_ONE), 1004),
+    "a long cycle of calls": (
+        "@%p call f0;",
+        each(1001, ".func f{i}();")
+        + each(1000, ".func f{i}() {{ call f{next}; }}")
+        + ".func f1000() { call f0; }",
+        5,
+    ),
     "many labels and functions": (each(50000, "L{i}:"), each(50000, ".func f{i}() {{}}"), 5),
     "a long initialiser": ("ld.u32 %r, [x + 2000000];", ".global .u32 x[] = {" + "1," * 500000 + "7};", 7),
 }
@@ -101,6 +108,26 @@ REFUSED = {
         "4294967312 bytes of shared memory",
     ),
     "local memory": (".local .b8 x[524289]; ld.local.u32 %r, [x];", "", "the limit is 524288"),
+    "shared memory past what 64 bits count": (
+        each(65536, "mov.u32 %r, s{i};"),
+        each(65536, ".shared .b8 s{i}[281474976710656];"),
+        "bytes of shared memory",
+    ),
+    "large arguments": (
+        "{ .param .b8 x[524288]; call f, (x); }" * 129,
+        ".func f(.param .b8 x[524288]) {}",
+        "the limit is 67108864",
+    ),
+    "an aligned local variable": (
+        ".local .align 268435456 .b8 x; ld.local.u8 %r, [x];",
+        "",
+        "the limit is 67108864",
+    ),
+    "a recursive frame": (
+        "call f;",
+        ".func f() { .local .b8 x[524288], y; call f; }",
+        "recursive function f takes 524289 bytes",
+    ),
     "all variables": ("", ".global .b8 x[70368744177664];", "the limit of 70368744177664 bytes"),
     "memory that the cap denies": (
         "ld.u32 %r, [x];",
@@ -128,6 +155,11 @@ def test_is_refused(name):
 def test_variables_in_code_that_stands_alone(variables, limit, target):
     done = capped("compile", kernel("", variables), "-t", target, "--emit", "hsaco", status=1)
     assert f"the limit for code that stands alone is {limit}" in done.stderr
+
+
+def test_an_array_that_the_cap_denies():
+    done = capped("run", kernel(""), "-n1", "u32:1000000000", status=1)
+    assert "argument 0 (out): there is no memory for the array's 4000000000 bytes" in done.stderr
 
 
 def test_llvm_runs_out_of_memory_in_a_child():

@@ -87,7 +87,10 @@ static void treat_recursion(inliner *in) {
 static uint64_t inlined_size(inliner *in, value function, int depth) {
     uint64_t size = zli_recall(in->sizes, function);
     if (size) return size;
-    if (depth > 1000) return MAX_INLINED_INSTRUCTIONS;
+    if (depth > MAX_CALL_DEPTH) // Only a cycle can be this long.
+        zli_refuse(in->ir, ZL_ERROR_LIMIT,
+                   "the kernel %s synchronises in calls that nest deeper than the limit of %d",
+                   in->ir->kernel->name, MAX_CALL_DEPTH);
     zli_remember(in->ir, in->sizes, function, 1);
     EACH_IN_FUNCTION(each, function) {
         value callee = ir_callee(each);
