@@ -36,7 +36,7 @@ static void start_threads(void *(*function)(void *), int count) {
 static void *keep_working(void *unused) {
     for (bool is_first = true;; is_first = false) {
         zl_status status = jit_count(NULL, NULL);
-        if (status && status != ZL_ERROR_COMPILE) _exit(3);
+        if (status && (is_first || (status != ZL_ERROR_COMPILE && status != ZL_ERROR_NO_DEVICE))) _exit(3);
         if (is_first) sem_post(&begun);
     }
     return unused;

@@ -27,14 +27,21 @@ def play(scene, *arguments, on="cpu", **variables):
         ("queue_work", []),
         ("keep_threads_lowering", []),
         ("work_in_exit_handler", [OK, LATE]),
-        ("work_in_destructor", [OK, LATE]),
         ("work_first_in_exit_handler", [OK]),
-        ("work_first_in_destructor", [OK]),
         ("work_after_main_thread", [OK, OK]),
     ],
 )
 def test_exit(scene, outcomes, on):
     assert play(scene, on=on) == outcomes
+
+
+@pytest.mark.parametrize(
+    ("scene", "before", "last"), [("work_in_destructor", [OK], LATE), ("work_first_in_destructor", [], OK)]
+)
+def test_work_in_a_destructor(scene, before, last):
+    assert play(scene) == [*before, last]
+    ended = "ZL_ERROR_NO_DEVICE HIP has shut down, as the process is exiting"
+    assert play(scene, on="gfx1100") == [*before, ended]
 
 
 def test_exit_does_not_wait_for_a_kernel():

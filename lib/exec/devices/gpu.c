@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <link.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { // Both runtimes use these numbers.
     RESULT_INVALID_VALUE = 1,
@@ -88,9 +89,23 @@ zl_status zli_gpu_count(zli_vendor *vendor, void *library, uint32_t *count, zl_e
     return ZL_OK;
 }
 
+static atomic_uint open_calls;
+static _Thread_local unsigned own_open_calls;
+
+// The wait has an end, because a call may itself be waiting for a kernel that has none.
+void zli_gpu_end(zli_vendor *vendor) {
+    enum { PAUSE_MICROSECONDS = 1000, MOST_PAUSES = 2000 };
+    bool was_in_reach = is_in_reach(vendor);
+    vendor->has_ended = true;
+    for (int i = 0; was_in_reach && open_calls > own_open_calls && i < MOST_PAUSES; i++)
+        usleep(PAUSE_MICROSECONDS);
+}
+
 bool zli_gpu_enter(const zl_device *device, intptr_t *previous, int *result) {
     const zli_vendor *vendor = vendor_of(device);
     *previous = 0;
+    open_calls++;
+    own_open_calls++;
     *result = is_in_reach(vendor) ? vendor->enter(device, previous) : RESULT_OUT_OF_REACH;
     return !*result;
 }
@@ -112,10 +127,16 @@ zl_status zli_gpu_leave(const zl_device *device, intptr_t previous, int result, 
                         zl_error **error) {
     const zli_vendor *vendor = vendor_of(device);
     if (previous) vendor->leave(previous);
-    if (!taken(device, result)) return ZL_OK;
-    if (result == RESULT_OUT_OF_REACH) return out_of_reach(vendor, error);
-    zl_status status = zli_fail(error, status_of(result), "cannot %s on %s: %s (%s error %d)", what,
-                                device->name, vendor->explain(result), vendor->title, result);
+    zl_status status = ZL_OK;
+    if (result == RESULT_OUT_OF_REACH)
+        status = out_of_reach(vendor, error);
+    else if (taken(device, result))
+        status = zli_fail(error, status_of(result), "cannot %s on %s: %s (%s error %d)", what, device->name,
+                          vendor->explain(result), vendor->title, result);
+    if (own_open_calls) { // Making a context needs no zli_gpu_enter.
+        open_calls--;
+        own_open_calls--;
+    }
     if (status != ZL_ERROR_ADDRESS) return status;
     return zli_hint(error, status, "a kernel used a bad address: find it with ZL_DEVICE=cpu ZL_CHECK=1");
 }

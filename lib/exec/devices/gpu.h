@@ -51,6 +51,8 @@ typedef struct zli_gpu { // A device's `native`.
 const char *zli_gpu_import(void *library, const zli_import *imports, size_t count);
 /// Starts a runtime whose calls are imported, unless that is done, and counts its devices.
 zl_status zli_gpu_count(zli_vendor *vendor, void *library, uint32_t *count, zl_error **error);
+/// At exit: refuses further calls, and gives those that other threads have begun two seconds to return.
+void zli_gpu_end(zli_vendor *vendor);
 /// Gives the device its zli_gpu, or NULL if memory is out.
 zli_gpu *zli_gpu_create(zl_device *device, const zli_vendor *vendor);
 /// Reads the name, the memory and the listed attributes.

@@ -167,7 +167,7 @@ static zl_status no_library(const search *state, zl_error **error) {
 /* HIP frees its devices in static destructors, and does not notice calls after that. When zl loads it, these
  * run before the exit handlers and destructors that the host had by then, which may well free zl's handles.
  */
-static void note_exit(void) { vendor.has_ended = true; }
+static void note_exit(void) { zli_gpu_end(&vendor); }
 
 static zl_status count_devices(uint32_t *count, zl_error **error) {
     search state = {0};
