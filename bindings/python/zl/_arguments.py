@@ -22,39 +22,39 @@ _FLOATS = {2: "e", 4: "f", 8: "d"}
 class HostArray:
     """A NumPy array that is copied for one launch, which therefore waits."""
 
-    kind: ClassVar[int]
+    _kind: ClassVar[int]
 
     def __init__(self, array: NDArray[Any]) -> None:
-        self.array = array
+        self._array = array
 
-    def argument(self) -> raw.zl_arg:
-        name, array = type(self).__name__, self.array
+    def _argument(self) -> raw.zl_arg:
+        name, array = type(self).__name__, self._array
         if not isinstance(array, np.ndarray):
             raise TypeError(f"{name} takes a NumPy array, not {type(array).__name__}")
         device_dtype(array.dtype)
         if not array.flags.c_contiguous:
             raise ValueError("the array is not C-contiguous: copy it with np.ascontiguousarray")
-        if self.kind != raw.ZL_ARG_IN and not array.flags.writeable:
+        if self._kind != raw.ZL_ARG_IN and not array.flags.writeable:
             raise ValueError(f"{name} needs an array that is writable")
-        return raw.zl_arg(array.ctypes.data, array.nbytes, self.kind)
+        return raw.zl_arg(array.ctypes.data, array.nbytes, self._kind)
 
 
 class In(HostArray):
     """The kernel gets a copy of the array."""
 
-    kind = raw.ZL_ARG_IN
+    _kind = raw.ZL_ARG_IN
 
 
 class Out(HostArray):
     """The kernel gets zeroed memory, which is then copied to the array."""
 
-    kind = raw.ZL_ARG_OUT
+    _kind = raw.ZL_ARG_OUT
 
 
 class InOut(HostArray):
     """The array is copied to the device and back."""
 
-    kind = raw.ZL_ARG_INOUT
+    _kind = raw.ZL_ARG_INOUT
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _dlpack, raw
-from ._convert import Dimensions, byte_count
+from ._convert import Dimensions, byte_count, expect
 from ._device import Device
 from ._handles import Owner, Resource, call
 from ._library import loaded
@@ -47,8 +47,10 @@ class Array(Resource):
         shape: tuple[int, ...],
         dtype: np.dtype[Any],
         host_offset: int | None,
+        /,
     ) -> None:
-        self._owner, self._address = owner, address
+        self._take(owner, "zl.to_device or zl.empty")
+        self._address = address
         self._host_offset = host_offset  # From the kernels' address to the host's, if the host has one.
         self.device, self.memory, self.shape, self.dtype = device, memory, shape, dtype
 
@@ -110,7 +112,7 @@ class Array(Resource):
         if stream is None:
             call(getattr(raw, f"zl_memory_{name}"), self.device.handle, *arguments)
         else:
-            call(getattr(raw, f"zl_stream_{name}"), stream._handle, *arguments)
+            call(getattr(raw, f"zl_stream_{name}"), expect("stream", stream, Stream)._handle, *arguments)
 
     def _copy(
         self, to: tuple[int, int], source: tuple[int, int], rows: Region, stream: Stream | None
@@ -128,7 +130,7 @@ class Array(Resource):
         region = select(self.shape, self.dtype.itemsize, index)
         if out is None:
             out = np.empty(region.shape, self.dtype)
-        elif (out.shape, out.dtype) != (region.shape, self.dtype):
+        elif (expect("out", out, np.ndarray).shape, out.dtype) != (region.shape, self.dtype):
             raise ValueError(
                 f"out must be {self.dtype} of shape {region.shape}, not {out.dtype} of {out.shape}"
             )

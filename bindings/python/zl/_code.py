@@ -19,6 +19,9 @@ from ._convert import (
     c_string,
     decode,
     dimensions,
+    expect,
+    expect_options,
+    expect_separate,
     integer,
     listed_names,
     sized,
@@ -41,8 +44,8 @@ class CodeObject:
 class Code(Resource):
     """Kernels compiled for one target or several. `bytes` gives the saved form, and it pickles."""
 
-    def __init__(self, owner: Owner) -> None:
-        self._owner = owner
+    def __init__(self, owner: Owner, /) -> None:
+        self._take(owner, "zl.lower or zl.open_code")
 
     def save(self, path: Path) -> None:
         """Writes a .zlc file, in one step."""
@@ -90,7 +93,8 @@ def open_code(saved: Data | Path) -> Code:
 
 def merge(*codes: Code) -> Code:
     """Joins code that was lowered from one module: for other targets, other blocks or other kernels."""
-    owners = [code._handle for code in codes]
+    expect_separate("merge", codes)
+    owners = [expect("merge", code, Code)._handle for code in codes]
     handles = (ctypes.c_void_p * len(owners))(*(owner.address for owner in owners))
     return Code(create(raw.zl_code_free, raw.zl_code_merge, handles, len(handles)))
 
@@ -143,6 +147,7 @@ def lower_options(
 
 def lower(module: Module | Ptx, target: str, **options: Unpack[LowerOptions]) -> Code:
     """Compiles for a target such as "gfx1100", "cpu" or a device's `target`. It needs no device."""
+    expect_options("lower", options, LowerOptions)
     settings = lower_options(target, **options)
     return Code(create(raw.zl_code_free, raw.zl_lower, module_handle(module), settings))
 
@@ -158,11 +163,13 @@ def emit(
 def emit(
     module: Module | Ptx,
     target: str,
-    format: Literal["object", "llvm_bitcode"],
+    format: Literal["object", "hsaco", "llvm_bitcode"],
     **options: Unpack[LowerOptions],
 ) -> bytes: ...
 def emit(module: Module | Ptx, target: str, format: str, **options: Unpack[LowerOptions]) -> str | bytes:
-    """Lowers to a format that other tools read. "object" is a code object that plain HIP can load."""
+    """Lowers to a format that other tools read. "object", or "hsaco", is one that plain HIP can load."""
+    expect_options("emit", options, LowerOptions)
+    format = "object" if format == "hsaco" else format
     settings = lower_options(target, **options)
     output = fetch_bytes(raw.zl_emit, module_handle(module), settings, _FORMATS.value(format))
     return decode(output) if format in ("assembly", "llvm_text") else output
@@ -170,6 +177,7 @@ def emit(module: Module | Ptx, target: str, format: str, **options: Unpack[Lower
 
 def lower_llvm(ir: str | Data, **isolation: Unpack[Isolation]) -> Code:
     """Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Isolate untrusted IR."""
+    expect_options("lower_llvm", isolation, Isolation)
     data = c_data(ir)
     settings = sized(raw.zl_lower_options, **isolation_fields(**isolation))
     return Code(create(raw.zl_code_free, raw.zl_lower_llvm, data, len(data), settings))

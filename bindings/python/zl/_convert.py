@@ -8,7 +8,7 @@ import functools
 import itertools
 import operator
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeVar
 
 from . import raw
@@ -23,6 +23,24 @@ Struct = TypeVar("Struct", bound=ctypes.Structure)
 
 def decode(text: bytes) -> str:
     return text.decode(errors="replace")
+
+
+def expect(what: str, value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"{what} takes an object of type {kind.__name__}, not {type(value).__name__}")
+    return value
+
+
+def expect_separate(function: str, values: tuple[object, ...]) -> None:
+    if any(isinstance(value, list | tuple) for value in values):
+        raise TypeError(f"{function} takes separate arguments, not a list: write {function}(*items)")
+
+
+def expect_options(function: str, options: Mapping[str, object], known: type) -> None:
+    """`known` is a TypedDict. Python's own error would name the private function that the options reach."""
+    for name in options:
+        if name not in known.__annotations__:
+            raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
 
 
 def c_string(text: Path | None) -> bytes | None:
@@ -42,7 +60,10 @@ def c_strings(what: str, texts: Iterable[Path]) -> ctypes.Array[ctypes.c_char_p]
 def c_data(data: str | Data) -> bytes:
     if isinstance(data, str):
         return data.encode(errors="surrogateescape")
-    return data if isinstance(data, bytes) else memoryview(data).tobytes()
+    try:
+        return data if isinstance(data, bytes) else memoryview(data).tobytes()
+    except TypeError:
+        raise TypeError(f"expected text or bytes, not {type(data).__name__}") from None
 
 
 def c_text(text: str | Data, suffixes: tuple[str, ...]) -> bytes:

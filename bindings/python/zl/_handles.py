@@ -104,6 +104,12 @@ class Resource:
 
     _owner: Owner | None = None
 
+    def _take(self, owner: Owner, makers: str) -> None:
+        """For a constructor that only zl calls."""
+        if not isinstance(owner, Owner):
+            raise TypeError(f"zl.{type(self).__name__} has no public constructor: use {makers}")
+        self._owner = owner
+
     @property
     def _handle(self) -> Owner:
         if (owner := self._owner) is None:

@@ -13,8 +13,8 @@ from ._module import Module
 class Image(Resource):
     """What was found in one binary, from `open_image`."""
 
-    def __init__(self, owner: Owner) -> None:
-        self._owner = owner
+    def __init__(self, owner: Owner, /) -> None:
+        self._take(owner, "zl.open_image")
         info = raw.zl_image_describe(owner).contents
         self.module_count: int = info.module_count  #: One for each source file with PTX, or one for -rdc.
         self.has_device_code: bool = info.has_device_code  #: As PTX, or as machine code, which zl cannot run.

@@ -105,7 +105,7 @@ class Kernel:
         slot = _slot(self.parameters[index])
         try:
             if isinstance(arg, HostArray) and isinstance(slot, IntegerSlot) and slot.size == 8:
-                return arg.argument(), arg
+                return arg._argument(), arg
             data = ctypes.c_char_p(struct.pack(f"<{slot.code}", slot.convert(arg, self.device)))
             return raw.zl_arg(ctypes.cast(data, ctypes.c_void_p), slot.size, raw.ZL_ARG_VALUE), data
         except (OverflowError, TypeError, ValueError) as error:

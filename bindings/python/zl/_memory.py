@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _dlpack, raw
 from ._array import Array, array_shape, device_dtype
-from ._convert import Dimensions, Names, byte_count, sized
+from ._convert import Dimensions, Names, byte_count, expect, sized
 from ._device import Device
 from ._errors import ArgumentError
 from ._handles import Owner, fetch
@@ -54,7 +54,7 @@ def to_device(
 ) -> Array:
     """Copies whatever `np.asarray` takes to a new device array."""
     host = np.asarray(values, dtype)
-    device = stream.device if stream and device is None else device
+    device = expect("stream", stream, Stream).device if stream and device is None else device
     array = empty(host.shape, host.dtype.newbyteorder("="), device=device, memory=memory)
     array.set(host, stream=stream)
     return array
@@ -100,7 +100,7 @@ def _share_host_memory(device: Device, host: Any, address: int) -> Array:
 
 def register(host: NDArray[Any], device: Device | str | None = None) -> Array:
     """Lets kernels work on a NumPy array's own memory, with no copy, for as long as the result lives."""
-    device_dtype(host.dtype)
+    device_dtype(expect("register", host, np.ndarray).dtype)
     if not (host.flags.c_contiguous and host.flags.writeable):
         raise ValueError("only a C-contiguous, writable array can be registered")
     return _share_host_memory(Device(device), host, host.ctypes.data)
@@ -110,6 +110,8 @@ def from_dlpack(source: Any) -> Array:
     """Shares the memory of a contiguous array from NumPy, PyTorch, CuPy, JAX or their kin, on its device."""
     if isinstance(source, Array):
         return source[...]
+    if not hasattr(source, "__dlpack_device__"):
+        raise TypeError(f"from_dlpack takes an array that has DLPack's methods, not {type(source).__name__}")
     kind, index = source.__dlpack_device__()
     if kind in (_dlpack.CPU, _dlpack.CUDA_HOST, _dlpack.ROCM_HOST):
         device, capsule = Device("cpu"), source.__dlpack__()

@@ -10,7 +10,17 @@ from functools import cached_property
 from typing import Any, Literal
 
 from . import raw
-from ._convert import Names, Struct, c_string, c_text, decode, from_struct, listed_names, sized
+from ._convert import (
+    Names,
+    Struct,
+    c_string,
+    c_text,
+    decode,
+    expect_separate,
+    from_struct,
+    listed_names,
+    sized,
+)
 from ._handles import Owner, Resource, bytes_at, call, create, fetch, fetch_bytes
 from ._source import Compilation, Source
 
@@ -158,8 +168,8 @@ class Function:
 class Module(Resource):
     """Checked PTX, from `parse` or `link`. It never changes. `str` gives PTX again, and it pickles."""
 
-    def __init__(self, owner: Owner) -> None:
-        self._owner = owner
+    def __init__(self, owner: Owner, /) -> None:
+        self._take(owner, "zl.parse or zl.link")
         self._info = raw.zl_module_info.from_buffer_copy(raw.zl_module_describe(owner).contents)
         self.name = decode(self._info.name)
         self.target = decode(self._info.target)  #: Such as "sm_90a".
@@ -227,6 +237,7 @@ def module_handle(module: Module | Ptx) -> Owner:
 
 def link(*modules: Module | Ptx) -> Module:
     """Joins modules into one, in which each .extern name has found its definition."""
+    expect_separate("link", modules)
     owners = [module_handle(module) for module in modules]
     handles = (ctypes.c_void_p * len(owners))(*(owner.address for owner in owners))
     return Module(create(raw.zl_module_free, raw.zl_link, handles, len(handles)))

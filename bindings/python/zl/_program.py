@@ -7,7 +7,7 @@ import math
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 from . import raw
 from ._array import Array, array_shape, device_dtype
 from ._code import Code, Isolation, isolation_fields, open_code
-from ._convert import Data, Dimensions, Path, c_string, integer, listed_names, sized
+from ._convert import Data, Dimensions, Path, c_string, expect, expect_options, integer, listed_names, sized
 from ._device import Device
 from ._errors import NotFoundError, make_error
 from ._handles import Owner, Resource, call, create, fetch
@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 class Program(Resource):
     """Code on one device, with its own copy of the variables. `jit` and `load` make one."""
 
-    def __init__(self, owner: Owner, device: Device, lowered_names: Mapping[str, str]) -> None:
-        self._owner, self.device = owner, device
+    def __init__(self, owner: Owner, device: Device, lowered_names: Mapping[str, str], /) -> None:
+        self._take(owner, "zl.jit or zl.load")
+        self.device = device
         self._lowered_names = {"".join(name.split()): symbol for name, symbol in lowered_names.items()}
         self._kernels: dict[str, Kernel] = {}
         info = raw.zl_program_describe(owner).contents
@@ -48,7 +49,7 @@ class Program(Resource):
 
     def _symbol(self, name: str) -> bytes | None:
         """The library knows C++ names, but only the compiler knows what a name expression came to."""
-        return c_string(self._lowered_names.get("".join(name.split()), name))
+        return c_string(self._lowered_names.get("".join(expect("name", name, str).split()), name))
 
     def get_function(self, name: str) -> Kernel:
         """Finds a kernel by its name in the PTX or in C++, or by one of the name expressions."""
@@ -107,6 +108,7 @@ def jit(
     `checked` makes an address out of bounds an error, on the CPU. `general` compiles a kernel once for any
     block. `lowered_ptx` runs zl's own PTX on NVIDIA, not the original.
     """
+    expect_options("jit", isolation, Isolation)
     device = Device(device)
     options = sized(
         raw.zl_jit_options,
@@ -129,8 +131,15 @@ def jit(
     return Program(owner, device, ptx.lowered_names if isinstance(ptx, Compilation) else {})
 
 
+class SourceModuleOptions(SourceOptions, Isolation, total=False):
+    wave_size: int | None
+    general: bool
+    unoptimized: bool
+    lowered_ptx: bool
+
+
 class SourceModule(Program):
-    """A program from CUDA C++ text or a pathlib.Path: `jit` of `compile_cuda`, whose options it takes."""
+    """A program from CUDA C++ text or a pathlib.Path: `jit` of `compile_cuda`, with the options of both."""
 
     def __init__(
         self,
@@ -138,11 +147,18 @@ class SourceModule(Program):
         device: Device | str | None = None,
         *,
         checked: bool = False,
-        **options: Unpack[SourceOptions],
+        **options: Unpack[SourceModuleOptions],
     ) -> None:
+        expect_options("SourceModule", options, SourceModuleOptions)
         flags = options.get("flags", ())
         if (checked or os.environ.get("ZL_CHECK", "") not in ("", "0")) and not isinstance(flags, str):
             options["flags"] = [*flags, "-lineinfo"]  # So that a bad address is reported with its line.
-        self.compilation = compile_and_warn(source, options)
-        program = jit(self.compilation, device, checked=checked, uncached=options.get("uncached", False))
+        for_source: Any = {
+            key: value for key, value in options.items() if key in SourceOptions.__annotations__
+        }
+        for_jit: Any = {
+            key: value for key, value in options.items() if key not in for_source or key == "uncached"
+        }
+        self.compilation = compile_and_warn(source, for_source)
+        program = jit(self.compilation, device, checked=checked, **for_jit)
         super().__init__(program._handle, program.device, self.compilation.lowered_names)

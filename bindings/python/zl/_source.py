@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypedDict
 from _zl_native import nvrtc_library
 
 from . import raw
-from ._convert import Data, Path, c_string, c_strings, c_text, decode, sized
+from ._convert import Data, Path, c_string, c_strings, c_text, decode, expect_options, sized
 from ._errors import CompilerWarning
 from ._handles import create, fetch_bytes
 
@@ -61,6 +61,8 @@ def _source_options(
     relocatable: bool = False,
     uncached: bool = False,
 ) -> raw.zl_source_options:
+    if not isinstance(defines, Mapping | None):
+        raise TypeError(f"defines takes a dict, not {type(defines).__name__}")
     options = sized(
         raw.zl_source_options,
         name=c_string(name),
@@ -103,6 +105,7 @@ def compile_and_warn(source: Source, options: SourceOptions) -> Compilation:
 
 def compile_cuda(source: Source, **options: Unpack[SourceOptions]) -> Compilation:
     """Compiles CUDA C++ text, or the file at a pathlib.Path, to PTX. It needs no device."""
+    expect_options("compile_cuda", options, SourceOptions)
     return compile_and_warn(source, options)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import raw
-from ._convert import integer, sized
+from ._convert import expect, integer, sized
 from ._device import Device
 from ._handles import Owner, Resource, call, callback, create, fetch
 
@@ -76,10 +76,12 @@ class Stream(Resource):
 
     def after(self, event: Event) -> None:
         """Holds back the stream's later work until the event has been reached."""
-        call(raw.zl_stream_after, self._handle, event._handle)
+        call(raw.zl_stream_after, self._handle, expect("after", event, Event)._handle)
 
     def call(self, function: Callable[[], object]) -> None:
         """Queues a function, which runs on another thread, holds up the stream, and must not call zl."""
+        if not callable(function):
+            raise TypeError(f"call takes a function, not {type(function).__name__}")
         ticket = next(_tickets)
         _queued_calls[ticket] = function
         try:
@@ -106,7 +108,8 @@ class Event(Resource):
 
     def record(self, stream: Stream | None = None) -> Self:
         """Marks the present end of the stream, or of the device's own."""
-        call(raw.zl_event_record, self._handle, stream and stream._handle)
+        queue = None if stream is None else expect("record", stream, Stream)._handle
+        call(raw.zl_event_record, self._handle, queue)
         return self
 
     def wait(self) -> None:
@@ -117,14 +120,15 @@ class Event(Resource):
 
     def milliseconds_until(self, end: Event) -> float:
         """Waits for both events, and gives the device's time between them."""
-        return float(fetch(ctypes.c_double, raw.zl_event_elapsed, self._handle, end._handle))
+        later = expect("milliseconds_until", end, Event)._handle
+        return float(fetch(ctypes.c_double, raw.zl_event_elapsed, self._handle, later))
 
 
 class Timer:
     """Times the work that its `with` block puts in a stream, by the device's clock."""
 
     def __init__(self, stream: Stream | None = None) -> None:
-        self._stream = stream or Stream.default()
+        self._stream = Stream.default() if stream is None else expect("Timer", stream, Stream)
         self._start, self._end = Event(self._stream.device), Event(self._stream.device)
 
     def __enter__(self) -> Self:

@@ -32,6 +32,8 @@ def partial_subclass(base: type[T]) -> Any:
     """Gives a subclass of `base` and of functools.partial, whose calls are partial's."""
     members = {
         "__call__": functools.partial.__call__,
+        # Partial's attributes are not on offer, but must work: `inspect` reads those of any partial.
+        "__dir__": lambda self: set(object.__dir__(self)) - {"args", "func", "keywords"},
         "__get__": lambda self, *_: self,  # From Python 3.14 on, a partial in a class would bind as a method.
     }
     plain = type(base.__name__, (base, functools.partial), members)
