@@ -48,16 +48,17 @@ typedef struct progress {
     size_t compiled, failed;
 } progress;
 
-static void report_progress(void *user, size_t done, size_t total, const char *kernel,
+static bool report_progress(void *user, size_t done, size_t total, const char *kernel,
                             const zl_error *error) {
     progress *state = user;
     if (state->has_bar) fputs("\r\033[K", stderr);
     if (error) fprintf(stderr, "%s\n", zl_error_text(error));
     *(error ? &state->failed : &state->compiled) += 1;
-    if (!state->has_bar || done == total) return;
+    if (!state->has_bar || done == total) return true;
     fprintf(stderr, "%s [", state->target);
     for (size_t i = 0; i < BAR_WIDTH; i++) fputc(i * total < done * BAR_WIDTH ? '#' : '.', stderr);
     fprintf(stderr, "] %zu/%zu %.24s", done, total, kernel);
+    return true;
 }
 
 static bool fill_row(const zl_module *module, const zl_lower_options *row, bool quiet) {

@@ -42,8 +42,8 @@ static cJSON *describe_module(const zl_module *module) {
     const zl_module_info *info = zl_module_describe(module);
     cJSON *document = cJSON_CreateObject();
     json_add_text(document, "name", info->name);
-    cJSON_AddNumberToObject(document, "ptx_version", info->version);
-    cJSON_AddNumberToObject(document, "ptx_architecture", info->architecture);
+    cJSON_AddNumberToObject(document, "ptx_version", info->ptx_version);
+    cJSON_AddNumberToObject(document, "ptx_architecture", info->ptx_architecture);
     cJSON *kernels = cJSON_AddArrayToObject(document, "kernels");
     cJSON *functions = cJSON_AddArrayToObject(document, "functions");
     cJSON *variables = cJSON_AddArrayToObject(document, "variables");

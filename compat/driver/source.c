@@ -51,7 +51,7 @@ static CUresult read_text(const char *text, size_t size, const zl_parse_options 
     CUresult result = zli_jit_check(log, zl_parse(text, size, options, module, &zli_error));
     if (result == CUDA_ERROR_INVALID_PTX && !memmem(text, size, ".version", strlen(".version")))
         return CUDA_ERROR_INVALID_IMAGE;
-    uint32_t version = result ? 0 : zl_module_describe(*module)->version;
+    uint32_t version = result ? 0 : zl_module_describe(*module)->ptx_version;
     if (version < NEXT_MAJOR_VERSION) return result;
     zl_module_free(*module);
     *module = NULL;

@@ -21,11 +21,12 @@ ZL_API zl_status zl_code_open_file(const char *path, zl_code **code, zl_error **
 
 /// The same code always gives the same bytes.
 ZL_API zl_status zl_code_save(const zl_code *code, zl_bytes **saved, zl_error **error);
-/// Replaces the file in one step, so that no reader sees half of it.
+/// Replaces a plain file in one step, so that no reader sees half of it. A link or a pipe is written through.
 ZL_API zl_status zl_code_save_file(const zl_code *code, const char *path, zl_error **error);
 
-/// Joins code that was lowered from one module: for other targets, other blocks or other kernels. A device
-/// takes the objects that suit it, and a launch the variant that was made for its block.
+/// Joins code that was lowered from one module: for other targets, other blocks or other kernels. Code from
+/// any other module is ZL_ERROR_ARGUMENT. A device takes the objects that suit it, and a launch the variant
+/// that was made for its block.
 ZL_API zl_status zl_code_merge(const zl_code *const *codes, size_t code_count, zl_code **merged,
                                zl_error **error);
 
@@ -33,7 +34,7 @@ ZL_API zl_status zl_code_merge(const zl_code *const *codes, size_t code_count, z
 ZL_API zl_status zl_code_metadata(const zl_code *code, zl_bytes **json, zl_error **error);
 
 ZL_API size_t zl_code_object_count(const zl_code *code);
-/// Such as "gfx1100", "cpu" or "sm_80". NULL past the end.
+/// Such as "gfx1100", "cpu:x86-64-v3" or "sm_80". NULL past the end.
 ZL_API const char *zl_code_object_target(const zl_code *code, size_t index);
 /// Lends an AMD code object, an x86-64 ELF object or PTX, and gives its size. NULL and 0 past the end.
 ZL_API const void *zl_code_object_data(const zl_code *code, size_t index, size_t *size);

@@ -5,10 +5,11 @@
  *            `error` to get the status alone. Success leaves `*error` untouched.
  * Ownership: arguments are borrowed for the call. Free what you create, errors too, in any order: a handle
  *            keeps alive what it needs. Freeing NULL does nothing. A const output is lent: never free it.
- * Options:   a struct of options starts with its size, so that it can grow. A zero field, or NULL for the
- *            whole struct, is the default.
- * Facts:     a `zl_*_describe` lends a struct for as long as its handle lives, and gives NULL for NULL. Facts
- *            that are worked out for a call fill in the caller's struct, whose `size` must be set.
+ * Options:   a struct of options starts with its size, so that it can grow. A zero field is the default, and
+ *            so is NULL for the whole struct, unless it has a required field.
+ * Facts:     a `zl_*_describe` lends a struct for as long as its handle lives, and gives NULL for NULL. Its
+ *            `size` tells which fields this release has. Facts that are worked out for a call fill in the
+ *            caller's struct, whose `size` must be set.
  * Lists:     a call that takes an index and lends a pointer gives NULL past the end.
  * Text:      names and paths are bytes, passed on as they are. zl's own words are ASCII.
  * Start-up:  there is nothing to initialise. */
@@ -21,6 +22,13 @@
 
 #define ZL_API __attribute__((visibility("default")))
 
+// Without a type of its own, an enumeration in C++ could not hold a value that a later release adds.
+#ifdef __cplusplus
+#define ZL_OPEN_ENUM : unsigned
+#else
+#define ZL_OPEN_ENUM
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -32,8 +40,8 @@ extern "C" {
 /// The version of the library in use, such as "0.1.0".
 ZL_API const char *zl_version(void);
 
-/// Later releases may add statuses, so treat any nonzero value as a failure.
-typedef enum zl_status {
+/// Later releases may add to any enumeration, so treat any nonzero status as a failure.
+typedef enum zl_status ZL_OPEN_ENUM {
     ZL_OK = 0,
     ZL_ERROR_ARGUMENT = 1,    ///< The call was wrong: a NULL, a count, a size, an unknown target.
     ZL_ERROR_MEMORY = 2,      ///< The host or the device is out of memory.
@@ -76,7 +84,7 @@ ZL_API const char *zl_bytes_data(const zl_bytes *bytes);
 ZL_API size_t zl_bytes_size(const zl_bytes *bytes);
 ZL_API void zl_bytes_free(zl_bytes *bytes);
 
-typedef enum zl_log_level {
+typedef enum zl_log_level ZL_OPEN_ENUM {
     ZL_LOG_OFF = 0,
     ZL_LOG_ERROR = 1,
     ZL_LOG_WARNING = 2,

@@ -10,7 +10,7 @@ extern "C" {
 
 typedef struct zl_diagnosis zl_diagnosis; ///< A list of findings. Threads may share it.
 
-typedef enum zl_verdict {
+typedef enum zl_verdict ZL_OPEN_ENUM {
     ZL_VERDICT_GOOD = 0,
     ZL_VERDICT_NOTE = 1,    ///< Worth knowing. Nothing is broken.
     ZL_VERDICT_PROBLEM = 2, ///< It keeps a GPU from working.

@@ -12,7 +12,7 @@ extern "C" {
 typedef struct zl_jit_options {
     size_t size;      ///< Set to sizeof(zl_jit_options).
     const char *name; ///< What errors call the text. A parsed module keeps its own name.
-    bool checked;     ///< On the CPU: an address out of bounds is an error. ZL_CHECK=1 turns it on too.
+    bool checked;     ///< Only for the CPU: an address out of bounds is an error. ZL_CHECK=1 does that too.
     bool unoptimized; ///< Skip the optimiser, to find a fault in it.
     bool general;     ///< Compile each kernel once for any block, not once for each of its first few blocks.
     bool uncached;    ///< Neither read nor write the disk cache.
@@ -48,8 +48,8 @@ ZL_API zl_status zl_cache_measure(zl_bytes **folder, zl_cache_info *info, zl_err
 ZL_API zl_status zl_cache_clear(zl_error **error);
 
 /// Called as each kernel is finished, from any thread, one call at a time. `error` is NULL, or is lent and
-/// says why the kernel was not compiled.
-typedef void (*zl_progress_function)(void *user, size_t done, size_t total, const char *kernel,
+/// says why the kernel was not compiled. Return false to start no more kernels, which is no failure.
+typedef bool (*zl_progress_function)(void *user, size_t done, size_t total, const char *kernel,
                                      const zl_error *error);
 
 /// Compiles the module's kernels into the cache, in parallel, so that zl_jit finds them. It needs no device:

@@ -33,7 +33,11 @@ ZL_API const char *zl_device_enumerate(size_t index);
 ZL_API zl_status zl_device_open(const char *name, zl_device **device, zl_error **error);
 ZL_API void zl_device_free(zl_device *device);
 
-typedef enum zl_device_kind { ZL_DEVICE_CPU = 0, ZL_DEVICE_HIP = 1, ZL_DEVICE_CUDA = 2 } zl_device_kind;
+typedef enum zl_device_kind ZL_OPEN_ENUM {
+    ZL_DEVICE_CPU = 0,
+    ZL_DEVICE_HIP = 1,
+    ZL_DEVICE_CUDA = 2
+} zl_device_kind;
 
 typedef struct zl_device_info {
     size_t size;
@@ -43,7 +47,7 @@ typedef struct zl_device_info {
     const char *product;    ///< "AMD Radeon RX 7900 XTX".
     const char *target;     ///< As zl_lower takes it: "gfx1100", "sm_90" or "cpu".
     const char *pci_bus_id; ///< "0000:03:00.0", or "".
-    uint8_t uuid[16];       ///< The same in every process.
+    uint8_t uuid[16];       ///< A hash of its product and bus id, not the maker's UUID.
     uint64_t memory_bytes;
     uint32_t multiprocessors; ///< On the CPU, the cores in use.
     uint32_t clock_khz;       ///< 0 if unknown.
@@ -72,7 +76,7 @@ ZL_API zl_status zl_device_memory(zl_device *device, uint64_t *free_bytes, uint6
                                   zl_error **error);
 
 /// The heap and the printf buffer are made when a kernel first needs them, and their sizes are then fixed.
-typedef enum zl_limit {
+typedef enum zl_limit ZL_OPEN_ENUM {
     ZL_LIMIT_STACK = 0,  ///< For a thread that recurses or uses alloca. Default: 8 KiB; on the CPU 256 KiB.
     ZL_LIMIT_HEAP = 1,   ///< For malloc in kernels. Default: 8 MiB.
     ZL_LIMIT_PRINTF = 2, ///< For output between two waits. Default: 8 MiB. What does not fit is dropped.
@@ -85,12 +89,13 @@ ZL_API zl_status zl_device_set_limit(zl_device *device, zl_limit limit, size_t b
 
 /// Gets the output of one printf, with a NUL after it, on the thread that waits. It must not call zl.
 typedef void (*zl_print_function)(void *user, const char *text, size_t size);
-/// NULL restores the default, which writes to stdout.
+/// NULL restores the default, which writes to stdout. Others may hold the device open, so restore it before
+/// `function` or `user` goes away.
 ZL_API void zl_device_set_print(zl_device *device, zl_print_function function, void *user);
 
 // ---- Memory. An address is a plain pointer, and the host's own HIP or CUDA pointers serve as well.
 
-typedef enum zl_memory_kind {
+typedef enum zl_memory_kind ZL_OPEN_ENUM {
     ZL_MEMORY_DEVICE = 0,     ///< For kernels and copies. The host may touch it only on the cpu device.
     ZL_MEMORY_PINNED = 1,     ///< Host memory that kernels can use too, and that is copied fastest.
     ZL_MEMORY_MANAGED = 2,    ///< For both the host and kernels.
@@ -129,8 +134,9 @@ typedef struct zl_memory_info {
 ZL_API bool zl_memory_find(const void *address, zl_memory_info *info);
 
 /* Copies go between any two kinds of memory, the host's own included, which must not overlap. A fill repeats
- * a pattern of 1, 2 or 4 bytes at an address that is a multiple of its size. A range that starts in memory
- * that zl knows and runs past its end is refused. These four use the device's own stream, and wait. */
+ * the low 1, 2 or 4 bytes of `pattern`, at an address that is a multiple of that size. A range that starts in
+ * memory that zl knows is refused if it runs past its end, or lies on another kind of GPU than `device`.
+ * These four use the device's own stream, and wait. */
 ZL_API zl_status zl_memory_copy(zl_device *device, void *to, const void *from, size_t bytes,
                                 zl_error **error);
 /// A pitch is the distance from one row to the next, in bytes.
@@ -144,7 +150,7 @@ ZL_API zl_status zl_memory_fill_2d(zl_device *device, void *to, size_t pitch, ui
 
 // ---- Streams and events
 
-/// Lends the device's own stream, which on a GPU is its runtime's null stream. Freeing it does nothing.
+/// Lends the device's own stream, for as long as the device lives. On a GPU it is the runtime's null stream.
 ZL_API zl_stream *zl_device_stream(zl_device *device);
 
 typedef struct zl_stream_options {
@@ -294,7 +300,7 @@ typedef struct zl_launch_options {
     bool cooperative;           ///< All blocks run at once, so that the grid can synchronise.
 } zl_launch_options;
 
-typedef enum zl_arg_kind {
+typedef enum zl_arg_kind ZL_OPEN_ENUM {
     ZL_ARG_VALUE = 0, ///< The bytes are the argument: a number, a struct or a device's address.
     ZL_ARG_IN = 1,    ///< A host array. The kernel gets the address of a copy.
     ZL_ARG_OUT = 2,   ///< The kernel gets zeroed memory, which is then copied to the host array.
@@ -310,18 +316,22 @@ typedef struct zl_arg {
 // clang-format off
 #ifdef __cplusplus
 #define ZL_ARG(data, size, kind) (zl_arg{(data), static_cast<size_t>(size), (kind)})
+#define ZL_WRITABLE(array) static_cast<void *>(array)
 #else
 #define ZL_ARG(data, size, kind) ((zl_arg){(data), (size), (kind)})
+#define ZL_WRITABLE(array) ((void *){array})
 #endif
 // clang-format on
 /// Takes a variable, which is read at the launch.
 #define ZL_VALUE(variable) ZL_ARG(&(variable), sizeof(__typeof__(variable)), ZL_ARG_VALUE)
 #define ZL_IN(array, bytes) ZL_ARG(array, bytes, ZL_ARG_IN)
-#define ZL_OUT(array, bytes) ZL_ARG(array, bytes, ZL_ARG_OUT)
-#define ZL_INOUT(array, bytes) ZL_ARG(array, bytes, ZL_ARG_INOUT)
+#define ZL_OUT(array, bytes) ZL_ARG(ZL_WRITABLE(array), bytes, ZL_ARG_OUT)
+#define ZL_INOUT(array, bytes) ZL_ARG(ZL_WRITABLE(array), bytes, ZL_ARG_INOUT)
 
 /// Checks `args` against the kernel's parameters, launches and waits. Host arrays (ZL_IN, ZL_OUT, ZL_INOUT)
-/// are copied to and from the device. In a hot loop use zl_launch, which only queues and copies no array.
+/// are copied to and from the device, each on its own, so two that are written must not overlap. A GPU's
+/// runtime may wait for other streams too when the copies are freed. In a hot loop use zl_launch, which only
+/// queues and copies no array.
 ZL_API zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, const zl_arg *args,
                         size_t arg_count, zl_error **error);
 

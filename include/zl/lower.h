@@ -27,7 +27,8 @@ typedef struct zl_lower_options {
     uint32_t block[3];
     uint32_t wave_size; ///< 32 or 64, on an AMD processor that has both. Default: its own.
     bool unoptimized;   ///< Skip the optimiser, to find a fault in it.
-    bool checked;       ///< On the CPU: an address out of bounds is an error. ZL_CHECK=1 turns it on too.
+    /// Only for the CPU: an address out of bounds is an error. ZL_CHECK=1 turns it on for the target "cpu".
+    bool checked;
     /// Run LLVM in a child process, so that whatever it does with untrusted input is only an error. Setting
     /// either limit turns it on too. Passing one is ZL_ERROR_LIMIT. See docs/stability.md.
     bool isolated;
@@ -39,7 +40,7 @@ typedef struct zl_lower_options {
 ZL_API zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
                           zl_error **error);
 
-typedef enum zl_format {
+typedef enum zl_format ZL_OPEN_ENUM {
     /// One self-contained code object that plain HIP can load; for an NVIDIA target, PTX. Kernels that need
     /// zl at run time (printf, assert, malloc) are refused, and so is the CPU.
     ZL_FORMAT_OBJECT = 0,

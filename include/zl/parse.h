@@ -34,11 +34,11 @@ ZL_API zl_status zl_link(const zl_module *const *modules, size_t count, zl_modul
 
 typedef struct zl_module_info {
     size_t size;
-    const char *name;      ///< As given to zl_parse. A linked module has the name of its first part.
-    const char *target;    ///< The architecture in .target, such as "sm_90a".
-    uint32_t version;      ///< 85 for `.version 8.5`.
-    uint32_t architecture; ///< 90 for sm_90 and sm_90a.
-    uint32_t address_bits; ///< 32 or 64.
+    const char *name;          ///< As given to zl_parse. A linked module has the name of its first part.
+    const char *target;        ///< The architecture in .target, such as "sm_90a".
+    uint32_t ptx_version;      ///< 85 for `.version 8.5`.
+    uint32_t ptx_architecture; ///< 90 for sm_90 and sm_90a.
+    uint32_t address_bits;     ///< 32 or 64.
     uint32_t function_count, variable_count; ///< Kernels count as functions.
 } zl_module_info;
 
@@ -51,7 +51,7 @@ ZL_API const zl_module_info *zl_module_describe(const zl_module *module);
  * ZL_ERROR_ARGUMENT. Strings and data live as long as the module. Strings are never NULL: what does not apply
  * is "". Types and state spaces are spelled as in PTX, without the dot: "f32", "shared". */
 
-typedef enum zl_linkage {
+typedef enum zl_linkage ZL_OPEN_ENUM {
     ZL_LINKAGE_INTERNAL = 0,
     ZL_LINKAGE_VISIBLE = 1,
     ZL_LINKAGE_WEAK = 2,
@@ -138,7 +138,7 @@ ZL_API zl_status zl_function_instruction(const zl_module *module, uint32_t funct
                                          zl_instruction_info *info, zl_error **error);
 
 /// Later releases may add kinds.
-typedef enum zl_operand_kind {
+typedef enum zl_operand_kind ZL_OPEN_ENUM {
     ZL_OPERAND_NONE = 0,      ///< The absent results or arguments of a call.
     ZL_OPERAND_SINK = 1,      ///< _
     ZL_OPERAND_REGISTER = 2,  ///< `index` is among the function's registers.

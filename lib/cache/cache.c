@@ -234,7 +234,7 @@ zl_status zl_cache_measure(zl_bytes **folder, zl_cache_info *info, zl_error **er
     if (info) {
         zl_cache_info whole = {.limit_bytes = limit_bytes()};
         zl_status status = shrink_cache(UINT64_MAX, &whole.entry_count, &whole.bytes, error);
-        if (!status) status = zli_write_facts(info, &whole, sizeof whole, error);
+        if (!status) status = zli_write_facts(ZLI_SIZED(zl_cache_info, limit_bytes), info, &whole, error);
         if (status) return status;
     }
     if (!folder) return ZL_OK;

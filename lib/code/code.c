@@ -3,6 +3,7 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 zl_code *zli_code_create(void) {
     zl_code *code = zli_calloc(1, sizeof *code);
@@ -44,4 +45,9 @@ const void *zl_code_object_data(const zl_code *code, size_t index, size_t *size)
     bool exists = index < zl_code_object_count(code);
     if (size) *size = exists ? code->objects[index].size : 0;
     return exists ? code->objects[index].data : NULL;
+}
+
+bool zli_is_for_cpu(const zli_object *object) {
+    static const char levels[] = "cpu:x86-64";
+    return strcmp(object->target, "cpu") == 0 || strncmp(object->target, levels, strlen(levels)) == 0;
 }

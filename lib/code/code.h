@@ -54,7 +54,7 @@ typedef struct zli_entry {
 
 /// An AMD code object, an x86-64 ELF object, or PTX with a NUL at its end.
 typedef struct zli_object {
-    const char *target;   // "gfx1100", "cpu" or "sm_80".
+    const char *target;   // "gfx1100", "cpu", "cpu:x86-64-v3" or "sm_80".
     const char *features; // On the CPU, what the machine must have, as in "+avx2,+fma". Otherwise "".
     uint32_t wave_size;   // 32 or 64 on AMD, and otherwise 32.
     const zli_entry *entries;
@@ -65,7 +65,8 @@ typedef struct zli_object {
 
 struct zl_code {
     atomic_uint references;
-    zli_arena arena; // Holds all that the fields point to.
+    zli_arena arena;    // Holds all that the fields point to.
+    const char *module; // A hash that tells which module it was lowered from. The JIT leaves it out.
     uint32_t ptx_version, ptx_architecture;
     const zli_signature *kernels;
     const zli_global *globals;
@@ -79,5 +80,8 @@ struct zl_code {
 /// Empty code with one owner, or NULL. zl_code_free takes an owner away.
 struct zl_code *zli_code_create(void);
 struct zl_code *zli_code_retain(const struct zl_code *code);
+
+/// Whether it is for x86-64, at any level.
+bool zli_is_for_cpu(const zli_object *object);
 
 #endif

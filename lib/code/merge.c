@@ -8,7 +8,8 @@
 
 static zl_status differ(const char *what, const char *name, zl_error **error) {
     return zli_hint(error, zli_fail(error, ZL_ERROR_ARGUMENT, "the codes differ in %s%s", what, name),
-                    "only code that was lowered from one module can be merged");
+                    "only code from one module can be merged: compile all the parts again, and link the PTX "
+                    "of several files first");
 }
 
 // Hashes what the code says of itself, without its objects.
@@ -31,7 +32,8 @@ static zl_status compare(const zl_code *a, const zl_code *b, const char *what, c
     return memcmp(&first, &second, sizeof first) == 0 ? ZL_OK : differ(what, name, error);
 }
 
-static void borrow_variables(zl_code *to, const zl_code *from) {
+static void borrow_module(zl_code *to, const zl_code *from) {
+    to->module = from->module;
     to->ptx_version = from->ptx_version;
     to->ptx_architecture = from->ptx_architecture;
     to->globals = from->globals;
@@ -78,9 +80,9 @@ static zl_status add_object(draft *into, const zl_code *code, const zli_object *
 
 static zl_status add_code(draft *into, const zl_code *code, zl_error **error) {
     zl_code ours = {0}, theirs = {0};
-    borrow_variables(&ours, &into->code);
-    borrow_variables(&theirs, code);
-    zl_status status = compare(&ours, &theirs, "their variables or their PTX version", "", error);
+    borrow_module(&ours, &into->code);
+    borrow_module(&theirs, code);
+    zl_status status = compare(&ours, &theirs, "the PTX that they were lowered from", "", error);
     for (uint32_t i = 0; i < code->kernel_count && !status; i++)
         status = add_kernel(into, &code->kernels[i], error);
     for (uint32_t i = 0; i < code->object_count && !status; i++)
@@ -99,7 +101,7 @@ zl_status zl_code_merge(const zl_code *const *codes, size_t code_count, zl_code 
         object_count += codes[i]->object_count;
     }
     draft into = {0};
-    borrow_variables(&into.code, codes[0]);
+    borrow_module(&into.code, codes[0]);
     into.code.kernels = into.kernels =
         zli_arena_allocate(&into.code.arena, kernel_count, sizeof *into.kernels);
     into.code.objects = into.objects =

@@ -103,6 +103,7 @@ static const field object_fields[] = {
 #undef RECORD
 #define RECORD zl_code
 static const field code_fields[] = {
+    PLAIN("module", STRING, module),
     PLAIN("ptx_version", U32, ptx_version),
     PLAIN("ptx_architecture", U32, ptx_architecture),
     LIST("kernels", kernels, kernel_count, signature),

@@ -1,6 +1,11 @@
 // Copies and fills. All eight public calls come down to one rectangle of rows in a stream.
 #include "exec/device.h"
 
+static bool host_can_reach(const zl_device *owner, const zli_allocation *memory) {
+    return owner->info.kind == ZL_DEVICE_CPU ||
+           (memory->kind != ZL_MEMORY_DEVICE && memory->kind != ZL_MEMORY_VARIABLES);
+}
+
 static zl_status check_side(zl_device *device, const char *side, const void *address, size_t pitch,
                             zli_rows *rows, zl_error **error) {
     if (!address) return zli_fail(error, ZL_ERROR_ARGUMENT, "the %s is NULL", side);
@@ -12,10 +17,15 @@ static zl_status check_side(zl_device *device, const char *side, const void *add
         __builtin_add_overflow(bytes, rows->row_bytes, &bytes) || bytes > UINTPTR_MAX - (uintptr_t)address)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the %s runs past the end of all memory", side);
     zli_allocation found;
-    if (!zli_memory_look_up(device, address, &found)) {
-        rows->unknown_memory = true;
-        return ZL_OK;
-    }
+    const zl_device *owner =
+        zli_memory_look_up(device, address, &found) ? device : zli_memory_owner(address, &found);
+    rows->unknown_memory |= owner != device;
+    if (!owner) return ZL_OK;
+    if (owner->backend != device->backend && !host_can_reach(owner, &found))
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_ARGUMENT, "the %s lies on %s, which %s cannot reach", side,
+                                 owner->name, device->name),
+                        "use the device that holds the memory, or one of its streams");
     size_t offset = (size_t)((const char *)address - found.start);
     if (bytes <= found.bytes - offset) return ZL_OK;
     rows->unknown_memory = true;

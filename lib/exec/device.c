@@ -74,16 +74,22 @@ zl_status zli_device_count(zl_device_kind kind, uint32_t *count, zl_error **erro
     return status;
 }
 
+static char gpu_names[ZL_DEVICE_CUDA + 1][256][12]; // Eight MI300s can be split into 64.
+
+static void name_gpus(void) {
+    for (zl_device_kind kind = ZL_DEVICE_HIP; kind <= ZL_DEVICE_CUDA; kind++)
+        for (unsigned i = 0; i < ZLI_COUNT(*gpu_names); i++)
+            snprintf(gpu_names[kind][i], sizeof **gpu_names, "%s:%u", backends[kind]->name, i);
+}
+
 const char *zl_device_enumerate(size_t index) {
-#define FOUR(prefix, a, b, c, d) prefix #a, prefix #b, prefix #c, prefix #d
-#define SIXTEEN(p) FOUR(p, 0, 1, 2, 3), FOUR(p, 4, 5, 6, 7), FOUR(p, 8, 9, 10, 11), FOUR(p, 12, 13, 14, 15)
-    static const char names[][16][8] = {[ZL_DEVICE_HIP] = {SIXTEEN("hip:")},
-                                        [ZL_DEVICE_CUDA] = {SIXTEEN("cuda:")}};
+    static pthread_once_t named = PTHREAD_ONCE_INIT;
+    pthread_once(&named, name_gpus);
     for (zl_device_kind kind = ZL_DEVICE_HIP; kind <= ZL_DEVICE_CUDA; kind++) {
         uint32_t count;
         zli_device_count(kind, &count, NULL);
-        count = (uint32_t)zli_min(count, ZLI_COUNT(names[kind]));
-        if (index < count) return names[kind][index];
+        count = (uint32_t)zli_min(count, ZLI_COUNT(*gpu_names));
+        if (index < count) return gpu_names[kind][index];
         index -= count;
     }
     return index ? NULL : "cpu";
@@ -109,7 +115,7 @@ static zl_status choose_kind(zl_device_kind *kind, zl_error **error) {
     zl_error *cause = NULL;
     zl_status status = zli_device_count(*kind = ZL_DEVICE_HIP, &count, &cause);
     if (!status) return ZL_OK;
-    const char *library = getenv("ZL_HIP_LIBRARY");
+    const char *library = secure_getenv("ZL_HIP_LIBRARY");
     if (status != ZL_ERROR_NO_DEVICE || (library && *library)) {
         if (error) *error = cause;
         if (!error) zl_error_free(cause);

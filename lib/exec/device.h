@@ -155,6 +155,10 @@ zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error 
 /// Takes out the allocation of that kind at `start`. The caller must then call zl_device_free.
 bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed);
 bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found);
+/// Looks in every open device, and gives the one that has the address, or NULL.
+zl_device *zli_memory_owner(const void *address, zli_allocation *found);
+/// Frees device memory that no queued work uses, and so waits for none. NULL does nothing.
+void zli_memory_free_idle(zl_device *device, void *memory);
 zl_status zli_memory_allocate(zl_device *device, zl_memory_kind kind, size_t bytes, const char *parameter,
                               void **memory, zl_error **error);
 

@@ -169,12 +169,12 @@ zl_status zl_diagnose(const zl_diagnose_options *options, zl_diagnosis **diagnos
     if (!diagnosis) return zli_null("the output", error);
     *diagnosis = NULL;
     zl_diagnose_options chosen;
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status = zli_read_options(ZLI_SIZED(zl_diagnose_options, root), options, &chosen, error);
     if (status) return status;
     zli_machine machine;
     zl_diagnosis *made = diagnose(chosen.root ? chosen.root : "", &machine);
     if (made && (!chosen.root || !*chosen.root)) {
-        const char *library = getenv("ZL_HIP_LIBRARY");
+        const char *library = secure_getenv("ZL_HIP_LIBRARY");
         examine_runtime(made, ZL_DEVICE_HIP, first_gpu(&machine, ZLI_VENDOR_AMD) || (library && *library));
         examine_runtime(made, ZL_DEVICE_CUDA, first_gpu(&machine, ZLI_VENDOR_NVIDIA));
         examine_device(made, "cpu", 0);

@@ -54,7 +54,8 @@ static zl_status begin(request *made, const zl_kernel *kernel, const zl_launch_o
     if (!kernel || !options) return zli_null("the kernel or the options", error);
     zl_launch_options resized;
     if (options->size != sizeof *options) {
-        zl_status status = zli_read_options(options, &resized, sizeof resized, error);
+        zl_status status =
+            zli_read_options(ZLI_SIZED(zl_launch_options, cooperative), options, &resized, error);
         if (status) return status;
         options = &resized;
     }
@@ -232,6 +233,22 @@ static zl_status send_array(request *made, const zl_parameter_info *parameter, c
                                  : zl_stream_fill(stream, *copy, 0, 1, arg->bytes, error);
 }
 
+// Each array has a copy of its own, so one would overwrite what the kernel wrote to the other.
+static zl_status check_outputs(const zl_kernel *kernel, const zl_arg *args, size_t count, zl_error **error) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; args[i].kind & ZL_ARG_OUT && args[i].bytes && k < i; k++) {
+            uintptr_t distance = (uintptr_t)args[i].data - (uintptr_t)args[k].data;
+            if (args[k].kind & ZL_ARG_OUT && args[k].bytes &&
+                (distance < args[k].bytes || -distance < args[i].bytes))
+                return zli_hint(error,
+                                zli_fail(error, ZL_ERROR_ARGUMENT,
+                                         "arguments %zu and %zu of %s overlap, and both are written", k, i,
+                                         kernel->info.source_name),
+                                "copy the array to the device, and pass its address for both");
+        }
+    return ZL_OK;
+}
+
 // After a failure the host's arrays stay as they were.
 static zl_status run(request *made, const zl_arg *args, size_t arg_count, void **copies, zl_error **error) {
     zl_status status = ZL_OK;
@@ -251,12 +268,15 @@ zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, cons
     request made;
     zl_status status = begin(&made, kernel, options, error);
     if (!status) status = pack_args(&made, args, arg_count, true, error);
+    if (!status) status = check_outputs(kernel, args, arg_count, error);
     if (!status) status = choose_variant(&made, error);
     if (status) return status;
     void **copies = (void **)zli_calloc(arg_count, sizeof *copies);
     if (!copies) return zli_out_of_memory(error);
     status = run(&made, args, arg_count, copies, error);
-    for (size_t i = 0; i < arg_count; i++) zl_memory_free(copies[i], NULL);
+    zl_device *device = made.stream->device;
+    if (status) device->backend->stream_wait(made.stream, NULL, NULL); // A copy may still be queued.
+    for (size_t i = 0; i < arg_count; i++) zli_memory_free_idle(device, copies[i]);
     free((void *)copies);
     return status;
 }
@@ -278,7 +298,7 @@ zl_status zl_kernel_prepare(const zl_kernel *kernel, const uint32_t block[3], zl
                           entry->scalar_registers,
                           entry->block[0] != 0,
                           entry->slow_path ? entry->slow_path : ""};
-    return zli_write_facts(resources, &whole, sizeof whole, error);
+    return zli_write_facts(ZLI_SIZED(zl_resources, slow_path), resources, &whole, error);
 }
 
 zl_status zl_kernel_occupancy(const zl_kernel *kernel, uint32_t threads, size_t shared_bytes,

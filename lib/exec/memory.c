@@ -115,6 +115,20 @@ static bool has_address(zl_device *device, void *context) {
     return zli_memory_look_up(device, wanted->address, &wanted->found);
 }
 
+zl_device *zli_memory_owner(const void *address, zli_allocation *found) {
+    search wanted = {.address = address};
+    zl_device *device = zli_device_search(has_address, &wanted);
+    *found = wanted.found;
+    return device;
+}
+
+void zli_memory_free_idle(zl_device *device, void *memory) {
+    zli_allocation removed;
+    if (!zli_memory_remove(device, memory, 1U << ZL_MEMORY_DEVICE, &removed)) return;
+    device->backend->release(device, removed.kind, memory);
+    zl_device_free(device);
+}
+
 static void release(zl_device *device, const zli_allocation *allocation) {
     zl_device_drain(device);
     device->backend->release(device, allocation->kind, allocation->start);
@@ -180,11 +194,10 @@ zl_status zl_memory_set_name(zl_device *device, const void *address, const char 
 }
 
 bool zl_memory_find(const void *address, zl_memory_info *info) {
-    search wanted = {.address = address};
-    zl_device *device = zli_device_search(has_address, &wanted);
+    zli_allocation found;
+    zl_device *device = zli_memory_owner(address, &found);
     if (!device || !info) return device;
-    const zli_allocation *found = &wanted.found;
-    zl_memory_info whole = {sizeof whole,        device,       found->kind, found->start,
-                            found->device_start, found->bytes, found->id};
-    return zli_write_facts(info, &whole, sizeof whole, NULL) == ZL_OK;
+    zl_memory_info whole = {sizeof whole,       device,      found.kind, found.start,
+                            found.device_start, found.bytes, found.id};
+    return zli_write_facts(ZLI_SIZED(zl_memory_info, id), info, &whole, NULL) == ZL_OK;
 }

@@ -73,7 +73,7 @@ zl_status zli_program_create(zl_device *device, const zl_code *code, const zli_c
 
 static bool has_unchecked_cpu_code(const zl_code *code) {
     for (const zli_object *each = code->objects; each && each < code->objects + code->object_count; each++)
-        for (uint32_t i = 0; strcmp(each->target, "cpu") == 0 && i < each->entry_count; i++)
+        for (uint32_t i = 0; zli_is_for_cpu(each) && i < each->entry_count; i++)
             if (!(each->entries[i].needs & ZLI_NEEDS_ALLOCATIONS)) return true;
     return false;
 }

@@ -24,7 +24,7 @@ zl_status zl_stream_create(zl_device *device, const zl_stream_options *options, 
     if (stream) *stream = NULL;
     if (!device || !stream) return zli_null("the device or the output", error);
     zl_stream_options chosen;
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status = zli_read_options(ZLI_SIZED(zl_stream_options, independent), options, &chosen, error);
     return status ? status : make_stream(device, &chosen, NULL, stream, error);
 }
 
@@ -99,7 +99,7 @@ zl_status zl_event_create(zl_device *device, const zl_event_options *options, zl
     if (event) *event = NULL;
     if (!device || !event) return zli_null("the device or the output", error);
     zl_event_options chosen;
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status = zli_read_options(ZLI_SIZED(zl_event_options, untimed), options, &chosen, error);
     if (status) return status;
     zl_event *made = zli_calloc(1, sizeof *made);
     if (!made) return zli_out_of_memory(error);

@@ -65,7 +65,7 @@ static zl_status open_with(reader add, zli_span input, const char *default_name,
                            const zl_parse_options *given, zl_image **image, zl_error **error) {
     zl_parse_options options;
     if (!image || !input.data) return zli_fail(error, ZL_ERROR_ARGUMENT, "an image needs data and an output");
-    zl_status status = zli_read_options(given, &options, sizeof options, error);
+    zl_status status = zli_read_options(ZLI_SIZED(zl_parse_options, name), given, &options, error);
     if (status) return status;
     const char *name = options.name ? options.name : default_name;
     zl_image *made = zli_calloc(1, sizeof *made);

@@ -27,9 +27,9 @@ static void *fill_kernels(void *context) {
         zl_error *error = NULL;
         zli_unit_fill(&job->unit, kernel, job->block, &error);
         pthread_mutex_lock(&job->lock);
-        if (job->progress)
-            job->progress(job->user, ++job->done, job->end - job->first,
-                          job->unit.description->kernels[kernel].name, error);
+        if (job->progress && !job->progress(job->user, ++job->done, job->end - job->first,
+                                            job->unit.description->kernels[kernel].name, error))
+            job->next = job->end;
         if (error && (!job->failure || kernel < job->failed_kernel)) {
             zl_error *later = job->failure;
             job->failure = error;
@@ -51,7 +51,6 @@ static void choose_kernels(filling *job, const char *symbol) {
 
 zl_status zl_cache_fill(const zl_module *module, const zl_lower_options *options,
                         zl_progress_function progress, void *user, zl_error **error) {
-
     zl_lower_options chosen;
     zl_status status = zli_complete_options(module, options, &chosen, error);
     if (!status) status = zli_cache_check_writable(error);

@@ -78,6 +78,8 @@ static const char *target_of(const zl_device *device) {
 
 static zl_status create(zl_device *device, const zl_module *module, const zl_jit_options *options,
                         zl_program **program, zl_error **error) {
+    if (options->checked && device->info.kind != ZL_DEVICE_CPU)
+        return zli_refuse_checks(device->target, error);
     bool original;
     zl_status status = wants_original(device, options, &original, error);
     if (status) return status;
@@ -107,7 +109,8 @@ zl_status zl_jit_module(zl_device *device, const zl_module *module, const zl_jit
     if (program) *program = NULL;
     if (!device || !module || !program) return zli_null("the device, the module or the output", error);
     zl_jit_options chosen;
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status =
+        zli_read_options(ZLI_SIZED(zl_jit_options, memory_limit_bytes), options, &chosen, error);
     return status ? status : create(device, module, &chosen, program, error);
 }
 
@@ -117,7 +120,8 @@ zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_o
     if (!device || !program) return zli_null("the device or the output", error);
     zl_jit_options chosen;
     zl_module *module = NULL;
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status =
+        zli_read_options(ZLI_SIZED(zl_jit_options, memory_limit_bytes), options, &chosen, error);
     if (!status)
         status =
             zl_parse(ptx, size, &(zl_parse_options){sizeof(zl_parse_options), chosen.name}, &module, error);

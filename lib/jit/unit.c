@@ -13,11 +13,10 @@ static const uint32_t any_block[3];
 zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_options *options, bool cached,
                         zl_error **error) {
     const char *target = options->target && *options->target ? options->target : "cpu";
-    bool checked = options->checked || zli_wants_checks();
+    bool checked = options->checked || (strcmp(target, "cpu") == 0 && zli_wants_checks());
     *unit = (zli_unit){.module = zli_module_retain(module),
                        .options = {sizeof *options, target, .wave_size = options->wave_size,
-                                   .unoptimized = options->unoptimized,
-                                   .checked = checked && strncmp(target, "cpu", 3) == 0,
+                                   .unoptimized = options->unoptimized, .checked = checked,
                                    .isolated = options->isolated,
                                    .time_limit_milliseconds = options->time_limit_milliseconds,
                                    .memory_limit_bytes = options->memory_limit_bytes}};

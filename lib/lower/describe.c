@@ -1,7 +1,10 @@
 // What a module offers, whatever the target: its kernels' signatures and the layout of its variables.
 #include "lower/lower.h"
 #include "lower/plan.h"
+#include "support/hash.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static const uint64_t MAX_STATE_BYTES = 1ULL << 46;
@@ -136,4 +139,28 @@ zl_status zli_describe(const zl_module *module, zl_code **code, zl_error **error
     if (d.failed) return zli_out_of_memory(error);
     return zli_fail(error, ZL_ERROR_LIMIT, "the variables of %s take more than the limit of %llu bytes",
                     module->source->name, (unsigned long long)MAX_STATE_BYTES);
+}
+
+// The printed text is hashed, so that line ends, spaces and comments do not count.
+static zl_status identify(const zl_module *module, zl_code *code, zl_error **error) {
+    zl_bytes *text = NULL;
+    zl_status status = zl_module_print(module, &text, error);
+    if (status) return status;
+    zli_hash hash = {0};
+    zli_hash_add(&hash, zl_bytes_data(text), zl_bytes_size(text));
+    zl_bytes_free(text);
+    char digits[33];
+    snprintf(digits, sizeof digits, "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
+    code->module = zli_arena_copy(&code->arena, digits, strlen(digits));
+    return code->module ? ZL_OK : zli_out_of_memory(error);
+}
+
+zl_status zli_describe_to_save(const zl_module *module, zl_code **code, zl_error **error) {
+    zl_status status = zli_describe(module, code, error);
+    if (!*code) return status;
+    status = identify(module, *code, error);
+    if (!status) return ZL_OK;
+    zl_code_free(*code);
+    *code = NULL;
+    return status;
 }

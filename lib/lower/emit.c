@@ -89,7 +89,7 @@ static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
 static zl_status describe_and_emit(void *user, zl_bytes **output, zl_error **error) {
     emission *e = user;
     e->output = output;
-    zl_status status = zli_describe(e->asked->module, &e->description, error);
+    zl_status status = zli_describe_to_save(e->asked->module, &e->description, error);
     e->asked->description = e->description;
     if (!status) status = emit_all(e->asked, e, error);
     zl_code_free(e->description);

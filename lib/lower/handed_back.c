@@ -93,7 +93,8 @@ zl_status zl_lower_llvm(const void *ir, size_t size, const zl_lower_options *opt
     if (code) *code = NULL;
     if (!ir || !code) return zli_fail(error, ZL_ERROR_ARGUMENT, "the IR or the place for the code is NULL");
     zl_lower_options chosen;
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status =
+        zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &chosen, error);
     if (status) return status;
     if (chosen.target || chosen.kernel || chosen.block[0] || chosen.block[1] || chosen.block[2] ||
         chosen.wave_size || chosen.unoptimized || chosen.checked)

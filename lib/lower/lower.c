@@ -38,24 +38,29 @@ static zl_status complete_block(uint32_t sizes[3], zl_error **error) {
                     sizes[2]);
 }
 
+zl_status zli_refuse_checks(const char *target, zl_error **error) {
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_UNSUPPORTED, "checked mode needs the CPU, and the target is %s", target),
+        "set ZL_DEVICE=cpu, or lower for the target cpu");
+}
+
 zl_status zli_make_request(const zl_module *module, const zl_lower_options *options, request *made,
                            zl_error **error) {
     *made = (request){.module = module};
     if (!module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the module is NULL");
     const zli_function *kernel = NULL;
-    zl_status status = zli_read_options(options, &made->options, sizeof made->options, error);
+    zl_status status =
+        zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &made->options, error);
     if (!status) status = zli_find_processor(&made->options, &made->processor, error);
     if (!status) status = complete_block(made->options.block, error);
     if (!status && made->options.kernel) status = find_kernel(module, made->options.kernel, &kernel, error);
     if (kernel) made->options.kernel = kernel->name;
     if (status) return status;
-    if (made->processor.target->family == FAMILY_CPU) {
-        made->options.checked |= zli_wants_checks();
-    } else if (made->options.checked) {
-        status = zli_fail(error, ZL_ERROR_UNSUPPORTED, "checked mode needs the CPU, and the target is %s",
-                          made->processor.name);
-        return zli_hint(error, status, "set ZL_DEVICE=cpu, or lower for the target cpu");
-    }
+    if (made->options.checked && made->processor.target->family != FAMILY_CPU)
+        return zli_refuse_checks(made->processor.name, error);
+    // Code for a level is made to be shipped, which the builder's environment must not change.
+    made->options.checked |= strcmp(made->processor.name, "cpu") == 0 && zli_wants_checks();
     return ZL_OK;
 }
 
@@ -113,7 +118,7 @@ static zl_status lower_all(const request *asked, zl_code *code, zl_error **error
 static zl_status describe_and_lower(void *user, zl_code **code, zl_error **error) {
     request *asked = user;
     zl_code *made = NULL;
-    zl_status status = zli_describe(asked->module, &made, error);
+    zl_status status = zli_describe_to_save(asked->module, &made, error);
     asked->description = made;
     if (!status) status = lower_all(asked, made, error);
     if (status)

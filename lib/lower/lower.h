@@ -13,6 +13,13 @@ zl_status zli_describe(const zl_module *module, zl_code **code, zl_error **error
 zl_status zli_complete_options(const zl_module *module, const zl_lower_options *options,
                                zl_lower_options *complete, zl_error **error);
 
+/// The same, for code that may be saved: it also says which module this is, which takes a pass over all of
+/// it.
+zl_status zli_describe_to_save(const zl_module *module, zl_code **code, zl_error **error);
+
+/// Says that the target has no checked mode.
+zl_status zli_refuse_checks(const char *target, zl_error **error);
+
 /// Says quickly whether the kernel reaches anything that zl refuses on every target. It runs no LLVM.
 zl_status zli_check_kernel(const zl_module *module, const char *kernel, zl_error **error);
 

@@ -22,8 +22,8 @@ zl_module *zli_module_finish(zl_module *module) {
     module->info = (zl_module_info){.size = sizeof module->info,
                                     .name = module->source->name,
                                     .target = module->target,
-                                    .version = module->version,
-                                    .architecture = module->architecture,
+                                    .ptx_version = module->version,
+                                    .ptx_architecture = module->architecture,
                                     .address_bits = module->address_bits,
                                     .function_count = module->function_count,
                                     .variable_count = module->variable_count};

@@ -258,7 +258,7 @@ zl_status zl_parse(const char *text, size_t size, const zl_parse_options *option
     if (!module || (!text && size))
         return zli_fail(error, ZL_ERROR_ARGUMENT, "zl_parse needs text and a place for the module");
     zl_parse_options chosen;
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status = zli_read_options(ZLI_SIZED(zl_parse_options, name), options, &chosen, error);
     return status ? status
                   : parse_named(text ? text : "", size, chosen.name ? chosen.name : "<ptx>", module, error);
 }
@@ -270,7 +270,7 @@ zl_status zl_parse_file(const char *path, const zl_parse_options *options, zl_mo
         return zli_fail(error, ZL_ERROR_ARGUMENT, "zl_parse_file needs a path and a place for the module");
     zl_parse_options chosen;
     zli_text text = {0};
-    zl_status status = zli_read_options(options, &chosen, sizeof chosen, error);
+    zl_status status = zli_read_options(ZLI_SIZED(zl_parse_options, name), options, &chosen, error);
     if (!status) status = zli_file_read(path, MAX_TEXT_BYTES, &text, error);
     if (!status)
         status =

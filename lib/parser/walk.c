@@ -48,7 +48,7 @@ zl_status zl_module_function(const zl_module *module, uint32_t function, zl_func
                              .is_defined = found->is_defined};
     memcpy(made.required_block, found->required_block, sizeof made.required_block);
     memcpy(made.max_block, found->max_block, sizeof made.max_block);
-    return zli_write_facts(info, &made, sizeof made, error);
+    return zli_write_facts(ZLI_SIZED(zl_function_info, is_defined), info, &made, error);
 }
 
 static const char *function_at(const void *list, size_t index) {
@@ -82,7 +82,7 @@ static zl_status describe_variable(const zli_variable *variable, zl_declaration_
                                 .linkage = variable->linkage,
                                 .is_array = variable->is_array,
                                 .is_managed = variable->is_managed};
-    return zli_write_facts(info, &made, sizeof made, error);
+    return zli_write_facts(ZLI_SIZED(zl_declaration_info, is_managed), info, &made, error);
 }
 
 zl_status zl_module_variable(const zl_module *module, uint32_t variable, zl_declaration_info *info,
@@ -105,7 +105,7 @@ zl_status zl_function_register(const zl_module *module, uint32_t function, uint3
     if (!found || check_index(index, found->register_count, "register", error)) return ZL_ERROR_ARGUMENT;
     zl_register_info made = {.name = found->registers[index].name,
                              .type = zli_types[found->registers[index].type].name};
-    return zli_write_facts(info, &made, sizeof made, error);
+    return zli_write_facts(ZLI_SIZED(zl_register_info, type), info, &made, error);
 }
 
 zl_status zl_function_label(const zl_module *module, uint32_t function, uint32_t label, zl_label_info *info,
@@ -113,7 +113,7 @@ zl_status zl_function_label(const zl_module *module, uint32_t function, uint32_t
     const zli_function *found = find_function(module, function, error);
     if (!found || check_index(label, found->label_count, "label", error)) return ZL_ERROR_ARGUMENT;
     zl_label_info made = {.name = found->labels[label].name, .instruction = found->labels[label].instruction};
-    return zli_write_facts(info, &made, sizeof made, error);
+    return zli_write_facts(ZLI_SIZED(zl_label_info, instruction), info, &made, error);
 }
 
 static const zli_instruction *find_instruction(const zl_module *module, uint32_t function,
@@ -141,7 +141,7 @@ zl_status zl_function_instruction(const zl_module *module, uint32_t function, ui
                                 .guard_register = found->guard ? found->guard - 1 : 0,
                                 .operand_count = found->operand_count,
                                 .guard_is_negated = found->guard_is_negated};
-    return zli_write_facts(info, &made, sizeof made, error);
+    return zli_write_facts(ZLI_SIZED(zl_instruction_info, guard_is_negated), info, &made, error);
 }
 
 static const char *operand_name(const zl_module *module, const zli_function *function,
@@ -172,7 +172,7 @@ static zl_status describe_operand(const zl_module *module, uint32_t function, co
                             .is_negated = operand->flags & OPERAND_IS_NEGATED,
                             .is_written = operand->role <= ROLE_Q && operand->kind != OPERAND_NONE};
     zli_spell_selector(operand, made.selector);
-    return zli_write_facts(info, &made, sizeof made, error);
+    return zli_write_facts(ZLI_SIZED(zl_operand_info, is_written), info, &made, error);
 }
 
 static const zli_operand *find_operand(const zl_module *module, uint32_t function, uint32_t instruction,

@@ -36,7 +36,8 @@ static zl_status check_list(const char *field, const char *const *items, size_t 
 zl_status zli_request_start(zli_request *request, const zl_source_options *options, zl_error **error) {
     *request = (zli_request){0};
     const zl_source_options *read = &request->options;
-    zl_status status = zli_read_options(options, &request->options, sizeof request->options, error);
+    zl_status status =
+        zli_read_options(ZLI_SIZED(zl_source_options, uncached), options, &request->options, error);
     if (!status) status = check_list("include_paths", read->include_paths, read->include_path_count, error);
     if (!status) status = check_list("defines", read->defines, read->define_count, error);
     if (!status) status = check_list("flags", read->flags, read->flag_count, error);

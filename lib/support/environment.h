@@ -8,7 +8,10 @@
 
 static inline bool zli_wants_checks(void) {
     const char *check = getenv("ZL_CHECK");
-    return check && *check && strcmp(check, "0") != 0;
+    static const char *const off[] = {"", "0", "off", "no", "false"};
+    for (size_t i = 0; check && i < sizeof off / sizeof *off; i++)
+        if (strcmp(check, off[i]) == 0) return false;
+    return check;
 }
 
 #endif

@@ -49,8 +49,8 @@ zl_status zli_file_read(const char *path, size_t limit_bytes, zli_text *contents
 }
 
 // Gives 0 or an errno.
-static int write_all(const char *path, const char *data, size_t size) {
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), number = 0;
+static int write_all(const char *path, mode_t mode, const char *data, size_t size) {
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode), number = 0;
     if (file < 0) return errno;
     for (size_t done = 0; done < size && !number;) {
         ssize_t written = write(file, data + done, size - done);
@@ -64,15 +64,17 @@ zl_status zli_file_write(const char *path, const void *data, size_t size, zl_err
     static atomic_uint writes;
     struct stat facts;
     int number;
-    if (lstat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) { // A link, pipe or device must stay what it is.
-        number = write_all(path, data, size);
+    bool exists = lstat(path, &facts) == 0;
+    if (exists && !S_ISREG(facts.st_mode)) { // A link, pipe or device must stay what it is.
+        number = write_all(path, 0666, data, size);
     } else {
         zli_text temporary = {0};
         const char *name = basename(path);
         int kept = (int)(name - path) + (int)strnlen(name, KEPT_NAME_BYTES);
         zli_text_format(&temporary, "%.*s.%d-%u.part", kept, path, (int)getpid(), writes++);
         if (temporary.failed) return zli_out_of_memory(error);
-        number = write_all(temporary.data, data, size);
+        number = write_all(temporary.data, exists ? facts.st_mode & 0777 : 0666, data,
+                           size); // A private file stays so.
         if (!number && rename(temporary.data, path) != 0) number = errno;
         if (number) unlink(temporary.data);
         zli_text_free(&temporary);

@@ -98,9 +98,9 @@ zl = ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)
 module, code = ctypes.c_void_p(), ctypes.c_void_p()
 assert zl.zl_parse_file(sys.argv[2].encode(), None, ctypes.byref(module), None) == 0
 class Options(ctypes.Structure):
-    _fields_ = [("size", ctypes.c_size_t), ("target", ctypes.c_char_p)]
+    _fields_ = [("size", ctypes.c_size_t), ("target", ctypes.c_char_p), ("rest", ctypes.c_char * 40)]
 # LLVM 14 knows no gfx1201.
-assert zl.zl_lower(module, ctypes.byref(Options(16, b"gfx1201")), ctypes.byref(code), None) == 0
+assert zl.zl_lower(module, ctypes.byref(Options(56, b"gfx1201")), ctypes.byref(code), None) == 0
 other.LLVMContextCreate()
 zl.zl_code_object_target.restype = ctypes.c_char_p
 print(zl.zl_code_object_target(code, ctypes.c_size_t(0)).decode())

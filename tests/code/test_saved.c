@@ -155,7 +155,7 @@ static void merges_kernels_by_name(void **state) {
             "the signature of first");
     part.global_count = 0;
     REFUSED(zl_code_merge((const zl_code *[]){&sample, &part}, 2, &merged, &error), ZL_ERROR_ARGUMENT,
-            "their variables");
+            "the PTX that");
 }
 
 #define WRONG(old, new, words)                                                                               \

@@ -35,3 +35,4 @@ target_link_libraries(embed_host PRIVATE zl::zl PkgConfig::CMOCKA Threads::Threa
 foreach(topic host limits)
   zl_add_program_tests(embed_${topic} test_${topic}.py)
 endforeach()
+zl_add_program_tests(embed_shipping test_shipping.py)

@@ -3,6 +3,7 @@
 
 #include <fenv.h>
 #include <pthread.h>
+#include <semaphore.h>
 
 static bool scales(const zl_kernel *scale, zl_stream *stream, uint32_t threads) {
     float x[300], factor = 3;
@@ -61,9 +62,55 @@ static void refuses_wrong_arguments(void **state) {
             "takes 16 bytes of arguments, and got 12");
     REFUSED(zl_launch_pointers(scale, SHAPE(1, 1), NULL, &error), ZL_ERROR_ARGUMENT, "(x) is NULL");
     REFUSED(zl_launch(scale, &(zl_launch_options){0}, NULL, 0, &error), ZL_ERROR_ARGUMENT,
-            ".size = sizeof options");
+            ".size = sizeof(zl_launch_options)");
     REFUSED(zl_program_kernel(program, "scael", &none, &error), ZL_ERROR_NOT_FOUND, "did you mean scale");
     assert_null(none);
+}
+
+static void refuses_outputs_that_overlap(void **state) {
+    (void)state;
+    uint32_t x[4] = {0};
+    REFUSED(zl_run(kernel("print"), SHAPE(1, 1), ARGS(ZL_INOUT(x, 8), ZL_IN(x, 1), ZL_OUT(x + 1, 4)), &error),
+            ZL_ERROR_ARGUMENT, "arguments 0 and 2 of print overlap");
+    REFUSED(zl_run(kernel("print"), SHAPE(1, 1), ARGS(ZL_IN(x, 1), ZL_OUT(x + 1, 4), ZL_OUT(x, 8)), &error),
+            ZL_ERROR_ARGUMENT, "arguments 1 and 2 of print overlap");
+    OK(zl_run(kernel("print"), SHAPE(1, 1), ARGS(ZL_IN(x, 16), ZL_OUT(x, 8), ZL_OUT(x + 2, 8)), &error));
+}
+
+static void hold_stream(void *gate) { sem_wait(gate); }
+
+static void runs_while_another_stream_is_held(void **state) {
+    (void)state;
+    SKIP_UNLESS(on(ZL_DEVICE_CPU) && zl_device_describe(device)->multiprocessors > 1,
+                "only the CPU frees without waiting, and the held stream takes a worker");
+    zl_stream_options independent = {sizeof independent, .independent = true};
+    zl_stream *held = NULL, *other = NULL;
+    sem_t gate;
+    sem_init(&gate, 0, 0);
+    OK(zl_stream_create(device, &independent, &held, &error) ||
+       zl_stream_create(device, &independent, &other, &error) ||
+       zl_stream_call(held, hold_stream, &gate, &error));
+    alarm(60);
+    assert_true(scales(kernel("scale"), other, 128));
+    alarm(0);
+    sem_post(&gate);
+    OK(zl_stream_wait(held, &error));
+    zl_stream_free(held), zl_stream_free(other);
+}
+
+static void knows_the_memory_of_another_device(void **state) {
+    (void)state;
+    SKIP_UNLESS(!on(ZL_DEVICE_CPU), "it needs a GPU beside the CPU");
+    zl_device *cpu = NULL;
+    void *near = NULL, *far = allocate(ZL_MEMORY_DEVICE, 64), *pinned = allocate(ZL_MEMORY_PINNED, 16);
+    OK(zl_device_open("cpu", &cpu, &error) || zl_memory_allocate(cpu, ZL_MEMORY_DEVICE, 16, &near, &error));
+    REFUSED(zl_memory_copy(cpu, near, far, 16, &error), ZL_ERROR_ARGUMENT, "which cpu cannot reach");
+    REFUSED(zl_memory_copy(device, near, far, 64, &error), ZL_ERROR_ARGUMENT, "an allocation of 16 bytes");
+    OK(zl_memory_fill(device, far, 7, 1, 64, &error) || zl_memory_copy(device, near, far, 16, &error) ||
+       zl_memory_copy(cpu, pinned, near, 16, &error));
+    assert_int_equal(((char *)pinned)[15], 7);
+    OK(zl_memory_free(near, &error) || zl_memory_free(far, &error) || zl_memory_free(pinned, &error));
+    zl_device_free(cpu);
 }
 
 typedef struct {
@@ -230,6 +277,9 @@ static const struct CMUnitTest tests[] = {
     TEST(runs_with_host_arrays),
     TEST(takes_arguments_in_three_forms),
     TEST(refuses_wrong_arguments),
+    TEST(refuses_outputs_that_overlap),
+    TEST(runs_while_another_stream_is_held),
+    TEST(knows_the_memory_of_another_device),
     SHAPE_ROW("no grid", "nothing", {0}, {1}, ZL_ERROR_ARGUMENT, "the grid's x is 0"),
     SHAPE_ROW("no block", "nothing", {1}, {0, 4}, ZL_ERROR_ARGUMENT, "the block's x is 0"),
     SHAPE_ROW("a wide block", "nothing", {1}, {1025}, ZL_ERROR_LIMIT, "the block's x is 1025"),

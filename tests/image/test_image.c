@@ -121,7 +121,7 @@ static void chooses(void **state) {
     zl_image *image = open_image(container(row->entries));
     zl_module *module = NULL;
     assert_int_equal(zl_image_module(image, 0, &module, NULL), ZL_OK);
-    assert_int_equal(describe_and_free(module).architecture, row->architecture);
+    assert_int_equal(describe_and_free(module).ptx_architecture, row->architecture);
     zl_image_free(image);
 }
 

@@ -123,8 +123,9 @@ static void mends_a_damaged_entry(void **state) {
     }
 }
 
-static void note_progress(void *user, size_t done, size_t total, const char *name, const zl_error *failure) {
+static bool note_progress(void *user, size_t done, size_t total, const char *name, const zl_error *failure) {
     *(size_t *)user += total == 3 && (failure != NULL) == (strcmp(name, "sample") == 0) ? done : 100;
+    return true;
 }
 
 static void uses_what_was_filled_ahead(void **state) {

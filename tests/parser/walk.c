@@ -34,7 +34,7 @@ static void the_module_and_its_variables(void **state) {
     zl_module_info module = *zl_module_describe(*state);
     assert_string_equal(module.name, "scale.ptx");
     assert_string_equal(module.target, "sm_90a");
-    assert_true(module.version == 85 && module.architecture == 90 && module.address_bits == 64);
+    assert_true(module.ptx_version == 85 && module.ptx_architecture == 90 && module.address_bits == 64);
     assert_true(module.function_count == 2 && module.variable_count == 1);
     DESCRIBE(zl_declaration_info, table, zl_module_variable, 0, );
     assert_string_equal(table.space, "const");
@@ -119,17 +119,12 @@ static void an_index_past_the_end_is_refused(void **state) {
     assert_int_equal(zl_operand_element(*state, 1, 0, 1, 0, &info, NULL), ZL_ERROR_ARGUMENT);
 }
 
-static void a_description_may_be_older_or_newer(void **state) {
-    zl_function_info older = {.size = offsetof(zl_function_info, line), .line = 7}, unsized = {0};
-    struct {
-        zl_function_info known;
-        size_t added;
-    } newer = {{.size = sizeof newer}, 7};
-    assert_int_equal(zl_module_function(*state, 1, &older, NULL), ZL_OK);
-    assert_true(older.file && older.line == 7);
-    assert_int_equal(zl_module_function(*state, 1, &newer.known, NULL), ZL_OK);
-    assert_true(newer.known.is_kernel && newer.added == 0 && newer.known.size == sizeof newer);
-    assert_int_equal(zl_module_function(*state, 1, &unsized, NULL), ZL_ERROR_ARGUMENT);
+static void a_description_needs_its_size(void **state) {
+    zl_function_info info = {.size = sizeof(zl_function_info *)};
+    zl_error *error = NULL;
+    assert_int_equal(zl_module_function(*state, 1, &info, &error), ZL_ERROR_ARGUMENT);
+    assert_string_equal(zl_error_hint(error), "set the first field: .size = sizeof(zl_function_info)");
+    zl_error_free(error);
 }
 
 // Lines are found from marks, so the text must be long enough to have many.
@@ -157,7 +152,7 @@ int main(void) {
         cmocka_unit_test(a_name_is_found_or_the_nearest_is_offered),
         cmocka_unit_test(a_wide_constant_is_zero_extended),
         cmocka_unit_test(an_index_past_the_end_is_refused),
-        cmocka_unit_test(a_description_may_be_older_or_newer),
+        cmocka_unit_test(a_description_needs_its_size),
         cmocka_unit_test(every_line_of_a_long_text_is_right),
     };
     return cmocka_run_group_tests(tests, parse_sample, free_sample);

@@ -95,16 +95,28 @@ static void a_long_line_is_cut_around_the_column(void **state) {
     zl_error_free(error);
 }
 
-static void options_may_be_older_or_newer(void **state) {
+static void a_struct_may_be_older_or_newer(void **state) {
     (void)state;
-    size_t known[2], older[] = {sizeof(size_t), 9}, newer[] = {3 * sizeof(size_t), 9, 0};
-    assert_int_equal(zli_read_options(older, known, sizeof known, NULL), ZL_OK);
-    assert_int_equal(known[1], 0);
-    assert_int_equal(zli_read_options(newer, known, sizeof known, NULL), ZL_OK);
-    assert_int_equal(known[1], 9);
-    newer[2] = 1;
-    assert_int_equal(zli_read_options(newer, known, sizeof known, NULL), ZL_ERROR_UNSUPPORTED);
-    assert_int_equal(zli_read_options((size_t[2]){0}, known, sizeof known, NULL), ZL_ERROR_ARGUMENT);
+    typedef struct grown {
+        size_t size, first, added;
+    } grown;
+    grown known;
+    zli_sized type = ZLI_SIZED(grown, first);
+    size_t older[] = {16, 9, 9}, newer[] = {32, 9, 8, 0};
+    assert_int_equal(zli_read_options(type, older, &known, NULL), ZL_OK);
+    assert_true(known.first == 9 && known.added == 0);
+    assert_int_equal(zli_read_options(type, newer, &known, NULL), ZL_OK);
+    assert_int_equal(known.added, 8);
+    newer[3] = 1;
+    assert_int_equal(zli_read_options(type, newer, &known, NULL), ZL_ERROR_UNSUPPORTED);
+    const size_t mistakes[] = {0, sizeof(void *), 20, 1 << 20};
+    for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++)
+        assert_int_equal(zli_read_options(type, (size_t[3]){mistakes[i]}, &known, NULL), ZL_ERROR_ARGUMENT);
+
+    assert_int_equal(zli_write_facts(type, older, &(grown){24, 1, 2}, NULL), ZL_OK);
+    assert_memory_equal(older, ((size_t[]){16, 1, 9}), sizeof older);
+    assert_int_equal(zli_write_facts(type, newer, &(grown){24, 3, 4}, NULL), ZL_OK);
+    assert_memory_equal(newer, ((size_t[]){32, 3, 4, 1}), sizeof newer);
 }
 
 static void a_file_is_replaced_and_read_within_a_limit(void **state) {
@@ -158,7 +170,7 @@ int main(void) {
         cmocka_unit_test(text_becomes_bytes_unless_an_append_failed),
         cmocka_unit_test(the_caret_lines_up_under_tabs_and_accents),
         cmocka_unit_test(a_long_line_is_cut_around_the_column),
-        cmocka_unit_test(options_may_be_older_or_newer),
+        cmocka_unit_test(a_struct_may_be_older_or_newer),
         cmocka_unit_test(a_file_is_replaced_and_read_within_a_limit),
         cmocka_unit_test(the_log_passes_only_the_levels_asked_for),
         cmocka_unit_test(the_nearest_names_come_first),

@@ -58,12 +58,22 @@ def fill(
     """Compiles a module's kernels ahead of their first launch. It needs no device.
 
     It goes on past a kernel that fails, and then raises the first failure. `progress` runs on any thread.
+    If it raises, no more kernels are started, and the exception is passed on.
     """
 
-    def report(_: object, done: int, total: int, kernel: bytes, error: int | None) -> None:
-        if progress:
-            progress(Progress(done, total, decode(kernel), copy_error(error) if error else None))
+    raised: list[BaseException] = []
 
-    expect_options("fill", options, LowerOptions)
+    def report(_: object, done: int, total: int, kernel: bytes, error: int | None) -> bool:
+        try:
+            if progress:
+                progress(Progress(done, total, decode(kernel), copy_error(error) if error else None))
+        except BaseException as exception:
+            raised.append(exception)
+        return not raised
+
     settings = lower_options(target, **options)
-    call(raw.zl_cache_fill, module_handle(module), settings, raw.zl_progress_function(report), None)
+    try:
+        call(raw.zl_cache_fill, module_handle(module), settings, raw.zl_progress_function(report), None)
+    finally:
+        if raised:
+            raise raised[0]

@@ -173,8 +173,8 @@ class Module(Resource):
         self._info = raw.zl_module_info.from_buffer_copy(raw.zl_module_describe(owner).contents)
         self.name = decode(self._info.name)
         self.target = decode(self._info.target)  #: Such as "sm_90a".
-        self.version: int = self._info.version  #: 85 for `.version 8.5`.
-        self.architecture: int = self._info.architecture  #: 90 for sm_90 and sm_90a.
+        self.ptx_version: int = self._info.ptx_version  #: 85 for `.version 8.5`.
+        self.ptx_architecture: int = self._info.ptx_architecture  #: 90 for sm_90 and sm_90a.
         self.address_bits: int = self._info.address_bits
 
     def _function(self, index: int) -> Function:

@@ -89,7 +89,7 @@ ZL_FORMAT_LLVM_BITCODE = 3
 zl_log_function = c.CFUNCTYPE(None, c.c_void_p, zl_log_level, c.c_char_p)
 zl_print_function = c.CFUNCTYPE(None, c.c_void_p, c.c_void_p, c.c_size_t)
 zl_host_function = c.CFUNCTYPE(None, c.c_void_p)
-zl_progress_function = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.c_size_t, c.c_char_p, c.c_void_p)
+zl_progress_function = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_size_t, c.c_size_t, c.c_char_p, c.c_void_p)
 
 class zl_finding_info(c.Structure):
     _fields_ = (
@@ -117,8 +117,8 @@ class zl_module_info(c.Structure):
         ("size", c.c_size_t),
         ("name", c.c_char_p),
         ("target", c.c_char_p),
-        ("version", c.c_uint32),
-        ("architecture", c.c_uint32),
+        ("ptx_version", c.c_uint32),
+        ("ptx_architecture", c.c_uint32),
         ("address_bits", c.c_uint32),
         ("function_count", c.c_uint32),
         ("variable_count", c.c_uint32),

@@ -107,7 +107,7 @@ void zli_cpu_product(char name[49]) {
 // feature that this one cannot test for.
 unsigned zli_cpu_rank(const zl_device *device, const zli_object *object, zli_text *lacking) {
     (void)device;
-    if (strcmp(object->target, "cpu") != 0) return 0;
+    if (!zli_is_for_cpu(object)) return 0;
     pthread_once(&asked, ask);
     unsigned rank = 1;
     for (const char *at = object->features; at && (at = strchr(at, '+'));) {

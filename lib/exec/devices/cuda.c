@@ -114,7 +114,7 @@ static void *find_library(void) {
                                         "/usr/lib/libcuda.so.1",
                                         "/usr/lib/wsl/lib/libcuda.so.1",
                                         "/usr/local/nvidia/lib64/libcuda.so.1"};
-    const char *chosen = getenv("ZL_CUDA_LIBRARY");
+    const char *chosen = secure_getenv("ZL_CUDA_LIBRARY");
     if (chosen && !*chosen) chosen = NULL;
     for (size_t i = 0; i < (chosen ? 1 : ZLI_COUNT(paths)); i++) {
         void *library = dlopen(chosen ? chosen : paths[i], RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);

@@ -136,7 +136,7 @@ static void try_folder(search *state, const char *prefix, int flags) {
 }
 
 static void find_library(search *state) {
-    const char *chosen = getenv("ZL_HIP_LIBRARY");
+    const char *chosen = secure_getenv("ZL_HIP_LIBRARY");
     if (chosen && *chosen) {
         try_library(state, chosen, RTLD_NOLOAD);
         try_library(state, chosen, 0);
@@ -144,8 +144,8 @@ static void find_library(search *state) {
     }
     try_folder(state, "", RTLD_NOLOAD); // Two HIP runtimes in one process would not know each other's memory.
     try_folder(state, "", 0);
-    try_folder(state, getenv("ROCM_PATH"), 0);
-    try_folder(state, getenv("CONDA_PREFIX"), 0);
+    try_folder(state, secure_getenv("ROCM_PATH"), 0);
+    try_folder(state, secure_getenv("CONDA_PREFIX"), 0);
     try_folder(state, "/opt/rocm", 0);
 }
 

@@ -21,7 +21,7 @@ static zl_status refuse_name(const char *name, zl_error **error) {
 }
 
 zl_status zli_find_processor(const zl_lower_options *options, processor *found, zl_error **error) {
-    const char *name = options->target ? options->target : "cpu";
+    const char *name = options->target && *options->target ? options->target : "cpu";
     for (size_t i = 0; i < ZLI_COUNT(targets); i++) {
         *found = (processor){.target = targets[i]};
         if (!targets[i]->find(name, found)) continue;

@@ -56,7 +56,7 @@ def test_an_error_has_its_place_and_pickles(ptx):
 
 def test_walking(ptx):
     with zl.parse(ptx) as module:
-        assert (module.target, module.version, module.address_bits) == ("sm_70", 70, 64)
+        assert (module.target, module.ptx_version, module.address_bits) == ("sm_70", 70, 64)
         assert [(each.name, each.space, each.initial[:5]) for each in module.variables] == [
             ("table", "global", b"\1\0\0\0\2")
         ]
@@ -158,6 +158,16 @@ def test_the_cache(run_script, ptx_path, tmp_path, monkeypatch):
     """)
     monkeypatch.setenv("ZL_CACHE_DIR", "off")
     run_script("assert zl.cache.describe().folder is None")
+
+
+def test_an_exception_stops_filling_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZL_CACHE_DIR", str(tmp_path))
+    ptx = ".version 8.0\n.target sm_80\n.address_size 64\n" + "".join(
+        f".entry k{i}() {{}}" for i in range(500)
+    )
+    with pytest.raises(ZeroDivisionError):
+        zl.cache.fill(ptx, "gfx1100", progress=lambda _: 1 / 0)
+    assert 0 < zl.cache.describe().entry_count < 500
 
 
 def fat_binary(ptx):

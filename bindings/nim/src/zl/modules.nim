@@ -9,8 +9,8 @@ type
 
   ModuleInfo* = object
     name*, target*: string
-    version*: int      ## 85 for `.version 8.5`.
-    architecture*: int ## 90 for sm_90 and sm_90a.
+    ptxVersion*: int      ## 85 for `.version 8.5`.
+    ptxArchitecture*: int ## 90 for sm_90 and sm_90a.
     addressBits*, functionCount*, variableCount*: int
 
   Linkage* {.pure.} = enum

@@ -31,7 +31,7 @@ type
   ZlPrintFunction* = proc (a0: pointer, a1: cstring, a2: csize_t) {.cdecl, raises: [].}
   ZlHostFunction* = proc (a0: pointer) {.cdecl, raises: [].}
   ZlProgressFunction* = proc (a0: pointer, a1: csize_t, a2: csize_t, a3: cstring,
-    a4: ptr ZlError) {.cdecl, raises: [].}
+    a4: ptr ZlError): bool {.cdecl, raises: [].}
 
   ZlFindingInfo* {.bycopy.} = object
     size*: csize_t
@@ -52,8 +52,8 @@ type
     size*: csize_t
     name*: cstring
     target*: cstring
-    version*: uint32
-    architecture*: uint32
+    ptx_version*: uint32
+    ptx_architecture*: uint32
     address_bits*: uint32
     function_count*: uint32
     variable_count*: uint32

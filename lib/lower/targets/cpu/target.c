@@ -48,7 +48,7 @@ static unsigned host_level(void) {
 static bool find(const char *name, processor *found) {
     for (unsigned i = 0; list(i); i++) {
         if (strcmp(name, list(i)) != 0) continue;
-        snprintf(found->name, sizeof found->name, "cpu");
+        snprintf(found->name, sizeof found->name, "%s", name);
         found->model = i ? i + 1 : host_level();
         found->wave_size = 1;
         found->max_shared_bytes = ZLI_CPU_SHARED_BYTES;
