@@ -71,6 +71,7 @@ def fill(
             raised.append(exception)
         return not raised
 
+    expect_options("fill", options, LowerOptions)
     settings = lower_options(target, **options)
     try:
         call(raw.zl_cache_fill, module_handle(module), settings, raw.zl_progress_function(report), None)
