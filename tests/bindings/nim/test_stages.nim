@@ -1,5 +1,5 @@
 import std/[json, os, sequtils, strutils, tempfiles, unittest]
-import zl
+import zl, zl/raw, zl/private/calls
 import ./common
 
 proc tripled(program: Program): seq[float32] =
@@ -20,6 +20,13 @@ suite "stages":
     except ZlException as raised: error = raised
     check (error.status, error.file, error.line, error.column) == (Status.Ptx, "bad.ptx", 14, 5)
     checkFails(Status.Io, "absent.ptx"): discard parsePtxFile("absent.ptx")
+
+  test "a kind has C's number, and one from a later release is unknown":
+    check (ord DeviceKind.Cuda, ord Verdict.Problem) == (int ZL_DEVICE_CUDA, int ZL_VERDICT_PROBLEM)
+    check (ord Linkage.Extern, ord OperandKind.List) == (int ZL_LINKAGE_EXTERN, int ZL_OPERAND_LIST)
+    check [ord DeviceKind.Unknown, ord Verdict.Unknown, ord Linkage.Unknown, ord OperandKind.Unknown] ==
+      [-1, -1, -1, -1]
+    check Finding.describe(ZlFindingInfo(verdict: ZlVerdict(ord(Verdict.high) + 1))).verdict == Verdict.Unknown
 
   test "walking":
     let function = module.function("scale_pairs")

@@ -8,7 +8,7 @@ type
     owner: Shared
 
   DeviceKind* {.pure.} = enum
-    Cpu, Hip, Cuda, Unknown
+    Unknown = -1, Cpu, Hip, Cuda
 
   DeviceInfo* = object
     kind*: DeviceKind

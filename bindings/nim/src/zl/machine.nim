@@ -4,7 +4,7 @@ import ./raw, ./private/calls
 
 type
   Verdict* {.pure.} = enum
-    Good, Note, Problem, Unknown
+    Unknown = -1, Good, Note, Problem
 
   Finding* = object
     topic*: string  ## Such as "gpu", "driver", "access" or "hip".

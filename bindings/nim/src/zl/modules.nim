@@ -14,7 +14,7 @@ type
     addressBits*, functionCount*, variableCount*: int
 
   Linkage* {.pure.} = enum
-    Internal, Visible, Weak, Common, Extern, Unknown
+    Unknown = -1, Internal, Visible, Weak, Common, Extern
 
   Function* = object ## A kernel or a device function.
     name*, file*: string
@@ -42,7 +42,7 @@ type
     instruction*: int ## The index of the one that follows it.
 
   OperandKind* {.pure.} = enum
-    None, Sink, Register, Special, Immediate, Variable, Local, Function, Label, List, Unknown
+    Unknown = -1, None, Sink, Register, Special, Immediate, Variable, Local, Function, Label, List
 
   Operand* = object
     kind*: OperandKind

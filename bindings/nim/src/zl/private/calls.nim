@@ -62,11 +62,12 @@ proc convert[A, B](to: var A; source: B) =
   elif A is string: to = $source
   elif A is array:
     for index, item in source: convert(to[index], item)
-  elif A is enum: to = if int(source) in ord(A.low) .. ord(A.high): A(source) else: A.high
+  elif A is enum: to = if int(source) in ord(A.low) .. ord(A.high): A(source) else: A.Unknown
   else: to = A(source)
 
 proc describe*[S](T: typedesc; source: S): T =
-  ## Fills an object from the C struct's fields of the same names. The last value of an enum is "unknown".
+  ## Fills an object from the C struct's fields of the same names.
+  ## An enum has C's numbers, and `Unknown` comes before them so that it can grow.
   for name, field in result.fieldPairs:
     for cName, sourceField in source.fieldPairs:
       when cmpIgnoreStyle(name, cName) == 0 and sourceField isnot ptr and sourceField isnot pointer:
