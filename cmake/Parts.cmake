@@ -13,6 +13,17 @@ function(zl_flatten_libraries variable)
   set(${variable} "${${variable}}" PARENT_SCOPE)
 endfunction()
 
+# Sets `variable` to the flag that keeps the archives among the libraries out of what a plug-in exports. Without
+# it, two plug-ins that hold zl would call each other's copy. libsupc++ is left alone, since a plug-in in C++ takes
+# its exceptions from there and must share them with the host: lib/support/symbol.c hides what zl takes from it.
+function(zl_hide_archives variable)
+  list(FILTER ARGN INCLUDE REGEX "\\.a$")
+  list(FILTER ARGN EXCLUDE REGEX "libsupc")
+  list(TRANSFORM ARGN REPLACE "^(.*/|-l:)" "")
+  list(JOIN ARGN ":" names)
+  set(${variable} "--exclude-libs=${names}" PARENT_SCOPE)
+endfunction()
+
 # zl_add_part(NAME [USES parts...] [LIBRARIES targets...] [EXCLUDE regex]) builds the calling folder and its
 # subfolders as the static library zl_NAME. A part links only the parts that it names, and all go into libzl.
 function(zl_add_part name)
@@ -33,6 +44,8 @@ function(zl_add_part name)
   zl_flatten_libraries(plain ${part_LIBRARIES})
   target_link_libraries(zl_${name} PUBLIC ${part_USES} PRIVATE "$<BUILD_INTERFACE:${part_LIBRARIES}>"
                         INTERFACE "$<INSTALL_INTERFACE:${plain}>")
+  zl_hide_archives(hide libzl-${name}.a ${plain})
+  target_link_options(zl_${name} INTERFACE "LINKER:${hide}")
   set_property(GLOBAL APPEND PROPERTY ZL_PART_LIBRARIES ${plain})
   set_property(GLOBAL APPEND PROPERTY ZL_PARTS zl_${name})
 endfunction()

@@ -22,6 +22,10 @@ target_link_libraries(zl PRIVATE ${parts})
 target_include_directories(zl PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_link_options(zl PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/zl.map" LINKER:--gc-sections
                     LINKER:--as-needed LINKER:-z,nodelete)
+# LLVM's archives bring megabytes of DWARF 5, on which valgrind 3.19 gives up.
+if(NOT ZL_SANITIZE)
+  target_link_options(zl PRIVATE $<$<CONFIG:Release,MinSizeRel>:LINKER:--strip-debug>)
+endif()
 check_linker_flag(C LINKER:--undefined-version ZL_LINKER_SKIPS_VERSIONS)
 if(ZL_LAUNCH_ONLY AND ZL_LINKER_SKIPS_VERSIONS) # zl.map also names the functions that this build lacks.
   target_link_options(zl PRIVATE LINKER:--undefined-version)

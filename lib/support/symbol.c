@@ -9,6 +9,8 @@
 enum { LISTED_MATCHES = 8, LONGEST_SPELLING_BYTES = 1 << 16 };
 
 // The C++ ABI's demangler, which is plain C and needs nothing else of the C++ library.
+// Its object has two names, which a plug-in that holds zl must not export.
+__asm__(".hidden __gcclibcxx_demangle_callback, __cxa_demangle");
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 int __gcclibcxx_demangle_callback(const char *symbol, void (*take)(const char *, size_t, void *), void *user);
 

@@ -1,5 +1,6 @@
 """Configuring without a usable LLVM: the error, and the launch-only build that needs none."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,7 @@ def test_launch_only_as_a_subdirectory(scratch):
         f"""cmake_minimum_required(VERSION 3.22)
 project(application C)
 set(ZL_LAUNCH_ONLY ON)
+set(ZL_INSTALL ON)
 add_subdirectory("{SOURCE}" zl)
 add_executable(saved "{SOURCE}/examples/c/saved.c")
 target_link_libraries(saved PRIVATE zl::zl)
@@ -45,6 +47,11 @@ target_link_libraries(saved PRIVATE zl::zl)
     assert "LLVM" not in exported
     run("strip", "build/zl/libzl.so", "-o", "stripped.so")
     assert Path("stripped.so").stat().st_size < LARGEST_LAUNCH_ONLY_BYTES
+
+    run("cmake", "--install", "build", "--prefix", "installed")
+    headers = "".join(path.read_text() for path in Path("installed/include/zl").iterdir())
+    declared = set(re.findall(r"ZL_API[^;(#]*\b(zl_\w+)\(", headers))
+    assert declared == set(re.findall(r" T (zl_\w+)", exported))
 
     zl("compile", SAXPY, "--target", "gfx1100", "--target", "cpu")
     for chip in ["cpu", "gfx1100"]:

@@ -33,8 +33,12 @@ def build_and_run(language, link_flags):
     assert run("./program").stdout == RESULT
 
 
+def assert_exports_only_main(plug_in):
+    assert run("nm", "--dynamic", "--defined-only", "--just-symbols", plug_in).stdout.split() == ["main"]
+
+
 def build_application(use_zl, *options):
-    """Links C and C++ with the shared and the static library, and two programs with one stage each."""
+    """Links C and C++ with the shared and the static library, programs with one stage, and plug-ins."""
     shutil.copy(QUICKSTART, "quickstart.c")
     shutil.copy(QUICKSTART, "quickstart.cpp")
     write(
@@ -58,6 +62,10 @@ foreach(language c cpp)
 endforeach()
 add(lint lint.c zl::parser)
 add(saved "{SOURCE}/examples/c/saved.c" zl::exec)
+add_library(whole MODULE quickstart.c)
+target_link_libraries(whole PRIVATE zl::static)
+add_library(launcher MODULE "{SOURCE}/examples/c/saved.c")
+target_link_libraries(launcher PRIVATE zl::exec)
 """,
     )
     run("cmake", "-S", ".", "-B", "build", "-GNinja", *options)
@@ -68,6 +76,8 @@ add(saved "{SOURCE}/examples/c/saved.c" zl::exec)
     zl("compile", SAXPY, "--target", "cpu")
     assert run("build/saved", "saxpy.zlc").stdout == "cpu: 15 26 37 48\n"
     assert max(Path("build", name).stat().st_size for name in ["lint", "saved"]) < 2_000_000
+    for name in ["whole", "launcher"]:
+        assert_exports_only_main(f"build/lib{name}.so")
     shutil.rmtree("build")
 
 
@@ -87,6 +97,17 @@ def test_nothing_shadows_a_real_driver(prefix):
 def test_pkg_config(prefix, package, language):
     build_and_run(language, flags(package, prefix / setting("CMAKE_INSTALL_LIBDIR") / "pkgconfig"))
     assert ("libzl.so" in run("ldd", "program").stdout) == (package == "zl")
+
+
+def test_a_plug_in_exports_nothing_of_zl(prefix):
+    static = flags("zl-static", prefix / setting("CMAKE_INSTALL_LIBDIR") / "pkgconfig")
+    run("cc", "-shared", "-fPIC", QUICKSTART, "-o", "plug-in.so", *static)
+    assert_exports_only_main("plug-in.so")
+
+
+def test_the_manual_is_installed(prefix):
+    installed = {path.name for path in prefix.glob("share/doc/zl/*.md")}
+    assert installed == {path.name for path in SOURCE.glob("docs/*.md")}
 
 
 def test_pkg_config_from_the_build_folder():

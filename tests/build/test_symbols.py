@@ -42,6 +42,11 @@ def test_exactly_the_declared_functions_are_exported_with_a_version():
     assert {name.split("@")[0] for name in functions} == declared
 
 
+@pytest.mark.skipif(setting("CMAKE_BUILD_TYPE") != "Release", reason="other builds keep it")
+def test_a_release_has_no_debug_information():
+    assert ".debug_" not in run("objdump", "--section-headers", BUILD / "libzl.so").stdout
+
+
 def test_every_folder_has_a_row():
     assert {path.name for path in (SOURCE / "lib").iterdir() if path.is_dir()} == set(USES)
 
@@ -64,7 +69,7 @@ def test_a_part_needs_only_what_it_may(part, c_library):
     """An outside library's name in the table is the prefix of its symbols."""
     needed = symbols("--undefined-only", BUILD / f"libzl-{part}.a") - c_library
     needed = needed.difference(*(defined(each) for each in [part, *USES[part]] if each in PARTS))
-    prefixes = ("__gcclibcxx_demangle_callback", *(each for each in USES[part] if each not in USES))
+    prefixes = ("__gcclibcxx_demangle", "__cxa_demangle", *(each for each in USES[part] if each not in USES))
     assert sorted(name for name in needed if not name.startswith(prefixes)) == []
 
 
