@@ -75,6 +75,12 @@ void *allocate(size_t count, size_t size);
 PRINTF(1, 2) char *format_text(const char *format, ...);
 static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
+// ---- environment.c
+
+/// Gives NULL for an entry of the environment, "NAME=VALUE", that zl understands or that is not a ZL_
+/// variable. For any other it gives what to do about it.
+const char *variable_advice(const char *entry);
+
 // ---- files.c
 
 /// 0 for what is not a regular file.

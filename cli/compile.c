@@ -16,6 +16,7 @@ typedef struct format {
 static const format formats[] = {
     {"code", ".zlc", .kind = SAVED_CODE},
     {"hsaco", ".hsaco", EMITTED, ZL_FORMAT_OBJECT},
+    {"object", ".o", EMITTED, ZL_FORMAT_OBJECT},
     {"asm", NULL, EMITTED, ZL_FORMAT_ASSEMBLY},
     {"llvm", NULL, EMITTED, ZL_FORMAT_LLVM_TEXT},
     {"bitcode", ".bc", EMITTED, ZL_FORMAT_LLVM_BITCODE},
@@ -25,14 +26,14 @@ static const format formats[] = {
 static const format *find_format(const char *name) {
     for (size_t i = 0; i < COUNT(formats); i++)
         if (!strcmp(formats[i].name, name)) return &formats[i];
-    fail_usage("--emit takes code, hsaco, asm, llvm, bitcode or ptx, not \"%s\"", name);
+    fail_usage("--emit takes code, hsaco, object, asm, llvm, bitcode or ptx, not \"%s\"", name);
     return NULL;
 }
 
 // Without --emit, the ending of the output's name decides.
 static const char *implied_format(const command_line *line) {
-    static const char *const endings[][2] = {
-        {".hsaco", "hsaco"}, {".co", "hsaco"}, {".s", "asm"}, {".ll", "llvm"}, {".bc", "bitcode"}};
+    static const char *const endings[][2] = {{".hsaco", "hsaco"}, {".co", "hsaco"}, {".o", "object"},
+                                             {".s", "asm"},       {".ll", "llvm"},  {".bc", "bitcode"}};
     const char *ending =
         has_option(line, OPTION_OUTPUT) ? strrchr(option_value(line, OPTION_OUTPUT), '.') : NULL;
     if (ending && !strcmp(ending, ".ptx")) return has_option(line, OPTION_TARGET) ? "asm" : "ptx";
@@ -102,6 +103,12 @@ static bool translate(const command_line *line, const format *chosen, const inpu
     return ok;
 }
 
+// The ending of the name chose no format, and may suggest another than the one that was written.
+static bool hides_saved_code(const command_line *line, const format *chosen, const char *path) {
+    const char *ending = strrchr(basename(path), '.');
+    return chosen->kind == SAVED_CODE && !has_option(line, OPTION_EMIT) && ending && strcmp(ending, ".zlc");
+}
+
 static bool compile_to(const command_line *line, const format *chosen) {
     char *path = choose_path(line, chosen);
     input loaded = {0};
@@ -109,6 +116,8 @@ static bool compile_to(const command_line *line, const format *chosen) {
               may_write(line, chosen, path) && translate(line, chosen, &loaded, path);
     if (ok && strcmp(path, "-") && !has_option(line, OPTION_OUTPUT) && !has_option(line, OPTION_QUIET))
         fprintf(stderr, "wrote %s\n", path);
+    if (ok && hides_saved_code(line, chosen, path) && !has_option(line, OPTION_QUIET))
+        fprintf(stderr, "note: %s holds saved code, as a .zlc does; --emit names another format\n", path);
     input_free(&loaded);
     free(path);
     return ok;
@@ -135,7 +144,7 @@ const command compile_command = {
     "--block makes faster code that serves only that block. A .zlc can hold several targets and blocks.\n\n"
     "Formats:\n"
     "  code     a .zlc, which zl launches with no LLVM on the machine\n"
-    "  hsaco    a code object that plain HIP loads\n"
+    "  hsaco    a code object that plain HIP loads (object: the same)\n"
     "  asm      the target's assembly; for sm_80, the lowered PTX\n"
     "  llvm     LLVM IR as text, to change and hand back (bitcode: the same in binary)\n"
     "  ptx      the PTX before lowering, as the CUDA C++ compiler or the linker wrote it\n\n"

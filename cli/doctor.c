@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *const verdict_names[] = {"good", "note", "problem"};
 
@@ -61,6 +62,16 @@ static void add_tools(cJSON *findings) {
                     "set ZL_CACHE_DIR to a folder");
     zl_bytes_free(compiler);
     zl_bytes_free(folder);
+}
+
+static void add_settings(cJSON *findings) {
+    for (char **entry = environ; *entry; entry++) {
+        const char *advice = variable_advice(*entry);
+        if (!advice) continue;
+        char *text = format_text("%s is not understood", *entry);
+        add_finding(findings, "setting", ZL_VERDICT_NOTE, text, advice);
+        free(text);
+    }
 }
 
 static void add_devices(cJSON *devices) {
@@ -139,6 +150,7 @@ static bool doctor(const command_line *line) {
     bool ok = add_machine(findings, root);
     if (ok && !root) {
         add_tools(findings);
+        add_settings(findings);
         add_devices(devices);
         add_probe(report, findings);
     }

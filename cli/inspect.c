@@ -97,8 +97,8 @@ static void print_entry(const cJSON *object, const cJSON *entry) {
     if (json_number(entry, "vector_registers"))
         printf(", %" PRIu64 " vector and %" PRIu64 " scalar registers",
                json_number(entry, "vector_registers"), json_number(entry, "scalar_registers"));
-    printf(", %" PRIu64 " bytes shared, %" PRIu64 " bytes local\n", json_number(entry, "shared_bytes"),
-           json_number(entry, "local_bytes"));
+    printf(", %" PRIu64 " bytes shared, %" PRIu64 " bytes %s\n", json_number(entry, "shared_bytes"),
+           json_number(entry, "local_bytes"), strncmp(target, "cpu", 3) ? "local" : "of stack reserved");
     if (*slow_path) printf("    a scheduler runs its threads: %s\n", slow_path);
     const cJSON *needs = cJSON_GetObjectItem(entry, "needs"), *need;
     cJSON_ArrayForEach(need, needs) printf("%s%s%s", need == needs->child ? "    needs from zl: " : ", ",

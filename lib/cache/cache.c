@@ -23,7 +23,7 @@ enum { KEY_DIGITS = 32 };
 static const char SUFFIX[] = ".zl-cache";
 
 static const char *setting(const char *name) {
-    const char *value = getenv(name);
+    const char *value = secure_getenv(name);
     return value && *value ? value : NULL;
 }
 

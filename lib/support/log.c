@@ -19,11 +19,18 @@ static void *receiver_user;
 // A fork does not wait for the lock, because the host's function may need what the forking thread holds.
 static void renew_lock(void) { lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
 
+static void watch_forks(void) { pthread_atfork(NULL, NULL, renew_lock); }
+
 static void read_environment(void) {
-    pthread_atfork(NULL, NULL, renew_lock);
+    watch_forks();
     const char *name = getenv("ZL_LOG");
-    for (size_t level = 0; name && level < ZLI_COUNT(level_names); level++)
-        if (strcasecmp(name, level_names[level]) == 0) most_detailed = (int)level;
+    if (!name || !*name) return;
+    size_t level = 0;
+    while (level < ZLI_COUNT(level_names) && strcasecmp(name, level_names[level]) != 0) level++;
+    if (level < ZLI_COUNT(level_names))
+        most_detailed = (int)level;
+    else
+        fprintf(stderr, "zl: ZL_LOG=%s is not off, error, warning, info or debug, so the log is off\n", name);
 }
 
 void zl_log_set(zl_log_level level, zl_log_function function, void *user) {
@@ -36,7 +43,7 @@ void zl_log_set(zl_log_level level, zl_log_function function, void *user) {
 }
 
 void zli_log_silence(void) {
-    pthread_once(&environment_read, read_environment);
+    pthread_once(&environment_read, watch_forks);
     most_detailed = ZL_LOG_OFF;
 }
 

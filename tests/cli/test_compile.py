@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from programs import HEADER, KERNELS, SAXPY, device, refusal, setting, write, zl
+from programs import HEADER, KERNELS, SAXPY, SOURCE, device, refusal, setting, write, zl
 
 pytestmark = pytest.mark.usefixtures("scratch")
 ARGUMENTS = ["--threads", "4", "--", "4", "2", "f32:4:iota", "y=f32:4:1"]
@@ -245,3 +245,40 @@ def test_odd_source_paths_and_line_ends(name, compiler):
         f"{name}/{name}.cu", '// CR\r#include "seven.h"\r__global__ void k(int *x) { *x = SEVEN; }\n'
     )
     assert zl("run", "-n1", "--", source, "s32:1", ZL_CUDA_COMPILER=compiler).stdout.endswith("= 7\n")
+
+
+def test_the_name_of_the_output_never_misleads():
+    assert "hint: " in refusal("compile", SAXPY, "-t", "cpu", "-o", "x.o")
+    assert not Path("x.o").exists()
+    zl("compile", SAXPY, "-t", "gfx1100", "-o", "x.o")
+    zl("compile", SAXPY, "-t", "gfx1100", "--emit", "object")
+    zl("compile", SAXPY, "-t", "gfx1100", "--emit", "hsaco")
+    assert Path("x.o").read_bytes() == Path("saxpy.o").read_bytes() == Path("saxpy.hsaco").read_bytes()
+    assert "x.so holds saved code" in zl("compile", SAXPY, "-t", "cpu", "-o", "x.so").stderr
+    assert zl("compile", SAXPY, "-t", "cpu", "-o", "x.zlc").stderr == ""
+
+
+def test_inspect_calls_the_stack_of_the_cpu_reserved():
+    cpu, amd = zl("inspect", SAXPY, "-t", "cpu", "-t", "gfx1100").stdout.splitlines()[-2:]
+    assert cpu.endswith(" bytes of stack reserved")
+    assert amd.endswith(" 0 bytes local")
+
+
+def keys_in(value):
+    if isinstance(value, dict):
+        return set(value) | keys_in(list(value.values()))
+    return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["inspect", "caller.ptx"], ["inspect", "lock.ptx"], ["targets"], ["doctor"], ["cache"]],
+    ids=" ".join,
+)
+def test_the_manual_lists_every_json_key(command):
+    write("caller.ptx", CALLER)
+    write("lock.ptx", SPIN_LOCK)
+    manual = (SOURCE / "docs/command.md").read_text().split("## JSON")[1]
+    keys = keys_in(json.loads(zl(*command, "--json").stdout))
+    assert keys
+    assert sorted(key for key in keys if f"`{key}`" not in manual) == []

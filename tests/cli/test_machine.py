@@ -1,10 +1,11 @@
 """zl doctor, targets and cache, and devices that are missing."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
-from programs import KERNELS, SAXPY, device, refusal, write, zl
+from programs import KERNELS, SAXPY, SOURCE, device, refusal, write, zl
 
 pytestmark = pytest.mark.usefixtures("scratch")
 RUN = ["run", SAXPY, "--block", "64", "1", "2", "f32:1:1", "f32:1"]
@@ -21,6 +22,38 @@ def test_doctor_runs_a_kernel_on_the_default_device(chip, name):
     assert (name, chip) in [(each["name"], each["target"]) for each in report["devices"]]
     assert [each["verdict"] for each in report["findings"] if each["topic"] == "test"] == ["good"]
     assert f"a kernel ran on {name} and gave the right results" in zl("doctor", **device(chip)).stdout
+
+
+def settings_reported(**variables):
+    findings = json.loads(zl("doctor", "--json", **variables).stdout)["findings"]
+    return {each["text"].split("=")[0] for each in findings if each["topic"] == "setting"}
+
+
+def test_doctor_reports_what_it_does_not_understand_in_the_environment():
+    values = {
+        "ZL_CACHE_SIZE": ("500M", "lots"),
+        "ZL_CHECK": ("off", "maybe"),
+        "ZL_CPU_THREADS": ("2", "-1"),
+        "ZL_CUDA_PTX": ("lowered", "mine"),
+        "ZL_LOG": ("Error", "1"),
+        "ZL_NVCC": ("/bin/sh", "/absent/nvcc"),
+    }
+    assert settings_reported(**{name: right for name, (right, _) in values.items()}) == set()
+    wrong = {name: value for name, (_, value) in values.items()} | {"ZL_DEVISE": "cpu"}
+    assert settings_reported(**wrong) == set(wrong)
+
+
+def test_the_manual_and_doctor_know_every_variable():
+    files = [path for folder in ["lib", "cli", "compat"] for path in (SOURCE / folder).rglob("*.[ch]")]
+    text = "".join(path.read_text() for path in [*files, *SOURCE.glob("bindings/python/*/*.py")])
+    read = set(re.findall(r'(?:getenv|setting|environ.get)\("(ZL_\w+)"', text))
+    assert read == set(re.findall(r"^\| `(ZL_\w+)`", (SOURCE / "docs/command.md").read_text(), re.M))
+    assert settings_reported(**dict.fromkeys(read, "")) == set()
+
+
+def test_a_log_level_that_is_none_is_reported_once():
+    assert zl(*RUN, ZL_LOG="1").stderr.count("ZL_LOG=1 is not") == 1
+    assert "ZL_LOG" not in zl(*RUN, ZL_LOG="off").stderr
 
 
 def test_doctor_explains_wsl():
