@@ -8,23 +8,22 @@
 #include <strings.h>
 #include <unistd.h>
 
-static bool is_among(const char *value, const char *const *words) {
-    while (*words && strcasecmp(value, *words)) words++;
+static bool is_among(const char *value, int (*compare)(const char *, const char *),
+                     const char *const *words) {
+    while (*words && compare(value, *words)) words++;
     return *words;
 }
-#define IS_AMONG(value, ...) is_among(value, (const char *const[]){__VA_ARGS__, NULL})
+#define IS_AMONG(value, compare, ...) is_among(value, compare, (const char *const[]){__VA_ARGS__, NULL})
 
 static bool is_level(const char *value) {
-    return IS_AMONG(value, "off", "error", "warning", "info", "debug");
+    return IS_AMONG(value, strcasecmp, "off", "error", "warning", "info", "debug");
 }
 
 static bool is_switch(const char *value) {
-    return IS_AMONG(value, "1", "on", "true", "yes", "0", "off", "false", "no");
+    return IS_AMONG(value, strcmp, "1", "on", "true", "yes", "0", "off", "false", "no");
 }
 
-static bool is_ptx_choice(const char *value) {
-    return !strcmp(value, "original") || !strcmp(value, "lowered");
-}
+static bool is_ptx_choice(const char *value) { return IS_AMONG(value, strcmp, "original", "lowered"); }
 
 static bool is_count(const char *value) {
     char *end;

@@ -151,7 +151,8 @@ class SourceModule(Program):
     ) -> None:
         expect_options("SourceModule", options, SourceModuleOptions)
         flags = options.get("flags", ())
-        if (checked or os.environ.get("ZL_CHECK", "") not in ("", "0")) and not isinstance(flags, str):
+        checks = checked or os.environ.get("ZL_CHECK", "") not in ("", "0", "off", "no", "false")
+        if checks and not isinstance(flags, str):
             options["flags"] = [*flags, "-lineinfo"]  # So that a bad address is reported with its line.
         for_source: Any = {
             key: value for key, value in options.items() if key in SourceOptions.__annotations__
