@@ -80,6 +80,7 @@ static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s";
 /// Gives NULL for an entry of the environment, "NAME=VALUE", that zl understands or that is not a ZL_
 /// variable. For any other it gives what to do about it.
 const char *variable_advice(const char *entry);
+bool environment_wants_checks(void);
 
 // ---- files.c
 

@@ -78,3 +78,8 @@ const char *variable_advice(const char *entry) {
     }
     return "zl reads no variable of this name; command.md lists those that it reads";
 }
+
+bool environment_wants_checks(void) {
+    const char *value = getenv("ZL_CHECK");
+    return value && !IS_AMONG(value, strcmp, "", "0", "off", "false", "no");
+}

@@ -40,8 +40,7 @@ static string_list source_flags(const command_line *line) {
     const string_list *given = &line->values[OPTION_FLAG];
     string_list flags = {allocate(given->count + 1, sizeof(char *)), given->count};
     memcpy(flags.items, given->items, given->count * sizeof(char *));
-    const char *variable = getenv("ZL_CHECK");
-    if (has_option(line, OPTION_CHECKED) || (variable && *variable && strcmp(variable, "0")))
+    if (has_option(line, OPTION_CHECKED) || environment_wants_checks())
         flags.items[flags.count++] = "-lineinfo";
     return flags;
 }
