@@ -20,7 +20,7 @@ VARIED = module(
 @pytest.mark.parametrize("target", zl.targets())
 def test_every_target_lowers(target):
     (made,) = zl.lower(VARIED, target).objects
-    assert made.target == target.split(":")[0]
+    assert made.target == target
     assert b".entry k" in made.data if target.startswith("sm_") else made.data.startswith(b"\x7fELF")
 
 
