@@ -1,8 +1,10 @@
-// Makes each allocation fail in turn, and on a GPU each use of its runtime, in a session that touches every
+// Makes each allocation fail in turn, and on the simulator each call of HIP, in a session that touches every
 // part.
 #include "exec/harness.h"
 
-#include "exec/devices/gpu.h"
+#include "exec/device.h"
+
+#include <dlfcn.h>
 
 static long calls_left = -1; // Until the fault.
 static bool fails_for_good, has_failed;
@@ -31,12 +33,16 @@ void *__wrap_zli_realloc(void *memory, size_t size) {
     return in_allocations && fails_now() ? NULL : __real_zli_realloc(memory, size);
 }
 
-static int (*real_enter)(const zl_device *device, intptr_t *previous);
+static bool call_fails_now(void) { return !in_allocations && fails_now(); }
 
-static int enter_or_fail(const zl_device *entered, intptr_t *previous) {
-    enum { UNKNOWN_ERROR = 999 };
-    return !in_allocations && fails_now() ? UNKNOWN_ERROR : real_enter(entered, previous);
+static void *from_simulator(const char *name) {
+    void *library = dlopen(getenv("ZL_HIP_LIBRARY"), RTLD_NOW | RTLD_NOLOAD), *address = dlsym(library, name);
+    dlclose(library);
+    assert_non_null(address);
+    return address;
 }
+
+static size_t count_handles(void) { return ((size_t (*)(void))from_simulator("zl_sim_count_handles"))(); }
 
 static void count_line(void *user, const char *text, size_t size) {
     (void)user, (void)text, (void)size, line_count++;
@@ -49,7 +55,8 @@ typedef struct session {
     zl_stream *stream;
     zl_event *event;
     uint32_t sum, seen;
-    void *block;
+    void *block, *memory[3], *registered;
+    uint32_t host[8];
 } session;
 
 static zl_status run(session *in, const char *name, const zl_arg *args, size_t arg_count) {
@@ -59,6 +66,26 @@ static zl_status run(session *in, const char *name, const zl_arg *args, size_t a
     options.cooperative = strcmp(name, "meet") == 0;
     zl_status status = zl_program_kernel(in->program, name, &kernel, &error);
     return status ? status : zl_run(kernel, &options, args, arg_count, &error);
+}
+
+static bool use_memory(session *in) {
+    for (zl_memory_kind kind = ZL_MEMORY_DEVICE; kind <= ZL_MEMORY_MANAGED; kind++)
+        if (zl_memory_allocate(device, kind, sizeof in->host, &in->memory[kind], &error) ||
+            zl_memory_fill(device, in->memory[kind], 0x07070707, 1 << kind, sizeof in->host, &error))
+            return false;
+    return !(zl_memory_copy_2d(device, in->memory[0], 16, in->host, 8, 4, 2, &error) ||
+             zl_memory_register(device, in->host, sizeof in->host, &in->registered, &error) ||
+             zl_memory_copy(device, in->host, in->memory[0], sizeof in->host, &error) ||
+             zl_device_memory(device, NULL, NULL, &error));
+}
+
+static bool use_events(session *in) {
+    bool done;
+    double milliseconds;
+    return !(zl_event_record(in->event, in->stream, &error) || zl_event_is_done(in->event, &done, &error) ||
+             zl_stream_after(zl_device_stream(device), in->event, &error) ||
+             zl_event_elapsed(in->event, in->event, &milliseconds, &error) ||
+             zl_stream_is_done(in->stream, &done, &error) || zl_device_wait(device, &error));
 }
 
 static bool use_everything(session *in) {
@@ -74,8 +101,8 @@ static bool use_everything(session *in) {
              run(in, "allocate", ARGS(ZL_OUT(&in->block, 8), ZL_VALUE((uint64_t){4}))) ||
              run(in, "recurse", ARGS(ZL_OUT(&in->sum, 4), U32(4))) ||
              run(in, "meet", ARGS(ZL_OUT(&mark, 4), ZL_OUT(&in->seen, 4))) ||
-             zl_stream_call(in->stream, do_nothing, NULL, &error) ||
-             zl_event_record(in->event, in->stream, &error) || zl_event_wait(in->event, &error));
+             zl_stream_call(in->stream, do_nothing, NULL, &error)) &&
+           use_memory(in) && use_events(in);
 }
 
 typedef struct {
@@ -88,9 +115,7 @@ static void fails_cleanly(void **state) {
     bool is_hip = on(ZL_DEVICE_HIP);
     free_device(NULL);
     SKIP_UNLESS(row->in_allocations || is_hip, "the CPU has no runtime");
-    zli_vendor *hip = (zli_vendor *)zli_hip_vendor();
-    if (!real_enter) real_enter = hip->enter;
-    hip->enter = enter_or_fail;
+    if (is_hip) *(bool (**)(void))from_simulator("zl_sim_fails_now") = call_fails_now;
     in_allocations = row->in_allocations;
     fails_for_good = row->for_good;
     long fault = 0;
@@ -100,18 +125,19 @@ static void fails_cleanly(void **state) {
         has_failed = false;
         line_count = 0;
         bool done = use_everything(&in);
-        bool was_hit = has_failed;
-        calls_left = -1;
-        has_failed = false;
         if (done) assert_true(line_count == 1 && in.block && in.sum == 10 && in.seen == 1);
+        if (done) assert_true(in.host[0] == 0 && in.host[1] == 0x07070707);
         if (!done)
             REFUSED(zl_error_status(error), in_allocations ? ZL_ERROR_MEMORY : ZL_ERROR_DEVICE, "error: ");
         zl_code_free(in.code), zl_code_free(in.merged), zl_program_free(in.program);
         zl_stream_free(in.stream), zl_event_free(in.event);
+        for (size_t i = 0; i < COUNT(in.memory); i++) OK(zl_memory_free(in.memory[i], &error));
+        if (in.registered) OK(zl_memory_unregister(device, in.host, &error));
         if (device) assert_int_equal(device->references, 1);
         free_device(NULL);
-        if (!was_hit) break;
-    } while (true);
+        if (is_hip) assert_int_equal(count_handles(), 0);
+    } while (has_failed);
+    calls_left = -1;
     print_message("%ld faults\n", fault - 1);
     assert_true(fault > 40);
 }

@@ -30,7 +30,7 @@ HIP_API hipError_t hipMallocManaged(void **pointer, size_t size, unsigned flags)
 }
 
 static hipError_t release(void *pointer, bool registered) {
-    ENTER;
+    ENTER_TO_FREE;
     finish_device();
     allocation *block = memory_find((uintptr_t)pointer);
     REQUIRE(block && block->address == (uintptr_t)pointer && block->kind != MEMORY_INTERNAL &&

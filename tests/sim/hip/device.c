@@ -17,12 +17,15 @@ static bool has_ended;
 static void end(void) { has_ended = true; }
 __attribute__((constructor)) static void watch_exit(void) { atexit(end); }
 
-hipError_t runtime_enter(void) {
+bool (*zl_sim_fails_now)(void);
+
+hipError_t runtime_enter(bool frees) {
     static bool tried, started;
     if (has_ended) _Exit(report(hipErrorInvalidValue, "HIP is called after its destructors have run"));
     pthread_mutex_lock(&lock);
     if (!tried) started = machine_start();
     tried = true;
+    if (!frees && zl_sim_fails_now && zl_sim_fails_now()) return hipErrorUnknown;
     return started ? hipSuccess : hipErrorNoDevice;
 }
 

@@ -50,7 +50,7 @@ HIP_API hipError_t hipModuleLoad(module **loaded, const char *path) {
 }
 
 HIP_API hipError_t hipModuleUnload(module *code) {
-    ENTER;
+    ENTER_TO_FREE;
     finish_device();
     module **link = link_to(code);
     REQUIRE(*link, hipErrorInvalidHandle);

@@ -4,7 +4,12 @@
 
 #define HIP_API __attribute__((visibility("default")))
 
-hipError_t runtime_enter(void);
+/// For tests of a caller: if set, it is asked at each call but those that free, and true fails that call.
+HIP_API extern bool (*zl_sim_fails_now)(void);
+/// For tests of a caller: the allocations, modules, streams and events that exist.
+HIP_API size_t zl_sim_count_handles(void);
+
+hipError_t runtime_enter(bool frees);
 void runtime_leave(const hipError_t *entered);
 /// Keeps a failure for hipGetLastError, and returns it.
 hipError_t noted(hipError_t status);
@@ -15,9 +20,11 @@ hipError_t noted(hipError_t status);
     } while (0)
 
 // Holds the lock until the calling function returns.
-#define ENTER                                                                                                \
-    __attribute__((cleanup(runtime_leave))) const hipError_t entered = runtime_enter();                      \
+#define ENTER_AS(frees)                                                                                      \
+    __attribute__((cleanup(runtime_leave))) const hipError_t entered = runtime_enter(frees);                 \
     REQUIRE(!entered, entered)
+#define ENTER ENTER_AS(false)
+#define ENTER_TO_FREE ENTER_AS(true)
 
 // As in HIP 7, a kernel's fault fails all later work, until hipDeviceReset.
 extern hipError_t device_fault;

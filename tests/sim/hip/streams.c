@@ -120,7 +120,7 @@ HIP_API hipError_t hipStreamCreateWithPriority(stream **created, unsigned flags,
 }
 
 HIP_API hipError_t hipStreamDestroy(stream *handle) {
-    ENTER;
+    ENTER_TO_FREE;
     REQUIRE(resolve(handle) != &null_stream, hipErrorInvalidHandle);
     REQUIRE(resolve(handle), hipErrorContextIsDestroyed);
     finish_stream(handle);
@@ -188,7 +188,7 @@ HIP_API hipError_t hipEventCreateWithFlags(event **created, unsigned flags) {
 HIP_API hipError_t hipEventCreate(event **created) { return hipEventCreateWithFlags(created, 0); }
 
 HIP_API hipError_t hipEventDestroy(event *mark) {
-    ENTER;
+    ENTER_TO_FREE;
     event **link = link_to(mark);
     REQUIRE(*link, hipErrorInvalidHandle);
     *link = mark->next;
@@ -261,4 +261,11 @@ HIP_API hipError_t hipStreamWaitEvent(stream *handle, event *mark, unsigned flag
     REQUIRE(!status, status);
     REQUIRE(!flags, hipErrorInvalidValue);
     return noted(submit(handle, (task){perform_wait, .wait = {mark->stream_id, mark->number}}));
+}
+
+size_t zl_sim_count_handles(void) {
+    size_t count = memory_count();
+    for (const stream *each = null_stream.next; each; each = each->next) count++;
+    for (const event *each = events; each; each = each->next) count++;
+    return count;
 }

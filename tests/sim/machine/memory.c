@@ -86,3 +86,5 @@ void memory_release(allocation *block) {
 uint64_t memory_used_bytes(void) { return used_bytes; }
 
 bool is_device_address(uint64_t address) { return address >= DEVICE_START && address < DEVICE_END; }
+
+size_t memory_count(void) { return block_count; }

@@ -32,6 +32,7 @@ allocation *memory_find(uint64_t address);
 /// The last allocation that starts at or before `address`, or NULL.
 allocation *memory_before(uint64_t address);
 uint64_t memory_used_bytes(void);
+size_t memory_count(void);
 bool is_device_address(uint64_t address);
 
 static inline bool holds(const allocation *block, uint64_t address, uint64_t size) {
