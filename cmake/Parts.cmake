@@ -24,10 +24,11 @@ function(zl_hide_archives variable)
   set(${variable} "--exclude-libs=${names}" PARENT_SCOPE)
 endfunction()
 
-# zl_add_part(NAME [USES parts...] [LIBRARIES targets...] [EXCLUDE regex]) builds the calling folder and its
-# subfolders as the static library zl_NAME. A part links only the parts that it names, and all go into libzl.
+# zl_add_part(NAME [USES parts...] [LIBRARIES targets...] [LINKER_FLAGS flags...] [EXCLUDE regex]) builds the
+# calling folder and its subfolders as the static library zl_NAME. A part links only the parts that it names, and all
+# go into libzl. The flags are for whatever links the part.
 function(zl_add_part name)
-  cmake_parse_arguments(PARSE_ARGV 1 part "" "EXCLUDE" "USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "EXCLUDE" "USES;LIBRARIES;LINKER_FLAGS")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   if(part_EXCLUDE)
     list(FILTER sources EXCLUDE REGEX "${part_EXCLUDE}")
@@ -45,7 +46,9 @@ function(zl_add_part name)
   target_link_libraries(zl_${name} PUBLIC ${part_USES} PRIVATE "$<BUILD_INTERFACE:${part_LIBRARIES}>"
                         INTERFACE "$<INSTALL_INTERFACE:${plain}>")
   zl_hide_archives(hide libzl-${name}.a ${plain})
-  target_link_options(zl_${name} INTERFACE "LINKER:${hide}")
+  list(TRANSFORM part_LINKER_FLAGS PREPEND "-Wl,")
+  target_link_options(zl_${name} INTERFACE "LINKER:${hide}" ${part_LINKER_FLAGS})
+  set_property(GLOBAL APPEND PROPERTY ZL_PART_FLAGS ${part_LINKER_FLAGS})
   set_property(GLOBAL APPEND PROPERTY ZL_PART_LIBRARIES ${plain})
   set_property(GLOBAL APPEND PROPERTY ZL_PARTS zl_${name})
 endfunction()

@@ -1,4 +1,9 @@
-zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/runtime/")
+if(ZL_LLVM_SHARED)
+  zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/(runtime/|exit.c$)")
+else()
+  zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/runtime/"
+              LINKER_FLAGS --wrap=__cxa_atexit --undefined=__wrap___cxa_atexit) # See exit.c.
+endif()
 
 # The device-side C becomes bitcode for each target, in the order of target_family, and is put into the library.
 set(flags_amdgpu --target=amdgcn-amd-amdhsa -nogpulib -Xclang -mcode-object-version=none)

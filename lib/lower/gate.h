@@ -14,8 +14,10 @@ zl_status zli_enter_llvm(zl_error **error);
 void zli_leave_llvm(void);
 /// Whether this thread has entered, as it has when the host's log function is called from a lowering.
 bool zli_is_in_llvm(void);
+/// At exit: waits for the threads that are inside LLVM, and refuses all later ones.
+void zli_close_gate(void);
 
-/// Forks when no thread is inside LLVM, however long that takes.
-pid_t zli_fork_outside_llvm(void);
+/// Forks when no thread is inside LLVM, or fails with ETIMEDOUT after that long. 0 waits without end.
+pid_t zli_fork_outside_llvm(uint64_t milliseconds);
 
 #endif

@@ -124,8 +124,7 @@ static bool take_words(child *own) {
 }
 
 // The pipe's end only wakes us early: a process that the host forked meanwhile may hold it open.
-static void wait_for(child *own, pid_t id) {
-    uint64_t deadline = own->milliseconds ? now_milliseconds() + own->milliseconds : UINT64_MAX;
+static void wait_for(child *own, pid_t id, uint64_t deadline) {
     struct pollfd words = {own->printed[0], POLLIN};
     int state = 0;
     while (waitpid(id, &state, words.fd < 0 ? 0 : WNOHANG) == 0) {
@@ -145,12 +144,13 @@ static void wait_for(child *own, pid_t id) {
 static void *supervise(void *user) {
     child *own = user;
     pid_t host = getpid();
-    pid_t id = zli_fork_outside_llvm();
+    uint64_t deadline = own->milliseconds ? now_milliseconds() + own->milliseconds : UINT64_MAX;
+    pid_t id = zli_fork_outside_llvm(own->milliseconds);
     if (id == 0) be_child(own, host);
     if (id < 0) own->start_error = errno;
     close(own->printed[1]);
     own->printed[1] = -1;
-    if (id > 0) wait_for(own, id);
+    if (id > 0) wait_for(own, id, deadline);
     return NULL;
 }
 
@@ -161,6 +161,19 @@ static void supervise_here(child *own) {
     pthread_sigmask(SIG_SETMASK, &signals, &before);
     supervise(own);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static zl_status explain_no_start(const child *own, zl_error **error) {
+    char buffer[128];
+    if (own->start_error != ETIMEDOUT)
+        return zli_fail(error, ZL_ERROR_IO, "cannot start the lowering process: %s",
+                        strerror_r(own->start_error, buffer, sizeof buffer));
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_LIMIT,
+                 "lowering passed its time limit of %llu ms, waiting for one that is not isolated",
+                 (unsigned long long)own->milliseconds),
+        "isolate the other threads' lowerings too, or raise the time limit");
 }
 
 static zl_status explain(child *own, zl_error **error) {
@@ -229,10 +242,7 @@ static zl_status make_in_child(const zl_lower_options *options, zli_bytes_maker 
         own.start_error = errno;
     else if (!zli_run_workers(1, supervise, &own))
         supervise_here(&own);
-    char buffer[128];
-    zl_status status = own.start_error ? zli_fail(error, ZL_ERROR_IO, "cannot start the lowering process: %s",
-                                                  strerror_r(own.start_error, buffer, sizeof buffer))
-                                       : read_answer(&own, bytes, error);
+    zl_status status = own.start_error ? explain_no_start(&own, error) : read_answer(&own, bytes, error);
     const int descriptors[] = {own.answer, own.printed[0], own.printed[1]};
     for (size_t i = 0; i < ZLI_COUNT(descriptors); i++)
         if (descriptors[i] >= 0) close(descriptors[i]);

@@ -24,7 +24,7 @@ def defined(part):
 
 @pytest.fixture(scope="module")
 def c_library():
-    names = {"_GLOBAL_OFFSET_TABLE_", "__dso_handle"}
+    names = {"_GLOBAL_OFFSET_TABLE_", "__dso_handle", "__real___cxa_atexit"}
     for library in ["libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2", "libc_nonshared.a", "libgcc.a"]:
         path = run("cc", f"-print-file-name={library}").stdout.strip()
         found = symbols("--defined-only", *([] if library.endswith(".a") else ["--dynamic"]), path)
@@ -75,7 +75,8 @@ def test_a_part_needs_only_what_it_may(part, c_library):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_a_static_link_cannot_clash(part):
-    assert sorted(name for name in defined(part) if not name.startswith(("zl_", "zli_"))) == []
+    names = defined(part) - {"__wrap___cxa_atexit"}  # The linker chooses that name: see lib/lower/exit.c.
+    assert sorted(name for name in names if not name.startswith(("zl_", "zli_"))) == []
 
 
 @pytest.mark.parametrize("header", HEADERS, ids=lambda path: path.name)

@@ -9,7 +9,7 @@ enum { THREAD_COUNT = 4, FORK_COUNT = 8, LINGER_MICROSECONDS = 200000, SMALL_STA
 
 static const char endless_ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n"
                                   ".entry endless() { .reg .b32 %x; again: mov.u32 %x, %clock; bra again; }";
-static const char *path; // The second argument.
+static const char *argument; // The one after the scene's name.
 static sem_t begun;
 static bool works_in_destructor;
 
@@ -85,6 +85,25 @@ static void work_after_main_thread(void) {
     if (!pthread_create(&other, NULL, report_after, &main_thread)) pthread_exit(NULL);
 }
 
+static void *keep_trying(void *unused) {
+    sem_post(&begun);
+    for (;;) jit_count(NULL, NULL);
+    return unused;
+}
+
+static void *exit_soon(void *unused) {
+    usleep((useconds_t)strtoul(argument, NULL, 10));
+    exit(0);
+    return unused;
+}
+
+// LLVM is still making static objects, and the thread that exits is one that zl has never seen.
+static void exit_from_thread_in_first_lowering(void) {
+    start_threads(keep_trying, THREAD_COUNT);
+    start_threads(exit_soon, 1); // It never says that it has begun, so main does not return.
+}
+
+static void work_in_constructor(void) { report(); }
 static void keep_threads_lowering(void) { start_threads(keep_working, THREAD_COUNT); }
 static void work_in_exit_handler(void) { require(atexit(report)), report(); }
 static void work_first_in_exit_handler(void) { require(atexit(report)); }
@@ -93,6 +112,13 @@ static void work_first_in_destructor(void) { works_in_destructor = true; }
 
 __attribute__((destructor)) static void destructor(void) {
     if (works_in_destructor) report();
+}
+
+// glibc passes the arguments of main.
+__attribute__((constructor)) static void constructor(int argc, char **argv) {
+    if (argc < 2 || strcmp(argv[1], "work_in_constructor") != 0) return;
+    require(zl_device_open(NULL, &device, &error));
+    report();
 }
 
 static void report_from_child(void) {
@@ -130,11 +156,21 @@ static void fork_during_long_lowering(void) {
     _exit(0);
 }
 
+static void isolate_during_long_lowering(void) {
+    zl_log_set(ZL_LOG_INFO, log_and_stay, NULL);
+    start_threads(keep_working, 1);
+    zl_code *code = NULL;
+    zl_status status = zl_lower(parse(count_ptx), LOWERING(.time_limit_milliseconds = 50), &code, &error);
+    printf("%s %s\n", zl_status_name(status), zl_error_message(error));
+    fflush(stdout);
+    _exit(0);
+}
+
 static void *use_every_stage(void *unused) {
     zl_module *module = NULL;
     zl_bytes *text = NULL, *ir = NULL, *assembly = NULL;
     zl_code *code = NULL;
-    require(zl_parse_file(path, NULL, &module, &error) || zl_module_print(module, &text, &error) ||
+    require(zl_parse_file(argument, NULL, &module, &error) || zl_module_print(module, &text, &error) ||
             zl_emit(module, LOWERING("gfx1100"), ZL_FORMAT_ASSEMBLY, &assembly, &error) ||
             zl_emit(module, LOWERING("sm_80"), ZL_FORMAT_OBJECT, &assembly, &error) ||
             zl_emit(module, NULL, ZL_FORMAT_LLVM_TEXT, &ir, &error) ||
@@ -165,7 +201,7 @@ static void show_every_text_in_locale(void) {
     zl_code *code = NULL;
     zl_program *program = NULL;
     const zl_kernel *kernel = NULL;
-    require(zl_source_compile_file(path, NULL, &compilation, &error));
+    require(zl_source_compile_file(argument, NULL, &compilation, &error));
     zl_module *module = parse(zl_compilation_ptx(compilation));
     show(zl_module_print(module, &text, &error), &text);
     for (const char *const *target = (const char *[]){"gfx1100", "sm_80", "cpu", NULL}; *target; target++) {
@@ -195,6 +231,8 @@ static const struct {
     SCENE(queue_work),
     SCENE(run_endless_kernel),
     SCENE(keep_threads_lowering),
+    SCENE(exit_from_thread_in_first_lowering),
+    SCENE(work_in_constructor),
     SCENE(work_in_exit_handler),
     SCENE(work_first_in_exit_handler),
     SCENE(work_in_destructor),
@@ -202,6 +240,7 @@ static const struct {
     SCENE(work_after_main_thread),
     SCENE(fork_among_threads),
     SCENE(fork_during_long_lowering),
+    SCENE(isolate_during_long_lowering),
     SCENE(work_on_small_stack),
     SCENE(show_every_text_in_locale),
 };
@@ -212,7 +251,7 @@ int main(int argc, char **argv) {
     require(zl_device_open(NULL, &device, &error));
     for (size_t i = 0; argc > 1 && i < COUNT(scenes); i++) {
         if (strcmp(argv[1], scenes[i].name) != 0) continue;
-        path = argv[2];
+        argument = argv[2];
         scenes[i].play();
         return 0;
     }

@@ -11,13 +11,14 @@ DEVICES = ["cpu", "gfx1100"]
 OK = "ZL_OK "
 EXITING = "ZL_ERROR_COMPILE cannot lower: the process is exiting"
 # What a lowering gives during exit, after an earlier one. A shared LLVM is being destroyed by then.
-LATE = EXITING if setting("ZL_LLVM_SHARED") == "ON" else OK
+SHARED_LLVM = setting("ZL_LLVM_SHARED") == "ON"
+LATE = EXITING if SHARED_LLVM else OK
+TOO_EARLY = "ZL_ERROR_COMPILE cannot lower: LLVM's constructors have not run yet"
 
 
-def play(scene, *arguments, on="cpu", **variables):
-    return run(
-        BUILD / "tests/embed/embed_host", scene, *arguments, **device(on), **variables
-    ).stdout.splitlines()
+def play(scene, *arguments, on="cpu", library="zl", **variables):
+    host = BUILD / f"tests/embed/embed_host_{library}"
+    return run(host, scene, *arguments, **device(on), **variables).stdout.splitlines()
 
 
 @pytest.mark.parametrize("on", DEVICES)
@@ -44,6 +45,35 @@ def test_work_in_a_destructor(scene, before, last):
     assert play(scene, on="gfx1100") == [*before, ended]
 
 
+def test_work_in_a_constructor():
+    assert play("work_in_constructor") == [OK, OK]
+
+
+@pytest.mark.parametrize(
+    ("scene", "outcomes"),
+    [
+        ("work_in_constructor", [TOO_EARLY, OK]),
+        ("queue_work", []),
+        ("keep_threads_lowering", []),
+        ("work_after_main_thread", [OK, OK]),
+        ("work_in_exit_handler", [OK, EXITING]),
+        ("work_first_in_exit_handler", [OK if SHARED_LLVM else EXITING]),
+        ("work_in_destructor", [OK, EXITING]),
+        ("work_first_in_destructor", [EXITING]),
+    ],
+)
+def test_the_start_and_the_end_of_a_static_host(scene, outcomes):
+    assert play(scene, library="static") == outcomes
+
+
+@pytest.mark.skipif(SHARED_LLVM, reason="a shared LLVM is safe only from the main thread's exit")
+@pytest.mark.parametrize("on", DEVICES)
+@pytest.mark.parametrize("library", ["zl", "static"])
+def test_any_thread_may_exit_while_others_lower(library, on):
+    for microseconds in range(0, 40000, 4000):
+        assert play("exit_from_thread_in_first_lowering", microseconds, on=on, library=library) == []
+
+
 def test_exit_does_not_wait_for_a_kernel():
     assert play("run_endless_kernel") == []
 
@@ -56,6 +86,12 @@ def test_a_child_lowers_and_launches_whatever_other_threads_did():
 
 def test_a_fork_does_not_wait_for_a_long_lowering():
     assert "was forked while another thread was inside LLVM" in play("fork_during_long_lowering")[0]
+
+
+def test_a_time_limit_counts_the_wait_for_a_long_lowering():
+    assert play("isolate_during_long_lowering") == [
+        "ZL_ERROR_LIMIT lowering passed its time limit of 50 ms, waiting for one that is not isolated"
+    ]
 
 
 def test_a_small_stack_is_enough(scratch):
