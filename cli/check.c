@@ -6,8 +6,11 @@ static bool check_file(const command_line *line, const char *path) {
     lowering_plan plan = {0};
     zl_code *code = NULL;
     bool ok = input_load(line, &path, 1, &loaded);
-    if (ok && loaded.module && has_option(line, OPTION_TARGET))
-        ok = plan_lowering(line, &loaded, &plan) && plan_lower(&plan, loaded.module, &code);
+    if (ok && has_option(line, OPTION_TARGET))
+        ok = loaded.module
+                 ? plan_lowering(line, &loaded, &plan) && plan_lower(&plan, loaded.module, &code)
+                 : fail_usage("%s is lowered already, so leave out --target; zl inspect lists its targets",
+                              path);
     zl_code_free(code);
     plan_free(&plan);
     input_free(&loaded);

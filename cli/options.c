@@ -63,8 +63,16 @@ static bool refuse_option(const command *chosen, int code, const char *word) {
     if (code == ':') return fail_usage("%s needs a value", word);
     if (id_of(optopt) && !strncmp(word, "--", 2))
         return fail_usage("--%s takes no value", rows[id_of(optopt)].name);
-    if (optopt) return fail_usage("zl %s has no option -%c", chosen->name, optopt);
-    return fail_usage("zl %s has no option %s", chosen->name, word);
+    return fail_usage("zl %s has no option -%c", chosen->name, optopt);
+}
+
+// getopt_long would take the start of a name too, which a later release's options could make ambiguous.
+static bool is_unknown_name(const getopt_tables *tables, const char *word) {
+    if (strncmp(word, "--", 2) != 0 || !word[2]) return false;
+    size_t length = strcspn(word + 2, "=");
+    for (const struct option *each = tables->names; each->name; each++)
+        if (strlen(each->name) == length && !strncmp(each->name, word + 2, length)) return false;
+    return true;
 }
 
 static bool read_line(const command *chosen, int argc, char **argv, command_line *line) {
@@ -76,6 +84,8 @@ static bool read_line(const command *chosen, int argc, char **argv, command_line
             append(&line->operands, argv[optind++]);
             continue;
         }
+        if (is_unknown_name(&tables, argv[optind]))
+            return fail_usage("zl %s has no option %s", chosen->name, argv[optind]);
         int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
         if (code == '?' || code == ':') return refuse_option(chosen, code, argv[optind - 1]);
         if (code == -1) {

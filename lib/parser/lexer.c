@@ -57,7 +57,7 @@ static const char *skip_comment(parser *p, const char *at) {
     if (*at == '#') {
         const char *word = at + 1 + strspn(at + 1, " \t");
         if (!is(*word, DIGIT) && strncmp(word, "line", 4) != 0)
-            FAIL_HINT(p, at, "compile CUDA C++ with `nvcc -ptx`, and pass PTX that has macros through `cpp`",
+            FAIL_HINT(p, at, "pass PTX that has macros through `cpp`; " CUDA_SOURCE_ADVICE,
                       "a preprocessor directive is not PTX");
     }
     return strchrnul(at, '\n');

@@ -11,7 +11,7 @@
 
 static void parse_version(parser *p) {
     if (!accept_word(p, ".version"))
-        FAIL_HINT(p, p->token.at, "PTX starts as in `.version 8.0`; make it from CUDA C++ with `nvcc -ptx`",
+        FAIL_HINT(p, p->token.at, "PTX starts as in `.version 8.0`; " CUDA_SOURCE_ADVICE,
                   p->kind == TOKEN_END ? "the text is empty"
                                        : "this is not PTX: it does not start with .version");
     zli_span number = expect(p, TOKEN_NUMBER, "a version, such as 8.0");

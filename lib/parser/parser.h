@@ -153,6 +153,7 @@ void zli_lex_modifiers(parser *p);
 /// Takes a string and appends it, without its quotes and escapes, to the scratch text.
 void zli_lex_string(parser *p);
 
+#define CUDA_SOURCE_ADVICE "CUDA C++ goes to zl_source_compile, to zl.SourceModule, or in a file named .cu"
 #define FAIL(p, at, ...) zli_parser_stop(p, ZL_ERROR_PTX, at, NULL, __VA_ARGS__)
 #define FAIL_HINT(p, at, hint, ...) zli_parser_stop(p, ZL_ERROR_PTX, at, hint, __VA_ARGS__)
 #define FAIL_LIMIT(p, at, ...) zli_parser_stop(p, ZL_ERROR_LIMIT, at, NULL, __VA_ARGS__)

@@ -61,6 +61,17 @@ def test_check_with_a_target_finds_what_cannot_be_lowered():
     assert "answer" in refusal("check", "caller.ptx", "--target", "gfx1100")
 
 
+def test_check_does_not_pass_saved_code_for_a_target():
+    zl("compile", SAXPY, "-t", "gfx1100", "-o", "saved.zlc")
+    assert "saved.zlc is lowered already" in refusal("check", "saved.zlc", "-t", "gfx942", status=2)
+
+
+def test_only_hips_settings_may_follow_a_target():
+    zl("check", SAXPY, "-t", "gfx90a:sramecc+:xnack-")
+    for name in ["gfx90a:", "gfx90a:xnack", "gfx90a:+", "gfx90a:xnack-:", "gfx90a:gfx942"]:
+        assert "unknown target" in refusal("check", SAXPY, "-t", name)
+
+
 @pytest.mark.parametrize("command", ["check", "compile", "inspect", "run"])
 def test_a_cubin_is_named(command):
     cuda_machine = 190

@@ -41,6 +41,8 @@ def test_no_command_gives_the_overview():
         ("check", "no file is given"),
         ("compile --target gfx1100", "no file is given"),
         ("compile FILE --targte gfx1100", "has no option --targte"),
+        ("compile FILE --tar gfx1100", "has no option --tar"),
+        ("compile FILE --tar=gfx1100", "has no option --tar=gfx1100"),
         ("compile FILE -z", "has no option -z"),
         ("compile FILE --target", "--target needs a value"),
         ("inspect FILE --json=yes", "--json takes no value"),

@@ -132,6 +132,8 @@ _print_function = raw.zl_print_function(_print)
 
 @functools.cache
 def _open(name: str) -> Device:
+    if isinstance(name, int):
+        raise TypeError(f"a device is given by its name, such as 'hip:{name}' or 'cpu', not by a number")
     handle = fetch(ctypes.c_void_p, raw.zl_device_open, c_string(name))
     info = raw.zl_device_describe(handle).contents
     device = object.__new__(Device)

@@ -18,6 +18,11 @@ def test_each_device_has_one_object():
         zl.Device("abacus")
 
 
+def test_a_number_is_no_device():
+    with pytest.raises(TypeError, match="such as 'hip:1'"):
+        zl.Device(1)
+
+
 def test_a_with_block_sets_the_current_device(gpu):
     with zl.Device("cpu") as cpu:
         assert zl.zeros(1, np.int8).device is cpu

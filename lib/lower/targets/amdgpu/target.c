@@ -29,9 +29,18 @@ static const struct {
 
 static const char *list(size_t index) { return index < ZLI_COUNT(chips) ? chips[index].name : NULL; }
 
-// HIP adds settings after a colon. Code that states none loads under all of them.
+// HIP adds settings, as in ":sramecc+:xnack-". Code that states none loads under all of them.
+static bool are_settings(const char *text) {
+    for (size_t length; *text; text += 1 + length) {
+        length = strcspn(text + 1, ":");
+        if (length < 2 || !strchr("+-", text[length])) return false;
+    }
+    return true;
+}
+
 static bool find(const char *name, processor *found) {
     size_t length = strcspn(name, ":");
+    if (!are_settings(name + length)) return false;
     for (size_t i = 0; i < ZLI_COUNT(chips); i++) {
         if (strlen(chips[i].name) != length || strncmp(chips[i].name, name, length) != 0) continue;
         snprintf(found->name, sizeof found->name, "%s", chips[i].name);
