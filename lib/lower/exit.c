@@ -10,6 +10,9 @@ typedef struct destructor {
     void *object;
 } destructor;
 
+#ifdef __clang__ // atexit registers a function with no parameter, which the C library too calls with one.
+__attribute__((no_sanitize("function")))
+#endif
 static void close_gate_and_destroy(void *record) {
     destructor own = *(destructor *)record;
     free(record);
