@@ -19,11 +19,15 @@ static void require(zl_status status) {
     _exit(2);
 }
 
+static void print_outcome(zl_status status, const zl_error *failure) {
+    printf("%s %s\n", zl_status_name(status), zl_error_message(failure));
+    fflush(stdout);
+}
+
 static void report(void) {
     zl_error *failure = NULL;
     zl_status status = jit_count(NULL, &failure);
-    printf("%s %s\n", zl_status_name(status), zl_error_message(failure));
-    fflush(stdout);
+    print_outcome(status, failure);
     zl_error_free(failure);
 }
 
@@ -161,8 +165,7 @@ static void isolate_during_long_lowering(void) {
     start_threads(keep_working, 1);
     zl_code *code = NULL;
     zl_status status = zl_lower(parse(count_ptx), LOWERING(.time_limit_milliseconds = 50), &code, &error);
-    printf("%s %s\n", zl_status_name(status), zl_error_message(error));
-    fflush(stdout);
+    print_outcome(status, error);
     _exit(0);
 }
 

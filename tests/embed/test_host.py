@@ -10,8 +10,8 @@ from programs import BUILD, HEADER, SOURCE, device, run, setting, write
 DEVICES = ["cpu", "gfx1100"]
 OK = "ZL_OK "
 EXITING = "ZL_ERROR_COMPILE cannot lower: the process is exiting"
-# What a lowering gives during exit, after an earlier one. A shared LLVM is being destroyed by then.
 SHARED_LLVM = setting("ZL_LLVM_SHARED") == "ON"
+# What a lowering gives during exit, after an earlier one. A shared LLVM is being destroyed by then.
 LATE = EXITING if SHARED_LLVM else OK
 TOO_EARLY = "ZL_ERROR_COMPILE cannot lower: LLVM's constructors have not run yet"
 
