@@ -144,6 +144,13 @@ static void reach_call(planner *p, size_t caller, const zli_instruction *call) {
     }
 }
 
+static void note_memory_use(plan *whole, const zli_instruction *instruction, lowering *lower) {
+    const zli_mnemonic *mnemonic = instruction->mnemonic;
+    bool orders =
+        zli_has(mnemonic, MOD_ACQUIRE) || zli_has(mnemonic, MOD_RELEASE) || zli_has(mnemonic, MOD_ACQ_REL);
+    whole->has_fence |= orders || lower == zli_lower_fence || lower == zli_lower_membar;
+}
+
 static void scan_function(planner *p, size_t position) {
     builder *ir = p->ir;
     const zli_function *function = ir->function = p->plan->functions[position].ptx;
@@ -160,6 +167,7 @@ static void scan_function(planner *p, size_t position) {
         count_instructions(p, lower == zli_lower_brx ? zli_list_length(&instruction->operands[1]) : 1);
         for (unsigned k = 0; k < instruction->operand_count; k++)
             reach_operand(p, function, &instruction->operands[k]);
+        note_memory_use(p->plan, instruction, lower);
         if (lower == zli_lower_call) reach_call(p, position, instruction);
         if (lower == zli_lower_exit || lower == zli_lower_trap || lower == zli_lower_alloca ||
             ir->options.checked)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Each PTX ordering and scope must get the waits and cache controls that clang gives its twin in HIP.
 
-The simulator has no caches, so no run can show a fence to be too weak.
+zl goes further in one case: on gfx942 a plain store after a fence for the device is written through its L2.
 """
 
 from __future__ import annotations
@@ -69,6 +69,13 @@ def pairs() -> Iterator[tuple[str, str]]:
         "atom.global.add.u32 %x, [%at], %t",
         "x = __hip_atomic_fetch_add(at, t, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)",
     )
+    for operator, scope in (("cg", "AGENT"), ("wt", "SYSTEM")):
+        store = f"__hip_atomic_store(at, t, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_{scope})"
+        yield f"st.global.{operator}.u32 [%at], %t", store
+    yield (
+        "ld.global.cg.u32 %x, [%at]",
+        "x = __hip_atomic_load(at, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)",
+    )
     yield "ld.volatile.global.u32 %x, [%at]", "x = *(volatile GLOBAL *)at"
     yield "st.volatile.global.u32 [%at], %t", "*(volatile GLOBAL *)at = t"
 
@@ -103,6 +110,8 @@ def main(zl: str, clang: str) -> int:
             theirs = out.read_text()
             for i, (text, _) in enumerate(rows):
                 got, wanted = (ordering_steps(each, f"k{i}") for each in (ours, theirs))
+                if chip == "gfx942" and re.fullmatch(r"(fence|membar).*\.(gpu|gl|sys)", text):
+                    wanted[-1] += " sc1"
                 if got != wanted or len(got) < 2:
                     print(f"FAIL {text} on {chip}:\n  zl    {got}\n  clang {wanted}")
                     failed += 1

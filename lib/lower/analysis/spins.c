@@ -18,8 +18,7 @@ static bool is_fence(builder *ir, value instruction) {
 }
 
 bool zli_may_poll(builder *ir, value instruction) {
-    return is_poll(instruction) || is_fence(ir, instruction) ||
-           (LLVMIsALoadInst(instruction) && zli_ir_has_mark(ir, instruction, ZLI_UNCACHED));
+    return is_poll(instruction) || is_fence(ir, instruction);
 }
 
 static value without_casts(value x) {
@@ -175,8 +174,7 @@ static bool is_weak_poll(builder *ir, const slice *s, value instruction, bool ha
     if (!LLVMIsALoadInst(instruction) || may_read_stack(instruction) ||
         zli_ir_has_mark(ir, instruction, "invariant.load"))
         return false;
-    return (has_fence || zli_ir_has_mark(ir, instruction, ZLI_UNCACHED)) &&
-           is_invariant(s->g, LLVMGetOperand(instruction, 0), s->header, 0);
+    return has_fence && is_invariant(s->g, LLVMGetOperand(instruction, 0), s->header, 0);
 }
 
 bool zli_is_spin(builder *ir, const graph *g, const node *header) {

@@ -4,9 +4,6 @@
 
 #include "lower/analysis/graph.h"
 
-/// The metadata of a load that PTX sends past the first cache.
-#define ZLI_UNCACHED "zl.uncached"
-
 /// Whether an instruction can be the sign of a loop that waits.
 bool zli_may_poll(builder *ir, value instruction);
 

@@ -1,10 +1,10 @@
 // Loads, stores, fences, cache hints and cp.async.
 #include "lower/instructions/memory.h"
-#include "lower/analysis/spins.h"
 
 #include "lower/address.h"
 #include "lower/instructions/lowerings.h"
 #include "lower/loop.h"
+#include "lower/plan.h"
 
 memory_scope zli_scope_of(const operands *op, memory_scope otherwise) {
     if (op_has(op, MOD_CTA) || op_has(op, MOD_CLUSTER)) return SCOPE_BLOCK; // Every cluster is one block.
@@ -52,7 +52,17 @@ static unsigned access_bytes(const operands *op) {
     return zli_types[op->type].bits * op->mnemonic->vector / 8;
 }
 
-static bool is_strong(const operands *op) { return zli_ordering_of(op, LLVMAtomicOrderingNotAtomic); }
+// Code from before the memory model publishes and polls with the operators that pass the first cache.
+static bool reaches_l2(const operands *op) {
+    bool may_be_global = op->space == SPACE_GLOBAL || op->space == SPACE_GENERIC;
+    return may_be_global && !op_has(op, MOD_NC) && (op_has(op, MOD_CG) || op_has(op, MOD_WT));
+}
+
+static LLVMAtomicOrdering access_ordering(const operands *op) {
+    return zli_ordering_of(op, reaches_l2(op) ? LLVMAtomicOrderingMonotonic : LLVMAtomicOrderingNotAtomic);
+}
+
+static bool is_strong(const operands *op) { return access_ordering(op); }
 
 /* A strong access stays one instruction, even a vector: decoupled look-back reads its flag and its value that
  * way. LLVM has no atomic that wide on every target, so past 64 bits it is a volatile vector and a fence. */
@@ -66,8 +76,8 @@ static type moved_type(builder *ir, const operands *op) {
 
 static void set_strength(builder *ir, const operands *op, value access) {
     if (is_strong(op) && access_bytes(op) <= 8)
-        zli_ir_make_atomic(ir, access, zli_ordering_of(op, LLVMAtomicOrderingNotAtomic),
-                           zli_scope_of(op, SCOPE_SYSTEM));
+        zli_ir_make_atomic(ir, access, access_ordering(op),
+                           zli_scope_of(op, op_has(op, MOD_CG) ? SCOPE_DEVICE : SCOPE_SYSTEM));
     else if (is_strong(op))
         LLVMSetVolatile(access, true);
     // Code from before the memory model polls with .cv, which never takes a cached value.
@@ -92,17 +102,19 @@ static value load(builder *ir, operands *op) {
 
 void zli_lower_ld(builder *ir, operands *op) {
     value loaded = load(ir, op);
-    if (op_has(op, MOD_CG)) ir_mark(ir, loaded, ZLI_UNCACHED);
     if (op->space == SPACE_CONST || op->space == SPACE_PARAM) ir_mark(ir, loaded, "invariant.load");
 }
 
-void zli_lower_ld_invariant(builder *ir, operands *op) { ir_mark(ir, load(ir, op), "invariant.load"); }
+// NVIDIA's assembler moves such a load past stores and barriers, but never past a fence. LLVM would.
+void zli_lower_ld_invariant(builder *ir, operands *op) {
+    value loaded = load(ir, op);
+    if (!ir->plan->has_fence) ir_mark(ir, loaded, "invariant.load");
+}
 
 void zli_lower_st(builder *ir, operands *op) {
     if (op->space == SPACE_PARAM) zli_refuse(ir, ZL_ERROR_PTX, "a kernel's parameters cannot be written");
     prepare_access(ir, op);
-    if (is_strong(op) && zli_needs_wide_lock(ir, op) && zli_scope_of(op, SCOPE_SYSTEM) != SCOPE_SYSTEM &&
-        !ir->standalone) {
+    if (zli_needs_wide_lock(ir, op) && zli_scope_of(op, SCOPE_SYSTEM) != SCOPE_SYSTEM && !ir->standalone) {
         zli_ir_wide_swap(ir, op, NULL, op->b);
         return;
     }

@@ -21,6 +21,10 @@ value zli_amdgpu_lane(builder *ir);
 void zli_amdgpu_barrier(builder *ir);
 /// Keeps predicates right for lanes that leave a loop early. It is the last change to the control flow.
 void zli_amdgpu_mend_masks(builder *ir, value function);
+/// Keeps the loads that follow an acquire out of the scalar cache. It goes after the tuning.
+void zli_amdgpu_avoid_scalar_loads(builder *ir, value function);
+/// Makes the plain stores that follow a fence reach the whole device.
+void zli_amdgpu_publish_fenced_stores(builder *ir);
 value zli_amdgpu_stack_used(builder *ir);
 /// Tells the checks for overflow how much of the stack is fixed, once the optimiser has decided that.
 void zli_amdgpu_settle_stack(builder *ir);

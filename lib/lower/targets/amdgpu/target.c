@@ -111,6 +111,7 @@ static void prepare_function(builder *ir, value function) {
 
 static void optimize(builder *ir) {
     if (!ir->options.unoptimized) zli_optimize_for_gpu(ir);
+    zli_amdgpu_publish_fenced_stores(ir);
     EACH_FUNCTION(each, ir->module) {
         if (ir_has_any(each, ir_is_alloca) && !ir->options.unoptimized)
             zli_run_function_passes(ir, each,
@@ -121,6 +122,7 @@ static void optimize(builder *ir) {
         if (!LLVMIsDeclaration(each))
             zli_make_reducible(ir, each); // Or the back end would, with the same pass.
         if (!LLVMIsDeclaration(each) && !ir->options.unoptimized) zli_amdgpu_tune(ir, each);
+        if (!LLVMIsDeclaration(each)) zli_amdgpu_avoid_scalar_loads(ir, each);
         if (!LLVMIsDeclaration(each)) zli_amdgpu_mend_masks(ir, each);
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
