@@ -36,6 +36,14 @@ uint16_t bfloat_from_float(float value) {
     return isnan(value) ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
+// The product is exact. Rounding the sum to odd keeps it off a tie that the true sum is not on.
+double fma_for_half(float a, float b, float c, rounding mode) {
+    double product = (double)a * b, sum = product + c;
+    if (mode != ROUND_NEAREST || !isfinite(sum) || double_bits(sum) & 1) return sum;
+    double from_c = sum - product, error = (product - (sum - from_c)) + (c - from_c);
+    return error == 0 ? sum : nextafter(sum, error * INFINITY);
+}
+
 unsigned float_class(uint64_t bits, unsigned exponent_bits, unsigned mantissa_bits) {
     uint64_t mantissa = bits & low_bits(mantissa_bits);
     uint64_t exponent = bits >> mantissa_bits & low_bits(exponent_bits);

@@ -46,4 +46,15 @@ double divide_scale(double value, double denominator, double numerator, unsigned
 double divide_scaled_fma(double a, double b, double c, unsigned bits);
 double divide_fixup(double quotient, double denominator, double numerator, unsigned bits);
 
+/// a * b + c, to be rounded to f16 in `mode`, which is also the host's. That rounding is then the only one.
+double fma_for_half(float a, float b, float c, rounding mode);
+
+// The factors are f16 or bf16. The sum is f32, or with `narrow_sum` of the factors' type.
+typedef struct dot_format {
+    bool bfloat_factors, narrow_sum;
+} dot_format;
+
+/// a[0] * b[0] + a[1] * b[1] + addend as gfx11 computes it, which is inexact even on small integers.
+double gfx11_dot(const double a[2], const double b[2], double addend, const dot_format *format);
+
 void set_host_rounding(rounding mode);

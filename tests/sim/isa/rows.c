@@ -66,6 +66,16 @@ static double dot_bfloats(uint32_t a, uint32_t b) {
     return low + (double)flush(float_from_bfloat(a >> 16)) * flush(float_from_bfloat(b >> 16));
 }
 
+static double dot_into_single(uint32_t a, uint32_t b, float c, bool bfloats) {
+    if (gpu.chip->generation != 11) return bfloats ? dot_bfloats(a, b) + flush(c) : dot_halves(a, b) + c;
+    double left[2], right[2];
+    for (unsigned i = 0; i < 2; i++) {
+        left[i] = bfloats ? float_from_bfloat(a >> 16 * i) : double_from_half(a >> 16 * i);
+        right[i] = bfloats ? float_from_bfloat(b >> 16 * i) : double_from_half(b >> 16 * i);
+    }
+    return gfx11_dot(left, right, c, &(dot_format){.bfloat_factors = bfloats});
+}
+
 static uint32_t pack_halves(double low, double high, rounding mode) {
     return half_from_double(low, mode) | (uint32_t)half_from_double(high, mode) << 16;
 }

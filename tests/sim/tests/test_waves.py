@@ -156,7 +156,17 @@ class Waves(unittest.TestCase):
     def test_dot_product(self) -> None:
         pairs, before = small_integers("pairs", 256).reshape(128, 2), small_integers("before", 64)
         got = hip.run(MODULE, "dot", before.astype("f4"), pairs.astype("f2"))
-        assert_array_equal(got, -(pairs[:64] * pairs[64:, ::-1]).sum(axis=1) - before)
+        exact = -(pairs[:64] * pairs[64:, ::-1]).sum(axis=1) - before
+        assert_array_equal(got.round() if hip.CHIP == "gfx1100" else got, exact)
+        self.assertEqual((got != exact).any(), hip.CHIP == "gfx1100")
+
+    @unittest.skipIf(hip.CHIP == "gfx902", "the chip has no fused mixed precision")
+    def test_mixed_precision_rounds_once(self) -> None:
+        # Each sum lies beside a tie between two halves, by less than an f32 or even an f64 can hold.
+        ties = np.array([1 + 2.0**-11, 1 + 3 * 2.0**-11], "f4").repeat(2)
+        nudges = np.array([2.0**-30, 2.0**-90, -(2.0**-30), -(2.0**-90)], "f4")
+        got = hip.run(MODULE, "mixed", ties, nudges, block=4).view("f2")
+        assert_array_equal(got, [1 + 2.0**-10, -1 - 2.0**-10] * 4)
 
 
 if __name__ == "__main__":

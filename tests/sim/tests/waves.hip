@@ -168,4 +168,14 @@ KERNEL dot(float *out, const VECTOR(_Float16, 2) * in) {
     u32 t = threadIdx.x;
     out[t] = AMD(fdot2)(-in[t], in[t + 64].yx, -out[t], false);
 }
+
+// Both halves get out * 1.0 + in, where the 1.0 is an f16.
+KERNEL mixed(u32 *out, const float *in) {
+    u32 t = threadIdx.x, pair = 0;
+    asm("v_fma_mixlo_f16 %0, %1, %2, %3 op_sel_hi:[0,1,0]\n"
+        "s_nop 1\n"
+        "v_fma_mixhi_f16 %0, -%1, %2, -%3 op_sel_hi:[0,1,0]"
+        : "+&v"(pair) : "v"(out[t]), "v"(0x3c00), "v"(in[t]));
+    out[t] = pair;
+}
 #endif
