@@ -28,7 +28,7 @@ function(zl_add_sim_test script chip)
 endfunction()
 
 foreach(chip gfx902 gfx942 gfx1030 gfx1100 gfx1201)
-  foreach(script portable operations waves strict)
+  foreach(script portable operations waves strict caches)
     zl_add_sim_test(${script} ${chip})
   endforeach()
 endforeach()

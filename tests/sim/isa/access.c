@@ -83,6 +83,21 @@ uint8_t *locate_lds(wave *w, const instruction *in, unsigned lane, int32_t offse
     return lds_bytes(w, w->vgpr[in->source[ADDRESS].index][lane] + offset, in->memory.bytes);
 }
 
+// The address of bytes that were just located, if the stale-read check follows them. Otherwise 0.
+static inline uint64_t cached_address(const wave *w, const uint8_t *bytes) {
+    const allocation *block = w->last_used;
+    if (!gpu.checks_stale_reads || !block || block == w->dispatch->kernarg) return 0;
+    uint64_t offset = (uintptr_t)bytes - (uintptr_t)block->bytes;
+    return offset < block->size ? block->address + offset : 0;
+}
+
+// Neighbouring lanes mostly read one line. If nothing has written to it, the first stands for the rest.
+static inline void note_read(wave *w, const uint8_t *bytes, unsigned size, uint64_t *unwritten_line) {
+    uint64_t address = cached_address(w, bytes), line = address / TRACKED_LINE_BYTES;
+    if (!address || (line == *unwritten_line && (address + size - 1) / TRACKED_LINE_BYTES == line)) return;
+    if (!caches_read(w, address, size)) *unwritten_line = line;
+}
+
 static uint32_t narrow_value(const instruction *in, const uint8_t *bytes) {
     if (in->memory.bytes == 1) return field(bytes[0], 0, 8, in->memory.is_signed);
     return field(bytes[0] | bytes[1] << 8, 0, 16, in->memory.is_signed);
@@ -92,9 +107,11 @@ void run_load(wave *w, const instruction *in) {
     const memory_fields *access = &in->memory;
     const operand *to = &in->result;
     uint32_t kept = to->bits ? ~(0xffffU << to->shift) : 0;
+    uint64_t unwritten_line = 0;
     FOR_EACH_LANE(lane, read_mask(w, SGPR_EXEC)) {
         const uint8_t *parts[2] = {access->locate(w, in, lane, access->offset[0])};
         if (access->parts > 1) parts[1] = access->locate(w, in, lane, access->offset[1]);
+        note_read(w, parts[0], access->bytes, &unwritten_line);
         uint32_t (*registers)[MAX_LANES] = &w->vgpr[to->index];
         if (access->bytes < 4)
             (*registers)[lane] =
@@ -105,11 +122,13 @@ void run_load(wave *w, const instruction *in) {
     }
 }
 
-static inline bool store_bytes(uint8_t *to, uint64_t value, size_t size) {
+static inline bool store_bytes(wave *w, uint8_t *to, uint64_t value, size_t size) {
     uint64_t old = 0;
     memcpy(&old, to, size);
     memcpy(to, &value, size);
-    return old != (value & low_bits(8 * size));
+    uint64_t difference = old ^ (value & low_bits(8 * size)), address = cached_address(w, to);
+    if (address) caches_write(w, address, size, difference);
+    return difference;
 }
 
 void run_store(wave *w, const instruction *in) {
@@ -119,10 +138,12 @@ void run_store(wave *w, const instruction *in) {
         const operand *data = &in->source[DATA + part];
         FOR_EACH_LANE(lane, read_mask(w, SGPR_EXEC)) {
             uint8_t *to = access->locate(w, in, lane, access->offset[part]);
-            if (access->bytes == 1) changed |= store_bytes(to, w->vgpr[data->index][lane] >> data->shift, 1);
-            if (access->bytes == 2) changed |= store_bytes(to, w->vgpr[data->index][lane] >> data->shift, 2);
+            if (access->bytes == 1)
+                changed |= store_bytes(w, to, w->vgpr[data->index][lane] >> data->shift, 1);
+            if (access->bytes == 2)
+                changed |= store_bytes(w, to, w->vgpr[data->index][lane] >> data->shift, 2);
             for (size_t word = 0; word < access->bytes / 4; word++)
-                changed |= store_bytes(to + 4 * word, w->vgpr[data->index + word][lane], 4);
+                changed |= store_bytes(w, to + 4 * word, w->vgpr[data->index + word][lane], 4);
         }
     }
     gpu.changes += changed;
@@ -145,11 +166,13 @@ void run_atomic(wave *w, const instruction *in) {
         uint8_t *target = access->locate(w, in, lane, access->offset[0]);
         if ((uintptr_t)target % bytes)
             fault(w, hipErrorIllegalAddress, "an atomic is not aligned to its %u bytes", bytes);
+        uint64_t address = cached_address(w, target);
+        if (address && in->result.kind) caches_read(w, address, bytes);
         inputs.old = 0;
         memcpy(&inputs.old, target, bytes);
         inputs.data = read_words(w, data->index, lane, bytes);
         inputs.other = read_words(w, other, lane, bytes);
-        gpu.changes += store_bytes(target, access->atomic->apply(inputs), bytes);
+        gpu.changes += store_bytes(w, target, access->atomic->apply(inputs), bytes);
         for (unsigned word = 0; word < in->result.count; word++)
             w->vgpr[in->result.index + word][lane] = (uint32_t)(inputs.old >> 32 * word);
     }
@@ -165,6 +188,7 @@ void run_scalar_load(wave *w, const instruction *in) {
     uint64_t reach =
         block->kind == MEMORY_REGISTERED ? block->size : round_up(block->size, MEMORY_SLACK_BYTES);
     if (address - block->address + size > reach) outside_allocations(w, address, size);
+    if (cached_address(w, bytes)) caches_read(w, address, size);
     if (size < 4)
         write_scalar(w, &in->result, narrow_value(in, bytes));
     else if (in->result.kind == OPERAND_SCALAR)

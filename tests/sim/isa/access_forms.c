@@ -59,14 +59,6 @@ static bool parse_atomic(char name[MAX_NAME], memory_fields *access) {
     return access->atomic;
 }
 
-// There are no caches, so their policies change nothing. Returns whether an atomic gives the old value.
-static bool take_cache_policy(syntax *s) {
-    static const char *const policies[] = {"slc", "dlc", "sc1", "nt", "scope:", "th:"};
-    for (size_t i = 0; i < COUNT(policies); i++) take(s, policies[i]);
-    const char *hint = take(s, "th:");
-    return take(s, "glc") || take(s, "sc0") || (hint && strstr(hint, "RETURN"));
-}
-
 static void assign_operands(syntax *s, instruction *in, bool has_result, bool has_data) {
     const operand *next = s->operands;
     if (in->memory.locate == locate_buffer) {
@@ -116,7 +108,7 @@ bool decode_memory(syntax *s, instruction *in) {
     if (!loads && !stores && (!space->locate || !parse_atomic(name, &access))) return false;
     access.offset[0] = (int32_t)take_number(s, "offset:", 0);
     in->memory = access;
-    bool returns = take_cache_policy(s) || strstr(s->name, "_rtn_");
+    bool returns = take_cache_policy(s, &in->memory) || strstr(s->name, "_rtn_");
     if (access.atomic) {
         assign_operands(s, in, returns, true);
         in->run = run_atomic;

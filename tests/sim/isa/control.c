@@ -203,7 +203,7 @@ static bool parse_anything(syntax *s, instruction *in) {
     return true;
 }
 
-enum { VECTOR = 1 << COUNTER_VECTOR, SCALAR = 1 << COUNTER_SCALAR };
+enum { SCALAR = 1 << COUNTER_SCALAR };
 
 // The first row whose name starts the mnemonic is taken.
 static const struct control_row {
@@ -253,15 +253,6 @@ static const struct control_row {
     {"s_memrealtime", read_realtime, CLASS_SMEM, true, .counters = SCALAR},
     {"s_sendmsg_rtn_", read_realtime, CLASS_SMEM, true, SCALAR, parse_realtime_message},
     {"s_sendmsg$", nothing, CLASS_SALU, .parse = parse_deallocation},
-    // There are no caches to control.
-    {"s_dcache_", nothing, .class = CLASS_SMEM},
-    {"s_gl1_inv", nothing, .class = CLASS_SMEM},
-    {"s_icache_inv", nothing, .class = CLASS_SMEM},
-    {"buffer_gl", nothing, .class = CLASS_VMEM},
-    {"buffer_inv", nothing, CLASS_VMEM, false, VECTOR, parse_anything},
-    {"buffer_wb", nothing, CLASS_VMEM, false, VECTOR, parse_anything},
-    {"global_inv", nothing, CLASS_VMEM, false, VECTOR, parse_anything},
-    {"global_wb", nothing, CLASS_VMEM, .parse = parse_anything},
 };
 
 // A prefix that ends in $ must be the whole name.

@@ -57,8 +57,9 @@ static void note_registers(instruction *in, const instruction *part) {
 }
 
 static bool decode_text(char *text, instruction *in, char problem[MAX_TEXT]) {
-    static bool (*const families[])(syntax *, instruction *) = {decode_memory, decode_control, decode_scalar,
-                                                                decode_lanes,  decode_matrix,  decode_vector};
+    static bool (*const families[])(syntax *, instruction *) = {
+        decode_memory, decode_cache_control, decode_control, decode_scalar,
+        decode_lanes,  decode_matrix,        decode_vector};
     syntax s;
     bool known = false;
     if (parse_syntax(text, &s))

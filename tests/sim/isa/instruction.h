@@ -102,8 +102,14 @@ typedef struct memory_fields {
     uint8_t *(*locate)(struct wave *w, const struct instruction *in, unsigned lane, int32_t offset);
     int32_t offset[2];
     uint8_t bytes, parts; // LDS instructions may have two parts, each with its offset.
+    uint8_t bypassed;     // The caches that it passes by.
     bool is_signed;
 } memory_fields;
+
+typedef struct cache_fields {
+    uint8_t invalidated;
+    bool writes_back, device_scope;
+} cache_fields;
 
 typedef struct matrix_fields {
     const struct matrix_row *row;
@@ -123,6 +129,7 @@ typedef struct instruction {
     union {
         alu_fields alu;
         memory_fields memory;
+        cache_fields cache;
         matrix_fields matrix;
     };
     dpp *dpp;

@@ -1,7 +1,8 @@
 // WMMA (gfx11, gfx12) and MFMA (gfx942): D = A B + C on square tiles, over all lanes whatever EXEC says.
 //
 // Lane l holds part of row l % size of A and of column l % size of B. Both spread k over lanes and registers
-// in the same way, and only that matters to the sum. Products are summed in f64 and rounded once.
+// in the same way, and only that matters to the sum. Products are summed in f64 and rounded once,
+// unless ZL_SIM_WMMA asks for gfx11's own arithmetic.
 // An MFMA of several blocks does that many products, and each group of `size` lanes holds one block's A and
 // B.
 #include "bits.h"
@@ -88,6 +89,17 @@ static unsigned row_of(const struct matrix_row *shape, unsigned group, unsigned 
     return shape->sum == F64 ? 4 * index + group : index / 4 * 8 + 4 * group + index % 4;
 }
 
+static double add_products(const struct matrix_row *shape, const double *row, const double *column,
+                           double sum) {
+    if (gpu.chip->generation == 11 && shape->sum != I32 && !gpu.exact_wmma) {
+        dot_format format = {.bfloat_factors = shape->factor == BF16, .narrow_sum = shape->sum != F32};
+        for (unsigned k = 0; k < shape->depth; k += 2) sum = gfx11_dot(row + k, column + k, sum, &format);
+        return sum;
+    }
+    for (unsigned k = 0; k < shape->depth; k++) sum = fma(row[k], column[k], sum);
+    return sum;
+}
+
 static void multiply(wave *w, const instruction *in) {
     const struct matrix_row *shape = in->matrix.row;
     double a[MAX_LANES][MAX_DEPTH], b[MAX_LANES][MAX_DEPTH], sums[MAX_SUMS];
@@ -104,8 +116,7 @@ static void multiply(wave *w, const instruction *in) {
             const double *row = a[lender * size + row_of(shape, lane / size, i % per_block)];
             const double *column = b[tile * size + lane % size];
             double sum = read_element(w, &in->source[2], lane, i * stride + half, shape->sum, true);
-            for (unsigned k = 0; k < shape->depth; k++) sum = fma(row[k], column[k], sum);
-            sums[i] = sum;
+            sums[i] = add_products(shape, row, column, sum);
         }
         for (unsigned i = 0; i < count; i++) write_element(w, in, lane, i * stride + half, sums[i]);
     }

@@ -31,6 +31,7 @@ bool replace(char name[MAX_NAME], const char *from, const char *to);
 int take_condition(char name[MAX_NAME]);
 
 // Each returns false for an instruction that is not of its family.
+bool decode_cache_control(syntax *s, instruction *in);
 bool decode_control(syntax *s, instruction *in);
 bool decode_scalar(syntax *s, instruction *in);
 bool decode_lanes(syntax *s, instruction *in);
@@ -38,6 +39,8 @@ bool decode_matrix(syntax *s, instruction *in);
 bool decode_memory(syntax *s, instruction *in);
 bool decode_vector(syntax *s, instruction *in);
 bool decode_dpp(syntax *s, instruction *in);
+/// Notes the caches that an access passes by. Returns whether an atomic gives the old value.
+bool take_cache_policy(syntax *s, memory_fields *access);
 
 static inline const char *after(const char *text, const char *prefix) {
     return *text == *prefix && !strncmp(text, prefix, strlen(prefix)) ? text + strlen(prefix) : NULL;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum {
+    MAX_REASON = 400,
     USUAL_RESIDENT_BLOCKS = 3,
     QUIET_INSTRUCTIONS = 1 << 15,    // With no change to memory for so long, suspect spinning.
     STALLED_INSTRUCTIONS = 1 << 18,  // With no block ending for so long, suspect that they wait for more.
@@ -22,21 +23,35 @@ static const symbol *function_at(const module *code, uint64_t offset) {
     return NULL;
 }
 
-_Noreturn void fault(const wave *w, hipError_t status, const char *format, ...) {
-    char reason[400], text[MAX_TEXT] = "";
+position position_of(const wave *w) {
+    const uint32_t *id = w->block->id;
+    return (position){w->code, w->current ? w->current->offset : w->pc, {id[0], id[1], id[2]}, w->index};
+}
+
+_Noreturn void fault_at(dispatch *run, const position *where, hipError_t status, const char *format, ...) {
+    char reason[MAX_REASON], text[MAX_TEXT] = "";
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    uint64_t offset = w->current ? w->current->offset : w->pc;
-    const symbol *function = function_at(w->code, offset);
-    const uint32_t *id = w->block->id;
-    disassemble(w->code, offset, text);
-    w->dispatch->status =
+    const symbol *function = function_at(where->code, where->offset);
+    const uint32_t *id = where->block;
+    disassemble(where->code, where->offset, text);
+    run->status =
         report(status, "kernel %s on %s: %s\n  at %s+0x%" PRIx64 ": %s\n  in block (%u, %u, %u), wave %u",
-               w->dispatch->launch->kernel->name, gpu.chip->name, reason, function ? function->name : "",
-               offset - (function ? function->offset : 0), text, id[0], id[1], id[2], w->index);
-    longjmp(w->dispatch->stop, 1);
+               run->launch->kernel->name, gpu.chip->name, reason, function ? function->name : "",
+               where->offset - (function ? function->offset : 0), text, id[0], id[1], id[2], where->wave);
+    longjmp(run->stop, 1);
+}
+
+_Noreturn void fault(const wave *w, hipError_t status, const char *format, ...) {
+    char reason[MAX_REASON];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    position where = position_of(w);
+    fault_at(w->dispatch, &where, status, "%s", reason);
 }
 
 void jump(wave *w, uint64_t address) {
@@ -53,12 +68,14 @@ static void open_barrier_if_full(block *group) {
     if (!group->arrived || group->arrived < group->live_waves) return;
     group->arrived = 0;
     group->barriers_passed++;
+    caches_open_barrier(&group->caches);
 }
 
 void barrier_signal(wave *w) {
     w->signalled = true;
     w->awaited_barrier = w->block->barriers_passed + 1;
     w->block->arrived++;
+    caches_arrive(w);
     open_barrier_if_full(w->block);
 }
 
@@ -108,6 +125,7 @@ static bool start_block(dispatch *run) {
     if (!group) return false;
     *group = (block){.id = {index % grid[0], index / grid[0] % grid[1], index / grid[0] / grid[1]},
                      .slot = index % MULTIPROCESSORS};
+    caches_start_block(&group->caches);
     fill_with_garbage(group->lds, run->lds_bytes);
     if (!start_wave(run, group)) {
         free(group);
@@ -152,6 +170,7 @@ static unsigned turn_length(uint64_t dice) { return 1 + (dice >> 8) % (dice % 4 
 
 static void take_turn(wave *w, unsigned length) {
     dispatch *run = w->dispatch;
+    if (w->waiting) caches_leave_barrier(w);
     w->waiting = false;
     for (w->budget = length; w->budget;) {
         const instruction *in = w->current = fetch(w);
@@ -165,6 +184,7 @@ static void take_turn(wave *w, unsigned length) {
         in->run(w, in);
         if (in->counters) issue(w, in);
     }
+    if (w->ended && w->block->live_waves == 1) caches_end_block(w);
 }
 
 // Few blocks are resident while all goes well. When they only spin, more join them, as many as the
@@ -223,6 +243,7 @@ hipError_t run_launch(const launch *work) {
         .waves_per_block = (size[0] * size[1] * size[2] + gpu.chip->lanes - 1) / gpu.chip->lanes,
         .block_count = (uint64_t)grid[0] * grid[1] * grid[2],
         .random = gpu.seed, // The same launch takes the same turns, whatever ran before it.
+        .started = gpu.cycles,
         .status = hipErrorOutOfMemory,
     };
     if (prepare_arguments(&run)) schedule_until_fault(&run);

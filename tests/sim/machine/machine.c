@@ -7,13 +7,13 @@
 #include <string.h>
 
 static const chip chips[] = {
-    {"gfx902", ":xnack-", "Vega APU", 0x2d, 9, 0, 64, 4, 256, 131056, .integrated = true},
+    {"gfx902", ":xnack-", "Vega APU", 0x2d, 9, 0, 64, 4, 256, 131056, .integrated = true, .line_bits = 6},
     {"gfx942", ":sramecc+:xnack-", "Instinct", 0x4c, 9, 4, 64, 8, 512, 131056, .accumulators = true,
-     .packed_ids = true},
-    {"gfx1030", "", "RDNA 2", 0x36, 10, 3, 32, 8, 1024, 262112, .integrated = false},
+     .packed_ids = true, .line_bits = 7, .outer_cache = true, .several_l2s = true},
+    {"gfx1030", "", "RDNA 2", 0x36, 10, 3, 32, 8, 1024, 262112, .line_bits = 7, .outer_cache = true},
     {"gfx1100", "", "RDNA 3", 0x41, 11, 0, 32, 8, 1536, 262112, .packed_ids = true,
-     .flushing_atomic_adds = true},
-    {"gfx1201", "", "RDNA 4", 0x4e, 12, 0, 32, 8, 1536, 262112, .packed_ids = true},
+     .flushing_atomic_adds = true, .line_bits = 7, .outer_cache = true},
+    {"gfx1201", "", "RDNA 4", 0x4e, 12, 0, 32, 8, 1536, 262112, .packed_ids = true, .line_bits = 7},
 };
 
 machine gpu;
@@ -50,6 +50,14 @@ static const char *setting(const char *name, const char *otherwise) {
     return value && *value ? value : otherwise;
 }
 
+// A setting with two values, of which `usual` is the default. False, after a message, for any third.
+static bool choose(const char *name, const char *usual, const char *other, bool *is_usual) {
+    const char *value = setting(name, usual);
+    *is_usual = !strcmp(value, usual);
+    if (*is_usual || !strcmp(value, other)) return true;
+    return !report(hipErrorNoDevice, "%s=%s is unknown: use %s or %s", name, value, usual, other);
+}
+
 bool machine_start(void) {
     const char *name = setting("ZL_SIM_ARCH", "gfx1100"), *seed = setting("ZL_SIM_SEED", "0");
     const char *stats_path = setting("ZL_SIM_STATS", NULL);
@@ -65,6 +73,8 @@ bool machine_start(void) {
     if (strlen(release) != 3 || !strchr("567", release[0]) || release[1] != '.' || !isdigit(release[2]))
         return !report(hipErrorNoDevice, "ZL_SIM_HIP=%s is not a release such as 5.7, 6.3 or 7.0", release);
     gpu.hip_version = (release[0] - '0') * 10000000 + (release[2] - '0') * 100000;
+    if (!choose("ZL_SIM_STALE_READS", "fault", "ignore", &gpu.checks_stale_reads)) return false;
+    if (!choose("ZL_SIM_WMMA", "exact", "silicon", &gpu.exact_wmma)) return false;
     gpu.stack_bytes = 1024;
     gpu.stats_path = stats_path ? strdup(stats_path) : NULL;
     garbage_state = gpu.seed;

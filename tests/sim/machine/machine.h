@@ -36,6 +36,9 @@ typedef struct chip {
     bool accumulators;         // AGPRs follow the VGPRs in one file.
     bool packed_ids;           // v0 holds all three thread ids.
     bool flushing_atomic_adds; // The f32 add of the memory system knows no denormals.
+    unsigned line_bits;        // A vector cache's line has 2^n bytes.
+    bool outer_cache;          // Behind a compute unit's cache lies another that only some blocks share.
+    bool several_l2s;          // That one is an L2, which also keeps stores.
 } chip;
 
 typedef struct machine {
@@ -45,11 +48,12 @@ typedef struct machine {
     unsigned stack_bytes;
     int hip_version; // As hipRuntimeGetVersion gives it.
     const char *stats_path;
+    bool checks_stale_reads, exact_wmma;
 } machine;
 
 extern machine gpu;
 
-/// Reads the environment. False, after a message, if it names no chip, no seed or no release.
+/// Reads the environment. False, after a message, if it holds a setting that is not valid.
 bool machine_start(void);
 uint64_t next_random(uint64_t *state);
 void fill_with_garbage(void *bytes, size_t size);

@@ -1,5 +1,6 @@
 // A running launch: its blocks, their waves, and each wave's registers.
 #pragma once
+#include "caches.h"
 #include "isa/instruction.h"
 #include "module.h"
 #include <setjmp.h>
@@ -25,6 +26,7 @@ typedef struct dispatch {
     uint64_t block_count, blocks_started, resident_blocks, random, executed[CLASS_COUNT];
     uint64_t changes_seen, quiet_since; // The instruction count when memory last changed.
     uint64_t instructions, last_start;  // The count now, and when a block last started.
+    uint64_t started;                   // The clock at the launch, which empties every cache.
     bool watching; // Memory has stood still for long, so waves look for loops that repeat exactly.
     struct wave *waves[MAX_RESIDENT_WAVES];
     unsigned wave_count;
@@ -36,6 +38,7 @@ typedef struct block {
     uint32_t id[3], slot;
     unsigned live_waves, arrived;
     uint64_t barriers_passed;
+    block_caches caches;
     _Alignas(16) uint8_t lds[];
 } block;
 
@@ -73,6 +76,7 @@ typedef struct wave {
     unsigned load_count;
     load_in_flight loads[MAX_LOADS_IN_FLIGHT];
     spin_watch watch;
+    wave_caches caches;
     struct wave *next_spare;
 } wave;
 
@@ -88,6 +92,10 @@ unsigned resident_blocks(const kernel *entry, unsigned threads, size_t dynamic_l
 /// Stops the launch, naming the kernel and the wave's current instruction.
 __attribute__((format(printf, 3, 4))) _Noreturn void fault(const wave *w, hipError_t status,
                                                            const char *format, ...);
+/// The same for an instruction that ran earlier.
+__attribute__((format(printf, 4, 5))) _Noreturn void fault_at(dispatch *run, const position *where,
+                                                              hipError_t status, const char *format, ...);
+position position_of(const wave *w);
 void jump(wave *w, uint64_t address);
 void barrier_signal(wave *w);
 void barrier_wait(wave *w);

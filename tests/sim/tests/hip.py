@@ -66,7 +66,7 @@ def compile_hip(source: str, *flags: str) -> bytes:
     """A code object. clang links it with ld.lld."""
     hip = ["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-nogpulib"]
     target = [f"--offload-arch={CHIP}", "-mcode-object-version=5", "-include", f"{PORTABLE}/hip_prelude.h"]
-    return run_tool(CLANG, *hip, *target, "-O3", *flags, "-c", "-", given=source.encode())
+    return run_tool(CLANG, *hip, *target, f"-I{HERE}", "-O3", *flags, "-c", "-", given=source.encode())
 
 
 def load(image: bytes) -> c.c_void_p:
