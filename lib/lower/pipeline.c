@@ -103,25 +103,30 @@ LLVMModuleRef zli_read_module(builder *ir, const void *data, size_t size) {
     return module;
 }
 
-void zli_compile_module(builder *ir, zli_entry *entries, size_t count) {
-    zli_take_machine(ir);
-    bool is_text = !entries || ir->target->family == FAMILY_NVPTX;
+machine_code zli_run_backend(builder *ir, LLVMModuleRef module, LLVMCodeGenFileType kind) {
     LLVMMemoryBufferRef buffer;
     char *message = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(ir->machine, ir->module,
-                                            is_text ? LLVMAssemblyFile : LLVMObjectFile, &message, &buffer))
+    if (LLVMTargetMachineEmitToMemoryBuffer(ir->machine, module, kind, &message, &buffer))
         refuse_with(ir, "LLVM", message);
     size_t size = LLVMGetBufferSize(buffer);
-    const uint8_t *emitted = (const uint8_t *)zli_arena_copy(&ir->arena, LLVMGetBufferStart(buffer), size);
+    char *data = zli_arena_copy(&ir->arena, LLVMGetBufferStart(buffer), size);
     LLVMDisposeMemoryBuffer(buffer);
-    zli_check_memory(ir, emitted && !ir->diagnostics.failed);
+    zli_check_memory(ir, data && !ir->diagnostics.failed);
     if (ir->diagnostics.size)
         zli_refuse(ir, strstr(ir->diagnostics.data, "exceeds limit") ? ZL_ERROR_LIMIT : ZL_ERROR_COMPILE,
                    "on %s: %s", ir->processor.name, ir->diagnostics.data);
+    return (machine_code){data, size};
+}
+
+void zli_compile_module(builder *ir, zli_entry *entries, size_t count) {
+    zli_take_machine(ir);
+    bool is_text = !entries || ir->target->family == FAMILY_NVPTX;
+    LLVMCodeGenFileType kind = is_text ? LLVMAssemblyFile : LLVMObjectFile;
+    machine_code code = ir->target->emit ? ir->target->emit(ir, kind) : zli_run_backend(ir, ir->module, kind);
     if (entries)
-        ir->target->finish(ir, emitted, size, entries, count);
+        ir->target->finish(ir, (const uint8_t *)code.data, code.size, entries, count);
     else
-        zli_text_append(&ir->output, emitted, size);
+        zli_text_append(&ir->output, code.data, code.size);
     zli_check_memory(ir, !ir->output.failed);
 }
 

@@ -7,6 +7,11 @@
 typedef enum target_family { FAMILY_AMDGPU, FAMILY_CPU, FAMILY_NVPTX, FAMILY_COUNT } target_family;
 typedef enum memory_scope { SCOPE_WARP, SCOPE_BLOCK, SCOPE_DEVICE, SCOPE_SYSTEM, SCOPE_COUNT } memory_scope;
 
+typedef struct machine_code { // An object or assembly text in the builder's memory, followed by a NUL.
+    char *data;
+    size_t size;
+} machine_code;
+
 typedef struct target { // One const instance a target.
     target_family family;
     const char *triple;
@@ -38,6 +43,8 @@ typedef struct target { // One const instance a target.
 
     /// Optional: whether code generation should leave out its optional passes. There may be no module yet.
     bool (*wants_brief_backend)(builder *ir);
+    /// Optional: generates the module's code, where one call of zli_run_backend is not enough.
+    machine_code (*emit)(builder *ir, LLVMCodeGenFileType kind);
     /// Optional: the hardware for matrix products of this type, or NULL.
     const struct matrix_unit *(*matrix_unit)(builder *ir, zli_type element);
     /// Optional, for speed only. False: use the row's lowering.
@@ -54,6 +61,8 @@ const char *zli_cpu_features(builder *ir);
 unsigned zli_cpu_level(const char *features);
 
 LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name, const char *features);
+/// Runs LLVM's code generator, which changes the module so that it cannot be compiled again.
+machine_code zli_run_backend(builder *ir, LLVMModuleRef module, LLVMCodeGenFileType kind);
 /// The kernel's entry point, with PTX's parameters and then the state's. An array is passed as a pointer in
 /// `array_space`, with LLVM's attribute `array_attribute`.
 value zli_declare_entry(builder *ir, unsigned array_space, const char *array_attribute);

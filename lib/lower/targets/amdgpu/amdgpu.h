@@ -33,4 +33,13 @@ void zli_amdgpu_mend_stack(builder *ir, value function);
 /// Cuts the kernel's body at its waiting points, and runs the regions in a loop under runtime/wave.c.
 void zli_amdgpu_schedule(builder *ir, value body, const waiting *waits);
 
+/// Gives the module the version of code object that zl writes.
+void zli_amdgpu_set_version(builder *ir);
+/// Generates the module's code, with none of LLVM's long branches in it.
+machine_code zli_amdgpu_emit(builder *ir, LLVMCodeGenFileType kind);
+/// Rewrites verbose assembly so that each long branch is a chain of short ones. It overwrites `assembly`.
+machine_code zli_amdgpu_chain_branches(builder *ir, machine_code assembly);
+/// The label that LLVM puts in each long branch starts so.
+#define LONG_BRANCH_LABEL ".Lpost_getpc"
+
 #endif

@@ -78,10 +78,14 @@ static void describe_launch(builder *ir, value entry) {
                           LLVMValueAsMetadata(LLVMMDNodeInContext(ir->context, sizes, 3)));
 }
 
-static void build_kernel(builder *ir, value body) {
+void zli_amdgpu_set_version(builder *ir) {
     const char *flag = "amdhsa_code_object_version";
     LLVMAddModuleFlag(ir->module, LLVMModuleFlagBehaviorError, flag, strlen(flag),
                       LLVMValueAsMetadata(ir_i32(ir, CODE_OBJECT_VERSION)));
+}
+
+static void build_kernel(builder *ir, value body) {
+    zli_amdgpu_set_version(ir);
     waiting waits = zli_analyze_waiting(ir, body);
     ir->entry.slow_path = waits.reason;
     if (waits.reason)
@@ -177,6 +181,7 @@ const target zli_amdgpu_target = {
     .is_in_space = is_in_space,
     .prepare_function = prepare_function,
     .optimize = optimize,
+    .emit = zli_amdgpu_emit,
     .finish = finish,
     .wants_brief_backend = zli_amdgpu_wants_brief_backend,
     .matrix_unit = zli_amdgpu_matrix_unit,
