@@ -130,8 +130,7 @@ static bool set_up(const char *folder) {
     return put_first("LD_AUDIT", folder, "/" REDIRECT) && put_first("LD_LIBRARY_PATH", folder, "") &&
            put_first("LIBRARY_PATH", folder, "") && set_up_nvcc(folder) && separate_numba_cache() &&
            set("TRITON_LIBCUDA_PATH", format_text("%s", folder)) &&
-           set("TRITON_PTXAS_PATH", format_text("%s/ptxas", folder)) &&
-           (getenv("ZL_LOG") || set("ZL_LOG", format_text("error"))); // A CUDA error code carries no reason.
+           set("TRITON_PTXAS_PATH", format_text("%s/ptxas", folder));
 }
 
 static int run_program(int argc, char **argv) {

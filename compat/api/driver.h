@@ -5,6 +5,7 @@
 #include "api/driver_types.h"
 #include "api/rows.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 enum {
@@ -37,6 +38,17 @@ static inline CUdeviceptr as_address(const void *pointer) { return (uintptr_t)po
 EXPORT int zlCompatDriver(void);
 /// Makes the null stream mean the calling thread's own, or the legacy stream. Returns what it meant before.
 EXPORT bool zlCompatUsePerThreadStream(bool per_thread);
+/// Makes an error stick to the current context, because work was left undone. Returns it.
+EXPORT CUresult zlCompatLoseWork(CUresult result);
+/// Refuses a call that zl does not have, and logs that once for each flag.
+EXPORT CUresult zlCompatMissing(const char *call, atomic_flag *is_reported);
+
+/// Defines a call that zl does not have. Its error passes through the function `handle`, which may be empty.
+#define MISSING(name, handle)                                                                                \
+    EXPORT CUresult name(void) {                                                                             \
+        static atomic_flag is_reported = ATOMIC_FLAG_INIT;                                                   \
+        return handle(zlCompatMissing(#name, &is_reported));                                                 \
+    }
 
 /// Defines a call's _ptsz or _ptds twin. The rest of its row follows the two names.
 #define PER_THREAD_TWIN(twin, original, ...)                                                                 \

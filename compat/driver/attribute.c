@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_SHARED_BYTES = 227 * 1024 }; // No GPU of NVIDIA's has more, and Triton aborts on one that does.
-
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 // Clients divide this by a kernel's registers to size its block, so it must not allow less than the device.

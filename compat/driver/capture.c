@@ -79,9 +79,11 @@ void zli_capture_leave(CUstream stream) {
 
 CUresult zli_capture_work(CUstream stream, const work *item) {
     CUgraph graph = stream->capture.graph;
+    work node = *item;
     zli_lock();
+    for (size_t i = 0; i < graph->stream_count; i++) node.ancestor_count += stream->capture.seen[i];
     CUresult result =
-        graph->is_invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : zli_graph_add(graph, item);
+        graph->is_invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : zli_graph_add(graph, &node);
     stream->capture.seen[stream->capture_index] = ++graph->added[stream->capture_index];
     zli_unlock();
     return result ? spoil(graph, result) : CUDA_SUCCESS;

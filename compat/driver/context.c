@@ -17,6 +17,7 @@ static void deactivate(void *self) {
     // The next context must not get the failure.
     zli_check(context, zl_device_wait(context->gpu->zl, &zli_error));
     context->is_active = false;
+    zli_forget_refusals();
     zli_object_free_owned(context);
 }
 

@@ -86,7 +86,8 @@ typedef struct side {
 
 // Gives the address of the box's first byte.
 static CUresult locate(const side *end, const CUDA_MEMCPY3D *box, char **first) {
-    if (end->type == CU_MEMORYTYPE_ARRAY) return REFUSE(CUDA_ERROR_NOT_SUPPORTED, "zl has no texture arrays");
+    if (end->type == CU_MEMORYTYPE_ARRAY)
+        return LOSE(zli_current(), CUDA_ERROR_NOT_SUPPORTED, "zl has no texture arrays");
     REQUIRE(end->type >= CU_MEMORYTYPE_HOST && end->type <= CU_MEMORYTYPE_UNIFIED);
     REQUIRE((box->Height == 1 && box->Depth == 1) || end->pitch >= end->x + box->WidthInBytes);
     REQUIRE(box->Depth == 1 || end->height >= end->y + box->Height);
@@ -101,6 +102,38 @@ static CUresult locate(const side *end, const CUDA_MEMCPY3D *box, char **first) 
     {(box)->end##MemoryType, (box)->end##Host, (box)->end##Device, (box)->end##XInBytes,                     \
      (box)->end##Y,          (box)->end##Z,    (box)->end##Pitch,  (box)->end##Height}
 
+// Where a piece of the box starts, counted from the box's first byte. Pieces are whole slices, or single
+// rows.
+static size_t piece_offset(const side *end, const CUDA_MEMCPY3D *box, rows piece, size_t index) {
+    size_t row = index * piece.count;
+    return (row / box->Height * end->height + row % box->Height) * end->pitch;
+}
+
+static size_t extent(const side *end, const CUDA_MEMCPY3D *box) {
+    return ((box->Depth - 1) * end->height + box->Height - 1) * end->pitch + box->WidthInBytes;
+}
+
+/* The box may overlap itself. Provided that each piece has the same layout on both sides, none overwrites the
+ * source of a later one if those that move down go first to last, and those that move up last to first. */
+static CUresult copy_pieces(CUstream stream, const CUDA_MEMCPY3D *box, char *to_first,
+                            const char *from_first) {
+    side to = SIDE(box, dst), from = SIDE(box, src);
+    bool may_overlap = as_address(to_first) < as_address(from_first) + extent(&from, box) &&
+                       as_address(from_first) < as_address(to_first) + extent(&to, box);
+    rows piece = {box->WidthInBytes, may_overlap && to.pitch != from.pitch ? 1 : box->Height};
+    size_t count = box->Height * box->Depth / piece.count;
+    for (size_t step = 0; step < 2 * count; step++) {
+        bool is_backward = step >= count;
+        size_t index = is_backward ? 2 * count - 1 - step : step;
+        char *piece_to = to_first + piece_offset(&to, box, piece, index);
+        const char *piece_from = from_first + piece_offset(&from, box, piece, index);
+        bool moves_up = may_overlap && as_address(piece_to) > as_address(piece_from);
+        work item = {CU_GRAPH_NODE_TYPE_MEMCPY, .copy = {piece_to, piece_from, to.pitch, from.pitch, piece}};
+        if (moves_up == is_backward) TRY(zli_submit(stream, &item));
+    }
+    return CUDA_SUCCESS;
+}
+
 CUresult zli_cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *box, CUstream stream) {
     REQUIRE(box);
     TRY(zli_stream(stream, &stream));
@@ -109,15 +142,11 @@ CUresult zli_cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *box, CUstream stream) {
     char *to_first = NULL, *from_first = NULL;
     TRY(locate(&to, box, &to_first));
     TRY(locate(&from, box, &from_first));
-    bool is_one_run = to.height == box->Height && from.height == box->Height; // No rows lie between slices.
-    rows size = {box->WidthInBytes, is_one_run ? box->Height * box->Depth : box->Height};
-    for (size_t z = 0; z < (is_one_run ? 1 : box->Depth); z++) {
-        work item = {CU_GRAPH_NODE_TYPE_MEMCPY,
-                     .copy = {to_first + z * to.height * to.pitch, from_first + z * from.height * from.pitch,
-                              to.pitch, from.pitch, size}};
-        TRY(zli_submit(stream, &item));
-    }
-    return CUDA_SUCCESS;
+    bool has_gaps = box->Depth > 1 && (to.height != box->Height || from.height != box->Height);
+    if (has_gaps) return copy_pieces(stream, box, to_first, from_first);
+    rows size = {box->WidthInBytes, box->Height * box->Depth};
+    return zli_submit(stream, &(work){CU_GRAPH_NODE_TYPE_MEMCPY,
+                                      .copy = {to_first, from_first, to.pitch, from.pitch, size}});
 }
 
 CUresult zli_cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *area, CUstream stream) {

@@ -21,6 +21,7 @@
 
 enum {
     DEFAULT_SHARED_BYTES = 48 * 1024, // More than this for a block must be asked for.
+    MOST_SHARED_BYTES = 227 * 1024,   // No GPU of NVIDIA's has more, and Triton aborts on one that does.
     URGENT_PRIORITY = -1,
     MAX_CONTEXT_DEPTH = 128,
     MAX_CAPTURE_STREAMS = 64,
@@ -50,6 +51,18 @@ CUresult zli_explain(CUcontext context, zl_status status);
 static inline CUresult zli_check(CUcontext context, zl_status status) {
     return status ? zli_explain(context, status) : CUDA_SUCCESS;
 }
+
+// ---- refusal.c
+
+/// Makes an error stick to the context, because work was left undone that NVIDIA would have done. Returns it.
+CUresult zli_lose_work(CUcontext context, CUresult result);
+/// Logs the reason, and is zli_lose_work.
+#define LOSE(context, result, ...) zli_lose_work(context, REFUSE(result, __VA_ARGS__))
+/// Keeps a call's result if it may mean that zl withheld a module or a graph that NVIDIA would have made.
+void zli_note_result(CUresult result);
+void zli_forget_refusals(void);
+/// For a launch whose handle is no kernel or graph. After a refusal, that is taken for lost work.
+void zli_launched_nothing(CUcontext context);
 
 // ---- object.c
 
@@ -118,7 +131,7 @@ struct CUctx_st {
     gpu *gpu;
     unsigned flags, users;
     bool is_active;           // A primary context outlives its use.
-    _Atomic CUresult failure; // A kernel's, which every later call returns.
+    _Atomic CUresult failure; // A kernel's, or that of lost work. Every later call returns it.
     CUstream legacy_stream;
     CUfunc_cache cache_config;
     CUsharedconfig shared_config;
@@ -160,19 +173,30 @@ CUresult zli_find_undefined(const zl_module *module, const char **name);
 struct CUmod_st {
     object head;
     zl_program *program;
+    zl_module *parsed; // Borrowed from the library, if there is one.
     CUlibrary library; // That it was loaded for, or NULL.
     void *functions;   // A tsearch tree, by name.
     size_t constant_bytes;
 };
 
-CUresult zli_module_load(CUcontext context, const zl_module *from, const jit_log *log, CUmodule *module);
+/// Unless `library` is given, a module that loads takes over `from`.
+CUresult zli_module_load(CUcontext context, zl_module *from, CUlibrary library, const jit_log *log,
+                         CUmodule *module);
+CUresult zli_parameter_count(const zl_module *parsed, uint32_t function, size_t *count);
+CUresult zli_parameter_place(const zl_module *parsed, uint32_t function, size_t index, size_t *offset,
+                             size_t *bytes);
 
 struct CUfunc_st {
     object head;
     const char *name;
     CUmodule module;
-    const zl_kernel *kernel;
-    uint64_t kernel_id;           // Of the CUkernel that stands for it, or 0.
+    const zl_kernel *kernel; // NULL if zl refuses it. Queries still succeed, and a launch gives the reason.
+    uint32_t index;          // Among the module's functions.
+    uint32_t max_threads;
+    bool fails_to_compile;  // For any block, so queries do not try again.
+    bool has_occupancy;     // The program has asked for it.
+    int asked_shared_bytes; // The last limit on dynamic shared memory that was asked for, granted or not.
+    uint64_t kernel_id;     // Of the CUkernel that stands for it, or 0.
     int max_dynamic_shared_bytes; // -1 until it is set.
     int carveout;
     // What the calls from before cuLaunchKernel have set.
@@ -219,7 +243,8 @@ typedef struct rows { // `count` rows of `bytes` each.
 
 typedef struct CUgraphNode_st { // One piece of a stream's work. In a graph, it is a node.
     CUgraphNodeType type;
-    uint64_t handle_id; // Of its function or its event, which a graph may outlive.
+    uint64_t handle_id;      // Of its function or its event, which a graph may outlive.
+    uint32_t ancestor_count; // In a graph: the nodes that it depends on, directly or not.
     union {
         struct {
             CUfunction function;

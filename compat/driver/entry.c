@@ -24,6 +24,7 @@ static CUresult enter(const char *call, need needs) {
 // Clients provoke many errors on purpose, so those that have no more to say than their code are only "info".
 static CUresult leave(CUresult result) {
     const char *name = NULL;
+    if (result) zli_note_result(result);
     if (result && result != CUDA_ERROR_NOT_READY && !zli_cuGetErrorName(result, &name))
         zli_report(ZL_LOG_INFO, "returns %s", name);
     return result;
@@ -46,15 +47,11 @@ static CUresult leave(CUresult result) {
 #undef PTDS
 #undef OLDER
 
-static CUresult missing(const char *call) {
-    zli_thread.call = call;
-    return REFUSE(CUDA_ERROR_NOT_SUPPORTED, "zl does not have this call");
-}
-
-#define NO(name)                                                                                             \
-    EXPORT CUresult name(void) { return missing(#name); }
+#define NO(name) MISSING(name, )
+#define LOST(name) MISSING(name, zlCompatLoseWork)
 #include "driver/missing.def"
 #undef NO
+#undef LOST
 
 typedef void (*procedure)(void);
 
@@ -69,6 +66,7 @@ static const struct entry {
 #define PTDS(name, suffix, since, ...) ENTRY(name, since, name##suffix, name##suffix##_ptds)
 #define OLDER CALL
 #define NO(name) ENTRY(name, 0, name, name)
+#define LOST NO
 #include "api/driver.def"
 #include "driver/missing.def"
 };

@@ -1,12 +1,26 @@
-// What can be asked of a function, occupancy included, and the little that can be set.
+/* What can be asked of a function, occupancy included, and the little that can be set. A kernel that zl
+ * refuses answers as one that uses nothing, so that the caller goes on to the launch, where the refusal
+ * cannot be missed. */
 #include "driver/driver.h"
+
+// zli_check for a query that compiles the kernel.
+static CUresult check_query(CUfunction function, zl_status status) {
+    if (!status || status == ZL_ERROR_ARGUMENT) return zli_check(NULL, status);
+    function->fails_to_compile = status != ZL_ERROR_MEMORY;
+    zl_error_free(zli_error);
+    zli_error = NULL;
+    return CUDA_SUCCESS;
+}
+
+static bool is_refused(CUfunction function) { return !function->kernel || function->fails_to_compile; }
 
 // Compiles the kernel, in the variant that a launch will use if the kernel allows only one block.
 static CUresult measure(CUfunction function, zl_resources *resources) {
-    const uint32_t *block = zl_kernel_describe(function->kernel)->required_block;
     *resources = (zl_resources){.size = sizeof *resources};
-    return zli_check(NULL,
-                     zl_kernel_prepare(function->kernel, block[0] ? block : NULL, resources, &zli_error));
+    if (is_refused(function)) return CUDA_SUCCESS;
+    const uint32_t *block = zl_kernel_describe(function->kernel)->required_block;
+    return check_query(function,
+                       zl_kernel_prepare(function->kernel, block[0] ? block : NULL, resources, &zli_error));
 }
 
 static CUresult measured_attribute(int *value, CUfunction_attribute attribute, CUfunction function) {
@@ -27,9 +41,7 @@ CUresult zli_cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfu
     REQUIRE(value && attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX);
     TRY(zli_function(function, zli_current(), &function));
     switch (attribute) {
-    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-        *value = (int)zl_kernel_describe(function->kernel)->max_threads;
-        break;
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = (int)function->max_threads; break;
     case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES: *value = (int)function->module->constant_bytes; break;
     // CUB picks its tuning by this, which must be an architecture that the program was built for.
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
@@ -53,6 +65,7 @@ CUresult zli_cuFuncSetAttribute(CUfunction function, CUfunction_attribute attrib
     uint32_t most = function->head.context->gpu->info->max_shared_bytes;
     switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+        if (value >= 0 && value <= MOST_SHARED_BYTES) function->asked_shared_bytes = value;
         if (value < 0 || (uint32_t)value > most)
             return REFUSE(CUDA_ERROR_INVALID_VALUE,
                           "%s asks for %d bytes of shared memory, and the device has %u", function->name,
@@ -93,20 +106,34 @@ CUresult zli_cuFuncGetName(const char **name, CUfunction function) {
     return CUDA_SUCCESS;
 }
 
+CUresult zli_parameter_count(const zl_module *parsed, uint32_t function, size_t *count) {
+    zl_function_info declared = {.size = sizeof declared};
+    TRY(zli_check(NULL, zl_module_function(parsed, function, &declared, &zli_error)));
+    *count = declared.parameter_count;
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_parameter_place(const zl_module *parsed, uint32_t function, size_t index, size_t *offset,
+                             size_t *bytes) {
+    zl_declaration_info parameter = {.size = sizeof parameter};
+    size_t count = 0;
+    TRY(zli_parameter_count(parsed, function, &count));
+    REQUIRE(offset && index < count);
+    TRY(zli_check(NULL, zl_function_variable(parsed, function, (uint32_t)index, &parameter, &zli_error)));
+    *offset = parameter.offset;
+    if (bytes) *bytes = parameter.bytes;
+    return CUDA_SUCCESS;
+}
+
 CUresult zli_cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *bytes) {
     TRY(zli_function(function, zli_current(), &function));
-    const zl_parameter_info *parameter = zl_kernel_parameter(function->kernel, index);
-    REQUIRE(parameter && offset);
-    *offset = parameter->offset;
-    if (bytes) *bytes = parameter->bytes;
-    return CUDA_SUCCESS;
+    return zli_parameter_place(function->module->parsed, function->index, index, offset, bytes);
 }
 
 CUresult zli_cuFuncGetParamCount(CUfunction function, size_t *count) {
     REQUIRE(count);
     TRY(zli_function(function, zli_current(), &function));
-    *count = zl_kernel_describe(function->kernel)->parameter_count;
-    return CUDA_SUCCESS;
+    return zli_parameter_count(function->module->parsed, function->index, count);
 }
 
 CUresult zli_cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction function) {
@@ -129,9 +156,11 @@ CUresult zli_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, C
     uint32_t count = 0;
     REQUIRE(blocks && threads > 0 && flags <= 1);
     TRY(zli_function(function, zli_current(), &function));
-    TRY(zli_check(
-        NULL, zl_kernel_occupancy(function->kernel, (uint32_t)threads, shared_bytes, &count, &zli_error)));
-    *blocks = (int)count;
+    function->has_occupancy = true;
+    if (!is_refused(function))
+        TRY(check_query(function, zl_kernel_occupancy(function->kernel, (uint32_t)threads, shared_bytes,
+                                                      &count, &zli_error)));
+    *blocks = is_refused(function) ? (uint32_t)threads <= function->max_threads : (int)count;
     return CUDA_SUCCESS;
 }
 
@@ -146,7 +175,7 @@ CUresult zli_cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block, CU
                                                        int limit, unsigned flags) {
     REQUIRE(grid && block && limit >= 0);
     TRY(zli_function(function, zli_current(), &function));
-    int most = (int)zl_kernel_describe(function->kernel)->max_threads, best_blocks = 0, blocks = 0;
+    int most = (int)function->max_threads, best_blocks = 0, blocks = 0;
     *block = 0;
     for (int threads = limit && limit < most ? limit : most; threads > 0; threads = (threads - 1) / 32 * 32) {
         size_t bytes = shared_for ? shared_for(threads) : shared_bytes;

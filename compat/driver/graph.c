@@ -114,6 +114,7 @@ CUresult zli_cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
 
 CUresult zli_cuGraphInstantiateWithFlags(CUgraphExec *instance, CUgraph graph, unsigned long long flags) {
     REQUIRE(instance);
+    *instance = NULL;
     TRY(check_finished(graph));
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         return REFUSE(CUDA_ERROR_NOT_SUPPORTED, "zl's kernels cannot launch graphs");
@@ -145,10 +146,13 @@ CUresult zli_cuGraphExecUpdate_v2(CUgraphExec instance, CUgraph graph, CUgraphEx
     recording *before = instance->recording, *after = graph->recording;
     *outcome = (CUgraphExecUpdateResultInfo){0};
     if (before->count != after->count) outcome->result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
-    for (size_t i = 0; !outcome->result && i < after->count; i++)
+    for (size_t i = 0; !outcome->result && i < after->count; i++) {
         if (before->nodes[i]->type != after->nodes[i]->type)
-            *outcome = (CUgraphExecUpdateResultInfo){CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED,
-                                                     .errorNode = after->nodes[i]};
+            outcome->result = CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+        if (before->nodes[i]->ancestor_count != after->nodes[i]->ancestor_count)
+            outcome->result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+        if (outcome->result) outcome->errorNode = after->nodes[i];
+    }
     if (outcome->result) return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
     instance->recording = share(after);
     release(before);
@@ -175,6 +179,7 @@ static bool has_its_handle(const work *node) {
 }
 
 CUresult zli_cuGraphLaunch(CUgraphExec instance, CUstream stream) {
+    if (!is_a(instance, KIND_GRAPH_EXEC)) zli_launched_nothing(zli_current());
     REQUIRE(is_a(instance, KIND_GRAPH_EXEC));
     TRY(zli_stream(stream, &stream));
     TRY(zli_capture_forbid(stream));

@@ -1,4 +1,5 @@
-// Every form of launch. The checks that come before zl's own are there to give NVIDIA's error codes.
+// Every form of launch. The checks here find the mistakes that NVIDIA refuses too, and give its error codes.
+// Any other refusal is zl's own, and is sticky.
 #include "driver/driver.h"
 
 #include <stdlib.h>
@@ -7,7 +8,9 @@
 static CUresult check_shape(CUfunction function, const zl_launch_options *launch) {
     const zl_device_info *device = function->head.context->gpu->info;
     const uint32_t *grid = launch->grid, *block = launch->block;
-    bool fits = (uint64_t)block[0] * block[1] * block[2] <= zl_kernel_describe(function->kernel)->max_threads;
+    const uint32_t *required = zl_kernel_describe(function->kernel)->required_block;
+    bool fits = (uint64_t)block[0] * block[1] * block[2] <= function->max_threads;
+    if (required[0] && memcmp(required, block, sizeof launch->block) != 0) fits = false;
     for (int i = 0; i < 3; i++)
         fits =
             fits && grid[i] && block[i] && grid[i] <= device->max_grid[i] && block[i] <= device->max_block[i];
@@ -24,14 +27,41 @@ static CUresult check_shape(CUfunction function, const zl_launch_options *launch
     return CUDA_SUCCESS;
 }
 
+static CUresult check_shared(CUfunction function, const zl_launch_options *launch) {
+    CUcontext context = function->head.context;
+    size_t dynamic = launch->shared_bytes, most = context->gpu->info->max_shared_bytes;
+    zl_resources used = {.size = sizeof used};
+    if (dynamic + DEFAULT_SHARED_BYTES <= most) return CUDA_SUCCESS;
+    bool was_asked_for = dynamic <= (size_t)function->asked_shared_bytes;
+    // If this fails, so does the launch, with the reason.
+    zl_kernel_prepare(function->kernel, launch->cooperative ? NULL : launch->block, &used, NULL);
+    if (dynamic + used.shared_bytes <= most) return CUDA_SUCCESS;
+    zli_report(ZL_LOG_ERROR,
+               "%s wants %zu bytes of dynamic shared memory beside %u static, and the device has %zu",
+               function->name, dynamic, used.shared_bytes, most);
+    return was_asked_for ? zli_lose_work(context, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
+                         : CUDA_ERROR_INVALID_VALUE;
+}
+
+// A program that never asked what fits may have sized its grid for an A100, which zl's capability stands for.
+static bool would_fit_nvidia(uint64_t blocks, uint32_t threads) {
+    enum { MULTIPROCESSORS = 108, THREADS_EACH = 2048, BLOCKS_EACH = 32 };
+    uint64_t each = THREADS_EACH / threads < BLOCKS_EACH ? THREADS_EACH / threads : BLOCKS_EACH;
+    return blocks <= MULTIPROCESSORS * each;
+}
+
 static CUresult check_cooperative(CUfunction function, const zl_launch_options *launch) {
-    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2], blocks = 0;
-    TRY(zli_check(NULL,
-                  zl_kernel_occupancy(function->kernel, threads, launch->shared_bytes, &blocks, &zli_error)));
-    blocks *= function->head.context->gpu->info->multiprocessors;
-    if ((uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2] <= blocks) return CUDA_SUCCESS;
-    return REFUSE(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, "the device runs only %u blocks of %s at once",
-                  blocks, function->name);
+    CUcontext context = function->head.context;
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2], most = 0;
+    zl_status status =
+        zl_kernel_occupancy(function->kernel, threads, launch->shared_bytes, &most, &zli_error);
+    TRY(zli_lose_work(context, zli_check(NULL, status)));
+    most *= context->gpu->info->multiprocessors;
+    uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    if (blocks <= most) return CUDA_SUCCESS;
+    zli_report(ZL_LOG_ERROR, "the device runs only %u blocks of %s at once", most, function->name);
+    bool is_mistake = function->has_occupancy || !would_fit_nvidia(blocks, threads);
+    return zli_lose_work(is_mistake ? NULL : context, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
 
 static CUresult read_extra(void **extra, work *item) {
@@ -45,23 +75,43 @@ static CUresult read_extra(void **extra, work *item) {
     return CUDA_SUCCESS;
 }
 
+static CUresult check_arguments(CUfunction function, const work *item) {
+    const zl_kernel_info *info = zl_kernel_describe(function->kernel);
+    for (uint32_t i = 0; item->kernel.pointers && i < info->parameter_count; i++)
+        if (!item->kernel.pointers[i])
+            return REFUSE(CUDA_ERROR_INVALID_VALUE, "argument %u of %s is NULL", i, function->name);
+    size_t needed = info->parameter_bytes, given = item->kernel.pointers ? needed : item->kernel.packed_bytes;
+    if (given == needed) return CUDA_SUCCESS;
+    zli_report(ZL_LOG_ERROR, "%s takes %zu bytes of arguments, and got %zu", function->name, needed, given);
+    if (given > needed) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+    return zli_lose_work(given ? function->head.context : NULL,
+                         CUDA_ERROR_INVALID_VALUE); // NVIDIA pads a buffer.
+}
+
+static CUresult find_launchable(CUfunction handle, CUcontext context, CUfunction *found) {
+    if (!is_a(handle, KIND_FUNCTION) && !is_a(handle, KIND_KERNEL)) zli_launched_nothing(context);
+    TRY(zli_function(handle, context, found));
+    CUfunction function = *found;
+    if (function->head.context != context)
+        return REFUSE(CUDA_ERROR_INVALID_HANDLE, "%s and the stream belong to different contexts",
+                      function->name);
+    if (function->kernel) return CUDA_SUCCESS;
+    zl_status status =
+        zl_program_kernel(function->module->program, function->name, &function->kernel, &zli_error);
+    return zli_lose_work(context, zli_jit_check(NULL, status));
+}
+
 static CUresult launch(CUfunction function, const zl_launch_options *options, CUstream stream,
                        void **pointers, void **extra) {
     TRY(zli_stream(stream, &stream));
-    TRY(zli_function(function, stream->head.context, &function));
-    if (function->head.context != stream->head.context)
-        return REFUSE(CUDA_ERROR_INVALID_HANDLE, "%s and the stream belong to different contexts",
-                      function->name);
+    TRY(find_launchable(function, stream->head.context, &function));
+    TRY(check_shared(function, options)); // First, since an occupancy of 0 leads to an empty grid.
     TRY(check_shape(function, options));
     if (options->cooperative) TRY(check_cooperative(function, options));
     work item = {CU_GRAPH_NODE_TYPE_KERNEL, function->head.id, .kernel = {function, *options, pointers}};
     REQUIRE(!(pointers && extra));
     if (extra) TRY(read_extra(extra, &item));
-    uint32_t needed = zl_kernel_describe(function->kernel)->parameter_bytes;
-    size_t given = pointers ? needed : item.kernel.packed_bytes;
-    if (given != needed)
-        return REFUSE(given < needed ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
-                      "%s takes %u bytes of arguments, and got %zu", function->name, needed, given);
+    TRY(check_arguments(function, &item));
     return zli_submit(stream, &item);
 }
 
@@ -109,7 +159,10 @@ CUresult zli_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
                                  {config->gridDimX, config->gridDimY, config->gridDimZ},
                                  {config->blockDimX, config->blockDimY, config->blockDimZ},
                                  .shared_bytes = config->sharedMemBytes};
-    for (unsigned i = 0; i < config->numAttrs; i++) TRY(apply_attribute(&config->attrs[i], &options));
+    CUstream stream;
+    TRY(zli_stream(config->hStream, &stream));
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        TRY(zli_lose_work(stream->head.context, apply_attribute(&config->attrs[i], &options)));
     return launch(function, &options, config->hStream, pointers, extra);
 }
 
@@ -155,6 +208,7 @@ CUresult zli_cuParamSetf(CUfunction function, int offset, float value) {
 }
 
 CUresult zli_cuLaunchGridAsync(CUfunction function, int width, int height, CUstream stream) {
+    if (!is_a(function, KIND_FUNCTION)) zli_launched_nothing(zli_current());
     REQUIRE_A(function, KIND_FUNCTION);
     size_t bytes = function->argument_bytes;
     void *extra[] = {as_pointer(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT), function->arguments,

@@ -52,6 +52,7 @@ CUresult zli_cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_opti
     jit_log log;
     zl_module *parsed = NULL;
     REQUIRE(library && (!own_count || (own_options && own_values)));
+    *library = NULL;
     TRY(zli_jit_log_open(&log, count, options, values));
     TRY(zli_source_read(image, 0, NULL, &log, &parsed));
     return adopt(parsed, library);
@@ -63,6 +64,7 @@ CUresult zli_cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_o
     jit_log log;
     zl_module *parsed = NULL;
     REQUIRE(library && (!own_count || (own_options && own_values)));
+    *library = NULL;
     TRY(zli_jit_log_open(&log, count, options, values));
     TRY(zli_source_read_file(path, &log, &parsed));
     return adopt(parsed, library);
@@ -84,12 +86,10 @@ static CUresult module_in(CUlibrary library, CUcontext context, CUmodule *module
     TRY(zli_usable(context));
     pthread_mutex_lock(&loading);
     *module = find_module(library, context);
-    CUresult result = *module ? CUDA_SUCCESS : zli_module_load(context, library->parsed, NULL, module);
-    zli_lock();
-    if (!result) (*module)->library = library;
-    zli_unlock();
+    CUresult result =
+        *module ? CUDA_SUCCESS : zli_module_load(context, library->parsed, library, NULL, module);
     pthread_mutex_unlock(&loading);
-    return result;
+    return zli_lose_work(context, result); // This loading is a hidden part of a launch or a copy.
 }
 
 CUresult zli_cuLibraryGetModule(CUmodule *module, CUlibrary library) {
@@ -137,6 +137,7 @@ CUresult zli_cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char 
     uint32_t index = 0;
     zl_function_info function = {.size = sizeof function};
     REQUIRE(kernel && name);
+    *kernel = NULL;
     REQUIRE_A(library, KIND_LIBRARY);
     TRY(zli_check(NULL, zl_module_find_function(library->parsed, name, &index, &zli_error)));
     TRY(zli_check(NULL, zl_module_function(library->parsed, index, &function, &zli_error)));
@@ -207,24 +208,14 @@ CUresult zli_cuKernelGetName(const char **name, CUkernel kernel) {
 }
 
 CUresult zli_cuKernelGetParamCount(CUkernel kernel, size_t *count) {
-    zl_function_info function = {.size = sizeof function};
     REQUIRE(count);
     REQUIRE_A(kernel, KIND_KERNEL);
-    TRY(zli_check(NULL, zl_module_function(kernel->library->parsed, kernel->index, &function, &zli_error)));
-    *count = function.parameter_count;
-    return CUDA_SUCCESS;
+    return zli_parameter_count(kernel->library->parsed, kernel->index, count);
 }
 
 CUresult zli_cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *bytes) {
-    zl_declaration_info parameter = {.size = sizeof parameter};
-    size_t count = 0;
-    TRY(zli_cuKernelGetParamCount(kernel, &count));
-    REQUIRE(offset && index < count);
-    TRY(zli_check(NULL, zl_function_variable(kernel->library->parsed, kernel->index, (uint32_t)index,
-                                             &parameter, &zli_error)));
-    *offset = parameter.offset;
-    if (bytes) *bytes = parameter.bytes;
-    return CUDA_SUCCESS;
+    REQUIRE_A(kernel, KIND_KERNEL);
+    return zli_parameter_place(kernel->library->parsed, kernel->index, index, offset, bytes);
 }
 
 static CUresult function_on(CUkernel kernel, CUdevice device, CUfunction *function) {

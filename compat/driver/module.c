@@ -11,6 +11,7 @@ static void destroy_module(void *self) {
     CUmodule module = self;
     tdestroy(module->functions, zli_object_free);
     zl_program_free(module->program);
+    if (!module->library) zl_module_free(module->parsed);
 }
 
 static size_t constant_bytes(const zl_module *module) {
@@ -21,7 +22,8 @@ static size_t constant_bytes(const zl_module *module) {
     return bytes;
 }
 
-CUresult zli_module_load(CUcontext context, const zl_module *from, const jit_log *log, CUmodule *module) {
+CUresult zli_module_load(CUcontext context, zl_module *from, CUlibrary library, const jit_log *log,
+                         CUmodule *module) {
     zl_program *program = NULL;
     TRY(zli_jit_check(log, zl_jit_module(context->gpu->zl, from, NULL, &program, &zli_error)));
     *module = zli_object_new(KIND_MODULE, sizeof **module, context, destroy_module);
@@ -29,14 +31,18 @@ CUresult zli_module_load(CUcontext context, const zl_module *from, const jit_log
         zl_program_free(program);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
+    zli_lock(); // Other threads search the modules by library.
+    (*module)->library = library;
+    zli_unlock();
     (*module)->program = program;
+    (*module)->parsed = from;
     (*module)->constant_bytes = constant_bytes(from);
     return CUDA_SUCCESS;
 }
 
-static CUresult load_and_free(zl_module *from, const jit_log *log, CUmodule *module) {
-    CUresult result = zli_module_load(zli_current(), from, log, module);
-    zl_module_free(from);
+static CUresult load_or_free(zl_module *from, const jit_log *log, CUmodule *module) {
+    CUresult result = zli_module_load(zli_current(), from, NULL, log, module);
+    if (result) zl_module_free(from);
     return result;
 }
 
@@ -45,9 +51,10 @@ CUresult zli_cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned op
     jit_log log;
     zl_module *read = NULL;
     REQUIRE(module);
+    *module = NULL;
     TRY(zli_jit_log_open(&log, option_count, options, values));
     TRY(zli_source_read(image, 0, NULL, &log, &read));
-    return load_and_free(read, &log, module);
+    return load_or_free(read, &log, module);
 }
 
 CUresult zli_cuModuleLoadData(CUmodule *module, const void *image) {
@@ -61,8 +68,9 @@ CUresult zli_cuModuleLoadFatBinary(CUmodule *module, const void *image) {
 CUresult zli_cuModuleLoad(CUmodule *module, const char *path) {
     zl_module *read = NULL;
     REQUIRE(module);
+    *module = NULL;
     TRY(zli_source_read_file(path, NULL, &read));
-    return load_and_free(read, NULL, module);
+    return load_or_free(read, NULL, module);
 }
 
 CUresult zli_cuModuleUnload(CUmodule module) {
@@ -78,12 +86,7 @@ static int compare_names(const void *a, const void *b) {
 }
 
 // The same name always gives the same handle.
-static CUfunction find_or_add(CUmodule module, const zl_kernel *kernel) {
-    struct CUfunc_st wanted = {.name = zl_kernel_describe(kernel)->name,
-                               .module = module,
-                               .kernel = kernel,
-                               .max_dynamic_shared_bytes = -1,
-                               .carveout = -1};
+static CUfunction find_or_add(CUmodule module, struct CUfunc_st wanted) {
     CUfunction *known = tfind(&wanted, &module->functions, compare_names);
     if (known) return *known;
     CUfunction made = zli_object_new(KIND_FUNCTION, sizeof *made, module->head.context, destroy_function);
@@ -95,16 +98,41 @@ static CUfunction find_or_add(CUmodule module, const zl_kernel *kernel) {
     return NULL;
 }
 
+static uint32_t declared_threads(const zl_function_info *declared, uint32_t most) {
+    const uint32_t *block = declared->required_block[0] ? declared->required_block : declared->max_block;
+    if (!block[0]) return most;
+    uint64_t threads = 1;
+    for (int i = 0; i < 3 && threads < most; i++) threads *= block[i] ? block[i] : 1;
+    return threads < most ? (uint32_t)threads : most;
+}
+
+// A kernel that zl refuses gets a handle too. Were the lookup to fail, a library would skip the launch in
+// silence.
+static CUresult describe(CUmodule module, const char *name, CUfunction found) {
+    zl_function_info declared = {.size = sizeof declared};
+    *found = (struct CUfunc_st){.module = module, .max_dynamic_shared_bytes = -1, .carveout = -1};
+    TRY(zli_check(NULL, zl_module_find_function(module->parsed, name, &found->index, &zli_error)));
+    TRY(zli_check(NULL, zl_module_function(module->parsed, found->index, &declared, &zli_error)));
+    if (!declared.is_kernel || !declared.is_defined || strcmp(declared.name, name) != 0)
+        return CUDA_ERROR_NOT_FOUND; // CUDA takes no C++ name.
+    if (zl_program_kernel(module->program, name, &found->kernel, NULL) == ZL_ERROR_MEMORY)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    found->name = declared.name;
+    found->max_threads = found->kernel
+                             ? zl_kernel_describe(found->kernel)->max_threads
+                             : declared_threads(&declared, module->head.context->gpu->info->max_threads);
+    return CUDA_SUCCESS;
+}
+
 CUresult zli_cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
-    const zl_kernel *kernel = NULL;
+    struct CUfunc_st found;
     REQUIRE(function && name);
+    *function = NULL;
     REQUIRE_A(module, KIND_MODULE);
     TRY(zli_usable(module->head.context));
-    TRY(zli_jit_check(NULL, zl_program_kernel(module->program, name, &kernel, &zli_error)));
-    if (strcmp(zl_kernel_describe(kernel)->name, name) != 0)
-        return CUDA_ERROR_NOT_FOUND; // CUDA takes no C++ name.
+    TRY(describe(module, name, &found));
     zli_lock();
-    *function = find_or_add(module, kernel);
+    *function = find_or_add(module, found);
     zli_unlock();
     return *function ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }

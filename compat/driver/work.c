@@ -28,23 +28,27 @@ static zl_status queue_fill(zl_stream *stream, const work *item) {
                              item->fill.pattern_bytes, size.bytes, size.count, &zli_error);
 }
 
-CUresult zli_submit(CUstream stream, const work *item) {
-    CUcontext context = stream->head.context;
-    if (stream->capture.graph) return zli_capture_work(stream, item);
-    TRY(zli_capture_forbid(stream));
+static zl_status queue(zl_stream *stream, const work *item) {
     switch (item->type) {
-    case CU_GRAPH_NODE_TYPE_KERNEL: return zli_check(context, queue_kernel(stream->zl, item));
-    case CU_GRAPH_NODE_TYPE_MEMCPY: return zli_check(context, queue_copy(stream->zl, item));
-    case CU_GRAPH_NODE_TYPE_MEMSET: return zli_check(context, queue_fill(stream->zl, item));
-    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
-        return zli_check(context, zl_stream_after(stream->zl, item->event->zl, &zli_error));
+    case CU_GRAPH_NODE_TYPE_KERNEL: return queue_kernel(stream, item);
+    case CU_GRAPH_NODE_TYPE_MEMCPY: return queue_copy(stream, item);
+    case CU_GRAPH_NODE_TYPE_MEMSET: return queue_fill(stream, item);
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT: return zl_stream_after(stream, item->event->zl, &zli_error);
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
         item->event->is_recorded = true;
         free(item->event->capture);
         item->event->capture = NULL;
-        return zli_check(context, zl_event_record(item->event->zl, stream->zl, &zli_error));
-    default:
-        return zli_check(context,
-                         zl_stream_call(stream->zl, item->host.function, item->host.user, &zli_error));
+        return zl_event_record(item->event->zl, stream, &zli_error);
+    default: return zl_stream_call(stream, item->host.function, item->host.user, &zli_error);
     }
+}
+
+CUresult zli_submit(CUstream stream, const work *item) {
+    if (stream->capture.graph) return zli_capture_work(stream, item);
+    TRY(zli_capture_forbid(stream));
+    zl_status status = queue(stream->zl, item);
+    // NVIDIA too refuses a copy or a fill that is out of range. A launch's mistakes were found before.
+    if (status == ZL_ERROR_ARGUMENT && item->type != CU_GRAPH_NODE_TYPE_KERNEL)
+        return zli_check(NULL, status);
+    return zli_lose_work(stream->head.context, zli_check(NULL, status));
 }

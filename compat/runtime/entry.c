@@ -1,8 +1,6 @@
 // The exported functions, made from the rows of runtime.def and missing.def, and the thread's last error.
 #include "runtime/runtime.h"
 
-#include <zl/common.h>
-
 static _Thread_local cudaError_t last_error;
 
 cudaError_t zli_remember(cudaError_t result) {
@@ -37,11 +35,13 @@ static cudaError_t enter(need needs) {
 #define CALL(name, ...) SAME(name, zli_##name, __VA_ARGS__)
 #include "api/runtime.def"
 
-#define NO(name)                                                                                             \
-    EXPORT cudaError_t name(void) {                                                                          \
-        zl_log_write(ZL_LOG_ERROR, #name ": zl does not have this call");                                    \
-        return zli_remember(CUDA_ERROR_NOT_SUPPORTED);                                                       \
-    }
+static cudaError_t lose_work(cudaError_t result) {
+    zli_ensure_context(); // If there can be none, every later call fails anyway.
+    return zli_remember(zlCompatLoseWork(result));
+}
+
+#define NO(name) MISSING(name, zli_remember)
+#define LOST(name) MISSING(name, lose_work)
 #include "runtime/missing.def"
 
 // It cannot fail, and returns no error, so it cannot be among the missing.

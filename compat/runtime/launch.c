@@ -34,8 +34,10 @@ static cudaError_t launch(const cudaLaunchConfig_t *given, CUfunction function, 
 cudaError_t zli_cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *stub, void **args) {
     CUfunction function;
     REQUIRE(config);
-    TRY(find_function(stub, &function));
-    return launch(config, function, args);
+    cudaError_t found = find_function(stub, &function);
+    // The driver judges a handle that is no kernel: it may stand for one that zl refused to load.
+    if (found == own_error(cudaErrorInvalidDeviceFunction)) launch(config, NULL, args);
+    return found ? found : launch(config, function, args);
 }
 
 cudaError_t zli_cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **args, size_t shared_bytes,

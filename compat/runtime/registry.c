@@ -92,12 +92,14 @@ EXPORT void __cudaUnregisterFatBinary(binary *owner) {
     free(owner);
 }
 
+// A binary that zl cannot read has no facts to answer a query with, and a library whose query fails skips its
+// launch. So any use of it counts as lost work.
 static cudaError_t load(binary *owner) {
     pthread_mutex_lock(&lock);
     if (!owner->library && !owner->failure)
         owner->failure = cuLibraryLoadData(&owner->library, owner->fat_binary, NULL, NULL, 0, NULL, NULL, 0);
     pthread_mutex_unlock(&lock);
-    return owner->failure;
+    return zlCompatLoseWork(owner->failure);
 }
 
 cudaError_t zli_symbol_variable(symbol *known, CUdeviceptr *address, size_t *bytes) {
@@ -150,7 +152,7 @@ cudaError_t zli_symbol_kernel(symbol *known, CUkernel *kernel) {
     *kernel = known->kernel;
     if (*kernel) return CUDA_SUCCESS;
     TRY(load(known->owner));
-    TRY(cuLibraryGetKernel(kernel, known->owner->library, known->name));
+    TRY(zlCompatLoseWork(cuLibraryGetKernel(kernel, known->owner->library, known->name)));
     known->kernel = *kernel;
     return CUDA_SUCCESS;
 }

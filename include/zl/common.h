@@ -96,7 +96,7 @@ typedef enum zl_log_level ZL_OPEN_ENUM {
 typedef void (*zl_log_function)(void *user, zl_log_level level, const char *message);
 
 /// Sends messages up to `level` to `function`, or to stderr if it is NULL. Until this is called, the
-/// variable ZL_LOG (off, error, warning, info or debug) gives the level, and the default is off.
+/// variable ZL_LOG (off, error, warning, info or debug) gives the level, and the default is error.
 ZL_API void zl_log_set(zl_log_level level, zl_log_function function, void *user);
 /// Adds a message of your own, for a layer over zl that wants to share its log.
 ZL_API void zl_log_write(zl_log_level level, const char *message);

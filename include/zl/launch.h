@@ -79,7 +79,7 @@ ZL_API zl_status zl_device_memory(zl_device *device, uint64_t *free_bytes, uint6
 typedef enum zl_limit ZL_OPEN_ENUM {
     ZL_LIMIT_STACK = 0,  ///< For a thread that recurses or uses alloca. Default: 8 KiB; on the CPU 256 KiB.
     ZL_LIMIT_HEAP = 1,   ///< For malloc in kernels. Default: 8 MiB.
-    ZL_LIMIT_PRINTF = 2, ///< For output between two waits. Default: 8 MiB. What does not fit is dropped.
+    ZL_LIMIT_PRINTF = 2, ///< For output between two waits. Default: 8 MiB. The log reports what is dropped.
 } zl_limit;
 
 /// In bytes. 0 for an unknown limit.
@@ -133,8 +133,9 @@ typedef struct zl_memory_info {
 /// may be NULL. An `info` whose size is not set gives false.
 ZL_API bool zl_memory_find(const void *address, zl_memory_info *info);
 
-/* Copies go between any two kinds of memory, the host's own included, which must not overlap. A fill repeats
- * the low 1, 2 or 4 bytes of `pattern`, at an address that is a multiple of that size. A range that starts in
+/* Copies go between any two kinds of memory, the host's own included. One whose source and destination
+ * overlap works as memmove does, through a buffer of its size, and waits for its stream. A fill repeats the
+ * low 1, 2 or 4 bytes of `pattern`, at an address that is a multiple of that size. A range that starts in
  * memory that zl knows is refused if it runs past its end, or lies on another kind of GPU than `device`.
  * These four use the device's own stream, and wait. */
 ZL_API zl_status zl_memory_copy(zl_device *device, void *to, const void *from, size_t bytes,

@@ -35,6 +35,44 @@ static zl_status check_side(zl_device *device, const char *side, const void *add
                     found.bytes);
 }
 
+// Rows that only interleave do not overlap. Each side's rows are in rising order, so this merges two lists.
+static bool overlaps(const zli_rows *rows) {
+    uintptr_t to = (uintptr_t)rows->to, from = (uintptr_t)rows->from;
+    uintptr_t last_to = to + (rows->row_count - 1) * rows->to_pitch;
+    uintptr_t last_from = from + (rows->row_count - 1) * rows->from_pitch;
+    while (to < last_from + rows->row_bytes && from < last_to + rows->row_bytes) {
+        if (to + rows->row_bytes <= from)
+            to += rows->to_pitch;
+        else if (from + rows->row_bytes <= to)
+            from += rows->from_pitch;
+        else
+            return true;
+    }
+    return false;
+}
+
+// No device's own copy is defined where the two sides overlap.
+static zl_status copy_through_buffer(zl_stream *stream, const zli_rows *rows, zl_error **error) {
+    zl_device *device = stream->device;
+    const zli_backend *backend = device->backend;
+    if (rows->to == rows->from && (rows->row_count == 1 || rows->to_pitch == rows->from_pitch)) return ZL_OK;
+    void *buffer = NULL;
+    zl_status status = backend->stream_wait(stream, NULL, error);
+    if (!status)
+        status =
+            backend->allocate(device, ZL_MEMORY_DEVICE, rows->row_bytes * rows->row_count, &buffer, error);
+    if (status) return status;
+    zli_rows in = *rows, out = *rows;
+    in.to = buffer;
+    out.from = buffer;
+    in.to_pitch = out.from_pitch = rows->row_bytes;
+    status = backend->write(stream, &in, error);
+    if (!status) status = backend->write(stream, &out, error);
+    zl_status waited = backend->stream_wait(stream, NULL, status ? NULL : error);
+    backend->release(device, ZL_MEMORY_DEVICE, buffer);
+    return status ? status : waited;
+}
+
 static zl_status write_rows(zl_stream *stream, zli_rows *rows, zl_error **error) {
     if (!stream) return zli_null("the device or the stream", error);
     if (!rows->row_bytes || !rows->row_count) return ZL_OK;
@@ -47,6 +85,7 @@ static zl_status write_rows(zl_stream *stream, zli_rows *rows, zl_error **error)
         rows->row_bytes *= rows->row_count;
         rows->row_count = 1;
     }
+    if (!is_fill && overlaps(rows)) return copy_through_buffer(stream, rows, error);
     return device->backend->write(stream, rows, error);
 }
 

@@ -152,9 +152,10 @@ zl_status zli_print_collect(zl_device *device, zl_error **error) {
     zl_status status = zli_transfer(device, &ring, &services->runtime->print, sizeof ring, error);
     if (status) return status;
     if (ring.dropped != services->print_dropped)
-        zli_log(ZL_LOG_WARNING,
-                "%" PRIu64 " calls of printf did not fit in its buffer of %" PRIu64 " bytes: raise "
-                "ZL_LIMIT_PRINTF, or wait more often",
+        zli_log(ZL_LOG_ERROR,
+                "%" PRIu64 " calls of printf did not fit in its buffer of %" PRIu64
+                " bytes, and were dropped: wait "
+                "more often, or raise the limit (ZL_LIMIT_PRINTF, cudaLimitPrintfFifoSize)",
                 ring.dropped - services->print_dropped, services->print_bytes);
     services->print_dropped = ring.dropped;
     uint64_t bytes = zli_min(ring.head - ring.tail, services->print_bytes);

@@ -94,7 +94,8 @@ static zl_status make_print_ring(zl_device *device, zl_error **error) {
     zli_print_ring ring = {.bytes = 256};
     while (ring.bytes < services->limits[ZL_LIMIT_PRINTF]) ring.bytes *= 2;
     void *memory = NULL;
-    zl_status status = allocate(device, ring.bytes, ring.bytes, &memory, error);
+    zl_status status = zli_print_at_exit(device, error);
+    if (!status) status = allocate(device, ring.bytes, ring.bytes, &memory, error);
     if (status) return status;
     ring.start = (uintptr_t)memory;
     status = publish(device, memory, &services->runtime->print, &ring, sizeof ring, error);
@@ -306,6 +307,7 @@ void zli_services_forget(zl_device *device) {
     zli_print_ring *ring = &runtime->print;
     if (ring->admitted != ring->tail) memset(services->print_ring, 0, ring->bytes);
     ring->admitted = ring->head = ring->tail;
+    services->print_dropped = ring->dropped;
     services->failed_by = 0;
     services->unreported = false;
     runtime->failure = runtime->reporter = 0;

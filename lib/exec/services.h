@@ -43,6 +43,7 @@ typedef struct zli_services { // Each part is made when a kernel first needs it.
     _Atomic(atomic_uint *) doorbell; // Pinned, so that a wait with no news costs one read.
     char *print_ring, *heap;
     uint64_t print_bytes;
+    atomic_bool prints_at_exit;
     bool needs_stack;
     uint32_t largest_local_bytes; // Among the variants that need a stack.
     zl_event *grid_sync_done;
@@ -84,6 +85,8 @@ void zli_suspects_add(const zli_services *services, zli_suspects *suspects, uint
 zl_status zli_failure_report(zl_device *device, uint64_t first, uint64_t last, bool takes_any,
                              zl_error **error);
 
+/// Has the output that is pending when the process exits handed on then.
+zl_status zli_print_at_exit(zl_device *device, zl_error **error);
 /// Wants only `news_lock` held.
 zl_status zli_print_collect(zl_device *device, zl_error **error);
 // These two want `lock` held.

@@ -12,7 +12,7 @@ static const char *const level_names[] = {"off", "error", "warning", "info", "de
 
 static pthread_once_t environment_read = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; // The host's function may call zl.
-static atomic_int most_detailed;
+static atomic_int most_detailed = ZL_LOG_ERROR;
 static zl_log_function receiver;
 static void *receiver_user;
 
@@ -30,7 +30,8 @@ static void read_environment(void) {
     if (level < ZLI_COUNT(level_names))
         most_detailed = (int)level;
     else
-        fprintf(stderr, "zl: ZL_LOG=%s is not off, error, warning, info or debug, so the log is off\n", name);
+        fprintf(stderr,
+                "zl: ZL_LOG=%s is not off, error, warning, info or debug, so only errors are logged\n", name);
 }
 
 void zl_log_set(zl_log_level level, zl_log_function function, void *user) {

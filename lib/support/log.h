@@ -1,4 +1,4 @@
-// The log, which is silent unless the host or ZL_LOG asks for it.
+// The log. By default it shows only errors, so use that level only for a loss that no call can return.
 #ifndef ZLI_LOG_H
 #define ZLI_LOG_H
 
