@@ -15,6 +15,7 @@ add_lowering_test(cpu ZL_DEVICE=cpu test_running.py)
 foreach(chip gfx902 gfx942 gfx1030 gfx1100 gfx1201)
   add_lowering_test(${chip} "ZL_DEVICE=hip;ZL_SIM_ARCH=${chip}" test_running.py test_standalone.py
                     test_long_branches.py)
+  add_lowering_test(stale-reads.${chip} "ZL_DEVICE=hip;ZL_SIM_ARCH=${chip}" test_stale_reads.py)
 endforeach()
 set_tests_properties(lower.cpu lower.gfx902 PROPERTIES LABELS sanitized)
 
