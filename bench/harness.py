@@ -75,7 +75,7 @@ class Setup:
     def simulator(self, chip: str) -> dict[str, str]:
         """The environment in which zl runs on a simulated chip."""
         library = str(self.build / "sim/libamdhip64.so")
-        return {"ZL_DEVICE": "hip", "ZL_HIP_LIBRARY": library, "ZL_SIM_ARCH": chip}
+        return {"ZL_DEVICE": "hip", "ZL_HIP_LIBRARY": library, "ZL_SIM_ARCH": chip, "ZL_SIM_WMMA": "silicon"}
 
 
 def run(*command: str | Path, environment: Mapping[str, str] | None = None) -> str:

@@ -19,7 +19,7 @@ CUDA = ["-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib", "--cuda-
 
 
 def case(setup: Setup) -> dict[str, Any]:
-    # Small whole numbers keep every sum exact.
+    # With small whole numbers, a wrong term changes a sum by at least 1.
     factor = {"type": "f16", "count": SIDE * DEPTH, "fill": {"integers": [-4, 5]}}
     arguments = [{"u32": SIDE}, {"u32": DEPTH}, "a", "b", "c"]
     return {
@@ -33,7 +33,11 @@ def case(setup: Setup) -> dict[str, Any]:
 def count(runner: driver.Driver, problem: dict[str, Any]) -> Counter[str]:
     executed, buffers = counts.count(runner, problem)
     a, b = (values.to_numbers(buffers[name], "f16").reshape(SIDE, DEPTH) for name in "ab")
-    if not np.array_equal(values.to_numbers(buffers["c"], "f32"), (a @ b.T).ravel()):
+    exact = values.to_bits((a @ b.T).ravel(), "f32")
+    # gfx11's WMMA is inexact.
+    inexact = os.environ["ZL_SIM_ARCH"].startswith("gfx11")
+    slack = values.wmma_slack(exact, np.zeros_like(exact), "f32") if inexact else 0
+    if values.mismatch(buffers["c"], exact, {"type": "f32", "check": {"atol": 0}}, slack):
         raise RuntimeError("the matrix product is wrong")
     return executed
 

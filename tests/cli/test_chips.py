@@ -20,8 +20,8 @@ def test_basic_compiles_to_the_fast_path_for_every_generation(path):
     assert {each["slow_path"] for one in report["objects"] for each in one["entries"]} == {None}
 
 
-def report(status, **variables):
-    line = [SOURCE / "scripts/test-gpu", "hip", SUITES / "basic.jsonl", "--only", "saxpy"]
+def report(status, suite="basic.jsonl", only="saxpy", **variables):
+    line = [SOURCE / "scripts/test-gpu", "hip", SUITES / suite, "--only", only]
     run(*line, status=status, ZL_BUILD_DIR=BUILD, **variables)
     return Path("zl-gpu-report.txt").read_text()
 
@@ -30,6 +30,13 @@ def test_report_of_a_working_card():
     text = report(0, **device("gfx1100"))
     assert "target gfx1100" in text
     assert "1 passed, 0 failed" in text
+
+
+@pytest.mark.parametrize(("chip", "tolerated"), [("gfx1100", True), ("gfx1201", False)])
+def test_only_rdna3_gets_a_tolerance_for_matrix_products(chip, tolerated):
+    text = report(0, "isa-matrix.jsonl.gz", r"m16n8k16.*f32\.f16\.f16", **device(chip), ZL_SIM_WMMA="silicon")
+    assert "1 passed, 0 failed" in text
+    assert ("get a tolerance" in text) == tolerated
 
 
 def test_report_without_a_runtime(scratch):

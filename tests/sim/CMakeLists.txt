@@ -22,7 +22,7 @@ endif()
 # zl_add_sim_test(SCRIPT CHIP) runs one of the scripts in tests/ on one chip.
 function(zl_add_sim_test script chip)
   add_test(NAME sim_${script}_${chip} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/tests/test_${script}.py")
-  set(environment ZL_SIM_ARCH=${chip} ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim> ZL_CLANG=${ZL_CLANG} ZL_LLD=${ZL_LLD}
+  set(environment ZL_SIM_ARCH=${chip} ZL_SIM_WMMA=silicon ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim> ZL_CLANG=${ZL_CLANG} ZL_LLD=${ZL_LLD}
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/conformance ${ZL_PYTHON_ENVIRONMENT})
   set_tests_properties(sim_${script}_${chip} PROPERTIES ENVIRONMENT "${environment}" LABELS sim)
 endfunction()

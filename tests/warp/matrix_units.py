@@ -36,6 +36,9 @@ def executed(driver: str, simulator: str, chip: str, suite: Path, case: str, kin
         settings = {"ZL_DEVICE": "hip", "ZL_HIP_LIBRARY": simulator, "ZL_SIM_ARCH": chip}
         settings |= {"ZL_SIM_STATS": stats.name, "ZL_CACHE_DIR": "off"}
         command = [sys.executable, str(CONFORMANCE / "check.py"), "--driver", driver, str(suite)]
+        if chip == "gfx1100":
+            settings["ZL_SIM_WMMA"] = "silicon"
+            command.append("--inexact-wmma")
         done = subprocess.run(
             [*command, "--only", f"^{re.escape(case)}$"], env=os.environ | settings, check=False
         )

@@ -48,6 +48,16 @@ WAVE32_PATTERNS: dict[str, Callable[[int], int]] = {
     "permlanex": lambda t: t ^ 16,
 }
 
+# What gfx11 gives for two pairs and an addend. Each term whose sign is not the addend's is one unit low.
+INEXACT_DOTS = [
+    ((1, 1), (1, 1), 2.0, 4.0),
+    ((-1, 1), (1, 1), 1.0, 1 - 2.0**-24),
+    ((1, 1), (1, 1), -2.0, 2.0**-23),
+    ((-8, 8), (8, 8), 1.0, 1 - 2.0**-18),  # The factors set the unit,
+    ((-1, 1), (0, 1), 0.0, 1 - 2.0**-24),  # and a zero has a sign too.
+    ((1, 1), (0, 1), -0.0, 1 + 2.0**-23),
+]
+
 
 def uniform(kind: str, seed: str, low: float, high: float, count: int = 64) -> np.ndarray:
     bits = values.fill({"type": kind, "count": count, "fill": {"uniform": [low, high]}}, seed)
@@ -144,7 +154,9 @@ class Waves(unittest.TestCase):
             with self.subTest(kind):
                 factors = values.to_bits(a, kind), values.to_bits(b, kind)
                 got = hip.run(MODULE, f"tile_{kind}", before.astype(sums), *factors, block=LANES)
-                assert_array_equal(got, a @ b.T + before)
+                inexact = hip.CHIP == "gfx1100" and kind != "s8"
+                assert_array_equal(got.round() if inexact else got, a @ b.T + before)
+                self.assertEqual((got != got.round()).any(), inexact)
 
     @unittest.skipIf(hip.CHIP != "gfx942", "the chip has no MFMA")
     def test_matrix_blocks_with_broadcast(self) -> None:
@@ -159,6 +171,15 @@ class Waves(unittest.TestCase):
         exact = -(pairs[:64] * pairs[64:, ::-1]).sum(axis=1) - before
         assert_array_equal(got.round() if hip.CHIP == "gfx1100" else got, exact)
         self.assertEqual((got != exact).any(), hip.CHIP == "gfx1100")
+
+    @unittest.skipIf(hip.CHIP != "gfx1100", "only gfx11 has this arithmetic")
+    def test_inexact_dot_product(self) -> None:
+        for a, b, addend, expected in INEXACT_DOTS:
+            with self.subTest(a=a, b=b, addend=addend):
+                pairs = np.zeros((128, 2), "f2")
+                pairs[0], pairs[64] = -np.array(a, "f2"), b[::-1]
+                got = hip.run(MODULE, "dot", np.array([-addend], "f4"), pairs, block=1)
+                self.assertEqual(float(got[0]), expected)
 
     @unittest.skipIf(hip.CHIP == "gfx902", "the chip has no fused mixed precision")
     def test_mixed_precision_rounds_once(self) -> None:
