@@ -5,12 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char struct_prefix[] = "struct:";
+static const char struct_prefix[] = "struct:", raw_prefix[] = "raw:";
 
 typedef struct slot { // Where one word goes.
     const char *where;
     size_t position;
     unsigned char *to;
+    const zl_parameter_info *typed; // What an array must suit, or NULL.
 } slot;
 
 static bool is_npy(const char *word) {
@@ -42,6 +43,32 @@ static bool upload(const arguments *made, const buffer *from) {
     return !bytes || succeeds(zl_memory_copy(made->device, from->address, from->values.data, bytes, ERROR));
 }
 
+// The type of the numbers in a parameter or in what it points to, or NULL if C++ does not tell.
+static const element_type *source_type(const zl_parameter_info *parameter) {
+    static const char letters[] = {[ZL_ELEMENT_BOOL] = 'u',     [ZL_ELEMENT_SIGNED] = 'i',
+                                   [ZL_ELEMENT_UNSIGNED] = 'u', [ZL_ELEMENT_FLOAT] = 'f',
+                                   [ZL_ELEMENT_BFLOAT] = 'b',   [ZL_ELEMENT_COMPLEX] = 'f'};
+    if ((size_t)parameter->element_kind >= COUNT(letters)) return NULL;
+    return find_type_of_kind(letters[parameter->element_kind], parameter->scalar_bytes);
+}
+
+static bool check_type(slot place, const element_type *given) {
+    zl_element_kind kind = given->kind == 'f'   ? ZL_ELEMENT_FLOAT
+                           : given->kind == 'b' ? ZL_ELEMENT_BFLOAT
+                           : given->kind == 'i' ? ZL_ELEMENT_SIGNED
+                                                : ZL_ELEMENT_UNSIGNED;
+    if (!place.typed || zl_parameter_takes(place.typed, kind, given->bytes, given->bytes)) return true;
+    const element_type *wanted = source_type(place.typed);
+    if (wanted)
+        fail("%s takes %s, not %s", place.where, wanted->name, given->name);
+    else
+        fail("%s takes structs of %u bytes, which hold no %s", place.where, place.typed->element_bytes,
+             given->name);
+    return hint("give %s, converting a .npy file with NumPy's astype, or put raw: before the argument to "
+                "reinterpret its bytes",
+                wanted ? wanted->name : "the type of the fields");
+}
+
 static bool put_array(arguments *made, slot place, const char *word) {
     size_t length = name_length(word);
     buffer *added = &made->buffers[made->buffer_count++];
@@ -49,6 +76,7 @@ static bool put_array(arguments *made, slot place, const char *word) {
     added->name = length ? format_text("%.*s", (int)length, word) : format_text("arg%zu", place.position);
     bool ok =
         load_array(place.where, length ? word + length + 1 : word, made->buffer_count, &added->values) &&
+        check_type(place, added->values.type) &&
         succeeds(zl_memory_allocate(made->device, ZL_MEMORY_DEVICE, array_bytes(&added->values),
                                     &added->address, ERROR));
     if (ok && added->address)
@@ -98,11 +126,30 @@ static bool put_number(slot place, const zl_parameter_info *parameter, const cha
     return ok;
 }
 
+// A number for a parameter whose type in C++ is known. A suffix may repeat that type, but cannot change it.
+static bool put_typed_number(slot place, const element_type *type, const char *word) {
+    const zl_parameter_info *parameter = place.typed;
+    char *number = without_name(word);
+    const element_type *spelled = split_suffix(number);
+    bool ok = parameter->is_pointer || !spelled || check_type(place, spelled);
+    if (ok && spelled && parameter->is_pointer && spelled != type)
+        ok = fail("%s is a pointer, and \"%s\" is no address", place.where, word);
+    if (spelled && type->kind == 'b') type = spelled; // As an integer, it gives the bits of a bfloat16.
+    ok = ok && read_element(place.where, number, type, false, place.to);
+    if (!ok && parameter->is_pointer) hint("an array is FILE.npy or TYPE:SHAPE[:FILL], as in f32:100");
+    if (ok && !parameter->is_pointer && parameter->element_kind == ZL_ELEMENT_BOOL && *place.to > 1)
+        ok = fail("%s takes 0 or 1, not %s", place.where, number);
+    free(number);
+    return ok;
+}
+
 // Fields lie at their natural alignment, as in C.
 static bool put_field(arguments *made, slot place, size_t room, size_t *offset, const char *word) {
     char *number = without_name(word);
     const element_type *type = is_array(word) ? find_type_of_kind('u', sizeof(void *)) : split_suffix(number);
     bool ok = type || fail("%s: the field \"%s\" needs its type, as in 7u32 or 2.5f32", place.where, word);
+    ok = ok && check_type(place, type);
+    place.typed = NULL;
     if (ok) {
         size_t start = (*offset + type->bytes - 1) / type->bytes * type->bytes;
         *offset = start + type->bytes;
@@ -120,6 +167,7 @@ static bool put_struct(arguments *made, slot place, const zl_parameter_info *par
     char *copy = format_text("%s", fields), *rest = copy;
     size_t offset = 0;
     bool ok = true;
+    if (parameter->is_pointer || !source_type(parameter)) place.typed = NULL; // Only a vector's are known.
     for (const char *field; ok && (field = strsep(&rest, ","));)
         ok = put_field(made, place, parameter->bytes, &offset, field);
     free(copy);
@@ -127,20 +175,43 @@ static bool put_struct(arguments *made, slot place, const zl_parameter_info *par
     return fail("%s has %u bytes, and its fields fill only %zu", place.where, parameter->bytes, offset);
 }
 
-static bool put_argument(arguments *made, const zl_parameter_info *parameter, size_t position,
-                         const char *word) {
-    char *where = format_text("argument %zu (%s)", position, parameter->name);
-    slot place = {where, position, made->packed + parameter->offset};
-    bool ok;
+static const char *name_of(const zl_parameter_info *parameter) {
+    return *parameter->source_name ? parameter->source_name : parameter->name;
+}
+
+static bool put_word(arguments *made, slot place, const zl_parameter_info *parameter, const char *word) {
     if (!strncmp(word, struct_prefix, strlen(struct_prefix)))
-        ok = put_struct(made, place, parameter, word + strlen(struct_prefix));
-    else if (!is_array(word))
-        ok = put_number(place, parameter, word);
-    else if (parameter->bytes == sizeof(void *) && strcmp(parameter->type, "f64"))
-        ok = put_array(made, place, word);
-    else
-        ok = fail("%s is %s, not a pointer, so it cannot take the array %s", where,
-                  parameter->is_array ? "a struct" : parameter->type, word);
+        return put_struct(made, place, parameter, word + strlen(struct_prefix));
+    const element_type *type = !place.typed            ? NULL
+                               : parameter->is_pointer ? find_type_of_kind('u', sizeof(void *))
+                                                       : source_type(parameter);
+    if (!is_array(word))
+        return type && type->bytes == parameter->bytes ? put_typed_number(place, type, word)
+                                                       : put_number(place, parameter, word);
+    if (parameter->bytes == sizeof(void *) && strcmp(parameter->type, "f64") &&
+        (parameter->is_pointer || !type)) {
+        if (!parameter->is_pointer) place.typed = NULL; // A struct that holds only a pointer.
+        return put_array(made, place, word);
+    }
+    return fail("%s is %s, not a pointer, so it cannot take the array %s", place.where,
+                parameter->is_array ? "a struct"
+                : type              ? type->name
+                                    : parameter->type,
+                word);
+}
+
+// raw: may stand before or after NAME=.
+static bool put_argument(arguments *made, const zl_parameter_info *parameter, size_t position,
+                         const char *given) {
+    char *where = format_text("argument %zu (%s%s%s)", position, parameter->source_type,
+                              *parameter->source_type ? " " : "", name_of(parameter));
+    int name_bytes = name_length(given) ? (int)name_length(given) + 1 : 0;
+    bool is_raw = !strncmp(given + name_bytes, raw_prefix, strlen(raw_prefix));
+    char *word =
+        format_text("%.*s%s", name_bytes, given, given + name_bytes + (is_raw ? strlen(raw_prefix) : 0));
+    slot place = {where, position, made->packed + parameter->offset, is_raw ? NULL : parameter};
+    bool ok = put_word(made, place, parameter, word);
+    free(word);
     free(where);
     return ok;
 }
@@ -169,7 +240,9 @@ static bool refuse_count(const zl_kernel *kernel, size_t given) {
          plural(info->parameter_count), given, given == 1 ? "is" : "are");
     const zl_parameter_info *parameter;
     for (size_t i = 0; (parameter = zl_kernel_parameter(kernel, i)); i++) {
-        if (parameter->is_array)
+        if (*parameter->source_type)
+            fprintf(stderr, "  %zu: %s, %s\n", i, name_of(parameter), parameter->source_type);
+        else if (parameter->is_array)
             fprintf(stderr, "  %zu: %s, a struct of %u bytes\n", i, parameter->name, parameter->bytes);
         else
             fprintf(stderr, "  %zu: %s, %s%s\n", i, parameter->name, parameter->type,

@@ -119,6 +119,15 @@ static uint64_t next_random(uint64_t *state) {
     return mixed ^ (mixed >> 31);
 }
 
+static bool holds_indices(const array *values) {
+    const element_type *type = values->type;
+    uint64_t last = values->count ? values->count - 1 : 0;
+    if (!is_real(type)) return last <= UINT64_MAX >> (64 - 8 * type->bytes + (type->kind == 'i'));
+    unsigned char stored[sizeof(double)];
+    store_real((double)last, type, stored);
+    return !isinf(load_real(stored, type));
+}
+
 static void fill_by_rule(array *values, bool random, uint64_t seed) {
     const element_type *type = values->type;
     int precision = type->bytes == 8 ? 53 : type->bytes == 4 ? 24 : fraction_bits(type) + 1;
@@ -171,6 +180,9 @@ bool array_generate(const char *where, const char *description, uint64_t seed, a
     }
     if (!array_allocate(where, values)) return false;
     if (!*fill++ || !strcmp(fill, "zeros")) return true;
+    if (!strcmp(fill, "iota") && !holds_indices(values))
+        return fail("%s: iota reaches %zu, which does not fit %s", where, values->count - 1,
+                    values->type->name);
     if (strcmp(fill, "iota") && strcmp(fill, "random"))
         return fill_by_list(where, strcmp(fill, "ones") ? fill : "1", values) ||
                hint("a fill is zeros, ones, iota, random, or values such as 1,2,3");

@@ -220,6 +220,7 @@ const command run_command = {
     "  TYPE:SHAPE[:FILL]         a new array: f32:1000, u8:480x640:random, s32:6:1,2,3\n"
     "  NAME=ARRAY                the same with a name, for the output, --print and --save\n"
     "  struct:7u32,2.5f32,f32:8  a struct, field by field\n"
+    "  raw:ARGUMENT              the same bytes, with no check against the parameter's type in C++\n"
     "TYPE is u8, s8, u16, s16, u32, s32, u64, s64, f16, bf16, f32 or f64.\n"
     "FILL is zeros (the default), ones, iota (0, 1, 2...), random (the same each run), or values to "
     "repeat.\n\n"

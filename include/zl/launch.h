@@ -258,6 +258,18 @@ typedef struct zl_kernel_info {
                                 ///< made for.
 } zl_kernel_info;
 
+/// Later releases may add kinds.
+typedef enum zl_element_kind ZL_OPEN_ENUM {
+    ZL_ELEMENT_UNKNOWN = 0, ///< Also what a `void *` or a `char *` points to.
+    ZL_ELEMENT_BOOL = 1,
+    ZL_ELEMENT_SIGNED = 2,   ///< An integer. An enum counts as its underlying type.
+    ZL_ELEMENT_UNSIGNED = 3, ///< Also the pointers that a pointer points to.
+    ZL_ELEMENT_FLOAT = 4,    ///< IEEE 754 half, single or double.
+    ZL_ELEMENT_BFLOAT = 5,   ///< bfloat16.
+    ZL_ELEMENT_COMPLEX = 6,  ///< Two floats.
+    ZL_ELEMENT_STRUCT = 7,
+} zl_element_kind;
+
 typedef struct zl_parameter_info {
     size_t size;
     const char *name;
@@ -265,11 +277,26 @@ typedef struct zl_parameter_info {
     uint32_t offset;  ///< In the packed arguments.
     uint32_t bytes, alignment;
     bool is_array; ///< A struct is an array of "b8".
+    /* The rest is what C++ has. It is known from a mangled symbol, and for PTX from zl_source_compile, and is
+     * otherwise "" or 0. The element is what a pointer points to, or else the parameter itself. */
+    const char *source_name; ///< "x"
+    const char *source_type; ///< "float4 const*", with no typedefs.
+    zl_element_kind element_kind;
+    uint32_t scalar_bytes;  ///< Of one number in the element: 4 for a float4. For a struct, its alignment.
+    uint32_t element_bytes; ///< 16 for a float4.
+    bool is_pointer;
 } zl_parameter_info;
 
 ZL_API const zl_kernel_info *zl_kernel_describe(const zl_kernel *kernel);
 /// NULL past the end.
 ZL_API const zl_parameter_info *zl_kernel_parameter(const zl_kernel *kernel, size_t index);
+
+/// Whether the kernel would read such elements as what they are, in an array for a pointer or as the bytes of
+/// a value. It is true if either kind is unknown. Signs do not count, and floats serve for a float4. A record
+/// whose fields have one type has that type's kind. A launch sees only bytes, so a caller that knows more
+/// asks this.
+ZL_API bool zl_parameter_takes(const zl_parameter_info *parameter, zl_element_kind kind,
+                               uint32_t scalar_bytes, uint32_t element_bytes);
 
 typedef struct zl_resources {
     size_t size;               ///< Set to sizeof(zl_resources).

@@ -22,6 +22,7 @@ typedef struct zli_signature {
     uint32_t parameter_count, parameter_bytes;
     uint32_t required_block[3]; // .reqntid, or zeros.
     uint32_t max_threads;       // The product of .maxntid, or 0.
+    const char *note;           // On its parameters (support/note.h), or NULL.
 } zli_signature;
 
 /// `size` bytes at `offset` in the state get (the state's address + addend) >> shift when a program loads.

@@ -19,10 +19,11 @@ typedef enum field_kind {
     FIELD_TRIPLE,
     FIELD_STRING,
     FIELD_STRING_OR_NULL,
-    FIELD_NEEDS,       // As a list of names.
-    FIELD_KERNEL_NAME, // Beside an index, for people. It is not read back.
-    FIELD_BLOB,        // Its length is a uint64_t.
-    FIELD_LIST,        // Its length is a uint32_t.
+    FIELD_OPTIONAL_STRING, // NULL has no key.
+    FIELD_NEEDS,           // As a list of names.
+    FIELD_KERNEL_NAME,     // Beside an index, for people. It is not read back.
+    FIELD_BLOB,            // Its length is a uint64_t.
+    FIELD_LIST,            // Its length is a uint32_t.
 } field_kind;
 
 typedef struct field {
@@ -57,6 +58,7 @@ static const field signature_fields[] = {
     PLAIN("parameter_bytes", U32, parameter_bytes),
     PLAIN("required_block", TRIPLE, required_block),
     PLAIN("max_threads", U32, max_threads),
+    PLAIN("source_parameters", OPTIONAL_STRING, note),
     {0}};
 #undef RECORD
 #define RECORD zli_global
@@ -183,6 +185,7 @@ static cJSON *write_field(writer *out, const field *each, const char *record) {
     case FIELD_U32: return write_number(*(const uint32_t *)at);
     case FIELD_U64: return write_number(*(const uint64_t *)at);
     case FIELD_I64: return write_signed(*(const int64_t *)at);
+    case FIELD_OPTIONAL_STRING:
     case FIELD_STRING: return cJSON_CreateString(*string ? *string : "");
     case FIELD_STRING_OR_NULL: return *string ? cJSON_CreateString(*string) : cJSON_CreateNull();
     case FIELD_KERNEL_NAME: return cJSON_CreateString(out->code->kernels[*(const uint32_t *)at].name);
@@ -196,7 +199,8 @@ static cJSON *write_field(writer *out, const field *each, const char *record) {
 static cJSON *write_record(writer *out, const field *fields, const char *record) {
     cJSON *object = cJSON_CreateObject();
     for (const field *each = fields; each->key; each++)
-        add(out, object, each->key, write_field(out, each, record));
+        if (each->kind != FIELD_OPTIONAL_STRING || *(const char *const *)(record + each->offset))
+            add(out, object, each->key, write_field(out, each, record));
     return object;
 }
 
@@ -308,6 +312,7 @@ static bool read_field(reader *in, const cJSON *item, const field *each, char *r
     case FIELD_TRIPLE: return read_triple(item, to);
     case FIELD_STRING: return read_string(in, item, to);
     case FIELD_STRING_OR_NULL: return cJSON_IsNull(item) || read_string(in, item, to);
+    case FIELD_OPTIONAL_STRING: return !item || read_string(in, item, to);
     case FIELD_NEEDS: return read_needs(in, item, to);
     case FIELD_KERNEL_NAME: return true;
     case FIELD_BLOB: return read_blob(in, item, to, (uint64_t *)(record + each->length_offset));

@@ -1,6 +1,7 @@
 // Loading programs, and finding their kernels and variables by name.
 #include "exec/program.h"
 
+#include "exec/elements.h"
 #include "support/environment.h"
 #include "support/memory.h"
 #include "support/symbol.h"
@@ -166,13 +167,7 @@ static bool complete_info(zl_program *program, zl_kernel *kernel) {
     if (!kernel->info.source_name) return false;
     kernel->parameters =
         zli_arena_allocate(&program->arena, signature->parameter_count, sizeof *kernel->parameters);
-    for (uint32_t i = 0; kernel->parameters && i < signature->parameter_count; i++) {
-        const zli_parameter *each = &signature->parameters[i];
-        kernel->parameters[i] = (zl_parameter_info){
-            sizeof(zl_parameter_info), each->name,    each->type, each->offset, each->size,
-            each->alignment,           each->is_array};
-    }
-    return kernel->parameters;
+    return kernel->parameters && zli_describe_parameters(&program->arena, signature, kernel->parameters);
 }
 
 static zl_status open_kernel(zl_program *program, zl_kernel *kernel, zl_error **error) {

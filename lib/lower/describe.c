@@ -45,7 +45,8 @@ static zli_signature describe_kernel(describer *d, const zli_function *kernel) {
                                .parameters = parameters,
                                .parameter_count = kernel->parameter_count,
                                .parameter_bytes = kernel->parameter_bytes,
-                               .max_threads = zli_declared_threads(kernel->max_block)};
+                               .max_threads = zli_declared_threads(kernel->max_block),
+                               .note = kernel->note ? copy_text(d, kernel->note) : NULL};
     for (int i = 0; i < 3 && kernel->required_block[0]; i++)
         signature.required_block[i] = (uint32_t)zli_max(kernel->required_block[i], 1);
     return signature;

@@ -204,6 +204,7 @@ typedef struct zli_source {
 
 typedef struct zli_function {
     const char *name;
+    const char *note; // On a kernel's parameters (support/note.h), or NULL.
     const zli_source *source;
     uint32_t offset; // Of its name in the source.
     uint8_t linkage;

@@ -5,6 +5,7 @@
 #include "parser/renumber.h"
 #include "parser/source.h"
 #include "support/file.h"
+#include "support/note.h"
 #include "support/sized.h"
 
 #include <fenv.h>
@@ -188,6 +189,19 @@ static void finish_function(parser *p, zli_function *function) {
     }
 }
 
+static void read_notes(parser *p) {
+    const char *at = p->module->source->text, *end = at + p->module->source->size;
+    while ((at = memmem(at, (size_t)(end - at), ZLI_NOTE_START, strlen(ZLI_NOTE_START)))) {
+        const char *name = at + strlen(ZLI_NOTE_START), *colon = name + strcspn(name, ":\r\n");
+        const uintptr_t *index = zli_map_find(&p->module->function_index, name, (size_t)(colon - name));
+        at = colon + strcspn(colon, "\r\n");
+        if (!index || *colon != ':') continue;
+        const char *note = colon + 1 + strspn(colon + 1, " ");
+        p->functions.items[*index].note = zli_arena_copy(&p->module->arena, note, (size_t)(at - note));
+        need(p, p->functions.items[*index].note);
+    }
+}
+
 static void parse_module(parser *p) {
     p->token.at = p->module->source->text;
     p->spare_slots = p->module->source->size / 4 + 4096; // Far more than real code has registers.
@@ -206,6 +220,7 @@ static void parse_module(parser *p) {
         else if (!zli_parse_common_directive(p))
             zli_parser_expected(p, "a function, a variable or a directive");
     }
+    read_notes(p);
     resolve_aliases(p);
     name_hoisted_variables(p);
     for (size_t i = 0; i < p->functions.count; i++) finish_function(p, &p->functions.items[i]);

@@ -2,6 +2,7 @@
 #include "parser/print.h"
 
 #include "support/memory.h"
+#include "support/note.h"
 #include "zl/parse.h"
 
 #include <inttypes.h>
@@ -199,6 +200,9 @@ static void print_module(printer *out) {
     print_variables(out);
     for (uint32_t i = 0; i < module->function_count; i++)
         if (functions[i].is_defined) zli_print_definition(out, &functions[i]);
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (functions[i].note)
+            zli_text_format(&out->text, ZLI_NOTE_START "%s: %s\n", functions[i].name, functions[i].note);
     for (uint32_t i = 0; i < module->function_count; i++)
         if (functions[i].alias)
             zli_text_format(&out->text, ".alias %s, %s;\n", functions[i].name,

@@ -121,9 +121,9 @@ bool zli_source_key(zli_request *request, const zli_compiler *compiler, zli_hash
     struct stat facts;
     if (has_hidden_input(request, compiler->kind) || stat(compiler->path, &facts) != 0) return false;
     *key = (zli_hash){0};
-    const char *const settings[] = {
-        "CUDA C++",        zl_version(),          compiler->path,
-        compiler->version, request->architecture, compiler->kind == ZLI_CLANG ? zli_prelude : ""};
+    const char *const settings[] = {"CUDA C++ with notes", zl_version(),
+                                    compiler->path,        compiler->version,
+                                    request->architecture, compiler->kind == ZLI_CLANG ? zli_prelude : ""};
     hash_words(key, settings, ZLI_COUNT(settings));
     zli_hash_add_number(key, (uint64_t)facts.st_size); // NVRTC's version leaves out its patch level.
     zli_hash_add_number(key, (uint64_t)facts.st_mtime);

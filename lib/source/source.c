@@ -48,8 +48,7 @@ static zl_status compile_with(zli_request *request, const zli_compiler *compiler
     if (made->was_cached) return ZL_OK;
 
     zli_text_free(&made->parts);
-    zl_status status = (compiler->kind == ZLI_NVRTC ? zli_nvrtc_compile
-                                                    : zli_spawned_compile)(request, compiler, outcome, error);
+    zl_status status = zli_compile_with_notes(request, compiler, outcome, error);
     if (!status &&
         (request->out_of_memory || outcome->ptx.failed || outcome->log.failed || outcome->names.failed))
         status = zli_out_of_memory(error);
@@ -62,12 +61,6 @@ static zl_status compile_with(zli_request *request, const zli_compiler *compiler
     return status;
 }
 
-static void free_outcome(zli_outcome *outcome) {
-    zli_text_free(&outcome->ptx);
-    zli_text_free(&outcome->log);
-    zli_text_free(&outcome->names);
-}
-
 // Replaces the compiler and its outcome with the next one's, unless that lacks a header too: clang has none
 // of CUDA's, and its complaint about them would hide the real cause.
 static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler, zli_outcome *outcome,
@@ -78,7 +71,7 @@ static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler,
     zl_status status = found ? compile_with(request, &next, &next_outcome, made, error) : ZL_OK;
     bool better =
         found && (next_outcome.accepted || !strstr(zli_text_string(&next_outcome.log), "file not found"));
-    free_outcome(better ? outcome : &next_outcome);
+    zli_outcome_free(better ? outcome : &next_outcome);
     ZLI_VECTOR_FREE(better ? &compiler->headers : &next.headers);
     if (better) {
         *compiler = next;
@@ -99,7 +92,7 @@ static zl_status compile(zli_request *request, zl_compilation *made, zl_error **
         status = request->out_of_memory
                      ? zli_out_of_memory(error)
                      : zli_source_rejected(request, &compiler, zli_text_string(&outcome.log), error);
-    free_outcome(&outcome);
+    zli_outcome_free(&outcome);
     ZLI_VECTOR_FREE(&compiler.headers);
     return status;
 }

@@ -72,6 +72,13 @@ zl_status zli_nvrtc_compile(zli_request *request, const zli_compiler *compiler, 
 zl_status zli_spawned_compile(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
                               zl_error **error);
 
+// ---- parameters.c
+
+/// Calls one of those two, and adds what the compiler knows of each kernel's parameters to the PTX.
+zl_status zli_compile_with_notes(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
+                                 zl_error **error);
+void zli_outcome_free(zli_outcome *outcome);
+
 // ---- process.c
 
 /// Runs a program with no shell and no input, and collects both its outputs. `arguments` ends with NULL.

@@ -32,11 +32,6 @@ static __attribute__((noinline)) bool demangle(const char *symbol, demangling *s
     return __gcclibcxx_demangle_callback(symbol, take_piece, state) == 0 && state->text.size;
 }
 
-typedef struct spelling { // Each length takes in more of `text`: "sum", "sum<float>", "sum<float>(float*)".
-    const char *text;
-    size_t bare, instance, whole;
-} spelling;
-
 // The length of the text without the brackets at its end, if it has any.
 static size_t before_brackets(const char *text, size_t length, char open, char close) {
     if (!length || text[length - 1] != close) return length;
@@ -52,9 +47,9 @@ static void erase(char *text, const char *part) {
         memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
 }
 
-static bool spell(zli_arena *arena, const char *symbol, spelling *made) {
+bool zli_symbol_spell(zli_arena *arena, const char *symbol, zli_spelling *made) {
     size_t length = strlen(symbol);
-    *made = (spelling){symbol, length, length, length};
+    *made = (zli_spelling){symbol, length, length, length};
     demangling state = {0};
     if (strncmp(symbol, "_Z", 2) != 0 || !demangle(symbol, &state)) {
         free(state.text.data);
@@ -72,9 +67,20 @@ static bool spell(zli_arena *arena, const char *symbol, spelling *made) {
 }
 
 const char *zli_symbol_source_name(zli_arena *arena, const char *symbol) {
-    spelling made;
-    if (!spell(arena, symbol, &made)) return NULL;
+    zli_spelling made;
+    if (!zli_symbol_spell(arena, symbol, &made)) return NULL;
     return made.instance == made.whole ? made.text : zli_arena_copy(arena, made.text, made.instance);
+}
+
+const char *zli_symbol_next_item(zli_arena *arena, const char **list) {
+    const char *start = *list + strspn(*list, " "), *end = start;
+    for (size_t depth = 0; *end && (depth || !strchr(",)>", *end)); end++) {
+        if (strchr("(<[{", *end)) depth++;
+        if (strchr(")>]}", *end) && depth) depth--;
+    }
+    *list = end + (*end == ',');
+    while (end > start && end[-1] == ' ') end--;
+    return zli_arena_copy(arena, start, (size_t)(end - start));
 }
 
 static bool same_but_for_spaces(const char *name, const char *text, size_t length) {
@@ -85,7 +91,7 @@ static bool same_but_for_spaces(const char *name, const char *text, size_t lengt
     }
 }
 
-static bool stands_for(const char *name, const spelling *symbol) {
+static bool stands_for(const char *name, const zli_spelling *symbol) {
     if (strncmp(name, "::", 2) == 0) name += 2;
     return same_but_for_spaces(name, symbol->text, symbol->bare) ||
            same_but_for_spaces(name, symbol->text, symbol->instance) ||
@@ -100,8 +106,8 @@ typedef struct search {
 } search;
 
 static bool consider(search *found, const char *symbol, size_t index) {
-    spelling made;
-    if (!spell(&found->arena, symbol, &made)) return false;
+    zli_spelling made;
+    if (!zli_symbol_spell(&found->arena, symbol, &made)) return false;
     if (stands_for(found->nearest.wanted, &made)) {
         if (found->match_count < LISTED_MATCHES)
             zli_text_format(&found->names, "%s\"%.200s\"", found->match_count ? ", " : "", made.text);

@@ -9,6 +9,18 @@
 /// its own name. The result is `symbol` or lies in the arena, and is NULL if memory runs out.
 const char *zli_symbol_source_name(zli_arena *arena, const char *symbol);
 
+/// Each length takes in more of `text`: "sum", "sum<float>", "sum<float>(float*)".
+typedef struct zli_spelling {
+    const char *text;
+    size_t bare, instance, whole;
+} zli_spelling;
+
+/// Any other than a C++ symbol is its own spelling, with all three lengths alike. False if memory runs out.
+bool zli_symbol_spell(zli_arena *arena, const char *symbol, zli_spelling *made);
+/// Copies the next of a list of parameters or template arguments, and steps past it. It gives "" at the
+/// closing bracket, and NULL if memory runs out.
+const char *zli_symbol_next_item(zli_arena *arena, const char **list);
+
 typedef struct zli_symbols {
     const char *owner, *kind; // For messages: "the program" and "kernel".
     const void *list;

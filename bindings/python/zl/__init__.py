@@ -44,7 +44,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._image import Image, is_image, open_image
-from ._kernel import Kernel, Parameter, Resources
+from ._kernel import Kernel, Resources
 from ._memory import empty, from_dlpack, register, to_device, zeros
 from ._module import (
     Declaration,
@@ -58,6 +58,7 @@ from ._module import (
     opcodes,
     parse,
 )
+from ._parameter import Parameter
 from ._program import Program, SourceModule, jit, load
 from ._source import Compilation, SourceOptions, compile_cuda, cuda_compiler
 from ._stream import Event, Stream, Timer

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ from ._handles import Owner, Resource, call
 from ._library import loaded
 from ._region import Index, Region, select
 from ._stream import Stream
+from ._values import converted
 
 MemoryKind = Literal["device", "pinned", "managed", "registered", "variables", "foreign"]
 
@@ -99,6 +100,31 @@ class Array(Resource):
     def __len__(self) -> int:
         return len(self._stand_in())
 
+    def __iter__(self) -> Iterator[Array]:
+        return (self[index] for index in range(len(self)))
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise TypeError(f"{self!r} has no truth value: use get().any(), get().all() or size")
+        return bool(self.item())
+
+    def __eq__(self, other: object) -> Any:
+        """Compares the elements, on the host."""
+        return self.get() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.get() != other
+
+    __hash__ = Resource.__hash__  # By identity, so that an array can be a key.
+
+    def __contains__(self, value: object) -> bool:
+        return value in self.get()
+
+    def __copy__(self) -> Array:
+        raise TypeError(
+            "copy.copy would share the array's memory: use its method copy(), or a[...] for a view"
+        )
+
     def __getitem__(self, index: Index) -> Array:
         region = select(self.shape, self.dtype.itemsize, index)
         if region.row_count > 1:
@@ -141,14 +167,14 @@ class Array(Resource):
         return out
 
     def set(self, value: Array | ArrayLike, *, index: Index = ..., stream: Stream | None = None) -> None:
-        """Copies another device array in, or whatever NumPy could assign. `index` picks a part."""
+        """Copies another device array in, or values that fit the dtype. `index` picks a part."""
         region = select(self.shape, self.dtype.itemsize, index)
         to = self.data_ptr() + region.offset, region.pitch
         if isinstance(value, Array):
             value = self._copyable(value, region)
             if isinstance(value, Array):
                 return self._copy(to, (value.data_ptr(), region.row_bytes), region, stream)
-        host = np.asarray(value, self.dtype)
+        host = converted(value, self.dtype)
         if host.ndim == 0 and self._fill(to[0], region, host.tobytes(), stream):
             return None
         host = np.ascontiguousarray(np.broadcast_to(host, region.shape))

@@ -6,26 +6,17 @@ import ctypes
 import functools
 import struct
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import raw
-from ._arguments import HostArray, IntegerSlot, Slot, slot_for
+from ._arguments import AddressSlot, HostArray, Slot, slot_for
 from ._convert import Dimensions, byte_count, decode, dimensions, from_struct, integer, listed, sized
 from ._device import Device
 from ._handles import Owner, call, fetch
 from ._launcher import KnownLaunches, make_call
+from ._parameter import Parameter, read_parameter
 from ._stream import Stream
 from ._vectorcall import partial_subclass
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    type: str  #: PTX's name for one element, such as "u64" or "f32". A struct is an array of "b8".
-    offset: int
-    bytes: int
-    alignment: int
-    is_array: bool
 
 
 @dataclass(frozen=True)
@@ -104,8 +95,8 @@ class Kernel:
         """Gives the argument, and what holds its bytes."""
         slot = _slot(self.parameters[index])
         try:
-            if isinstance(arg, HostArray) and isinstance(slot, IntegerSlot) and slot.size == 8:
-                return arg._argument(), arg
+            if isinstance(arg, HostArray) and isinstance(slot, AddressSlot):
+                return arg._argument(slot), arg
             data = ctypes.c_char_p(struct.pack(f"<{slot.code}", slot.convert(arg, self.device)))
             return raw.zl_arg(ctypes.cast(data, ctypes.c_void_p), slot.size, raw.ZL_ARG_VALUE), data
         except (OverflowError, TypeError, ValueError) as error:
@@ -114,7 +105,7 @@ class Kernel:
 
     def _describe(self, index: int) -> str:
         parameter = self.parameters[index]
-        return f"parameter {index} ({_spelling(parameter)} {parameter.name})"
+        return f"parameter {index} ({_spelling(parameter)} {parameter.source_name or parameter.name})"
 
     def _wrong_count(self, count: int) -> str:
         wanted = len(self.parameters)
@@ -141,12 +132,14 @@ class Kernel:
 
 
 def _spelling(parameter: Parameter) -> str:
-    return f"{parameter.bytes} bytes" if parameter.is_array else f".{parameter.type}"
+    in_ptx = f"{parameter.bytes} bytes" if parameter.is_array else f".{parameter.type}"
+    return parameter.source_type or in_ptx
 
 
 @functools.lru_cache(maxsize=4096)
 def _slot(parameter: Parameter) -> Slot:
-    return slot_for(parameter.type, parameter.offset, parameter.bytes, parameter.is_array)
+    """Parameters that differ only in their names share a fast call."""
+    return slot_for(replace(parameter, name="", source_name=""))
 
 
 _FastKernel = partial_subclass(Kernel)
@@ -154,7 +147,7 @@ _FastKernel = partial_subclass(Kernel)
 
 def make_kernel(program: Owner, handle: int, device: Device) -> Kernel:
     found = listed(raw.zl_kernel_parameter, handle)
-    parameters = tuple(from_struct(Parameter, parameter.contents) for parameter in found)
+    parameters = tuple(read_parameter(parameter.contents) for parameter in found)
     size = raw.zl_kernel_describe(handle).contents.parameter_bytes
     known = KnownLaunches(handle, device)
     kernel: Kernel = _FastKernel.__new__(_FastKernel, make_call(tuple(map(_slot, parameters)), size), known)

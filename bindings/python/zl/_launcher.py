@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import raw
-from ._arguments import FloatSlot, IntegerSlot, Slot
+from ._arguments import AddressSlot, FloatSlot, IntegerSlot, Slot
 from ._array import Array
 from ._device import Device
 from ._library import library
@@ -75,11 +75,16 @@ def _expression(slot: Slot, name: str) -> str:
         return f"{name} if type({name}) is float else {general}"
     if not isinstance(slot, IntegerSlot):
         return general
-    if slot.type[0] != "s":  # Packing checks the upper bound.
-        general = f"{name} if type({name}) is int and {name} >= 0 else {general}"
-    if slot.size != 8:
+    if slot.limits[1] == 1:
+        return f"{name} if type({name}) is bool else {general}"
+    # Packing checks the range, but cannot take the negative numbers that a parameter of unknown sign does.
+    in_range = f" and {name} >= 0" if slot.limits[0] and not slot.is_signed else ""
+    general = f"{name} if type({name}) is int{in_range} else {general}"
+    if not isinstance(slot, AddressSlot):
         return general
     usable = f"type({name}) is Array and {name}.device is device and {name}._owner is not None"
+    if slot.parameter.element_kind != "unknown":
+        usable += f" and ({name}.dtype is usual_{name} or {name}.dtype in dtypes_{name})"
     return f"{name}._address if {usable} else {general}"
 
 
@@ -87,8 +92,8 @@ def _expression(slot: Slot, name: str) -> str:
 def make_call(slots: tuple[Slot, ...], size: int) -> Callable[..., None]:
     layout, end = "<", 0
     for slot in slots:
-        layout += f"{slot.offset - end}x{slot.code}"
-        end = slot.offset + slot.size
+        layout += f"{slot.parameter.offset - end}x{slot.code}"
+        end = slot.parameter.offset + slot.size
     named = {f"a{index}": slot for index, slot in enumerate(slots)}
     scope: dict[str, Any] = {
         "Array": Array,
@@ -99,6 +104,8 @@ def make_call(slots: tuple[Slot, ...], size: int) -> Callable[..., None]:
         "size": ctypes.c_size_t.from_param(size),
         "struct_error": struct.error,
         **{f"convert_{name}": slot.convert for name, slot in named.items()},
+        **{f"usual_{name}": slot.parameter.dtype for name, slot in named.items()},
+        **{f"dtypes_{name}": slot.dtypes for name, slot in named.items()},
     }
     source = _TEMPLATE.format(
         parameters="".join(f"{name}=absent, " for name in named),

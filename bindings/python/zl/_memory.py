@@ -17,6 +17,7 @@ from ._device import Device
 from ._errors import ArgumentError
 from ._handles import Owner, fetch
 from ._stream import Stream
+from ._values import converted
 
 Memory = Literal["device", "pinned", "managed"]
 
@@ -52,8 +53,8 @@ def to_device(
     memory: Memory = "device",
     stream: Stream | None = None,
 ) -> Array:
-    """Copies whatever `np.asarray` takes to a new device array."""
-    host = np.asarray(values, dtype)
+    """Copies whatever `np.asarray` takes to a new device array. The values must fit `dtype`."""
+    host = np.asarray(values) if dtype is None else converted(values, np.dtype(dtype))
     device = expect("stream", stream, Stream).device if stream and device is None else device
     array = empty(host.shape, host.dtype.newbyteorder("="), device=device, memory=memory)
     array.set(host, stream=stream)

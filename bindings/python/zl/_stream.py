@@ -56,7 +56,7 @@ class Stream(Resource):
     @classmethod
     def wrap(cls, native: int, device: Device | str | None = None) -> Self:
         """Uses another library's hipStream_t or CUstream, which must outlive the result."""
-        device = Device(device)
+        device, native = Device(device), integer("native", native or 0, high=2**64 - 1)
         return cls._adopt(device, create(raw.zl_stream_free, raw.zl_stream_wrap, device.handle, native))
 
     @property

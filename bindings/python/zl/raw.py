@@ -74,6 +74,16 @@ ZL_MEMORY_MANAGED = 2
 ZL_MEMORY_REGISTERED = 3
 ZL_MEMORY_VARIABLES = 4
 
+zl_element_kind = c.c_int
+ZL_ELEMENT_UNKNOWN = 0
+ZL_ELEMENT_BOOL = 1
+ZL_ELEMENT_SIGNED = 2
+ZL_ELEMENT_UNSIGNED = 3
+ZL_ELEMENT_FLOAT = 4
+ZL_ELEMENT_BFLOAT = 5
+ZL_ELEMENT_COMPLEX = 6
+ZL_ELEMENT_STRUCT = 7
+
 zl_arg_kind = c.c_int
 ZL_ARG_VALUE = 0
 ZL_ARG_IN = 1
@@ -297,6 +307,12 @@ class zl_parameter_info(c.Structure):
         ("bytes", c.c_uint32),
         ("alignment", c.c_uint32),
         ("is_array", c.c_bool),
+        ("source_name", c.c_char_p),
+        ("source_type", c.c_char_p),
+        ("element_kind", zl_element_kind),
+        ("scalar_bytes", c.c_uint32),
+        ("element_bytes", c.c_uint32),
+        ("is_pointer", c.c_bool),
     )
 
 class zl_resources(c.Structure):
@@ -529,6 +545,8 @@ zl_program_kernel = bind("zl_program_kernel", zl_status, c.c_void_p, c.c_char_p,
     c.POINTER(c.c_void_p))
 zl_kernel_describe = bind("zl_kernel_describe", c.POINTER(zl_kernel_info), c.c_void_p)
 zl_kernel_parameter = bind("zl_kernel_parameter", c.POINTER(zl_parameter_info), c.c_void_p, c.c_size_t)
+zl_parameter_takes = bind("zl_parameter_takes", c.c_bool, c.POINTER(zl_parameter_info), zl_element_kind,
+    c.c_uint32, c.c_uint32)
 zl_kernel_prepare = bind("zl_kernel_prepare", zl_status, c.c_void_p, c.POINTER(c.c_uint32),
     c.POINTER(zl_resources), c.POINTER(c.c_void_p))
 zl_kernel_occupancy = bind("zl_kernel_occupancy", zl_status, c.c_void_p, c.c_uint32, c.c_size_t,

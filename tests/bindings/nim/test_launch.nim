@@ -32,13 +32,13 @@ suite "launch":
 
   test "a bad argument names its parameter":
     let x = newBuffer[float32](1)
-    checkFails(Status.Argument, "parameter 1 (.u32 scale_param_1): is out of range"):
+    checkFails(Status.Argument, "parameter 1 (int n): is out of range"):
       scale.launch(x, 1 shl 32, 1.0, threads = 1)
-    checkFails(Status.Argument, "param_1): is out of range"): scale.launch(x, -2147483649, 1.0, threads = 1)
-    checkFails(Status.Argument, "scale_param_2): is out of range"): scale.launch(x, 1, 1e39, threads = 1)
-    checkFails(Status.Argument, "scale_param_1): cannot take a float"): scale.launch(x, 1.0, 1.0, threads = 1)
-    checkFails(Status.Argument, "scale_param_1): is not a pointer"): scale.launch(x, x, 1.0, threads = 1)
-    checkFails(Status.Argument, "scale_param_2): is missing"): scale.launch(x, 1, threads = 1)
+    checkFails(Status.Argument, "int n): is out of range"): scale.launch(x, -2147483649, 1.0, threads = 1)
+    checkFails(Status.Argument, "factor): is out of range"): scale.launch(x, 1, 1e39, threads = 1)
+    checkFails(Status.Argument, "int n): cannot take a float"): scale.launch(x, 1.0, 1.0, threads = 1)
+    checkFails(Status.Argument, "int n): is not a pointer"): scale.launch(x, x, 1.0, threads = 1)
+    checkFails(Status.Argument, "factor): is missing"): scale.launch(x, 1, threads = 1)
     checkFails(Status.Argument, "takes 3 arguments, not 4"): scale.launch(x, 1, 1, 1, threads = 1)
     checkFails(Status.Argument, "cannot take 24 bytes"): scale.launch(x, Particle(), 1, threads = 1)
     checkFails(Status.Argument, "needs threads"): scale.launch(x, 1, 1)
@@ -46,6 +46,33 @@ suite "launch":
     checkFails(Status.Argument, "never set"): Kernel().launch(threads = 1)
     check not compiles(scale.launch(@[1'f32], 1, 1, threads = 1))
     check not compiles(scale.launch([1'f32, 2], 1, 1, blocks = 1))
+
+  test "the types in C++ are checked, and view reinterprets":
+    type
+      Metres = distinct float32
+      Pair = tuple[a, b: float32]
+    var (doubles, found) = ([0.0], default(array[8, float]))
+    checkFails(Status.Argument, "parameter 0 (float* x): takes float32, not float"):
+      scale.launch(inOut(doubles), 1, 1, threads = 1)
+    checkFails(Status.Argument, "not int32"): scale.launch(newBuffer[int32](1), 1, 1, threads = 1)
+    checkFails(Status.Argument, "not Particle"): scale.launch(newBuffer[Particle](1), 1, 1, threads = 1)
+    checkFails(Status.Argument, "is a pointer"): scale.launch([1'f32, 2], 1, 1, threads = 1)
+    checkFails(Status.Argument, "int n): is out of range"): scale.launch(nil, 3_000_000_000, 1, threads = 1)
+    checkFails(Status.Argument, "cannot take a float"): scale.launch(nil, Metres(1), 1, threads = 1)
+    checkFails(Status.Argument, "int u): is out of range"):
+      numbers.launch(output(found), true, 0, 0, 0, -1, 0, 0, 0, threads = 1)
+    checkFails(Status.Argument, "flag): is out of range"):
+      numbers.launch(output(found), 2, 0, 0, 0, 0, 0, 0, 0, threads = 1)
+    doubles[0] = cast[float]([1'f32, 2])
+    scale.launch(inOut(doubles).view(float32), 2, Metres(3), threads = 2)
+    check cast[Pair](doubles[0]) == (3'f32, 6'f32)
+    let pairs = [(a: 1'f32, b: 2'f32)].toBuffer
+    scale.launch(pairs, 2, 2, threads = 2)
+    scale.launch(pairs.view(array[2, Metres]), 1, 2, threads = 2)
+    check pairs[0] == (4'f32, 4'f32)
+    check not compiles(pairs == pairs)
+    let x = scale.parameters[0]
+    check (x.sourceName, x.isPointer, x.elementKind, x.elementBytes) == ("x", true, ElementKind.Float, 4)
 
   test "sizes and dynamic shared memory":
     var sizes: array[6, uint32]

@@ -62,7 +62,14 @@ def test_numbers_take_their_parameters_types(kernel, values):
 @pytest.mark.parametrize(
     ("index", "value", "kind", "words"),
     [
-        (2, 256, OverflowError, "256 is outside the range from -128 to 255"),
+        (2, 256, OverflowError, "256 is outside the range from -128 to 127"),
+        (1, 2, OverflowError, "from 0 to 1"),
+        (4, 3_000_000_000, OverflowError, "outside the range"),
+        (5, -1, OverflowError, "from 0 to 4294967295"),
+        (6, 2**63, OverflowError, "outside the range"),
+        (0, -1, OverflowError, "outside the range"),
+        (0, 1.0, TypeError, "takes a device array or an integer, not float"),
+        (6, zl.In(np.zeros(1)), TypeError, "takes an integer, not an array"),
         (3, -32769, OverflowError, "outside the range"),
         (4, 2**32, OverflowError, "outside the range"),
         (4, np.int64(-(2**31) - 1), OverflowError, "outside the range"),
@@ -88,18 +95,16 @@ def test_a_bad_argument_names_its_parameter(kernel, index, value, kind, words):
     args = [zl.zeros(8, np.float64), *GOOD]
     kernel("numbers")(*args, block=1)
     args[index] = value
-    with pytest.raises(kind, match=rf"numbers: parameter {index} \(\.\w+ numbers_param_{index}\): .*{words}"):
+    with pytest.raises(kind, match=rf"numbers: parameter {index} \([\w *]+ \w+\): .*{words}"):
         kernel("numbers")(*args, block=1)
 
 
 def test_a_wrong_count_is_refused(kernel):
     x = zl.zeros(1, np.float32)
     kernel("scale")(x, 1, 1.0, block=1)
-    with pytest.raises(
-        TypeError, match=r"takes 3 arguments, not 2: parameter 2 \(.f32 scale_param_2\) is missing"
-    ):
+    with pytest.raises(TypeError, match=r"takes 3 arguments, not 2: parameter 2 \(float factor\) is missing"):
         kernel("scale")(x, 1, block=1)
-    with pytest.raises(TypeError, match=r"takes 3 arguments, not 4: .*scale\(.u64, .u32, .f32\)"):
+    with pytest.raises(TypeError, match=r"takes 3 arguments, not 4: .*scale\(float\*, int, float\)"):
         kernel("scale")(x, 1, 1.0, 1, block=1)
 
 
@@ -232,7 +237,7 @@ def test_a_kernel_is_an_ordinary_object(compilation):
     Holder.negate.__call__(x, block=1)
     assert x.item() == 3
     assert isinstance(Holder.negate, zl.Kernel)
-    assert repr(Holder.negate) == "<zl.Kernel negate(.u64)>"
+    assert repr(Holder.negate) == "<zl.Kernel negate(int*)>"
     reference = weakref.ref(Holder.negate)
     del Holder.negate
     assert reference() is None

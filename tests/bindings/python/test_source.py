@@ -135,7 +135,7 @@ def test_errors_give_names_as_the_source_has_them(named):
     with pytest.raises(TypeError, match=r"^fixed<3> takes 1 argument"):
         named.get_function("fixed")(block=1)
     with pytest.raises(zl.KernelTrapError, match="in kernel stop,"):
-        result_of(named.get_function("stop"), 0)
+        result_of(named.get_function("stop"), np.int32(0))
     with pytest.raises(zl.KernelAddressError, match=r"device\.stack_bytes"):
         result_of(named.get_function("recurse"), np.int32(100000))
 

@@ -20,6 +20,8 @@ proc len*(buffer: Buffer): int = buffer.len
 proc device*(buffer: Buffer): lent devices.Device = buffer.device
 proc bytes*[T](buffer: Buffer[T]): int = buffer.len * sizeof(T)
 
+proc `==`*(a, b: Buffer): bool {.error: "compare the elements with toSeq, or the memory with address".}
+
 proc address*(buffer: Buffer): pointer =
   ## The address that kernels use.
   cast[pointer](buffer.address)
@@ -28,6 +30,8 @@ proc bufferAt*[T](_: typedesc[T]; device: devices.Device; address: pointer; len:
                   owner = Shared()): Buffer[T] =
   ## Lends another library's device memory, which must outlive the result.
   when not supportsCopyMem(T): {.error: "a kernel cannot read " & $T & ": it holds references".}
+  if len < 0 or len > int.high div max(sizeof(T), 1):
+    fail(Status.Argument, "a buffer cannot have the length " & $len)
   result = Buffer[T](owner: owner, device: device, address: cast[uint](address), len: len)
   if device.info.kind == DeviceKind.Cpu: result.hostAddress = result.address
 

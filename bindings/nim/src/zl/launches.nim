@@ -1,25 +1,33 @@
 ## The `launch` macro, which turns Nim's values into a kernel's arguments.
 
 import std/[macros, typetraits]
-import ./buffers, ./devices, ./errors, ./programs, ./raw, ./sizes, ./streams, ./private/calls
+import ./buffers, ./devices, ./errors, ./programs, ./raw, ./sizes, ./streams, ./private/[calls, elements]
 
 type
   HostArray* = object ## An array that is copied for one launch, which therefore waits.
     argument: ZlArg
+    element: Element
 
   ValueKind = enum
-    signedValue, unsignedValue, floatValue, bufferValue, hostValue, structValue
+    signedValue, unsignedValue, floatValue, addressValue, bufferValue, hostValue, structValue
+
+  Class = enum ## What a parameter takes.
+    pointerClass, structClass, boolClass, signedClass, unsignedClass, floatClass
+    integerClass ## PTX gives int, unsigned and pointers one type, and the type in C++ is not known.
+    untypedClass ## The same, but it may be a float too.
 
   Value = object ## An argument before it has met its parameter. It owns no handle, so none is moved into it.
     kind: ValueKind
     bits: uint64
     device: ptr ZlDevice
     host: ZlArg
+    element: Element ## Of an array or a struct.
     bytes: string
 
 proc hostArray[T](items: openArray[T]; kind: ZlArgKind): HostArray =
   when not supportsCopyMem(T): {.error: "a kernel cannot read " & $T & ": it holds references".}
-  HostArray(argument: ZlArg(data: items.start, bytes: csize_t(items.len * sizeof(T)), kind: kind))
+  HostArray(argument: ZlArg(data: items.start, bytes: csize_t(items.len * sizeof(T)), kind: kind),
+            element: element(T))
 
 proc input*[T](items: openArray[T]): HostArray =
   ## The kernel gets a copy of the items.
@@ -31,20 +39,35 @@ proc output*[T](items: var openArray[T]): HostArray =
 
 proc inOut*[T](items: var openArray[T]): HostArray = hostArray(items, ZL_ARG_INOUT)
 
+proc view*(items: HostArray; U: typedesc): HostArray =
+  ## Reads the same bytes as another type: `inOut(x).view(uint32)`.
+  if int(items.argument.bytes) mod sizeof(U) != 0:
+    fail(Status.Argument, $items.argument.bytes & " bytes do not divide into " & $U)
+  HostArray(argument: items.argument, element: element(U))
+
+proc element[T](buffer: Buffer[T]): Element = element(T)
+
 proc toValue[T](x: T): Value =
-  when T is SomeFloat: Value(kind: floatValue, bits: cast[uint64](float64 x))
+  when T is distinct: toValue(distinctBase(T)(x))
+  elif T is SomeFloat: Value(kind: floatValue, bits: cast[uint64](float64 x))
   elif T is SomeUnsignedInt: Value(kind: unsignedValue, bits: uint64 x)
   elif T is SomeSignedInt | bool | char | enum: Value(kind: signedValue, bits: cast[uint64](int64 ord(x)))
-  elif T is HostArray: Value(kind: hostValue, host: x.argument)
-  elif T is Buffer: Value(kind: bufferValue, bits: cast[uint64](x.address), device: x.device.handle)
-  elif supportsCopyMem(T): Value(kind: structValue, bytes: copyBytes(unsafeAddr x, sizeof(T)))
+  elif T is HostArray: Value(kind: hostValue, host: x.argument, element: x.element)
+  elif T is Buffer:
+    Value(kind: bufferValue, bits: cast[uint64](x.address), device: x.device.handle, element: element(x))
+  elif T is pointer | ptr: Value(kind: addressValue, bits: cast[uint64](x))
+  elif supportsCopyMem(T):
+    Value(kind: structValue, bytes: copyBytes(unsafeAddr x, sizeof(T)), element: element(T))
   else: {.error: "a kernel cannot take " & $T & ": pass a Buffer, or use input, output or inOut".}
 
 proc refuse(kernel: Kernel; index: int; reason: string) {.noreturn.} =
   let parameter = kernel.parameters[index]
-  let spelling = if parameter.isArray: $parameter.bytes & " bytes" else: "." & parameter.`type`
+  let spelling = if parameter.sourceType != "": parameter.sourceType
+                 elif parameter.isArray: $parameter.bytes & " bytes"
+                 else: "." & parameter.`type`
+  let name = if parameter.sourceName != "": parameter.sourceName else: parameter.name
   fail(Status.Argument,
-       kernel.info.sourceName & ": parameter " & $index & " (" & spelling & " " & parameter.name & "): " & reason)
+       kernel.info.sourceName & ": parameter " & $index & " (" & spelling & " " & name & "): " & reason)
 
 proc number(value: Value): float64 =
   case value.kind
@@ -52,32 +75,54 @@ proc number(value: Value): float64 =
   of unsignedValue: float64 value.bits
   else: cast[float64](value.bits)
 
-proc fits(value: Value; class: char; bytes: int): bool =
-  ## PTX gives int and unsigned the same type, so both ranges fit.
+proc classify(parameter: ptr ZlParameterInfo): Class =
+  if parameter.is_pointer: pointerClass
+  elif parameter.is_array or parameter.bytes > 8: structClass
+  elif parameter.element_kind == ZL_ELEMENT_BOOL: boolClass
+  elif parameter.element_kind == ZL_ELEMENT_UNSIGNED: unsignedClass
+  elif parameter.element_kind == ZL_ELEMENT_SIGNED or parameter.`type`[0] == 's': signedClass
+  elif parameter.element_kind == ZL_ELEMENT_FLOAT or parameter.`type`[0] == 'f': floatClass
+  elif parameter.`type`[0] == 'b' and parameter.source_type[0] == '\0': untypedClass
+  else: integerClass
+
+proc fits(value: Value; class: Class; bytes: int): bool =
   let signedMax = uint64.high shr (65 - 8 * bytes)
-  if value.number < 0: (not value.bits) <= signedMax
-  else: value.bits <= (if class == 's': signedMax else: 2 * signedMax + 1)
+  if value.number < 0: class in {signedClass, integerClass, untypedClass} and (not value.bits) <= signedMax
+  elif class == boolClass: value.bits <= 1
+  else: value.bits <= (if class == signedClass: signedMax else: 2 * signedMax + 1)
+
+proc checkElements(kernel: Kernel; index: int; parameter: ptr ZlParameterInfo; value: Value) =
+  if parameter.takes(value.element): return
+  let way = if value.kind == structValue: "cast" else: "view"
+  kernel.refuse(index, "takes " & parameter.wanted & ", not " & $value.element.name &
+                ": convert the values, or reinterpret their bytes with " & way)
 
 proc convert(kernel: Kernel; index: int; value: Value; slot: var uint64): ZlArg =
   ## A number is converted into `slot`.
   let parameter = zl_kernel_parameter(kernel.handle, csize_t index)
-  let bytes = int parameter.bytes
-  let class = if parameter.is_array or bytes > 8: ' ' else: parameter.`type`[0]
+  let (bytes, class) = (int parameter.bytes, classify(parameter))
   slot = value.bits
   result = ZlArg(data: addr slot, bytes: csize_t bytes, kind: ZL_ARG_VALUE)
   if value.kind == structValue:
     if value.bytes.len != bytes: kernel.refuse(index, "cannot take " & $value.bytes.len & " bytes")
+    if class != pointerClass: kernel.checkElements(index, parameter, value)
+    elif value.element.kind != ZL_ELEMENT_UNSIGNED or value.element.scalarBytes != bytes:
+      kernel.refuse(index, "is a pointer: pass a Buffer, or use input, output or inOut")
     result.data = cstring(value.bytes)
+  elif value.kind == addressValue:
+    if class == floatClass or bytes != 8: kernel.refuse(index, "is not a pointer")
   elif value.kind in {bufferValue, hostValue}:
-    if class notin {'u', 'b'} or bytes != 8: kernel.refuse(index, "is not a pointer")
+    if class notin {pointerClass, integerClass, untypedClass} or bytes != 8:
+      kernel.refuse(index, "is not a pointer")
+    kernel.checkElements(index, parameter, value)
     if value.kind == hostValue: return value.host
     if value.device != kernel.device.handle: kernel.refuse(index, "the buffer is not on the kernel's device")
-  elif value.kind == floatValue or class == 'f':
-    if class notin {'f', 'b'} or bytes < 4: kernel.refuse(index, "cannot take a float")
+  elif value.kind == floatValue or class == floatClass:
+    if class notin {floatClass, untypedClass} or bytes < 4: kernel.refuse(index, "cannot take a float")
     let (double, single) = (value.number, float32 value.number)
     if bytes == 4 and abs(single) == Inf and abs(double) != Inf: kernel.refuse(index, "is out of range")
     slot = if bytes == 4: uint64 cast[uint32](single) else: cast[uint64](double)
-  elif class == ' ': kernel.refuse(index, "cannot take an integer")
+  elif class == structClass: kernel.refuse(index, "cannot take an integer")
   elif not value.fits(class, bytes): kernel.refuse(index, "is out of range")
 
 proc submit[N: static int](kernel: Kernel; values: array[N, Value]; threads = default(Dim3); grid = dim3(1);

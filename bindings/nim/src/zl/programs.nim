@@ -34,10 +34,17 @@ type
     requiredBlock*: array[3, int] ## Its .reqntid, or zeros.
     defaultBlock*: array[3, int] ## The same, or a block that its saved code was made for.
 
+  ElementKind* {.pure.} = enum
+    Unknown, Bool, Signed, Unsigned, Float, Bfloat, Complex, Struct
+
   Parameter* = object
     name*, `type`*: string ## PTX's name for one element, such as "u64". A struct is an array of "b8".
     offset*, bytes*, alignment*: int
     isArray*: bool
+    sourceName*, sourceType*: string ## As C++ has them, such as "x" and "float4 const*", or "".
+    isPointer*: bool
+    elementKind*: ElementKind ## Of what a pointer points to, or else of the parameter itself.
+    scalarBytes*, elementBytes*: int ## 4 and 16 for a float4. For a struct, its alignment and size.
 
   Resources* = object
     sharedBytes*, localBytes*, vectorRegisters*, scalarRegisters*: int

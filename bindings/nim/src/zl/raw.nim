@@ -25,6 +25,7 @@ type
   ZlDeviceKind* = cint
   ZlLimit* = cint
   ZlMemoryKind* = cint
+  ZlElementKind* = cint
   ZlArgKind* = cint
   ZlFormat* = cint
   ZlLogFunction* = proc (a0: pointer, a1: ZlLogLevel, a2: cstring) {.cdecl, raises: [].}
@@ -204,6 +205,12 @@ type
     bytes*: uint32
     alignment*: uint32
     is_array*: bool
+    source_name*: cstring
+    source_type*: cstring
+    element_kind*: ZlElementKind
+    scalar_bytes*: uint32
+    element_bytes*: uint32
+    is_pointer*: bool
 
   ZlResources* {.bycopy.} = object
     size*: csize_t
@@ -340,6 +347,16 @@ const
   ZL_MEMORY_MANAGED* = ZlMemoryKind(2)
   ZL_MEMORY_REGISTERED* = ZlMemoryKind(3)
   ZL_MEMORY_VARIABLES* = ZlMemoryKind(4)
+
+const
+  ZL_ELEMENT_UNKNOWN* = ZlElementKind(0)
+  ZL_ELEMENT_BOOL* = ZlElementKind(1)
+  ZL_ELEMENT_SIGNED* = ZlElementKind(2)
+  ZL_ELEMENT_UNSIGNED* = ZlElementKind(3)
+  ZL_ELEMENT_FLOAT* = ZlElementKind(4)
+  ZL_ELEMENT_BFLOAT* = ZlElementKind(5)
+  ZL_ELEMENT_COMPLEX* = ZlElementKind(6)
+  ZL_ELEMENT_STRUCT* = ZlElementKind(7)
 
 const
   ZL_ARG_VALUE* = ZlArgKind(0)
@@ -496,6 +513,8 @@ proc zl_program_kernel*(program: ptr ZlProgram, name: cstring, kernel: ptr ptr Z
     error: ptr ptr ZlError): ZlStatus
 proc zl_kernel_describe*(kernel: ptr ZlKernel): ptr ZlKernelInfo
 proc zl_kernel_parameter*(kernel: ptr ZlKernel, index: csize_t): ptr ZlParameterInfo
+proc zl_parameter_takes*(parameter: ptr ZlParameterInfo, kind: ZlElementKind, scalar_bytes: uint32,
+    element_bytes: uint32): bool
 proc zl_kernel_prepare*(kernel: ptr ZlKernel, `block`: ptr uint32, resources: ptr ZlResources,
     error: ptr ptr ZlError): ZlStatus
 proc zl_kernel_occupancy*(kernel: ptr ZlKernel, threads: uint32, shared_bytes: csize_t, blocks: ptr uint32,
