@@ -123,7 +123,7 @@ BARRIERS = {
 
 @pytest.mark.parametrize("name", BARRIERS)
 def test_barrier(name):
-    """The simulator has no caches, so this reads the code."""
+    """No run can show an invalidation to be needless, so this reads the code."""
     body, empties = BARRIERS[name]
     after = zl.emit(module(body), "gfx1100", "assembly").partition("s_barrier")[2]
     assert after
