@@ -5,8 +5,9 @@
  *           failure (an assertion, a trap, a bad address). A stream or an event returns, once, one that its
  *           own work may have had, even if another wait saw it first. The device and its own stream also
  *           return any that no wait has. The device stays usable.
- * Fork:     a child may go on using the cpu device, without the work that was still queued. A GPU that the
- *           parent had opened gives the child ZL_ERROR_NO_DEVICE. */
+ * Fork:     waits up to two seconds for the cpu device's kernels and copies, and the child may go on using
+ *           it. If they take longer it gives the child ZL_ERROR_NO_DEVICE, as does a GPU that the parent had
+ *           opened. */
 #ifndef ZL_LAUNCH_H
 #define ZL_LAUNCH_H
 

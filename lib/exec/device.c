@@ -133,7 +133,6 @@ static void destroy(zl_device *device) {
     pthread_mutex_destroy(&device->services.news_lock);
     pthread_mutex_destroy(&device->lock);
     pthread_cond_destroy(&device->variant_made);
-    ZLI_VECTOR_FREE(&device->allocations);
     free(device);
 }
 
@@ -232,7 +231,7 @@ zl_status zl_device_wait(zl_device *device, zl_error **error) {
     if (status) return status;
     status = zli_failure_report(device, first, own->last, true, error);
     device->services.drained_at = now;
-    return status;
+    return status ? status : zli_fault_report(device, NULL, NULL, error);
 }
 
 // A device that cannot finish its work says so again at the next wait.

@@ -15,6 +15,22 @@
 
 enum { ZLI_MEMORY_ALIGNMENT = 256, ZLI_LARGEST_PARAMETER_BYTES = 32764 };
 
+/// A kind for a backend's `allocate`: device memory that holds zl's own records, and so shuns other memory.
+#define ZLI_MEMORY_RUNTIME ((zl_memory_kind)(ZL_MEMORY_VARIABLES + 1))
+
+typedef enum zli_fault_kind { // What ended a kernel from outside, where a failure is the kernel's own report.
+    ZLI_FAULT_NO_MEMORY,
+    ZLI_FAULT_ACCESS,
+    ZLI_FAULT_UNKNOWN_ADDRESS,
+    ZLI_FAULT_STACK,
+    ZLI_FAULT_INSTRUCTION,
+} zli_fault_kind;
+
+typedef struct zli_fault {
+    zli_fault_kind kind;
+    zli_report report; // It names no thread.
+} zli_fault;
+
 struct zl_stream {
     zl_device *device;
     void *native;
@@ -92,7 +108,7 @@ typedef struct zli_backend {
     zl_status (*load)(zl_device *device, const zli_object *object, void **module, zl_error **error);
     void (*unload)(zl_device *device, void *module);
     zl_status (*find)(zl_device *device, void *module, zli_variant *variant, zl_error **error);
-    /// Makes room for a thread's whole stack, and on the CPU for a block's frames. It never shrinks them.
+    /// Makes sure of room for a thread's whole stack, and on the CPU for a block's frames.
     zl_status (*reserve)(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes, zl_error **error);
     zl_status (*occupancy)(zl_device *device, const zli_variant *variant, uint32_t threads,
                            size_t shared_bytes, uint32_t *blocks, zl_error **error);
@@ -103,7 +119,9 @@ typedef struct zli_backend {
                                    zl_error **error);
     zl_status (*original_limit)(zl_device *device, zl_limit limit, size_t bytes, zl_error **error);
 
-    // Only where the backend has threads.
+    // Only where the backend runs the kernels itself.
+    /// After a wait for the stream, the event or with neither the device: a fault that it is to return.
+    bool (*take_fault)(zl_device *device, zl_stream *stream, zl_event *event, zli_fault *fault);
     void (*before_fork)(zl_device *device);
     void (*after_fork)(zl_device *device, bool in_child);
 } zli_backend;
@@ -129,8 +147,8 @@ struct zl_device {
 
     pthread_mutex_t lock; // Guards the allocations, and the making of variants.
     pthread_cond_t variant_made;
-    ZLI_VECTOR(zli_allocation) allocations; // In the order of their addresses.
-    uint64_t allocation_changes;
+    void *allocations; // A tsearch tree of zli_allocation, by address.
+    atomic_uint_least64_t allocation_changes;
 
     zl_device *next; // Guarded by the list of open devices, as `references` is.
     size_t references;
@@ -147,6 +165,9 @@ unsigned zli_fork_depth(void);
 /// ZL_ERROR_ARGUMENT, saying that `what` is NULL.
 zl_status zli_null(const char *what, zl_error **error);
 
+/// After a wait for the stream, the event or with neither the device: returns a kernel's fault.
+zl_status zli_fault_report(zl_device *device, zl_stream *stream, zl_event *event, zl_error **error);
+
 /// Frees an event that does not keep its device alive.
 void zli_event_destroy(zl_event *event);
 
@@ -155,6 +176,9 @@ zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error 
 /// Takes out the allocation of that kind at `start`. The caller must then call zl_device_free.
 bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed);
 bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found);
+/// Visits the allocations in the order of their addresses, until `visit` gives false. It wants the lock held.
+bool zli_memory_each(const zl_device *device, bool (*visit)(void *context, const zli_allocation *each),
+                     void *context);
 /// Looks in every open device, and gives the one that has the address, or NULL.
 zl_device *zli_memory_owner(const void *address, zli_allocation *found);
 /// Frees device memory that no queued work uses, and so waits for none. NULL does nothing.

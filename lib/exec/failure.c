@@ -53,8 +53,10 @@ static void describe_access(const zli_ranges *checked, const zli_report *report,
                         report->address);
         return;
     }
-    zli_text_format(text, "%s %s of %u bytes at ", report->misalignment ? "misaligned" : "out-of-bounds",
-                    report->access == ZLI_ACCESS_WRITE ? "write" : "read", report->bytes);
+    zli_text_format(text, "%s %s ", report->misalignment ? "misaligned" : "out-of-bounds",
+                    report->access == ZLI_ACCESS_WRITE ? "write" : "read");
+    if (report->bytes) zli_text_format(text, "of %u bytes ", report->bytes);
+    zli_text_add(text, "at ");
     zli_range range;
     const char *name = find_nearest(checked, report, &range);
     if (name)
@@ -64,6 +66,17 @@ static void describe_access(const zli_ranges *checked, const zli_report *report,
         zli_text_format(text, "0x%" PRIx64 ", which is near no allocation", report->address);
     if (report->misalignment)
         zli_text_format(text, ", which must be aligned to %u bytes", report->misalignment);
+}
+
+static void name_kernel(const zli_report *report, zli_text *text) {
+    zli_arena arena = {0};
+    const char *kernel = zli_symbol_source_name(&arena, report->kernel);
+    zli_text_format(text, ", in kernel %s", kernel ? kernel : report->kernel);
+    zli_arena_free(&arena);
+}
+
+static void add_index(const char *what, const uint32_t index[3], zli_text *text) {
+    zli_text_format(text, ", %s (%u, %u, %u)", what, index[0], index[1], index[2]);
 }
 
 static zl_status describe(const zl_device *device, uint32_t kind, zli_report *report, zl_error **error) {
@@ -81,17 +94,57 @@ static zl_status describe(const zl_device *device, uint32_t kind, zli_report *re
         zli_text_format(&text, " past %zu bytes", zl_device_limit(device, ZL_LIMIT_STACK));
     if (*report->message) zli_text_format(&text, ": `%s`", report->message);
     if (*report->function) zli_text_format(&text, " in %s", report->function);
-    zli_arena arena = {0};
-    const char *kernel = zli_symbol_source_name(&arena, report->kernel);
-    zli_text_format(&text, ", in kernel %s, block (%u, %u, %u), thread (%u, %u, %u)",
-                    kernel ? kernel : report->kernel, report->block[0], report->block[1], report->block[2],
-                    report->thread[0], report->thread[1], report->thread[2]);
-    zli_arena_free(&arena);
+    name_kernel(report, &text);
+    add_index("block", report->block, &text);
+    add_index("thread", report->thread, &text);
     zli_place place = {*report->file ? report->file : NULL, .line = report->line};
     zl_status status = text.failed ? zli_out_of_memory(error)
                                    : zli_fail_at(error, kinds[kind].status, &place, "%s", text.data);
     zli_text_free(&text);
     return kinds[kind].hint ? zli_hint(error, status, "%s", kinds[kind].hint) : status;
+}
+
+static const struct {
+    zl_status status;
+    const char *what, *hint;
+} faults[] = {
+#define FIND_IT "ZL_CHECK=1 finds the first bad access, with its thread and line"
+    [ZLI_FAULT_NO_MEMORY] = {ZL_ERROR_MEMORY, "no memory is left for a block's stack and shared memory",
+                             "each block that waits for others needs 3 MiB of address space"},
+    [ZLI_FAULT_ACCESS] = {ZL_ERROR_ADDRESS, NULL, FIND_IT},
+    [ZLI_FAULT_UNKNOWN_ADDRESS] = {ZL_ERROR_ADDRESS, "misaligned or wild address", FIND_IT},
+    [ZLI_FAULT_STACK] = {ZL_ERROR_ADDRESS, "stack overflow", FIND_IT},
+    [ZLI_FAULT_INSTRUCTION] = {ZL_ERROR_ADDRESS, "illegal instruction, as after a write past a local array",
+                               FIND_IT},
+#undef FIND_IT
+};
+
+static zl_status describe_fault(zl_device *device, const zli_fault *fault, zl_error **error) {
+    zli_text text = {0};
+    zli_ranges listed = {0};
+    if (fault->kind == ZLI_FAULT_ACCESS) {
+        zli_ranges_list(device, &listed); // With a part of the list, the message only says less.
+        listed.ranges.count = listed.names.count;
+        describe_access(&listed, &fault->report, &text);
+    } else {
+        zli_text_add(&text, faults[fault->kind].what);
+    }
+    zli_ranges_free(&listed);
+    name_kernel(&fault->report, &text);
+    if (fault->kind != ZLI_FAULT_NO_MEMORY) add_index("block", fault->report.block, &text);
+    zl_status status = text.failed
+                           ? zli_out_of_memory(error)
+                           : zli_hint(error, zli_fail(error, faults[fault->kind].status, "%s", text.data),
+                                      "%s", faults[fault->kind].hint);
+    zli_text_free(&text);
+    return status;
+}
+
+zl_status zli_fault_report(zl_device *device, zl_stream *stream, zl_event *event, zl_error **error) {
+    zli_fault fault;
+    if (!device->backend->take_fault || !device->backend->take_fault(device, stream, event, &fault))
+        return ZL_OK;
+    return describe_fault(device, &fault, error);
 }
 
 zl_status zli_failure_collect(zl_device *device, zl_error **error) {

@@ -4,40 +4,59 @@
 #include "support/memory.h"
 #include "support/sized.h"
 
+#include <search.h>
 #include <stdio.h>
-#include <string.h>
 
-// The count of allocations that start at or before the address.
-static size_t position(const zl_device *device, const void *address) {
-    size_t low = 0, high = device->allocations.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)device->allocations.items[middle].start <= (uintptr_t)address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+// Ranges that overlap are equal.
+static int by_address(const void *a, const void *b) {
+    const zli_allocation *left = a, *right = b;
+    uintptr_t left_start = (uintptr_t)left->start, right_start = (uintptr_t)right->start;
+    if (left_start < right_start) return right_start - left_start < left->bytes ? 0 : -1;
+    return left_start - right_start >= right->bytes;
 }
 
-static bool holds(const zli_allocation *allocation, const void *address) {
-    return (uintptr_t)address - (uintptr_t)allocation->start < allocation->bytes;
+// The allocation that holds the address, or NULL.
+static zli_allocation *find(const zl_device *device, const void *address) {
+    zli_allocation key; // The rest is never read.
+    key.start = (char *)address;
+    key.bytes = 1;
+    zli_allocation **node = (zli_allocation **)tfind(&key, &device->allocations, by_address);
+    return node ? *node : NULL;
 }
 
 static zl_status insert(zl_device *device, const zli_allocation *added, zl_error **error) {
-    if (!ZLI_RESERVE(&device->allocations, 1)) return zli_out_of_memory(error);
-    size_t at = position(device, added->start), count = device->allocations.count;
-    zli_allocation *items = device->allocations.items;
-    if ((at && holds(&items[at - 1], added->start)) || (at < count && holds(added, items[at].start)))
-        return zli_fail(error, ZL_ERROR_ARGUMENT,
-                        "the %zu bytes at %p overlap memory that is registered or "
-                        "allocated already",
-                        added->bytes, (void *)added->start);
-    memmove(&items[at + 1], &items[at], (count - at) * sizeof *items);
-    items[at] = *added;
-    device->allocations.count++;
-    device->allocation_changes++;
-    return ZL_OK;
+    zli_allocation *copy = zli_malloc(sizeof *copy);
+    if (!copy) return zli_out_of_memory(error);
+    *copy = *added;
+    zli_allocation **node = (zli_allocation **)tsearch(copy, &device->allocations, by_address);
+    if (node && *node == copy) {
+        device->allocation_changes++;
+        return ZL_OK;
+    }
+    free(copy);
+    if (!node) return zli_out_of_memory(error);
+    return zli_fail(error, ZL_ERROR_ARGUMENT,
+                    "the %zu bytes at %p overlap memory that is registered or allocated already",
+                    added->bytes, (void *)added->start);
+}
+
+typedef struct walk {
+    bool (*visit)(void *context, const zli_allocation *each);
+    void *context;
+    bool goes_on;
+} walk;
+
+static void visit_node(const void *node, VISIT when, void *context) {
+    walk *in = context;
+    if (in->goes_on && (when == postorder || when == leaf))
+        in->goes_on = in->visit(in->context, *(const zli_allocation *const *)node);
+}
+
+bool zli_memory_each(const zl_device *device, bool (*visit)(void *context, const zli_allocation *each),
+                     void *context) {
+    walk all = {visit, context, true};
+    twalk_r(device->allocations, visit_node, &all);
+    return all.goes_on;
 }
 
 zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error **error) {
@@ -53,12 +72,12 @@ zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error 
 
 bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed) {
     pthread_mutex_lock(&device->lock);
-    size_t at = position(device, start);
-    zli_allocation *items = device->allocations.items;
-    bool found = at && items[at - 1].start == start && kind_bits >> items[at - 1].kind & 1;
+    zli_allocation *entry = find(device, start);
+    bool found = entry && entry->start == start && kind_bits >> entry->kind & 1;
     if (found) {
-        *removed = items[at - 1];
-        memmove(&items[at - 1], &items[at], (device->allocations.count-- - at) * sizeof *items);
+        *removed = *entry;
+        tdelete(entry, &device->allocations, by_address);
+        free(entry);
         device->allocation_changes++;
     }
     pthread_mutex_unlock(&device->lock);
@@ -67,9 +86,9 @@ bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits,
 
 bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found) {
     pthread_mutex_lock(&device->lock);
-    size_t at = position(device, address);
-    bool known = at && holds(&device->allocations.items[at - 1], address);
-    if (known) *found = device->allocations.items[at - 1];
+    const zli_allocation *entry = find(device, address);
+    bool known = entry;
+    if (known) *found = *entry;
     pthread_mutex_unlock(&device->lock);
     return known;
 }
@@ -165,7 +184,8 @@ zl_status zl_memory_register(zl_device *device, void *host, size_t bytes, void *
         return status;
     }
     pthread_mutex_lock(&device->lock);
-    device->allocations.items[position(device, host) - 1].device_start = address;
+    zli_allocation *added = find(device, host);
+    if (added) added->device_start = address;
     pthread_mutex_unlock(&device->lock);
     if (device_address) *device_address = address;
     return ZL_OK;
@@ -183,9 +203,8 @@ zl_status zl_memory_unregister(zl_device *device, void *host, zl_error **error) 
 zl_status zl_memory_set_name(zl_device *device, const void *address, const char *name, zl_error **error) {
     if (!device || !name) return zli_null("the device or the name", error);
     pthread_mutex_lock(&device->lock);
-    size_t at = position(device, address);
-    zli_allocation *found = at ? &device->allocations.items[at - 1] : NULL;
-    bool known = found && holds(found, address);
+    zli_allocation *found = find(device, address);
+    bool known = found;
     if (known) snprintf(found->name, sizeof found->name, "%s", name);
     device->allocation_changes += known;
     pthread_mutex_unlock(&device->lock);

@@ -30,7 +30,8 @@ static bool add_variables(zli_ranges *checked, const char *state, const zl_code 
     return whole;
 }
 
-static bool add_allocation(zli_ranges *checked, const zli_allocation *each) {
+static bool add_allocation(void *context, const zli_allocation *each) {
+    zli_ranges *checked = context;
     if (each->variables) return add_variables(checked, each->start, each->variables);
     if (*each->name) return add(checked, each->start, each->bytes, "the array ", each->name);
     if (each->parameter) return add(checked, each->start, each->bytes, "the array for ", each->parameter);
@@ -44,16 +45,19 @@ void zli_ranges_free(zli_ranges *checked) {
     zli_arena_free(&checked->arena);
 }
 
+bool zli_ranges_list(zl_device *device, zli_ranges *listed) {
+    pthread_mutex_lock(&device->lock);
+    listed->changes = device->allocation_changes;
+    bool whole = zli_memory_each(device, add_allocation, listed);
+    pthread_mutex_unlock(&device->lock);
+    return whole;
+}
+
 zl_status zli_ranges_update(zl_device *device, zl_error **error) {
     zli_services *services = &device->services;
+    if (device->allocation_changes == services->checked.changes) return ZL_OK;
     zli_ranges listed = {0};
-    pthread_mutex_lock(&device->lock);
-    listed.changes = device->allocation_changes;
-    bool stale = listed.changes != services->checked.changes, whole = true;
-    for (size_t i = 0; stale && whole && i < device->allocations.count; i++)
-        whole = add_allocation(&listed, &device->allocations.items[i]);
-    pthread_mutex_unlock(&device->lock);
-    if (!stale) return ZL_OK;
+    bool whole = zli_ranges_list(device, &listed);
     // Running kernels read the old list. No checked one can be queued meanwhile, as that takes the lock.
     zl_status status = whole ? device->backend->drain(device, error) : zli_out_of_memory(error);
     zli_ranges_free(status ? &listed : &services->checked);

@@ -36,7 +36,7 @@ zl_status zli_transfer(zl_device *device, void *to, const void *from, size_t byt
 // Device memory whose first `zeroed_bytes` are zero.
 static zl_status allocate(zl_device *device, size_t bytes, size_t zeroed_bytes, void **memory,
                           zl_error **error) {
-    zl_status status = device->backend->allocate(device, ZL_MEMORY_DEVICE, bytes, memory, error);
+    zl_status status = device->backend->allocate(device, ZLI_MEMORY_RUNTIME, bytes, memory, error);
     if (status) return status;
     status = zli_transfer(device, *memory, NULL, zeroed_bytes, error);
     if (status) device->backend->release(device, ZL_MEMORY_DEVICE, *memory);
@@ -66,8 +66,8 @@ static zl_status make_stream(zl_device *device, zl_error **error) {
 
 static zl_status make_doorbell(zl_device *device, zl_error **error) {
     void *doorbell = NULL;
-    zl_status status =
-        device->backend->allocate(device, ZL_MEMORY_PINNED, sizeof(atomic_uint), &doorbell, error);
+    zl_memory_kind kind = device->info.kind == ZL_DEVICE_CPU ? ZLI_MEMORY_RUNTIME : ZL_MEMORY_PINNED;
+    zl_status status = device->backend->allocate(device, kind, sizeof(atomic_uint), &doorbell, error);
     if (status) return status;
     atomic_init((atomic_uint *)doorbell, 0);
     device->services.doorbell = doorbell;
@@ -308,10 +308,7 @@ void zli_services_forget(zl_device *device) {
     if (ring->admitted != ring->tail) memset(services->print_ring, 0, ring->bytes);
     ring->admitted = ring->head = ring->tail;
     services->print_dropped = ring->dropped;
-    services->failed_by = 0;
-    services->unreported = false;
-    runtime->failure = runtime->reporter = 0;
-    runtime->report = (zli_report){0};
+    *services->doorbell = runtime->failure != 0; // A failed kernel left half a result in the child too.
 }
 
 void zli_services_close(zl_device *device) {

@@ -60,7 +60,7 @@ typedef struct zli_services { // Each part is made when a kernel first needs it.
 void zli_services_init(zl_device *device);
 /// Lets the work finish, hands on what is left of the output, and frees every part.
 void zli_services_close(zl_device *device);
-/// In the child of a fork: drops the output and the failure that are the parent's to report.
+/// In the child of a fork: drops the output that is the parent's to hand on.
 void zli_services_forget(zl_device *device);
 
 /// Makes the runtime, and gives its address in the device's memory.
@@ -93,6 +93,8 @@ zl_status zli_print_collect(zl_device *device, zl_error **error);
 zl_status zli_failure_collect(zl_device *device, zl_error **error);
 zl_status zli_ranges_update(zl_device *device, zl_error **error);
 
+/// False when memory is out.
+bool zli_ranges_list(zl_device *device, zli_ranges *listed);
 void zli_ranges_free(zli_ranges *checked);
 
 #endif

@@ -66,7 +66,8 @@ static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error
     }
     // The device's own stream is ordered with the others, and what a host's stream follows is unknown.
     bool takes_any = stream->borrowed || device->stream.suspects.first;
-    return zli_failure_report(device, first, suspects->last, takes_any, error);
+    status = zli_failure_report(device, first, suspects->last, takes_any, error);
+    return status ? status : zli_fault_report(device, stream, NULL, error);
 }
 
 zl_status zl_stream_wait(zl_stream *stream, zl_error **error) { return wait_for_stream(stream, NULL, error); }
@@ -143,7 +144,7 @@ static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
                                 event->suspects.last, event->in_own_stream || own->first, error);
     // Code that never made a stream is told once, whichever way it waits.
     if (status && event->in_own_stream && own->last <= event->device->services.failed_by) own->first = 0;
-    return status;
+    return status ? status : zli_fault_report(event->device, NULL, event, error);
 }
 
 zl_status zl_event_wait(zl_event *event, zl_error **error) { return wait_for_event(event, NULL, error); }

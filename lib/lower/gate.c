@@ -2,6 +2,7 @@
 #include "lower/gate.h"
 
 #include "support/error.h"
+#include "support/fork.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -100,7 +101,7 @@ bool zli_is_in_llvm(void) { return depth; }
 pid_t zli_fork_outside_llvm(uint64_t milliseconds) {
     pthread_once(&watched, watch);
     holds_gate = milliseconds ? take_gate(milliseconds) : pthread_rwlock_wrlock(&gate) == 0;
-    if (holds_gate) return fork();
+    if (holds_gate) return zli_fork_helper();
     errno = ETIMEDOUT;
     return -1;
 }

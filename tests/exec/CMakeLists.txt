@@ -18,6 +18,13 @@ target_compile_options(test_exec_heap PRIVATE -Wno-unknown-pragmas)
 zl_add_device_test(launch zl::zl)
 zl_add_device_test(services zl::zl)
 
+foreach(name mistakes progress)
+  zl_add_test(exec_${name} SOURCES test_${name}.c LIBRARIES zl::zl)
+  set_tests_properties(exec_${name} PROPERTIES ENVIRONMENT "ZL_DEVICE=cpu;ZL_CACHE_DIR=off;ZL_CPU_THREADS=3")
+endforeach()
+add_test(NAME exec_progress_one_worker COMMAND test_exec_progress "forks_*")
+set_tests_properties(exec_progress_one_worker PROPERTIES ENVIRONMENT "ZL_DEVICE=cpu;ZL_CACHE_DIR=off;ZL_CPU_THREADS=1")
+
 zl_add_test(exec_hip SOURCES test_hip.c LIBRARIES zl::zl ${CMAKE_DL_LIBS})
 add_test(NAME exec_hip_5 COMMAND test_exec_hip)
 add_test(NAME exec_hip_7 COMMAND test_exec_hip)

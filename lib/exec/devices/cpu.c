@@ -1,16 +1,16 @@
-// The cpu device: native code on a pool with a worker for each core, in the host's own memory.
+// The cpu device: native code on a pool with a worker for each core, in the host's address space.
 #include "exec/devices/cpu.h"
 
+#include "support/fork.h"
 #include "support/memory.h"
 #include "support/room.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_WORKERS = 1024, HUGE_PAGE_BYTES = 2 << 20 };
+enum { MOST_WORKERS = 1024 };
 enum {
     WORKER_ROOM_BYTES = 32 << 20
 }; // Under a limit on memory, the workers' stacks take a small part of it.
@@ -68,6 +68,7 @@ static void describe(zl_device *device, uint32_t worker_count) {
 
 static void init_signals(zli_pool *pool) {
     pool->work = pool->progress = (zli_signal){.condition = PTHREAD_COND_INITIALIZER};
+    pool->starving = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
 static zl_status open_device(zl_device *device, zl_error **error) {
@@ -76,11 +77,14 @@ static zl_status open_device(zl_device *device, zl_error **error) {
     pool->device = device;
     pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // It is never held for long.
     init_signals(pool);
-    pool->own_queue.id = pool->last_queue_id = 1;
+    zli_allocator_init(&pool->allocator);
+    TAILQ_INIT(&pool->ordered);
+    TAILQ_INIT(&pool->independent);
+    TAILQ_INIT(&pool->ready);
     device->stream.native = &pool->own_queue;
     pool->worker_count = count_workers();
     describe(device, pool->worker_count);
-    pool->workers = zli_calloc(pool->worker_count, sizeof *pool->workers);
+    pool->workers = zli_calloc(pool->worker_count + ZLI_MOST_EXTRA_WORKERS, sizeof *pool->workers);
     return pool->workers ? ZL_OK : zli_out_of_memory(error);
 }
 
@@ -95,49 +99,42 @@ static void close_device(zl_device *device) {
         free(task->buffer);
         free(task);
     }
+    zli_allocator_close(&pool->allocator);
     free(pool->workers);
     free(pool);
 }
 
-static void before_fork(zl_device *device) { pthread_mutex_lock(&((zli_pool *)device->native)->lock); }
+static void before_fork(zl_device *device) {
+    zli_pool *pool = device->native;
+    zli_pool_before_fork(pool, !zli_is_forking_helper());
+    pthread_mutex_lock(&pool->allocator.lock);
+}
 
 static void after_fork(zl_device *device, bool in_child) {
     zli_pool *pool = device->native;
-    if (in_child) {
-        init_signals(pool);
-        zli_workers_stop(pool, false);
-        while (pool->busy) zli_pool_finish(pool, pool->busy->first);
-    }
+    pthread_mutex_unlock(&pool->allocator.lock);
+    if (in_child) init_signals(pool);
+    zli_pool_after_fork(pool, in_child);
     pthread_mutex_unlock(&pool->lock);
 }
 
 static zl_status drain(zl_device *device, zl_error **error) {
-    (void)error;
-    zli_pool_wait(device->native, NULL, NULL);
-    return ZL_OK;
+    return zli_pool_wait(device->native, NULL, NULL, error);
 }
 
-// As on a GPU, a read a little past the end does no harm. The gap also lets checked mode see such a read.
 static zl_status allocate(zl_device *device, zl_memory_kind kind, size_t bytes, void **memory,
                           zl_error **error) {
-    (void)kind;
-    char *block =
-        bytes <= device->info.memory_bytes ? zli_malloc(bytes + 3 * (size_t)ZLI_MEMORY_ALIGNMENT) : NULL;
-    if (!block && zli_room_bytes() < device->info.memory_bytes)
+    zli_pool *pool = device->native;
+    *memory = bytes <= device->info.memory_bytes
+                  ? zli_allocator_take(&pool->allocator, bytes, kind == ZLI_MEMORY_RUNTIME)
+                  : NULL;
+    if (*memory) return ZL_OK;
+    if (zli_room_bytes() < device->info.memory_bytes)
         return zli_fail(error, ZL_ERROR_MEMORY,
                         "cannot allocate %zu bytes on cpu: the process's limit on memory leaves %zu", bytes,
                         (size_t)zli_room_bytes());
-    if (!block)
-        return zli_fail(error, ZL_ERROR_MEMORY, "cannot allocate %zu bytes on cpu, which has %zu in all",
-                        bytes, (size_t)device->info.memory_bytes);
-    char *start = block + ZLI_MEMORY_ALIGNMENT + (-(uintptr_t)block & (ZLI_MEMORY_ALIGNMENT - 1));
-    // The way back lies at the far end of the gap before, where a kernel's index of -1 does not reach.
-    memcpy(start - ZLI_MEMORY_ALIGNMENT, (void *)&block, sizeof block);
-    size_t lead = -(uintptr_t)start & (HUGE_PAGE_BYTES - 1);
-    if (bytes >= lead + HUGE_PAGE_BYTES)
-        madvise(start + lead, (bytes - lead) & ~(size_t)(HUGE_PAGE_BYTES - 1), MADV_HUGEPAGE);
-    *memory = start;
-    return ZL_OK;
+    return zli_fail(error, ZL_ERROR_MEMORY, "cannot allocate %zu bytes on cpu, which has %zu in all", bytes,
+                    (size_t)device->info.memory_bytes);
 }
 
 static zl_status attach(zl_device *device, void *host, size_t bytes, void **address, zl_error **error) {
@@ -147,8 +144,8 @@ static zl_status attach(zl_device *device, void *host, size_t bytes, void **addr
 }
 
 static void release(zl_device *device, zl_memory_kind kind, void *memory) {
-    (void)device;
-    if (kind != ZL_MEMORY_REGISTERED) free(*(void **)((char *)memory - ZLI_MEMORY_ALIGNMENT));
+    zli_pool *pool = device->native;
+    if (kind != ZL_MEMORY_REGISTERED) zli_allocator_give(&pool->allocator, memory);
 }
 
 static zl_status submit(zl_stream *stream, zli_task *task, zl_error **error) {
@@ -159,21 +156,19 @@ static zl_status submit(zl_stream *stream, zli_task *task, zl_error **error) {
 static zl_status write_rows(zl_stream *stream, const zli_rows *rows, zl_error **error) {
     enum { QUICKER_THAN_WAKING_BYTES = 64 << 10 };
     bool here = rows->unknown_memory;
+    zl_status status = ZL_OK;
     if (here || rows->row_bytes * rows->row_count <= QUICKER_THAN_WAKING_BYTES)
-        zli_pool_wait(stream->device->native, stream->native, here ? NULL : &here);
+        status = zli_pool_wait(stream->device->native, stream->native, here ? NULL : &here, error);
+    if (status) return status;
     if (!here) return submit(stream, &(zli_task){.kind = TASK_WRITE, .rows = *rows}, error);
     zli_cpu_write(rows);
     return ZL_OK;
 }
 
 static zl_status create_stream(zl_stream *stream, const zl_stream_options *options, zl_error **error) {
-    zli_pool *pool = stream->device->native;
     zli_queue *queue = stream->native = zli_calloc(1, sizeof *queue);
     if (!queue) return zli_out_of_memory(error);
     queue->independent = options->independent;
-    pthread_mutex_lock(&pool->lock);
-    queue->id = ++pool->last_queue_id;
-    pthread_mutex_unlock(&pool->lock);
     return ZL_OK;
 }
 
@@ -187,9 +182,7 @@ static void free_stream(zl_stream *stream) {
 }
 
 static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
-    (void)error;
-    zli_pool_wait(stream->device->native, stream->native, done);
-    return ZL_OK;
+    return zli_pool_wait(stream->device->native, stream->native, done, error);
 }
 
 static zl_status call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
@@ -205,7 +198,7 @@ static zli_mark read_mark(const zl_event *event) {
 }
 
 static zl_status queue_after(zl_stream *stream, zl_event *event, zl_error **error) {
-    return submit(stream, &(zli_task){.after = read_mark(event).point}, error);
+    return submit(stream, &(zli_task){.kind = TASK_AFTER, .mark = event->native}, error);
 }
 
 static zl_status create_event(zl_event *event, zl_error **error) {
@@ -227,9 +220,7 @@ static zl_status record(zl_event *event, zl_stream *stream, zl_error **error) {
 }
 
 static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
-    (void)error;
-    zli_pool_wait_for_mark(event->device->native, event->native, done);
-    return ZL_OK;
+    return zli_pool_wait_for_mark(event->device->native, event->native, done, error);
 }
 
 static zl_status elapsed(zl_event *start, zl_event *end, double *milliseconds, zl_error **error) {
@@ -240,9 +231,28 @@ static zl_status elapsed(zl_event *start, zl_event *end, double *milliseconds, z
 
 static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,
                            size_t shared_bytes, uint32_t *blocks, zl_error **error) {
-    (void)device, (void)variant, (void)threads, (void)shared_bytes, (void)error;
-    *blocks = 1;
+    (void)error;
+    *blocks = zli_blocks_at_once(threads, variant->entry.shared_bytes + shared_bytes,
+                                 device->info.max_threads_per_multiprocessor);
     return ZL_OK;
+}
+
+// The device's own queue is ordered with the others, so its fault goes to the next wait of any kind.
+static bool take_fault(zl_device *device, zl_stream *stream, zl_event *event, zli_fault *fault) {
+    zli_pool *pool = device->native;
+    if (!pool->faulted_at) return false;
+    zli_queue *own = &pool->own_queue, *queue = stream ? stream->native : own;
+    bool *faulted = event ? &((zli_mark *)event->native)->faulted : &queue->faulted;
+    bool is_own = event ? event->in_own_stream : queue == own;
+    pthread_mutex_lock(&pool->lock);
+    bool taken = *faulted || (pool->fault_unreported && (is_own || own->faulted));
+    if (taken) {
+        *fault = pool->fault;
+        *faulted = pool->fault_unreported = false;
+        own->faulted &= !is_own;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return taken;
 }
 
 static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
@@ -275,9 +285,10 @@ const zli_backend zli_cpu_backend = {
     .load = zli_cpu_load,
     .unload = zli_cpu_unload,
     .find = zli_cpu_find,
-    .reserve = zli_workers_reserve,
+    .reserve = zli_fibres_check_sizes,
     .occupancy = occupancy,
     .launch = launch_kernel,
+    .take_fault = take_fault,
     .before_fork = before_fork,
     .after_fork = after_fork,
 };

@@ -7,7 +7,6 @@
 #include "support/memory.h"
 
 #include <math.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -31,7 +30,7 @@ static const struct {
     void (*address)(void);
 } imports[] = {
     IMPORT(memcpy), IMPORT(memset), IMPORT(memmove), IMPORT(memcmp), {"bcmp", (void (*)(void))memcmp},
-    IMPORT(strlen), IMPORT(clock_gettime), IMPORT(sched_yield), IMPORT(nanosleep),
+    IMPORT(strlen), IMPORT(clock_gettime), {"sched_yield", zli_context_yield}, IMPORT(nanosleep),
     MATHS(fma), MATHS(floor), MATHS(ceil), MATHS(trunc), MATHS(rint), MATHS(nearbyint), MATHS(round),
     MATHS(roundeven), MATHS(sqrt), MATHS(sin), MATHS(cos), MATHS(sincos), MATHS(exp2), MATHS(log2), MATHS(tanh),
     MATHS(ldexp), MATHS(frexp), MATHS(fmin), MATHS(fmax),

@@ -1,0 +1,24 @@
+// Pages for kernels, far from all of the host's memory and with nothing mapped on either side.
+#ifndef ZLI_CPU_PAGES_H
+#define ZLI_CPU_PAGES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { ZLI_PAGE_BYTES = 4096, ZLI_GAP_BYTES = 32 << 20 };
+
+typedef struct zli_pages {
+    char *start;
+    size_t bytes;
+    size_t guard_bytes; // Inaccessible pages that belong to the mapping, at each end.
+} zli_pages;
+
+/// `bytes` is a multiple of the page. Pages for data count against the system's memory, and are aligned for
+/// huge pages at `lead_bytes`. False if the system refuses.
+bool zli_pages_map_data(size_t bytes, size_t lead_bytes, zli_pages *pages);
+void zli_pages_prefer_huge(const zli_pages *pages);
+/// For stacks and the like, of which little is ever touched.
+bool zli_pages_map_sparse(size_t bytes, zli_pages *pages);
+void zli_pages_unmap(const zli_pages *pages);
+
+#endif
