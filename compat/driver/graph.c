@@ -16,8 +16,9 @@ static recording *share(recording *shared) {
 
 static void release(recording *shared) {
     if (!shared || --shared->references) return;
-    if (shared->holdings && shared->last_context)
-        zli_context_wait(shared->last_context); // Its work may use them.
+    CUcontext context = shared->holdings ? shared->last_context : NULL;
+    // Its work may use them, and still runs in a context that has lost other work.
+    if (context && zli_context_wait(context)) zl_device_drain(context->gpu->zl);
     for (size_t i = 0; i < shared->count; i++) free(shared->nodes[i]);
     for (allocation *next; shared->temporaries; shared->temporaries = next) {
         next = shared->temporaries->next_spare;

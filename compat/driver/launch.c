@@ -101,14 +101,23 @@ static CUresult find_launchable(CUfunction handle, CUcontext context, CUfunction
     return zli_lose_work(context, zli_jit_check(NULL, status));
 }
 
-static CUresult launch(CUfunction function, const zl_launch_options *options, CUstream stream,
-                       void **pointers, void **extra) {
+// A block of one thread stands for the block that the kernel requires, as with __block_size__.
+static zl_launch_options with_required_block(CUfunction function, zl_launch_options options) {
+    const uint32_t *required = zl_kernel_describe(function->kernel)->required_block;
+    if (required[0] && options.block[0] == 1 && options.block[1] == 1 && options.block[2] == 1)
+        memcpy(options.block, required, sizeof options.block);
+    return options;
+}
+
+static CUresult launch(CUfunction function, const zl_launch_options *given, CUstream stream, void **pointers,
+                       void **extra) {
     TRY(zli_stream(stream, &stream));
     TRY(find_launchable(function, stream->head.context, &function));
-    TRY(check_shared(function, options)); // First, since an occupancy of 0 leads to an empty grid.
-    TRY(check_shape(function, options));
-    if (options->cooperative) TRY(check_cooperative(function, options));
-    work item = {CU_GRAPH_NODE_TYPE_KERNEL, function->head.id, .kernel = {function, *options, pointers}};
+    zl_launch_options options = with_required_block(function, *given);
+    TRY(check_shared(function, &options)); // First, since an occupancy of 0 leads to an empty grid.
+    TRY(check_shape(function, &options));
+    if (options.cooperative) TRY(check_cooperative(function, &options));
+    work item = {CU_GRAPH_NODE_TYPE_KERNEL, function->head.id, .kernel = {function, options, pointers}};
     REQUIRE(!(pointers && extra));
     if (extra) TRY(read_extra(extra, &item));
     TRY(check_arguments(function, &item));

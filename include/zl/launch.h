@@ -51,7 +51,7 @@ typedef struct zl_device_info {
     uint8_t uuid[16];       ///< A hash of its product and bus id, not the maker's UUID.
     uint64_t memory_bytes;
     uint32_t multiprocessors; ///< On the CPU, the cores in use.
-    uint32_t clock_khz;       ///< 0 if unknown.
+    uint32_t clock_khz;       ///< The rate of %clock.
     uint32_t wave_size;       ///< The hardware's. A warp has 32 threads on every device.
     uint32_t max_threads;     ///< In a block.
     uint32_t max_block[3], max_grid[3];

@@ -3,7 +3,8 @@
  *
  * A kernel takes its PTX parameters, packed as CUDA packs them. One that has ZLI_NEEDS_STATE takes one more,
  * at the next multiple of 8 bytes: the address of its program's state. The state is one allocation, with a
- * zli_state at its start and the module's .global and .const variables from ZLI_VARIABLES_OFFSET on. */
+ * zli_state at its start and the module's .global and .const variables from ZLI_VARIABLES_OFFSET on. Managed
+ * variables come last, and a GPU keeps them in an allocation of their own. */
 #ifndef ZLI_ABI_H
 #define ZLI_ABI_H
 
@@ -19,6 +20,8 @@ enum { // What a kernel needs of its device. Each of the others implies the stat
     ZLI_NEEDS_STACK = 16,       // It recurses or uses alloca, and may take zli_runtime.stack_bytes for that.
     ZLI_NEEDS_ALLOCATIONS = 32, // It was lowered in checked mode, and looks its addresses up.
     ZLI_NEEDS_GRID_SYNC = 64,   // It reads the workspace of a cooperative launch.
+    ZLI_NEEDS_MANAGED = 128,    // It finds managed variables through zli_state.managed.
+    ZLI_NEEDS_FACTS = 256,      // It reads zli_runtime.facts.
 };
 
 typedef enum zli_failure_kind {
@@ -83,6 +86,12 @@ typedef struct zli_range {
     uint64_t start, bytes;
 } zli_range;
 
+enum { ZLI_RATE_FRACTION_BITS = 32, ZLI_MOST_MULTIPROCESSORS = 1024 };
+typedef struct zli_facts {                  // What an AMD GPU's kernels cannot learn from the hardware.
+    uint64_t tick_nanoseconds, tick_cycles; // For each tick of the steady counter, in fixed point.
+    uint32_t multiprocessors;
+} zli_facts;
+
 /// One for each device, in its memory.
 typedef struct zli_runtime {
     uint32_t failure;  // A zli_failure_kind, set when `report` is whole. It stays until the host has read it.
@@ -97,10 +106,14 @@ typedef struct zli_runtime {
     zli_heap heap;
     zli_report report;
     uint32_t wide_lock; // Held by a thread in a 128-bit atomic, on a GPU that has none.
+    zli_facts facts;
+    uint32_t
+        multiprocessor_keys[ZLI_MOST_MULTIPROCESSORS]; // For each %smid, 1 + the hardware's number, or 0.
 } zli_runtime;
 
 typedef struct zli_state {
     uint64_t runtime; // The address of the device's zli_runtime.
+    uint64_t managed; // A managed variable lies at this plus its offset.
 } zli_state;
 
 /* On the CPU a kernel is a function that runs one whole block. Its stack and `frames` lie in one range of

@@ -30,6 +30,7 @@ typedef struct zli_fixup {
     uint64_t offset;
     int64_t addend;
     uint8_t size, shift;
+    bool is_managed; // It points to a managed variable, so zli_state.managed stands for the state's address.
 } zli_fixup;
 
 typedef struct zli_global {
@@ -76,6 +77,8 @@ struct zl_code {
     uint32_t kernel_count, global_count, fixup_count, object_count;
     uint64_t state_bytes;     // At least ZLI_VARIABLES_OFFSET.
     uint32_t state_alignment; // At least 256.
+    // Where the managed variables start, after all others. If it is 0, any that exist may lie anywhere.
+    uint64_t managed_offset;
 };
 
 /// Empty code with one owner, or NULL. zl_code_free takes an owner away.

@@ -41,6 +41,7 @@ static void borrow_module(zl_code *to, const zl_code *from) {
     to->fixups = from->fixups;
     to->fixup_count = from->fixup_count;
     to->state_bytes = from->state_bytes;
+    to->managed_offset = from->managed_offset;
     to->state_alignment = from->state_alignment;
 }
 

@@ -32,14 +32,16 @@ typedef struct field {
     size_t offset, length_offset;
     const struct field *item_fields;
     size_t item_size;
+    bool is_optional; // It is zero if the key is absent.
 } field;
 
 // clang-format off
 #define PLAIN(name, how, member) {name, FIELD_##how, .offset = offsetof(RECORD, member)}
+#define OPTIONAL(name, how, member) {name, FIELD_##how, .offset = offsetof(RECORD, member), .is_optional = true}
 #define BLOB(name, member, length) \
     {name, FIELD_BLOB, offsetof(RECORD, member), .length_offset = offsetof(RECORD, length)}
 #define LIST(name, member, length, type) \
-    {name, FIELD_LIST, offsetof(RECORD, member), offsetof(RECORD, length), type##_fields, sizeof(zli_##type)}
+    {name, FIELD_LIST, offsetof(RECORD, member), offsetof(RECORD, length), type##_fields, .item_size = sizeof(zli_##type)}
 
 #define RECORD zli_parameter
 static const field parameter_fields[] = {
@@ -78,6 +80,7 @@ static const field fixup_fields[] = {
     PLAIN("addend", I64, addend),
     PLAIN("bytes", U8, size),
     PLAIN("shift", U8, shift),
+    OPTIONAL("is_managed", BOOL, is_managed),
     {0}};
 #undef RECORD
 #define RECORD zli_entry
@@ -113,12 +116,13 @@ static const field code_fields[] = {
     LIST("fixups", fixups, fixup_count, fixup),
     PLAIN("state_bytes", U64, state_bytes),
     PLAIN("state_alignment", U32, state_alignment),
+    OPTIONAL("managed_offset", U64, managed_offset),
     LIST("objects", objects, object_count, object),
     {0}};
 // clang-format on
 
-static const char *const need_names[] = {"state", "failure",     "print",    "heap",
-                                         "stack", "allocations", "grid_sync"};
+static const char *const need_names[] = {"state",       "failure",   "print",   "heap", "stack",
+                                         "allocations", "grid_sync", "managed", "facts"};
 
 static const uint64_t LARGEST_EXACT_NUMBER = (1ULL << 53) - 1;
 
@@ -326,7 +330,8 @@ static bool read_record(reader *in, const cJSON *object, const field *fields, ch
     if (!cJSON_IsObject(object)) return false;
     for (const field *each = fields; each->key; each++) {
         in->key = each->key;
-        if (!read_field(in, cJSON_GetObjectItemCaseSensitive(object, each->key), each, record)) return false;
+        const cJSON *item = cJSON_GetObjectItemCaseSensitive(object, each->key);
+        if ((item || !each->is_optional) && !read_field(in, item, each, record)) return false;
     }
     return true;
 }

@@ -18,6 +18,7 @@ static bool is_block_or_zeros(const uint32_t block[3]) {
 }
 
 static bool is_variable_range(const zl_code *code, uint64_t offset, uint64_t bytes) {
+    if (offset < code->managed_offset && offset + bytes > code->managed_offset) return false;
     return offset >= ZLI_VARIABLES_OFFSET && offset + bytes <= code->state_bytes;
 }
 
@@ -37,7 +38,8 @@ static bool is_valid_object(const zl_code *code, const zli_object *object) {
 
 zl_status zli_code_validate(const zl_code *code, zl_error **error) {
     if (code->state_bytes < ZLI_VARIABLES_OFFSET || code->state_alignment < ZLI_VARIABLES_OFFSET ||
-        (code->state_alignment & (code->state_alignment - 1)))
+        (code->state_alignment & (code->state_alignment - 1)) || code->managed_offset >= code->state_bytes ||
+        code->managed_offset % ZLI_VARIABLES_OFFSET)
         return zli_code_damaged(error, "the size or alignment of its state is wrong");
     for (uint32_t i = 0; i < code->kernel_count; i++)
         if (!is_valid_kernel(&code->kernels[i]))

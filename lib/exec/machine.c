@@ -170,3 +170,13 @@ void zli_machine_read(const char *root, zli_machine *machine) {
     read_folder(root, "/sys/class/kfd/kfd/topology/nodes", false, machine);
     if (machine->is_wsl) read_processor(root, machine);
 }
+
+bool zli_machine_has_large_registers(const char *root, const char *pci_bus_id) {
+    static const char *const large[] = {"gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"};
+    zli_machine machine;
+    zli_machine_read(root, &machine);
+    for (const zli_machine_gpu *gpu = machine.gpus; gpu < machine.gpus + machine.gpu_count; gpu++)
+        for (size_t i = 0; i < ZLI_COUNT(large) && strcasecmp(gpu->place, pci_bus_id) == 0; i++)
+            if (strcmp(gpu->target, large[i]) == 0) return true;
+    return false;
+}

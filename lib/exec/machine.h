@@ -30,6 +30,10 @@ typedef struct zli_machine {
 /// `root` is "" for this machine.
 void zli_machine_read(const char *root, zli_machine *machine);
 
+/// Whether the GPU at that PCI address is known to have 1,536 vector registers a SIMD. The kernel's word
+/// counts, which HSA_OVERRIDE_GFX_VERSION does not change.
+bool zli_machine_has_large_registers(const char *root, const char *pci_bus_id);
+
 /// Fails, with the cause, if this machine has an AMD GPU. `hip_error` says why HIP offers none.
 zl_status zli_refuse_unusable_gpu(const zl_error *hip_error, zl_error **error);
 

@@ -26,6 +26,13 @@ typedef struct zli_image { // An object, which is loaded when one of its kernels
     void *module;
 } zli_image;
 
+typedef struct zli_state_part { // An allocation that holds the state from one offset to another.
+    uint64_t start, end;
+    zl_memory_kind kind;
+    void *memory;
+    uintptr_t origin; // Where offset 0 would lie. It has the state's alignment.
+} zli_state_part;
+
 struct zl_kernel {
     zl_kernel_info info;
     const zli_signature *signature;
@@ -48,7 +55,7 @@ struct zl_program {
     zli_arena arena;
     zli_image *images;
     _Atomic(char *) state;
-    void *state_memory;                  // `state` is aligned within it.
+    zli_state_part state_parts[2];
     _Atomic(char *) *original_variables; // In place of a state: the addresses that have been asked for.
 };
 

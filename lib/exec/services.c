@@ -83,7 +83,8 @@ static zl_status make_runtime(zl_device *device, zl_error **error) {
     if (!status) status = allocate(device, sizeof(zli_runtime), 0, &memory, error);
     if (status) return status;
     zli_runtime runtime = {.stack_bytes = (uint32_t)services->limits[ZL_LIMIT_STACK],
-                           .doorbell = (uintptr_t)atomic_load(&services->doorbell)};
+                           .doorbell = (uintptr_t)atomic_load(&services->doorbell),
+                           .facts = services->facts};
     status = publish(device, memory, memory, &runtime, sizeof runtime, error);
     if (!status) services->runtime = memory;
     return status;
@@ -120,10 +121,9 @@ static zl_status make_heap(zl_device *device, zl_error **error) {
     return status;
 }
 
-zl_status zli_services_runtime(zl_device *device, uint64_t *address, zl_error **error) {
+zl_status zli_services_runtime(zl_device *device, zl_error **error) {
     pthread_mutex_lock(&device->services.lock);
     zl_status status = make_runtime(device, error);
-    *address = (uintptr_t)atomic_load(&device->services.runtime);
     pthread_mutex_unlock(&device->services.lock);
     return status;
 }

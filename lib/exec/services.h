@@ -47,6 +47,7 @@ typedef struct zli_services { // Each part is made when a kernel first needs it.
     bool needs_stack;
     uint32_t largest_local_bytes; // Among the variants that need a stack.
     zl_event *grid_sync_done;
+    zli_facts facts; // The backend sets them when it opens the device.
     zli_ranges checked;
 
     atomic_uint_least64_t clock; // Ticks when a failure is collected, and at a wait for the whole device.
@@ -63,8 +64,8 @@ void zli_services_close(zl_device *device);
 /// In the child of a fork: drops the output that is the parent's to hand on.
 void zli_services_forget(zl_device *device);
 
-/// Makes the runtime, and gives its address in the device's memory.
-zl_status zli_services_runtime(zl_device *device, uint64_t *address, zl_error **error);
+/// Makes `runtime`, unless it exists.
+zl_status zli_services_runtime(zl_device *device, zl_error **error);
 /// Makes what a variant needs before it first runs.
 zl_status zli_services_provide(zl_device *device, const struct zli_variant *variant, uint32_t max_threads,
                                zl_error **error);

@@ -53,6 +53,15 @@ static value shared_address(builder *ir, const zli_operand *operand) {
     return ir_add(ir, ir->target->shared_start(ir), ir_i32(ir, offset + operand->value));
 }
 
+// What the offset of a .global or .const variable counts from.
+static value state_for(builder *ir, const zli_variable *variable) {
+    ir->entry.needs |= ZLI_NEEDS_STATE;
+    value state = zli_ir_pointer(ir, POINTER_STATE);
+    if (!variable->is_managed) return state;
+    ir->entry.needs |= ZLI_NEEDS_MANAGED;
+    return ir_load_constant(ir, zli_ir_pointer_type(ir, SPACE_GLOBAL), state, offsetof(zli_state, managed));
+}
+
 value zli_ir_variable_pointer(builder *ir, const zli_operand *operand, zli_space *space) {
     const zli_variable *variable = variable_of(ir, operand);
     *space = variable->space;
@@ -68,8 +77,7 @@ value zli_ir_variable_pointer(builder *ir, const zli_operand *operand, zli_space
     } else if (ir->standalone) {
         base = zli_declare_variable(ir, variable);
     } else {
-        ir->entry.needs |= ZLI_NEEDS_STATE;
-        base = zli_ir_pointer(ir, POINTER_STATE);
+        base = state_for(ir, variable);
         offset += zli_recall(ir->plan->offsets, variable) - 1;
     }
     base = ir_cast_pointer(ir, base, zli_ir_pointer_type(ir, *space));

@@ -78,7 +78,8 @@ static void initialize(describer *d, const zli_variable *variable, zli_global *g
         } else if (d->offsets[to->index]) { // A kernel that can reach any other reference is refused.
             int64_t addend = (int64_t)(d->offsets[to->index] + (uint64_t)to->addend);
             fixups[d->code->fixup_count++] =
-                (zli_fixup){global->offset + to->offset, addend, to->size, to->shift};
+                (zli_fixup){global->offset + to->offset, addend, to->size, to->shift,
+                            d->module->variables[to->index].is_managed};
         }
     }
     global->initial = initial;
@@ -86,11 +87,14 @@ static void initialize(describer *d, const zli_variable *variable, zli_global *g
 }
 
 // Constants come first, so that one comparison tells whether an address is in their space.
-static void place_variables(describer *d, zli_space space) {
+static void place_variables(describer *d, zli_space space, bool managed) {
     zl_code *code = d->code;
     for (uint32_t i = 0; i < d->module->variable_count && code->state_bytes <= MAX_STATE_BYTES; i++) {
         const zli_variable *variable = &d->module->variables[i];
-        if (variable->space != space || !zli_is_in_state(variable)) continue;
+        if (variable->space != space || variable->is_managed != managed || !zli_is_in_state(variable))
+            continue;
+        if (managed && !code->managed_offset)
+            code->state_bytes = code->managed_offset = zli_align(code->state_bytes, ZLI_VARIABLES_OFFSET);
         uint32_t alignment = (uint32_t)zli_max(variable->alignment, variable->size >= 16 ? 16 : 4);
         d->offsets[i] = zli_align(code->state_bytes, alignment);
         code->state_bytes = d->offsets[i] + zli_min(zli_max(variable->size, 1), MAX_STATE_BYTES);
@@ -106,8 +110,9 @@ static void describe_variables(describer *d) {
     zli_fixup *fixups = allocate(d, references, sizeof *fixups);
     d->offsets = allocate(d, d->module->variable_count, sizeof *d->offsets);
     if (d->failed) return;
-    place_variables(d, SPACE_CONST);
-    place_variables(d, SPACE_GLOBAL);
+    place_variables(d, SPACE_CONST, false);
+    place_variables(d, SPACE_GLOBAL, false);
+    place_variables(d, SPACE_GLOBAL, true);
     for (uint32_t i = 0; i < d->module->variable_count; i++) {
         const zli_variable *variable = &d->module->variables[i];
         if (!d->offsets[i]) continue;

@@ -83,11 +83,24 @@ value zli_ir_threads_in_block(builder *ir) {
     return count;
 }
 
+bool zli_use_device_facts(builder *ir) {
+    if (!ir->target->reads_device_facts || ir->standalone) return false;
+    ir->entry.needs |= ZLI_NEEDS_STATE | ZLI_NEEDS_FACTS;
+    return true;
+}
+
+bool zli_is_brief_sleep(value nanoseconds) {
+    uint64_t number;
+    return ir_is_constant(nanoseconds, &number) && number <= 64;
+}
+
 value zli_ir_clock(builder *ir, bool nanoseconds) {
+    zli_use_device_facts(ir);
     return call(ir, PRIMITIVE_CLOCK, ir->i64, VALUES(ir->thread, ir_i32(ir, nanoseconds)));
 }
 
 void zli_ir_sleep(builder *ir, value nanoseconds) {
+    if (!zli_is_brief_sleep(nanoseconds)) zli_use_device_facts(ir);
     call(ir, PRIMITIVE_SLEEP, ir->none, VALUES(ir->thread, nanoseconds));
 }
 

@@ -35,6 +35,10 @@ value zli_ir_thread_in_block(builder *ir);                 ///< The thread's num
 value zli_ir_threads_in_block(builder *ir);
 value zli_ir_clock(builder *ir, bool nanoseconds); ///< An i64 that never goes back.
 void zli_ir_sleep(builder *ir, value nanoseconds);
+/// Whether the shortest sleep of any target will do, with no look at a clock.
+bool zli_is_brief_sleep(value nanoseconds);
+/// Asks for zli_facts if the target reads them and zl will launch the code, and tells whether it did.
+bool zli_use_device_facts(builder *ir);
 /// Whether the machine's stack cannot take an i32 of `bytes` more.
 value zli_ir_is_stack_full(builder *ir, value bytes);
 /// For a function that no longer uses the machine's stack to recurse or allocate.

@@ -33,6 +33,17 @@ static value reserved_shared(builder *ir, int64_t offset) {
     return ir_add(ir, ir->reserved_shared, ir_i32(ir, offset));
 }
 
+static value multiprocessor(builder *ir) {
+    if (!zli_use_device_facts(ir)) return zli_ir_id(ir, ID_PROCESSOR);
+    return zli_ir_call(ir, "zli_place_number", ir->i32, VALUES(ir->thread));
+}
+
+static value multiprocessor_count(builder *ir) {
+    if (!zli_use_device_facts(ir)) return zli_ir_id(ir, ID_PROCESSOR_COUNT);
+    value runtime = zli_ir_pointer(ir, POINTER_RUNTIME);
+    return ir_load_constant(ir, ir->i32, runtime, offsetof(zli_runtime, facts.multiprocessors));
+}
+
 static value high_half(builder *ir, value x) { return ir_lshr(ir, x, ir_i64(ir, 32)); }
 
 static value dimension(builder *ir, zli_id_kind first, const zli_operand *operand) {
@@ -53,8 +64,8 @@ value zli_read_special(builder *ir, const zli_operand *operand) {
     case SPECIAL_WARPID: return ir_lshr(ir, zli_ir_thread_in_block(ir), ir_i32(ir, 5));
     case SPECIAL_NWARPID: return ir_i32(ir, 64);
     case SPECIAL_GRIDID: return zli_ir_id(ir, ID_LAUNCH);
-    case SPECIAL_SMID: return zli_ir_id(ir, ID_PROCESSOR);
-    case SPECIAL_NSMID: return zli_ir_id(ir, ID_PROCESSOR_COUNT);
+    case SPECIAL_SMID: return multiprocessor(ir);
+    case SPECIAL_NSMID: return multiprocessor_count(ir);
     case SPECIAL_LANEMASK_EQ:
     case SPECIAL_LANEMASK_LT:
     case SPECIAL_LANEMASK_LE:

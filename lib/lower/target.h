@@ -16,6 +16,7 @@ typedef struct target { // One const instance a target.
     target_family family;
     const char *triple;
     unsigned address_space[SPACE_COUNT];
+    bool reads_device_facts;         // Its clocks and %smid need zli_facts.
     bool has_shared_window;          // Shared addresses count from POINTER_SHARED.
     const char *scopes[SCOPE_COUNT]; // LLVM's names.
     const struct target_math *math;

@@ -190,6 +190,7 @@ def test_probes_lose_nothing(play):
 
 def test_mistakes_that_nvidia_refuses_do_not_stick(play):
     def scene(t):
+        t.launch(kernel(t, "exact"), block=1)  # NVIDIA takes this one.
         t.launch(kernel(t, "exact"), block=64)
         t.launch(kernel(t, "wide"), shared=40_000)
         t.LaunchKernel(t.kernel("add"), 1, 1, 1, 1, 1, 1, 0, 0, words(0, 0), None)

@@ -11,12 +11,14 @@ endfunction()
 
 zl_add_device_test(devices zl::exec)
 zl_add_test(exec_diagnose SOURCES test_diagnose.c LIBRARIES zl::exec)
+target_include_directories(test_exec_diagnose PRIVATE "${PROJECT_SOURCE_DIR}/lib")
 zl_add_test(exec_heap SOURCES test_heap.c LIBRARIES zl::exec Threads::Threads)
 target_include_directories(test_exec_heap PRIVATE "${PROJECT_SOURCE_DIR}/lib")
 target_compile_options(test_exec_heap PRIVATE -Wno-unknown-pragmas)
 
 zl_add_device_test(launch zl::zl)
 zl_add_device_test(services zl::zl)
+zl_add_device_test(facts "zl::zl;${CMAKE_DL_LIBS}")
 
 foreach(name mistakes progress)
   zl_add_test(exec_${name} SOURCES test_${name}.c LIBRARIES zl::zl)
@@ -27,14 +29,20 @@ set_tests_properties(exec_progress_one_worker PROPERTIES ENVIRONMENT "ZL_DEVICE=
 
 zl_add_test(exec_hip SOURCES test_hip.c LIBRARIES zl::zl ${CMAKE_DL_LIBS})
 add_test(NAME exec_hip_5 COMMAND test_exec_hip)
+add_test(NAME exec_hip_6_4 COMMAND test_exec_hip)
 add_test(NAME exec_hip_7 COMMAND test_exec_hip)
+add_test(NAME exec_facts_gfx942 COMMAND test_exec_facts)
+add_test(NAME exec_facts_gfx1201 COMMAND test_exec_facts)
 function(zl_run_as_hip test release chip)
   set_tests_properties(${test} PROPERTIES LABELS sanitized ENVIRONMENT
                        "ZL_DEVICE=hip;ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>;ZL_SIM_HIP=${release};ZL_SIM_ARCH=${chip};ZL_CACHE_DIR=off")
 endfunction()
 zl_run_as_hip(exec_hip_5 5.7 gfx902)
 zl_run_as_hip(exec_hip 6.2 gfx1100)
+zl_run_as_hip(exec_hip_6_4 6.4 gfx1030)
 zl_run_as_hip(exec_hip_7 7.0 gfx942)
+zl_run_as_hip(exec_facts_gfx942 7.0 gfx942)
+zl_run_as_hip(exec_facts_gfx1201 7.0 gfx1201)
 
 zl_add_test(exec_make_saved_code SOURCES make_saved_code.c LIBRARIES zl::zl)
 set_tests_properties(exec_make_saved_code PROPERTIES FIXTURES_SETUP saved_code)

@@ -5,6 +5,8 @@
 #include "exec/harness.h"
 #include "zl/zl.h"
 
+#include <dlfcn.h>
+
 static zl_program *program;
 
 static inline zl_module *parse_kernels(void) {
@@ -20,6 +22,18 @@ static inline void load_kernels(const zl_jit_options *options) {
     zl_program_free(program);
     OK(zl_jit_module(device, module, options, &program, &error));
     zl_module_free(module);
+}
+
+static inline void load_text(const char *ptx, const zl_jit_options *options) {
+    zl_program_free(program);
+    OK(zl_jit(device, ptx, strlen(ptx), options, &program, &error));
+}
+
+/// `function` is the address of a pointer to a function.
+static inline void find_in_hip(const char *name, void *function) {
+    void *library = dlopen(getenv("ZL_HIP_LIBRARY"), RTLD_NOW | RTLD_NOLOAD), *address = dlsym(library, name);
+    memcpy(function, (void *)&address, sizeof address);
+    dlclose(library);
 }
 
 static inline int set_up(void **state) {

@@ -1,5 +1,6 @@
 // The diagnosis of machines that are made up as folders, and the errors for a missing runtime.
 #include "exec/harness.h"
+#include "exec/machine.h"
 #include "zl/diagnose.h"
 
 #include <ftw.h>
@@ -81,7 +82,22 @@ static void lacks_a_runtime(void **state) {
         path, lacks_a_runtime, .initial_state = (const char *[]) { path, words }                             \
     }
 
+static void knows_the_true_chip(void **state) {
+    (void)state;
+    char root[] = BUILD_DIR "/machine-XXXXXX";
+    assert_non_null(mkdtemp(root));
+    const char *const files[] = {RADEON, COMPUTE};
+    for (size_t i = 0; i < COUNT(files); i++) make_file(root, files[i]);
+    assert_true(zli_machine_has_large_registers(root, "0000:03:00.0"));
+    assert_false(zli_machine_has_large_registers(root, "0000:04:00.0"));
+    make_file(root, "sys/class/kfd/kfd/topology/nodes/1/properties=simd_count 24\n"
+                    "gfx_target_version 110003\ndevice_id 29772\n");
+    assert_false(zli_machine_has_large_registers(root, "0000:03:00.0"));
+    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
 static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(knows_the_true_chip),
     MACHINE("no GPU", {CARD("0x8086", "0x1234", "")}, NULL, NULL, "no AMD or NVIDIA GPU"),
     MACHINE("a working card", {RADEON, COMPUTE, "dev/kfd=", "dev/dri/renderD128="}, NULL, NULL,
             "1002:744c at 0000:03:00.0, a gfx1100"),

@@ -1,18 +1,14 @@
 // Where HIP's sources or AMD's hardware differ from CUDA. It runs on the simulator, as each release of HIP.
 #include "exec/kernels.h"
 
-#include <dlfcn.h>
-
 enum { HIP_INVALID_DEVICE = 101 };
 
 static bool is_hip_7(void) { return zl_device_describe(device)->runtime_version >= 70000000; }
 
 // Calls HIP as the host would, with at most one argument.
 static int host_calls(const char *name, intptr_t argument) {
-    void *library = dlopen(getenv("ZL_HIP_LIBRARY"), RTLD_NOW | RTLD_NOLOAD), *address = dlsym(library, name);
     int (*function)(intptr_t);
-    memcpy((void *)&function, (void *)&address, sizeof address);
-    dlclose(library);
+    find_in_hip(name, (void *)&function);
     return function(argument);
 }
 
@@ -20,11 +16,6 @@ static zl_stream *make_stream(void) {
     zl_stream *stream = NULL;
     OK(zl_stream_create(device, NULL, &stream, &error));
     return stream;
-}
-
-static void load_text(const char *ptx, const zl_jit_options *options) {
-    zl_program_free(program);
-    OK(zl_jit(device, ptx, strlen(ptx), options, &program, &error));
 }
 
 static void free_at_exit(void) {
@@ -184,9 +175,94 @@ static void asks_for_no_more_stack_than_hip_gives(void **state) {
     (void)state;
     zl_resources resources = {.size = sizeof resources};
     OK(zl_kernel_prepare(kernel("recurse"), NULL, &resources, &error));
-    size_t most = (is_hip_7() ? 130992 : 16384) - resources.local_bytes;
+    size_t most =
+        (zl_device_describe(device)->runtime_version >= 60443483 ? 130992 : 16384) - resources.local_bytes;
     OK(zl_device_set_limit(device, ZL_LIMIT_STACK, most, &error));
     REFUSED(zl_device_set_limit(device, ZL_LIMIT_STACK, most + 1, &error), ZL_ERROR_LIMIT, "this HIP allows");
+}
+
+static void keeps_its_stack_if_the_host_lowers_the_limit(void **state) {
+    (void)state;
+    uint32_t sum = 0;
+    OK(zl_kernel_prepare(kernel("recurse"), (uint32_t[]){1, 1, 1}, NULL, &error));
+    int (*set_limit)(int, size_t);
+    find_in_hip("hipDeviceSetLimit", (void *)&set_limit);
+    assert_int_equal(set_limit(0, 16), 0);
+    OK(zl_run(kernel("recurse"), SHAPE(1, 1), ARGS(ZL_OUT(&sum, 4), U32(100)), &error));
+    assert_int_equal(sum, 5050);
+}
+
+static void refuses_a_cooperative_grid_whose_stacks_do_not_fit(void **state) {
+    (void)state;
+    SKIP_UNLESS(is_hip_7(), "smaller stacks cannot fill the simulator's memory");
+    uint32_t *sum = allocate(ZL_MEMORY_DEVICE, 64 << 20), each = 0;
+    OK(zl_device_set_limit(device, ZL_LIMIT_STACK, 130000, &error));
+    OK(zl_kernel_occupancy(kernel("recurse"), 256, 0, &each, &error));
+    zl_launch_options options = *SHAPE(each * zl_device_describe(device)->multiprocessors, 256);
+    options.cooperative = true;
+    REFUSED(zl_launch(kernel("recurse"), &options, ARGS(ZL_VALUE(sum), U32(1)), &error), ZL_ERROR_MEMORY,
+            "local memory at once");
+    options.grid[0] = 1;
+    OK(zl_launch(kernel("recurse"), &options, ARGS(ZL_VALUE(sum), U32(1)), &error));
+    OK(zl_memory_free(sum, &error));
+}
+
+static void reopen_as(const char *version) {
+    tear_down(NULL);
+    setenv("HSA_OVERRIDE_GFX_VERSION", version, 1);
+    set_up(NULL);
+}
+
+static int end_override(void **state) {
+    unsetenv("HSA_OVERRIDE_GFX_VERSION");
+    return tear_down(state);
+}
+
+static void counts_the_reliable_units_of_a_gfx90a(void **state) {
+    (void)state;
+    reopen_as("9.0.10");
+    assert_int_equal(zl_device_describe(device)->multiprocessors, 8);
+    setenv("HSA_COOP_CU_COUNT", "1", 1); // ROCm has then taken them off already.
+    reopen_as("9.0.10");
+    unsetenv("HSA_COOP_CU_COUNT");
+    assert_int_equal(zl_device_describe(device)->multiprocessors, 16);
+}
+
+// Each thread holds many registers until all have arrived, so a block that is not resident hangs the grid.
+static void load_crowd(void) {
+    enum { WORDS = 140 };
+    char ptx[16384], *at = ptx, *end = ptx + sizeof ptx;
+    at +=
+        snprintf(at, (size_t)(end - at),
+                 ".version 8.0 .target sm_80 .address_size 64\n"
+                 ".entry k(.param .u64 x, .param .u32 all) { .reg .u32 %%w<%d>, %%n, %%all; .reg .u64 %%x;\n"
+                 ".reg .pred %%p; ld.param.u64 %%x, [x]; ld.param.u32 %%all, [all];\n",
+                 WORDS);
+    for (int i = 0; i < WORDS; i++)
+        at += snprintf(at, (size_t)(end - at), "ld.volatile.global.u32 %%w%d, [%%x];\n", i);
+    at += snprintf(
+        at, (size_t)(end - at),
+        "red.global.add.u32 [%%x], 1; WAIT: ld.volatile.global.u32 %%n, [%%x]; setp.lt.u32 %%p, %%n, %%all;\n"
+        "vote.sync.any.pred %%p, %%p, -1; @%%p bra WAIT;\n");
+    for (int i = 0; i < WORDS; i++)
+        at += snprintf(at, (size_t)(end - at), "mad.lo.u32 %%n, %%n, %%n, %%w%d;\n", i);
+    snprintf(at, (size_t)(end - at), "st.global.u32 [%%x+4], %%n; ret; }");
+    load_text(ptx, NULL);
+}
+
+static void counts_the_registers_of_the_true_chip(void **state) {
+    (void)state;
+    SKIP_UNLESS(strcmp(zl_device_describe(device)->target, "gfx1100") == 0, "a gfx1103 passes for a gfx1100");
+    reopen_as("11.0.0");
+    load_crowd();
+    uint32_t each = 0, x[2] = {0};
+    OK(zl_kernel_occupancy(kernel("k"), 256, 0, &each, &error));
+    zl_launch_options options = *SHAPE(each * zl_device_describe(device)->multiprocessors, 256);
+    options.cooperative = true;
+    OK(zl_run(kernel("k"), &options, ARGS(ZL_INOUT(x, sizeof x), U32(options.grid[0] * 256)), &error));
+    assert_int_equal(x[0], options.grid[0] * 256);
+    REFUSED(zl_run(kernel("k"), SHAPE(1, 1024), ARGS(ZL_INOUT(x, sizeof x), U32(0)), &error), ZL_ERROR_LIMIT,
+            "do not fit the chip that passes for gfx1100");
 }
 
 static const struct CMUnitTest tests[] = {
@@ -200,6 +276,10 @@ static const struct CMUnitTest tests[] = {
     TEST(asks_for_no_more_stack_than_hip_gives),
     TEST(keeps_a_large_frame_that_has_calls),
     TEST(refuses_a_frame_that_only_llvm_allows),
+    TEST(keeps_its_stack_if_the_host_lowers_the_limit),
+    TEST(refuses_a_cooperative_grid_whose_stacks_do_not_fit),
+    cmocka_unit_test_setup_teardown(counts_the_reliable_units_of_a_gfx90a, set_up, end_override),
+    cmocka_unit_test_setup_teardown(counts_the_registers_of_the_true_chip, set_up, end_override),
     TEST(counts_shared_memory_in_granules), // Last, because a deadlock would fail all later work.
 };
 int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }

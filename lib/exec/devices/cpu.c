@@ -57,6 +57,7 @@ static void describe(zl_device *device, uint32_t worker_count) {
     info->memory_bytes = system_figure(_SC_PHYS_PAGES) * system_figure(_SC_PAGESIZE);
     info->multiprocessors = worker_count;
     info->wave_size = 32;
+    info->clock_khz = 1000000; // %clock counts nanoseconds.
     info->max_threads = info->max_threads_per_multiprocessor = info->max_block[0] = info->max_block[1] = 1024;
     info->max_block[2] = 64;
     info->max_grid[0] = INT32_MAX;

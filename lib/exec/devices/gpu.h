@@ -45,6 +45,7 @@ typedef struct zli_gpu { // A device's `native`.
     const zli_vendor *vendor;
     void *context;
     uint64_t largest_stack_bytes;
+    bool has_fewer_registers; // An AMD chip that passes for one with a larger register file, or may.
 } zli_gpu;
 
 /// NULL, or the name of the first required import that the library lacks.

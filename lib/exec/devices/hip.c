@@ -1,6 +1,8 @@
 // The hip device: AMD GPUs through the HIP runtime of ROCm 5, 6 or 7, which is opened at run time.
 #include "exec/devices/gpu.h"
 
+#include "exec/machine.h"
+#include "exec/program.h"
 #include "support/memory.h"
 
 #include <dlfcn.h>
@@ -8,6 +10,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     COPY_BY_ADDRESS = 4, // hipMemcpyDefault
@@ -15,7 +18,9 @@ enum {
     ATTRIBUTE_INTEGRATED = 16,
     ATTRIBUTE_L2_CACHE = 19,
     ATTRIBUTE_MANAGED_MEMORY = 24,
+    ATTRIBUTE_WALL_CLOCK = 10017,
     VERSION_6_1 = 60100000,
+    VERSION_6_4_1 = 60443483,
     VERSION_7 = 70000000,
 };
 
@@ -190,6 +195,48 @@ static int read_target(zl_device *device) {
     return result;
 }
 
+static bool is_target(const zl_device *device, const char *start) {
+    return strncmp(device->target, start, strlen(start)) == 0;
+}
+
+// There is also a form for each GPU, with the number of its node at the end.
+static bool is_overridden(void) {
+    static const char name[] = "HSA_OVERRIDE_GFX_VERSION";
+    for (char **each = environ; each && *each; each++)
+        if (strncmp(*each, name, strlen(name)) == 0) return true;
+    return false;
+}
+
+// gfx90a cannot reliably fill all its units with one grid. ROCm allows for that only under
+// HSA_COOP_CU_COUNT=1.
+static void count_multiprocessors(zl_device *device) {
+    const char *counted = getenv("HSA_COOP_CU_COUNT");
+    uint32_t *count = &device->info.multiprocessors;
+    if (is_target(device, "gfx90a") && !(counted && strcmp(counted, "1") == 0) && *count >= 16)
+        *count = *count / 8 * 8 - 8;
+}
+
+static void learn_facts(zl_device *device) {
+    enum { USUAL_STEADY_KHZ = 100000, GIGAHERTZ_IN_KHZ = 1000000 };
+    zl_device_info *info = &device->info;
+    zli_gpu *gpu = device->native;
+    count_multiprocessors(device);
+    gpu->has_fewer_registers = (is_target(device, "gfx11") || is_target(device, "gfx120")) &&
+                               is_overridden() && !zli_machine_has_large_registers("", device->pci_bus_id);
+    int clock_khz = zli_gpu_attribute(device, ATTRIBUTE_CLOCK);
+    int steady_khz = zli_gpu_attribute(device, ATTRIBUTE_WALL_CLOCK);
+    if (steady_khz <= 0) steady_khz = USUAL_STEADY_KHZ;
+    info->clock_khz = clock_khz > 0 ? (uint32_t)clock_khz : GIGAHERTZ_IN_KHZ;
+    device->services.facts = (zli_facts){
+        .tick_nanoseconds = ((uint64_t)GIGAHERTZ_IN_KHZ << ZLI_RATE_FRACTION_BITS) / (uint64_t)steady_khz,
+        .tick_cycles = ((uint64_t)info->clock_khz << ZLI_RATE_FRACTION_BITS) / (uint64_t)steady_khz,
+        .multiprocessors = (uint32_t)zli_min(info->multiprocessors, ZLI_MOST_MULTIPROCESSORS)};
+}
+
+static zl_status name_target(zl_device *device, zl_error **error) {
+    ZLI_GPU_RETURN(device, "read the properties", error, read_target(device));
+}
+
 static zl_status open_device(zl_device *device, zl_error **error) {
 #define FIELD(name) offsetof(zl_device_info, name)
     static const zli_attribute attributes[] = {
@@ -201,19 +248,21 @@ static zl_status open_device(zl_device *device, zl_error **error) {
     };
     zli_gpu *gpu = zli_gpu_create(device, &vendor);
     if (!gpu) return zli_out_of_memory(error);
-    // HIP 5.7 and 6.2 cut a larger stack to 16 KiB and say nothing. HIP 7 refuses over 131,004 bytes on gfx9.
-    gpu->largest_stack_bytes = vendor.version < VERSION_7 ? 16 << 10 : 131004 & -16;
+    // Before 6.4.1, HIP cuts a larger stack to 16 KiB and says nothing. HIP 7 refuses over 131,004 bytes on
+    // gfx9.
+    gpu->largest_stack_bytes = vendor.version < VERSION_6_4_1 ? 16 << 10 : 131004 & -16;
     zl_status status = zli_gpu_describe(device, attributes, ZLI_COUNT(attributes), error);
+    if (!status) status = name_target(device, error);
     if (status) return status;
     zl_device_info *info = &device->info;
     info->max_grid[1] = info->max_grid[2] = UINT16_MAX;
-    info->clock_khz = (uint32_t)zli_gpu_attribute(device, ATTRIBUTE_CLOCK);
     info->l2_cache_bytes = (uint32_t)zli_gpu_attribute(device, ATTRIBUTE_L2_CACHE);
     info->integrated = zli_gpu_attribute(device, ATTRIBUTE_INTEGRATED);
     info->managed_memory = zli_gpu_attribute(device, ATTRIBUTE_MANAGED_MEMORY);
     info->cooperative_launch = true;
     info->runtime_version = (uint32_t)vendor.version;
-    ZLI_GPU_RETURN(device, "read the properties", error, read_target(device));
+    learn_facts(device);
+    return ZL_OK;
 }
 
 static void close_device(zl_device *device) { free(device->native); }
@@ -231,8 +280,15 @@ static zl_status load(zl_device *device, const zli_object *object, void **module
     ZLI_GPU_RETURN(device, "load the code object", error, hip.load(module, object->data));
 }
 
-static bool is_target(const zl_device *device, const char *start) {
-    return strncmp(device->target, start, strlen(start)) == 0;
+// HIP goes by the chip that it was told of. The smaller chips of gfx11 have 1,024 registers of 32 lanes a
+// SIMD.
+static uint32_t blocks_by_true_registers(const zl_device *device, const zli_variant *variant,
+                                         uint32_t threads) {
+    enum { SIMDS = 4, REGISTERS = 1024, GRANULE = 16 };
+    if (!((const zli_gpu *)device->native)->has_fewer_registers) return UINT32_MAX;
+    uint32_t lanes = variant->image->object->wave_size;
+    uint64_t taken = zli_align(zli_max(variant->entry.vector_registers, 1) * (lanes / 32), GRANULE);
+    return (uint32_t)(SIMDS * (REGISTERS / taken) / ((threads + lanes - 1) / lanes));
 }
 
 /* A cooperative grid with one block too many never ends, and HIP's figure leaves two things out: LDS is given
@@ -245,6 +301,7 @@ static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32
     size_t given = (entry->shared_bytes + shared_bytes + granule - 1) / granule * granule;
     zl_status status =
         zli_gpu_occupancy(device, variant, threads, given - entry->shared_bytes, blocks, error);
+    *blocks = (uint32_t)zli_min(*blocks, blocks_by_true_registers(device, variant, threads));
     if (status || is_target(device, "gfx1")) return status;
     uint64_t waves = SCALAR_REGISTERS / (zli_align(entry->scalar_registers, SCALAR_GRANULE) + FOR_TRAPS);
     *blocks = (uint32_t)zli_min(*blocks, SIMDS * waves / ((threads + 63) / 64));
@@ -252,14 +309,58 @@ static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32
 }
 
 // AMD's dispatch counts threads, not blocks, and some releases of HIP let the count wrap.
-static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+static zl_status check_grid(const zl_device *device, const zli_launch *launch, zl_error **error) {
     uint64_t threads = (uint64_t)launch->grid[0] * launch->block[0];
-    if (threads <= UINT32_MAX) return zli_gpu_launch(stream, launch, error);
+    if (threads <= UINT32_MAX) return ZL_OK;
     return zli_hint(error,
                     zli_fail(error, ZL_ERROR_LIMIT,
                              "the launch has %" PRIu64 " threads along x, and %s allows %u", threads,
-                             stream->device->name, UINT32_MAX),
+                             device->name, UINT32_MAX),
                     "spread the grid over y");
+}
+
+// A block that fits no multiprocessor would never start.
+static zl_status check_registers(const zl_device *device, const zli_launch *launch, zl_error **error) {
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    if (blocks_by_true_registers(device, launch->variant, threads)) return ZL_OK;
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_LIMIT,
+                 "%u threads of %s, with %u registers each, do not fit the chip that passes for %s", threads,
+                 launch->variant->signature->name, launch->variant->entry.vector_registers, device->target),
+        "use a smaller block, or unset HSA_OVERRIDE_GFX_VERSION");
+}
+
+// When memory is short for every thread's stack, ROCm runs fewer blocks at once, and a cooperative grid
+// hangs.
+static zl_status check_resident_stacks(zl_device *device, const zli_launch *launch, uint64_t stack_bytes,
+                                       zl_error **error) {
+    uint64_t threads = (uint64_t)launch->block[0] * launch->block[1] * launch->block[2];
+    uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    uint64_t needed = blocks * zli_align(threads, launch->variant->image->object->wave_size) * stack_bytes;
+    uint64_t free_bytes = 0, total_bytes = 0;
+    zl_status status = zli_gpu_memory(device, &free_bytes, &total_bytes, error);
+    if (status || needed <= free_bytes) return status;
+    return zli_hint(error,
+                    zli_fail(error, ZL_ERROR_MEMORY,
+                             "the cooperative launch needs %" PRIu64
+                             " bytes of local memory at once, and %s has %" PRIu64 " free",
+                             needed, device->name, free_bytes),
+                    "free some memory, or launch fewer blocks");
+}
+
+static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    zl_device *device = stream->device;
+    const zli_entry *entry = &launch->variant->entry;
+    bool is_dynamic = entry->needs & ZLI_NEEDS_STACK;
+    uint64_t stack_bytes = entry->local_bytes + (is_dynamic ? zl_device_limit(device, ZL_LIMIT_STACK) : 0);
+    zl_status status = check_grid(device, launch, error);
+    if (!status) status = check_registers(device, launch, error);
+    // HIP's limit is the whole process's, so the host may have lowered it since the kernel was loaded.
+    if (!status && is_dynamic) status = zli_gpu_reserve(device, stack_bytes, 0, error);
+    if (!status && launch->cooperative && stack_bytes)
+        status = check_resident_stacks(device, launch, stack_bytes, error);
+    return status ? status : zli_gpu_launch(stream, launch, error);
 }
 
 const zli_backend zli_hip_backend = {

@@ -52,6 +52,8 @@ void zli_failure_report(zli_thread *thread, zli_failure_kind kind, const char *f
 void zli_failure_assert(zli_thread *thread, const char *message, const char *file, uint32_t line,
                         const char *function);
 
+uint32_t zli_place_number(zli_thread *thread);
+
 int32_t zli_print_format(zli_thread *thread, const char *format, const void *arguments);
 
 void *zli_heap_allocate(zli_thread *thread, uint64_t size);

@@ -138,7 +138,7 @@ static property_list properties(void) {
         {87, {276, 308}, gpu.chip->lanes},
         {10000, {352, 1424}, CLOCK_KHZ},
         {10002, {376, 1416}, LDS_BYTES},
-        {10017, {0, 0}, REALTIME_KHZ},
+        {10017, {0, 0}, realtime_khz()},
     }};
 }
 
@@ -166,13 +166,24 @@ HIP_API hipError_t hipDeviceGetPCIBusId(char *text, int size, int device) {
     return hipSuccess;
 }
 
+// HSA_OVERRIDE_GFX_VERSION=9.0.10 makes any chip pass for a gfx90a.
+static void write_target(char *to, size_t size) {
+    char *version = getenv("HSA_OVERRIDE_GFX_VERSION");
+    unsigned long parts[3] = {0};
+    for (int i = 0; version && i < 3; i++) parts[i] = strtoul(version + (*version == '.'), &version, 10);
+    if (version)
+        snprintf(to, size, "gfx%lu%lx%lx", parts[0], parts[1], parts[2]);
+    else
+        snprintf(to, size, "%s%s", gpu.chip->name, gpu.chip->features);
+}
+
 static hipError_t fill_properties(char *bytes, int device, bool is_r0600) {
     enum { NAME_BYTES = 256 };
     ENTER;
     REQUIRE(bytes, hipErrorInvalidValue);
     REQUIRE(!device, hipErrorInvalidDevice);
     memset(bytes, 0, is_r0600 ? 1472 : 792);
-    snprintf(bytes + (is_r0600 ? 1160 : 396), NAME_BYTES, "%s%s", gpu.chip->name, gpu.chip->features);
+    write_target(bytes + (is_r0600 ? 1160 : 396), NAME_BYTES);
     property_list list = properties();
     for (const property *row = list.rows; row < list.rows + PROPERTY_COUNT; row++)
         if (row->offset[is_r0600])

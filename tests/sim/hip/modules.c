@@ -170,7 +170,7 @@ static hipError_t queue_launch(const launch *shape, stream *queue, void **pointe
     *work = *shape;
     bool uses_limit = entry->dynamic_stack && gpu.stack_bytes > entry->scratch_bytes;
     work->scratch_bytes = round_up(uses_limit ? gpu.stack_bytes : entry->scratch_bytes, 4);
-    if (entry->dynamic_stack && gpu.hip_version < HIP_7 && work->scratch_bytes > OLD_STACK_BYTES)
+    if (entry->dynamic_stack && gpu.hip_version < HIP_6_4_1 && work->scratch_bytes > OLD_STACK_BYTES)
         work->scratch_bytes = OLD_STACK_BYTES; // In silence, as HIP 5.7 and 6.2 do.
     hipError_t status = check_shape(work);
     if (!status) status = copy_arguments(work, pointers, extra);

@@ -80,7 +80,7 @@ static void sleep_cycles(wave *w, const instruction *in) {
 static void read_cycles(wave *w, const instruction *in) { write_scalar(w, &in->result, gpu.cycles); }
 
 static void read_realtime(wave *w, const instruction *in) {
-    write_scalar(w, &in->result, gpu.cycles / (CLOCK_KHZ / REALTIME_KHZ));
+    write_scalar(w, &in->result, gpu.cycles / (CLOCK_KHZ / realtime_khz()));
 }
 
 static void set_rounding(wave *w, const instruction *in) {
@@ -104,18 +104,23 @@ typedef enum hardware_register {
     HW_MODE,
     HW_ID,
     HW_ID1,
+    HW_XCC_ID,
     HW_CYCLES,
     HW_CYCLES_HIGH,
     HW_ZERO,
     HW_IGNORED
 } hardware_register;
 
+// As on real chips, the multiprocessors' numbers have gaps, and are spread over arrays, engines and dies.
 static uint32_t hardware_value(const wave *w, hardware_register which) {
-    unsigned slot = w->index / 4, simd = w->index % 4, unit = w->block->slot;
+    unsigned slot = w->index / 4, simd = w->index % 4, unit = w->block->slot % 4 * 2 + 1;
+    unsigned array = w->block->slot / 4 % 2, engine = w->block->slot / 8;
+    bool has_dies = gpu.chip->accumulators;
     switch (which) {
     case HW_MODE: return w->mode;
-    case HW_ID: return slot | simd << 4 | unit << 8;
-    case HW_ID1: return slot | simd << 8 | unit << 10;
+    case HW_ID: return slot | simd << 4 | unit << 8 | array << 12 | (has_dies ? 0 : engine << 13);
+    case HW_ID1: return slot | simd << 8 | unit << 10 | array << 16 | engine << 18;
+    case HW_XCC_ID: return engine;
     case HW_CYCLES: return gpu.cycles & low_bits(gpu.chip->generation < 12 ? 20 : 32);
     case HW_CYCLES_HIGH: return gpu.cycles >> 32;
     default: return 0;
@@ -142,7 +147,7 @@ static bool parse_register(syntax *s, instruction *in) {
         {"HW_ID", HW_ID},
         {"HW_ID1", HW_ID1},
         {"HW_ID2", HW_ZERO},
-        {"XCC_ID", HW_ZERO},
+        {"XCC_ID", HW_XCC_ID},
         {"SHADER_CYCLES", HW_CYCLES},
         {"SHADER_CYCLES_LO", HW_CYCLES},
         {"SHADER_CYCLES_HI", HW_CYCLES_HIGH},

@@ -254,11 +254,11 @@ hipError_t run_launch(const launch *work) {
     return run.status;
 }
 
-static unsigned blocks_that_fit(const kernel *entry, unsigned threads, size_t lds_bytes,
-                                unsigned trap_sgprs) {
+static unsigned blocks_that_fit(const kernel *entry, unsigned threads, size_t lds_bytes, unsigned trap_sgprs,
+                                unsigned vgprs_per_simd) {
     enum { SIMDS = 4, SGPRS_PER_SIMD = 800 };
     register_counts registers = declared_registers(&entry->descriptor);
-    unsigned waves = SIMDS * (gpu.chip->vgprs_per_simd / (registers.vgprs + registers.agprs));
+    unsigned waves = SIMDS * (vgprs_per_simd / (registers.vgprs + registers.agprs));
     unsigned by_sgprs = SIMDS * (SGPRS_PER_SIMD / (round_up(registers.sgprs, 16) + trap_sgprs));
     if (gpu.chip->generation < 10 && waves > by_sgprs) waves = by_sgprs;
     if (waves > THREADS_PER_MULTIPROCESSOR / gpu.chip->lanes)
@@ -268,11 +268,13 @@ static unsigned blocks_that_fit(const kernel *entry, unsigned threads, size_t ld
 }
 
 unsigned blocks_per_multiprocessor(const kernel *entry, unsigned threads, size_t dynamic_lds_bytes) {
-    return blocks_that_fit(entry, threads, entry->lds_bytes + dynamic_lds_bytes, 0);
+    return blocks_that_fit(entry, threads, entry->lds_bytes + dynamic_lds_bytes, 0, gpu.chip->vgprs_per_simd);
 }
 
 unsigned resident_blocks(const kernel *entry, unsigned threads, size_t dynamic_lds_bytes) {
-    enum { LDS_GRANULE = 512, TRAP_SGPRS = 16 };
+    enum { LDS_GRANULE = 512, TRAP_SGPRS = 16, SMALLER_VGPRS = 1024 };
+    // The true chip behind an override is the smallest of its family, as a gfx1103 behind a gfx1100.
+    bool is_smaller = getenv("HSA_OVERRIDE_GFX_VERSION") && gpu.chip->vgprs_per_simd > SMALLER_VGPRS;
     return blocks_that_fit(entry, threads, round_up(entry->lds_bytes + dynamic_lds_bytes, LDS_GRANULE),
-                           TRAP_SGPRS);
+                           TRAP_SGPRS, is_smaller ? SMALLER_VGPRS : gpu.chip->vgprs_per_simd);
 }

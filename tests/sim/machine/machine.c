@@ -73,6 +73,7 @@ bool machine_start(void) {
     if (strlen(release) != 3 || !strchr("567", release[0]) || release[1] != '.' || !isdigit(release[2]))
         return !report(hipErrorNoDevice, "ZL_SIM_HIP=%s is not a release such as 5.7, 6.3 or 7.0", release);
     gpu.hip_version = (release[0] - '0') * 10000000 + (release[2] - '0') * 100000;
+    if (!strcmp(release, "6.4")) gpu.hip_version = HIP_6_4_1;
     if (!choose("ZL_SIM_STALE_READS", "fault", "ignore", &gpu.checks_stale_reads)) return false;
     if (!choose("ZL_SIM_WMMA", "exact", "silicon", &gpu.exact_wmma)) return false;
     gpu.stack_bytes = 1024;

@@ -13,9 +13,9 @@ enum {
     MULTIPROCESSORS = 16,
     THREADS_PER_MULTIPROCESSOR = 2048,
     CLOCK_KHZ = 1000000,
-    REALTIME_KHZ = 100000,
     CYCLES_PER_INSTRUCTION = 4,
     HIP_6_1 = 60100000,
+    HIP_6_4_1 = 60443483,
     HIP_7 = 70000000,
 };
 
@@ -59,6 +59,9 @@ uint64_t next_random(uint64_t *state);
 void fill_with_garbage(void *bytes, size_t size);
 /// Prints one line on stderr and returns `status`.
 __attribute__((format(printf, 2, 3))) hipError_t report(hipError_t status, const char *format, ...);
+
+// The rate of the steady counter differs from chip to chip.
+static inline unsigned realtime_khz(void) { return gpu.chip->integrated ? 25000 : 100000; }
 
 static inline uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 static inline uint64_t low_bits(unsigned count) { return count >= 64 ? ~0ULL : (1ULL << count) - 1; }

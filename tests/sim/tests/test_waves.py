@@ -120,7 +120,7 @@ class Waves(unittest.TestCase):
     def test_clocks(self) -> None:
         ticks, cycles = hip.run(MODULE, "clocks", np.zeros(2, "u8"), block=1)
         self.assertIn(cycles, range(6400, 6600))
-        self.assertIn(ticks, range(640, 660))
+        self.assertIn(ticks, range(160, 165) if hip.CHIP == "gfx902" else range(640, 660))
 
     def test_ids_in_three_dimensions(self) -> None:
         like = np.zeros(2 * 3 * 4 * 5 * 7 * 3, "u4")

@@ -9,6 +9,8 @@ extern const struct target_math zli_amdgpu_math;
 /// Goes after the optimiser: makes each saturating conversion to i32 the one instruction that it can be.
 void zli_amdgpu_shorten_conversions(builder *ir);
 
+value zli_amdgpu_clock(builder *ir, bool nanoseconds);
+void zli_amdgpu_sleep(builder *ir, value call);
 value zli_amdgpu_resolve(builder *ir, primitive which, value call);
 /// The i32 `x` of a lane of this warp.
 value zli_amdgpu_shuffle(builder *ir, value x, value from_lane);

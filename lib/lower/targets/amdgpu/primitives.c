@@ -5,7 +5,7 @@
 #include "lower/targets/amdgpu/amdgpu.h"
 
 enum { HIDDEN_BLOCK_COUNT = 0, HIDDEN_GROUP_SIZE = 12, DISPATCH_GROUP_SEGMENT_SIZE = 28 };
-enum { STEADY_TICK_NANOSECONDS = 10, STEADY_TICK_CYCLES = 16 }; // The counter runs at 100 MHz on most chips.
+enum { REGISTER_HW_ID = 4, REGISTER_XCC_ID = 20, REGISTER_HW_ID1 = 23 };
 
 value zli_amdgpu_lane(builder *ir) {
     value lane = ir_call_plain(ir, "llvm.amdgcn.mbcnt.lo", VALUES(ir_i32(ir, -1), ir_i32(ir, 0)));
@@ -35,11 +35,27 @@ static value grid_id(builder *ir, zli_id_kind which) {
         ir, ir_call_plain(ir, zli_format(ir, "llvm.amdgcn.workgroup.id.%c", "xyz"[axis]), NO_VALUES), limit);
 }
 
+static value register_field(builder *ir, unsigned which, unsigned first_bit, unsigned bits) {
+    return ir_call_plain(ir, "llvm.amdgcn.s.getreg",
+                         VALUES(ir_i32(ir, which | first_bit << 6 | (bits - 1) << 11)));
+}
+
+// Tells multiprocessors apart: compute units, or from gfx10 on the pairs of them that a block may span.
+static value hardware_place(builder *ir) {
+    enum { PAIR = 0xf, ARRAY = 0x40, ENGINE = 0x700 };
+    if (ir->processor.model >= 0x1000)
+        return ir_and(ir, register_field(ir, REGISTER_HW_ID1, 10, 11), ir_i32(ir, PAIR | ARRAY | ENGINE));
+    value in_die = register_field(ir, REGISTER_HW_ID, 8, 8); // The unit, the array and the engine.
+    if (ir->processor.model < 0x940) return in_die;
+    value die = register_field(ir, REGISTER_XCC_ID, 0, 4);
+    return ir_or(ir, ir_shl(ir, die, ir_i32(ir, 8)), in_die);
+}
+
 static value id(builder *ir, zli_id_kind which) {
     switch (which) {
     case ID_LANE: return ir_and(ir, zli_amdgpu_lane(ir), ir_i32(ir, 31));
-    case ID_PROCESSOR:
-        return ir_i32(ir, 0); // The hardware's numbers have gaps, and differ from chip to chip.
+    // Code that stands alone cannot close the gaps in the hardware's numbers, so it sees one multiprocessor.
+    case ID_PROCESSOR: return ir->standalone ? ir_i32(ir, 0) : hardware_place(ir);
     case ID_LAUNCH: return ir_trunc(ir, ir_call_plain(ir, "llvm.amdgcn.dispatch.id", NO_VALUES), ir->i32);
     case ID_PROCESSOR_COUNT: return ir_i32(ir, 1);
     case ID_DYNAMIC_SHARED_ADDRESS: return ir_i32(ir, ir->entry.shared_bytes);
@@ -95,13 +111,8 @@ value zli_amdgpu_resolve(builder *ir, primitive which, value call) {
     case PRIMITIVE_ID: return id(ir, ir_constant_argument(call, 0));
     case PRIMITIVE_POINTER:
         return ir_constant_argument(call, 0) == POINTER_ARGUMENTS ? ir->thread : LLVMConstNull(ir->pointer);
-    case PRIMITIVE_CLOCK: {
-        value ticks = ir_call_plain(ir, "llvm.readsteadycounter", NO_VALUES);
-        return ir_mul(
-            ir, ticks,
-            ir_i64(ir, ir_constant_argument(call, 0) ? STEADY_TICK_NANOSECONDS : STEADY_TICK_CYCLES));
-    }
-    case PRIMITIVE_SLEEP: return ir_call_plain(ir, "llvm.amdgcn.s.sleep", VALUES(ir_i32(ir, 1)));
+    case PRIMITIVE_CLOCK: return zli_amdgpu_clock(ir, ir_constant_argument(call, 0));
+    case PRIMITIVE_SLEEP: zli_amdgpu_sleep(ir, call); return NULL;
     case PRIMITIVE_PEEK: return zli_amdgpu_peek(ir, ir_argument(call, 0), ir_argument(call, 2));
     case PRIMITIVE_SHUFFLE: return zli_amdgpu_shuffle(ir, ir_argument(call, 1), ir_argument(call, 2));
     case PRIMITIVE_BALLOT:

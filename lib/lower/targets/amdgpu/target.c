@@ -170,6 +170,7 @@ const target zli_amdgpu_target = {
     .address_space =
         {[SPACE_GLOBAL] = 1, [SPACE_SHARED] = 3, [SPACE_CONST] = 4, [SPACE_LOCAL] = 5, [SPACE_PARAM] = 4},
     .scopes = {"wavefront", "workgroup", "agent", ""},
+    .reads_device_facts = true,
     .math = &zli_amdgpu_math,
     .list = list,
     .find = find,
