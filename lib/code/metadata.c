@@ -19,11 +19,10 @@ typedef enum field_kind {
     FIELD_TRIPLE,
     FIELD_STRING,
     FIELD_STRING_OR_NULL,
-    FIELD_OPTIONAL_STRING, // NULL has no key.
-    FIELD_NEEDS,           // As a list of names.
-    FIELD_KERNEL_NAME,     // Beside an index, for people. It is not read back.
-    FIELD_BLOB,            // Its length is a uint64_t.
-    FIELD_LIST,            // Its length is a uint32_t.
+    FIELD_NEEDS,       // As a list of names.
+    FIELD_KERNEL_NAME, // Beside an index, for people. It is not read back.
+    FIELD_BLOB,        // Its length is a uint64_t.
+    FIELD_LIST,        // Its length is a uint32_t.
 } field_kind;
 
 typedef struct field {
@@ -32,12 +31,12 @@ typedef struct field {
     size_t offset, length_offset;
     const struct field *item_fields;
     size_t item_size;
-    bool is_optional; // It is zero if the key is absent.
+    size_t optional_bytes; // The size of a field that has no key while it is zero, or 0.
 } field;
 
 // clang-format off
 #define PLAIN(name, how, member) {name, FIELD_##how, .offset = offsetof(RECORD, member)}
-#define OPTIONAL(name, how, member) {name, FIELD_##how, .offset = offsetof(RECORD, member), .is_optional = true}
+#define OPTIONAL(name, how, member) {name, FIELD_##how, .offset = offsetof(RECORD, member), .optional_bytes = sizeof((RECORD){0}.member)}
 #define BLOB(name, member, length) \
     {name, FIELD_BLOB, offsetof(RECORD, member), .length_offset = offsetof(RECORD, length)}
 #define LIST(name, member, length, type) \
@@ -60,7 +59,7 @@ static const field signature_fields[] = {
     PLAIN("parameter_bytes", U32, parameter_bytes),
     PLAIN("required_block", TRIPLE, required_block),
     PLAIN("max_threads", U32, max_threads),
-    PLAIN("source_parameters", OPTIONAL_STRING, note),
+    OPTIONAL("source_parameters", STRING, note),
     {0}};
 #undef RECORD
 #define RECORD zli_global
@@ -189,7 +188,6 @@ static cJSON *write_field(writer *out, const field *each, const char *record) {
     case FIELD_U32: return write_number(*(const uint32_t *)at);
     case FIELD_U64: return write_number(*(const uint64_t *)at);
     case FIELD_I64: return write_signed(*(const int64_t *)at);
-    case FIELD_OPTIONAL_STRING:
     case FIELD_STRING: return cJSON_CreateString(*string ? *string : "");
     case FIELD_STRING_OR_NULL: return *string ? cJSON_CreateString(*string) : cJSON_CreateNull();
     case FIELD_KERNEL_NAME: return cJSON_CreateString(out->code->kernels[*(const uint32_t *)at].name);
@@ -200,11 +198,14 @@ static cJSON *write_field(writer *out, const field *each, const char *record) {
     }
 }
 
+static bool is_left_out(const field *each, const char *record) {
+    return each->optional_bytes && memcmp(record + each->offset, &(uint64_t){0}, each->optional_bytes) == 0;
+}
+
 static cJSON *write_record(writer *out, const field *fields, const char *record) {
     cJSON *object = cJSON_CreateObject();
     for (const field *each = fields; each->key; each++)
-        if (each->kind != FIELD_OPTIONAL_STRING || *(const char *const *)(record + each->offset))
-            add(out, object, each->key, write_field(out, each, record));
+        if (!is_left_out(each, record)) add(out, object, each->key, write_field(out, each, record));
     return object;
 }
 
@@ -316,7 +317,6 @@ static bool read_field(reader *in, const cJSON *item, const field *each, char *r
     case FIELD_TRIPLE: return read_triple(item, to);
     case FIELD_STRING: return read_string(in, item, to);
     case FIELD_STRING_OR_NULL: return cJSON_IsNull(item) || read_string(in, item, to);
-    case FIELD_OPTIONAL_STRING: return !item || read_string(in, item, to);
     case FIELD_NEEDS: return read_needs(in, item, to);
     case FIELD_KERNEL_NAME: return true;
     case FIELD_BLOB: return read_blob(in, item, to, (uint64_t *)(record + each->length_offset));
@@ -331,7 +331,7 @@ static bool read_record(reader *in, const cJSON *object, const field *fields, ch
     for (const field *each = fields; each->key; each++) {
         in->key = each->key;
         const cJSON *item = cJSON_GetObjectItemCaseSensitive(object, each->key);
-        if ((item || !each->is_optional) && !read_field(in, item, each, record)) return false;
+        if ((item || !each->optional_bytes) && !read_field(in, item, each, record)) return false;
     }
     return true;
 }
