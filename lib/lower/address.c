@@ -91,6 +91,7 @@ value zli_ir_variable_address(builder *ir, const zli_operand *operand, zli_space
 }
 
 value zli_ir_to_generic(builder *ir, zli_space space, value address) {
+    ir->plan->has_generic_shared |= space == SPACE_SHARED;
     value pointer = zli_ir_address_to_pointer(ir, space, address);
     return ir_from_pointer(ir, ir_cast_pointer(ir, pointer, ir->pointer), ir->i64);
 }

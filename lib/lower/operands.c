@@ -180,6 +180,7 @@ value zli_read_address(builder *ir, const zli_operand *operand, zli_space *space
     if (operand->kind == OPERAND_VARIABLE || operand->kind == OPERAND_LOCAL) {
         zli_space own;
         value pointer = zli_ir_variable_pointer(ir, operand, &own);
+        ir->plan->has_generic_shared |= *space == SPACE_GENERIC && own == SPACE_SHARED;
         if (*space == SPACE_GENERIC) return ir_cast_pointer(ir, pointer, ir->pointer);
         *space = own;
         return pointer;

@@ -78,6 +78,7 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     value body = ir->plan->functions[0].function;
     LLVMSetLinkage(body, LLVMExternalLinkage); // Nothing calls it yet, and no pass may drop it.
     zli_recover_pointers(ir);
+    zli_keep_lanes_in_step(ir, NULL, ir->processor.wave_size == 1);
     ir->target->build_kernel(ir, body);
     ir->entry.local_bytes = (uint32_t)zli_min(ir->plan->local_bytes, INT32_MAX);
     zli_link_runtime(ir);

@@ -28,6 +28,7 @@ typedef struct plan {
     uint32_t shared_alignment;  // The largest of all its shared variables.
     uint32_t dynamic_alignment; // 0 if the kernel has no dynamic shared memory.
     uint64_t constant_end;      // Where the constants end in the state.
+    bool has_generic_shared;    // A generic address may point into shared memory. The translation finds out.
     bool has_fence;             // Or an access that acquires or releases.
 } plan;
 

@@ -164,9 +164,7 @@ value zli_ir_barrier(builder *ir, unsigned flags, value id, value threads, value
                 VALUES(ir->thread, ir_i32(ir, flags), id, threads, predicate));
 }
 
-void zli_ir_lockstep(builder *ir) {
-    if (ir->target->family == FAMILY_CPU) call(ir, PRIMITIVE_LOCKSTEP, ir->none, VALUES(ir->thread));
-}
+void zli_ir_lockstep(builder *ir) { call(ir, PRIMITIVE_LOCKSTEP, ir->none, VALUES(ir->thread)); }
 
 void zli_ir_yield(builder *ir) { call(ir, PRIMITIVE_YIELD, ir->none, VALUES(ir->thread)); }
 

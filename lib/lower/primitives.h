@@ -66,7 +66,8 @@ void zli_ir_warp_fence(builder *ir);
 /// Barrier `id`, for `threads` threads, or for the whole block if that is 0. It orders memory. With
 /// BARRIER_COUNTS it gives the number of threads whose i1 `predicate` holds; otherwise pass NULL.
 value zli_ir_barrier(builder *ir, unsigned flags, value id, value threads, value predicate);
-/// Goes before each volatile access, for old code that trusts a warp to move in step. It is free on a GPU.
+/// No lane goes on before the others of its warp have caught up, unless they wait or spin. Where hardware
+/// keeps the lanes together, it only holds LLVM back.
 void zli_ir_lockstep(builder *ir);
 /// Lets every other thread run. The analysis puts it in the loops that poll memory.
 void zli_ir_yield(builder *ir);

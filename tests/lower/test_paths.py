@@ -48,9 +48,16 @@ ROWS = {
     "floating-point max by swaps": (f"ld.global.u32 %r1, [%data]; mov.b32 %r3, %x; L: mov.b32 %r2, %r1; {SWAP} setp.gtu.f32 %p0, %r3, %r1; @%p0 bra L;", ""),
     "semaphore": (f"L: ld.relaxed.gpu.u32 %r2, [%data]; setp.eq.u32 %p0, %r2, 0; @%p0 bra L; sub.u32 %r3, %r2, 1; {SWAP} setp.ne.u32 %p0, %r1, %r2; @%p0 bra L;", "c36"),
     "work queue": ("L: atom.global.add.u32 %r1, [%data], 1; add.u32 %x, %x, %r1; setp.lt.u32 %p0, %r1, 99; @%p0 bra L;", ""),
+    "lock that looks like a work queue": ("L: atom.global.add.u32 %r1, [%data], 1; add.u32 %x, %x, %r1; setp.gt.u32 %p0, %r1, 0; @%p0 bra L;", "c36"),
+    "work queue that gives tickets back": ("L: atom.global.add.u32 %r1, [%data], 1; red.global.add.u32 [%data], -1; add.u32 %x, %x, %r1; setp.lt.u32 %p0, %r1, 99; @%p0 bra L;", "c36"),
+    "work queue of a block": (".shared .b32 next; L: bar.sync 0; setp.eq.u32 %p1, %t, 0; @%p1 atom.global.add.u32 %r1, [%data], 1; @%p1 st.shared.u32 [next], %r1; bar.sync 0; ld.shared.u32 %r2, [next]; setp.lt.u32 %p0, %r2, 99; @%p0 bra L;", ""),
+    "loop that reloads its bound beside atomics": ("mov.u32 %r0, 0; L: red.global.add.u32 [%data], 1; add.u32 %r0, %r0, 1; ld.global.u32 %r1, [%own]; setp.lt.u32 %p0, %r0, %r1; @%p0 bra L;", ""),
+    "plain poll beside an atomic": ("L: red.global.add.u32 [%data], 1; ld.global.u32 %r1, [%own]; setp.eq.u32 %p0, %r1, 0; @%p0 bra L;", "c36"),
+    "volatile broadcast": (f".shared .b32 word; {below(1)} @%p0 st.volatile.shared.u32 [word], %x; ld.volatile.shared.u32 %x, [word];", ""),
     "counted loop of atomics": ("mov.u32 %r0, %t; L: atom.global.min.u32 %r1, [%data], %x; add.u32 %x, %x, %r1; add.u32 %r0, %r0, 128; setp.lt.u32 %p0, %r0, 999; @%p0 bra L;", ""),
     "poll with a barrier in each round": ("L: bar.sync 0; ld.relaxed.gpu.u32 %r1, [%data]; setp.eq.u32 %p0, %r1, 0; @%p0 bra L;", ""),
     "poll with a vote in each round": ("L: ld.relaxed.gpu.u32 %r1, [%own]; setp.eq.u32 %p0, %r1, 0; vote.sync.any.pred %p0, %p0, -1; @%p0 bra L;", "c6"),
+    "poll with a vote that lanes leave early": ("L: ld.relaxed.gpu.u32 %r1, [%own]; setp.ne.u32 %p0, %r1, 0; @%p0 bra END; vote.sync.any.pred %p1, %p0, -1; selp.u32 %x, %x, 3, %p1; bra L; END:", "c36"),
 }  # fmt: skip
 
 

@@ -1,24 +1,32 @@
-// A loop spins if the way out depends on a poll, unless it is one of the kinds that always get on.
+/* A loop spins if the way out depends on a poll, unless it is proved to end by itself. A bound on its
+ * iterations is no proof: a program that gives up has a wrong result. */
 #include "lower/analysis/spins.h"
 
+#include "lower/analysis/accesses.h"
 #include "lower/ir.h"
 #include "lower/target.h"
 
-static bool is_poll(value instruction) {
-    if (ir_calls(instruction, "zli_wide_")) return LLVMGetFirstUse(instruction);
-    if (LLVMIsALoadInst(instruction)) return LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
-    return (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction)) &&
-           LLVMGetFirstUse(instruction);
+enum { MAX_DEPTH = 8 };
+
+static bool is_update(value instruction) {
+    return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
 }
 
-static bool is_fence(builder *ir, value instruction) {
-    if (!LLVMIsAFenceInst(instruction)) return false;
-    return ir->target->family != FAMILY_AMDGPU ||
-           LLVMGetAtomicSyncScopeID(instruction) != zli_ir_scope(ir, SCOPE_WARP);
+// malloc may be retried until another thread frees.
+static bool is_poll(value instruction) {
+    if (LLVMIsALoadInst(instruction)) return LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
+    bool reads =
+        is_update(instruction) || ir_calls(instruction, "zli_wide_") || ir_calls(instruction, "zli_heap_");
+    return reads && LLVMGetFirstUse(instruction);
+}
+
+// Old code puts one of these in a loop so that its plain loads are repeated.
+static bool is_pause(builder *ir, value instruction) {
+    return zli_is_fence_for_others(ir, instruction) || zli_primitive_of(instruction) == PRIMITIVE_SLEEP;
 }
 
 bool zli_may_poll(builder *ir, value instruction) {
-    return is_poll(instruction) || is_fence(ir, instruction);
+    return is_poll(instruction) || is_update(instruction) || is_pause(ir, instruction);
 }
 
 static value without_casts(value x) {
@@ -78,49 +86,108 @@ static bool means_failure(value condition, bool truth, const node *header, int d
     return false;
 }
 
+// Whether a block ends in a branch of which one side leaves the loop.
+static bool is_exit(const graph *g, const node *at, const node *header, bool *stays_if) {
+    value branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(at->block));
+    if (!branch || at->successor_count != 2) return false;
+    *stays_if = zli_is_in_loop(zli_node_of(g, LLVMGetSuccessor(branch, 0)), header);
+    return *stays_if != zli_is_in_loop(zli_node_of(g, LLVMGetSuccessor(branch, 1)), header);
+}
+
 // A retry loop goes round only because another thread's swap succeeded, so the threads as a whole get on.
 static bool is_lock_free(const graph *g, const node *header) {
     for (const node *each = header->latch; each && each->index >= header->index; each = each->dominator) {
-        value branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(each->block));
-        if (!branch || each->successor_count != 2) continue;
-        bool stays_if_true = zli_is_in_loop(zli_node_of(g, LLVMGetSuccessor(branch, 0)), header);
-        bool stays_if_false = zli_is_in_loop(zli_node_of(g, LLVMGetSuccessor(branch, 1)), header);
-        if (stays_if_true != stays_if_false &&
-            means_failure(LLVMGetCondition(branch), stays_if_true, header, 0))
+        bool stays_if;
+        if (is_exit(g, each, header, &stays_if) && means_failure(zli_condition_of(each), stays_if, header, 0))
             return true;
     }
     return false;
 }
 
-// A work queue's counter: the loop works with the number, tests it against a bound, and never takes it back.
-static bool is_ticket(value poll, const node *header) {
-    if (!LLVMIsAAtomicRMWInst(poll) || LLVMGetAtomicRMWBinOp(poll) != LLVMAtomicRMWBinOpAdd) return false;
-    value step = LLVMGetOperand(poll, 1);
-    if (!LLVMIsAConstantInt(step) || LLVMConstIntGetSExtValue(step) <= 0) return false;
-    bool is_used = false;
-    EACH_USE(use, poll) {
-        LLVMIntPredicate test = LLVMGetICmpPredicate(LLVMGetUser(use)); // 0 if it is no comparison.
-        if (test == LLVMIntEQ || test == LLVMIntNE) return false;
-        is_used |= !test;
-    }
-    if (!is_used) return false;
-    for (size_t i = 0; i < header->member_count; i++) {
-        EACH_INSTRUCTION(other, header->members[i]->block) {
-            if (other == poll || !LLVMIsAAtomicRMWInst(other)) continue;
-            value by = LLVMGetOperand(other, 1);
-            if (LLVMIsAConstantInt(by) && LLVMConstIntGetSExtValue(by) == -LLVMConstIntGetSExtValue(step))
-                return false;
-            if (LLVMGetOperand(other, 0) == LLVMGetOperand(poll, 0)) return false;
-        }
-    }
+// Whether `x` is the same in every iteration, as long as nobody changes what its plain loads read.
+static bool is_invariant(const graph *g, value x, const node *header, int depth) {
+    if (!zli_is_defined_in(g, x, header)) return true;
+    primitive called = zli_primitive_of(x);
+    if (called) return called <= PRIMITIVE_POINTER;
+    if (depth > MAX_DEPTH || LLVMIsAPHINode(x) || LLVMIsACallInst(x) || is_poll(x)) return false;
+    for (int i = 0; i < LLVMGetNumOperands(x); i++)
+        if (!is_invariant(g, LLVMGetOperand(x, (unsigned)i), header, depth + 1)) return false;
     return true;
 }
+
+static bool is_positive(value x) { return LLVMIsAConstantInt(x) && LLVMConstIntGetSExtValue(x) > 0; }
+
+static bool grows_with(value x, value ticket, int depth) {
+    if (x == ticket) return true;
+    if (!LLVMIsAInstruction(x) || depth > MAX_DEPTH / 2) return false;
+    if (zli_primitive_of(x) == PRIMITIVE_SHUFFLE) return grows_with(ir_argument(x, 1), ticket, depth + 1);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(x);
+    bool scales = (opcode == LLVMMul || opcode == LLVMShl) && is_positive(LLVMGetOperand(x, 1));
+    if (!scales && opcode != LLVMAdd && opcode != LLVMPHI && opcode != LLVMZExt && opcode != LLVMSExt)
+        return false;
+    for (int i = 0; i < LLVMGetNumOperands(x); i++)
+        if (grows_with(LLVMGetOperand(x, (unsigned)i), ticket, depth + 1)) return true;
+    return false;
+}
+
+static bool means_less(LLVMIntPredicate test) {
+    return test == LLVMIntULT || test == LLVMIntULE || test == LLVMIntSLT || test == LLVMIntSLE;
+}
+
+// Whether `condition` being `truth` means that the ticket is still below some bound.
+static bool bounds(const graph *g, const node *header, value ticket, value condition, bool truth, int depth) {
+    if (!LLVMIsAInstruction(condition) || depth > MAX_DEPTH || LLVMGetNumOperands(condition) < 2)
+        return false;
+    value left = LLVMGetOperand(condition, 0), right = LLVMGetOperand(condition, 1);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(condition);
+    if (opcode == LLVMXor)
+        return LLVMIsAConstantInt(right) && bounds(g, header, ticket, left, !truth, depth + 1);
+    if (opcode == (truth ? LLVMAnd : LLVMOr))
+        return bounds(g, header, ticket, left, truth, depth + 1) ||
+               bounds(g, header, ticket, right, truth, depth + 1);
+    if (opcode != LLVMICmp) return false;
+    LLVMIntPredicate test = LLVMGetICmpPredicate(condition);
+    if (test == LLVMIntEQ || test == LLVMIntNE) return false;
+    bool left_is_less = means_less(test) == truth;
+    return grows_with(left_is_less ? left : right, ticket, 0) &&
+           is_invariant(g, left_is_less ? right : left, header, 0);
+}
+
+static bool may_take_back(value other, value ticket) {
+    if (other == ticket || (!is_update(other) && !LLVMIsAStoreInst(other))) return false;
+    if (LLVMGetOperand(other, LLVMIsAStoreInst(other) != NULL) == LLVMGetOperand(ticket, 0)) return true;
+    value by = LLVMGetOperand(other, 1);
+    return LLVMIsAAtomicRMWInst(other) && LLVMIsAConstantInt(by) &&
+           LLVMConstIntGetSExtValue(by) == -LLVMConstIntGetSExtValue(LLVMGetOperand(ticket, 1));
+}
+
+// A work queue's counter: the loop only raises it, and ends when it passes a bound. That needs nobody's help.
+static bool is_ticket(const graph *g, value poll, const node *header) {
+    if (!LLVMIsAAtomicRMWInst(poll) || LLVMGetAtomicRMWBinOp(poll) != LLVMAtomicRMWBinOpAdd ||
+        !is_positive(LLVMGetOperand(poll, 1)))
+        return false;
+    bool is_bounded = false;
+    for (size_t i = 0; i < header->member_count; i++) {
+        const node *at = header->members[i];
+        bool stays_if;
+        if (is_exit(g, at, header, &stays_if))
+            is_bounded |= bounds(g, header, poll, zli_condition_of(at), stays_if, 0);
+        EACH_INSTRUCTION(other, at->block)
+            if (may_take_back(other, poll)) return false;
+    }
+    return is_bounded;
+}
+
+typedef struct signs { // What a loop holds that makes NVIDIA's compilers repeat a plain load.
+    bool pause, clobber, shared_store, barrier;
+} signs;
 
 typedef struct slice { // The instructions of the loop that decide whether it ends.
     builder *ir;
     const graph *g;
     const node *header;
     zli_map *seen;
+    zli_map *objects; // Whose stores are included.
     value *items;
     size_t count;
 } slice;
@@ -150,55 +217,92 @@ static void include_exits(slice *s) {
     }
 }
 
-// SROA leaves some variables on the stack, and a poll's result can reach the exit through them.
-static bool may_read_stack(value load) { return LLVMIsAAllocaInst(ir_base_of(LLVMGetOperand(load, 0))); }
-
-static void include_stores(slice *s) {
-    for (size_t i = 0; i < s->header->member_count; i++)
-        EACH_INSTRUCTION(each, s->header->members[i]->block)
-            if (LLVMIsAStoreInst(each)) include(s, each);
+// All of shared memory counts as one object, and so does the stack.
+static value object_of(builder *ir, value pointer) {
+    value base = ir_base_of(pointer);
+    bool is_shared =
+        ir->target->has_shared_window
+            ? zli_primitive_of(base) == PRIMITIVE_POINTER && ir_constant_argument(base, 0) == POINTER_SHARED
+            : LLVMTypeOf(pointer) == zli_ir_pointer_type(ir, SPACE_SHARED);
+    if (is_shared) return ir_i32(ir, SPACE_SHARED);
+    return LLVMIsAAllocaInst(base) ? ir_i32(ir, SPACE_LOCAL) : base;
 }
 
-static bool is_invariant(const graph *g, value x, const node *header, int depth) {
-    if (!zli_is_defined_in(g, x, header)) return true;
-    primitive called = zli_primitive_of(x);
-    if (called) return called <= PRIMITIVE_POINTER;
-    if (depth > 8 || LLVMIsAPHINode(x) || LLVMIsACallInst(x) || is_poll(x)) return false;
-    for (int i = 0; i < LLVMGetNumOperands(x); i++)
-        if (!is_invariant(g, LLVMGetOperand(x, (unsigned)i), header, depth + 1)) return false;
-    return true;
+static bool is_changeable_load(builder *ir, value instruction) {
+    return LLVMIsALoadInst(instruction) && !is_poll(instruction) &&
+           !zli_ir_has_mark(ir, instruction, "invariant.load");
 }
 
-// Code from before the memory model rereads one address with ld.cg, or with a plain load and a fence.
-static bool is_weak_poll(builder *ir, const slice *s, value instruction, bool has_fence) {
-    if (!LLVMIsALoadInst(instruction) || may_read_stack(instruction) ||
-        zli_ir_has_mark(ir, instruction, "invariant.load"))
-        return false;
-    return has_fence && is_invariant(s->g, LLVMGetOperand(instruction, 0), s->header, 0);
+// A poll's result can reach the exit through memory, as what is stored or as whether it is.
+static void include_stores(slice *s, value object) {
+    if (zli_recall(s->objects, object)) return;
+    zli_remember(s->ir, s->objects, object, 1);
+    const node *last = s->header;
+    for (size_t i = 0; i < s->header->member_count; i++) {
+        const node *at = s->header->members[i];
+        EACH_INSTRUCTION(each, at->block) {
+            if (!LLVMIsAStoreInst(each) || object_of(s->ir, LLVMGetOperand(each, 1)) != object) continue;
+            include(s, LLVMGetOperand(each, 0));
+            if (!zli_dominates(at, s->header->latch)) last = at;
+        }
+    }
+    include_branches(s, s->header, last);
+}
+
+// An exit whose test reads the same words in every iteration is taken only if someone changes them.
+static void mark_rereads(const slice *s, value x, const signs *has, int depth) {
+    if (!zli_is_defined_in(s->g, x, s->header) || depth > MAX_DEPTH / 2) return;
+    if (LLVMIsACmpInst(x) && !is_invariant(s->g, x, s->header, 0)) return;
+    if (is_changeable_load(s->ir, x)) {
+        value object = object_of(s->ir, LLVMGetOperand(x, 0));
+        bool is_repeated = has->clobber || (has->shared_store && object == ir_i32(s->ir, SPACE_SHARED));
+        if (is_repeated && object != ir_i32(s->ir, SPACE_LOCAL) && is_invariant(s->g, x, s->header, 0))
+            LLVMSetVolatile(x, true);
+        return;
+    }
+    for (int i = 0; !LLVMIsAPHINode(x) && i < LLVMGetNumOperands(x); i++)
+        mark_rereads(s, LLVMGetOperand(x, (unsigned)i), has, depth + 1);
+}
+
+static signs find_signs(builder *ir, const node *header) {
+    signs found = {0};
+    for (size_t i = 0; i < header->member_count; i++) {
+        EACH_INSTRUCTION(each, header->members[i]->block) {
+            primitive called = zli_primitive_of(each);
+            found.pause |= is_pause(ir, each);
+            found.barrier |= called == PRIMITIVE_BARRIER;
+            found.clobber |=
+                zli_may_poll(ir, each) || called == PRIMITIVE_WARP_SYNC || called == PRIMITIVE_CLOCK;
+            found.shared_store |=
+                LLVMIsAStoreInst(each) && object_of(ir, LLVMGetOperand(each, 1)) == ir_i32(ir, SPACE_SHARED);
+        }
+    }
+    found.shared_store &= !found.barrier;
+    return found;
 }
 
 bool zli_is_spin(builder *ir, const graph *g, const node *header) {
-    bool polls = false, has_fence = false, has_stores = false, spins = false;
+    signs has = find_signs(ir, header);
+    if ((!has.clobber && !has.shared_store) || is_lock_free(g, header)) return false;
+    slice s = {.ir = ir, .g = g, .header = header, .seen = zli_new_map(ir), .objects = zli_new_map(ir)};
     for (size_t i = 0; i < header->member_count; i++) {
-        EACH_INSTRUCTION(each, header->members[i]->block) {
-            polls |= zli_may_poll(ir, each);
-            has_fence |= is_fence(ir, each);
-        }
+        bool stays_if;
+        if (is_exit(g, header->members[i], header, &stays_if))
+            mark_rereads(&s, zli_condition_of(header->members[i]), &has, 0);
     }
-    if (!polls || is_lock_free(g, header)) return false;
-    slice s = {.ir = ir, .g = g, .header = header, .seen = zli_new_map(ir)};
     include_exits(&s);
+    bool spins = false;
     for (size_t i = 0; i < s.count; i++) {
         value each = s.items[i];
-        if (is_weak_poll(ir, &s, each, has_fence)) LLVMSetVolatile(each, true);
-        spins |= is_poll(each) && !is_ticket(each, header);
+        if (is_changeable_load(ir, each)) {
+            value object = object_of(ir, LLVMGetOperand(each, 0));
+            if (has.pause && object != ir_i32(ir, SPACE_LOCAL)) LLVMSetVolatile(each, true);
+            include_stores(&s, object);
+        }
+        spins = spins || (is_poll(each) && !is_ticket(g, each, header));
         for (int k = 0; k < LLVMGetNumOperands(each); k++) include(&s, LLVMGetOperand(each, (unsigned)k));
         const node *home = zli_node_of(g, LLVMGetInstructionParent(each));
         if (LLVMIsAPHINode(each) && home != header) include_branches(&s, home->dominator, home);
-        if (!has_stores && LLVMIsALoadInst(each) && may_read_stack(each)) {
-            include_stores(&s);
-            has_stores = true;
-        }
     }
     return spins;
 }

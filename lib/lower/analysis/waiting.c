@@ -19,6 +19,7 @@ typedef struct survey {
     value *calls[PRIMITIVE_COUNT];
     size_t counts[PRIMITIVE_COUNT];
     bool *is_aligned; // By a node's index.
+    bool *spins;      // By a header's index.
     waiting found;
 } survey;
 
@@ -144,10 +145,7 @@ static bool has_exchanges(const survey *s) {
 }
 
 static const char *check_warps(survey *s) {
-    if (s->ir->processor.wave_size == 1) {
-        if (s->counts[PRIMITIVE_MEET]) return WARP_OPERATIONS;
-        if (s->counts[PRIMITIVE_LOCKSTEP]) return "its volatile accesses may trust a warp to move in step";
-    }
+    if (s->ir->processor.wave_size == 1 && s->counts[PRIMITIVE_MEET]) return WARP_OPERATIONS;
     if (!has_exchanges(s)) return NULL;
     find_aligned(s);
     divergence parts = zli_find_divergence(s->ir, &s->g, 32);
@@ -182,43 +180,76 @@ static bool is_in_every_round(const survey *s, value call, const node *header) {
     return zli_is_in_loop(home, header) && zli_dominates(home, header->latch);
 }
 
-// If all who share a program counter must take part in each round, the spin holds none of them up.
+static bool writes_memory(value instruction) {
+    return LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
+           LLVMIsAAtomicCmpXchgInst(instruction) ||
+           (LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction));
+}
+
+static bool only_exits(const node *at) {
+    for (;; at = at->successors[0]) {
+        EACH_INSTRUCTION(each, at->block)
+            if (writes_memory(each)) return false;
+        if (at->successor_count != 1 || at->successors[0] <= at) return !at->successor_count;
+    }
+}
+
+/* A warp's operations do not wait for lanes that exit. So lanes that leave the loop early, or branch round
+ * it, may write what the rest wait for on their way out, and a wave would run them only after the loop. */
+static bool lanes_stay_out(const survey *s, const node *header) {
+    divergence parts = zli_find_divergence(s->ir, &s->g, s->ir->processor.wave_size);
+    if (parts.loops[header->index]) return true;
+    bool *leads = zli_allocate(s->ir, s->g.count, sizeof(bool)); // To the loop.
+    leads[header->index] = true;
+    for (const node *at = header; at-- > s->g.nodes;) {
+        bool escapes = false;
+        for (size_t k = 0; k < at->successor_count; k++) {
+            const node *to = at->successors[k];
+            bool is_in_earlier_loop = !zli_is_in_loop(header, to->loop) && to->loop <= at;
+            leads[at->index] |= to > at && leads[to->index];
+            escapes |= !leads[to->index] && !is_in_earlier_loop && !only_exits(to);
+        }
+        if (leads[at->index] && escapes && parts.branches[at->index]) return true;
+    }
+    return false;
+}
+
+// If all who share a program counter must take part in each iteration, the spin holds none of them up.
 static bool everyone_takes_part(const survey *s, const node *header) {
+    bool meets = false;
     for (size_t i = 0; i < s->counts[PRIMITIVE_BARRIER]; i++) {
         value barrier = s->calls[PRIMITIVE_BARRIER][i];
-        if (is_for_whole_block(barrier) && is_in_every_round(s, barrier, header)) return true;
+        if (!is_for_whole_block(barrier) || !is_in_every_round(s, barrier, header)) continue;
+        if (ir_constant_argument(barrier, 0) & BARRIER_ALIGNED || s->ir->processor.wave_size == 1)
+            return true;
+        meets = true;
     }
     for (primitive kind = PRIMITIVE_SHUFFLE; s->ir->processor.wave_size == 32 && kind <= PRIMITIVE_WARP_SYNC;
          kind++) {
         for (size_t i = 0; i < s->counts[kind]; i++) {
             value call = s->calls[kind][i];
-            if (ir_argument(call, 0) == ir_i32(s->ir, -1) && is_in_every_round(s, call, header)) return true;
+            meets |= ir_argument(call, 0) == ir_i32(s->ir, -1) && is_in_every_round(s, call, header);
         }
     }
-    return false;
+    return meets && !lanes_stay_out(s, header);
 }
 
-// Gives the loops that spin a yield at the end of each round, and those with volatile accesses a lockstep.
-static const char *mark_loops(survey *s, bool has_scheduler) {
-    builder *ir = s->ir;
-    bool *steps = zli_allocate(ir, s->g.count, sizeof(bool)),
-         *spins = zli_allocate(ir, s->g.count, sizeof(bool));
-    bool needs_scheduler = false;
-    for (size_t i = 0; i < s->counts[PRIMITIVE_LOCKSTEP]; i++) {
-        const node *home = zli_node_of(&s->g, LLVMGetInstructionParent(s->calls[PRIMITIVE_LOCKSTEP][i]));
-        for (const node *loop = home->loop; loop; loop = loop->outer) steps[loop->index] = true;
-    }
+static void find_spins(survey *s) {
+    s->spins = zli_allocate(s->ir, s->g.count, sizeof(bool));
     for (const node *each = s->g.nodes; each < s->g.nodes + s->g.count; each++) {
-        spins[each->index] = each->loop == each && zli_is_spin(ir, &s->g, each);
-        needs_scheduler |= spins[each->index] && !everyone_takes_part(s, each);
+        if (each->loop != each || !zli_is_spin(s->ir, &s->g, each)) continue;
+        s->spins[each->index] = s->found.spins = true;
+        if (everyone_takes_part(s, each)) continue;
+        s->found.reason = "a loop waits for another thread to write memory";
     }
-    for (const node *each = s->g.nodes; (has_scheduler || needs_scheduler) && each < s->g.nodes + s->g.count;
-         each++) {
-        if (!spins[each->index] && !steps[each->index]) continue;
-        ir_move_before(ir, LLVMGetBasicBlockTerminator(each->latch->block));
-        (spins[each->index] ? zli_ir_yield : zli_ir_lockstep)(ir);
+}
+
+static void add_yields(const survey *s) {
+    for (const node *each = s->g.nodes; each < s->g.nodes + s->g.count; each++) {
+        if (!s->spins[each->index]) continue;
+        ir_move_before(s->ir, LLVMGetBasicBlockTerminator(each->latch->block));
+        zli_ir_yield(s->ir);
     }
-    return needs_scheduler ? "a loop waits for another thread to write memory" : NULL;
 }
 
 static survey take_survey(builder *ir, value body) {
@@ -254,8 +285,11 @@ waiting zli_analyze_waiting(builder *ir, value body) {
         s.found.needs_only_warps = true;
     }
     ir->thread = LLVMGetFirstParam(body);
-    const char *spins = mark_loops(&s, s.found.reason);
-    if (spins) s.found.reason = spins;
-    if (spins) s.found.needs_only_warps = false;
+    find_spins(&s);
+    bool is_gpu = ir->processor.wave_size > 1;
+    s.found.needs_only_warps &= !s.found.spins;
+    if (s.found.reason || is_gpu) add_yields(&s);
+    if (s.found.reason && is_gpu) zli_keep_lanes_in_step(ir, body, true);
+    if (s.found.reason || !is_gpu) s.found.has_lockstep = zli_step_at_latches(ir, body);
     return s.found;
 }

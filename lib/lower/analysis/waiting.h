@@ -6,7 +6,8 @@
 #include "lower/builder.h"
 
 typedef struct waiting {
-    bool has_barriers;
+    bool has_barriers, has_lockstep;
+    bool spins;            // A loop may wait for another thread.
     bool leaves_early;     // Some threads may exit while others go on to a barrier.
     bool lanes_part;       // The lanes of a warp may meet at different instructions.
     const char *reason;    // Why a scheduler is needed, or NULL.
@@ -14,7 +15,7 @@ typedef struct waiting {
 } waiting;
 
 /// `body` is the kernel's own function. All that can wait is inlined into it, and loops that spin get a
-/// yield.
+/// yield, on the CPU only if there is a scheduler.
 waiting zli_analyze_waiting(builder *ir, value body);
 
 #endif

@@ -45,6 +45,7 @@ static value updated(builder *ir, LLVMAtomicRMWBinOp operation, value old, value
 /* Tells AMD's back end what PTX promises. It is not told that the memory is the GPU's own: over PCIe most
  * native atomics silently do nothing, and a kernel cannot tell a pinned or managed buffer from another. */
 static value describe(builder *ir, const atomic_access *access, value instruction) {
+    zli_ir_note_space(ir, access->space, instruction);
     if (ir->target->family != FAMILY_AMDGPU || access->space == SPACE_SHARED) return instruction;
     if (LLVMTypeOf(instruction) == ir->f32) ir_mark(ir, instruction, "amdgpu.ignore.denormal.mode");
     if (access->space == SPACE_GENERIC) {

@@ -2,6 +2,7 @@
 #include "lower/instructions/memory.h"
 
 #include "lower/address.h"
+#include "lower/analysis/accesses.h"
 #include "lower/instructions/lowerings.h"
 #include "lower/loop.h"
 #include "lower/plan.h"
@@ -32,14 +33,19 @@ static value aligned(builder *ir, value access, unsigned alignment) {
     return access;
 }
 
+value zli_ir_note_space(builder *ir, zli_space space, value access) {
+    if (space == SPACE_GENERIC && ir->target->has_shared_window) ir_mark(ir, access, ZLI_GENERIC);
+    return access;
+}
+
 value zli_ir_read(builder *ir, zli_space space, value pointer, type of, unsigned alignment) {
     zli_ir_check_access(ir, space, pointer, ir_i32(ir, zli_ir_width(of) / 8), alignment, false);
-    return aligned(ir, ir_load(ir, of, pointer), alignment);
+    return zli_ir_note_space(ir, space, aligned(ir, ir_load(ir, of, pointer), alignment));
 }
 
 value zli_ir_write(builder *ir, zli_space space, value pointer, value x, unsigned alignment) {
     zli_ir_check_access(ir, space, pointer, ir_i32(ir, zli_ir_width(LLVMTypeOf(x)) / 8), alignment, true);
-    return aligned(ir, ir_store(ir, x, pointer), alignment);
+    return zli_ir_note_space(ir, space, aligned(ir, ir_store(ir, x, pointer), alignment));
 }
 
 value zli_ir_make_atomic(builder *ir, value access, LLVMAtomicOrdering ordering, memory_scope scope) {
@@ -85,12 +91,7 @@ static void set_strength(builder *ir, const operands *op, value access) {
     if (op_has(op, MOD_VOLATILE) || op_has(op, MOD_MMIO) || is_polled) LLVMSetVolatile(access, true);
 }
 
-static void prepare_access(builder *ir, const operands *op) {
-    if (op_has(op, MOD_VOLATILE) && op->space != SPACE_LOCAL) zli_ir_lockstep(ir);
-}
-
 static value load(builder *ir, operands *op) {
-    prepare_access(ir, op);
     value loaded = zli_ir_read(ir, op->space, op->a, moved_type(ir, op), access_bytes(op));
     set_strength(ir, op, loaded);
     if (op_has(op, MOD_ACQUIRE) && access_bytes(op) > 8)
@@ -113,7 +114,6 @@ void zli_lower_ld_invariant(builder *ir, operands *op) {
 
 void zli_lower_st(builder *ir, operands *op) {
     if (op->space == SPACE_PARAM) zli_refuse(ir, ZL_ERROR_PTX, "a kernel's parameters cannot be written");
-    prepare_access(ir, op);
     if (zli_needs_wide_lock(ir, op) && zli_scope_of(op, SCOPE_SYSTEM) != SCOPE_SYSTEM && !ir->standalone) {
         zli_ir_wide_swap(ir, op, NULL, op->b);
         return;

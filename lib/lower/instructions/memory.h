@@ -12,6 +12,8 @@ LLVMAtomicOrdering zli_ordering_of(const operands *op, LLVMAtomicOrdering otherw
 /// The address `a` of an instruction that only works on shared memory, even if it is given a generic one.
 value zli_ir_shared_pointer(builder *ir, const operands *op);
 
+/// Keeps for the analysis what the pointer's type does not tell, and gives the access back.
+value zli_ir_note_space(builder *ir, zli_space space, value access);
 /// A checked, plain access at an address that is a multiple of `alignment`. Both give the instruction.
 value zli_ir_read(builder *ir, zli_space space, value pointer, type of, unsigned alignment);
 value zli_ir_write(builder *ir, zli_space space, value pointer, value x, unsigned alignment);

@@ -45,14 +45,15 @@ static bool has_spin(inliner *in, value function) {
     return false;
 }
 
-static void drop_lockstep(value function) {
-    EACH_BLOCK(b, function)
-        EACH_REMOVABLE(each, b)
-            if (zli_primitive_of(each) == PRIMITIVE_LOCKSTEP) ir_replace(each, NULL);
+static bool is_lockstep(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP; }
+
+// A GPU runs a function for all the lanes that call it together.
+static bool needs_lockstep(builder *ir, value function) {
+    return ir->processor.wave_size == 1 && ir_has_any(function, is_lockstep);
 }
 
-// Recursion that can wait becomes a loop. Recursion that only has volatile or atomic accesses keeps the
-// machine's stack, which is deeper and faster.
+// Recursion that can wait becomes a loop. Other recursion keeps the machine's stack, which is deeper and
+// faster.
 static void treat_cycle(inliner *in, uint32_t cycle) {
     builder *ir = in->ir;
     value *members = NULL;
@@ -61,13 +62,11 @@ static void treat_cycle(inliner *in, uint32_t cycle) {
         if (ir->plan->functions[i].cycle == cycle)
             APPEND(ir, members, count, ir->plan->functions[i].function);
     bool waits = false; // Dead code may have held the call that closed the cycle, so the marks can differ.
-    for (size_t i = 0; i < count; i++) waits |= zli_recall(in->marks, members[i]) == WAITS;
     for (size_t i = 0; i < count; i++)
-        if (waits)
-            zli_ir_attribute(ir, members[i], "alwaysinline", NULL);
-        else
-            drop_lockstep(members[i]);
-    if (waits) zli_remove_recursion(ir, members, count);
+        waits |= zli_recall(in->marks, members[i]) == WAITS || needs_lockstep(ir, members[i]);
+    if (!waits) return;
+    for (size_t i = 0; i < count; i++) zli_ir_attribute(ir, members[i], "alwaysinline", NULL);
+    zli_remove_recursion(ir, members, count);
 }
 
 static void treat_recursion(inliner *in) {

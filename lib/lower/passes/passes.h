@@ -15,6 +15,14 @@ void zli_optimize_for_gpu(builder *ir);
 /// Puts registers into SSA form, and turns arithmetic on addresses back into offsets from pointers.
 void zli_recover_pointers(builder *ir);
 
+/// Puts a lockstep wherever lanes may talk through memory, in `only` or else in every function. `runs_apart`:
+/// no hardware keeps the lanes together, as on the CPU and under a scheduler.
+void zli_keep_lanes_in_step(builder *ir, value only, bool runs_apart);
+
+/// For a function that will be cut: keeps lanes from starting a loop's next iteration while others are at a
+/// lockstep in this one. Tells whether it has any lockstep.
+bool zli_step_at_latches(builder *ir, value function);
+
 /// Inlines into `body` every function that can wait or poll. False if there is nothing of the kind.
 bool zli_inline_waiting(builder *ir, value body);
 /// Turns functions that call each other into one loop with a stack of its own, so that they can be inlined.

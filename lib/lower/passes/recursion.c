@@ -8,7 +8,7 @@
 #include "lower/plan.h"
 #include "lower/target.h"
 
-enum { CPU_STACK_BYTES = 32 << 10, GPU_STACK_BYTES = 4 << 10, MIN_DEPTH = 8, FRAME_ALIGNMENT = 16 };
+enum { CPU_STACK_BYTES = 256 << 10, GPU_STACK_BYTES = 4 << 10, MIN_DEPTH = 8, FRAME_ALIGNMENT = 16 };
 
 typedef struct merger {
     builder *ir;

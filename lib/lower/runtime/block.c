@@ -164,12 +164,17 @@ uint32_t zli_block_run(zli_thread *thread, zli_step *step, const zli_runtime *ru
     s.frames = s.thread->block->frames;
     start(&s, s.thread->block->block);
     uint32_t earlier_failure = __atomic_load_n(&runtime->failure, __ATOMIC_RELAXED);
+    uint32_t spins = 0;
     while (s.live_warps && __atomic_load_n(&runtime->failure, __ATOMIC_RELAXED) <= earlier_failure) {
         uint32_t changes = s.changes;
-        bool runs = false;
-        for (size_t i = 0; i < s.stride / 32; i++) runs |= run_warp(&s, &s.warps[i]);
+        bool runs = false, rests = false;
+        for (size_t i = 0; i < s.stride / 32; i++) {
+            runs |= run_warp(&s, &s.warps[i]);
+            rests |= s.warps[i].resting != 0;
+        }
         if (!runs) return false;
-        if (changes == s.changes) zli_sleep(thread, 0);
+        // A spin that passes barriers may also be waiting for another block.
+        if (changes == s.changes || (rests && ++spins % SPINS_BETWEEN_SLEEPS == 0)) zli_sleep(thread, 0);
     }
     return true;
 }

@@ -8,6 +8,7 @@
 typedef enum zli_wait {
     WAIT_EXITED, // The whole state is 0 then.
     WAIT_NOTHING,
+    WAIT_STEP,   // Until the lanes that are further back have caught up.
     WAIT_ACTIVE, // For nothing, but it wants to know who runs with it.
     WAIT_TURN,   // Until the others have had a turn.
     WAIT_SHUFFLE,
@@ -20,6 +21,7 @@ typedef enum zli_wait {
 } zli_wait;
 
 enum { WAIT_BITS = 4, WAIT_MASK = (1 << WAIT_BITS) - 1, BARRIER_IDS = 16 };
+enum { SPINS_BETWEEN_SLEEPS = 16 }; // On the CPU, where a sleep lets other blocks run.
 
 /// The words of a thread's record. On the CPU the words that it publishes follow them.
 typedef enum zli_record_word {
@@ -43,7 +45,7 @@ enum { REGION_IDLE = -1, REGION_FINISHED = -2 };
 void zli_wave_start(zli_thread *thread, zli_wave_barriers *barriers);
 /// Ends the waits that can end, and gives the region that this lane runs now.
 int32_t zli_wave_next(zli_thread *thread, uint32_t *record, zli_wave_barriers *barriers,
-                      uint32_t has_barriers);
+                      uint32_t has_barriers, uint32_t has_lockstep);
 
 /// What a zli_thread is on the CPU.
 typedef struct zli_cpu_thread {

@@ -93,8 +93,19 @@ static INLINE void pass_barrier(zli_thread *thread, uint32_t *record, zli_wave_b
     }
 }
 
+// Lanes at a lockstep wait for those that are further back. Lanes that spin go last, or they would starve
+// them.
+static INLINE bool must_hold_back(zli_thread *thread, uint32_t state) {
+    uint32_t wait = state & WAIT_MASK;
+    if (!zli_ballot(thread, EVERYONE, wait == WAIT_STEP)) return false;
+    uint32_t own = wait > WAIT_EXITED && wait < WAIT_TURN ? state : UINT32_MAX, least = UINT32_MAX;
+    for (uint32_t behind; (behind = zli_ballot(thread, EVERYONE, own < least));)
+        least = zli_shuffle(thread, EVERYONE, own, (uint32_t)__builtin_ctz(behind));
+    return wait != WAIT_NOTHING && own != least;
+}
+
 INLINE int32_t zli_wave_next(zli_thread *thread, uint32_t *record, zli_wave_barriers *barriers,
-                             uint32_t has_barriers) {
+                             uint32_t has_barriers, uint32_t has_lockstep) {
     uint32_t live = zli_ballot(thread, EVERYONE, record[RECORD_STATE] != WAIT_EXITED);
     if (!live) {
         if (has_barriers && zli_id(thread, ID_LANE) == 0)
@@ -103,6 +114,7 @@ INLINE int32_t zli_wave_next(zli_thread *thread, uint32_t *record, zli_wave_barr
     }
     release_lanes(thread, record, live);
     if (has_barriers) pass_barrier(thread, record, barriers, live);
+    if (has_lockstep && must_hold_back(thread, record[RECORD_STATE])) return REGION_IDLE;
     uint32_t wait = record[RECORD_STATE] & WAIT_MASK;
     return wait > WAIT_EXITED && wait <= WAIT_TURN ? (int32_t)(record[RECORD_STATE] >> WAIT_BITS)
                                                    : REGION_IDLE;

@@ -32,6 +32,8 @@ value zli_amdgpu_stack_used(builder *ir);
 void zli_amdgpu_settle_stack(builder *ir);
 /// Makes alloca, stacksave and stackrestore mean a lane's addresses. It follows the optimiser.
 void zli_amdgpu_mend_stack(builder *ir, value function);
+/// Has a thread exit at a yield if the device holds a failure. It is for spins that need no scheduler.
+void zli_amdgpu_exit_after_failure(builder *ir, value yield);
 /// Cuts the kernel's body at its waiting points, and runs the regions in a loop under runtime/wave.c.
 void zli_amdgpu_schedule(builder *ir, value body, const waiting *waits);
 

@@ -118,6 +118,8 @@ value zli_amdgpu_resolve(builder *ir, primitive which, value call) {
     case PRIMITIVE_BALLOT:
         return ir_and(ir, ballot(ir, ir_is_nonzero(ir, ir_argument(call, 1))), ir_argument(call, 0));
     case PRIMITIVE_ACTIVE: return ballot(ir, ir_bool(ir, true));
+    case PRIMITIVE_YIELD: zli_amdgpu_exit_after_failure(ir, call); return NULL;
+    case PRIMITIVE_LOCKSTEP:
     case PRIMITIVE_WARP_SYNC: zli_ir_warp_fence(ir); return NULL;
     case PRIMITIVE_BARRIER:
         if (ir_constant_argument(call, 0) & BARRIER_COUNTS) return counting_barrier(ir, call);

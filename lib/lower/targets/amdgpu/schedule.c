@@ -10,14 +10,28 @@ static value record_word(builder *ir, zli_record_word which, void *record) {
 }
 
 // On NVIDIA's GPUs a failure ends the whole grid. Here a thread that waits for a failed one must notice.
+static value has_failed(builder *ir) {
+    value failure = ir_load(ir, ir->i32, zli_ir_pointer(ir, POINTER_RUNTIME));
+    LLVMSetOrdering(failure, LLVMAtomicOrderingMonotonic);
+    return ir_is_nonzero(ir, failure);
+}
+
+void zli_amdgpu_exit_after_failure(builder *ir, value yield) {
+    if (!(ir->entry.needs & ZLI_NEEDS_FAILURE)) return;
+    cut parted = zli_cut_after(ir, yield);
+    ir_reopen(ir, parted.before);
+    block exits = zli_ir_block(ir);
+    ir_branch(ir, has_failed(ir), exits, parted.after);
+    ir_move_to(ir, exits);
+    LLVMBuildRetVoid(ir->at);
+}
+
 static value unless_failed(builder *ir, value state) {
     if (!(ir->entry.needs & ZLI_NEEDS_FAILURE)) return state;
     block waits = ir_here(ir);
     value is_spinning = ir_eq(ir, ir_and(ir, state, ir_i32(ir, WAIT_MASK)), ir_i32(ir, WAIT_TURN));
     block after = zli_ir_if(ir, is_spinning), spins = ir_here(ir);
-    value failure = ir_load(ir, ir->i32, zli_ir_pointer(ir, POINTER_RUNTIME));
-    LLVMSetOrdering(failure, LLVMAtomicOrderingMonotonic);
-    value checked = ir_select(ir, ir_is_zero(ir, failure), state, ir_i32(ir, WAIT_EXITED));
+    value checked = ir_select(ir, has_failed(ir), ir_i32(ir, WAIT_EXITED), state);
     zli_ir_end_if(ir, after);
     value merged = LLVMBuildPhi(ir->at, ir->i32, "");
     LLVMAddIncoming(merged, (value[]){state, checked}, (block[]){waits, spins}, 2);
@@ -60,7 +74,7 @@ void zli_amdgpu_schedule(builder *ir, value body, const waiting *waits) {
     ir_move_to(ir, header);
     value region = zli_ir_call(ir, "zli_wave_next", ir->i32,
                                VALUES(ir->thread, ir_cast_pointer(ir, record, ir->pointer), barriers,
-                                      ir_i32(ir, waits->has_barriers)));
+                                      ir_i32(ir, waits->has_barriers), ir_i32(ir, waits->has_lockstep)));
     value choice = LLVMBuildSwitch(ir->at, region, latch, (unsigned)cut.count + 1);
     LLVMAddCase(choice, ir_i32(ir, REGION_FINISHED), finished);
     for (size_t i = 0; i < cut.count; i++) LLVMAddCase(choice, ir_i32(ir, (int64_t)i), cut.starts[i]);

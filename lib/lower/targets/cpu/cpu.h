@@ -10,7 +10,8 @@ extern const struct target_math zli_cpu_math;
 
 void zli_cpu_build_kernel(builder *ir, value body);
 /// Replaces the body with one that runs `ir->cpu_lanes` threads of a row at once, if that is possible and
-/// faster. Gives the one that remains. All of a block's threads must reach each of its barriers.
+/// faster. Gives the one that remains. All of a block's threads must reach each of its barriers, and no loop
+/// may spin.
 value zli_cpu_widen(builder *ir, value body, bool needs_warps);
 
 /// A pointer to a field of the current zli_cpu_thread.

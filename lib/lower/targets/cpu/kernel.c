@@ -1,6 +1,7 @@
 /* A kernel on the CPU runs one block. Its body becomes a step function, which runs one region of one thread.
  * Where the threads go from barrier to barrier together, each region gets a loop over the threads with the
- * step inlined. Otherwise runtime/block.c calls the step.
+ * step inlined. If they can be in different regions, after an exit or at a lockstep, each keeps a place in
+ * line, and the region of the first in line runs next. Otherwise runtime/block.c calls the step.
  *
  * What a thread keeps between regions lies in the frames: an array over the threads for each value.
  *
@@ -14,7 +15,7 @@
 #include "lower/targets/cpu/cpu.h"
 
 enum { STEP_THREAD, STEP_REGION, STEP_FRAMES, STEP_STRIDE, STEP_NUMBER };
-enum { MAX_LOOPED_REGIONS = 256 };
+enum { MAX_LOOPED_REGIONS = 256, AT_BARRIER = 1 << 30 };
 
 typedef struct cutter {
     value step;
@@ -79,11 +80,14 @@ static void move_to_frame(builder *ir, cutter *c, value variable) {
     ir_replace(variable, element(ir, c, frames, add_to_frame(ir, c, bytes, alignment), bytes));
 }
 
+static bool keeps_places(const waiting *waits) { return waits->leaves_early || waits->has_lockstep; }
+
 static cutter build_step(builder *ir, value body, const waiting *waits) {
     cutter c = {.offsets = zli_new_map(ir),
                 .frame_bytes = waits->reason         ? 4 * RECORD_WORDS
-                               : waits->leaves_early ? 4
+                               : keeps_places(waits) ? 4
                                                      : 0};
+    c.frame_alignment = c.frame_bytes ? 4 : 0;
     c.step = zli_ir_function(ir, zli_format(ir, "%s.step", ir->kernel->name), ir->i32,
                              TYPES(ir->pointer, ir->i32, ir->pointer, ir->i32, ir->i32));
     LLVMAddAttributeAtIndex(c.step, 1 + STEP_FRAMES, zli_ir_known_attribute(ir, "noalias", 0));
@@ -93,7 +97,7 @@ static cutter build_step(builder *ir, value body, const waiting *waits) {
     LLVMDeleteFunction(body);
     zli_isolate_entry(ir, c.step);
     publish_words(ir, &c);
-    bool stops = waits->reason || waits->has_barriers;
+    bool stops = waits->reason || waits->has_barriers || waits->has_lockstep;
     if (stops) zli_fix_stack(ir, c.step);
     value *variables = NULL;
     size_t variable_count = 0;
@@ -115,20 +119,36 @@ static cutter build_step(builder *ir, value body, const waiting *waits) {
 
 typedef struct driver {
     const cutter *c;
-    value frames, stride, next; // `next` is the variable that gathers the threads' new state.
-    bool leaves_early;
+    value frames, stride;
+    value next;    // The variable that gathers the threads' new state, or the least of their places.
+    value current; // The place whose turn it is, or NULL in the first region.
+    bool keeps_places;
 } driver;
 
+// A place is the state less one, so that an exit comes last. Before that come those at a barrier.
+static value place_of(builder *ir, value state) {
+    value is_at_barrier = ir_eq(ir, ir_and(ir, state, ir_i32(ir, WAIT_MASK)), ir_i32(ir, WAIT_BARRIER));
+    value delayed = ir_select(ir, is_at_barrier, ir_or(ir, state, ir_i32(ir, AT_BARRIER)), state);
+    return ir_sub(ir, delayed, ir_i32(ir, 1));
+}
+
+static value run_step(builder *ir, const driver *d, value region, value number) {
+    return ir_call_function(ir, d->c->step, VALUES(ir->thread, region, d->frames, d->stride, number));
+}
+
 static void run_thread(builder *ir, const driver *d, value region, value number) {
-    value own_state = LLVMBuildInBoundsGEP2(ir->at, ir->i32, d->frames, &number, 1, "");
-    block after = NULL;
-    if (d->leaves_early && !LLVMIsNull(region))
-        after = zli_ir_if(ir, ir_is_nonzero(ir, ir_load(ir, ir->i32, own_state)));
-    value state = ir_call_function(ir, d->c->step, VALUES(ir->thread, region, d->frames, d->stride, number));
-    if (d->leaves_early) ir_store(ir, state, own_state);
-    // All who go on have the same state.
-    ir_store(ir, ir_or(ir, ir_load(ir, ir->i32, d->next), state), d->next);
+    if (!d->keeps_places) { // All have the same state.
+        value state = run_step(ir, d, region, number);
+        ir_store(ir, ir_or(ir, ir_load(ir, ir->i32, d->next), state), d->next);
+        return;
+    }
+    value distance = ir_mul(ir, number, ir->cpu_lanes ? d->stride : ir_i32(ir, 4));
+    value own = ir_offset(ir, d->frames, ir_zext(ir, distance, ir->i64));
+    block after = d->current ? zli_ir_if(ir, ir_eq(ir, ir_load(ir, ir->i32, own), d->current)) : NULL;
+    ir_store(ir, place_of(ir, run_step(ir, d, region, number)), own);
     if (after) zli_ir_end_if(ir, after);
+    value least = ir_load(ir, ir->i32, d->next);
+    ir_store(ir, ir_call(ir, "llvm.umin", VALUES(least, ir_load(ir, ir->i32, own))), d->next);
 }
 
 static int64_t threads_in_step(const builder *ir, int axis) {
@@ -142,7 +162,7 @@ static value steps_along(builder *ir, int axis) {
 }
 
 static void run_threads(builder *ir, const driver *d, value region) {
-    ir_store(ir, ir_i32(ir, WAIT_EXITED), d->next);
+    ir_store(ir, ir_i32(ir, d->keeps_places ? -1 : WAIT_EXITED), d->next);
     ir_loop loops[3];
     value number = ir_i32(ir, 0);
     for (int axis = 2; axis >= 0; axis--) {
@@ -177,10 +197,27 @@ static void stop_after_failure(builder *ir, value earlier_failure) {
     ir_move_to(ir, after);
 }
 
-static void run_regions(builder *ir, const cutter *c, value frames, bool leaves_early) {
+// The block as a whole may be waiting for another.
+static void sleep_at_times(builder *ir, value count) {
+    value next = ir_add(ir, ir_load(ir, ir->i32, count), ir_i32(ir, 1));
+    ir_store(ir, next, count);
+    block after = zli_ir_if(ir, ir_is_zero(ir, ir_urem(ir, next, ir_i32(ir, SPINS_BETWEEN_SLEEPS))));
+    zli_ir_sleep(ir, ir_i32(ir, 0));
+    zli_ir_end_if(ir, after);
+}
+
+static value next_region(builder *ir, driver *d) {
+    value state = d->current = ir_load(ir, ir->i32, d->next);
+    if (d->keeps_places) state = ir_and(ir, ir_add(ir, state, ir_i32(ir, 1)), ir_i32(ir, AT_BARRIER - 1));
+    return ir_lshr(ir, state, ir_i32(ir, WAIT_BITS));
+}
+
+static void run_regions(builder *ir, const cutter *c, value frames, const waiting *waits) {
     value padded = ir_add(ir, zli_ir_threads_in_block(ir), ir_i32(ir, 31));
     value stride = ir->cpu_lanes ? ir_i32(ir, (int64_t)c->frame_bytes) : ir_and(ir, padded, ir_i32(ir, -32));
-    driver d = {c, frames, stride, zli_ir_alloca(ir, ir->i32), leaves_early};
+    driver d = {c, frames, stride, zli_ir_alloca(ir, ir->i32), .keeps_places = keeps_places(waits)};
+    value spins = zli_ir_alloca(ir, ir->i32);
+    ir_store(ir, ir_i32(ir, 0), spins);
     bool has_own_loops = c->region_count <= MAX_LOOPED_REGIONS;
     if (has_own_loops) zli_ir_attribute(ir, c->step, "alwaysinline", NULL);
     block dispatch = zli_ir_block(ir), other = zli_ir_block(ir), done = zli_ir_block(ir);
@@ -189,7 +226,8 @@ static void run_regions(builder *ir, const cutter *c, value frames, bool leaves_
     ir_jump(ir, c->region_count > 1 ? dispatch : done);
     ir_move_to(ir, dispatch);
     stop_after_failure(ir, earlier_failure);
-    value region = ir_lshr(ir, ir_load(ir, ir->i32, d.next), ir_i32(ir, WAIT_BITS));
+    if (waits->spins) sleep_at_times(ir, spins);
+    value region = next_region(ir, &d);
     value choice = LLVMBuildSwitch(ir->at, region, other, (unsigned)c->region_count);
     LLVMAddCase(choice, ir_i32(ir, 0), done);
     for (size_t i = 1; has_own_loops && i < c->region_count; i++) {
@@ -241,9 +279,10 @@ static uint64_t frame_bytes_per_thread(const builder *ir, const cutter *c) {
 
 void zli_cpu_build_kernel(builder *ir, value body) {
     waiting waits = zli_analyze_waiting(ir, body);
-    if ((!waits.reason || waits.needs_only_warps) && !waits.leaves_early)
+    if ((!waits.reason || waits.needs_only_warps) && !waits.leaves_early && !waits.spins)
         body = zli_cpu_widen(ir, body, waits.needs_only_warps);
     if (ir->cpu_lanes) waits.reason = NULL;
+    if (ir->cpu_lanes == 32) waits.has_lockstep = false; // A group is then a warp.
     cutter c = build_step(ir, body, &waits);
     ir->entry.slow_path = waits.reason;
     ir->entry.frame_bytes = (uint32_t)zli_min(frame_bytes_per_thread(ir, &c), UINT32_MAX);
@@ -256,6 +295,6 @@ void zli_cpu_build_kernel(builder *ir, value body) {
     if (waits.reason)
         run_scheduler(ir, &c);
     else
-        run_regions(ir, &c, frames, waits.leaves_early);
+        run_regions(ir, &c, frames, &waits);
     LLVMBuildRetVoid(ir->at);
 }

@@ -81,8 +81,12 @@ static value masked_access(builder *ir, type of, value stored, value pointers, v
 
 static value access_row(widener *w, const access *a, value first) {
     builder *ir = w->ir;
-    if (!a->spacing && a->stored) return aligned(ir_store(ir, made_of(w, a->stored), first), 1);
-    if (!a->spacing) return zli_ramp(w, aligned(ir_load(ir, a->of, first), 1), 0);
+    if (!a->spacing) {
+        value one =
+            aligned(a->stored ? ir_store(ir, made_of(w, a->stored), first) : ir_load(ir, a->of, first), 1);
+        LLVMSetVolatile(one, LLVMGetVolatile(a->instruction) || LLVMIsAtomic(a->instruction));
+        return a->stored ? one : zli_ramp(w, one, 0);
+    }
     value stored = a->stored ? zli_repeat_each(ir, zli_wide(w, a->stored), a->spacing) : NULL;
     unsigned each = a->spacing * ir_lanes(a->of), count = each * w->lanes;
     value mask = a->spacing == 1

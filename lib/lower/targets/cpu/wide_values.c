@@ -191,6 +191,7 @@ static value compute_first_lane(widener *w, value instruction) {
 
 value zli_widen_instruction(widener *w, value instruction) {
     if (LLVMIsAAllocaInst(instruction)) return widen_variable(w, instruction);
+    if (zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP && w->lanes == WARP_LANES) return NULL;
     if (is_warp_primitive(instruction)) return zli_widen_warp_primitive(w, instruction);
     if (zli_primitive_of(instruction) == PRIMITIVE_ID &&
         !is_uniform(w, instruction)) // So that lane ids fold.

@@ -185,13 +185,13 @@ static value build_wide_body(widener *w, value body) {
 // Threads must run one by one if they call, or order their accesses: a shared atomic is a load and a store.
 static bool needs_own_thread(value instruction) {
     if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
-        return LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
+        return LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic;
     if (LLVMIsAAllocaInst(instruction))
         return ir_grows_stack(instruction) || LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)) != 1;
     if (!LLVMIsACallInst(instruction)) return LLVMIsAAtomicCmpXchgInst(instruction);
     primitive called = zli_primitive_of(instruction);
-    if (called)
-        return called > PRIMITIVE_POINTER && called != PRIMITIVE_BARRIER && !is_warp_primitive(instruction);
+    if (called == PRIMITIVE_BARRIER || called == PRIMITIVE_LOCKSTEP) return false;
+    if (called) return called > PRIMITIVE_POINTER && !is_warp_primitive(instruction);
     return !ir_callee(instruction) || !LLVMGetIntrinsicID(ir_callee(instruction));
 }
 

@@ -1,0 +1,33 @@
+// What an instruction does to memory that other lanes can see, and whether it keeps a warp together.
+#ifndef ZLI_ACCESSES_H
+#define ZLI_ACCESSES_H
+
+#include "lower/analysis/addresses.h"
+
+/// The metadata of an access through a generic address. On the CPU the pointer's type does not tell.
+#define ZLI_GENERIC "zl.generic"
+
+enum {
+    ACCESS_READS = 1,
+    ACCESS_WRITES = 2,
+    ACCESS_SHARED = 4, // It may be in that space.
+    ACCESS_GLOBAL = 8,
+    ACCESS_STRONG = 16, // Volatile or atomic.
+    ACCESS_FENCE = 32,
+};
+
+typedef struct memory_access {
+    value instruction;
+    unsigned flags;      // 0 if it touches only the thread's own memory, or what never changes.
+    footprint footprint; // With no pointer for a fence or a call.
+    unsigned update;     // For an atomic update, a number for its operation.
+} memory_access;
+
+/// False for the fences that only keep LLVM from moving a warp's accesses.
+bool zli_is_fence_for_others(builder *ir, value instruction);
+/// `functions` gives the flags of calls, as zli_summarize_accesses finds them.
+memory_access zli_describe_access(builder *ir, const zli_map *functions, value instruction);
+/// From each function to the flags of all that it and its callees do.
+zli_map *zli_summarize_accesses(builder *ir);
+
+#endif
