@@ -216,10 +216,20 @@ static bool put_argument(arguments *made, const zl_parameter_info *parameter, si
     return ok;
 }
 
+// u8 stands for the variable's bytes.
+static bool check_variable(zl_program *program, const char *name, const element_type *type) {
+    slot place = {.where = name};
+    return !strcmp(type->name, "u8") ||
+           (succeeds(zl_program_variable_type(program, name, &place.typed, ERROR)) &&
+            check_type(place, type));
+}
+
 static bool put_variable(arguments *made, zl_program *program, const char *word) {
     size_t length = name_length(word), bytes = 0;
     if (!length) return fail_usage("--variable takes NAME=ARRAY or NAME=TYPE, not \"%s\"", word);
     const char *description = word + length + 1;
+    bool is_raw = !strncmp(description, raw_prefix, strlen(raw_prefix));
+    if (is_raw) description += strlen(raw_prefix);
     buffer *added = &made->buffers[made->buffer_count++];
     *added = (buffer){format_text("%.*s", (int)length, word), .position = SIZE_MAX};
     if (!succeeds(zl_program_variable(program, added->name, &added->address, &bytes, ERROR))) return false;
@@ -227,9 +237,11 @@ static bool put_variable(arguments *made, zl_program *program, const char *word)
     if (type) {
         added->values = (array){type, {bytes / type->bytes}, .rank = 1};
         added->changed = true; // It was named only to be shown.
-        return array_allocate(added->name, &added->values);
+        return (is_raw || check_variable(program, added->name, type)) &&
+               array_allocate(added->name, &added->values);
     }
     if (!load_array(added->name, description, made->buffer_count, &added->values)) return false;
+    if (!is_raw && !check_variable(program, added->name, added->values.type)) return false;
     if (array_bytes(&added->values) <= bytes) return upload(made, added);
     return fail("%s has %zu bytes, and the array has %zu", added->name, bytes, array_bytes(&added->values));
 }

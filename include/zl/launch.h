@@ -299,6 +299,10 @@ ZL_API const zl_parameter_info *zl_kernel_parameter(const zl_kernel *kernel, siz
 ZL_API bool zl_parameter_takes(const zl_parameter_info *parameter, zl_element_kind kind,
                                uint32_t scalar_bytes, uint32_t element_bytes);
 
+/// Lends a description of a variable, as of a parameter that points to it, for as long as `program` lives.
+ZL_API zl_status zl_program_variable_type(zl_program *program, const char *name,
+                                          const zl_parameter_info **pointer, zl_error **error);
+
 typedef struct zl_resources {
     size_t size;               ///< Set to sizeof(zl_resources).
     uint32_t shared_bytes;     ///< Static, for a block.

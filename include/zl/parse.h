@@ -25,7 +25,7 @@ ZL_API zl_status zl_parse_file(const char *path, const zl_parse_options *options
 ZL_API void zl_module_free(zl_module *module);
 
 /// Writes PTX that parses to the same module. Debug sections, unused registers and comments are left out,
-/// but for the `// zl.parameters` lines that give kernels' C++ types.
+/// but for the `// zl.types` lines that give C++ types.
 ZL_API zl_status zl_module_print(const zl_module *module, zl_bytes **text, zl_error **error);
 
 /// Joins modules into one. An .extern name takes its definition, a .visible definition beats .weak and

@@ -40,6 +40,7 @@ typedef struct zli_global {
     bool is_constant, is_managed;
     const uint8_t *initial; // The first initial_size bytes. The rest is zero.
     uint64_t initial_size;
+    const char *note; // On its type (support/note.h), or NULL.
 } zli_global;
 
 /// One kernel of an object, whose symbol is the kernel's name.

@@ -59,7 +59,7 @@ static const field signature_fields[] = {
     PLAIN("parameter_bytes", U32, parameter_bytes),
     PLAIN("required_block", TRIPLE, required_block),
     PLAIN("max_threads", U32, max_threads),
-    OPTIONAL("source_parameters", STRING, note),
+    OPTIONAL("source_types", STRING, note),
     {0}};
 #undef RECORD
 #define RECORD zli_global
@@ -71,6 +71,7 @@ static const field global_fields[] = {
     PLAIN("is_constant", BOOL, is_constant),
     PLAIN("is_managed", BOOL, is_managed),
     BLOB("initial", initial, initial_size),
+    OPTIONAL("source_types", STRING, note),
     {0}};
 #undef RECORD
 #define RECORD zli_fixup

@@ -172,3 +172,10 @@ bool zli_describe_parameters(zli_arena *arena, const zli_signature *signature,
     }
     return (note_fits(signature) ? read_note : read_symbol)(arena, signature, parameters);
 }
+
+const zl_parameter_info *zli_describe_variable(zli_arena *arena, const zli_global *variable) {
+    zli_parameter pointer = {variable->name, "u64", .size = sizeof(void *), .alignment = sizeof(void *)};
+    zli_signature signature = {"", &pointer, .parameter_count = 1, .note = variable->note};
+    zl_parameter_info *info = zli_arena_allocate(arena, 1, sizeof *info);
+    return info && zli_describe_parameters(arena, &signature, info) ? info : NULL;
+}

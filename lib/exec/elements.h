@@ -7,5 +7,7 @@
 
 /// Fills in `parameters`, which has room for those of the signature. False when memory is out.
 bool zli_describe_parameters(zli_arena *arena, const zli_signature *signature, zl_parameter_info *parameters);
+/// Describes a variable as a parameter that points to it. NULL when memory is out.
+const zl_parameter_info *zli_describe_variable(zli_arena *arena, const zli_global *variable);
 
 #endif

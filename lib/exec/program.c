@@ -149,6 +149,31 @@ zl_status zl_program_variable(zl_program *program, const char *name, void **addr
     return status;
 }
 
+static const zl_parameter_info *variable_type(zl_program *program, size_t index) {
+    if (!program->variable_types)
+        program->variable_types = (const zl_parameter_info **)zli_arena_allocate(
+            &program->arena, program->code->global_count, sizeof(void *));
+    if (!program->variable_types) return NULL;
+    if (!program->variable_types[index])
+        program->variable_types[index] =
+            zli_describe_variable(&program->arena, &program->code->globals[index]);
+    return program->variable_types[index];
+}
+
+zl_status zl_program_variable_type(zl_program *program, const char *name, const zl_parameter_info **pointer,
+                                   zl_error **error) {
+    if (pointer) *pointer = NULL;
+    if (!program || !name || !pointer) return zli_null("the program, the name or the output", error);
+    zli_symbols symbols = {"the program", "variable", program, program->code->global_count, variable_at};
+    size_t index = 0;
+    zl_status status = find(&program->variable_index, symbols, name, &index, error);
+    if (status) return status;
+    pthread_mutex_lock(&program->device->lock);
+    *pointer = variable_type(program, index);
+    pthread_mutex_unlock(&program->device->lock);
+    return *pointer ? ZL_OK : zli_out_of_memory(error);
+}
+
 // Saved code that was made for some blocks alone runs with no other. The first of them is last in the list.
 static void choose_default_block(zl_kernel *kernel) {
     const uint32_t *block = kernel->info.required_block;

@@ -54,6 +54,7 @@ struct zl_program {
     // The device's lock guards the rest.
     zli_arena arena;
     zli_image *images;
+    const zl_parameter_info **variable_types; // Those that have been asked for.
     _Atomic(char *) state;
     zli_state_part state_parts[2];
     _Atomic(char *) *original_variables; // In place of a state: the addresses that have been asked for.

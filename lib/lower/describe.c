@@ -122,7 +122,8 @@ static void describe_variables(describer *d) {
                                .offset = d->offsets[i],
                                .size = variable->size,
                                .is_constant = variable->space == SPACE_CONST,
-                               .is_managed = variable->is_managed};
+                               .is_managed = variable->is_managed,
+                               .note = variable->note ? copy_text(d, variable->note) : NULL};
         initialize(d, variable, global, fixups);
     }
     d->code->globals = globals;

@@ -181,6 +181,7 @@ typedef struct zli_reference {
 
 typedef struct zli_variable {
     const char *name;
+    const char *note;             // On its type in C++ (support/note.h), or NULL.
     uint8_t space, type, linkage; // type is that of one element.
     bool is_array;                // Or a vector. A dynamic .shared array is extern, with size 0.
     bool is_managed;

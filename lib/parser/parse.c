@@ -189,16 +189,24 @@ static void finish_function(parser *p, zli_function *function) {
     }
 }
 
+// Where the note on a function or a variable is kept, or NULL.
+static const char **note_of(parser *p, const char *name, size_t length) {
+    const uintptr_t *function = zli_map_find(&p->module->function_index, name, length);
+    if (function) return &p->functions.items[*function].note;
+    const uintptr_t *variable = zli_map_find(&p->variable_index, name, length);
+    return variable ? &p->variables.items[*variable].note : NULL;
+}
+
 static void read_notes(parser *p) {
     const char *at = p->module->source->text, *end = at + p->module->source->size;
     while ((at = memmem(at, (size_t)(end - at), ZLI_NOTE_START, strlen(ZLI_NOTE_START)))) {
         const char *name = at + strlen(ZLI_NOTE_START), *colon = name + strcspn(name, ":\r\n");
-        const uintptr_t *index = zli_map_find(&p->module->function_index, name, (size_t)(colon - name));
+        const char **note = note_of(p, name, (size_t)(colon - name));
         at = colon + strcspn(colon, "\r\n");
-        if (!index || *colon != ':') continue;
-        const char *note = colon + 1 + strspn(colon + 1, " ");
-        p->functions.items[*index].note = zli_arena_copy(&p->module->arena, note, (size_t)(at - note));
-        need(p, p->functions.items[*index].note);
+        if (!note || *colon != ':') continue;
+        const char *start = colon + 1 + strspn(colon + 1, " ");
+        *note = zli_arena_copy(&p->module->arena, start, (size_t)(at - start));
+        need(p, *note);
     }
 }
 

@@ -184,6 +184,10 @@ static void reserve_name(printer *out, const char *name) {
     out->text.failed |= !zli_map_put(&out->module_names, name, strlen(name), 0);
 }
 
+static void print_note(printer *out, const char *name, const char *note) {
+    if (note) zli_text_format(&out->text, ZLI_NOTE_START "%s: %s\n", name, note);
+}
+
 static void print_module(printer *out) {
     const zl_module *module = out->module;
     const zli_function *functions = module->functions;
@@ -201,8 +205,9 @@ static void print_module(printer *out) {
     for (uint32_t i = 0; i < module->function_count; i++)
         if (functions[i].is_defined) zli_print_definition(out, &functions[i]);
     for (uint32_t i = 0; i < module->function_count; i++)
-        if (functions[i].note)
-            zli_text_format(&out->text, ZLI_NOTE_START "%s: %s\n", functions[i].name, functions[i].note);
+        print_note(out, functions[i].name, functions[i].note);
+    for (uint32_t i = 0; i < module->variable_count; i++)
+        print_note(out, module->variables[i].name, module->variables[i].note);
     for (uint32_t i = 0; i < module->function_count; i++)
         if (functions[i].alias)
             zli_text_format(&out->text, ".alias %s, %s;\n", functions[i].name,

@@ -1,4 +1,4 @@
-// Skims CUDA C++ for what look like definitions of kernels. Only names come from here, and never a type.
+// Skims CUDA C++ for what look like definitions of kernels and variables. It gives names, never types.
 #include "source/parameters.h"
 
 #include "support/file.h"
@@ -19,6 +19,7 @@ typedef struct search {
     zli_request *request;
     zli_candidates *found;
     ZLI_VECTOR(scope) scopes; // One for each open brace.
+    zli_map kernel_macros;    // Those that have __global__ in them and take no arguments.
     zli_map headers;          // Those that were read.
 } search;
 
@@ -86,11 +87,26 @@ static const char *skip_to(const char *at, char end) {
     return at;
 }
 
+static void note_macro(const skimmer *s, const char *directive) {
+    const char *name = directive + strspn(directive, "# \t"), *end = skip_to(directive, '\n');
+    if (!zli_starts_with(name, "define")) return;
+    name += strlen("define");
+    name += strspn(name, " \t");
+    size_t length = strspn(name, word_letters);
+    if (name[length] == '(' || !memmem(name, (size_t)(end - name), "__global__", strlen("__global__")))
+        return;
+    const char *kept = zli_request_format(s->search->request, "%.*s", (int)length, name);
+    s->search->request->out_of_memory |= !zli_map_put(&s->search->kernel_macros, kept, strlen(kept), 0);
+}
+
 static void next(skimmer *s) {
     const char *at = s->token + s->length;
     for (;;) {
         at += strspn(at, " \t\r\n\f\v");
-        if (*at == '#') follow_include(s, at);
+        if (*at == '#') {
+            follow_include(s, at);
+            note_macro(s, at);
+        }
         if (*at == '#' || zli_starts_with(at, "//")) {
             at = skip_to(at, '\n');
         } else if (zli_starts_with(at, "/*")) {
@@ -163,6 +179,44 @@ static void read_kernel(skimmer *s) {
     if (kernel.name && is_token(s, "{")) zli_candidates_add(s->search->request, s->search->found, kernel);
 }
 
+static bool starts_kernel(const skimmer *s) {
+    return is_token(s, "__global__") || zli_map_find(&s->search->kernel_macros, s->token, s->length);
+}
+
+static bool starts_variable(const skimmer *s) {
+    return is_token(s, "__device__") || is_token(s, "__constant__") || is_token(s, "__managed__");
+}
+
+static void skip_brackets(skimmer *s) {
+    size_t depth = 0;
+    do {
+        if (strchr("([{", *s->token)) depth++;
+        if (strchr(")]}", *s->token)) depth--;
+        next(s);
+    } while (depth && s->length);
+}
+
+// Reads `type a[4] = {...}, b;`. It stops where the declaration turns out to be a function's or a struct's.
+static void read_variables(skimmer *s) {
+    scope around = current_scope(s->search);
+    zli_candidate variable = {around.name, .parameter_names = "", around.is_unnamed, .is_variable = true};
+    bool wants_name = true;
+    for (int depth = 0; !ends_declaration(s) && !starts_kernel(s) && !is_token(s, "operator");) {
+        skimmer word = *s;
+        next(s);
+        if (wants_name) depth += is_token(&word, "<") - is_token(&word, ">");
+        if (depth || !s->length) continue;
+        if (wants_name && is_identifier(&word) && strchr("[=,;", *s->token)) {
+            variable.name = token_text(&word);
+            zli_candidates_add(s->search->request, s->search->found, variable);
+            wants_name = false;
+        }
+        if (wants_name && is_token(s, "(") && !zli_starts_with(word.token, "__")) return;
+        while (s->length && strchr(wants_name ? "([" : "([{", *s->token)) skip_brackets(s);
+        wants_name |= is_token(s, ",");
+    }
+}
+
 static scope read_namespace(skimmer *s) {
     scope inner = current_scope(s->search);
     next(s);
@@ -175,12 +229,16 @@ static scope read_namespace(skimmer *s) {
 
 static void skim(search *state, const char *folder, const char *text) {
     skimmer s = {state, folder, .token = text};
+    bool is_template = false;
     for (next(&s); s.length; next(&s)) {
         scope inner = current_scope(state);
-        if (is_token(&s, "__global__"))
+        if (starts_variable(&s) && !is_template) read_variables(&s);
+        is_template = is_template || is_token(&s, "template");
+        if (starts_kernel(&s))
             read_kernel(&s);
         else if (is_token(&s, "namespace"))
             inner = read_namespace(&s);
+        if (ends_declaration(&s)) is_template = false;
         if (is_token(&s, "{")) state->request->out_of_memory |= !ZLI_PUSH(&state->scopes, inner);
         if (is_token(&s, "}") && state->scopes.count) state->scopes.count--;
     }
@@ -191,6 +249,7 @@ void zli_candidates_find(zli_request *request, zli_candidates *found) {
     skim(&state, request->folder, request->source);
     ZLI_VECTOR_FREE(&state.scopes);
     zli_map_free(&state.headers);
+    zli_map_free(&state.kernel_macros);
 }
 
 void zli_candidates_add(zli_request *request, zli_candidates *to, zli_candidate added) {

@@ -121,7 +121,7 @@ bool zli_source_key(zli_request *request, const zli_compiler *compiler, zli_hash
     struct stat facts;
     if (has_hidden_input(request, compiler->kind) || stat(compiler->path, &facts) != 0) return false;
     *key = (zli_hash){0};
-    const char *const settings[] = {"CUDA C++ with notes", zl_version(),
+    const char *const settings[] = {"CUDA C++ with types", zl_version(),
                                     compiler->path,        compiler->version,
                                     request->architecture, compiler->kind == ZLI_CLANG ? zli_prelude : ""};
     hash_words(key, settings, ZLI_COUNT(settings));

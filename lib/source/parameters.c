@@ -1,4 +1,4 @@
-/* Compiles the source, and adds a note on each kernel's parameters to the PTX (support/note.h).
+/* Compiles the source, and adds a note on the types of each kernel and variable to the PTX (support/note.h).
  *
  * The symbol of an extern "C" kernel says nothing of its types, and no symbol gives the size of a struct. So
  * the kernels that the text seems to define are probed in the same run of the compiler. An extern "C" kernel
@@ -90,7 +90,7 @@ static void match_unmangled(job *work, const zli_candidates *candidates) {
     zli_map answered = {0}; // To the candidate, or to NULL if there are several.
     for (size_t i = 0; i < candidates->list.count; i++) {
         const zli_candidate *each = &candidates->list.items[i];
-        if (!each->answer) continue;
+        if (!each->answer || each->is_variable) continue;
         uintptr_t value = zli_map_find(&answered, each->name, strlen(each->name)) ? 0 : (uintptr_t)each;
         work->request->out_of_memory |= !zli_map_put(&answered, each->name, strlen(each->name), value);
     }
@@ -99,6 +99,18 @@ static void match_unmangled(job *work, const zli_candidates *candidates) {
         if (lacks_types(each) && found && *found) each->source = *(const zli_candidate *)*found;
     }
     zli_map_free(&answered);
+}
+
+// A probe needs variable templates, which came with C++14.
+static zli_words flags_for_probes(zli_request *request) {
+    zli_words flags = {0};
+    for (size_t i = 0; i < request->flags.count; i++) {
+        const char *flag = request->flags.items[i], *old = strstr(flag, "c++11");
+        if (old)
+            flag = zli_request_format(request, "%.*sc++14%s", (int)(old - flag), flag, old + strlen("c++11"));
+        zli_request_push(request, &flags, flag);
+    }
+    return flags;
 }
 
 // Only the answers of this run are kept. If it is rejected, the types stay unknown.
@@ -113,7 +125,11 @@ static zl_status ask_about_the_rest(job *work, const char *(*probe)(zli_request 
     if (rest.list.count) {
         zli_log(ZL_LOG_DEBUG, "%s: compiling again, for the types of %s", work->request->name,
                 rest.list.items[0].name);
+        zli_words given = work->request->flags;
+        work->request->flags = flags_for_probes(work->request);
         status = run(work, probe(work->request, &rest), &rest, &outcome);
+        ZLI_VECTOR_FREE(&work->request->flags);
+        work->request->flags = given;
         match_unmangled(work, &rest);
     }
     zli_outcome_free(&outcome);
@@ -150,6 +166,30 @@ static void add_note(zli_request *request, entry kernel, zli_text *ptx) {
     zli_text_add(ptx, "\n");
 }
 
+// The name in a line that declares a variable of the module, or "".
+static const char *declared_variable(zli_request *request, const char *line) {
+    if (zli_starts_with(line, ".visible ")) line += strlen(".visible ");
+    if (!zli_starts_with(line, ".global ") && !zli_starts_with(line, ".const ")) return "";
+    const char *end = line + strcspn(line, "[=;\n");
+    while (end[-1] == ' ') end--;
+    const char *start = end;
+    while (start > line && start[-1] != ' ') start--;
+    return zli_request_format(request, "%.*s", (int)(end - start), start);
+}
+
+static void list_variables(job *work, const char *ptx, const zli_candidates *candidates) {
+    zli_request *request = work->request;
+    for (const char *line = ptx; (line = strstr(line, "\n.")) && !request->out_of_memory;) {
+        const char *symbol = declared_variable(request, ++line);
+        const char *name = zli_symbol_source_name(&request->arena, symbol);
+        request->out_of_memory |= !name;
+        const uintptr_t *index = name ? zli_map_find(&candidates->index, name, strlen(name)) : NULL;
+        if (!index || !candidates->list.items[*index].is_variable) continue;
+        entry found = {symbol, .source = candidates->list.items[*index]};
+        request->out_of_memory |= !ZLI_PUSH(&work->entries, found);
+    }
+}
+
 zl_status zli_compile_with_notes(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
                                  zl_error **error) {
     job work = {request, compiler, .error = error};
@@ -163,6 +203,7 @@ zl_status zli_compile_with_notes(zli_request *request, const zli_compiler *compi
         status = ask_about_the_rest(&work, zli_probe_by_macro);
         if (!status) status = ask_about_the_rest(&work, zli_probe_by_lookup);
     }
+    if (!status && outcome->accepted) list_variables(&work, zli_text_string(&outcome->ptx), &candidates);
     for (size_t i = 0; !status && i < work.entries.count; i++)
         add_note(request, work.entries.items[i], &outcome->ptx);
     ZLI_VECTOR_FREE(&work.entries);

@@ -8,12 +8,13 @@
 /// Every name in a probe starts with this, and so does the file name in the compiler's messages about one.
 #define ZLI_PROBE "zl_probe_"
 
-/// What may be a kernel. The text only suggests it, since no macro is expanded and no #if is decided.
+/// What may be a kernel or a variable. The text only suggests it, since no macro is expanded and no #if is
+/// decided.
 typedef struct zli_candidate {
     const char *scope;           // "", or such as "outer::inner::".
     const char *name;            // Without the scope.
     const char *parameter_names; // Each is followed by a comma. "" if they are not known.
-    bool is_in_unnamed_namespace;
+    bool is_in_unnamed_namespace, is_variable;
     bool is_ambiguous;  // The name stands for several functions, or for none.
     const char *answer; // The compiler's, for zli_probe_next_parameter. NULL if there is none.
 } zli_candidate;
@@ -25,7 +26,7 @@ typedef struct zli_candidates {
 
 // ---- candidates.c
 
-/// Looks for definitions of kernels in the source and in the "quoted" headers that it names.
+/// Looks for definitions of kernels and variables in the source and in the "quoted" headers that it names.
 void zli_candidates_find(zli_request *request, zli_candidates *found);
 void zli_candidates_add(zli_request *request, zli_candidates *to, zli_candidate added);
 void zli_candidates_free(zli_candidates *candidates);

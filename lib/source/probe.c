@@ -12,6 +12,8 @@ static const char templates[] =
     "template <class...> struct zl_probe_list;\n"
     "template <class zl_T> struct zl_probe_element { typedef zl_T zl_type; };\n"
     "template <class zl_T> struct zl_probe_element<zl_T *> { typedef zl_T zl_type; };\n"
+    "template <class zl_T, unsigned long zl_length>\n"
+    "struct zl_probe_element<zl_T (*)[zl_length]> : zl_probe_element<zl_T *> {};\n"
     "template <class zl_T, class zl_E, bool = __is_class(zl_E) || __is_union(zl_E), bool = __is_enum(zl_E),\n"
     "          class = void>\n"
     "struct zl_probe_facts { typedef zl_probe_parameter<zl_T, 0, 0, void> zl_type; };\n"
@@ -24,11 +26,13 @@ static const char templates[] =
     "};\n"
     "template <class... zl_T> __device__\n"
     "zl_probe_list<typename zl_probe_facts<zl_T, typename zl_probe_element<zl_T>::zl_type>::zl_type...> *\n"
-    "zl_probe_read(int, void (*)(zl_T...));\n"
+    "zl_probe_kernel(int, void (*)(zl_T...));\n"
+    "template <class zl_T> __device__\n"
+    "decltype(zl_probe_kernel(0, (void (*)(zl_T *))0)) zl_probe_variable(int, zl_T *);\n"
     "template <int, class> __device__ char zl_probe_answer;\n"
-    "#define zl_probe_ask(zl_index, zl_unique, zl_kernel) extern \"C++\" { \\\n"
+    "#define zl_probe_ask(zl_index, zl_unique, zl_read, zl_name) extern \"C++\" { \\\n"
     "    template <class zl_T> __device__ auto zl_probe_type##zl_unique(zl_T zl_zero) \\\n"
-    "        -> decltype(zl_probe_read(zl_zero, &zl_kernel)); \\\n"
+    "        -> decltype(zl_read(zl_zero, &zl_name)); \\\n"
     "    __device__ void zl_probe_type##zl_unique(...); \\\n"
     "    __device__ void *zl_probe_use##zl_unique = \\\n"
     "        &zl_probe_answer<zl_index, decltype(zl_probe_type##zl_unique(0))>; }\n";
@@ -38,7 +42,7 @@ static const char interception[] =
     "#undef __grid_constant__\n"
     "#define __grid_constant__\n"
     "#define zl_probe_split(zl_index, zl_unique, zl_kernel, ...) zl_kernel(__VA_ARGS__); \\\n"
-    "    zl_probe_ask(zl_index, zl_unique, zl_kernel) \\\n"
+    "    zl_probe_ask(zl_index, zl_unique, zl_probe_kernel, zl_kernel) \\\n"
     "    inline __device__ void zl_probe_body##zl_unique(__VA_ARGS__)\n"
     "#define zl_probe_expand(...) zl_probe_split(__VA_ARGS__)\n";
 
@@ -55,15 +59,15 @@ static bool is_in_name_expression(const zli_request *request, const char *name) 
     return false;
 }
 
-// An #if may have left the kernel out. A qualified name follows a using-directive only if it finds nothing
+// An #if may have left the candidate out. A qualified name follows a using-directive only if it finds nothing
 // without, so it then finds this function, and there is no error.
-static void add_stand_in(zli_text *text, const zli_candidate *kernel) {
+static void add_stand_in(zli_text *text, const zli_candidate *asked) {
     size_t depth = 0;
-    for (const char *at = kernel->scope; *at; at += strcspn(at, ":") + strlen("::"), depth++)
+    for (const char *at = asked->scope; *at; at += strcspn(at, ":") + strlen("::"), depth++)
         zli_text_format(text, "namespace %.*s { ", (int)strcspn(at, ":"), at);
     zli_text_format(text,
                     "namespace zl_probe_absent { __device__ int %s(); } using namespace zl_probe_absent;",
-                    kernel->name);
+                    asked->name);
     for (; depth; depth--) zli_text_add(text, " }");
     zli_text_add(text, "\n");
 }
@@ -72,12 +76,13 @@ const char *zli_probe_by_lookup(zli_request *request, const zli_candidates *cand
     zli_text text = {0};
     zli_text_format(&text, "%s%s", request->text, templates);
     for (size_t i = 0; i < candidates->list.count; i++) {
-        const zli_candidate *kernel = &candidates->list.items[i];
-        zli_text_format(&text, "#ifndef %s\n", kernel->name);
+        const zli_candidate *asked = &candidates->list.items[i];
+        zli_text_format(&text, "#ifndef %s\n", asked->name);
         // In these two cases the stand-in would make the name ambiguous.
-        if (!kernel->is_in_unnamed_namespace && !is_in_name_expression(request, kernel->name))
-            add_stand_in(&text, kernel);
-        zli_text_format(&text, "zl_probe_ask(%zu, %zu, ::%s%s)\n#endif\n", i, i, kernel->scope, kernel->name);
+        if (!asked->is_in_unnamed_namespace && !is_in_name_expression(request, asked->name))
+            add_stand_in(&text, asked);
+        zli_text_format(&text, "zl_probe_ask(%zu, %zu, zl_probe_%s, ::%s%s)\n#endif\n", i, i,
+                        asked->is_variable ? "variable" : "kernel", asked->scope, asked->name);
     }
     return keep(request, &text);
 }

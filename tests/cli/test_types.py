@@ -63,3 +63,10 @@ def test_an_argument_of_the_wrong_type_is_refused(saved, index, word, message):
 )
 def test_numbers_are_converted_and_raw_reinterprets(saved, index, word, printed):
     assert zl(*line(saved, index, word)).stdout == printed + "\n"
+
+
+def test_a_variable_takes_its_own_type():
+    source = "__constant__ int in; __device__ int out; __global__ void f() { out = in; }"
+    start = "run", write("v.cu", source), "-n1", "--variable", "out=s32", "--variable"
+    assert "in takes s32, not f32" in refusal(*start, "in=f32:1:2")
+    assert zl(*start, "in=raw:f32:1:2").stdout == "out (s32:1) = 1073741824\n"

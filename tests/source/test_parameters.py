@@ -26,7 +26,7 @@ def compile_to_ptx(request, tmp_path_factory):
 def notes(done):
     assert "zl_probe" not in done.stdout + done.stderr
     assert "warning" not in done.stderr
-    return dict(re.findall(r"^// zl\.parameters (\S+): (.*)$", done.stdout, re.M))
+    return dict(re.findall(r"^// zl\.types (\S+): (.*)$", done.stdout, re.M))
 
 
 def test_one_run_gives_the_types_of_kernels_that_the_text_shows(compile_to_ptx):
@@ -58,6 +58,12 @@ def test_one_run_gives_the_types_of_kernels_that_the_text_shows(compile_to_ptx):
         template <class U> __global__ void generic(U *values, int count) {}
         template __global__ void generic<float>(float *, int);
         // extern "C" __global__ void comment(int *x) {}
+        #define KERNEL extern "C" __global__
+        KERNEL void marked(char c) {}
+        __constant__ real weights[2][2] = {{1, 2}, {3, 4}}, bias;
+        namespace outer { __device__ __align__(16) Particle particles[3]; }
+        template <class U> __device__ U zero = 0;
+        struct Pair { __device__ Pair &operator=(int) { return *this; } __device__ int get(int a, int b); };
     """)
     assert notes(done) == {
         "included": "in=float const*; n=long",
@@ -68,6 +74,10 @@ def test_one_run_gives_the_types_of_kernels_that_the_text_shows(compile_to_ptx):
         "_Z4overPi": "=int*",
         "_Z4overPf": "=float*",
         "_Z7genericIfEvPT_i": "values=float*; count=int",
+        "marked": "c=char",
+        "weights": "=float (*) [2][2]",
+        "bias": "=float*",
+        "_ZN5outer9particlesE": "=Particle (*) [3]@16/8",
     }
     assert "compiling again" not in done.stderr
 
@@ -84,20 +94,25 @@ def test_kernels_that_macros_define_are_asked_about_afterwards(compile_to_ptx):
 
 def test_a_kernel_may_share_its_name_with_a_method(compile_to_ptx):
     done = compile_to_ptx("""
-        #define KERNEL extern "C" __global__ void
+        #define KERNEL() extern "C" __global__ void
         struct Sum { float total; __device__ void add(float x) { total += x; } };
-        KERNEL add(Sum *sum, float x) { sum->add(x); }
+        KERNEL() add(Sum *sum, float x) { sum->add(x); }
     """)
     assert notes(done) == {"add": "=Sum*@4/4; =float"}
 
 
 def test_a_kernel_never_gets_the_types_of_its_namesake(compile_to_ptx):
     done = compile_to_ptx("""
-        #define KERNEL extern "C" __global__ void
+        #define KERNEL() extern "C" __global__ void
         namespace other { __global__ void k(int *y) {} }
-        KERNEL k(double *x) {}
+        KERNEL() k(double *x) {}
     """)
     assert notes(done) == {"k": "=double*", "_ZN5other1kEPi": "y=int*"}
+
+
+def test_an_old_standard_gives_the_types_too(compile_to_ptx):
+    source = 'static_assert(__cplusplus < 201700, ""); extern "C" __global__ void k(int *x) {}'
+    assert notes(compile_to_ptx(source, "-X", "-std=c++11"))["k"].endswith("=int*")
 
 
 def test_source_that_breaks_the_probes_still_compiles(compile_to_ptx):

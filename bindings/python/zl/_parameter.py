@@ -88,7 +88,7 @@ def _cure(parameter: Parameter, given: np.dtype[Any], on_device: bool) -> str:
     return f"takes {wanted}, not {given}: {convert}, or reinterpret its bytes with .view({name})"
 
 
-def check_dtype(parameter: Parameter, dtype: np.dtype[Any], on_device: bool) -> None:
+def takes(parameter: Parameter, dtype: np.dtype[Any]) -> bool:
     """The rule is the library's."""
     info = sized(
         raw.zl_parameter_info,
@@ -97,5 +97,9 @@ def check_dtype(parameter: Parameter, dtype: np.dtype[Any], on_device: bool) -> 
         element_bytes=parameter.element_bytes,
     )
     kind, scalar_bytes = _scalar(dtype)
-    if not raw.zl_parameter_takes(info, _KINDS.value(kind), scalar_bytes, dtype.itemsize):
+    return bool(raw.zl_parameter_takes(info, _KINDS.value(kind), scalar_bytes, dtype.itemsize))
+
+
+def check_dtype(parameter: Parameter, dtype: np.dtype[Any], on_device: bool) -> None:
+    if not takes(parameter, dtype):
         raise TypeError(_cure(parameter, dtype, on_device))

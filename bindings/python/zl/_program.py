@@ -21,6 +21,7 @@ from ._errors import NotFoundError, make_error
 from ._handles import Owner, Resource, call, create, fetch
 from ._kernel import Kernel, make_kernel
 from ._module import Module, Ptx, parse, ptx_text
+from ._parameter import read_parameter, takes
 from ._source import Compilation, Source, SourceOptions, compile_and_warn
 
 if TYPE_CHECKING:
@@ -65,14 +66,28 @@ class Program(Resource):
             self._kernels[name] = make_kernel(owner, handle, self.device)
         return self._kernels[name]
 
-    def get_variable(self, name: str, dtype: DTypeLike = np.uint8, shape: Dimensions | None = None) -> Array:
-        """Gives a __device__, __constant__ or __managed__ variable as an array, by default a flat one."""
-        owner, dtype = self._handle, device_dtype(dtype)
+    def get_variable(
+        self, name: str, dtype: DTypeLike | None = None, shape: Dimensions | None = None
+    ) -> Array:
+        """Gives a __device__, __constant__ or __managed__ variable as an array, by default a flat one.
+
+        `dtype` must suit its type, or be uint8 for its bytes. The default is its own if that is known.
+        """
+        owner, info = self._handle, ctypes.POINTER(raw.zl_parameter_info)()
+        call(raw.zl_program_variable_type, owner, self._symbol(name), info)
+        pointer = read_parameter(info.contents)
+        if dtype is None:
+            dtype = np.uint8 if pointer.dtype is None else pointer.dtype
+        dtype = device_dtype(dtype)
         address, size = ctypes.c_void_p(), ctypes.c_size_t()
         call(raw.zl_program_variable, owner, self._symbol(name), address, size)
         shape = array_shape(size.value // dtype.itemsize if shape is None else shape)
         if math.prod(shape) * dtype.itemsize != size.value:
             raise ValueError(f"the variable {name} has {size.value} bytes, unlike {dtype} of shape {shape}")
+        if dtype != np.uint8 and not takes(pointer, dtype):
+            wanted = f"records of {pointer.element_bytes} bytes" if pointer.dtype is None else pointer.dtype
+            cure = f"to reinterpret it, write get_variable({name!r}).view(dtype)"
+            raise TypeError(f"the variable {name} holds {wanted}, not {dtype}: {cure}")
         host_offset = 0 if self.device.info.kind == "cpu" else None
         return Array(owner, self.device, "variables", address.value or 0, shape, dtype, host_offset)
 

@@ -547,6 +547,8 @@ zl_kernel_describe = bind("zl_kernel_describe", c.POINTER(zl_kernel_info), c.c_v
 zl_kernel_parameter = bind("zl_kernel_parameter", c.POINTER(zl_parameter_info), c.c_void_p, c.c_size_t)
 zl_parameter_takes = bind("zl_parameter_takes", c.c_bool, c.POINTER(zl_parameter_info), zl_element_kind,
     c.c_uint32, c.c_uint32)
+zl_program_variable_type = bind("zl_program_variable_type", zl_status, c.c_void_p, c.c_char_p,
+    c.POINTER(c.POINTER(zl_parameter_info)), c.POINTER(c.c_void_p))
 zl_kernel_prepare = bind("zl_kernel_prepare", zl_status, c.c_void_p, c.POINTER(c.c_uint32),
     c.POINTER(zl_resources), c.POINTER(c.c_void_p))
 zl_kernel_occupancy = bind("zl_kernel_occupancy", zl_status, c.c_void_p, c.c_uint32, c.c_size_t,

@@ -70,6 +70,7 @@ suite "launch":
     scale.launch(pairs, 2, 2, threads = 2)
     scale.launch(pairs.view(array[2, Metres]), 1, 2, threads = 2)
     check pairs[0] == (4'f32, 4'f32)
+    checkFails(Status.Argument, "holds float32, not int32"): discard program.variable("weights", int32)
     check not compiles(pairs == pairs)
     let x = scale.parameters[0]
     check (x.sourceName, x.isPointer, x.elementKind, x.elementBytes) == ("x", true, ElementKind.Float, 4)

@@ -171,6 +171,14 @@ def test_a_variable_refuses_a_number_that_does_not_fit(compilation):
         zl.jit(compilation).get_variable("counter", np.int32).set(np.int64(3e9))
 
 
+def test_a_variable_has_its_own_dtype(compilation):
+    program = zl.load(saved(str(zl.parse(compilation))))
+    program.get_variable("counter").set(5)
+    assert program.get_variable("counter", np.uint8).get().tolist() == [5, 0, 0, 0]
+    with pytest.raises(TypeError, match="weights holds float32, not float64"):
+        program.get_variable("weights", np.float64)
+
+
 def test_python_s_protocols_see_the_elements():
     array = zl.to_device([0, 5])
     assert (array == 0).tolist() == [True, False]

@@ -2,7 +2,7 @@
 
 import std/strutils
 import ./buffers, ./codes, ./devices, ./errors, ./modules, ./raw, ./sizes, ./sources
-import ./private/[calls, shared]
+import ./private/[calls, elements, shared]
 
 type
   Program* = object ## Code on one device, with its own copy of the variables.
@@ -124,9 +124,19 @@ proc variableBytes(program: Program; name: string): Buffer[uint8] =
   attempt zl_program_variable(program.handle, cText(symbol), addr address, addr bytes)
   uint8.bufferAt(program.device, address, int bytes, program.owner)
 
+proc checkVariable(program: Program; name: string; given: Element) =
+  let symbol = program.symbol(name)
+  var info: ptr ZlParameterInfo
+  attempt zl_program_variable_type(program.handle, cText(symbol), addr info)
+  if not info.takes(given):
+    fail(Status.Argument, "the variable " & name & " holds " & info.wanted & ", not " & $given.name &
+         ": to reinterpret it, take it as uint8 and use view")
+
 proc variable*[T](program: Program; name: string; _: typedesc[T]): Buffer[T] =
   ## Gives a __device__, __constant__ or __managed__ variable as a buffer, which keeps the program alive.
-  program.variableBytes(name).view(T)
+  ## `T` must suit its type, or be uint8 for its bytes.
+  result = program.variableBytes(name).view(T)
+  when T isnot uint8: program.checkVariable(name, element(T))
 
 proc info*(kernel: Kernel): KernelInfo = KernelInfo.describe(zl_kernel_describe(programs.handle(kernel))[])
 

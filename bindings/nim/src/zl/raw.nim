@@ -515,6 +515,8 @@ proc zl_kernel_describe*(kernel: ptr ZlKernel): ptr ZlKernelInfo
 proc zl_kernel_parameter*(kernel: ptr ZlKernel, index: csize_t): ptr ZlParameterInfo
 proc zl_parameter_takes*(parameter: ptr ZlParameterInfo, kind: ZlElementKind, scalar_bytes: uint32,
     element_bytes: uint32): bool
+proc zl_program_variable_type*(program: ptr ZlProgram, name: cstring, pointer: ptr ptr ZlParameterInfo,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_kernel_prepare*(kernel: ptr ZlKernel, `block`: ptr uint32, resources: ptr ZlResources,
     error: ptr ptr ZlError): ZlStatus
 proc zl_kernel_occupancy*(kernel: ptr ZlKernel, threads: uint32, shared_bytes: csize_t, blocks: ptr uint32,
