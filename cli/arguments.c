@@ -21,8 +21,10 @@ static bool is_npy(const char *word) {
 
 static bool is_array(const char *word) { return strchr(word, ':') || is_npy(word); }
 
-static bool load_array(const char *where, const char *description, uint64_t seed, array *values) {
+static bool load_array(const char *where, const char *description, uint64_t seed, buffer *into) {
+    array *values = &into->values;
     if (!is_npy(description)) return array_generate(where, description, seed, values);
+    into->path = format_text("%s", description);
     char *data;
     size_t size;
     bool ok = read_file(description, LARGEST_ARRAY_BYTES, &data, &size) &&
@@ -74,11 +76,10 @@ static bool put_array(arguments *made, slot place, const char *word) {
     buffer *added = &made->buffers[made->buffer_count++];
     added->position = place.position;
     added->name = length ? format_text("%.*s", (int)length, word) : format_text("arg%zu", place.position);
-    bool ok =
-        load_array(place.where, length ? word + length + 1 : word, made->buffer_count, &added->values) &&
-        check_type(place, added->values.type) &&
-        succeeds(zl_memory_allocate(made->device, ZL_MEMORY_DEVICE, array_bytes(&added->values),
-                                    &added->address, ERROR));
+    bool ok = load_array(place.where, length ? word + length + 1 : word, made->buffer_count, added) &&
+              check_type(place, added->values.type) &&
+              succeeds(zl_memory_allocate(made->device, ZL_MEMORY_DEVICE, array_bytes(&added->values),
+                                          &added->address, ERROR));
     if (ok && added->address)
         ok = succeeds(zl_memory_set_name(made->device, added->address, added->name, ERROR));
     memcpy(place.to, &added->address, sizeof added->address);
@@ -240,7 +241,7 @@ static bool put_variable(arguments *made, zl_program *program, const char *word)
         return (is_raw || check_variable(program, added->name, type)) &&
                array_allocate(added->name, &added->values);
     }
-    if (!load_array(added->name, description, made->buffer_count, &added->values)) return false;
+    if (!load_array(added->name, description, made->buffer_count, added)) return false;
     if (!is_raw && !check_variable(program, added->name, added->values.type)) return false;
     if (array_bytes(&added->values) <= bytes) return upload(made, added);
     return fail("%s has %zu bytes, and the array has %zu", added->name, bytes, array_bytes(&added->values));
@@ -311,6 +312,7 @@ void arguments_free(arguments *made) {
         if (each->position != SIZE_MAX && each->address) zl_memory_free(each->address, NULL);
         free(each->values.data);
         free(each->name);
+        free(each->path);
     }
     free(made->buffers);
     free(made->packed);

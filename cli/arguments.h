@@ -6,6 +6,7 @@
 
 typedef struct buffer {
     char *name;      // As the line gave it, or "argN".
+    char *path;      // The file that it was read from, or NULL.
     size_t position; // Of its argument, or SIZE_MAX for a module variable.
     array values;
     void *address; // On the device.

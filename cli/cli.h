@@ -89,6 +89,10 @@ uint64_t file_bytes(const char *path);
 /// The caller frees `*data`, which has a NUL after it. "-" is the standard input. A pipe has a limit of its
 /// own.
 bool read_file(const char *path, size_t limit_bytes, char **data, size_t *size);
+/// Whether two paths are one regular file, or would become one. "-" is no file.
+bool is_same_file(const char *a, const char *b);
+/// Says now, and not after the work, if an output plainly cannot be written.
+bool can_write(const char *path);
 /// NULL and "-" are the standard output. `head` may be NULL.
 bool write_file(const char *path, const void *head, size_t head_size, const void *data, size_t size);
 

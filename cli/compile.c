@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct format {
@@ -55,13 +54,7 @@ static bool may_write(const command_line *line, const format *chosen, const char
     if (!strcmp(path, "-"))
         return !chosen->ending || !isatty(STDOUT_FILENO) ||
                fail_usage("the output is binary, so give -o FILE");
-    struct stat output, source;
-    if (stat(path, &output) != 0 || !S_ISREG(output.st_mode)) return true;
-    for (size_t i = 0; i < line->operands.count; i++)
-        if (stat(line->operands.items[i], &source) == 0 && source.st_dev == output.st_dev &&
-            source.st_ino == output.st_ino)
-            return fail_usage("%s is an input, so give another name with -o", path);
-    return true;
+    return input_is_spared(path, line->operands.items, line->operands.count, NULL) && can_write(path);
 }
 
 static bool take_code(const command_line *line, const format *chosen, const zl_code *code,
@@ -112,8 +105,9 @@ static bool hides_saved_code(const command_line *line, const format *chosen, con
 static bool compile_to(const command_line *line, const format *chosen) {
     char *path = choose_path(line, chosen);
     input loaded = {0};
-    bool ok = input_load(line, line->operands.items, line->operands.count, &loaded) &&
-              may_write(line, chosen, path) && translate(line, chosen, &loaded, path);
+    bool ok = may_write(line, chosen, path) &&
+              input_load(line, line->operands.items, line->operands.count, &loaded) &&
+              input_is_spared(path, NULL, 0, &loaded) && translate(line, chosen, &loaded, path);
     if (ok && strcmp(path, "-") && !has_option(line, OPTION_OUTPUT) && !has_option(line, OPTION_QUIET))
         fprintf(stderr, "wrote %s\n", path);
     if (ok && hides_saved_code(line, chosen, path) && !has_option(line, OPTION_QUIET))

@@ -42,25 +42,48 @@ static bool add_machine(cJSON *findings, const char *root) {
     return true;
 }
 
+// A compiler that works may still write a version of PTX that zl does not read.
+static void add_compiler(cJSON *findings) {
+    static const char source[] = "__global__ void probe(float *x) { x[threadIdx.x] = sqrtf(x[0]); }";
+    zl_source_options options = {.size = sizeof options, .uncached = true};
+    zl_bytes *compiler = NULL;
+    zl_compilation *compiled = NULL;
+    zl_module *module = NULL;
+    zl_error *error = NULL;
+    if (zl_source_compiler(NULL, &compiler, &error)) {
+        add_failure(findings, "source", ZL_VERDICT_NOTE, error);
+    } else if (zl_source_compile(source, strlen(source), &options, &compiled, &error) ||
+               zl_parse(zl_compilation_ptx(compiled), strlen(zl_compilation_ptx(compiled)), NULL, &module,
+                        &error)) {
+        char *text =
+            format_text("%s does not work with zl: %s", zl_bytes_data(compiler), zl_error_message(error));
+        add_finding(findings, "source", ZL_VERDICT_NOTE, text,
+                    "set ZL_CUDA_COMPILER to another nvrtc, nvcc or clang");
+        free(text);
+        zl_error_free(error);
+    } else {
+        add_finding(findings, "source", ZL_VERDICT_GOOD, zl_bytes_data(compiler), "");
+    }
+    zl_module_free(module);
+    zl_compilation_free(compiled);
+    zl_bytes_free(compiler);
+}
+
 static void add_tools(cJSON *findings) {
     char *llvm = format_text("LLVM %s", zl_llvm_version());
     add_finding(findings, "llvm", ZL_VERDICT_GOOD, llvm, "");
     free(llvm);
 
-    zl_bytes *compiler = NULL, *folder = NULL;
+    add_compiler(findings);
+    zl_bytes *folder = NULL;
     zl_error *error = NULL;
-    if (zl_source_compiler(NULL, &compiler, &error))
-        add_failure(findings, "source", ZL_VERDICT_NOTE, error);
-    else
-        add_finding(findings, "source", ZL_VERDICT_GOOD, zl_bytes_data(compiler), "");
-    if (zl_cache_measure(&folder, NULL, &error))
+    if (zl_cache_measure(&folder, &(zl_cache_info){.size = sizeof(zl_cache_info)}, &error))
         add_failure(findings, "cache", ZL_VERDICT_NOTE, error);
     else if (zl_bytes_size(folder))
         add_finding(findings, "cache", ZL_VERDICT_GOOD, zl_bytes_data(folder), "");
     else
         add_finding(findings, "cache", ZL_VERDICT_NOTE, "off, so every run compiles its kernels",
                     "set ZL_CACHE_DIR to a folder");
-    zl_bytes_free(compiler);
     zl_bytes_free(folder);
 }
 

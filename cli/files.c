@@ -1,12 +1,14 @@
-// Reads and writes whole files.
+// Reads and writes whole files, and tells whether two paths are one file.
 #include "cli.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { FIRST_READ_BYTES = 1 << 16, LARGEST_PIPE_BYTES = 1 << 30 };
+enum { FIRST_READ_BYTES = 1 << 16, LARGEST_PIPE_BYTES = 1 << 30, MOST_LINKS = 40 };
 
 uint64_t file_bytes(const char *path) {
     struct stat facts;
@@ -47,11 +49,60 @@ bool read_file(const char *path, size_t limit_bytes, char **data, size_t *size) 
     return ok;
 }
 
+// Gives where a file would be made, with no link left in the path, or NULL if its folder is absent.
+static char *place_of(const char *path, int links_left) {
+    const char *name = basename(path);
+    char *given = format_text("%.*s.", (int)(name - path), path), *folder = realpath(given, NULL);
+    free(given);
+    if (!folder) return NULL;
+    char *place = format_text("%s/%s", folder, name), target[PATH_MAX] = {0};
+    if (links_left && readlink(place, target, sizeof target - 1) > 0) {
+        char *next = *target == '/' ? format_text("%s", target) : format_text("%s/%s", folder, target);
+        free(place);
+        place = place_of(next, links_left - 1);
+        free(next);
+    }
+    free(folder);
+    return place;
+}
+
+bool is_same_file(const char *a, const char *b) {
+    if (!strcmp(a, "-") || !strcmp(b, "-")) return false;
+    struct stat first, second;
+    if (stat(a, &first) == 0)
+        return S_ISREG(first.st_mode) && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+               first.st_ino == second.st_ino;
+    if (stat(b, &second) == 0) return false;
+    char *one = place_of(a, MOST_LINKS), *other = place_of(b, MOST_LINKS);
+    bool same = one && other && !strcmp(one, other);
+    free(one);
+    free(other);
+    return same;
+}
+
+// Gives 0 or an errno.
+static int obstacle_to_writing(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) == 0) return S_ISDIR(facts.st_mode) ? EISDIR : access(path, W_OK) == 0 ? 0 : errno;
+    char *place = *path && errno == ENOENT ? place_of(path, MOST_LINKS) : NULL;
+    if (!place) return errno;
+    strrchr(place, '/')[1] = '\0';
+    int number = access(place, W_OK) == 0 ? 0 : errno;
+    free(place);
+    return number;
+}
+
+bool can_write(const char *path) {
+    int number = strcmp(path, "-") ? obstacle_to_writing(path) : 0;
+    return !number || fail("cannot write %s: %s", path, strerror(number));
+}
+
 bool write_file(const char *path, const void *head, size_t head_size, const void *data, size_t size) {
-    bool standard = !path || !strcmp(path, "-");
-    FILE *file = standard ? stdout : fopen(path, "wb");
-    bool ok = file && (!head || fwrite(head, 1, head_size, file) == head_size) &&
-              fwrite(data, 1, size, file) == size;
-    if (file && (standard ? fflush(file) : fclose(file)) != 0) ok = false;
-    return ok || fail("cannot write %s: %s", standard ? "the standard output" : path, strerror(errno));
+    fflush(stdout); // The path may lead to it.
+    if (path && strcmp(path, "-"))
+        return succeeds(
+            zl_file_write(path, (const void *[]){head, data}, (size_t[]){head_size, size}, 2, ERROR));
+    bool ok = (!head || fwrite(head, 1, head_size, stdout) == head_size) &&
+              fwrite(data, 1, size, stdout) == size && fflush(stdout) == 0;
+    return ok || fail("cannot write the standard output: %s", strerror(errno));
 }

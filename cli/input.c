@@ -45,6 +45,14 @@ static string_list source_flags(const command_line *line) {
     return flags;
 }
 
+static void add_headers(const zl_compilation *compilation, input *loaded) {
+    size_t count = 0;
+    while (zl_compilation_input(compilation, count)) count++;
+    loaded->headers = or_exit(realloc(loaded->headers, (loaded->header_count + count + 1) * sizeof(char *)));
+    for (size_t i = 0; i < count; i++)
+        loaded->headers[loaded->header_count++] = format_text("%s", zl_compilation_input(compilation, i));
+}
+
 // The C++ names among the kernels are looked up in the first source file, and replaced by their symbols.
 static bool add_source(const command_line *line, const char *path, parts *found, input *loaded) {
     const char **expressions = allocate(loaded->kernel_count, sizeof *expressions);
@@ -70,6 +78,7 @@ static bool add_source(const command_line *line, const char *path, parts *found,
     free(expressions);
     free(flags.items);
     if (!ok) return false;
+    add_headers(compilation, loaded);
     if (!has_option(line, OPTION_QUIET)) fputs(zl_compilation_warnings(compilation), stderr);
     for (size_t i = 0, next = 0; i < loaded->kernel_count; i++) {
         if (!needs_compiler(loaded->kernels[i])) continue;
@@ -190,7 +199,20 @@ bool input_load(const command_line *line, const char *const *paths, size_t path_
     return ok;
 }
 
+bool input_is_spared(const char *output, const char *const *paths, size_t path_count, const input *loaded) {
+    for (size_t i = 0; i < path_count; i++)
+        if (is_same_file(strcmp(paths[i], "-") ? paths[i] : "/dev/stdin", output))
+            return fail_usage("%s is an input, so give the output another name", output);
+    for (size_t i = 0; loaded && i < loaded->header_count; i++)
+        if (is_same_file(loaded->headers[i], output))
+            return fail_usage("%s is an input, which the source includes, so give the output another name",
+                              output);
+    return true;
+}
+
 void input_free(input *loaded) {
+    for (size_t i = 0; i < loaded->header_count; i++) free(loaded->headers[i]);
+    free(loaded->headers);
     zl_module_free(loaded->module);
     zl_code_free(loaded->code);
     free(loaded->compiled_ptx);

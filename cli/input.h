@@ -14,11 +14,15 @@ typedef struct input {
     char *compiled_ptx; // What the compiler wrote, if the input is one .cu file.
     char **kernels;     // For each --kernel, the name that the PTX has for it.
     size_t kernel_count;
+    char **headers; // What the CUDA C++ compiler read besides.
+    size_t header_count;
 } input;
 
 /// Free `loaded` after a failure too.
 bool input_load(const command_line *line, const char *const *paths, size_t path_count, input *loaded);
 void input_free(input *loaded);
+/// Refuses an output that is one of the files, or one of their headers once `loaded` is not NULL.
+bool input_is_spared(const char *output, const char *const *paths, size_t path_count, const input *loaded);
 /// Whether a word ends as the files that input_load reads do.
 bool input_is_file_name(const char *word);
 

@@ -140,6 +140,43 @@ static bool give_chosen(const command_line *line, const arguments *made, bool ac
     return true;
 }
 
+// An array may go back to the file that it came from, which updates it in place.
+static bool spares_arrays(const arguments *made, const buffer *saved, const char *path) {
+    if (saved->path && is_same_file(saved->path, path)) return true;
+    for (const buffer *each = made->buffers; each < made->buffers + made->buffer_count; each++)
+        if (each->path && is_same_file(each->path, path))
+            return fail_usage("%s is an input, the file of %s, so save %s under another name", path,
+                              each->name, saved->name);
+    return true;
+}
+
+static bool saves_spare_arrays(const command_line *line, const arguments *made) {
+    const string_list *saves = &line->values[OPTION_SAVE];
+    for (size_t i = 0; i < saves->count; i++) {
+        const char *word = saves->items[i], *equals = strchr(word, '=');
+        if (!spares_arrays(made, arguments_find(made, word, (size_t)(equals - word)), equals + 1))
+            return false;
+    }
+    return true;
+}
+
+// A word with no file is refused later, with the arrays' names.
+static const char *saved_path(const char *word) { return strchr(word, '=') ? strchr(word, '=') + 1 : "-"; }
+
+static bool may_save(const command_line *line, size_t file_count, const input *loaded) {
+    const string_list *saves = &line->values[OPTION_SAVE];
+    for (size_t i = 0; i < saves->count; i++) {
+        const char *path = saved_path(saves->items[i]);
+        if (!input_is_spared(path, line->operands.items, file_count, loaded) || !can_write(path))
+            return false;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (is_same_file(saved_path(saves->items[earlier]), path))
+                return fail_usage("--save %s and --save %s name one file", saves->items[earlier],
+                                  saves->items[i]);
+    }
+    return true;
+}
+
 static void print_changed(const arguments *made) {
     bool any = false;
     for (const buffer *each = made->buffers; each < made->buffers + made->buffer_count; each++) {
@@ -171,7 +208,8 @@ static bool run_kernel(const command_line *line, const zl_kernel *kernel, string
     bool ok = arguments_make(kernel, words, line->values[OPTION_VARIABLE], &made) &&
               choose_sizes(line, kernel, made.buffer_count > 0, &launch) &&
               option_number(line, OPTION_TIME, &timed) && give_chosen(line, &made, false) &&
-              launch_and_wait(kernel, &launch, &made) && arguments_fetch(&made);
+              saves_spare_arrays(line, &made) && launch_and_wait(kernel, &launch, &made) &&
+              arguments_fetch(&made);
     if (ok && !has_option(line, OPTION_QUIET)) {
         announce(kernel, made.device, &launch);
         if (!has_option(line, OPTION_PRINT) && !has_option(line, OPTION_SAVE)) print_changed(&made);
@@ -193,11 +231,12 @@ static size_t count_files(const command_line *line) {
 static bool run(const command_line *line) {
     size_t file_count = count_files(line);
     string_list words = {line->operands.items + file_count, line->operands.count - file_count};
-    input loaded;
+    input loaded = {0};
     zl_device *device = NULL;
     zl_program *program = NULL;
     const zl_kernel *kernel = NULL;
-    bool ok = input_load(line, line->operands.items, file_count, &loaded) &&
+    bool ok = may_save(line, file_count, NULL) &&
+              input_load(line, line->operands.items, file_count, &loaded) && may_save(line, 0, &loaded) &&
               succeeds(zl_device_open(option_value(line, OPTION_DEVICE), &device, ERROR)) &&
               load_program(line, &loaded, device, &program) && choose_kernel(&loaded, program, &kernel) &&
               run_kernel(line, kernel, words);

@@ -40,8 +40,13 @@ target_link_libraries(zl_compat_redirect PRIVATE ${CMAKE_DL_LIBS})
 
 # Only nvcc goes on PATH.
 configure_file(exec/nvcc bin/nvcc COPYONLY)
-configure_file(exec/ptxas ptxas COPYONLY)
 install(PROGRAMS exec/nvcc DESTINATION "${installed}/bin")
-install(PROGRAMS exec/ptxas DESTINATION "${installed}")
 
-add_custom_target(zl_compat DEPENDS zl_compat_cuda zl_compat_cudart12 zl_compat_cudart13 zl_compat_redirect)
+# It needs only zl_file_write, and starts faster without the rest of the library.
+add_executable(zl_compat_ptxas exec/ptxas.c)
+target_link_libraries(zl_compat_ptxas PRIVATE zl_support)
+set_target_properties(zl_compat_ptxas PROPERTIES OUTPUT_NAME ptxas RUNTIME_OUTPUT_DIRECTORY "${built}")
+install(TARGETS zl_compat_ptxas RUNTIME DESTINATION "${installed}")
+
+add_custom_target(zl_compat DEPENDS zl_compat_cuda zl_compat_cudart12 zl_compat_cudart13 zl_compat_redirect
+                  zl_compat_ptxas)

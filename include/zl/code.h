@@ -21,12 +21,12 @@ ZL_API zl_status zl_code_open_file(const char *path, zl_code **code, zl_error **
 
 /// The same code always gives the same bytes.
 ZL_API zl_status zl_code_save(const zl_code *code, zl_bytes **saved, zl_error **error);
-/// Replaces a plain file in one step, so that no reader sees half of it. A link or a pipe is written through.
+/// Replaces the file in one step, as zl_file_write does.
 ZL_API zl_status zl_code_save_file(const zl_code *code, const char *path, zl_error **error);
 
 /// Joins code that was lowered from one module: for other targets, other blocks or other kernels. Code from
-/// any other module is ZL_ERROR_ARGUMENT. A device takes the objects that suit it, and a launch the variant
-/// that was made for its block.
+/// any other module is ZL_ERROR_ARGUMENT, and so are two codes that differ for one target, kernel and block.
+/// A device takes the objects that suit it, and a launch the variant that was made for its block.
 ZL_API zl_status zl_code_merge(const zl_code *const *codes, size_t code_count, zl_code **merged,
                                zl_error **error);
 

@@ -1,4 +1,4 @@
-/* What every stage shares: statuses, errors, owned bytes, the log and the version.
+/* What every stage shares: statuses, errors, owned bytes, writing files, the log and the version.
  *
  * Every call follows these rules, so its own comment gives only what is special.
  * Failure:   the status is nonzero, output handles are NULL, and `*error` is a new error. Pass NULL for
@@ -83,6 +83,13 @@ typedef struct zl_bytes zl_bytes; ///< Text or binary data that zl made for you.
 ZL_API const char *zl_bytes_data(const zl_bytes *bytes);
 ZL_API size_t zl_bytes_size(const zl_bytes *bytes);
 ZL_API void zl_bytes_free(zl_bytes *bytes);
+
+/// Writes `count` parts, one after another, as zl writes every file. A regular file is replaced in one step
+/// and keeps its permissions, so a failure or a crash leaves the old one whole. That needs the right to write
+/// both the file and its folder. A symbolic link is followed. A pipe, a device and /dev/stdout are written
+/// to.
+ZL_API zl_status zl_file_write(const char *path, const void *const *parts, const size_t *sizes, size_t count,
+                               zl_error **error);
 
 typedef enum zl_log_level ZL_OPEN_ENUM {
     ZL_LOG_OFF = 0,

@@ -34,7 +34,9 @@ ZL_API zl_status zl_jit_module(zl_device *device, const zl_module *module, const
                                zl_program **program, zl_error **error);
 
 /* The disk cache lies in ZL_CACHE_DIR, or else in zl/ under XDG_CACHE_HOME or ~/.cache. ZL_CACHE_DIR=off
- * turns it off, and ZL_CACHE_SIZE (such as 500M or 2G; default 1G) limits it. Processes may share it. */
+ * turns it off, and ZL_CACHE_SIZE (such as 500M or 2G; default 1G) limits it. One user's processes may
+ * share it. It holds native code, so zl uses no folder or entry that others can write, or that another user
+ * than root owns. It logs that once as an error, and the calls below fail for such a folder. */
 
 typedef struct zl_cache_info {
     size_t size; ///< Set to sizeof(zl_cache_info).

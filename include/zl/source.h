@@ -16,7 +16,7 @@ typedef struct zl_source_options {
     size_t size;      ///< Set to sizeof(zl_source_options).
     const char *name; ///< What messages call the text. Default: "source.cu", or the path of a file.
     /// "nvrtc", "nvcc" or "clang", or the path of libnvrtc.so, an nvcc or a clang. Default: ZL_CUDA_COMPILER,
-    /// and without that the first of the three that is found. Source with host code or standard headers,
+    /// and without that the first of the three that works. Source with host code or standard headers,
     /// which NVRTC cannot take, then goes on to the next.
     const char *compiler;
     /// Where to look for libnvrtc.so before the usual places, such as in NVIDIA's Python wheel. It does not
@@ -40,8 +40,8 @@ typedef struct zl_source_options {
 } zl_source_options;
 
 /// Compiles `size` bytes of source, which need no NUL after them. Rejected source gives ZL_ERROR_COMPILE with
-/// the place of the first error, and the rest of the compiler's output in its hint. With no compiler on the
-/// machine it gives ZL_ERROR_UNSUPPORTED, and the hint says what to install.
+/// the place of the first error, and the rest of the compiler's output in its hint. With no compiler that
+/// works it gives ZL_ERROR_UNSUPPORTED, and the hint says what to install.
 ZL_API zl_status zl_source_compile(const char *text, size_t size, const zl_source_options *options,
                                    zl_compilation **compilation, zl_error **error);
 /// "Quoted" headers are looked for beside the file first, as they are in the working folder for text.
@@ -49,7 +49,7 @@ ZL_API zl_status zl_source_compile_file(const char *path, const zl_source_option
                                         zl_compilation **compilation, zl_error **error);
 
 /// Names the compiler that these options would use, such as "NVRTC 13.0 (/usr/local/cuda/lib64/libnvrtc.so)".
-/// The first word is "NVRTC", "nvcc" or "clang".
+/// The first word is "NVRTC", "nvcc" or "clang". It is tried on an empty kernel first.
 ZL_API zl_status zl_source_compiler(const zl_source_options *options, zl_bytes **description,
                                     zl_error **error);
 
@@ -59,6 +59,9 @@ ZL_API const char *zl_compilation_ptx(const zl_compilation *compilation);
 ZL_API const char *zl_compilation_warnings(const zl_compilation *compilation);
 /// The name in the PTX for one of `name_expressions`, by its index. NULL past the end.
 ZL_API const char *zl_compilation_lowered_name(const zl_compilation *compilation, size_t index);
+/// The path of each header, and of any other file but the source that the compiler read. Under NVRTC, which
+/// does not say, it is each file that an #include could reach. NULL past the end.
+ZL_API const char *zl_compilation_input(const zl_compilation *compilation, size_t index);
 /// Whether it came from the disk cache.
 ZL_API bool zl_compilation_was_cached(const zl_compilation *compilation);
 ZL_API void zl_compilation_free(zl_compilation *compilation);

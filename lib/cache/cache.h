@@ -7,10 +7,13 @@
 #include "support/error.h"
 #include "support/hash.h"
 
-/// Fills empty `contents`, which the caller frees after a miss too. False if the entry is absent or damaged.
+/// Fills empty `contents`, which the caller frees after a miss too. False if the entry is absent, damaged,
+/// or open to other users.
 bool zli_cache_get(zli_hash key, zli_text *contents);
 /// Makes room by removing the entries that were used longest ago.
 void zli_cache_put(zli_hash key, const void *data, size_t size);
+/// The same, for a caller that must know whether the entry was written.
+zl_status zli_cache_store(zli_hash key, const void *data, size_t size, zl_error **error);
 
 bool zli_cache_is_on(void);
 /// Makes the folder, and says why if entries cannot be written there.

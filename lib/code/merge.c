@@ -50,6 +50,7 @@ typedef struct draft {
     zli_signature *kernels;
     zli_object *objects;
     zli_map kernel_index;
+    zli_map slots; // For each slot that the earlier codes fill, the index of an object.
 } draft;
 
 static zl_status add_kernel(draft *into, const zli_signature *kernel, zl_error **error) {
@@ -65,6 +66,55 @@ static zl_status add_kernel(draft *into, const zli_signature *kernel, zl_error *
     return ZL_OK;
 }
 
+// A slot is all that a device and a launch choose by. The CPU goes by features, whatever the target's name,
+// so the slot `by_name` differs there.
+static zli_hash slot_of(const zli_object *object, const zli_entry *entry, bool by_name) {
+    zli_hash slot = {0};
+    uint32_t facts[] = {object->wave_size, entry->kernel, entry->block[0], entry->block[1], entry->block[2]};
+    zli_hash_add_string(&slot, zli_is_for_cpu(object) && !by_name ? "" : object->target);
+    zli_hash_add_string(&slot, object->features);
+    zli_hash_add(&slot, facts, sizeof facts);
+    return slot;
+}
+
+static zl_status refuse_rival(const draft *into, const zli_object *object, const zli_entry *entry,
+                              zl_error **error) {
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_ARGUMENT,
+                 "two of the codes have different programs for the kernel %s on %s, for the same block",
+                 into->kernels[entry->kernel].name, object->target),
+        "a launch could run only one of them: leave the other out, or save them apart");
+}
+
+// An object is new unless it repeats one that is there under the same name.
+static zl_status check_slots(const draft *into, const zli_object *object, bool *is_new, zl_error **error) {
+    *is_new = !object->entry_count;
+    for (uint32_t i = 0; i < object->entry_count; i++) {
+        zli_hash slot = slot_of(object, &object->entries[i], false),
+                 named = slot_of(object, &object->entries[i], true);
+        const uintptr_t *taken = zli_map_find(&into->slots, (const char *)&slot, sizeof slot);
+        const zli_object *rival = taken ? &into->objects[*taken] : NULL;
+        if (rival && (rival->size != object->size || memcmp(rival->data, object->data, object->size) != 0))
+            return refuse_rival(into, object, &object->entries[i], error);
+        *is_new |= !zli_map_find(&into->slots, (const char *)&named, sizeof named);
+    }
+    return ZL_OK;
+}
+
+static zl_status fill_slots(draft *into, uint32_t index, zl_error **error) {
+    const zli_object *object = &into->objects[index];
+    size_t count = 2 * (size_t)object->entry_count;
+    zli_hash *slots = zli_arena_allocate(&into->code.arena, count, sizeof *slots);
+    if (!slots) return zli_out_of_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        slots[i] = slot_of(object, &object->entries[i / 2], i % 2);
+        if (!zli_map_put(&into->slots, (const char *)&slots[i], sizeof *slots, index))
+            return zli_out_of_memory(error);
+    }
+    return ZL_OK;
+}
+
 static zl_status add_object(draft *into, const zl_code *code, const zli_object *object, zl_error **error) {
     zli_entry *entries = zli_arena_allocate(&into->code.arena, object->entry_count, sizeof *entries);
     if (!entries) return zli_out_of_memory(error);
@@ -73,10 +123,12 @@ static zl_status add_object(draft *into, const zl_code *code, const zli_object *
         entries[i] = object->entries[i];
         entries[i].kernel = (uint32_t)*zli_map_find(&into->kernel_index, name, strlen(name));
     }
-    zli_object *added = &into->objects[into->code.object_count++];
-    *added = *object;
-    added->entries = entries;
-    return ZL_OK;
+    zli_object added = *object;
+    added.entries = entries;
+    bool is_new;
+    zl_status status = check_slots(into, &added, &is_new, error);
+    if (!status && is_new) into->objects[into->code.object_count++] = added;
+    return status;
 }
 
 static zl_status add_code(draft *into, const zl_code *code, zl_error **error) {
@@ -86,8 +138,10 @@ static zl_status add_code(draft *into, const zl_code *code, zl_error **error) {
     zl_status status = compare(&ours, &theirs, "the PTX that they were lowered from", "", error);
     for (uint32_t i = 0; i < code->kernel_count && !status; i++)
         status = add_kernel(into, &code->kernels[i], error);
+    uint32_t first = into->code.object_count;
     for (uint32_t i = 0; i < code->object_count && !status; i++)
         status = add_object(into, code, &code->objects[i], error);
+    for (uint32_t i = first; i < into->code.object_count && !status; i++) status = fill_slots(into, i, error);
     return status;
 }
 
@@ -114,6 +168,7 @@ zl_status zl_code_merge(const zl_code *const *codes, size_t code_count, zl_code 
     if (!status) status = zl_code_open(zl_bytes_data(saved), zl_bytes_size(saved), merged, error);
     zl_bytes_free(saved);
     zli_map_free(&into.kernel_index);
+    zli_map_free(&into.slots);
     zli_arena_free(&into.code.arena);
     return status;
 }

@@ -10,10 +10,14 @@
 
 static const uint32_t any_block[3];
 
+static bool is_checked(const char *target, bool asked) {
+    return asked || (strcmp(target, "cpu") == 0 && zli_wants_checks());
+}
+
 zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_options *options, bool cached,
                         zl_error **error) {
     const char *target = options->target && *options->target ? options->target : "cpu";
-    bool checked = options->checked || (strcmp(target, "cpu") == 0 && zli_wants_checks());
+    bool checked = is_checked(target, options->checked);
     *unit = (zli_unit){.module = zli_module_retain(module),
                        .options = {sizeof *options, target, .wave_size = options->wave_size,
                                    .unoptimized = options->unoptimized, .checked = checked,
@@ -33,7 +37,9 @@ void zli_unit_free(zli_unit *unit) {
  * the host asked for a quick start. One that was made only to answer a question about the kernel must not. */
 static zli_hash key_of(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled) {
     zli_hash key = unit->key;
-    uint32_t facts[] = {block[0], block[1], block[2], filled && !block[0]};
+    // Lowering reads ZL_CHECK again, and the host may have set it since the unit was made.
+    uint32_t facts[] = {block[0], block[1], block[2], filled && !block[0],
+                        is_checked(unit->options.target, unit->options.checked)};
     zli_hash_add_string(&key, unit->description->kernels[kernel].name);
     zli_hash_add(&key, facts, sizeof facts);
     return key;
@@ -53,12 +59,17 @@ static zl_code *recall(const zli_unit *unit, uint32_t kernel, const uint32_t blo
     return NULL;
 }
 
-static void remember(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled,
-                     const zl_code *code) {
+// Filling exists to write the entry, so there a failure to write it is an error.
+static zl_status remember(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled,
+                          const zl_code *code, zl_error **error) {
+    if (!unit->cached) return ZL_OK;
     zl_bytes *saved = NULL;
-    if (unit->cached && !zl_code_save(code, &saved, NULL))
-        zli_cache_put(key_of(unit, kernel, block, filled), zl_bytes_data(saved), zl_bytes_size(saved));
+    zli_hash key = key_of(unit, kernel, block, filled);
+    zl_status status = zl_code_save(code, &saved, filled ? error : NULL);
+    if (!status && filled) status = zli_cache_store(key, zl_bytes_data(saved), zl_bytes_size(saved), error);
+    if (!status && !filled) zli_cache_put(key, zl_bytes_data(saved), zl_bytes_size(saved));
     zl_bytes_free(saved);
+    return filled ? status : ZL_OK;
 }
 
 // The code describes only its one kernel, so that a cache entry does not grow with the module.
@@ -103,8 +114,7 @@ static zl_status make_code(void *user, zl_code **code, zl_error **error) {
 static zl_status lower(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled,
                        zl_code **code, zl_error **error) {
     zl_status status = zli_make_code(&unit->options, make_code, &(order){unit, kernel, block}, code, error);
-    if (!status) remember(unit, kernel, block, filled, *code);
-    return status;
+    return status ? status : remember(unit, kernel, block, filled, *code, error);
 }
 
 zl_status zli_unit_compile(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], zl_code **code,

@@ -10,10 +10,6 @@
 
 enum { NEWEST_CLANG = 30, OLDEST_CLANG = 14 };
 
-static const char install_advice[] =
-    "install clang (Debian and Ubuntu: apt install clang), or NVIDIA's NVRTC "
-    "(for Python: pip install nvidia-cuda-nvrtc); none of them needs a GPU";
-
 const char *zli_compiler_name(zli_compiler_kind kind) {
     return kind == ZLI_NVRTC ? "NVRTC" : kind == ZLI_NVCC ? "nvcc" : "clang";
 }
@@ -65,10 +61,16 @@ static void find_headers(zli_request *request, zli_compiler *compiler) {
     zli_request_push(request, &compiler->headers, "/usr/include");
 }
 
+static bool is_passed_over(const zli_request *request, const char *path) {
+    for (size_t i = 0; i < request->passed_over.count; i++)
+        if (!strcmp(request->passed_over.items[i], path)) return true;
+    return false;
+}
+
 static bool try_nvrtc(zli_request *request, const char *name, zli_compiler *found) {
     const char *reason = zli_nvrtc_open(request, name, found);
     if (reason) zli_log(ZL_LOG_DEBUG, "no NVRTC: %s", reason);
-    return !reason;
+    return !reason && !is_passed_over(request, found->path);
 }
 
 static bool find_nvrtc(zli_request *request, zli_compiler *found) {
@@ -90,6 +92,7 @@ static bool find_nvrtc(zli_request *request, zli_compiler *found) {
 // What a program is comes from what it says of itself, not from its name.
 static bool try_program(zli_request *request, const char *path, zli_compiler *found) {
     struct stat facts;
+    if (is_passed_over(request, path)) return false;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || access(path, X_OK) != 0) return false;
     zli_text output = {0};
     bool ran = false;
@@ -139,13 +142,14 @@ static zl_status find_chosen(zli_request *request, const char *name, zli_compile
         return zli_hint(error,
                         zli_fail(error, ZL_ERROR_UNSUPPORTED, "%s was asked for, and is not on this machine",
                                  zli_compiler_name(kind)),
-                        "give its path, or %s", install_advice);
+                        "give its path, or %s", ZLI_INSTALL_ADVICE);
     }
     const char *reason = "it is not a program, or is neither nvcc nor clang";
     if (strstr(basename(name), "libnvrtc"))
         reason = zli_nvrtc_open(request, name, found);
     else if (strchr(name, '/') ? try_program(request, name, found) : search_path(request, name, found))
         reason = NULL;
+    if (!reason && is_passed_over(request, found->path)) reason = "it does not work";
     if (!reason) return ZL_OK;
     return zli_hint(
         error,
@@ -171,5 +175,5 @@ zl_status zli_compiler_find(zli_request *request, zli_compiler_kind first, zli_c
     return zli_hint(
         error,
         zli_fail(error, status, "there is no CUDA C++ compiler: NVRTC, nvcc and clang were looked for"), "%s",
-        install_advice);
+        ZLI_INSTALL_ADVICE);
 }

@@ -49,6 +49,7 @@ zl_status zli_request_start(zli_request *request, const zl_source_options *optio
 void zli_request_free(zli_request *request) {
     ZLI_VECTOR_FREE(&request->include_paths);
     ZLI_VECTOR_FREE(&request->flags);
+    ZLI_VECTOR_FREE(&request->passed_over);
     zli_arena_free(&request->arena);
 }
 

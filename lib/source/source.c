@@ -1,5 +1,5 @@
 // The public calls: chooses a compiler, asks the cache, compiles, and keeps the result.
-#include "source/source.h"
+#include "source/inputs.h"
 
 #include "cache/cache.h"
 #include "support/file.h"
@@ -9,7 +9,9 @@
 enum { PART_PTX, PART_WARNINGS, PART_FIRST_NAME };
 
 struct zl_compilation {
-    zli_text parts; // Each ends with a NUL. This is also the cache's entry.
+    zli_text parts; // Each ends with a NUL. In the cache they follow the watches.
+    zli_arena arena;
+    zli_words inputs;
     bool was_cached;
 };
 
@@ -35,30 +37,148 @@ static bool needs_whole_compiler(const zli_compiler *compiler, const char *log) 
     return compiler->kind == ZLI_NVRTC && (strstr(log, "open source file") || strstr(log, "JIT mode"));
 }
 
-// If the outcome is not accepted, it is the caller's to report.
-static zl_status compile_with(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
-                              zl_compilation *made, zl_error **error) {
-    zli_hash key, key_afterwards;
-    bool cached = !request->options.uncached && zli_source_key(request, compiler, &key);
-    outcome->accepted = made->was_cached = cached && zli_cache_get(key, &made->parts) &&
-                                           part(made, PART_WARNINGS + request->options.name_expression_count);
-    zli_log(ZL_LOG_INFO, "%s: %s %s %s", request->name,
-            made->was_cached ? "in the cache, from" : "compiling with", zli_compiler_name(compiler->kind),
-            compiler->version);
-    if (made->was_cached) return ZL_OK;
+static bool keep_inputs(const zli_inputs *inputs, zl_compilation *made) {
+    for (size_t i = 0; i < inputs->watches.count; i++) {
+        zli_watch each = inputs->watches.items[i];
+        if (!(each.kinds & ZLI_WATCH_READ)) continue;
+        const char *path = zli_arena_copy(&made->arena, each.path, strlen(each.path));
+        if (!path || !ZLI_PUSH(&made->inputs, path)) return false;
+    }
+    return true;
+}
 
+static bool recall(zli_hash key, zli_inputs *inputs, zl_compilation *made) {
+    zli_text entry = {0};
+    size_t start = zli_cache_get(key, &entry) ? zli_watch_load(inputs, &entry) : 0;
+    if (start) zli_text_append(&made->parts, entry.data + start, entry.size - start);
+    zli_text_free(&entry);
+    if (part(made, PART_WARNINGS + inputs->request->options.name_expression_count)) return true;
     zli_text_free(&made->parts);
+    zli_inputs_free(inputs);
+    return false;
+}
+
+// The key is taken again, since the compiler or its options may have changed while it ran.
+static void remember(zli_hash key, zli_inputs *inputs, const zl_compilation *made) {
+    zli_hash key_now;
+    const char *commands;
+    zli_text entry = {0};
+    if (!inputs->is_unsure && zli_source_key(inputs->request, inputs->compiler, &key_now, &commands) &&
+        !memcmp(&key, &key_now, sizeof key) && zli_watch_save(inputs, &entry)) {
+        zli_text_append(&entry, made->parts.data, made->parts.size);
+        if (!entry.failed && !inputs->request->out_of_memory) zli_cache_put(key, entry.data, entry.size);
+    } else {
+        zli_log(ZL_LOG_INFO, "%s: not cached, as zl cannot be sure of all that it depends on",
+                inputs->request->name);
+    }
+    zli_text_free(&entry);
+}
+
+static zl_status compile_and_watch(zli_inputs *inputs, zli_outcome *outcome, zl_error **error) {
+    zli_request *request = inputs->request;
+    const zli_compiler *compiler = inputs->compiler;
+    zli_watch_flags(inputs);
+    if (compiler->kind == ZLI_NVRTC) zli_watch_headers(inputs);
+    request->inputs = inputs;
     zl_status status = zli_compile_with_notes(request, compiler, outcome, error);
+    request->inputs = NULL;
+    if (!status && outcome->accepted && compiler->kind != ZLI_NVRTC) zli_watch_headers(inputs);
     if (!status &&
         (request->out_of_memory || outcome->ptx.failed || outcome->log.failed || outcome->names.failed))
         status = zli_out_of_memory(error);
-    if (status || !outcome->accepted) return status;
-    status = keep_outcome(outcome, made, error);
-    // A header that was saved during the compilation must not leave its PTX under the old key.
-    if (!status && cached && zli_source_key(request, compiler, &key_afterwards) &&
-        !memcmp(&key, &key_afterwards, sizeof key))
-        zli_cache_put(key, made->parts.data, made->parts.size);
     return status;
+}
+
+// `commands` is the dry run, if the key needed one.
+static void start_watching(zli_inputs *inputs, const char *commands) {
+    zli_watch_start(inputs);
+    if (inputs->compiler->kind == ZLI_NVRTC) return;
+    if (!commands) commands = zli_spawned_dry_run(inputs->request, inputs->compiler);
+    if (commands) zli_watch_commands(inputs, commands);
+    inputs->is_unsure |= !commands;
+}
+
+// If the outcome is not accepted, it is the caller's to report.
+static zl_status compile_with(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
+                              zl_compilation *made, zl_error **error) {
+    zli_hash key;
+    const char *commands = NULL;
+    zli_inputs inputs = {request, .compiler = compiler};
+    bool cached =
+        !request->options.uncached && zli_cache_is_on() && zli_source_key(request, compiler, &key, &commands);
+    outcome->accepted = made->was_cached = cached && recall(key, &inputs, made);
+    zli_log(ZL_LOG_INFO, "%s: %s %s %s", request->name,
+            made->was_cached ? "in the cache, from" : "compiling with", zli_compiler_name(compiler->kind),
+            compiler->version);
+    zl_status status = ZL_OK;
+    if (!made->was_cached) {
+        if (cached) start_watching(&inputs, commands);
+        status = compile_and_watch(&inputs, outcome, error);
+        if (!status && outcome->accepted) status = keep_outcome(outcome, made, error);
+        if (!status && outcome->accepted && cached) remember(key, &inputs, made);
+    }
+    if (!status && outcome->accepted && (request->out_of_memory || !keep_inputs(&inputs, made)))
+        status = zli_out_of_memory(error);
+    zli_inputs_free(&inputs);
+    return status;
+}
+
+static void empty_compilation(zl_compilation *compilation) {
+    zli_text_free(&compilation->parts);
+    zli_arena_free(&compilation->arena);
+    ZLI_VECTOR_FREE(&compilation->inputs);
+}
+
+// Compiles an empty kernel with no options. `*fault` is NULL if that works, and otherwise says why not.
+static zl_status try_out(zli_request *request, const zli_compiler *compiler, const char **fault,
+                         zl_error **error) {
+    static const char kernel[] = "__global__ void f() {}";
+    zl_source_options options = {sizeof options, "zl-trial.cu", .uncached = request->options.uncached};
+    zli_request trial;
+    zli_outcome outcome = {0};
+    zl_compilation made = {0};
+    zl_error *rejection = NULL;
+    zl_status status = zli_request_start(&trial, &options, error);
+    if (!status) status = zli_request_set_source(&trial, "/dev/null", kernel, strlen(kernel), error);
+    if (!status) status = compile_with(&trial, compiler, &outcome, &made, error);
+    *fault = NULL;
+    if (!status && !(outcome.accepted && strstr(part(&made, PART_PTX), ".entry"))) {
+        const char *log = zli_text_string(&outcome.log);
+        zli_source_rejected(&trial, compiler, log, &rejection);
+        const char *words = zl_error_line(rejection) ? zl_error_message(rejection)
+                            : *log                   ? log
+                                                     : "it writes no PTX";
+        *fault = zli_request_format(request, "%s %s (%s) cannot compile an empty kernel: %.*s",
+                                    zli_compiler_name(compiler->kind), compiler->version, compiler->path,
+                                    (int)strcspn(words, "\n"), words);
+    }
+    zl_error_free(rejection);
+    empty_compilation(&made);
+    zli_outcome_free(&outcome);
+    zli_request_free(&trial);
+    return status;
+}
+
+/* Finds the first compiler, from the kind `first` on, that works. One that accepts the request does, so only
+ * a rejection costs a trial. Without an outcome to fill, every compiler is tried. */
+static zl_status use_working_compiler(zli_request *request, zli_compiler_kind first, zli_compiler *compiler,
+                                      zli_outcome *outcome, zl_compilation *made, zl_error **error) {
+    for (const char *first_fault = NULL, *fault = NULL;;) {
+        zl_status status = zli_compiler_find(request, first, compiler, first_fault ? NULL : error);
+        if (status && first_fault)
+            return status == ZL_ERROR_MEMORY ? zli_out_of_memory(error)
+                                             : zli_hint(error, zli_fail(error, status, "%s", first_fault),
+                                                        "repair it, or " ZLI_INSTALL_ADVICE);
+        if (!status && outcome) status = compile_with(request, compiler, outcome, made, error);
+        if (status || (outcome && outcome->accepted)) return status;
+        status = try_out(request, compiler, &fault, error);
+        if (status || !fault) return status;
+        zli_log(ZL_LOG_WARNING, "%s", fault);
+        if (!first_fault) first_fault = fault;
+        zli_request_push(request, &request->passed_over, compiler->path);
+        ZLI_VECTOR_FREE(&compiler->headers);
+        if (outcome) zli_outcome_free(outcome);
+    }
 }
 
 // Replaces the compiler and its outcome with the next one's, unless that lacks a header too: clang has none
@@ -67,24 +187,28 @@ static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler,
                                    zl_compilation *made, zl_error **error) {
     zli_compiler next;
     zli_outcome next_outcome = {0};
-    bool found = !zli_compiler_find(request, ZLI_NVCC, &next, NULL);
-    zl_status status = found ? compile_with(request, &next, &next_outcome, made, error) : ZL_OK;
+    zl_error *failure = NULL;
+    zl_status status = use_working_compiler(request, ZLI_NVCC, &next, &next_outcome, made, &failure);
     bool better =
-        found && (next_outcome.accepted || !strstr(zli_text_string(&next_outcome.log), "file not found"));
+        !status && (next_outcome.accepted || !strstr(zli_text_string(&next_outcome.log), "file not found"));
     zli_outcome_free(better ? outcome : &next_outcome);
     ZLI_VECTOR_FREE(better ? &compiler->headers : &next.headers);
     if (better) {
         *compiler = next;
         *outcome = next_outcome;
     }
+    if (status == ZL_ERROR_UNSUPPORTED) status = ZL_OK; // There is no next one.
+    if (status && error)
+        *error = failure;
+    else
+        zl_error_free(failure);
     return status;
 }
 
 static zl_status compile(zli_request *request, zl_compilation *made, zl_error **error) {
     zli_compiler compiler;
     zli_outcome outcome = {0};
-    zl_status status = zli_compiler_find(request, ZLI_NVRTC, &compiler, error);
-    if (!status) status = compile_with(request, &compiler, &outcome, made, error);
+    zl_status status = use_working_compiler(request, ZLI_NVRTC, &compiler, &outcome, made, error);
     if (!status && !outcome.accepted && !zli_compiler_is_chosen(request) &&
         needs_whole_compiler(&compiler, zli_text_string(&outcome.log)))
         status = try_next_compiler(request, &compiler, &outcome, made, error);
@@ -138,7 +262,8 @@ zl_status zl_source_compiler(const zl_source_options *options, zl_bytes **descri
     zli_request request;
     zli_compiler compiler = {0};
     zl_status status = zli_request_start(&request, options, error);
-    if (!status) status = zli_compiler_find(&request, ZLI_NVRTC, &compiler, error);
+    request.options.uncached = true;
+    if (!status) status = use_working_compiler(&request, ZLI_NVRTC, &compiler, NULL, NULL, error);
     if (!status) {
         zli_text text = {0};
         zli_text_format(&text, "%s %s (%s)", zli_compiler_name(compiler.kind), compiler.version,
@@ -162,12 +287,16 @@ const char *zl_compilation_lowered_name(const zl_compilation *compilation, size_
     return index < SIZE_MAX - PART_FIRST_NAME ? part(compilation, PART_FIRST_NAME + index) : NULL;
 }
 
+const char *zl_compilation_input(const zl_compilation *compilation, size_t index) {
+    return compilation && index < compilation->inputs.count ? compilation->inputs.items[index] : NULL;
+}
+
 bool zl_compilation_was_cached(const zl_compilation *compilation) {
     return compilation && compilation->was_cached;
 }
 
 void zl_compilation_free(zl_compilation *compilation) {
     if (!compilation) return;
-    zli_text_free(&compilation->parts);
+    empty_compilation(compilation);
     free(compilation);
 }

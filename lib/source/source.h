@@ -24,6 +24,8 @@ typedef struct zli_request {
     const char *source;        // As the caller gave it, less a byte order mark.
     const char *text;          // The macros, a #line, and the source.
     zli_words include_paths, flags;
+    zli_words passed_over;     // The paths of compilers that do not work.
+    struct zli_inputs *inputs; // Gets the reports of nvcc and clang, unless it is NULL.
 } zli_request;
 
 typedef enum zli_compiler_kind { ZLI_NVRTC, ZLI_NVCC, ZLI_CLANG, ZLI_COMPILER_KINDS } zli_compiler_kind;
@@ -57,7 +59,12 @@ void zli_request_add_flags(zli_request *request, zli_compiler_kind kind, zli_wor
 
 // ---- find.c
 
-/// Finds the compiler that was chosen, or else the first from the kind `first` on. Free `found->headers`.
+#define ZLI_INSTALL_ADVICE                                                                                   \
+    "install clang 14 or later (Debian and Ubuntu: apt install clang), or NVIDIA's NVRTC "                   \
+    "(for Python: pip install nvidia-cuda-nvrtc); none of them needs a GPU"
+
+/// Finds the compiler that was chosen, or else the first from the kind `first` on, among those that have
+/// not been passed over. Free `found->headers`.
 zl_status zli_compiler_find(zli_request *request, zli_compiler_kind first, zli_compiler *found,
                             zl_error **error);
 bool zli_compiler_is_chosen(const zli_request *request);
@@ -85,11 +92,6 @@ void zli_outcome_free(zli_outcome *outcome);
 /// `temporary_folder` may be NULL.
 zl_status zli_process_run(const char *const *arguments, const char *temporary_folder, zli_text *output,
                           bool *succeeded, zl_error **error);
-
-// ---- key.c
-
-/// Hashes all that the outcome depends on. False if that cannot be known, and the outcome must not be kept.
-bool zli_source_key(zli_request *request, const zli_compiler *compiler, zli_hash *key);
 
 // ---- messages.c
 

@@ -1,5 +1,5 @@
 // Compiles through nvcc or clang, on files in a temporary folder.
-#include "source/source.h"
+#include "source/inputs.h"
 
 #include "source/prelude.h"
 #include "support/file.h"
@@ -11,13 +11,18 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { LARGEST_PTX_BYTES = INT_MAX, OPEN_FOLDERS = 8 };
+enum { LARGEST_PTX_BYTES = INT_MAX, OPEN_FOLDERS = 8, FOLDER_DEPTH = 12 };
 
 #define NAME_MARKER "zl_name_expression_"
+#define SOURCE_FILE "zl-source.cu"
+#define PTX_FILE "zl-source.ptx"
+#define RULE_FILE "zl-source.d"
 
 typedef struct job {
     zli_request *request;
-    const char *folder;
+    const zli_compiler *compiler;
+    const char *root;   // The private folder.
+    const char *folder; // Deep inside it, so that #include "../x.h" does not find what others put in /tmp.
     zli_words arguments;
     zli_words aliases; // Pairs: a link in the folder, and the path that it stands for.
 } job;
@@ -56,6 +61,8 @@ static const char *plain_path(job *work, const char *path) {
 static void add_nvcc_arguments(job *work) {
     zli_request *request = work->request;
     add(work, "-ptx");
+    add(work,
+        zli_request_format(request, "-Xcompiler=-Xpreprocessor,-v,-MD,-MF,%s", in_folder(work, RULE_FILE)));
     add(work, "-Wno-deprecated-gpu-targets");
     add(work, zli_request_format(request, "-arch=compute_%s", request->architecture));
     add(work, zli_request_format(request, "-Xcompiler=-iquote,%s", plain_path(work, request->folder)));
@@ -64,29 +71,32 @@ static void add_nvcc_arguments(job *work) {
 }
 
 // Any toolkit is ignored, so that clang behaves the same on every machine, and the prelude stands in for it.
-static zl_status add_clang_arguments(job *work, zl_error **error) {
-    static const char *const fixed[] = {
-        "-x",
-        "cuda",
-        "--cuda-device-only",
-        "-nocudainc",
-        "-nocudalib",
-        "-Xclang", // A lane may pass on a value that it never set, as nvcc allows.
-        "-no-enable-noundef-analysis",
-        "-S",
-        "-O3",
-        "-std=c++17",
-        "-Wno-unknown-cuda-version",
-        "-fno-color-diagnostics",
-        "-fno-crash-diagnostics",
-        "-Xclang",
-        "-target-feature",
-        "-Xclang"};
-    static const char *const empty_headers[] = {"cuda.h", "cuda_runtime.h", "device_launch_parameters.h"};
+static void add_clang_arguments(job *work) {
+    static const char *const fixed[] = {"-x",
+                                        "cuda",
+                                        "--cuda-device-only",
+                                        "-nocudainc",
+                                        "-nocudalib",
+                                        "-Xclang",
+                                        "-v",
+                                        "-S",
+                                        "-O3",
+                                        "-std=c++17",
+                                        "-Wno-unknown-cuda-version",
+                                        "-fno-color-diagnostics",
+                                        "-fno-crash-diagnostics",
+                                        "-Xclang",
+                                        "-target-feature",
+                                        "-Xclang"};
     zli_request *request = work->request;
     for (size_t i = 0; i < ZLI_COUNT(fixed); i++) add(work, fixed[i]);
     long architecture = strtol(request->architecture, NULL, 10);
     add(work, architecture <= 86 ? "+ptx71" : architecture <= 90 ? "+ptx80" : "+ptx88");
+    add(work, "-Xclang"); // A lane may pass on a value that it never set, as nvcc allows.
+    add(work, strtol(work->compiler->version, NULL, 10) == 14 ? "-disable-noundef-analysis"
+                                                              : "-no-enable-noundef-analysis");
+    add(work, "-MD");
+    add(work, zli_request_format(request, "-MF%s", in_folder(work, RULE_FILE)));
     add(work, zli_request_format(request, "--cuda-gpu-arch=sm_%s", request->architecture));
     add(work, zli_request_format(request, "--cuda-path=%s", work->folder));
     add(work, zli_request_format(request, "-iquote%s", request->folder));
@@ -95,6 +105,22 @@ static zl_status add_clang_arguments(job *work, zl_error **error) {
     add(work, zli_request_format(request, "-isystem%s", work->folder));
     add(work, "-include");
     add(work, in_folder(work, "zl-prelude.cuh"));
+}
+
+static void add_arguments(job *work, bool is_dry_run) {
+    bool is_nvcc = work->compiler->kind == ZLI_NVCC;
+    add(work, work->compiler->path);
+    if (is_dry_run) add(work, is_nvcc ? "-dryrun" : "-###");
+    (is_nvcc ? add_nvcc_arguments : add_clang_arguments)(work);
+    zli_request_add_flags(work->request, work->compiler->kind, &work->arguments);
+    add(work, in_folder(work, SOURCE_FILE));
+    add(work, "-o");
+    add(work, in_folder(work, PTX_FILE));
+    add(work, NULL);
+}
+
+static zl_status write_prelude(job *work, zl_error **error) {
+    static const char *const empty_headers[] = {"cuda.h", "cuda_runtime.h", "device_launch_parameters.h"};
     zl_status status = write_in_folder(work, "zl-prelude.cuh", zli_prelude, error);
     for (size_t i = 0; !status && i < ZLI_COUNT(empty_headers); i++)
         status = write_in_folder(work, empty_headers[i], "", error);
@@ -102,7 +128,7 @@ static zl_status add_clang_arguments(job *work, zl_error **error) {
 }
 
 // A variable that points to each named kernel instantiates it, and the PTX then spells out its symbol.
-static zl_status write_source(job *work, const char *path, zl_error **error) {
+static zl_status write_source(job *work, zl_error **error) {
     const zl_source_options *options = &work->request->options;
     zli_text text = {0};
     zli_text_format(&text, "%s#line 1 \"name expression\"\n", work->request->text);
@@ -110,7 +136,7 @@ static zl_status write_source(job *work, const char *path, zl_error **error) {
         zli_text_format(&text, "__device__ const void *" NAME_MARKER "%zu = (const void *)(%s);\n", i,
                         options->name_expressions[i]);
     zl_status status =
-        text.failed ? zli_out_of_memory(error) : zli_file_write(path, text.data, text.size, error);
+        text.failed ? zli_out_of_memory(error) : write_in_folder(work, SOURCE_FILE, text.data, error);
     zli_text_free(&text);
     return status;
 }
@@ -153,7 +179,40 @@ static void restore_paths(job *work, zli_outcome *outcome) {
     replace_all(&outcome->ptx, in_folder(work, ""), "");
 }
 
-static zl_status read_results(job *work, const char *path, zli_outcome *outcome, zl_error **error) {
+// Gives the path that the caller knows, or NULL for a file of zl's own.
+static const char *outside_path(job *work, const char *path) {
+    for (size_t i = 0; i + 1 < work->aliases.count; i += 2)
+        if (zli_starts_with(path, work->aliases.items[i]))
+            return zli_request_format(work->request, "%s%s", work->aliases.items[i + 1],
+                                      path + strlen(work->aliases.items[i]));
+    return zli_starts_with(path, work->root) && !strstr(path, "/../") ? NULL : path;
+}
+
+static void move_paths(job *work, zli_words *from, zli_words *to) {
+    for (size_t i = 0; to && i < from->count; i++) {
+        const char *path = outside_path(work, from->items[i]);
+        if (path) zli_request_push(work->request, to, path);
+    }
+    ZLI_VECTOR_FREE(from);
+}
+
+static void take_reports(job *work, zli_outcome *outcome) {
+    zli_inputs *inputs = outcome->accepted ? work->request->inputs : NULL;
+    zli_words folders = {0}, files = {0};
+    zli_text rule = {0};
+    zli_report_take_folders(work->request, &outcome->log, &folders);
+    if (inputs)
+        inputs->is_unsure |=
+            !folders.count ||
+            zli_file_read(in_folder(work, RULE_FILE), ZLI_LARGEST_SOURCE_BYTES, &rule, NULL) ||
+            !zli_report_read_rule(work->request, zli_text_string(&rule), &files);
+    move_paths(work, &folders, inputs ? &inputs->folders : NULL);
+    move_paths(work, &files, inputs ? &inputs->read : NULL);
+    zli_text_free(&rule);
+}
+
+static zl_status read_results(job *work, zli_outcome *outcome, zl_error **error) {
+    const char *path = in_folder(work, PTX_FILE);
     const zl_source_options *options = &work->request->options;
     outcome->accepted = outcome->accepted && access(path, F_OK) == 0;
     zl_status status =
@@ -167,27 +226,14 @@ static zl_status read_results(job *work, const char *path, zli_outcome *outcome,
                 "name expression:%zu: error: \"%s\" is not the address of a kernel or a variable\n", i + 1,
                 options->name_expressions[i]);
     }
+    take_reports(work, outcome);
     restore_paths(work, outcome);
     return status;
 }
 
-static zl_status compile(job *work, const zli_compiler *compiler, zli_outcome *outcome, zl_error **error) {
-    const char *source = in_folder(work, "zl-source.cu"), *ptx = in_folder(work, "zl-source.ptx");
-    zl_status status = ZL_OK;
-    add(work, compiler->path);
-    if (compiler->kind == ZLI_NVCC)
-        add_nvcc_arguments(work);
-    else
-        status = add_clang_arguments(work, error);
-    zli_request_add_flags(work->request, compiler->kind, &work->arguments);
-    const char *const last[] = {source, "-o", ptx, NULL};
-    for (size_t i = 0; i < ZLI_COUNT(last); i++) add(work, last[i]);
-    if (!status && work->request->out_of_memory) return zli_out_of_memory(error);
-    if (!status) status = write_source(work, source, error);
-    if (!status)
-        status =
-            zli_process_run(work->arguments.items, work->folder, &outcome->log, &outcome->accepted, error);
-    return status ? status : read_results(work, ptx, outcome, error);
+static zl_status run(job *work, zli_text *output, bool *succeeded, zl_error **error) {
+    if (work->request->out_of_memory) return zli_out_of_memory(error);
+    return zli_process_run(work->arguments.items, work->folder, output, succeeded, error);
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
@@ -196,21 +242,76 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return 0;
 }
 
+// Where others may rename a folder, they can put their own in its place.
+static bool can_hold_private_folder(const char *path) {
+    struct stat facts;
+    if (!path || *path != '/' || !is_plain(path)) return false;
+    if (stat(path, &facts) != 0) return true; // Making the folder then gives the reason.
+    if (facts.st_mode & S_ISVTX) facts.st_mode &= ~(mode_t)(S_IWGRP | S_IWOTH);
+    return zli_file_is_guarded(&facts);
+}
+
+// Finish the job after a failure too.
+static zl_status start_job(job *work, zl_error **error) {
+    char root[PATH_MAX];
+    const char *parent = secure_getenv("TMPDIR");
+    snprintf(root, sizeof root, "%s/zl-XXXXXX", can_hold_private_folder(parent) ? parent : "/tmp");
+    char *kept = zli_arena_copy(&work->request->arena, root, strlen(root));
+    if (!kept) return zli_out_of_memory(error);
+    work->root = work->folder = mkdtemp(kept);
+    bool made = work->root;
+    for (int depth = 0; made && depth < FOLDER_DEPTH; depth++) {
+        work->folder = in_folder(work, "_");
+        if (!*work->folder) return zli_out_of_memory(error);
+        made = mkdir(work->folder, 0700) == 0;
+    }
+    if (made) return ZL_OK;
+    return zli_hint(error, zli_file_fail("make the folder", kept, errno, error),
+                    "set TMPDIR to a folder that can be written");
+}
+
+static void finish_job(job *work) {
+    if (work->root) nftw(work->root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    ZLI_VECTOR_FREE(&work->arguments);
+    ZLI_VECTOR_FREE(&work->aliases);
+}
+
 zl_status zli_spawned_compile(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
                               zl_error **error) {
-    char folder[PATH_MAX], buffer[128];
-    const char *parent = secure_getenv("TMPDIR");
-    snprintf(folder, sizeof folder, "%s/zl-XXXXXX",
-             parent && *parent == '/' && is_plain(parent) ? parent : "/tmp");
-    if (!mkdtemp(folder))
-        return zli_hint(error,
-                        zli_fail(error, ZL_ERROR_IO, "cannot make the folder %s: %s", folder,
-                                 strerror_r(errno, buffer, sizeof buffer)),
-                        "set TMPDIR to a folder that can be written");
-    job work = {request, .folder = folder};
-    zl_status status = compile(&work, compiler, outcome, error);
-    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    ZLI_VECTOR_FREE(&work.arguments);
-    ZLI_VECTOR_FREE(&work.aliases);
+    job work = {request, .compiler = compiler};
+    zl_status status = start_job(&work, error);
+    if (!status) add_arguments(&work, false);
+    if (!status && compiler->kind == ZLI_CLANG) status = write_prelude(&work, error);
+    if (!status) status = write_source(&work, error);
+    if (!status) status = run(&work, &outcome->log, &outcome->accepted, error);
+    if (!status) status = read_results(&work, outcome, error);
+    finish_job(&work);
     return status;
+}
+
+static void remove_digits_after(zli_text *text, const char *marker) {
+    for (char *at = text->data; at && (at = strstr(at, marker));) {
+        at += strlen(marker);
+        size_t length = strspn(at, "0123456789abcdef");
+        memmove(at, at + length, strlen(at + length) + 1);
+        text->size -= length;
+    }
+}
+
+const char *zli_spawned_dry_run(zli_request *request, const zli_compiler *compiler) {
+    job work = {request, .compiler = compiler};
+    zli_text output = {0};
+    bool ran = false;
+    zl_status status = start_job(&work, NULL);
+    if (!status) add_arguments(&work, true);
+    if (!status) status = write_in_folder(&work, SOURCE_FILE, "", NULL);
+    if (!status) status = run(&work, &output, &ran, NULL);
+    ran = ran && !status && strstr(zli_text_string(&output), compiler->kind == ZLI_NVCC ? "cicc" : "-cc1");
+    if (ran) replace_all(&output, work.root, "/dev/null");
+    remove_digits_after(&output, "tmpxft_");
+    remove_digits_after(&output, "-cuid=");
+    const char *commands = ran && !output.failed ? zli_request_format(request, "%s", output.data) : NULL;
+    zli_text_free(&output);
+    finish_job(&work);
+    return commands;
 }

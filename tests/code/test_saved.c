@@ -158,6 +158,39 @@ static void merges_kernels_by_name(void **state) {
             "the PTX that");
 }
 
+static zl_status merge_with(zli_object first, zli_object second, uint32_t *object_count, zl_error **failure) {
+    zl_code a = sample, b = sample, *merged = NULL;
+    a.objects = &first;
+    b.objects = &second;
+    zl_status status = zl_code_merge((const zl_code *[]){&a, &b}, 2, &merged, failure);
+    *object_count = merged ? merged->object_count : 0;
+    zl_code_free(merged);
+    return status;
+}
+
+static void merges_one_program_for_each_target_kernel_and_block(void **state) {
+    (void)state;
+    const uint8_t *one = (const uint8_t *)"one", *two = (const uint8_t *)"two";
+    const zli_entry any = {0}, blocked = {.block = {64, 1, 1}}, other = {.kernel = 1};
+    const zli_object first = {"gfx1100", "", 32, &any, 1, one, 3};
+    const zli_object beside[] = {{"gfx1101", "", 32, &any, 1, two, 3},
+                                 {"gfx1100", "", 64, &any, 1, two, 3},
+                                 {"gfx1100", "", 32, &blocked, 1, two, 3},
+                                 {"gfx1100", "", 32, &other, 1, two, 3}};
+    uint32_t count;
+    for (size_t i = 0; i < COUNT(beside); i++) {
+        OK(merge_with(first, beside[i], &count, &error));
+        assert_int_equal(count, 2);
+    }
+    OK(merge_with(first, first, &count, &error));
+    assert_int_equal(count, 1);
+    REFUSED(merge_with(first, (zli_object){"gfx1100", "", 32, &any, 1, two, 3}, &count, &error),
+            ZL_ERROR_ARGUMENT, "different programs for the kernel first on gfx1100");
+    REFUSED(merge_with((zli_object){"cpu", "+avx2", 32, &any, 1, one, 3},
+                       (zli_object){"cpu:x86-64-v3", "+avx2", 32, &any, 1, two, 3}, &count, &error),
+            ZL_ERROR_ARGUMENT, "different programs");
+}
+
 #define WRONG(old, new, words)                                                                               \
     {                                                                                                        \
         new, has_wrong_metadata, .initial_state = (const char *[]) { old, new, words }                       \
@@ -182,5 +215,6 @@ static const struct CMUnitTest tests[] = {
     WRONG("\"state_alignment\":256", "\"state_alignment\":384", "alignment of its state"),
     cmocka_unit_test(passes_over_keys_of_a_later_release),
     cmocka_unit_test(merges_kernels_by_name),
+    cmocka_unit_test(merges_one_program_for_each_target_kernel_and_block),
 };
 int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }

@@ -157,10 +157,26 @@ static void fills_by_the_options_of_lowering(void **state) {
     assert_int_equal(lowered_count, 1);
 }
 
+static void keeps_code_apart_that_was_checked_late(void **state) {
+    (void)state;
+    if (zl_device_describe(device)->kind != ZL_DEVICE_CPU) skip();
+    jit(two_kernels, (zl_jit_options){0});
+    setenv("ZL_CHECK", "1", 1);
+    assert_int_equal(stored_by("one", 1), 1);
+    unsetenv("ZL_CHECK");
+    jit(two_kernels, (zl_jit_options){0});
+    assert_int_equal(stored_by("one", 1), 1);
+    assert_int_equal(lowered_count, 2);
+}
+
 #define JIT_TEST(function) cmocka_unit_test_setup_teardown(function, start, finish)
 static const struct CMUnitTest tests[] = {
-    JIT_TEST(compiles_few_variants_when_launched), JIT_TEST(refuses_only_the_kernel_at_fault),
-    JIT_TEST(compiles_again_only_what_changed),    JIT_TEST(mends_a_damaged_entry),
-    JIT_TEST(uses_what_was_filled_ahead),          JIT_TEST(fills_by_the_options_of_lowering),
+    JIT_TEST(compiles_few_variants_when_launched),
+    JIT_TEST(refuses_only_the_kernel_at_fault),
+    JIT_TEST(compiles_again_only_what_changed),
+    JIT_TEST(mends_a_damaged_entry),
+    JIT_TEST(uses_what_was_filled_ahead),
+    JIT_TEST(fills_by_the_options_of_lowering),
+    JIT_TEST(keeps_code_apart_that_was_checked_late),
 };
 int main(void) { return cmocka_run_group_tests(tests, NULL, NULL); }

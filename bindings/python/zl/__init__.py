@@ -20,6 +20,7 @@ from ._code import (
     merge,
     open_code,
     targets,
+    write_file,
 )
 from ._device import Device, DeviceInfo, device_names
 from ._diagnosis import Finding, diagnose, set_log_level
@@ -136,6 +137,7 @@ __all__ = [
     "set_log_level",
     "targets",
     "to_device",
+    "write_file",
     "zeros",
 ]
 

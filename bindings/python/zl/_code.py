@@ -91,6 +91,13 @@ def open_code(saved: Data | Path) -> Code:
     return Code(create(raw.zl_code_free, raw.zl_code_open, data, len(data)))
 
 
+def write_file(path: Path, data: str | Data) -> None:
+    """Replaces a file in one step, as `Code.save` does: for what `emit` gives, say."""
+    whole = c_data(data)
+    start = ctypes.cast(whole, ctypes.c_void_p)  # type: ignore[arg-type]
+    call(raw.zl_file_write, c_string(path), ctypes.byref(start), ctypes.byref(ctypes.c_size_t(len(whole))), 1)
+
+
 def merge(*codes: Code) -> Code:
     """Joins code that was lowered from one module: for other targets, other blocks or other kernels."""
     expect_separate("merge", codes)

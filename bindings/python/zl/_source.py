@@ -23,7 +23,7 @@ Source = str | Data | os.PathLike[str]
 
 class SourceOptions(TypedDict, total=False):
     name: str | None  #: What messages call the text.
-    compiler: Path | None  #: "nvrtc", "nvcc", "clang" or a path. Default: the first that is found.
+    compiler: Path | None  #: "nvrtc", "nvcc", "clang" or a path. Default: the first that works.
     architecture: str | None  #: Of the PTX. Default: "sm_80".
     include_paths: Sequence[Path]
     defines: Mapping[str, object]  #: A value of None defines only the name.
@@ -41,6 +41,7 @@ class Compilation:
     warnings: str
     lowered_names: Mapping[str, str]  #: For each of the name expressions, its name in the PTX.
     was_cached: bool
+    inputs: tuple[str, ...] = field(default=(), repr=False)  #: The headers that it depends on.
 
 
 def _define(name: str, value: object) -> str:
@@ -98,8 +99,15 @@ def compile_and_warn(source: Source, options: SourceOptions) -> Compilation:
         expression: decode(raw.zl_compilation_lowered_name(made, index))
         for index, expression in enumerate(options.get("name_expressions", ()))
     }
+    inputs: list[str] = []
+    while path := raw.zl_compilation_input(made, len(inputs)):
+        inputs.append(os.fsdecode(path))
     return Compilation(
-        decode(raw.zl_compilation_ptx(made)), messages, names, raw.zl_compilation_was_cached(made)
+        decode(raw.zl_compilation_ptx(made)),
+        messages,
+        names,
+        raw.zl_compilation_was_cached(made),
+        tuple(inputs),
     )
 
 

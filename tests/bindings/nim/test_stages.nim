@@ -62,6 +62,8 @@ suite "stages":
     check code.objects.len == 2 and code.objects[0].data.startsWith("\x7fELF")
     check code.metadata["kernels"][0]["name"].getStr == "scale_pairs"
     check code.saved.isCode
+    replaceFile(folder / "copy.zlc", code.saved)
+    check readFile(folder / "copy.zlc") == code.saved
     check openCode(code.saved).load.tripled == expected
     check openCodeFile(folder / "scale.zlc").load.tripled == expected
     checkFails(Status.Code, ""): discard openCode(code.saved[0 .. ^9])

@@ -90,6 +90,15 @@ def test_linking():
     assert x[0] == 42
 
 
+def test_a_file_is_written_and_a_compilation_lists_its_headers(tmp_path):
+    zl.write_file(tmp_path / "v.h", "#define V 1\n")
+    assert (tmp_path / "v.h").read_text() == "#define V 1\n"
+    made = zl.compile_cuda("#include <v.h>\n__global__ void k(int *x) { *x = V; }", include_paths=[tmp_path])
+    assert str(tmp_path / "v.h") in made.inputs
+    with pytest.raises(zl.FileError):
+        zl.write_file(tmp_path, b"")
+
+
 def test_saved_code(ptx, tmp_path):
     code = zl.merge(*(zl.lower(ptx, target) for target in ("gfx942", zl.Device().target)))
     assert "gfx942" in code.targets and len(code.targets) == 2

@@ -87,6 +87,11 @@ proc saved*(code: Code): string =
 proc save*(code: Code; path: string) =
   attempt zl_code_save_file(code.handle, cText(path))
 
+proc replaceFile*(path, content: string) =
+  ## Replaces a file in one step, as `save` does: for what `emit` gives, say.
+  var (part, size) = (cast[pointer](cstring(content)), csize_t(content.len))
+  attempt zl_file_write(cText(path), addr part, addr size, 1)
+
 proc merge*(codes: varargs[Code]): Code =
   ## Joins code that was lowered from one module: for other targets, other blocks or other kernels.
   let handles = codes.mapIt(it.handle)

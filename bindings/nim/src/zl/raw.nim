@@ -385,6 +385,8 @@ proc zl_error_free*(error: ptr ZlError)
 proc zl_bytes_data*(bytes: ptr ZlBytes): cstring
 proc zl_bytes_size*(bytes: ptr ZlBytes): csize_t
 proc zl_bytes_free*(bytes: ptr ZlBytes)
+proc zl_file_write*(path: cstring, parts: ptr pointer, sizes: ptr csize_t, count: csize_t,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_log_set*(level: ZlLogLevel, function: ZlLogFunction, user: pointer)
 proc zl_log_write*(level: ZlLogLevel, message: cstring)
 proc zl_is_code*(data: pointer, size: csize_t): bool
@@ -554,6 +556,7 @@ proc zl_source_compiler*(options: ptr ZlSourceOptions, description: ptr ptr ZlBy
 proc zl_compilation_ptx*(compilation: ptr ZlCompilation): cstring
 proc zl_compilation_warnings*(compilation: ptr ZlCompilation): cstring
 proc zl_compilation_lowered_name*(compilation: ptr ZlCompilation, index: csize_t): cstring
+proc zl_compilation_input*(compilation: ptr ZlCompilation, index: csize_t): cstring
 proc zl_compilation_was_cached*(compilation: ptr ZlCompilation): bool
 proc zl_compilation_free*(compilation: ptr ZlCompilation)
 {.pop.}

@@ -6,7 +6,7 @@ import ./raw, ./private/calls
 type
   SourceOptions* = object
     name*: string                 ## What messages call the text.
-    compiler*: string             ## "nvrtc", "nvcc", "clang" or a path. Default: the first that is found.
+    compiler*: string             ## "nvrtc", "nvcc", "clang" or a path. Default: the first that works.
     nvrtcLibrary*: string         ## Where to look for libnvrtc.so first.
     architecture*: string         ## Of the PTX. Default: "sm_80".
     includePaths*: seq[string]
@@ -20,6 +20,7 @@ type
     ptx*, warnings*: string
     loweredNames*: seq[tuple[expression, symbol: string]]
     wasCached*: bool
+    inputs*: seq[string] ## The headers that it depends on.
 
 template withSettings(options: SourceOptions; settings, body: untyped) =
   var settings = sized ZlSourceOptions
@@ -45,7 +46,8 @@ proc take(made: ptr ZlCompilation; options: SourceOptions): Compilation =
     ptx: $zl_compilation_ptx(made),
     warnings: $zl_compilation_warnings(made),
     loweredNames: zip(options.nameExpressions, listed(index, zl_compilation_lowered_name(made, index))),
-    wasCached: zl_compilation_was_cached(made))
+    wasCached: zl_compilation_was_cached(made),
+    inputs: listed(at, zl_compilation_input(made, at)))
 
 proc compileCuda*(source: string; options = SourceOptions()): Compilation =
   var made: ptr ZlCompilation
