@@ -36,10 +36,12 @@ void zli_optimize_for_gpu(builder *ir) {
     size_t helpers = 0;
     EACH_FUNCTION(each, ir->module)
         helpers += !LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMInternalLinkage;
+    zli_hide_selectors(ir);
     if (helpers)
         zli_run_passes(ir, "ipsccp,deadargelim,cgscc(inline,function-attrs,function(sroa,early-cse," COMBINE
                            ",simplifycfg)),globaldce");
     zli_run_passes(ir,
                    "function(sroa,early-cse,infer-address-spaces," COMBINE ",simplifycfg,early-cse<memssa>,"
                    "correlated-propagation," UNROLL "," COMBINE ",adce,simplifycfg,infer-alignment)");
+    zli_reveal_selectors(ir);
 }

@@ -31,6 +31,19 @@ void zli_remove_recursion(builder *ir, const value *functions, size_t count);
 /// Makes the variables of a function with an isolated entry fit to outlive its regions.
 void zli_fix_stack(builder *ir, value function);
 
+/// These go before and after the optimiser, and keep its time linear in the cases of a switch.
+void zli_hide_selectors(builder *ir);
+void zli_reveal_selectors(builder *ir);
+
+size_t zli_count_instructions(value function);
+/// The 32-bit registers that an instruction's value takes. 0 for a predicate, a structure or a variable's
+/// address.
+size_t zli_register_words(builder *ir, value instruction);
+/// Splits very long blocks, until the next simplifycfg joins them. It goes before SROA has many variables.
+void zli_shorten_blocks(builder *ir, value function);
+/// Splits for good each long block in which at least so many words are live. Only the back end may follow.
+void zli_split_crowded_blocks(builder *ir, value function, size_t words);
+
 /// Links the functions of runtime/ that the module calls.
 void zli_link_runtime(builder *ir);
 

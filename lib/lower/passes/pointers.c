@@ -195,6 +195,7 @@ static bool recover_in(builder *ir, value function) {
 
 // Unoptimised PTX keeps pointers in its local frame, so a second round finds what the first set free.
 void zli_recover_pointers(builder *ir) {
+    EACH_FUNCTION(each, ir->module) zli_shorten_blocks(ir, each);
     zli_run_passes(ir, "function(unreachableblockelim,sroa)");
     for (int round = 0; round < 2; round++) {
         bool has_variables = false;

@@ -21,6 +21,13 @@ bool zli_amdgpu_has_whole_warp(value instruction);
 /// This lane's number in the wave.
 value zli_amdgpu_lane(builder *ir);
 void zli_amdgpu_barrier(builder *ir);
+/// Bounds how many branches are pending at once. The function must be reducible.
+void zli_amdgpu_divide_into_stages(builder *ir, value function);
+/// Splits the long blocks that need more registers than there are. Only the back end may follow.
+void zli_amdgpu_split_blocks(builder *ir, value function);
+/// Moves values to a new variable on the stack if there are far too many for the registers, and says if it
+/// did.
+bool zli_amdgpu_spill(builder *ir, value function);
 /// Keeps predicates right for lanes that leave a loop early. It is the last change to the control flow.
 void zli_amdgpu_mend_masks(builder *ir, value function);
 /// Keeps the loads that follow an acquire out of the scalar cache. It goes after the tuning.

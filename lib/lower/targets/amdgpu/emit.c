@@ -1,6 +1,7 @@
 /* Code generation. Code with long branches goes by way of assembly text, in which islands.c replaces them.
  * All other code goes straight to an object. */
 #include "lower/ir.h"
+#include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "support/elf.h"
 
@@ -9,11 +10,8 @@ enum { LIKELY_LONG = 12000 };
 enum { JUMP_WORDS = 12 }; // At most, from a long branch's s_getpc_b64 to its s_setpc_b64.
 
 static bool is_likely_long(builder *ir) {
-    EACH_FUNCTION(function, ir->module) {
-        size_t count = 0;
-        EACH_IN_FUNCTION(each, function) count++;
-        if (count >= LIKELY_LONG && LLVMCountBasicBlocks(function) > 1) return true;
-    }
+    EACH_FUNCTION(each, ir->module)
+        if (LLVMCountBasicBlocks(each) > 1 && zli_count_instructions(each) >= LIKELY_LONG) return true;
     return false;
 }
 
@@ -74,16 +72,22 @@ static machine_code assemble(builder *ir, machine_code assembly) {
     return object;
 }
 
+static machine_code generate(builder *ir, LLVMModuleRef module, LLVMCodeGenFileType kind) {
+    ir->module = module;
+    EACH_FUNCTION(each, module) zli_amdgpu_split_blocks(ir, each);
+    return zli_run_backend(ir, module, kind);
+}
+
 machine_code zli_amdgpu_emit(builder *ir, LLVMCodeGenFileType kind) {
     LLVMModuleRef module = ir->module;
     LLVMSetTargetMachineAsmVerbosity(ir->machine, false);
     if (!is_likely_long(ir)) {
         module = LLVMCloneModule(ir->module);
-        machine_code direct = zli_run_backend(ir, ir->module, kind);
+        machine_code direct = generate(ir, ir->module, kind);
         if (!has_long_branch(ir, direct, kind)) return direct;
     }
     LLVMSetTargetMachineAsmVerbosity(ir->machine, true); // Only its comments show where each block starts.
-    machine_code code = zli_amdgpu_chain_branches(ir, zli_run_backend(ir, module, LLVMAssemblyFile));
+    machine_code code = zli_amdgpu_chain_branches(ir, generate(ir, module, LLVMAssemblyFile));
     if (kind == LLVMObjectFile) code = assemble(ir, code);
     if (has_long_branch(ir, code, kind))
         zli_refuse(ir, ZL_ERROR_COMPILE, "the code has a jump through registers that zl cannot make safe");

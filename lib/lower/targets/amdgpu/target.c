@@ -127,12 +127,15 @@ static void optimize(builder *ir) {
             zli_make_reducible(ir, each); // Or the back end would, with the same pass.
         if (!LLVMIsDeclaration(each) && !ir->options.unoptimized) zli_amdgpu_tune(ir, each);
         if (!LLVMIsDeclaration(each)) zli_amdgpu_avoid_scalar_loads(ir, each);
+        zli_amdgpu_divide_into_stages(ir, each);
         if (!LLVMIsDeclaration(each)) zli_amdgpu_mend_masks(ir, each);
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
     zli_amdgpu_settle_stack(ir);
     // A call that may recurse makes the stack dynamic, and HIP 5.7 and 6.2 cut such a stack to 16 KiB.
     zli_run_passes(ir, "rpo-function-attrs,amdgpu-attributor");
+    EACH_FUNCTION(each, ir->module)
+        if (zli_amdgpu_spill(ir, each)) zli_ir_attribute(ir, each, "target-features", features(ir, false));
 }
 
 static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {

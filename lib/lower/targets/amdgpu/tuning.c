@@ -79,7 +79,6 @@ bool zli_amdgpu_wants_brief_backend(builder *ir) {
     if (ir->processor.model >= 0x1100) return true;
     if (!ir->module) return false;
     size_t count = 0;
-    EACH_FUNCTION(function, ir->module)
-        EACH_IN_FUNCTION(each, function) count++;
+    EACH_FUNCTION(each, ir->module) count += zli_count_instructions(each);
     return count > MOST_FOR_FULL_BACKEND;
 }

@@ -111,6 +111,7 @@ static cutter build_step(builder *ir, value body, const waiting *waits) {
     value choice =
         LLVMBuildSwitch(ir->at, LLVMGetParam(c.step, STEP_REGION), cut.starts[0], (unsigned)cut.count);
     for (size_t i = 1; i < cut.count; i++) LLVMAddCase(choice, ir_i32(ir, (int64_t)i), cut.starts[i]);
+    zli_shorten_blocks(ir, c.step);
     zli_run_function_passes(ir, c.step, "sroa");
     c.frame_bytes = zli_align(c.frame_bytes, zli_max(c.frame_alignment, 1));
     c.region_count = cut.count;

@@ -169,7 +169,14 @@ static void optimize(builder *ir) {
     }
     // Neither of LLVM 22's vectorisers: the one for loops takes exponential time on a deep expression, and
     // SLP makes shifts with an unused lane out of range, which the AVX2 back end miscompiles.
+    zli_hide_selectors(ir);
     zli_run_passes(ir, "thinlto-pre-link<O2>,function(loop-mssa(licm),instsimplify)");
+    zli_reveal_selectors(ir);
+}
+
+static machine_code emit(builder *ir, LLVMCodeGenFileType kind) {
+    EACH_FUNCTION(each, ir->module) zli_split_crowded_blocks(ir, each, 0);
+    return zli_run_backend(ir, ir->module, kind);
 }
 
 static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
@@ -193,5 +200,6 @@ const target zli_cpu_target = {
     .is_in_space = is_in_space,
     .prepare_function = prepare_function,
     .optimize = optimize,
+    .emit = emit,
     .finish = finish,
 };
