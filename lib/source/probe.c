@@ -37,14 +37,17 @@ static const char templates[] =
     "    __device__ void *zl_probe_use##zl_unique = \\\n"
     "        &zl_probe_answer<zl_index, decltype(zl_probe_type##zl_unique(0))>; }\n";
 
-// The kernel is only declared, and its body goes to a function that nothing calls.
+// The kernel is only declared, and its body goes to a function that nothing calls. The line tells a
+// prototype from the definition, since NVRTC has no __COUNTER__.
 static const char interception[] =
     "#undef __grid_constant__\n"
     "#define __grid_constant__\n"
     "#define zl_probe_split(zl_index, zl_unique, zl_kernel, ...) zl_kernel(__VA_ARGS__); \\\n"
     "    zl_probe_ask(zl_index, zl_unique, zl_probe_kernel, zl_kernel) \\\n"
     "    inline __device__ void zl_probe_body##zl_unique(__VA_ARGS__)\n"
-    "#define zl_probe_expand(...) zl_probe_split(__VA_ARGS__)\n";
+    "#define zl_probe_join(zl_index, zl_line, ...) zl_probe_split(zl_index, zl_index##_##zl_line, "
+    "__VA_ARGS__)\n"
+    "#define zl_probe_expand(...) zl_probe_join(__VA_ARGS__)\n";
 
 static const char *keep(zli_request *request, zli_text *text) {
     const char *kept = zli_request_format(request, "%s", zli_text_string(text));
@@ -92,8 +95,8 @@ const char *zli_probe_by_macro(zli_request *request, const zli_candidates *candi
     zli_text_format(&text, "%s%s", templates, interception);
     for (size_t i = 0; i < candidates->list.count; i++) {
         const char *name = candidates->list.items[i].name;
-        zli_text_format(&text, "#define %s(...) zl_probe_expand(%zu, __COUNTER__, %s, __VA_ARGS__)\n", name,
-                        i, name);
+        zli_text_format(&text, "#define %s(...) zl_probe_expand(%zu, __LINE__, %s, __VA_ARGS__)\n", name, i,
+                        name);
     }
     zli_text_add(&text, request->text);
     return keep(request, &text);

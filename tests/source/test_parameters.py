@@ -84,12 +84,14 @@ def test_one_run_gives_the_types_of_kernels_that_the_text_shows(compile_to_ptx):
 
 def test_kernels_that_macros_define_are_asked_about_afterwards(compile_to_ptx):
     done = compile_to_ptx("""
-        #define FILL(T) extern "C" __global__ void fill_##T(T *x, T value = 1) { *x = value; }
-        FILL(float)
+        #define FILL(T) extern "C" __global__ void fill_##T(T *x, T value) { *x = value; }
+        extern "C" __global__ void fill_int(int *, int);
+        FILL(float) FILL(int)
         namespace hidden { FILL(short) }
     """)
-    assert notes(done) == {"fill_float": "=float*; =float", "fill_short": "=short*; =short"}
-    assert done.stdout.count("st.global") == 2
+    assert notes(done) == {f"fill_{name}": f"={name}*; ={name}" for name in ("float", "int", "short")}
+    assert done.stderr.count("compiling again") == 1
+    assert done.stdout.count("st.global") == 3
 
 
 def test_a_kernel_may_share_its_name_with_a_method(compile_to_ptx):
