@@ -26,6 +26,7 @@ ROWS = {
     "parse": "stages.parsing",
     "launch": "stages.launching",
     "growth": "growth.measure",
+    "host-growth": "host_growth.measure",
     "cpu": "cpu.measure",
 }
 

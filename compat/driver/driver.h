@@ -32,6 +32,7 @@ enum {
 typedef struct thread_state {
     const char *call; // For messages.
     bool per_thread_stream;
+    bool in_host_function;
     CUstreamCaptureMode capture_mode;
     size_t depth;
     CUcontext contexts[MAX_CONTEXT_DEPTH];

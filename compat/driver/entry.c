@@ -17,6 +17,8 @@ typedef enum need { NOTHING, DRIVER, CONTEXT } need;
 
 static CUresult enter(const char *call, need needs) {
     zli_thread.call = call;
+    if (needs >= DRIVER && zli_thread.in_host_function)
+        return REFUSE(CUDA_ERROR_NOT_PERMITTED, "a stream's callback or host function cannot call CUDA");
     if (needs >= DRIVER && !zli_initialized) return CUDA_ERROR_NOT_INITIALIZED;
     return needs == CONTEXT ? zli_usable(zli_current()) : CUDA_SUCCESS;
 }

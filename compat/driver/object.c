@@ -61,15 +61,23 @@ void zli_object_free(void *handle) {
     zli_unlock();
 }
 
-static object *first_owned(object_kind kind, CUcontext context) {
+// The search goes on after `passed`, the last object of another owner, unless that has died meanwhile.
+static object *next_owned(object_kind kind, CUcontext context, object **passed, uint64_t *passed_id) {
     zli_lock();
-    object *found = kinds[kind].live;
-    while (found && found->context != context) found = found->next;
+    bool is_alive = *passed && (*passed)->kind == kind && (*passed)->id == *passed_id;
+    object *found = is_alive ? (*passed)->next : kinds[kind].live;
+    for (; found && found->context != context; found = found->next) {
+        *passed = found;
+        *passed_id = found->id;
+    }
     zli_unlock();
     return found;
 }
 
 void zli_object_free_owned(CUcontext context) {
-    for (object_kind kind = KIND_STREAM; kind < KIND_CONTEXT; kind++)
-        for (object *owned; (owned = first_owned(kind, context));) zli_object_free(owned);
+    for (object_kind kind = KIND_STREAM; kind < KIND_CONTEXT; kind++) {
+        object *passed = NULL;
+        uint64_t passed_id = 0;
+        for (object *owned; (owned = next_owned(kind, context, &passed, &passed_id));) zli_object_free(owned);
+    }
 }

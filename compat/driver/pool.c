@@ -2,12 +2,14 @@
  * stream becomes a spare. That stream may take it again at once, and others when its last use is over. */
 #include "driver/driver.h"
 
+#include <search.h>
+
 enum { MAX_SPARE_BYTES = 256 << 20 }; // Above the threshold, in a program that never waits for its context.
 
 struct CUmemPoolHandle_st {
     object head;
     gpu *gpu;
-    allocation *spares;
+    void *spares; // A tsearch tree by size. Each is the newest of a list of that size.
     uint64_t limit_bytes;
     uint64_t values[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1]; // By attribute.
 };
@@ -32,11 +34,34 @@ void zli_pool_forget(allocation *memory) {
     zli_unlock();
 }
 
+static int compare_sizes(const void *a, const void *b) {
+    size_t left = ((const allocation *)a)->bytes, right = ((const allocation *)b)->bytes;
+    return (left > right) - (left < right);
+}
+
+static bool add_spare(CUmemoryPool pool, allocation *memory) {
+    allocation **newest = tsearch(memory, &pool->spares, compare_sizes);
+    if (!newest) return false;
+    memory->next_spare = *newest == memory ? NULL : *newest;
+    *newest = memory;
+    return true;
+}
+
+// `link` lies in the list that starts at `newest`.
+static allocation *remove_spare(CUmemoryPool pool, allocation **newest, allocation **link) {
+    allocation *spare = *link;
+    if (link == newest && !spare->next_spare)
+        tdelete(spare, &pool->spares, compare_sizes);
+    else
+        *link = spare->next_spare;
+    return spare;
+}
+
 static void trim(CUmemoryPool pool, uint64_t keep_bytes) {
     for (;;) {
         zli_lock();
-        allocation *spare = pool->values[RESERVED] > keep_bytes ? pool->spares : NULL;
-        if (spare) pool->spares = spare->next_spare;
+        allocation **root = pool->values[RESERVED] > keep_bytes ? pool->spares : NULL;
+        allocation *spare = root ? remove_spare(pool, root, root) : NULL;
         zli_unlock();
         if (!spare) return;
         zli_object_free(spare);
@@ -61,7 +86,7 @@ static void destroy_pool(void *self) {
     CUmemoryPool pool = self;
     trim(pool, 0);
     zli_lock();
-    for (object *at = zli_objects(KIND_ALLOCATION); at; at = at->next)
+    for (object *at = zli_objects(KIND_ALLOCATION); at && pool->values[RESERVED]; at = at->next)
         if (((allocation *)at)->pool == pool) ((allocation *)at)->pool = NULL;
     if (pool->gpu->pool == pool) pool->gpu->pool = NULL;
     zli_unlock();
@@ -155,12 +180,17 @@ static bool is_ready(const allocation *spare, CUstream stream) {
 
 // Only a block of the very size will do, so that zl's checks of bounds stay exact.
 static allocation *take_spare(CUmemoryPool pool, size_t bytes, CUstream stream) {
+    enum { MOST_TRIED = 16 }; // Of those that other streams still use.
     zli_lock();
-    allocation **link = &pool->spares;
-    while (*link && ((*link)->bytes != bytes || !is_ready(*link, stream))) link = &(*link)->next_spare;
-    allocation *taken = *link;
+    allocation **newest = tfind(&(allocation){.bytes = bytes}, &pool->spares, compare_sizes), *taken = NULL;
+    allocation **link = newest;
+    for (int i = 0; link && *link && !taken && i < MOST_TRIED; i++) {
+        if (is_ready(*link, stream))
+            taken = remove_spare(pool, newest, link);
+        else
+            link = &(*link)->next_spare;
+    }
     if (taken) {
-        *link = taken->next_spare;
         taken->is_spare = false;
         count(pool, USED, bytes);
     }
@@ -225,11 +255,14 @@ CUresult zli_cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
     if (!memory->pool) return zli_cuMemFree_v2(address);
     if (!graph) TRY(mark_last_use(memory, stream));
     zli_lock();
-    allocation **list = graph ? &graph->recording->temporaries : &memory->pool->spares;
-    memory->next_spare = *list;
-    *list = memory;
+    if (graph) {
+        memory->next_spare = graph->recording->temporaries;
+        graph->recording->temporaries = memory;
+    }
+    bool is_kept = graph || add_spare(memory->pool, memory);
     memory->is_spare = true;
     memory->pool->values[USED] -= memory->bytes;
     zli_unlock();
+    if (!is_kept) zli_object_free(memory);
     return CUDA_SUCCESS;
 }

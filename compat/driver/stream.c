@@ -27,19 +27,23 @@ CUresult zli_cuStreamCreate(CUstream *stream, unsigned flags) {
     return zli_cuStreamCreateWithPriority(stream, flags, 0);
 }
 
+static bool is_threads_own(CUstream stream, CUcontext context) {
+    return stream->head.context == context && stream->is_per_thread &&
+           pthread_equal(stream->thread, pthread_self());
+}
+
 // The stream of a thread that has ended passes to the next thread that gets its id.
 static CUresult per_thread_stream(CUcontext context, CUstream *stream) {
+    static _Thread_local CUstream last; // A dead object stays readable.
     zli_lock();
-    *stream = NULL;
-    for (object *at = zli_objects(KIND_STREAM); at && !*stream; at = at->next) {
-        CUstream known = (CUstream)at;
-        if (at->context == context && known->is_per_thread && pthread_equal(known->thread, pthread_self()))
-            *stream = known;
-    }
+    *stream = is_a(last, KIND_STREAM) && is_threads_own(last, context) ? last : NULL;
+    for (object *at = zli_objects(KIND_STREAM); at && !*stream; at = at->next)
+        if (is_threads_own((CUstream)at, context)) *stream = (CUstream)at;
     CUresult result = *stream ? CUDA_SUCCESS : zli_cuStreamCreate(stream, 0);
     if (!result) {
         (*stream)->is_per_thread = true;
         (*stream)->thread = pthread_self();
+        last = *stream;
     }
     zli_unlock();
     return result;

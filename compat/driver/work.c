@@ -28,6 +28,28 @@ static zl_status queue_fill(zl_stream *stream, const work *item) {
                              item->fill.pattern_bytes, size.bytes, size.count, &zli_error);
 }
 
+typedef struct host_call {
+    CUhostFn function;
+    void *user;
+} host_call;
+
+static void run_host_call(void *self) {
+    host_call call = *(host_call *)self;
+    free(self);
+    zli_thread.in_host_function = true;
+    call.function(call.user);
+    zli_thread.in_host_function = false;
+}
+
+static zl_status queue_host_call(zl_stream *stream, const work *item) {
+    host_call *call = malloc(sizeof *call);
+    if (!call) return ZL_ERROR_MEMORY;
+    *call = (host_call){item->host.function, item->host.user};
+    zl_status status = zl_stream_call(stream, run_host_call, call, &zli_error);
+    if (status) free(call);
+    return status;
+}
+
 static zl_status queue(zl_stream *stream, const work *item) {
     switch (item->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL: return queue_kernel(stream, item);
@@ -39,7 +61,7 @@ static zl_status queue(zl_stream *stream, const work *item) {
         free(item->event->capture);
         item->event->capture = NULL;
         return zl_event_record(item->event->zl, stream, &zli_error);
-    default: return zl_stream_call(stream, item->host.function, item->host.user, &zli_error);
+    default: return queue_host_call(stream, item);
     }
 }
 

@@ -43,21 +43,22 @@ ZL_API const char *zl_version(void);
 /// Later releases may add to any enumeration, so treat any nonzero status as a failure.
 typedef enum zl_status ZL_OPEN_ENUM {
     ZL_OK = 0,
-    ZL_ERROR_ARGUMENT = 1,    ///< The call was wrong: a NULL, a count, a size, an unknown target.
-    ZL_ERROR_MEMORY = 2,      ///< The host or the device is out of memory.
-    ZL_ERROR_IO = 3,          ///< A file could not be read or written.
-    ZL_ERROR_PTX = 4,         ///< The text is not valid PTX.
-    ZL_ERROR_UNSUPPORTED = 5, ///< The request is valid, but zl or this device cannot do it.
-    ZL_ERROR_LIMIT = 6,       ///< A limit of zl or of the chip is passed. The message has both figures.
-    ZL_ERROR_NOT_FOUND = 7,   ///< There is no kernel, variable or function of that name.
-    ZL_ERROR_COMPILE = 8,     ///< LLVM or a CUDA C++ compiler rejected its input.
-    ZL_ERROR_CODE = 9,        ///< Saved code or a fat binary is damaged, or comes from a later release.
-    ZL_ERROR_TARGET = 10,     ///< The code was made for another processor.
-    ZL_ERROR_NO_DEVICE = 11,  ///< The device or its runtime is missing or unusable.
-    ZL_ERROR_DEVICE = 12,     ///< The device's runtime reported a failure.
-    ZL_ERROR_ASSERT = 13,     ///< An assertion failed in a kernel.
-    ZL_ERROR_TRAP = 14,       ///< A kernel trapped, or its threads wait for each other for good.
-    ZL_ERROR_ADDRESS = 15,    ///< A kernel used an address that is not its own, or overflowed its stack.
+    ZL_ERROR_ARGUMENT = 1,     ///< The call was wrong: a NULL, a count, a size, an unknown target.
+    ZL_ERROR_MEMORY = 2,       ///< The host or the device is out of memory.
+    ZL_ERROR_IO = 3,           ///< A file could not be read or written.
+    ZL_ERROR_PTX = 4,          ///< The text is not valid PTX.
+    ZL_ERROR_UNSUPPORTED = 5,  ///< The request is valid, but zl or this device cannot do it.
+    ZL_ERROR_LIMIT = 6,        ///< A limit of zl or of the chip is passed. The message has both figures.
+    ZL_ERROR_NOT_FOUND = 7,    ///< There is no kernel, variable or function of that name.
+    ZL_ERROR_COMPILE = 8,      ///< LLVM or a CUDA C++ compiler rejected its input.
+    ZL_ERROR_CODE = 9,         ///< Saved code or a fat binary is damaged, or comes from a later release.
+    ZL_ERROR_TARGET = 10,      ///< The code was made for another processor.
+    ZL_ERROR_NO_DEVICE = 11,   ///< The device or its runtime is missing or unusable.
+    ZL_ERROR_DEVICE = 12,      ///< The device's runtime reported a failure.
+    ZL_ERROR_ASSERT = 13,      ///< An assertion failed in a kernel.
+    ZL_ERROR_TRAP = 14,        ///< A kernel trapped, or its threads wait for each other for good.
+    ZL_ERROR_ADDRESS = 15,     ///< A kernel used an address that is not its own, or overflowed its stack.
+    ZL_ERROR_INTERRUPTED = 16, ///< The host ended a wait, through zl_interrupt_set. The work goes on.
 } zl_status;
 
 /// The status as it is spelled above, such as "ZL_ERROR_PTX".

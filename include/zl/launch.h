@@ -5,6 +5,8 @@
  *           failure (an assertion, a trap, a bad address). A stream or an event returns, once, one that its
  *           own work may have had, even if another wait saw it first. The device and its own stream also
  *           return any that no wait has. The device stays usable.
+ * Callback: inside a stream's callback or a print function, a call that uses a device gives
+ *           ZL_ERROR_ARGUMENT. The _free calls work: they take effect when the device is next waited for.
  * Fork:     waits up to two seconds for the cpu device's kernels and copies, and the child may go on using
  *           it. If they take longer it gives the child ZL_ERROR_NO_DEVICE, as does a GPU that the parent had
  *           opened. */
@@ -69,8 +71,18 @@ ZL_API const zl_device_info *zl_device_describe(const zl_device *device);
 /// Waits for all the work in all the device's streams.
 ZL_API zl_status zl_device_wait(zl_device *device, zl_error **error);
 /// Lets the queued work finish, and leaves its output and its failure for the next wait. For a host that is
-/// about to free memory of its own.
+/// about to free memory of its own. A callback cannot wait, so there it only logs an error.
 ZL_API void zl_device_drain(zl_device *device);
+/// The same, but it can be interrupted, and it says if the work may not have finished.
+ZL_API zl_status zl_device_try_drain(zl_device *device, zl_error **error);
+
+/// Asked on the thread that waits, after a millisecond and then every 20. True ends the wait. It may call zl.
+typedef bool (*zl_interrupt_function)(void *user);
+/// Lets the host end the calling thread's waits, as on Ctrl-C. NULL, the default, lets none end. The call
+/// that waited gives ZL_ERROR_INTERRUPTED, and what it had queued goes on, but uses no host memory that zl
+/// does not know. An interrupted zl_memory_free or zl_program_free succeeds, and takes effect when the work
+/// is done.
+ZL_API void zl_interrupt_set(zl_interrupt_function function, void *user);
 
 /// Either output may be NULL.
 ZL_API zl_status zl_device_memory(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes,
@@ -88,7 +100,7 @@ ZL_API size_t zl_device_limit(const zl_device *device, zl_limit limit);
 /// Lets the queued work finish first.
 ZL_API zl_status zl_device_set_limit(zl_device *device, zl_limit limit, size_t bytes, zl_error **error);
 
-/// Gets the output of one printf, with a NUL after it, on the thread that waits. It must not call zl.
+/// Gets the output of one printf, with a NUL after it, on the thread that waits. See Callback, above.
 typedef void (*zl_print_function)(void *user, const char *text, size_t size);
 /// NULL restores the default, which writes to stdout. Others may hold the device open, so restore it before
 /// `function` or `user` goes away.
@@ -188,7 +200,7 @@ ZL_API zl_status zl_stream_fill_2d(zl_stream *stream, void *to, size_t pitch, ui
                                    size_t pattern_bytes, size_t row_bytes, size_t row_count,
                                    zl_error **error);
 
-/// Runs on a thread of the device's, and holds up the stream until it returns. It must not call zl.
+/// Runs on a thread of the device's, and holds up the stream until it returns. See Callback, above.
 typedef void (*zl_host_function)(void *user);
 ZL_API zl_status zl_stream_call(zl_stream *stream, zl_host_function function, void *user, zl_error **error);
 

@@ -85,8 +85,11 @@ static zl_status write_rows(zl_stream *stream, zli_rows *rows, zl_error **error)
         rows->row_bytes *= rows->row_count;
         rows->row_count = 1;
     }
-    if (!is_fill && overlaps(rows)) return copy_through_buffer(stream, rows, error);
-    return device->backend->write(stream, rows, error);
+    bool is_buffered = !is_fill && overlaps(rows);
+    status = zli_await(&(zli_goal){device, stream, .room = !is_buffered && !rows->unknown_memory}, error);
+    if (status) return status;
+    return is_buffered ? copy_through_buffer(stream, rows, error)
+                       : device->backend->write(stream, rows, error);
 }
 
 zl_status zl_stream_copy_2d(zl_stream *stream, void *to, size_t to_pitch, const void *from, size_t from_pitch,

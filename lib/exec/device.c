@@ -38,6 +38,7 @@ static void after_fork(bool in_child) {
         if (each->backend->after_fork) each->backend->after_fork(each, in_child);
         if (in_child) pthread_cond_init(&each->variant_made, NULL);
         if (in_child) zli_services_forget(each);
+        if (in_child) each->idle_waiter = NULL;
         pthread_mutex_unlock(&each->lock);
         pthread_mutex_unlock(&each->services.lock);
     }
@@ -128,6 +129,7 @@ static zl_status choose_kind(zl_device_kind *kind, zl_error **error) {
 }
 
 static void destroy(zl_device *device) {
+    zli_waiter_end(device->idle_waiter);
     device->backend->close(device);
     pthread_mutex_destroy(&device->services.lock);
     pthread_mutex_destroy(&device->services.news_lock);
@@ -175,6 +177,7 @@ static zl_status create(zl_device_kind kind, uint32_t index, zl_device **made, z
 zl_status zl_device_open(const char *name, zl_device **device, zl_error **error) {
     if (!device) return zli_null("the output", error);
     *device = NULL;
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     if (!name || !*name) name = getenv("ZL_DEVICE");
     zl_device_kind kind = ZL_DEVICE_CPU;
     uint32_t index = 0, count = 0;
@@ -204,8 +207,23 @@ zl_device *zli_device_retain(zl_device *device) {
     return device;
 }
 
+static void free_device(void *device) { zl_device_free(device); }
+
+// Whether only deferred frees would be left to keep it open.
+static bool is_last_use(zl_device *device) {
+    lock_list();
+    bool last = device->references == device->deferred_count + 1;
+    pthread_mutex_unlock(&list_lock);
+    return last;
+}
+
 void zl_device_free(zl_device *device) {
     if (!device) return;
+    if (zli_in_callback()) {
+        zli_defer(device, free_device, device);
+        return;
+    }
+    if (device->deferred_count && is_last_use(device)) zl_device_drain(device);
     lock_list();
     bool last = --device->references == 0;
     for (zl_device **link = &open_devices; last && *link; link = &(*link)->next) {
@@ -215,6 +233,7 @@ void zl_device_free(zl_device *device) {
     }
     pthread_mutex_unlock(&list_lock);
     if (!last) return;
+    zl_device_drain(device); // Unlike the wait that follows, this cannot be interrupted.
     zli_services_close(device);
     destroy(device);
 }
@@ -224,23 +243,42 @@ zl_stream *zl_device_stream(zl_device *device) { return device ? &device->stream
 
 zl_status zl_device_wait(zl_device *device, zl_error **error) {
     if (!device) return zli_null("the device", error);
+    zl_status status = zli_await(&(zli_goal){device}, error);
+    if (status) return status;
     uint64_t now = ++device->services.clock;
     zli_suspects *own = &device->stream.suspects;
     uint64_t first = atomic_exchange(&own->first, 0);
-    zl_status status = device->backend->drain(device, error);
+    status = device->backend->drain(device, error);
     if (status) return status;
     status = zli_failure_report(device, first, own->last, true, error);
     device->services.drained_at = now;
-    return status ? status : zli_fault_report(device, NULL, NULL, error);
+    if (!status) status = zli_fault_report(device, NULL, NULL, error);
+    zli_deferred_run(device);
+    return status;
 }
 
 // A device that cannot finish its work says so again at the next wait.
 void zl_device_drain(zl_device *device) {
-    if (device) device->backend->drain(device, NULL);
+    if (!device) return;
+    if (zli_in_callback()) {
+        zli_log(ZL_LOG_ERROR, "zl_device_drain cannot wait inside a callback");
+        return;
+    }
+    device->backend->drain(device, NULL);
+    zli_deferred_run(device);
+}
+
+zl_status zl_device_try_drain(zl_device *device, zl_error **error) {
+    if (!device) return zli_null("the device", error);
+    zl_status status = zli_await(&(zli_goal){device}, error);
+    if (!status) status = device->backend->drain(device, error);
+    if (!status) zli_deferred_run(device);
+    return status;
 }
 
 zl_status zl_device_memory(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes, zl_error **error) {
     if (!device) return zli_null("the device", error);
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     uint64_t unwanted;
     return device->backend->memory(device, free_bytes ? free_bytes : &unwanted,
                                    total_bytes ? total_bytes : &unwanted, error);

@@ -48,6 +48,7 @@ struct zl_event {
     void *native;
     bool untimed;
     atomic_bool recorded;
+    atomic_uint sharers; // The handle and the abandoned waits that keep it alive, less one.
 };
 
 typedef struct zli_rows { // A copy, or a fill if `pattern_bytes` is not 0. It is never empty.
@@ -75,6 +76,14 @@ typedef struct zli_launch {
     void *arguments; // Packed, with the state's address if the variant needs it.
     size_t argument_bytes;
 } zli_launch;
+
+typedef struct zli_goal { // What a wait is for: the event, else the stream, else the whole device.
+    zl_device *device;
+    zl_stream *stream;
+    zl_event *event;
+    bool room;       // Only for the stream to take more work.
+    uint64_t number; // For the backend, to leave out work that is queued meanwhile. 0 at first.
+} zli_goal;
 
 typedef struct zli_backend {
     const char *name;
@@ -120,6 +129,8 @@ typedef struct zli_backend {
     zl_status (*original_limit)(zl_device *device, zl_limit limit, size_t bytes, zl_error **error);
 
     // Only where the backend runs the kernels itself.
+    /// Waits for at most that long, and tells whether the goal is reached.
+    bool (*reach)(zli_goal *goal, uint64_t nanoseconds);
     /// After a wait for the stream, the event or with neither the device: a fault that it is to return.
     bool (*take_fault)(zl_device *device, zl_stream *stream, zl_event *event, zli_fault *fault);
     void (*before_fork)(zl_device *device);
@@ -145,10 +156,15 @@ struct zl_device {
     zl_stream stream;
     zli_services services;
 
-    pthread_mutex_t lock; // Guards the allocations, and the making of variants.
+    pthread_mutex_t lock; // Guards the allocations, the deferred frees, and the making of variants.
     pthread_cond_t variant_made;
     void *allocations; // A tsearch tree of zli_allocation, by address.
     atomic_uint_least64_t allocation_changes;
+
+    struct zli_deferred *first_deferred, *last_deferred;
+    atomic_size_t deferred_count; // Each holds one of the references.
+    _Atomic(struct zli_waiter *) idle_waiter;
+    atomic_uint abandoned_waits;
 
     zl_device *next; // Guarded by the list of open devices, as `references` is.
     size_t references;
@@ -168,6 +184,28 @@ zl_status zli_null(const char *what, zl_error **error);
 /// After a wait for the stream, the event or with neither the device: returns a kernel's fault.
 zl_status zli_fault_report(zl_device *device, zl_stream *stream, zl_event *event, zl_error **error);
 
+// callback.c
+void zli_callback_enter(void);
+void zli_callback_leave(void);
+bool zli_in_callback(void);
+zl_status zli_refuse_in_callback(zl_error **error);
+/// Puts off freeing a handle of the device's until it is next found idle, or is about to close.
+void zli_defer(zl_device *device, void (*free_handle)(void *handle), void *handle);
+/// The caller holds a reference to the device, and no lock.
+void zli_deferred_run(zl_device *device);
+void zli_deferred_run_if_idle(zl_device *device);
+
+// interrupt.c. These want no lock held.
+/// Comes before a wait, and does its waiting if the host may want to interrupt it. It refuses a callback.
+zl_status zli_await(zli_goal *goal, zl_error **error);
+/// The same before work is queued.
+zl_status zli_await_room(zl_stream *stream, zl_error **error);
+/// Before a free that waits for the device: true in a callback, and if the host interrupts.
+bool zli_must_defer_free(zl_device *device);
+void zli_waiter_end(struct zli_waiter *waiter);
+
+/// Drops one sharer of a stream, and leaves its device alone. NULL does nothing.
+void zli_stream_let_go(zl_stream *stream);
 /// Frees an event that does not keep its device alive.
 void zli_event_destroy(zl_event *event);
 
@@ -181,6 +219,8 @@ bool zli_memory_each(const zl_device *device, bool (*visit)(void *context, const
                      void *context);
 /// Looks in every open device, and gives the one that has the address, or NULL.
 zl_device *zli_memory_owner(const void *address, zli_allocation *found);
+/// Frees memory once the device is idle, without waiting now. NULL does nothing.
+void zli_memory_free_later(zl_device *device, void *memory);
 /// Frees device memory that no queued work uses, and so waits for none. NULL does nothing.
 void zli_memory_free_idle(zl_device *device, void *memory);
 zl_status zli_memory_allocate(zl_device *device, zl_memory_kind kind, size_t bytes, const char *parameter,

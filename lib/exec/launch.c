@@ -52,6 +52,7 @@ static zl_status check_block(const zl_kernel *kernel, const uint32_t block[3], z
 static zl_status begin(request *made, const zl_kernel *kernel, const zl_launch_options *options,
                        zl_error **error) {
     if (!kernel || !options) return zli_null("the kernel or the options", error);
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     zl_launch_options resized;
     if (options->size != sizeof *options) {
         zl_status status =
@@ -109,6 +110,9 @@ static zl_status choose_variant(request *made, zl_error **error) {
 static zl_status queue(request *made, zl_error **error) {
     zli_launch *launch = &made->launch;
     uint32_t needs = launch->variant->entry.needs;
+    zl_status status = zli_await_room(made->stream, error);
+    if (!status && needs & ZLI_NEEDS_ALLOCATIONS) status = zli_ranges_await(made->stream->device, error);
+    if (status) return status;
     launch->arguments = made->arguments;
     launch->argument_bytes = made->kernel->info.parameter_bytes;
     if (needs) {
@@ -275,8 +279,11 @@ zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, cons
     if (!copies) return zli_out_of_memory(error);
     status = run(&made, args, arg_count, copies, error);
     zl_device *device = made.stream->device;
-    if (status) device->backend->stream_wait(made.stream, NULL, NULL); // A copy may still be queued.
-    for (size_t i = 0; i < arg_count; i++) zli_memory_free_idle(device, copies[i]);
+    bool goes_on = status == ZL_ERROR_INTERRUPTED;
+    if (status && !goes_on)
+        device->backend->stream_wait(made.stream, NULL, NULL); // A copy may still be queued.
+    for (size_t i = 0; i < arg_count; i++)
+        (goes_on ? zli_memory_free_later : zli_memory_free_idle)(device, copies[i]);
     free((void *)copies);
     return status;
 }
@@ -284,6 +291,7 @@ zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, cons
 zl_status zl_kernel_prepare(const zl_kernel *kernel, const uint32_t block[3], zl_resources *resources,
                             zl_error **error) {
     if (!kernel) return zli_null("the kernel", error);
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     uint32_t sizes[3] = {0};
     if (block) fill_in_ones(sizes, block);
     const zli_variant *variant = NULL;
@@ -305,6 +313,7 @@ zl_status zl_kernel_occupancy(const zl_kernel *kernel, uint32_t threads, size_t 
                               uint32_t *blocks, zl_error **error) {
     if (!kernel || !blocks) return zli_null("the kernel or the output", error);
     *blocks = 0;
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     if (!threads) return zli_fail(error, ZL_ERROR_ARGUMENT, "a block has at least 1 thread");
     if (threads > kernel->info.max_threads) return ZL_OK;
     zl_device *device = kernel->info.program->device;

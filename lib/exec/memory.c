@@ -7,6 +7,8 @@
 #include <search.h>
 #include <stdio.h>
 
+enum { MOST_DEFERRED = 64 }; // So that a host that frees only in callbacks does not fill a GPU.
+
 // Ranges that overlap are equal.
 static int by_address(const void *a, const void *b) {
     const zli_allocation *left = a, *right = b;
@@ -96,8 +98,10 @@ bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *
 zl_status zli_memory_allocate(zl_device *device, zl_memory_kind kind, size_t bytes, const char *parameter,
                               void **memory, zl_error **error) {
     *memory = NULL;
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     if (!bytes) return ZL_OK;
     void *start = NULL;
+    if (device->deferred_count >= MOST_DEFERRED) zl_device_try_drain(device, NULL);
     zl_status status = device->backend->allocate(device, kind, bytes, &start, error);
     if (status) return status;
     status = zli_memory_add(
@@ -123,15 +127,15 @@ typedef struct search {
     zli_allocation found;
 } search;
 
-static bool take_allocation(zl_device *device, void *context) {
-    search *wanted = context;
-    unsigned kinds = 1U << ZL_MEMORY_DEVICE | 1U << ZL_MEMORY_PINNED | 1U << ZL_MEMORY_MANAGED;
-    return zli_memory_remove(device, wanted->address, kinds, &wanted->found);
-}
-
 static bool has_address(zl_device *device, void *context) {
     search *wanted = context;
     return zli_memory_look_up(device, wanted->address, &wanted->found);
+}
+
+static bool has_allocation(zl_device *device, void *context) {
+    const search *wanted = context;
+    return has_address(device, context) && wanted->found.start == wanted->address &&
+           wanted->found.kind <= ZL_MEMORY_MANAGED;
 }
 
 zl_device *zli_memory_owner(const void *address, zli_allocation *found) {
@@ -154,15 +158,24 @@ static void release(zl_device *device, const zli_allocation *allocation) {
     zl_device_free(device);
 }
 
+static void free_memory(void *memory) { zl_memory_free(memory, NULL); }
+
+void zli_memory_free_later(zl_device *device, void *memory) {
+    if (memory) zli_defer(device, free_memory, memory);
+}
+
 zl_status zl_memory_free(void *memory, zl_error **error) {
     if (!memory) return ZL_OK;
     search wanted = {.address = memory};
-    zl_device *device = zli_device_search(take_allocation, &wanted);
-    if (!device)
+    zl_device *device = zli_device_search(has_allocation, &wanted);
+    if (device && zli_must_defer_free(device)) {
+        zli_memory_free_later(device, memory);
+        return ZL_OK;
+    }
+    unsigned kinds = 1U << ZL_MEMORY_DEVICE | 1U << ZL_MEMORY_PINNED | 1U << ZL_MEMORY_MANAGED;
+    if (!device || !zli_memory_remove(device, memory, kinds, &wanted.found))
         return zli_fail(error, ZL_ERROR_ARGUMENT,
-                        "%p is not an address from zl_memory_allocate, or it was freed "
-                        "already",
-                        memory);
+                        "%p is not an address from zl_memory_allocate, or it was freed already", memory);
     release(device, &wanted.found);
     return ZL_OK;
 }
@@ -173,6 +186,7 @@ zl_status zl_memory_register(zl_device *device, void *host, size_t bytes, void *
     if (!device || !host) return zli_null("the device or the memory", error);
     if (!bytes || bytes > UINTPTR_MAX - (uintptr_t)host)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "%zu bytes at %p cannot be registered", bytes, host);
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     // The entry comes first, so that an overlap is refused in the same way on every device.
     zli_allocation entry = {host, .bytes = bytes, .kind = ZL_MEMORY_REGISTERED};
     zl_status status = zli_memory_add(device, entry, error);
@@ -193,6 +207,10 @@ zl_status zl_memory_register(zl_device *device, void *host, size_t bytes, void *
 
 zl_status zl_memory_unregister(zl_device *device, void *host, zl_error **error) {
     if (!device) return zli_null("the device", error);
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
+    if (zli_must_defer_free(device))
+        return zli_fail(error, ZL_ERROR_INTERRUPTED, "the wait was interrupted, and %p is still registered",
+                        host);
     zli_allocation removed;
     if (!zli_memory_remove(device, host, 1U << ZL_MEMORY_REGISTERED, &removed))
         return zli_fail(error, ZL_ERROR_ARGUMENT, "no registered memory starts at %p", host);

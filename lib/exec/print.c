@@ -116,10 +116,12 @@ static zl_status hand_on(const zli_services *services, const char *records, uint
         render_record(records + at + 8, bytes - 8, &text);
         uselocale(hosts);
         if (text.failed || !text.size) continue;
+        zli_callback_enter();
         if (services->print)
             services->print(services->print_user, text.data, text.size);
         else
             fwrite(text.data, 1, text.size, stdout);
+        zli_callback_leave();
     }
     if (!services->print) fflush(stdout);
     freelocale(plain);

@@ -53,10 +53,10 @@ static zl_status set_up(zl_program *program, zl_error **error) {
 
 zl_status zli_program_create(zl_device *device, const zl_code *code, const zli_compiler *compiler,
                              zl_program **program, zl_error **error) {
-    zl_program *made = zli_calloc(1, sizeof *made);
+    zl_program *made = zli_in_callback() ? NULL : zli_calloc(1, sizeof *made);
     if (!made) {
         if (compiler->release) compiler->release(compiler->context);
-        return zli_out_of_memory(error);
+        return zli_in_callback() ? zli_refuse_in_callback(error) : zli_out_of_memory(error);
     }
     made->device = zli_device_retain(device);
     made->code = zli_code_retain(code);
@@ -90,9 +90,15 @@ zl_status zl_program_load(zl_device *device, const zl_code *code, zl_program **p
     return zli_program_create(device, code, &(zli_compiler){0}, program, error);
 }
 
+static void free_program(void *program) { zl_program_free(program); }
+
 void zl_program_free(zl_program *program) {
     if (!program) return;
     zl_device *device = program->device;
+    if (program->images || program->code->global_count ? zli_must_defer_free(device) : zli_in_callback()) {
+        zli_defer(device, free_program, program);
+        return;
+    }
     if (program->images) zl_device_drain(device);
     zli_state_free(program);
     for (zli_image *image = program->images; image; image = image->next) {

@@ -53,6 +53,13 @@ bool zli_ranges_list(zl_device *device, zli_ranges *listed) {
     return whole;
 }
 
+zl_status zli_ranges_await(zl_device *device, zl_error **error) {
+    pthread_mutex_lock(&device->services.lock);
+    bool stale = device->allocation_changes != device->services.checked.changes;
+    pthread_mutex_unlock(&device->services.lock);
+    return stale ? zli_await(&(zli_goal){device}, error) : ZL_OK;
+}
+
 zl_status zli_ranges_update(zl_device *device, zl_error **error) {
     zli_services *services = &device->services;
     if (device->allocation_changes == services->checked.changes) return ZL_OK;

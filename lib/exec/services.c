@@ -16,10 +16,15 @@ static const struct {
                    [ZL_LIMIT_HEAP] = {"heap", 1ULL << 40},
                    [ZL_LIMIT_PRINTF] = {"printf buffer", 1ULL << 32}};
 
+// The host's print function runs with it held, and may set another.
+static void init_news_lock(zli_services *services) {
+    services->news_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
 void zli_services_init(zl_device *device) {
     zli_services *services = &device->services;
     pthread_mutex_init(&services->lock, NULL);
-    pthread_mutex_init(&services->news_lock, NULL);
+    init_news_lock(services);
     services->limits[ZL_LIMIT_STACK] = device->info.kind == ZL_DEVICE_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES;
     services->limits[ZL_LIMIT_HEAP] = HEAP_BYTES;
     services->limits[ZL_LIMIT_PRINTF] = PRINT_BYTES;
@@ -186,8 +191,10 @@ zl_status zl_device_set_limit(zl_device *device, zl_limit limit, size_t bytes, z
     if (bytes > limit_facts[limit].largest_bytes)
         return zli_fail(error, ZL_ERROR_LIMIT, "a %s of %zu bytes is past the limit of %zu",
                         limit_facts[limit].name, bytes, (size_t)limit_facts[limit].largest_bytes);
+    zl_status status = zli_await(&(zli_goal){device}, error);
+    if (status) return status;
     pthread_mutex_lock(&device->services.lock);
-    zl_status status = apply_limit(device, limit, bytes, error);
+    status = apply_limit(device, limit, bytes, error);
     if (!status) device->services.limits[limit] = bytes;
     pthread_mutex_unlock(&device->services.lock);
     return status;
@@ -301,7 +308,7 @@ zl_status zli_services_collect(zl_device *device, zl_error **error) {
 void zli_services_forget(zl_device *device) {
     zli_services *services = &device->services;
     zli_runtime *runtime = services->runtime;
-    pthread_mutex_init(&services->news_lock, NULL);
+    init_news_lock(services);
     if (device->info.kind != ZL_DEVICE_CPU) services->doorbell = NULL; // Pinned memory is not inherited.
     if (device->info.kind != ZL_DEVICE_CPU || !runtime) return;
     zli_print_ring *ring = &runtime->print;

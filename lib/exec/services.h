@@ -94,6 +94,8 @@ zl_status zli_print_collect(zl_device *device, zl_error **error);
 zl_status zli_failure_collect(zl_device *device, zl_error **error);
 zl_status zli_ranges_update(zl_device *device, zl_error **error);
 
+/// Does the waiting that zli_ranges_update would, where the host can interrupt it. It wants no lock held.
+zl_status zli_ranges_await(zl_device *device, zl_error **error);
 /// False when memory is out.
 bool zli_ranges_list(zl_device *device, zli_ranges *listed);
 void zli_ranges_free(zli_ranges *checked);

@@ -6,6 +6,7 @@
 
 static zl_status make_stream(zl_device *device, const zl_stream_options *options, void *native,
                              zl_stream **stream, zl_error **error) {
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     zl_stream *made = zli_malloc(sizeof *made);
     if (!made) return zli_out_of_memory(error);
     *made = (zl_stream){device, native, .borrowed = !options};
@@ -40,26 +41,34 @@ void *zl_stream_native(const zl_stream *stream) {
     return stream && stream->device->info.kind != ZL_DEVICE_CPU ? stream->native : NULL;
 }
 
-static void let_go(zl_stream *stream) {
+void zli_stream_let_go(zl_stream *stream) {
     if (!stream || stream->sharers-- != 0) return;
     if (!stream->borrowed) stream->device->backend->stream_free(stream);
     free(stream);
 }
 
+static void free_stream(void *stream) { zl_stream_free(stream); }
+
 void zl_stream_free(zl_stream *stream) {
     if (!stream || stream == &stream->device->stream) return;
     zl_device *device = stream->device;
+    if (zli_in_callback()) {
+        zli_defer(device, free_stream, stream);
+        return;
+    }
     if (stream->borrowed && zl_stream_native(stream)) zli_services_leave(stream);
-    let_go(stream);
+    zli_stream_let_go(stream);
     zl_device_free(device);
 }
 
 static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
     if (!stream) return zli_null("the stream", error);
     zl_device *device = stream->device;
+    zl_status status = done ? zli_refuse_in_callback(error) : zli_await(&(zli_goal){device, stream}, error);
+    if (status) return status;
     zli_suspects *suspects = &stream->suspects;
     uint64_t first = atomic_exchange(&suspects->first, 0); // A launch meanwhile sets it anew.
-    zl_status status = device->backend->stream_wait(stream, done, error);
+    status = device->backend->stream_wait(stream, done, error);
     if (status || (done && !*done)) {
         zli_suspects_add(&device->services, suspects, first, suspects->last);
         return status;
@@ -67,7 +76,9 @@ static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error
     // The device's own stream is ordered with the others, and what a host's stream follows is unknown.
     bool takes_any = stream->borrowed || device->stream.suspects.first;
     status = zli_failure_report(device, first, suspects->last, takes_any, error);
-    return status ? status : zli_fault_report(device, stream, NULL, error);
+    if (!status) status = zli_fault_report(device, stream, NULL, error);
+    if (!done) zli_deferred_run_if_idle(device);
+    return status;
 }
 
 zl_status zl_stream_wait(zl_stream *stream, zl_error **error) { return wait_for_stream(stream, NULL, error); }
@@ -80,15 +91,19 @@ zl_status zl_stream_is_done(zl_stream *stream, bool *done, zl_error **error) {
 
 zl_status zl_stream_call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
     if (!stream || !function) return zli_null("the stream or the function", error);
-    return stream->device->backend->stream_call(stream, function, user, error);
+    zl_status status = zli_await_room(stream, error);
+    return status ? status : stream->device->backend->stream_call(stream, function, user, error);
 }
 
 zl_status zl_stream_after(zl_stream *stream, zl_event *event, zl_error **error) {
     if (!stream || !event) return zli_null("the stream or the event", error);
-    if (!event->recorded) return ZL_OK;
+    zl_status status = zli_await_room(stream, error);
+    if (status || !event->recorded) return status;
     const zli_backend *backend = event->device->backend;
-    if (backend != stream->device->backend)
-        return backend->event_wait(event, NULL, error); // Only the host can.
+    if (backend != stream->device->backend) { // Only the host can wait for it.
+        status = zli_await(&(zli_goal){event->device, .event = event}, error);
+        return status ? status : backend->event_wait(event, NULL, error);
+    }
     if (event->device == stream->device)
         zli_suspects_add(&stream->device->services, &stream->suspects, event->suspects.first,
                          event->suspects.last);
@@ -99,6 +114,7 @@ zl_status zl_event_create(zl_device *device, const zl_event_options *options, zl
                           zl_error **error) {
     if (event) *event = NULL;
     if (!device || !event) return zli_null("the device or the output", error);
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
     zl_event_options chosen;
     zl_status status = zli_read_options(ZLI_SIZED(zl_event_options, untimed), options, &chosen, error);
     if (status) return status;
@@ -123,21 +139,25 @@ zl_status zl_event_record(zl_event *event, zl_stream *stream, zl_error **error) 
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the event belongs to %s, and the stream to %s",
                         device->name, stream->device->name);
     if (!stream) stream = &device->stream;
-    zl_status status = device->backend->event_record(event, stream, error);
+    zl_status status = zli_await_room(stream, error);
+    if (!status) status = device->backend->event_record(event, stream, error);
     if (status) return status;
     event->suspects.first = stream->suspects.first;
     event->suspects.last = stream->suspects.last;
     event->in_own_stream = stream == &device->stream;
     event->recorded = true;
     stream->sharers++;
-    let_go(atomic_exchange(&event->stream, stream));
+    zli_stream_let_go(atomic_exchange(&event->stream, stream));
     return ZL_OK;
 }
 
 static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
     if (!event) return zli_null("the event", error);
     if (done) *done = !event->recorded;
-    zl_status status = event->recorded ? event->device->backend->event_wait(event, done, error) : ZL_OK;
+    zl_status status = done || !event->recorded
+                           ? zli_refuse_in_callback(error)
+                           : zli_await(&(zli_goal){event->device, .event = event}, error);
+    if (!status && event->recorded) status = event->device->backend->event_wait(event, done, error);
     if (status || (done && !*done)) return status;
     zli_suspects *own = &event->device->stream.suspects;
     status = zli_failure_report(event->device, atomic_exchange(&event->suspects.first, 0),
@@ -169,14 +189,21 @@ zl_status zl_event_elapsed(zl_event *start, zl_event *end, double *milliseconds,
 }
 
 void zli_event_destroy(zl_event *event) {
+    if (event->sharers-- != 0) return;
     event->device->backend->event_free(event);
-    let_go(event->stream);
+    zli_stream_let_go(event->stream);
     free(event);
 }
+
+static void free_event(void *event) { zl_event_free(event); }
 
 void zl_event_free(zl_event *event) {
     if (!event) return;
     zl_device *device = event->device;
+    if (zli_in_callback()) {
+        zli_defer(device, free_event, event);
+        return;
+    }
     zli_event_destroy(event);
     zl_device_free(device);
 }

@@ -170,6 +170,7 @@ const char *zl_status_name(zl_status status) {
         NAME(ZL_ERROR_ASSERT),
         NAME(ZL_ERROR_TRAP),
         NAME(ZL_ERROR_ADDRESS),
+        NAME(ZL_ERROR_INTERRUPTED),
     };
     return (size_t)status < ZLI_COUNT(names) ? names[status] : "an unknown status";
 }

@@ -155,6 +155,47 @@ static void a_link_does_not_miss_what_zl_supplies(void **state) {
     OK(cuLinkDestroy(link));
 }
 
+static void free_and_wait(void *memory) {
+    CUdeviceptr *slots = memory;
+    slots[1] = cuMemFree_v2(slots[0]);
+    slots[2] = cuCtxSynchronize();
+}
+
+static void a_host_function_may_not_call(void **state) {
+    (void)state;
+    CUdeviceptr slots[3] = {0};
+    OK(cuMemAlloc_v2(&slots[0], 4));
+    OK(cuLaunchHostFunc(NULL, free_and_wait, slots));
+    OK(cuCtxSynchronize());
+    assert_int_equal(slots[1], CUDA_ERROR_NOT_PERMITTED);
+    assert_int_equal(slots[2], CUDA_ERROR_NOT_PERMITTED);
+    OK(cuMemFree_v2(slots[0]));
+}
+
+static void a_pool_gives_back_the_spare_of_each_size(void **state) {
+    (void)state;
+    CUdeviceptr first[60], again;
+    for (size_t i = 0; i < 60; i++) OK(cuMemAllocAsync(&first[i], 8 + i % 20, NULL));
+    for (size_t i = 0; i < 60; i++) OK(cuMemFreeAsync(first[i], NULL));
+    for (size_t i = 60; i--;) {
+        OK(cuMemAllocAsync(&again, 8 + i % 20, NULL));
+        assert_int_equal(again, first[i]);
+    }
+    for (size_t i = 0; i < 60; i++) OK(cuMemFreeAsync(first[i], NULL));
+    OK(cuCtxSynchronize());
+}
+
+static void a_bad_pointer_is_an_illegal_address(void **state) {
+    (void)state;
+    CUmodule module;
+    CUfunction add;
+    CUdeviceptr null = 0;
+    OK(cuModuleLoad(&module, KERNELS));
+    OK(cuModuleGetFunction(&add, module, "add"));
+    OK(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&null, &(uint32_t){1}}, NULL));
+    for (int i = 0; i < 2; i++) assert_int_equal(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_context, leave_context)
 static const struct CMUnitTest tests[] = {
     TEST(threads_share_a_library_and_a_pool),
@@ -162,6 +203,9 @@ static const struct CMUnitTest tests[] = {
     TEST(dead_objects_are_used_again_in_time),
     TEST(the_error_log_is_cut_to_its_buffer),
     TEST(names_are_symbols_only),
+    TEST(a_host_function_may_not_call),
+    TEST(a_pool_gives_back_the_spare_of_each_size),
+    TEST(a_bad_pointer_is_an_illegal_address),
     TEST(a_link_does_not_miss_what_zl_supplies),
 };
 

@@ -19,6 +19,7 @@ target_compile_options(test_exec_heap PRIVATE -Wno-unknown-pragmas)
 zl_add_device_test(launch zl::zl)
 zl_add_device_test(services zl::zl)
 zl_add_device_test(facts "zl::zl;${CMAKE_DL_LIBS}")
+zl_add_device_test(callbacks zl::zl)
 
 foreach(name mistakes progress)
   zl_add_test(exec_${name} SOURCES test_${name}.c LIBRARIES zl::zl)

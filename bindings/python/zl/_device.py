@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import atexit
+import collections
+import contextlib
 import contextvars
 import ctypes
 import functools
@@ -15,11 +17,27 @@ from typing import Any, Literal
 from . import raw
 from ._convert import Names, byte_count, c_string, decode, from_struct, listed_names
 from ._errors import Error, NoDeviceError
-from ._handles import bytes_at, call, callback, fetch
+from ._handles import abandon_owners, bytes_at, call, callback, fetch, keep_for_good
+from ._interrupt import interrupts
 
 _KINDS = Names("kind", "ZL_DEVICE_")
 _opened: dict[int, Device] = {}
 _entered: contextvars.ContextVar[tuple[Device, ...]] = contextvars.ContextVar("zl.devices", default=())
+_still_used: collections.deque[tuple[Callable[..., int], tuple[object, ...], object]] = collections.deque()
+keep_for_good(_still_used)
+
+
+def finish_with(
+    function: Callable[..., int],
+    arguments: tuple[object, ...],
+    kept: object,
+    # The interpreter may clear this module's names before it destroys the last arrays.
+    unfinished: Any = _still_used,
+    interrupted: int = raw.ZL_ERROR_INTERRUPTED,
+) -> None:
+    """Calls a function that waits for the kernels that may use `kept`, which outlives an interruption."""
+    if function(*arguments) == interrupted:
+        unfinished.append((function, arguments, kept))
 
 
 @dataclass(frozen=True)
@@ -101,6 +119,9 @@ class Device:
     def wait(self) -> None:
         """Waits for all streams, hands on printf's output, and raises the first failure of a kernel."""
         call(raw.zl_device_wait, self.handle)
+        for _ in range(len(_still_used)):
+            with contextlib.suppress(IndexError):  # Another thread took the last.
+                finish_with(*_still_used.popleft())
 
     def __enter__(self) -> Device:
         _entered.set((*_entered.get(), self))
@@ -154,14 +175,29 @@ def device_names() -> tuple[str, ...]:
     return listed_names(raw.zl_device_enumerate)
 
 
+def _wait_at_exit(device: Device) -> None:
+    if interrupts.giving_up and raw.zl_device_try_drain(device.handle, None) == raw.ZL_ERROR_INTERRUPTED:
+        raise KeyboardInterrupt  # The program is ending because a wait for this work was interrupted.
+    try:
+        device.wait()
+    except NoDeviceError:
+        pass  # This is a forked child, and the work is its parent's.
+    except Error as error:
+        print(f"zl: work that was never waited for failed on {device.name}: {error}", file=sys.stderr)
+
+
 @atexit.register
 def _finish() -> None:
-    """Queued work may call Python, so it must end while the interpreter is whole."""
-    for device in list(_opened.values()):
-        try:
-            device.wait()
-        except NoDeviceError:
-            pass  # This is a forked child, and the GPU is its parent's.
-        except Error as error:
-            print(f"zl: work that was never waited for failed on {device.name}: {error}", file=sys.stderr)
-        raw.zl_device_set_print(device.handle, raw.zl_print_function(), None)
+    """Queued work may call Python, so it should end while the interpreter is whole."""
+    try:
+        for device in list(_opened.values()):
+            _wait_at_exit(device)
+    except BaseException as exception:
+        abandon_owners()
+        print("zl: interrupted, so the queued work is left unfinished", file=sys.stderr)
+        if not isinstance(exception, KeyboardInterrupt):
+            raise
+    finally:
+        interrupts.end()
+        for device in list(_opened.values()):
+            raw.zl_device_set_print(device.handle, raw.zl_print_function(), None)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import raw
 from ._errors import copy_error
+from ._interrupt import interrupts
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -35,17 +36,33 @@ def call(function: Callable[..., int], *arguments: object) -> None:
     """Calls a function whose last parameter is the error, and raises that."""
     if _threads_in_callbacks and threading.get_ident() in _threads_in_callbacks:
         raise RuntimeError("a function that zl calls must not call zl")
+    if interrupts.needs_attention:
+        interrupts.attend()
     error = ctypes.c_void_p()
-    status = function(*arguments, error)
-    while _postponed:
-        with contextlib.suppress(IndexError):  # Another thread took the last.
-            free, free_arguments = _postponed.pop()
-            free(*free_arguments)
-    if status:
-        try:
+    try:
+        status = function(*arguments, error)
+        while _postponed:
+            with contextlib.suppress(IndexError):  # Another thread took the last.
+                free, free_arguments = _postponed.pop()
+                free(*free_arguments)
+        if interrupts.needs_attention:
+            interrupts.raise_kept()
+        if status:
             raise copy_error(error)
-        finally:
+    finally:
+        if error:
             raw.zl_error_free(error)
+
+
+def keep_for_good(thing: object) -> None:
+    """Not even the end of the interpreter destroys it."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))
+
+
+def abandon_owners() -> None:
+    """At an exit with work still running: frees nothing more, since a free would wait for that work."""
+    keep_for_good(_postponed)
+    Owner._abandoned = True
 
 
 def fetch(kind: Any, function: Callable[..., int], *arguments: object) -> Any:
@@ -76,6 +93,7 @@ class Owner:
 
     # The interpreter may clear this module's names before it destroys the last objects.
     _busy, _later, _thread = _threads_in_callbacks, _postponed, staticmethod(threading.get_ident)
+    _interrupts, _abandoned = interrupts, False
 
     def __init__(self, address: int, free: Callable[..., object], *arguments: object) -> None:
         self.address = address
@@ -84,10 +102,18 @@ class Owner:
 
     def __del__(self) -> None:
         free, arguments = self._release
-        if self._thread() in self._busy:  # The garbage collector runs inside callbacks too.
+        if (
+            self._abandoned or self._thread() in self._busy
+        ):  # The garbage collector runs inside callbacks too.
             self._later.append(self._release)
-        else:
+            return
+        earlier = self._interrupts.exception
+        try:
             free(*arguments)
+        except KeyboardInterrupt as interruption:
+            self._interrupts.keep(interruption)
+        if self._interrupts.exception is not earlier:
+            self._interrupts.resend()
 
     def __reduce__(self) -> str:
         raise TypeError("of zl's handles only Module and Code can be pickled or copied")

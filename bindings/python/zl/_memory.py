@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _dlpack, raw
 from ._array import Array, array_shape, device_dtype
 from ._convert import Dimensions, Names, byte_count, expect, sized
-from ._device import Device
+from ._device import Device, finish_with
 from ._errors import ArgumentError
 from ._handles import Owner, fetch
 from ._stream import Stream
@@ -67,13 +67,9 @@ def find(address: int) -> raw.zl_memory_info | None:
     return info if raw.zl_memory_find(address, info) else None
 
 
-def _finish_with(function: Any, arguments: tuple[object, ...], _kept: object) -> None:
-    function(*arguments)
-
-
 def _borrow(device: Device, address: int, kept: object) -> Owner:
     """Holds what keeps another's memory alive, until the kernels that may use it have run."""
-    return Owner(address, _finish_with, raw.zl_device_drain, (device.handle,), kept)
+    return Owner(address, finish_with, raw.zl_device_try_drain, (device.handle, None), kept)
 
 
 def _register(device: Device, host: Any, address: int) -> Owner:
@@ -87,7 +83,7 @@ def _register(device: Device, host: Any, address: int) -> Owner:
         if device.info.kind != "cpu":
             raise
         return _borrow(device, address, host)  # It overlaps a known range. Only checked mode will mind.
-    owner = Owner(at, _finish_with, raw.zl_memory_unregister, (device.handle, address, None), host)
+    owner = Owner(at, finish_with, raw.zl_memory_unregister, (device.handle, address, None), host)
     if info := find(address):
         _registrations[info.id] = owner
     return owner

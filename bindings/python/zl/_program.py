@@ -19,6 +19,7 @@ from ._convert import Data, Dimensions, Path, c_string, expect, expect_options, 
 from ._device import Device
 from ._errors import NotFoundError, make_error
 from ._handles import Owner, Resource, call, create, fetch
+from ._interrupt import interrupts
 from ._kernel import Kernel, make_kernel
 from ._module import Module, Ptx, parse, ptx_text
 from ._parameter import read_parameter, takes
@@ -26,6 +27,9 @@ from ._source import Compilation, Source, SourceOptions, compile_and_warn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+# `jit(ptx).get_function(name)(...)` drops the program at once, and the kernel may be waiting for the host.
+_free_program = interrupts.hurried(raw.zl_program_free)
 
 
 class Program(Resource):
@@ -102,7 +106,7 @@ class Program(Resource):
 def load(code: Code | Data | Path, device: Device | str | None = None) -> Program:
     """Loads lowered code, its saved bytes or a .zlc file. Nothing is compiled."""
     device, code = Device(device), code if isinstance(code, Code) else open_code(code)
-    return Program(create(raw.zl_program_free, raw.zl_program_load, device.handle, code._handle), device, {})
+    return Program(create(_free_program, raw.zl_program_load, device.handle, code._handle), device, {})
 
 
 def jit(
@@ -139,10 +143,10 @@ def jit(
     if isinstance(ptx, os.PathLike):
         ptx = parse(ptx, name)
     if isinstance(ptx, Module):
-        owner = create(raw.zl_program_free, raw.zl_jit_module, device.handle, ptx._handle, options)
+        owner = create(_free_program, raw.zl_jit_module, device.handle, ptx._handle, options)
     else:
         text = ptx_text(ptx)
-        owner = create(raw.zl_program_free, raw.zl_jit, device.handle, text, len(text), options)
+        owner = create(_free_program, raw.zl_jit, device.handle, text, len(text), options)
     return Program(owner, device, ptx.lowered_names if isinstance(ptx, Compilation) else {})
 
 

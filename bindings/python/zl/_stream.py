@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from . import raw
 from ._convert import expect, integer, sized
 from ._device import Device
-from ._handles import Owner, Resource, call, callback, create, fetch
+from ._handles import Owner, Resource, call, callback, create, fetch, keep_for_good
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -25,6 +25,7 @@ def _run_queued_call(ticket: int) -> None:
 
 
 _host_function = raw.zl_host_function(_run_queued_call)
+keep_for_good(_host_function)  # After Ctrl-C at exit, calls may still be queued.
 
 
 class Stream(Resource):

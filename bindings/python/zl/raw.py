@@ -25,6 +25,7 @@ ZL_ERROR_DEVICE = 12
 ZL_ERROR_ASSERT = 13
 ZL_ERROR_TRAP = 14
 ZL_ERROR_ADDRESS = 15
+ZL_ERROR_INTERRUPTED = 16
 
 zl_log_level = c.c_int
 ZL_LOG_OFF = 0
@@ -97,6 +98,7 @@ ZL_FORMAT_LLVM_TEXT = 2
 ZL_FORMAT_LLVM_BITCODE = 3
 
 zl_log_function = c.CFUNCTYPE(None, c.c_void_p, zl_log_level, c.c_char_p)
+zl_interrupt_function = c.CFUNCTYPE(c.c_bool, c.c_void_p)
 zl_print_function = c.CFUNCTYPE(None, c.c_void_p, c.c_void_p, c.c_size_t)
 zl_host_function = c.CFUNCTYPE(None, c.c_void_p)
 zl_progress_function = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_size_t, c.c_size_t, c.c_char_p, c.c_void_p)
@@ -483,6 +485,8 @@ zl_device_free = bind("zl_device_free", None, c.c_void_p)
 zl_device_describe = bind("zl_device_describe", c.POINTER(zl_device_info), c.c_void_p)
 zl_device_wait = bind("zl_device_wait", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
 zl_device_drain = bind("zl_device_drain", None, c.c_void_p)
+zl_device_try_drain = bind("zl_device_try_drain", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_interrupt_set = bind("zl_interrupt_set", None, zl_interrupt_function, c.c_void_p)
 zl_device_memory = bind("zl_device_memory", zl_status, c.c_void_p, c.POINTER(c.c_uint64),
     c.POINTER(c.c_uint64), c.POINTER(c.c_void_p))
 zl_device_limit = bind("zl_device_limit", c.c_size_t, c.c_void_p, zl_limit)

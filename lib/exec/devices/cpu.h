@@ -150,6 +150,7 @@ zl_status zli_pool_submit(zli_pool *pool, zli_queue *queue, const zli_task *task
 /// Waits until the queue's next task could start; with `done`, it only asks. With no queue, for all tasks.
 zl_status zli_pool_wait(zli_pool *pool, const zli_queue *queue, bool *done, zl_error **error);
 zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *done, zl_error **error);
+bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds);
 /// Lets the work finish, if that does not take long, and leaves the lock held.
 void zli_pool_before_fork(zli_pool *pool, bool child_uses_device);
 // These want it held.

@@ -227,6 +227,28 @@ zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *don
     return check_whole(pool, error);
 }
 
+// One call may queue a few tasks, and none of them should then have to wait for room.
+static bool has_room(const zli_queue *queue) { return queue->task_count < MOST_TASKS - 16; }
+
+static bool is_at_goal(const zli_pool *pool, const zli_goal *goal) {
+    if (goal->event) return is_reached(((const zli_mark *)goal->event->native)->point);
+    const zli_queue *queue = goal->stream ? goal->stream->native : NULL;
+    return queue && goal->room ? has_room(queue) : !is_held_up(pool, queue, goal->number);
+}
+
+bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds) {
+    if (goal->room && has_room(goal->stream->native)) return true;
+    zli_pool *pool = goal->device->native;
+    pthread_mutex_lock(&pool->lock);
+    if (!goal->number) goal->number = pool->last_number + 1;
+    bool reached = is_at_goal(pool, goal);
+    for (uint64_t deadline = reached ? 0 : zli_cpu_nanoseconds() + nanoseconds;
+         !reached && zli_cpu_nanoseconds() < deadline; reached = is_at_goal(pool, goal))
+        zli_signal_wait(pool, &pool->progress, deadline);
+    pthread_mutex_unlock(&pool->lock);
+    return reached;
+}
+
 // ---- Fork
 
 void zli_pool_before_fork(zli_pool *pool, bool child_uses_device) {

@@ -77,7 +77,9 @@ static void run_on_host(zli_pool *pool, zli_task *task) {
     if (task->kind == TASK_WRITE) {
         zli_cpu_write(&task->rows);
     } else {
+        zli_callback_enter();
         task->call.function(task->call.user);
+        zli_callback_leave();
         fesetenv(FE_DFL_ENV);
     }
     pthread_mutex_lock(&pool->lock);

@@ -280,7 +280,9 @@ static void run_host_call(void *stream, int result, void *context) {
     (void)stream, (void)result;
     host_call call = *(host_call *)context;
     free(context);
+    zli_callback_enter();
     call.function(call.user);
+    zli_callback_leave();
 }
 
 static zl_status queue_host_call(zl_stream *stream, host_call *call, zl_error **error) {

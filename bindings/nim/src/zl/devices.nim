@@ -24,6 +24,7 @@ type
     Stack, Heap, Printf
 
   PrintProc* = proc (text: string) {.closure, raises: [].}
+  InterruptProc* = proc (): bool {.nimcall, raises: [].}
 
 var
   pinnedDefault: Atomic[ptr ZlDevice]
@@ -75,6 +76,16 @@ proc wait*(device: Device) =
 proc drain*(device: Device) =
   ## Lets the queued work finish, and leaves its output and its failure for the next wait.
   zl_device_drain(device.handle)
+
+proc tryDrain*(device: Device) =
+  ## The same, but it can be interrupted, and raises if the work may not have finished.
+  attempt zl_device_try_drain(device.handle)
+
+proc ask(user: pointer): bool {.cdecl.} = cast[InterruptProc](user)()
+
+proc setInterrupt*(interrupt: InterruptProc) =
+  ## Asked during this thread's long waits. True ends the wait with Status.Interrupted. nil lets none end.
+  zl_interrupt_set(if interrupt == nil: nil else: ask, cast[pointer](interrupt))
 
 proc limit*(device: Device; limit: devices.Limit): int =
   int zl_device_limit(device.handle, ZlLimit(ord limit))

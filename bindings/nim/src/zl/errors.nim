@@ -6,7 +6,7 @@ type
   Status* {.pure.} = enum
     ## The statuses of the C API, with the same numbers.
     Unknown, Argument, Memory, Io, Ptx, Unsupported, Limit, NotFound, Compile, Code, Target, NoDevice, Device,
-    Assert, Trap, Address
+    Assert, Trap, Address, Interrupted
 
   ZlException* = object of CatchableError
     ## `msg` says where, what, and what to do. The other fields give its parts.

@@ -29,6 +29,7 @@ type
   ZlArgKind* = cint
   ZlFormat* = cint
   ZlLogFunction* = proc (a0: pointer, a1: ZlLogLevel, a2: cstring) {.cdecl, raises: [].}
+  ZlInterruptFunction* = proc (a0: pointer): bool {.cdecl, raises: [].}
   ZlPrintFunction* = proc (a0: pointer, a1: cstring, a2: csize_t) {.cdecl, raises: [].}
   ZlHostFunction* = proc (a0: pointer) {.cdecl, raises: [].}
   ZlProgressFunction* = proc (a0: pointer, a1: csize_t, a2: csize_t, a3: cstring,
@@ -299,6 +300,7 @@ const
   ZL_ERROR_ASSERT* = ZlStatus(13)
   ZL_ERROR_TRAP* = ZlStatus(14)
   ZL_ERROR_ADDRESS* = ZlStatus(15)
+  ZL_ERROR_INTERRUPTED* = ZlStatus(16)
 
 const
   ZL_LOG_OFF* = ZlLogLevel(0)
@@ -452,6 +454,8 @@ proc zl_device_free*(device: ptr ZlDevice)
 proc zl_device_describe*(device: ptr ZlDevice): ptr ZlDeviceInfo
 proc zl_device_wait*(device: ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
 proc zl_device_drain*(device: ptr ZlDevice)
+proc zl_device_try_drain*(device: ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
+proc zl_interrupt_set*(function: ZlInterruptFunction, user: pointer)
 proc zl_device_memory*(device: ptr ZlDevice, free_bytes: ptr uint64, total_bytes: ptr uint64,
     error: ptr ptr ZlError): ZlStatus
 proc zl_device_limit*(device: ptr ZlDevice, limit: ZlLimit): csize_t
