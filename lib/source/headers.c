@@ -26,7 +26,7 @@ typedef struct scan {
     bool follows; // Each file that is found may have been read.
     zli_map seen;
     ZLI_VECTOR(header) found;
-    zli_words defined; // Pairs: a folder, and the quoted text that a #define in it has.
+    zli_words defined; // Pairs: a folder, and a line in it from which a macro may make a header's name.
     bool has_macro_name, has_pasting, has_piece_of_clock;
 } scan;
 
@@ -180,19 +180,36 @@ static void scan_condition(scan *state, header file, const char *folder, const c
             try_spelling(state, folder, skip_blanks(at + 1), file.is_system ? 0 : ZLI_WATCH_TESTED);
 }
 
+static void keep_macro_line(scan *state, header file, const char *folder, const char *line) {
+    int length = (int)strcspn(line, "\n");
+    if (file.is_system || !state->follows) return;
+    zli_request_push(state->request, &state->defined, folder);
+    zli_request_push(state->request, &state->defined,
+                     zli_request_format(state->request, "%.*s", length, line));
+}
+
+// A macro may quote a name, or be given it bare and add the quotes.
+static void try_macro_line(scan *state, const char *folder, const char *line) {
+    try_spelling(state, folder, line, 0);
+    for (const char *at = line; *at;) {
+        size_t length = strcspn(at, " \t\"<>(),");
+        if (memchr(at, '.', length))
+            try_name(state, folder, zli_request_format(state->request, "%.*s", (int)length, at), 0);
+        at += length ? length : 1;
+    }
+}
+
 static void scan_directive(scan *state, header file, const char *folder, const char *at) {
     size_t length = word_length(at);
     const char *rest = skip_blanks(at + length);
     if (IS("include") || IS("include_next") || IS("import") || IS("embed")) {
-        if (!try_spelling(state, folder, rest, 0) && is_in_word(*rest)) meet_macro_name(state, file);
+        if (try_spelling(state, folder, rest, 0) || !is_in_word(*rest)) return;
+        meet_macro_name(state, file);
+        keep_macro_line(state, file, folder, rest);
     } else if (IS("if") || IS("elif")) {
         scan_condition(state, file, folder, rest);
-    } else if (IS("define") && !file.is_system) {
-        rest = skip_blanks(rest + word_length(rest));
-        if (*rest != '"' && *rest != '<') return;
-        zli_request_push(state->request, &state->defined, folder);
-        zli_request_push(state->request, &state->defined,
-                         zli_request_format(state->request, "%.*s", (int)strcspn(rest, "\n"), rest));
+    } else if (IS("define")) {
+        keep_macro_line(state, file, folder, skip_blanks(rest + word_length(rest)));
     }
 }
 
@@ -267,11 +284,11 @@ static void scan_request(scan *state) {
     scan_and_free(state, (header){0}, request->folder, &text);
 }
 
-// What a #define quotes may be a header, once some #include has taken its name from a macro.
+// Any #define may name a header, once some #include has taken its name from a macro.
 static void scan_headers(scan *state) {
     for (size_t next = 0, defined = 0; !state->request->out_of_memory;) {
         if (state->has_macro_name && defined + 1 < state->defined.count) {
-            try_spelling(state, state->defined.items[defined], state->defined.items[defined + 1], 0);
+            try_macro_line(state, state->defined.items[defined], state->defined.items[defined + 1]);
             defined += 2;
             continue;
         }

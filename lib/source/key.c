@@ -4,8 +4,6 @@
 #include "source/prelude.h"
 #include "support/memory.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -48,15 +46,10 @@ static bool has_indirect_flag(const zli_request *request) {
 
 // A script, or a program of another name such as ccache, may do anything before it runs the compiler.
 static bool is_wrapper(const zli_compiler *compiler) {
-    char real[PATH_MAX], start[SELFMAG] = {0};
-    if (!realpath(compiler->path, real) ||
-        !zli_starts_with(basename(real), zli_compiler_name(compiler->kind)))
-        return true;
-    int file = open(real, O_RDONLY | O_CLOEXEC);
-    bool is_binary =
-        file >= 0 && read(file, start, sizeof start) == sizeof start && !memcmp(start, ELFMAG, SELFMAG);
-    if (file >= 0) close(file);
-    return !is_binary;
+    char real[PATH_MAX];
+    return !realpath(compiler->path, real) ||
+           !zli_starts_with(basename(real), zli_compiler_name(compiler->kind)) ||
+           !zli_process_is_binary(real);
 }
 
 static void hash_words(zli_hash *key, const char *const *words, size_t count) {

@@ -1,6 +1,7 @@
 // Runs a compiler as a child process.
 #include "source/source.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -9,6 +10,15 @@
 #include <unistd.h>
 
 enum { LARGEST_OUTPUT_BYTES = 1 << 20 };
+
+bool zli_process_is_binary(const char *path) {
+    char start[SELFMAG] = {0};
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_binary =
+        file >= 0 && read(file, start, sizeof start) == sizeof start && !memcmp(start, ELFMAG, SELFMAG);
+    if (file >= 0) close(file);
+    return is_binary;
+}
 
 // The messages are parsed, so they must be in English.
 static bool make_environment(const char *temporary_setting, zli_words *environment) {

@@ -4,6 +4,7 @@
 #include "support/memory.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *next_line(const char *line) {
     line += strcspn(line, "\n");
@@ -113,13 +114,23 @@ static void watch_words(zli_inputs *inputs, const zli_words *words) {
 
 void zli_watch_flags(zli_inputs *inputs) { watch_words(inputs, &inputs->request->flags); }
 
+// nvcc's dry run does not show what a script in the place of gcc would add. False if there is no program.
+static bool watch_program(zli_inputs *inputs, const char *path) {
+    bool is_there = access(path, X_OK) == 0;
+    zli_watch_add(inputs, path, 0);
+    inputs->is_unsure |= is_there && !zli_process_is_binary(path);
+    return is_there;
+}
+
 static void watch_on_path(zli_inputs *inputs, const char *path, const char *program) {
+    if (strchr(program, '/')) {
+        watch_program(inputs, program);
+        return;
+    }
     for (const char *rest = path; *rest; rest += *rest == ':') {
         int length = (int)strcspn(rest, ":");
-        zli_watch_add(
-            inputs,
-            zli_request_format(inputs->request, "%.*s/%s", length ? length : 1, length ? rest : ".", program),
-            0);
+        const char *folder = length ? zli_request_format(inputs->request, "%.*s", length, rest) : ".";
+        if (watch_program(inputs, zli_request_format(inputs->request, "%s/%s", folder, program))) return;
         rest += length;
     }
 }
@@ -160,8 +171,7 @@ void zli_watch_commands(zli_inputs *inputs, const char *commands) {
         words.count = 0;
         split_command(inputs->request, line, &words);
         if (zli_starts_with(line, installed) && words.count == 2) zli_watch_add(inputs, words.items[1], 0);
-        if (is_nvcc && words.count && !strchr(words.items[0], '/'))
-            watch_on_path(inputs, path, words.items[0]);
+        if (is_nvcc && words.count) watch_on_path(inputs, path, words.items[0]);
         for (size_t i = 0; i < words.count; i++) inputs->is_unsure |= is_opaque(words.items[i]);
         watch_words(inputs, &words);
     }

@@ -115,6 +115,20 @@ def test_a_wrapper_that_gives_other_flags():
     compiles_to(2222, wrapper, CHOICE=2222)
 
 
+def test_a_wrapper_in_the_place_of_gcc():
+    os.mkdir("bin")
+    script("bin/gcc", f'exec {shutil.which("gcc")} -DV="$CHOICE" "$@"')
+    write("k.cu", KERNEL)
+    for value in 1111, 2222:
+        compiles_to(value, "nvcc", CHOICE=value, PATH=f"{os.path.abspath('bin')}:{os.environ['PATH']}")
+
+
+def test_a_header_that_a_macro_quotes_is_an_input():
+    define("v.h", 1111)
+    write("k.cu", "#define QUOTE(x) #x\n#include QUOTE(v.h)" + KERNEL)
+    assert "is an input" in zl("link", "k.cu", "-o", "v.h", status=2).stderr
+
+
 CHANGES = {
     "it is saved": "echo '#define V 2222' >first/v.h",
     "it is removed": "rm first/v.h",
