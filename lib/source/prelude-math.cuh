@@ -112,12 +112,45 @@ template <class T> ZL_DEVICE T pow(T x, T y) {
     return y == trunc(y) && y / 2 != trunc(y / 2) ? copysign(result, x) : result;
 }
 
-// The sine of x plus some quarter turns. Past 2^50 the reduction has no bits left, and the result is NaN.
+// Payne and Hanek's reduction, for x of 2^50 or more: only 192 bits of 2 / pi bear on the last four quarter turns.
+// They are picked by selects, since a table would give the module a variable.
+template <class T> ZL_DEVICE double reduce_large(double x, int *quarters) {
+    typedef unsigned long long word;
+    typedef unsigned __int128 pair;
+    constexpr word two_over_pi[] = {
+        0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+        0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41,
+        0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7,
+        0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
+    const word bits = __builtin_bit_cast(word, x), mantissa = (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
+    const int first_bit = int(bits >> 52 & 0x7ff) - 1013, shift = first_bit & 63;
+    word window[4] = {};
+#pragma unroll
+    for (int start = 0; start < (is_wide<T> ? 17 : 3); start++)
+#pragma unroll
+        for (int k = 0; k < 4; k++) window[k] = start == first_bit >> 6 ? two_over_pi[start + k] : window[k];
+#pragma unroll
+    for (int k = 0; k < 3; k++) window[k] = window[k] << shift | window[k + 1] >> 1 >> (63 - shift);
+    const pair turns = (pair(mantissa * window[0]) << 64) + pair(mantissa) * window[1] + (pair(mantissa) * window[2] >> 64);
+    const bool rounds_up = turns >> 125 & 1;
+    const pair rest = (rounds_up ? -turns : turns) << 2;
+    const int whole = int(turns >> 126) + rounds_up;
+    *quarters = x < 0 ? -whole : whole;
+    const double r = fma(double(word(rest)), 0x1p-64, double(word(rest >> 64))) * (half_pi * 0x1p-64);
+    return rounds_up != (x < 0) ? -r : r;
+}
+
+// The sine of x plus some quarter turns.
 template <class T> ZL_DEVICE T sine(T x, int quarters) {
     double n = rint(x * (1 / half_pi));
     T r = T(fma(n, 1.4973849048591698e-33, fma(n, -half_pi_rest, fma(n, -half_pi, double(x))))), sum = 1;
-    if (!(fabs(x) < T(0x1p50))) return not_a_number<T>();
-    quarters += int((long long)n & 3);
+    if (!(fabs(x) < infinity<T>())) return not_a_number<T>();
+    int whole;
+    if (fabs(x) < T(0x1p50))
+        whole = int((long long)n & 3);
+    else
+        r = T(reduce_large<T>(x, &whole));
+    quarters += whole;
     const bool cosine = quarters & 1;
 #pragma unroll
     for (int k = is_wide<T> ? 18 : 10; k > 0; k -= 2)

@@ -59,6 +59,21 @@ def test_maths(c_type, suffix, element):
     assert wrong == {}
 
 
+@pytest.mark.parametrize(("c_type", "element"), [("float", "f32"), ("double", "f64")])
+def test_sines_of_the_largest_numbers(c_type, element):
+    dtype = np.dtype(f"float{element[1:]}")
+    random = np.random.default_rng(2)
+    x = np.exp2(random.uniform(49, np.finfo(dtype).maxexp - 0.01, 4096)) * random.choice([-1, 1], 4096)
+    if c_type == "double":
+        x[0] = np.ldexp(6381956970095103.0, 797)  # The nearest to a multiple of pi / 2.
+    np.save("x.npy", x := x.astype(dtype))
+    source = f"""__global__ void f({c_type} *x, {c_type} *out) {{
+        int i = blockIdx.x * blockDim.x + threadIdx.x; out[i] = sin(x[i]); out[4096 + i] = cos(x[i]); }}"""
+    got = launch(source, len(x), "x.npy", f"out={element}:2x{len(x)}")
+    exact = np.array([np.sin(x.astype(np.longdouble)), np.cos(x.astype(np.longdouble))])
+    assert (np.abs(got - exact) / np.spacing(np.abs(exact.astype(dtype)))).max() <= LARGEST_ULPS
+
+
 INTRINSICS = {
     "__shfl_sync(~0U, lane, 5, 8)": 29,
     "__shfl_up_sync(~0U, lane, 2)": 29,
