@@ -190,6 +190,8 @@ static void translate_function(builder *ir, planned_function *planned) {
                        .segment = 1};
     t->exited = planned->may_exit && !ptx->is_kernel ? zli_ir_block(ir) : t->returned;
     zli_survey_registers(ir);
+    zli_plan_contractions(ir);
+    zli_state_float_mode(ir, planned->function);
     ir->carry = zli_ir_alloca(ir, ir->i1);
     ir_store(ir, ir_bool(ir, false), ir->carry);
     if (!ptx->is_kernel) receive_parameters(ir);

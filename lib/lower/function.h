@@ -18,6 +18,8 @@ typedef struct translation {
     planned_function *planned;
     register_state *registers;
     value *variables; // Pointers to the function's own variables, made on first need.
+    struct contraction *contractions;
+    zli_map *capped; // From the result of a min(x, 1) to x. Made on first need.
     block *labels;
     block returned, exited;
     uint32_t segment;
@@ -32,6 +34,8 @@ type zli_passed_type(builder *ir, const zli_variable *variable);
 
 /// Finds which registers can do without a place on the stack.
 void zli_survey_registers(builder *ir);
+/// Finds which products are fused with their additions. It follows the survey of registers.
+void zli_plan_contractions(builder *ir);
 /// A source operand's value.
 value zli_read_operand(builder *ir, const zli_operand *operand);
 void zli_write_operand(builder *ir, const zli_operand *operand, value x);

@@ -242,6 +242,10 @@ static inline bool ir_is_byte_offset(value x) {
     type element = LLVMGetGEPSourceElementType(x);
     return LLVMGetTypeKind(element) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(element) == 8;
 }
+static inline value ir_without_bitcasts(value x) {
+    while (LLVMIsABitCastInst(x)) x = LLVMGetOperand(x, 0);
+    return x;
+}
 /// What a pointer is an offset from, in any address space.
 static inline value ir_base_of(value pointer) {
     while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer))

@@ -2,6 +2,7 @@
 
 #include "lower/failures.h"
 #include "lower/function.h"
+#include "lower/instructions/memory.h"
 #include "lower/ir.h"
 #include "lower/machine.h"
 #include "lower/passes/passes.h"
@@ -81,6 +82,7 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     zli_keep_lanes_in_step(ir, NULL, ir->processor.wave_size == 1);
     ir->target->build_kernel(ir, body);
     ir->entry.local_bytes = (uint32_t)zli_min(ir->plan->local_bytes, INT32_MAX);
+    zli_expand_flushing_atomics(ir);
     zli_link_runtime(ir);
     zli_resolve_primitives(ir);
     EACH_FUNCTION(each, ir->module)

@@ -4,3 +4,5 @@ set_tests_properties(arithmetic PROPERTIES ENVIRONMENT ZL_DEVICE=cpu LABELS sani
 add_test(NAME arithmetic.gfx1100 COMMAND test_arithmetic)
 set_tests_properties(arithmetic.gfx1100 PROPERTIES ENVIRONMENT
                      "ZL_DEVICE=hip;ZL_SIM_ARCH=gfx1100;ZL_HIP_LIBRARY=${PROJECT_BINARY_DIR}/sim/libamdhip64.so")
+
+zl_add_program_tests(arithmetic.assembly test_assembly.py arithmetic)

@@ -1,5 +1,4 @@
-/* Results that no NVIDIA GPU can vouch for, because it departs from the PTX document or the document leaves
- * them open, and f16 on a CPU without F16C. They run on the device that ZL_DEVICE names. */
+// f16 on a CPU without F16C, and on the device that ZL_DEVICE names if that is another.
 #include "zl/zl.h"
 
 #include <setjmp.h>
@@ -17,7 +16,7 @@ typedef struct row {
 // %a, %b and %c are the inputs, %x, %y and %z their low halves, and %d or %h the result.
 #define IN_KERNEL(lines)                                                                                     \
     ".version 8.5\n.target sm_90\n.address_size 64\n.visible .entry k(.param .u64 words) {\n"                \
-    ".reg .b64 %at, %wide; .reg .b32 %a, %b, %c, %d; .reg .b16 %x, %y, %z, %h;\n"                            \
+    ".reg .b64 %at; .reg .b32 %a, %b, %c, %d; .reg .b16 %x, %y, %z, %h;\n"                                   \
     "ld.param.u64 %at, [words]; ld.global.v4.b32 {%a, %b, %c, %d}, [%at];\n"                                 \
     "cvt.u16.u32 %x, %a; cvt.u16.u32 %y, %b; cvt.u16.u32 %z, %c;\n" lines                                    \
     "\nst.global.b32 [%at+12], %d; ret; }"
@@ -56,31 +55,13 @@ static void gives(void **state) {
 #define HALF(line, ...) ROW(line " cvt.u32.u16 %d, %h;", __VA_ARGS__)
 
 static const struct CMUnitTest tests[] = {
-    ROW("div.u32 %d, %a, %b;", 7, 0, 0, 7),
-    ROW("rem.s32 %d, %a, %b;", 7, 0, 0, 0),
-    ROW("div.s32 %d, %a, 0;", 7, 0, 0, 7),
-    ROW("div.s32 %d, %a, %b;", 0x80000000, 0xffffffff, 0, 0x80000000),
-    ROW("rem.s32 %d, %a, -1;", 0x80000000, 0, 0, 0),
-    ROW("mov.b64 %wide, {%a, %a}; bfe.u64 %wide, %wide, %b, %c; cvt.u32.u64 %d, %wide;", 0xabcd, 0x104, 0x108,
-        0xbc),
-
-    ROW("vadd.u32.u32.u32 %d.h1, %a, %b, %c;", 1, 2, 0xaaaabbbb, 0x0003bbbb),
-    ROW("vsub.u32.u32.u32.sat %d.b1, %a, %b, %c;", 1, 2, 0xffffffff, 0xffff00ff),
-    ROW("vadd.s32.s32.s32.sat %d.h0, %a, %b, %c;", 0x7000, 0x7000, 0x11112222, 0x11117fff),
-    ROW("vadd.u32.u32.u32.sat %d, %a, %b;", 0xffffffff, 2, 0, 0xffffffff),
-    ROW("vadd.s32.s32.s32.max %d, %a, %b, %c;", 0x80000001, 0x80000001, 0xfffffffe, 0xfffffffe),
-    ROW("vset.u32.u32.eq.max %d, %a, %b, %c;", 1, 2, 0x80000000, 0x80000000),
-    ROW("vmad.u32.u32.u32.shr15 %d, %a, %b, %c;", 0x80000000, 2, 0, 0x20000),
-
-    ROW("cvt.rna.tf32.f32 %d, %a;", 0x7f800001, 0, 0, 0x7fffe000),
-    HALF("cvt.rp.ftz.f16.f32 %h, %a;", 1, 0, 0, 0),
-
     ROW("cvt.f32.f16 %d, %x;", 0x8001, 0, 0, 0xb3800000),
     ROW("cvt.f32.f16 %d, %x;", 0xfc00, 0, 0, 0xff800000),
     HALF("cvt.rn.f16.f32 %h, %a;", 0x477ff000, 0, 0, 0x7c00), // 65520, the tie above the largest number.
     HALF("cvt.rz.f16.f32 %h, %a;", 0x477ff000, 0, 0, 0x7bff),
     HALF("cvt.rn.f16.f32 %h, %a;", 0x33c00000, 0, 0, 0x0002),           // 1.5 times the smallest number.
     HALF("fma.rn.f16 %h, %x, %y, %z;", 0x4e00, 0x5606, 0x0001, 0x6885), // A tie but for the addend.
+    HALF("mul.f16 %h, %x, %y; add.f16 %h, %h, %z;", 0x4e00, 0x5606, 0x0001, 0x6885), // Fused.
     HALF("min.f16 %h, %x, %y;", 0x7e00, 0xbc00, 0, 0xbc00),
     HALF("neg.ftz.f16 %h, %x;", 0x0001, 0, 0, 0x8000),
 };

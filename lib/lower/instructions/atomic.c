@@ -126,6 +126,8 @@ static value update_half(builder *ir, const operands *op, const atomic_access *a
 
 static value update_float(builder *ir, const operands *op, const atomic_access *access, value operand) {
     if (LLVMTypeOf(operand) == ir->i16) return update_half(ir, op, access, operand);
+    if (LLVMTypeOf(operand) == ir->f32 && op_has(op, MOD_ADD))
+        return zli_ir_atomic_add_f32(ir, access, operand);
     return zli_ir_atomic(ir, access, float_operation(op), operand);
 }
 

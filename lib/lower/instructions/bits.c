@@ -94,10 +94,30 @@ void zli_lower_fns(builder *ir, operands *op) {
     value skipped = ir_call(ir, "llvm.usub.sat", VALUES(ir_abs(ir, op->c), ir_i32(ir, 1)));
     value position = ir_xor(ir, find_set_bit(ir, candidates, skipped), mirror);
     op->d = ir_select(ir, ir_ult(ir, skipped, population(ir, candidates)), position, ir_i32(ir, -1));
+    op->d =
+        ir_select(ir, ir_eq(ir, op->c, ir_i32(ir, INT32_MIN)), ir_i32(ir, 0), op->d); // As on NVIDIA's GPUs.
+}
+
+// PTX counts the low 8 bits of a position or length. NVIDIA's GPUs count all of them in the 64-bit forms.
+static value field_bound(builder *ir, const operands *op, value x) {
+    return zli_types[op->type].bits == 64 ? x : ir_mask(ir, x, 0xff);
+}
+
+/* NVIDIA's assembler has its own code for a 32-bit field with constant bounds, which departs from PTX where
+ * one of them is 32 or more. */
+static bool is_constant_field(const operands *op, value position, value length, uint64_t bounds[2]) {
+    return zli_types[op->type].bits == 32 && ir_is_constant(position, &bounds[0]) &&
+           ir_is_constant(length, &bounds[1]);
 }
 
 void zli_lower_bfe(builder *ir, operands *op) {
-    value position = ir_mask(ir, op->b, 0xff), length = ir_mask(ir, op->c, 0xff);
+    value position = field_bound(ir, op, op->b);
+    value length = field_bound(ir, op, op->c);
+    uint64_t bounds[2];
+    if (op_is_signed(op) && is_constant_field(op, position, length, bounds) && bounds[0] >= 32 && bounds[1]) {
+        op->d = ir_i32(ir, -1);
+        return;
+    }
     if (op_is_signed(op)) {
         op->d = extend_low_bits(ir, shift_right(ir, op->a, position, true), length, true);
         return;
@@ -109,8 +129,11 @@ void zli_lower_bfe(builder *ir, operands *op) {
 }
 
 void zli_lower_bfi(builder *ir, operands *op) {
-    value position = ir_mask(ir, op->c, 0xff);
-    value ones = low_mask(ir, LLVMTypeOf(op->a), ir_mask(ir, op->e, 0xff));
+    value position = field_bound(ir, op, op->c);
+    value length = field_bound(ir, op, op->e);
+    uint64_t bounds[2];
+    if (is_constant_field(op, position, length, bounds) && bounds[0]) length = ir_mask(ir, length, 31);
+    value ones = low_mask(ir, LLVMTypeOf(op->a), length);
     value field = shift(ir, LLVMShl, ones, position);
     // Past the width the field is empty, so any count will do for the bits themselves.
     value count = wrapped_count(ir, op->a, position);

@@ -22,16 +22,16 @@ static value round_to_integer(builder *ir, value x, rounding mode) {
     return ir_call(ir, names[mode], VALUES(x));
 }
 
-// Whether an f32 that is subnormal gives anything but what a zero of its sign gives.
-static bool tells_subnormals(const operands *op) {
+// Whether .ftz changes what a subnormal f32 gives. NVIDIA's GPUs ignore it on the way to f16.
+static bool needs_flushing(const operands *op) {
     rounding mode = zli_rounding_of(op->mnemonic);
-    return mode == ROUND_UP || mode == ROUND_DOWN || !(rounds_to_integer(op) || op->type == TYPE_F16);
+    return op->type != TYPE_F16 && (mode == ROUND_UP || mode == ROUND_DOWN || !rounds_to_integer(op));
 }
 
 // The source as an f32 or f64. Two sources make a vector, with `a` as the upper lane.
 static value real_source(builder *ir, const operands *op, zli_type from) {
     value x = op->b ? ir_vector(ir, VALUES(op->b, op->a)) : op->a;
-    if (from == TYPE_F32 && op_has(op, MOD_FTZ) && tells_subnormals(op)) x = zli_ir_flush(ir, x, from);
+    if (from == TYPE_F32 && op_has(op, MOD_FTZ) && needs_flushing(op)) x = zli_ir_flush(ir, x, from);
     return zli_ir_widen(ir, x, from);
 }
 
@@ -76,7 +76,20 @@ static value from_integer(builder *ir, const operands *op, zli_type from) {
     return zli_ir_narrow(ir, limit(ir, op, x), op->type, mode);
 }
 
+// NVIDIA's GPUs do this on the bits, NaN's too: .satfinite steps back from whatever has no finite exponent.
+static value to_tf32_away(builder *ir, const operands *op) {
+    enum { LAST_PLACE = 0x2000, EXPONENT = 0x7f800000 };
+    value bits = ir_as_int(ir, op->a);
+    value is_finite = ir_is_smaller(ir, op->a, __builtin_inf());
+    bits = ir_select(ir, is_finite, ir_add(ir, bits, ir_i32(ir, LAST_PLACE / 2)), bits);
+    bits = ir_mask(ir, bits, -LAST_PLACE);
+    if (!op_has(op, MOD_SATFINITE)) return bits;
+    value is_special = ir_eq(ir, ir_mask(ir, bits, EXPONENT), ir_i32(ir, EXPONENT));
+    return ir_select(ir, is_special, ir_sub(ir, bits, ir_i32(ir, LAST_PLACE)), bits);
+}
+
 static value between_reals(builder *ir, const operands *op, zli_type from) {
+    if (op_has(op, MOD_RNA)) return to_tf32_away(ir, op);
     rounding mode = zli_rounding_of(op->mnemonic);
     value x = real_source(ir, op, from);
     if (rounds_to_integer(op)) {

@@ -1,17 +1,7 @@
 // Floating-point arithmetic that is exact to the bit, in every format.
+#include "lower/function.h"
 #include "lower/instructions/floats.h"
 #include "lower/instructions/lowerings.h"
-
-// LLVM drops x * 1 and x + 0, whatever the mode.
-static bool may_be_folded(const operands *op) {
-    LLVMBool loses;
-    for (zli_role role = ROLE_A; role <= ROLE_C && op->values[role]; role++) {
-        double number =
-            LLVMIsAConstantFP(op->values[role]) ? LLVMConstRealGetDouble(op->values[role], &loses) : 2;
-        if (number == 0 || number == 1 || number == -1) return true;
-    }
-    return false;
-}
 
 /* The mode of a flushing kernel reaches arithmetic. It does not reach an operand that is only passed on, nor
  * the steps on bits that directed rounding takes. */
@@ -34,31 +24,44 @@ static void finish(builder *ir, operands *op, value result) {
         value rectified = ir_call(ir, "llvm.maximumnum", VALUES(result, ir_real_as(result, 0)));
         result = zli_ir_nan_if(ir, ir_is_nan(ir, result), rectified);
     }
-    op->d = flush(ir, op, zli_ir_from_working(ir, result, op->type), may_be_folded(op));
+    // LLVM drops x * 1 whatever the mode. Where the arithmetic stays, the back end drops this flush.
+    op->d = flush(ir, op, zli_ir_from_working(ir, result, op->type), true);
 }
 
-// Only an instruction that names no rounding mode may be fused with its neighbour.
-static value allow_fusion(const operands *op, value result) {
-    if (!op_has(op, MOD_RN) && zli_rounding_of(op->mnemonic) == ROUND_NEAREST && LLVMIsAInstruction(result))
-        LLVMSetFastMathFlags(result, LLVMFastMathAllowContract);
-    return result;
+static void add(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    finish(ir, op, zli_ir_rounded_add(ir, op->a, op->b, mode));
+}
+
+static void subtract(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    finish(ir, op,
+           mode == ROUND_NEAREST ? ir_fsub(ir, op->a, op->b)
+                                 : zli_ir_rounded_add(ir, op->a, ir_fneg(ir, op->b), mode));
+}
+
+static void multiply(builder *ir, operands *op) {
+    rounding mode = begin(ir, op);
+    finish(ir, op, zli_ir_rounded_mul(ir, op->a, op->b, mode));
 }
 
 void zli_lower_float_add(builder *ir, operands *op) {
-    rounding mode = begin(ir, op);
-    finish(ir, op, allow_fusion(op, zli_ir_rounded_add(ir, op->a, op->b, mode)));
+    if (zli_contract(ir, op, false))
+        zli_lower_fma(ir, op);
+    else
+        add(ir, op);
 }
 
 void zli_lower_float_sub(builder *ir, operands *op) {
-    rounding mode = begin(ir, op);
-    value difference = mode == ROUND_NEAREST ? ir_fsub(ir, op->a, op->b)
-                                             : zli_ir_rounded_add(ir, op->a, ir_fneg(ir, op->b), mode);
-    finish(ir, op, allow_fusion(op, difference));
+    if (zli_contract(ir, op, true))
+        zli_lower_fma(ir, op);
+    else
+        subtract(ir, op);
 }
 
 void zli_lower_float_mul(builder *ir, operands *op) {
-    rounding mode = begin(ir, op);
-    finish(ir, op, allow_fusion(op, zli_ir_rounded_mul(ir, op->a, op->b, mode)));
+    zli_note_factors(ir, op);
+    multiply(ir, op);
 }
 
 /* A 16-bit fma in f32 would round twice, so the first rounding is to odd. The product of two f16 is exact.
@@ -136,12 +139,12 @@ void zli_lower_fma(builder *ir, operands *op) {
     if (is_bf16(op) && is_in_every_lane(ir, op->b, BF16_ONE)) { // Before sm_90, this is how bf16 is added.
         op->b = op->c;
         op->c = NULL;
-        zli_lower_float_add(ir, op);
+        add(ir, op);
         return;
     }
     if (is_bf16(op) && is_in_every_lane(ir, op->c, BF16_MINUS_ZERO)) { // And multiplied.
         op->c = NULL;
-        zli_lower_float_mul(ir, op);
+        multiply(ir, op);
         return;
     }
     unsigned width = ir_element_width(op->a);
@@ -162,9 +165,17 @@ void zli_lower_fma_oob(builder *ir, operands *op) {
     op->d = ir_select(ir, is_outside, LLVMConstNull(LLVMTypeOf(op->d)), op->d);
 }
 
+// Most NaNs start in a quotient or a root, beside which a test is cheap. Later arithmetic keeps their bits.
+static void make_canonical_nan(builder *ir, operands *op, value condition) {
+    op->d = ir_select(ir, condition, ir_bitcast(ir, ir_i32(ir, INT32_MAX), ir->f32), op->d);
+    if (op_has(op, MOD_FTZ)) zli_ir_never_subnormal(ir, op->d);
+}
+
 void zli_lower_float_div(builder *ir, operands *op) {
     rounding mode = begin(ir, op);
     finish(ir, op, zli_ir_rounded_div(ir, op->a, op->b, mode));
+    if (op->type == TYPE_F32 && !is_moderate_constant(op->b))
+        make_canonical_nan(ir, op, ir_is_nan(ir, op->d));
 }
 
 void zli_lower_rcp(builder *ir, operands *op) {
@@ -175,6 +186,10 @@ void zli_lower_rcp(builder *ir, operands *op) {
 void zli_lower_sqrt(builder *ir, operands *op) {
     rounding mode = begin(ir, op);
     op->d = zli_ir_rounded_sqrt(ir, op->a, mode); // No root is subnormal.
+    if (op->type != TYPE_F32) return;
+    // The test is on bits, because LLVM drops one that compares floats.
+    value last_zero = ir_i32(ir, op_has(op, MOD_FTZ) ? 0x807fffff : 0x80000000);
+    make_canonical_nan(ir, op, ir_ugt(ir, ir_as_int(ir, op->a), last_zero));
 }
 
 void zli_lower_float_abs(builder *ir, operands *op) {
@@ -182,9 +197,13 @@ void zli_lower_float_abs(builder *ir, operands *op) {
     op->d = is_bf16(op) ? ir_mask(ir, a, ~ir_sign_bit(a)) : ir_fabs(ir, a);
 }
 
+value zli_ir_negate(builder *ir, value x, zli_type of) {
+    if (zli_float_format(of)->lane == TYPE_BF16) return ir_xor(ir, x, ir_int_as(x, ir_sign_bit(x)));
+    return ir_fneg(ir, x);
+}
+
 void zli_lower_float_neg(builder *ir, operands *op) {
-    value a = flush(ir, op, op->a, true);
-    op->d = is_bf16(op) ? ir_xor(ir, a, ir_int_as(a, ir_sign_bit(a))) : ir_fneg(ir, a);
+    op->d = zli_ir_negate(ir, flush(ir, op, op->a, true), op->type);
 }
 
 void zli_lower_copysign(builder *ir, operands *op) { op->d = ir_copy_sign(ir, op->b, op->a); }
@@ -206,8 +225,38 @@ static void extremum(builder *ir, operands *op, const char *intrinsic) {
                         : zli_ir_from_working(ir, result, op->type);
 }
 
-void zli_lower_float_min(builder *ir, operands *op) { extremum(ir, op, "llvm.minimumnum"); }
-void zli_lower_float_max(builder *ir, operands *op) { extremum(ir, op, "llvm.maximumnum"); }
+static bool is_plain_extremum(const operands *op) {
+    return !op->c && !op_has(op, MOD_NAN) && !op_has(op, MOD_ABS) &&
+           zli_types[op->type].kind == CLASS_FLOAT && !ir_is_vector(LLVMTypeOf(op->a));
+}
+
+// The other source, if one is that constant.
+static value beside_constant(const operands *op, double number) {
+    LLVMBool loses;
+    if (LLVMIsAConstantFP(op->a) && LLVMConstRealGetDouble(op->a, &loses) == number) return op->b;
+    return LLVMIsAConstantFP(op->b) && LLVMConstRealGetDouble(op->b, &loses) == number ? op->a : NULL;
+}
+
+void zli_lower_float_min(builder *ir, operands *op) {
+    extremum(ir, op, "llvm.minimumnum");
+    value capped = is_plain_extremum(op) ? beside_constant(op, 1) : NULL;
+    if (!capped || LLVMIsConstant(op->d)) return;
+    if (!ir->translation->capped) ir->translation->capped = zli_new_map(ir);
+    zli_remember(ir, ir->translation->capped, ir_without_bitcasts(op->d),
+                 (uintptr_t)flush(ir, op, capped, true));
+}
+
+// NVIDIA's assembler takes max(min(x, 1), 0) for .sat, which makes 0 of a NaN and not 1.
+void zli_lower_float_max(builder *ir, operands *op) {
+    value least = is_plain_extremum(op) && ir->translation->capped ? beside_constant(op, 0) : NULL;
+    value x = least ? zli_recall_pointer(ir->translation->capped, ir_without_bitcasts(least)) : NULL;
+    if (!x || LLVMTypeOf(x) != LLVMTypeOf(least)) {
+        extremum(ir, op, "llvm.maximumnum");
+        return;
+    }
+    x = zli_ir_to_working(ir, flush(ir, op, x, true), op->type);
+    op->d = zli_ir_from_working(ir, zli_ir_saturate(ir, x), op->type);
+}
 
 void zli_lower_testp(builder *ir, operands *op) {
     // LLVM's classes.

@@ -34,6 +34,17 @@ static bool tells_the_mode(const zli_instruction *instruction) {
     return false;
 }
 
+static bool flushes(const zli_instruction *instruction) {
+    const zli_mnemonic *mnemonic = instruction->mnemonic;
+    bool ignores_ftz = zli_lowering_of(instruction) == zli_lower_cvt && mnemonic->types[0] == TYPE_F16;
+    return zli_has(mnemonic, MOD_FTZ) && !ignores_ftz;
+}
+
+void zli_state_float_mode(builder *ir, value function) {
+    if (ir->flushes_f32)
+        zli_ir_attribute(ir, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+}
+
 void zli_choose_float_mode(builder *ir) {
     if (ir->target->family != FAMILY_AMDGPU) return;
     bool is_wanted = false;
@@ -41,7 +52,7 @@ void zli_choose_float_mode(builder *ir) {
         const zli_function *function = ir->plan->functions[i].ptx;
         for (uint32_t j = 0; j < function->instruction_count; j++) {
             const zli_instruction *instruction = &function->instructions[j];
-            if (zli_has(instruction->mnemonic, MOD_FTZ))
+            if (flushes(instruction))
                 is_wanted = true;
             else if (tells_the_mode(instruction))
                 return;

@@ -35,6 +35,12 @@ value zli_ir_from_working(builder *ir, value x, zli_type to);
 /// An integer as an f32 or f64.
 value zli_ir_from_integer(builder *ir, value x, bool is_signed, type to, rounding mode);
 
+value zli_ir_negate(builder *ir, value x, zli_type of);
+/// Keeps a mul's sources for the additions that are fused with it.
+void zli_note_factors(builder *ir, const operands *op);
+/// If this add or sub is fused with a mul, gives `op` the sources of that fma.
+bool zli_contract(builder *ir, operands *op, bool subtracts);
+
 /// A subnormal number becomes a zero of its sign.
 value zli_ir_flush(builder *ir, value x, zli_type of);
 /// Promises that an f32 needs no flushing, and returns it.

@@ -65,7 +65,6 @@ static value drop_bits(builder *ir, value bits, unsigned count, rounding mode) {
     case ROUND_NEAREST:
         increment = ir_add(ir, ir_bits(ir, bits, count, count), ir_int_as(bits, half - 1));
         break;
-    case ROUND_AWAY: increment = ir_int_as(bits, half); break;
     case ROUND_DOWN: increment = ir_select(ir, ir_is_negative(ir, bits), nearly_one, none); break;
     case ROUND_UP: increment = ir_select(ir, ir_is_negative(ir, bits), none, nearly_one); break;
     default: break;
@@ -172,20 +171,23 @@ value zli_ir_unflushed(builder *ir, value x) {
 
 value zli_ir_flush(builder *ir, value x, zli_type of) {
     const float_format *format = zli_float_format(of);
-    if (format->lane == TYPE_F32 && ir->flushes_f32) return ir_call(ir, "llvm.canonicalize", VALUES(x));
+    if (format->lane == TYPE_F32 && ir->flushes_f32 && !LLVMIsConstant(x))
+        return ir_call(ir, "llvm.canonicalize", VALUES(x));
     // Most operands are results that were flushed a moment ago.
     if (format->lane == TYPE_F32 && zli_ir_has_mark(ir, x, FLUSHED)) return x;
     value bits = ir_lane_bits(ir, x);
     int64_t exponent = (int64_t)((1ULL << format->exponent_bits) - 1) << format->fraction_bits;
-    value is_tiny = format->lane == TYPE_F32 ? ir_is_smaller(ir, x, 0x1p-126)
-                                             : ir_is_zero(ir, ir_mask(ir, bits, exponent));
+    value is_tiny = format->lane == TYPE_F32 && !LLVMIsConstant(x)
+                        ? ir_is_smaller(ir, x, 0x1p-126)
+                        : ir_is_zero(ir, ir_mask(ir, bits, exponent));
     value flushed = ir_select(ir, is_tiny, ir_mask(ir, bits, ir_sign_bit(bits)), bits);
     flushed = ir_bitcast(ir, flushed, LLVMTypeOf(x));
     return format->lane == TYPE_F32 ? zli_ir_never_subnormal(ir, flushed) : flushed;
 }
 
 value zli_ir_flush_if_asked(builder *ir, const operands *op, value x, zli_type of) {
-    return !op_has(op, MOD_FTZ) || (of == TYPE_F32 && ir->flushes_f32) ? x : zli_ir_flush(ir, x, of);
+    bool mode_flushes = of == TYPE_F32 && ir->flushes_f32 && !LLVMIsConstant(x);
+    return !op_has(op, MOD_FTZ) || mode_flushes ? x : zli_ir_flush(ir, x, of);
 }
 
 value zli_ir_saturate(builder *ir, value x) {

@@ -46,13 +46,11 @@ void zli_lower_sad(builder *ir, operands *op) {
     op->d = ir_add(ir, ir_sub(ir, larger, smaller), op->c);
 }
 
-/* Dividing by 0, or the lowest number by -1, is undefined in LLVM and traps on x86, while PTX only leaves the
- * value open. So 0 counts as 1, and signed numbers are divided as magnitudes. AMD's expansion does the latter
- * anyway, and a divisor that is uniform or constant in a loop stays so. */
-static value divide(builder *ir, const operands *op, bool wants_remainder) {
+/* Dividing by 0, or the lowest number by -1, is undefined in LLVM and traps on x86. So 0 counts as 1 until
+ * the end, and signed numbers are divided as magnitudes. AMD's expansion does the latter anyway, and a
+ * divisor that is uniform or constant in a loop stays so. */
+static value divide_safely(builder *ir, const operands *op, bool wants_remainder) {
     bool is_signed = op_is_signed(op);
-    if (is_signed && LLVMIsAConstantInt(op->b) && LLVMConstIntGetSExtValue(op->b) > 0)
-        return wants_remainder ? ir_srem(ir, op->a, op->b) : ir_sdiv(ir, op->a, op->b);
     value a = is_signed ? ir_abs(ir, op->a) : op->a;
     value b = ir_max(ir, is_signed ? ir_abs(ir, op->b) : op->b, ir_int_as(a, 1), false);
     value magnitude = wants_remainder ? ir_urem(ir, a, b) : ir_udiv(ir, a, b);
@@ -60,6 +58,16 @@ static value divide(builder *ir, const operands *op, bool wants_remainder) {
     value signs = wants_remainder ? op->a : ir_xor(ir, op->a, op->b);
     value sign = ir_ashr(ir, signs, ir_int_as(a, ir_element_width(a) - 1));
     return ir_sub(ir, ir_xor(ir, magnitude, sign), sign);
+}
+
+// By 0, NVIDIA's GPUs give all ones for the quotient and the remainder, in every type.
+static value divide(builder *ir, const operands *op, bool wants_remainder) {
+    if (LLVMIsAConstantInt(op->b) && LLVMConstIntGetSExtValue(op->b) > 0) {
+        if (op_is_signed(op)) return wants_remainder ? ir_srem(ir, op->a, op->b) : ir_sdiv(ir, op->a, op->b);
+        return wants_remainder ? ir_urem(ir, op->a, op->b) : ir_udiv(ir, op->a, op->b);
+    }
+    value result = divide_safely(ir, op, wants_remainder);
+    return ir_select(ir, ir_is_zero(ir, op->b), ir_int_as(result, -1), result);
 }
 
 void zli_lower_div(builder *ir, operands *op) { op->d = divide(ir, op, false); }

@@ -21,5 +21,7 @@ lowering *zli_lowering_of(const zli_instruction *instruction);
 
 /// Sets ir->flushes_f32, before any function is translated.
 void zli_choose_float_mode(builder *ir);
+/// Tells LLVM that choice. No pass may fold the function's arithmetic before it knows.
+void zli_state_float_mode(builder *ir, value function);
 
 #endif

@@ -29,6 +29,10 @@ typedef struct atomic_access {
 
 /// Updates memory in one step, and gives what it held. The caller checks the address.
 value zli_ir_atomic(builder *ir, const atomic_access *access, LLVMAtomicRMWBinOp operation, value operand);
+/// The same for an addition of f32, which flushes subnormal numbers outside shared memory.
+value zli_ir_atomic_add_f32(builder *ir, const atomic_access *access, value addend);
+/// Completes those additions, once the target has built the kernel.
+void zli_expand_flushing_atomics(builder *ir);
 /// Whether a strong write of this type must take the device's lock for 128-bit atomics.
 bool zli_needs_wide_lock(builder *ir, const operands *op);
 /// Swaps under that lock, if the memory holds `expected` or that is NULL, and gives the old value.

@@ -1,4 +1,6 @@
-// The video instructions: integer operations on selected bytes and halves, one at a time or side by side.
+/* The video instructions: integer operations on selected bytes and halves, one at a time or side by side.
+ * Today's GPUs emulate the scalar ones, and depart from PTX's pseudocode in the corners that are noted here.
+ */
 #include "lower/instructions/integers.h"
 #include "lower/instructions/lowerings.h"
 
@@ -34,19 +36,42 @@ static value replace_part(builder *ir, value word, value x, unsigned index, unsi
     return ir_merge_bits(ir, mask, ir_shl_by(ir, ir_resize(ir, x, ir->i32, false), index * width), word);
 }
 
+static bool is_named(const operands *op, const char *prefix) {
+    return zli_starts_with(op->mnemonic->text, prefix);
+}
+
+static value sign_extend(builder *ir, value x, unsigned bits) {
+    return ir_field(ir, x, 0, bits, ir->i64, true);
+}
+
+/* A part saturates only at its top, where negative numbers go too. An unsigned word saturates only at 0. A
+ * shift, whose result has 34 bits, saturates rightly but always to a word, which then counts as signed. */
+static value saturate(builder *ir, const operands *op, value x, unsigned width) {
+    bool to_signed = is_signed(op, ROLE_D);
+    if (is_named(op, "vsh"))
+        return sign_extend(ir, ir_clamp(ir, sign_extend(ir, x, 34), true, 32, to_signed), 32);
+    if (width < 32) return ir_min(ir, x, ir_i64(ir, (1 << (width - to_signed)) - 1), false);
+    return to_signed ? ir_clamp(ir, x, true, 32, true) : ir_max(ir, x, ir_i64(ir, 0), true);
+}
+
+// A sum or difference wraps to a signed word first. vset compares with the sign of its first source.
+static value secondary(builder *ir, const operands *op, value x) {
+    if (is_named(op, "vadd") || is_named(op, "vsub")) x = sign_extend(ir, x, 32);
+    bool has_sign = is_signed(op, is_named(op, "vset") ? ROLE_A : ROLE_D);
+    value c = ir_resize(ir, op->c, ir->i64, has_sign);
+    if (op_has(op, MOD_MIN)) return ir_min(ir, x, c, has_sign);
+    return op_has(op, MOD_MAX) ? ir_max(ir, x, c, has_sign) : ir_add(ir, x, c);
+}
+
 static void scalar(builder *ir, operands *op, primary *operation) {
-    unsigned merged = selector_of(op, ROLE_D), width = part_width(merged);
+    unsigned merged = selector_of(op, ROLE_D), width = part_width(merged), part = digit(merged, 0);
     value a = scalar_source(ir, op, ROLE_A, ir->i64);
     value result = operation(ir, op, a, scalar_source(ir, op, ROLE_B, ir->i64));
-    if (op_has(op, MOD_SAT)) result = ir_clamp(ir, result, true, width, is_signed(op, ROLE_D));
-    if (op->c) {
-        value c = ir_resize(ir, op->c, ir->i64, is_signed(op, ROLE_D));
-        if (op_has(op, MOD_ADD)) result = ir_add(ir, result, c);
-        if (op_has(op, MOD_MIN)) result = ir_min(ir, result, c, true);
-        if (op_has(op, MOD_MAX)) result = ir_max(ir, result, c, true);
-    }
-    op->d = merged && op->c ? replace_part(ir, op->c, result, digit(merged, 0), width)
-                            : ir_trunc(ir, result, ir->i32);
+    if (op_has(op, MOD_SAT)) result = saturate(ir, op, result, width);
+    if (op->c && (op_has(op, MOD_ADD) || op_has(op, MOD_MIN) || op_has(op, MOD_MAX)))
+        result = secondary(ir, op, result);
+    if (width == 16 && part == 1) result = ir_lshr_by(ir, result, 16); // .h1 takes the result's upper half.
+    op->d = merged && op->c ? replace_part(ir, op->c, result, part, width) : ir_trunc(ir, result, ir->i32);
 }
 
 // Either source may take its parts from both registers, which are numbered on from a into b.
@@ -105,9 +130,7 @@ static value shift_count(builder *ir, const operands *op, value b) {
 }
 
 PRIMARY(shifted_right) { return ir_ashr(ir, a, shift_count(ir, op, b)); }
-PRIMARY(shifted_left) { // The intermediate result has 34 bits.
-    return ir_field(ir, ir_shl(ir, a, shift_count(ir, op, b)), 0, 34, ir->i64, true);
-}
+PRIMARY(shifted_left) { return ir_shl(ir, a, shift_count(ir, op, b)); }
 
 void zli_lower_vadd(builder *ir, operands *op) { video(ir, op, sum); }
 void zli_lower_vsub(builder *ir, operands *op) { video(ir, op, difference); }
@@ -123,19 +146,20 @@ static bool is_negated(const operands *op, zli_role role) {
     return op->written[role]->flags & OPERAND_IS_NEGATED;
 }
 
+// Whole words count as signed, whatever their type.
 void zli_lower_vmad(builder *ir, operands *op) {
     bool negates_product = is_negated(op, ROLE_A) != is_negated(op, ROLE_B),
          negates_c = is_negated(op, ROLE_C);
     bool ends_signed = is_signed(op, ROLE_A) || is_signed(op, ROLE_B) || negates_product || negates_c;
-    value a = scalar_source(ir, op, ROLE_A, ir->i64);
-    value product = ir_mul(ir, a, scalar_source(ir, op, ROLE_B, ir->i64));
-    value c = ir_resize(ir, op->c, ir->i64, ends_signed);
+    value a = ir_sext(ir, scalar_source(ir, op, ROLE_A, ir->i32), ir->i64);
+    value product = ir_mul(ir, a, ir_sext(ir, scalar_source(ir, op, ROLE_B, ir->i32), ir->i64));
+    value c = ir_sext(ir, op->c, ir->i64);
     value result = negates_product ? ir_sub(ir, c, product)
                    : negates_c     ? ir_sub(ir, product, c)
                                    : ir_add(ir, product, c);
     if (op_has(op, MOD_PO)) result = ir_add(ir, result, ir_i64(ir, 1));
     value scale = ir_i64(ir, op_has(op, MOD_SHR7) ? 7 : op_has(op, MOD_SHR15) ? 15 : 0);
     result = ends_signed ? ir_ashr(ir, result, scale) : ir_lshr(ir, result, scale);
-    if (op_has(op, MOD_SAT)) result = ir_clamp(ir, result, ends_signed, 32, ends_signed);
+    if (op_has(op, MOD_SAT)) result = ir_clamp(ir, result, true, 32, ends_signed);
     op->d = ir_trunc(ir, result, ir->i32);
 }

@@ -18,11 +18,6 @@ const bool *zli_find_partial_waves(builder *ir, const graph *g);
 /// NULL.
 void zli_reload_operand(builder *ir, zli_map *loaded, fragment *operand, const layout *to, block header);
 
-static inline value ir_without_bitcasts(value x) {
-    while (LLVMIsABitCastInst(x)) x = LLVMGetOperand(x, 0);
-    return x;
-}
-
 /// The vector that `x` is a whole element of, or NULL.
 static inline value ir_vector_of(value x, unsigned *index) {
     uint64_t number;

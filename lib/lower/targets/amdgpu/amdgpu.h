@@ -8,6 +8,8 @@
 extern const struct target_math zli_amdgpu_math;
 /// Goes after the optimiser: makes each saturating conversion to i32 the one instruction that it can be.
 void zli_amdgpu_shorten_conversions(builder *ir);
+/// Follows the optimiser: keeps the back end from merging float instructions where that changes a bit.
+void zli_amdgpu_keep_exact(builder *ir, value function);
 
 value zli_amdgpu_clock(builder *ir, bool nanoseconds);
 void zli_amdgpu_sleep(builder *ir, value call);

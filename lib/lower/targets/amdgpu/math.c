@@ -62,9 +62,15 @@ static bool dot_bytes(builder *ir, operands *op) {
     return true;
 }
 
+static bool was_integer(value x) {
+    while (LLVMIsAFPExtInst(x) || LLVMIsAFreezeInst(x) || ir_calls(x, "llvm.canonicalize."))
+        x = LLVMGetOperand(x, 0);
+    return LLVMIsASIToFPInst(x) || LLVMIsAUIToFPInst(x);
+}
+
 /* v_cvt_i32_f32 and its kin saturate and turn NaN into 0, yet LLVM adds six instructions to do so. A plain
  * cast selects the bare instruction. Out of range that is poison to the optimiser, which therefore must not
- * see it. */
+ * see it. Nor may the back end see a source that was an integer, or it would drop both casts. */
 void zli_amdgpu_shorten_conversions(builder *ir) {
     static const struct {
         const char *name;
@@ -80,7 +86,7 @@ void zli_amdgpu_shorten_conversions(builder *ir) {
         for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL; use;) {
             value call = LLVMGetUser(use), x = LLVMGetOperand(call, 0);
             use = LLVMGetNextUse(use);
-            if (LLVMIsConstant(x)) continue;
+            if (LLVMIsConstant(x) || was_integer(x)) continue;
             ir_move_before(ir, call);
             value cast = LLVMBuildCast(ir->at, conversions[i].cast, x, ir->i32, "");
             ir_replace(call, LLVMBuildFreeze(ir->at, cast, ""));

@@ -1,6 +1,7 @@
 /* AMD GPUs. A zli_thread points to the kernel's arguments. Shared addresses are plain numbers: the kernel
  * declares how much LDS it has, and LLVM places nothing there itself. */
 #include "lower/analysis/waiting.h"
+#include "lower/instructions/lowerings.h"
 #include "lower/ir.h"
 #include "lower/matrix/fuse.h"
 #include "lower/passes/passes.h"
@@ -56,9 +57,10 @@ static bool find(const char *name, processor *found) {
 // Left on, LLVM would move local arrays to LDS, on top of the dynamic part. `optimize` promotes them to
 // registers.
 // With halves of registers as registers of their own, LLVM 22 crashes on a copy from a scalar one's high
-// half.
+// half. v_mad_mix flushes subnormal f16 numbers, and LLVM also skips a rounding to use it.
 static const char *features(builder *ir, bool promotes) {
-    return zli_format(ir, "+wavefrontsize%u%s%s", ir->processor.wave_size, promotes ? "" : ",-promote-alloca",
+    return zli_format(ir, "+wavefrontsize%u,-mad-mix-insts%s%s", ir->processor.wave_size,
+                      promotes ? "" : ",-promote-alloca",
                       ir->processor.model >= 0x1100 ? ",-real-true16" : "");
 }
 
@@ -107,8 +109,7 @@ static void prepare_function(builder *ir, value function) {
     zli_ir_attribute(ir, function, "target-features", features(ir, true));
     // When LLVM 22 groups loads for XNACK, it can lose a vector that lives on round a divergent loop.
     zli_ir_attribute(ir, function, "amdgpu-max-memory-clause", "1");
-    if (ir->flushes_f32)
-        zli_ir_attribute(ir, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    zli_state_float_mode(ir, function);
     if (LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv && ir->entry.shared_bytes)
         zli_ir_attribute(ir, function, "amdgpu-lds-size", zli_format(ir, "%u", ir->entry.shared_bytes));
 }
@@ -131,6 +132,7 @@ static void optimize(builder *ir) {
         if (!LLVMIsDeclaration(each)) zli_amdgpu_mend_masks(ir, each);
     }
     if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
+    EACH_FUNCTION(each, ir->module) zli_amdgpu_keep_exact(ir, each);
     zli_amdgpu_settle_stack(ir);
     // A call that may recurse makes the stack dynamic, and HIP 5.7 and 6.2 cut such a stack to 16 KiB.
     zli_run_passes(ir, "rpo-function-attrs,amdgpu-attributor");
