@@ -28,10 +28,12 @@ CASES = [
 ]
 # Loops that need no conversion of their sums, and a like one that must convert a quarter of them each round.
 FUSED, SPOILT = ["square", "loads-ahead", "multiplied-by-lane"], "scaled-by-lane"
+# wmma kernels that cannot tell the layout of their fragments.
+ALIKE = ["plain", "scaled", "operands-doubled", "selected", "skipped-in-a-round", "narrowed"]
 
 
 def executed(driver: str, simulator: str, chip: str, suite: Path, case: str, kind: str) -> int:
-    """How many instructions of a class the simulator ran, or 0 if the results were wrong."""
+    """How many instructions of a class the simulator ran, or -1 if the results were wrong."""
     with tempfile.NamedTemporaryFile("r") as stats:
         settings = {"ZL_DEVICE": "hip", "ZL_HIP_LIBRARY": simulator, "ZL_SIM_ARCH": chip}
         settings |= {"ZL_SIM_STATS": stats.name, "ZL_CACHE_DIR": "off"}
@@ -42,11 +44,25 @@ def executed(driver: str, simulator: str, chip: str, suite: Path, case: str, kin
         done = subprocess.run(
             [*command, "--only", f"^{re.escape(case)}$"], env=os.environ | settings, check=False
         )
-        return 0 if done.returncode else sum(json.loads(line)[kind] for line in stats)
+        return -1 if done.returncode else sum(json.loads(line)[kind] for line in stats)
 
 
 def report(passed: bool, text: str) -> bool:
     print("ok" if passed else "FAIL", text, flush=True)
+    return passed
+
+
+def check_fragments(driver: str, simulator: str) -> bool:
+    """Fragments are converted only for code that looks at them, and not in the loop before it."""
+    passed, suite = True, CONFORMANCE / "suites/fragments.jsonl.gz"
+    for chip in CHIPS:
+        once, always, *counts = (
+            executed(driver, simulator, chip, suite, f"fragments/{name}", "lds")
+            for name in ("by-lane", "by-lane-in-every-round", *ALIKE)
+        )
+        passed &= report(0 < 2 * once < always, f"by-lane on {chip}: {once} permutes, against {always}")
+        for name, count in zip(ALIKE, counts, strict=True):
+            passed &= report(count == 0, f"{name} on {chip}: {count} permutes")
     return passed
 
 
@@ -69,7 +85,7 @@ def main(driver: str, simulator: str, more_suites: str) -> int:
             passed &= report(
                 0 < count < spoilt, f"{name} on {chip}: {count} loads and permutes, against {spoilt}"
             )
-    return not passed
+    return not (passed & check_fragments(driver, simulator))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 // mma and wmma.mma: from PTX's operands to a product.
 #include "lower/instructions/floats.h"
 #include "lower/instructions/lowerings.h"
+#include "lower/matrix/fragments.h"
 #include "lower/matrix/helpers.h"
 #include "lower/primitives.h"
 
@@ -47,9 +48,7 @@ static value build_product(builder *ir, const matrix_helper *helper, const value
     return ir_vector(ir, d.items, zli_item_count(&d.layout));
 }
 
-static void multiply(builder *ir, operands *op, product *of, const matrix_unit *unit) {
-    unsigned count = zli_item_count(&of->d);
-    zli_check_fragment(ir, op->written[ROLE_D], count * zli_types[op->type].bits);
+static void exchange_fragments(builder *ir, product *of) {
     exchange all = {0};
     offer(ir, &all, &of->a);
     offer(ir, &all, &of->b);
@@ -57,7 +56,12 @@ static void multiply(builder *ir, operands *op, product *of, const matrix_unit *
     of->metadata_word = all.count;
     if (of->metadata) all.words[all.count++] = of->metadata;
     zli_ir_exchange(ir, all.words, all.count);
+}
 
+// The warp must have met, and on a target without a matrix unit it must have exchanged the fragments.
+static void multiply(builder *ir, operands *op, product *of, const matrix_unit *unit) {
+    unsigned count = zli_item_count(&of->d);
+    zli_check_fragment(ir, op->written[ROLE_D], count * zli_types[op->type].bits);
     value arguments[MAX_HELPER_ARGUMENTS];
     size_t used = 0;
     const fragment *fragments[] = {&of->a, &of->b, &of->c};
@@ -101,6 +105,7 @@ void zli_lower_mma(builder *ir, operands *op) {
     of.d = (layout){{ITEM(1), ITEM(2), LINE(0), LINE(1), LINE(2)}, {ITEM(0), of.shape.m > 8 ? LINE(3) : 0}};
     of.c.layout = of.d;
     take_all(ir, op, &of, word_type(ir, of.a_type));
+    exchange_fragments(ir, &of);
     multiply(ir, op, &of, op->e ? NULL : zli_matrix_unit(ir, of.a_type));
 }
 
@@ -126,7 +131,17 @@ void zli_lower_mma_quads(builder *ir, operands *op) {
     of.c.layout = op->mnemonic->types[3] == TYPE_F16 ? halves : floats;
     of.d = op->type == TYPE_F16 ? halves : floats;
     take_all(ir, op, &of, ir->i16);
+    exchange_fragments(ir, &of);
     multiply(ir, op, &of, NULL);
+}
+
+static void take_fragment(builder *ir, operands *op, zli_role role, fragment_form form, fragment *to) {
+    type item = form.role == MATRIX_C ? zli_ir_type(ir, form.element) : word_type(ir, form.element);
+    unsigned count = zli_wmma_item_count(form.role, form.size, form.element);
+    zli_check_fragment(ir, op->written[role], count * zli_ir_width(item));
+    op->values[role] = zli_ir_fragment_to_native(ir, form, op->values[role]);
+    to->layout = zli_native_wmma_layout(ir, form.role, form.size, form.element);
+    take_items(ir, op, role, item, count, to);
 }
 
 void zli_lower_wmma_mma(builder *ir, operands *op) {
@@ -134,12 +149,13 @@ void zli_lower_wmma_mma(builder *ir, operands *op) {
     zli_type element = types[2] ? types[1] : TYPE_F16; // With f16, only D and C are named.
     zli_type c_type = types[2] ? types[3] : types[1];
     product of = begin_product(op, element, element);
-    of.a.layout = zli_wmma_layout(ir, MATRIX_A, of.shape, element);
-    of.b.layout = zli_wmma_layout(ir, MATRIX_B, of.shape, element);
-    of.c.layout = of.d = zli_wmma_layout(ir, MATRIX_C, of.shape, c_type);
-    type word = word_type(ir, element);
-    take_items(ir, op, ROLE_A, word, zli_wmma_item_count(MATRIX_A, of.shape, element), &of.a);
-    take_items(ir, op, ROLE_B, word, zli_wmma_item_count(MATRIX_B, of.shape, element), &of.b);
-    take_items(ir, op, ROLE_C, zli_ir_type(ir, c_type), zli_item_count(&of.d), &of.c);
-    multiply(ir, op, &of, zli_matrix_unit(ir, element));
+    const matrix_unit *unit = zli_matrix_unit(ir, element);
+    if (unit) zli_ir_exchange(ir, NO_VALUES);
+    take_fragment(ir, op, ROLE_A, (fragment_form){MATRIX_A, of.shape, element}, &of.a);
+    take_fragment(ir, op, ROLE_B, (fragment_form){MATRIX_B, of.shape, element}, &of.b);
+    take_fragment(ir, op, ROLE_C, (fragment_form){MATRIX_C, of.shape, c_type}, &of.c);
+    of.d = of.c.layout;
+    if (!unit) exchange_fragments(ir, &of);
+    multiply(ir, op, &of, unit);
+    op->d = zli_ir_fragment_to_ptx(ir, (fragment_form){MATRIX_C, of.shape, op->type}, op->d);
 }

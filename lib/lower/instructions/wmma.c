@@ -2,7 +2,7 @@
 #include "lower/instructions/lowerings.h"
 #include "lower/instructions/memory.h"
 #include "lower/ir.h"
-#include "lower/matrix/product.h"
+#include "lower/matrix/fragments.h"
 
 enum { WIDEST_ACCESS_BITS = 128, MAX_ELEMENTS = 32 };
 
@@ -29,13 +29,18 @@ static void transpose(uint16_t *bits, unsigned count) {
     for (unsigned i = 0; i < count; i++) bits[i] = (uint16_t)(bits[i] << LINE_SHIFT | bits[i] >> LINE_SHIFT);
 }
 
-static placement place(builder *ir, const operands *op, value stride) {
+static fragment_form form_of(const operands *op) {
     matrix_role role = op_has(op, MOD_A) ? MATRIX_A : op_has(op, MOD_B) ? MATRIX_B : MATRIX_C;
+    return (fragment_form){role, zli_shape_of(op->mnemonic), op->type};
+}
+
+static placement place(builder *ir, const operands *op, value stride) {
+    matrix_role role = form_of(op).role;
     shape size = zli_shape_of(op->mnemonic);
     unsigned own_bits = zli_types[op->type].bits;
     unsigned bits = own_bits < 8 ? 32 : own_bits;
     unsigned parts = role != MATRIX_C && bits < 32 ? 32 / bits : 1;
-    layout items = zli_wmma_layout(ir, role, size, op->type);
+    layout items = zli_native_wmma_layout(ir, role, size, op->type);
     placement at = {.elements = split_items(&items, parts), .element = ir_int_type(ir, bits), .run = 1};
     at.list_count = parts * zli_wmma_item_count(role, size, op->type);
     if (op_has(op, MOD_ROW) == (role == MATRIX_B)) {
@@ -87,15 +92,16 @@ void zli_lower_wmma_load(builder *ir, operands *op) {
     }
     meet(ir);
     for (unsigned slot = count; slot < at.list_count; slot++) elements[slot] = elements[slot - count];
-    op->d = ir_vector(ir, elements, at.list_count);
+    op->d = zli_ir_fragment_to_ptx(ir, form_of(op), ir_vector(ir, elements, at.list_count));
 }
 
 void zli_lower_wmma_store(builder *ir, operands *op) {
     placement at = place(ir, op, op->c);
     zli_check_fragment(ir, op->written[ROLE_B], at.list_count * zli_ir_width(at.element));
-    value list = ir_bitcast(ir, op->b, LLVMVectorType(at.element, at.list_count));
     value start = step(ir, &at, op->a, at.first);
     meet(ir);
+    value list = zli_ir_fragment_to_native(ir, form_of(op), op->b);
+    list = ir_bitcast(ir, list, LLVMVectorType(at.element, at.list_count));
     for (unsigned slot = 0; slot < at.list_count; slot += at.run) {
         value elements[MAX_ELEMENTS] = {0};
         for (unsigned i = 0; i < at.run; i++) elements[i] = ir_extract(ir, list, slot + i);

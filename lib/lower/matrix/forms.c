@@ -1,4 +1,4 @@
-// The shapes of the matrix instructions, and the layouts that zl gives wmma's fragments.
+// The shapes of the matrix instructions, and the layouts of wmma's fragments.
 #include "lower/matrix/product.h"
 #include "lower/target.h"
 
@@ -46,18 +46,41 @@ static layout runs_of_lines(unsigned lines, unsigned items) {
     return result;
 }
 
+// Tiles of mma's 8x8 sums. With 8 rows and 32 columns, NVIDIA's GPUs compute the transpose.
 static layout accumulator_layout(shape size) {
-    if (size.m == 8) return runs_of_lines(size.m, size.n);
-    layout result = zli_tile_layout;
-    zli_add_slot(&result, size.m == 32 ? LINE(4) : ITEM(3));
+    if (size.n == 32)
+        return (layout){{LINE(1), LINE(2), ITEM(0), ITEM(1), ITEM(2)}, {LINE(0), ITEM(3), ITEM(4)}};
+    layout result = {{ITEM(1), ITEM(2), LINE(0), LINE(1), LINE(2)}, {ITEM(0)}};
+    if (size.m > 8) zli_add_slot(&result, LINE(3));
+    if (size.m > 8) zli_add_slot(&result, size.m == 32 ? LINE(4) : ITEM(3));
     return result;
 }
 
-layout zli_wmma_layout(builder *ir, matrix_role role, shape size, zli_type element) {
+// Tiles of 8 lines by 4 items, in the order of the operands of the mma instructions that make up the product.
+layout zli_wmma_layout(matrix_role role, shape size, zli_type element) {
     if (role == MATRIX_C) return accumulator_layout(size);
     unsigned lines = role == MATRIX_A ? size.m : size.n;
-    const matrix_unit *unit = lines == 16 ? zli_matrix_unit(ir, element) : NULL;
-    if (!unit) return runs_of_lines(lines, items_in_line(size, element));
+    bool has_lines_first = lines == 32 || (lines == 16 && role == MATRIX_A);
+    layout result = {.lanes = {ITEM(0), ITEM(1), LINE(0), LINE(1), LINE(2)}};
+    if (has_lines_first) zli_add_slot(&result, LINE(3));
+    if (items_in_line(size, element) > 4) zli_add_slot(&result, ITEM(2));
+    if (lines > 8 && (lines == 32 || role == MATRIX_B))
+        zli_add_slot(&result, has_lines_first ? LINE(4) : LINE(3));
+    return result;
+}
+
+// A target has a unit for all of the types that go with a k of 16, or for none.
+layout zli_native_wmma_layout(builder *ir, matrix_role role, shape size, zli_type element) {
+    const matrix_unit *unit = zli_matrix_unit(ir, role == MATRIX_C ? TYPE_F16 : element);
+    if (!unit || size.k != 16 || (role == MATRIX_C && size.m == 8))
+        return zli_wmma_layout(role, size, element);
+    if (role == MATRIX_C) {
+        layout sums = zli_tile_layout;
+        zli_add_slot(&sums, size.m == 32 ? LINE(4) : ITEM(3));
+        return sums;
+    }
+    unsigned lines = role == MATRIX_A ? size.m : size.n;
+    if (lines != 16) return runs_of_lines(lines, items_in_line(size, element));
     layout result = role == MATRIX_A ? unit->a : unit->b;
     if (zli_item_count(&result) > zli_wmma_item_count(role, size, element)) zli_spread_over_halves(&result);
     return result;

@@ -37,8 +37,10 @@ shape zli_shape_of(const zli_mnemonic *mnemonic);
 const matrix_unit *zli_matrix_unit(builder *ir, zli_type element);
 
 typedef enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C } matrix_role;
-/// PTX leaves the layout of wmma's fragments open, so it is the hardware's own wherever that fits.
-layout zli_wmma_layout(builder *ir, matrix_role role, shape size, zli_type element);
+/// The layout of a wmma fragment on NVIDIA's GPUs from sm_75 on, whichever way the matrix lies in memory.
+layout zli_wmma_layout(matrix_role role, shape size, zli_type element);
+/// The layout in which this target loads, multiplies and stores it: the hardware's own wherever that fits.
+layout zli_native_wmma_layout(builder *ir, matrix_role role, shape size, zli_type element);
 /// How many items PTX gives the fragment. If the layout has fewer, they repeat.
 unsigned zli_wmma_item_count(matrix_role role, shape size, zli_type element);
 /// Refuses a list that does not have so many bits.

@@ -3,6 +3,7 @@
 #include "lower/analysis/waiting.h"
 #include "lower/instructions/lowerings.h"
 #include "lower/ir.h"
+#include "lower/matrix/fragments.h"
 #include "lower/matrix/fuse.h"
 #include "lower/passes/passes.h"
 #include "lower/plan.h"
@@ -90,6 +91,7 @@ static void build_kernel(builder *ir, value body) {
     zli_amdgpu_set_version(ir);
     waiting waits = zli_analyze_waiting(ir, body);
     ir->entry.slow_path = waits.reason;
+    if (!ir->options.unoptimized) zli_cancel_conversions(ir, body);
     if (waits.reason)
         zli_amdgpu_schedule(ir, body, &waits);
     else if (!ir->options.unoptimized)
