@@ -68,7 +68,9 @@ memory_access zli_describe_access(builder *ir, const zli_map *functions, value i
     if (opcode == LLVMFence && zli_is_fence_for_others(ir, instruction)) found.flags = ACCESS_FENCE;
     bool updates = opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg;
     if (opcode != LLVMLoad && opcode != LLVMStore && !updates) return found;
-    if (zli_ir_has_mark(ir, instruction, "invariant.load") || ends_update(instruction)) return found;
+    if (zli_ir_has_mark(ir, instruction, "invariant.load") || zli_ir_has_mark(ir, instruction, ZLI_COVERED) ||
+        ends_update(instruction))
+        return found;
     value pointer = LLVMGetOperand(instruction, opcode == LLVMStore);
     found.flags = spaces_of(ir, instruction, pointer);
     if (!found.flags) return found;

@@ -6,6 +6,8 @@
 
 /// The metadata of an access through a generic address. On the CPU the pointer's type does not tell.
 #define ZLI_GENERIC "zl.generic"
+/// The metadata of a store that only completes the one before it, whose bytes include its own.
+#define ZLI_COVERED "zl.covered"
 
 enum {
     ACCESS_READS = 1,

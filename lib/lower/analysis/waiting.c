@@ -290,6 +290,6 @@ waiting zli_analyze_waiting(builder *ir, value body) {
     s.found.needs_only_warps &= !s.found.spins;
     if (s.found.reason || is_gpu) add_yields(&s);
     if (s.found.reason && is_gpu) zli_keep_lanes_in_step(ir, body, true);
-    if (s.found.reason || !is_gpu) s.found.has_lockstep = zli_step_at_latches(ir, body);
+    if (s.found.reason || !is_gpu) s.found.has_lockstep = zli_complete_steps(ir, body);
     return s.found;
 }

@@ -157,7 +157,7 @@ static void copy_bytes(builder *ir, value to, value from, value count) {
     value first = ir_i32(ir, 0);
     ir_loop loop = ir_begin_loop(ir, &first, 1);
     value byte = ir_load(ir, ir->i8, ir_offset(ir, from, loop.carried[0]));
-    ir_store(ir, byte, ir_offset(ir, to, loop.carried[0]));
+    ir_mark(ir, ir_store(ir, byte, ir_offset(ir, to, loop.carried[0])), ZLI_COVERED);
     value next = ir_add(ir, loop.carried[0], ir_i32(ir, 1));
     ir_repeat_while(ir, &loop, ir_ult(ir, next, count), &next);
 }

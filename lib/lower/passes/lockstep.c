@@ -182,23 +182,22 @@ static void search_from_block(pass *p, const node *at, void (*search_from)(pass 
     }
 }
 
+// On a GPU a shuffle or a vote orders no memory. On the CPU it ends a region, and so it does.
 static bool is_barrier(builder *ir, value instruction) {
     primitive called = zli_primitive_of(instruction);
-    return called == PRIMITIVE_BARRIER ||
-           (called == PRIMITIVE_WARP_SYNC && ir_argument(instruction, 0) == ir_i32(ir, -1));
+    if (called < PRIMITIVE_SHUFFLE || called > PRIMITIVE_BARRIER) return false;
+    if (called == PRIMITIVE_BARRIER) return true;
+    bool orders_memory = called == PRIMITIVE_WARP_SYNC || ir->processor.wave_size == 1;
+    return orders_memory && (called == PRIMITIVE_MEET || ir_argument(instruction, 0) == ir_i32(ir, -1));
 }
 
-// The CPU stops a thread at every primitive that can wait, and runs those that are furthest back first.
-static bool is_step(builder *ir, value instruction) {
-    primitive called = zli_primitive_of(instruction);
-    return called == PRIMITIVE_LOCKSTEP || (called >= PRIMITIVE_SHUFFLE && ir->processor.wave_size == 1);
-}
+static bool is_step(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP; }
 
 static void collect_events(pass *p, const zli_map *functions, const node *at) {
     block_events *here = &p->blocks[at->index];
     EACH_INSTRUCTION(each, at->block) {
-        event made = {zli_describe_access(p->ir, functions, each), is_barrier(p->ir, each),
-                      is_step(p->ir, each), (ptrdiff_t)here->count - 1};
+        event made = {zli_describe_access(p->ir, functions, each), is_barrier(p->ir, each), is_step(each),
+                      (ptrdiff_t)here->count - 1};
         if (!made.access.flags && !made.is_barrier && !made.follows_step) continue;
         made.access.footprint.home = at;
         if (made.access.flags & ACCESS_WRITES)
@@ -254,6 +253,11 @@ void zli_keep_lanes_in_step(builder *ir, value only, bool runs_apart) {
             keep_in_step(ir, functions, each, runs_apart);
 }
 
+// The active mask, too, must find the lanes together wherever the PTX has them so.
+static bool needs_company(value instruction) {
+    return is_step(instruction) || zli_primitive_of(instruction) == PRIMITIVE_ACTIVE;
+}
+
 // The lanes that go round come to a barrier before any lockstep, or have just left one together.
 static bool is_bounded_by_barrier(builder *ir, const node *header) {
     size_t before = 0, after = 0;
@@ -263,7 +267,7 @@ static bool is_bounded_by_barrier(builder *ir, const node *header) {
         bool is_in_every_iteration = at->loop == header && zli_dominates(at, header->latch);
         EACH_INSTRUCTION(each, at->block) {
             size_t *steps = has_barrier ? &after : &before;
-            *steps += zli_primitive_of(each) == PRIMITIVE_LOCKSTEP;
+            *steps += needs_company(each);
             if (!is_in_every_iteration || !is_barrier(ir, each)) continue;
             has_barrier = true;
             after = 0;
@@ -272,12 +276,13 @@ static bool is_bounded_by_barrier(builder *ir, const node *header) {
     return has_barrier && (!before || !after);
 }
 
-bool zli_step_at_latches(builder *ir, value function) {
+bool zli_complete_steps(builder *ir, value function) {
     graph g = zli_build_graph(ir, function);
     bool *has_step = zli_allocate(ir, g.count, sizeof(bool)), has_any = false;
     for (const node *at = g.nodes; at < g.nodes + g.count; at++) {
         EACH_INSTRUCTION(each, at->block) {
-            if (zli_primitive_of(each) != PRIMITIVE_LOCKSTEP) continue;
+            if (!needs_company(each)) continue;
+            if (!is_step(each) && ir->processor.wave_size > 1) step_before(ir, each); // It is no cut there.
             has_any = true;
             for (const node *loop = at->loop; loop; loop = loop->outer) has_step[loop->index] = true;
         }

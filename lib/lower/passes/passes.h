@@ -19,9 +19,9 @@ void zli_recover_pointers(builder *ir);
 /// no hardware keeps the lanes together, as on the CPU and under a scheduler.
 void zli_keep_lanes_in_step(builder *ir, value only, bool runs_apart);
 
-/// For a function that will be cut: keeps lanes from starting a loop's next iteration while others are at a
-/// lockstep in this one. Tells whether it has any lockstep.
-bool zli_step_at_latches(builder *ir, value function);
+/// For a function that will be cut: adds the locksteps that keep lanes from starting a loop's next iteration
+/// before the others, or from reading the active mask without them. Tells whether it has any lockstep.
+bool zli_complete_steps(builder *ir, value function);
 
 /// Inlines into `body` every function that can wait or poll. False if there is nothing of the kind.
 bool zli_inline_waiting(builder *ir, value body);

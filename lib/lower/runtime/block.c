@@ -11,6 +11,7 @@ enum { MAX_WARPS = 32 };
 typedef struct warp {
     uint32_t live, ready, resting, meeting, arriving; // Masks. Other lanes wait for a barrier's release.
     uint32_t *state;                                  // Of lane 0. A thread's other words are `stride` apart.
+    uint32_t turns;                                   // For which a spin has held other lanes back.
 } warp;
 
 typedef struct scheduler {
@@ -31,12 +32,24 @@ static uint32_t *word_of(const scheduler *s, const warp *w, zli_record_word whic
     return w->state + which * s->stride;
 }
 
-static void run_lanes(scheduler *s, warp *w) {
+// Whether a lane in this state should let the lanes that spin, further back, have another turn first.
+static bool holds_back(warp *w, uint32_t state) {
+    uint32_t wait = state & WAIT_MASK;
+    if ((wait != WAIT_STEP && wait != WAIT_ACTIVE) || w->turns == PATIENT_TURNS) return false;
+    bool is_ahead = false;
+    EACH_LANE(lane, w->resting) is_ahead |= w->state[lane] < state;
+    w->turns += is_ahead;
+    return is_ahead;
+}
+
+// False if the lanes that are next hold back.
+static bool run_lanes(scheduler *s, warp *w) {
     uint32_t first = UINT32_MAX, group = 0;
     EACH_LANE(lane, w->ready) {
         if (w->state[lane] >> WAIT_BITS < first) group = 0, first = w->state[lane] >> WAIT_BITS;
         if (w->state[lane] >> WAIT_BITS == first) group |= 1U << lane;
     }
+    if (holds_back(w, w->state[__builtin_ctz(group)])) return false;
     w->ready &= ~group;
     EACH_LANE(lane, group) {
         uint32_t number = s->thread->number = (uint32_t)(w->state - s->frames) + lane;
@@ -52,6 +65,7 @@ static void run_lanes(scheduler *s, warp *w) {
         *mask ^= 1U << lane;
         s->changes += wait == WAIT_EXITED || wait >= WAIT_BARRIER;
     }
+    return true;
 }
 
 static void exchange(scheduler *s, warp *w, uint32_t group, uint32_t wait) {
@@ -121,14 +135,14 @@ static bool run_warp(scheduler *s, warp *w) {
     w->ready |= w->resting;
     w->resting = 0;
     bool runs = w->ready;
-    while (w->ready) {
-        run_lanes(s, w);
+    while (w->ready && run_lanes(s, w)) {
         release_lanes(s, w, false);
         if (!w->ready && !w->resting) release_lanes(s, w, true);
         if (!w->live || w->arriving != w->live) continue;
         arrive(s, w);
         break;
     }
+    if (!w->resting) w->turns = 0;
     if (runs && !w->live) {
         s->live_warps--;
         for (uint32_t id = 0; id < BARRIER_IDS; id++) release_barrier(s, id);

@@ -93,14 +93,22 @@ static INLINE void pass_barrier(zli_thread *thread, uint32_t *record, zli_wave_b
     }
 }
 
-// Lanes at a lockstep wait for those that are further back. Lanes that spin go last, or they would starve
-// them.
-static INLINE bool must_hold_back(zli_thread *thread, uint32_t state) {
-    uint32_t wait = state & WAIT_MASK;
-    if (!zli_ballot(thread, EVERYONE, wait == WAIT_STEP)) return false;
-    uint32_t own = wait > WAIT_EXITED && wait < WAIT_TURN ? state : UINT32_MAX, least = UINT32_MAX;
+// Lanes at a lockstep wait for those that are further back. Once a spin has used up its turns, it goes last.
+static INLINE bool must_hold_back(zli_thread *thread, uint32_t *record) {
+    uint32_t state = record[RECORD_STATE], wait = state & WAIT_MASK;
+    uint32_t stepping = zli_ballot(thread, EVERYONE, wait == WAIT_STEP);
+    uint32_t spinning = zli_ballot(thread, EVERYONE, wait == WAIT_TURN);
+    if (!stepping) {
+        if (!spinning) record[RECORD_TURNS] = 0;
+        return false;
+    }
+    bool competes =
+        wait == WAIT_TURN ? record[RECORD_TURNS] < PATIENT_TURNS : wait > WAIT_EXITED && wait < WAIT_TURN;
+    uint32_t own = competes ? state : UINT32_MAX, least = UINT32_MAX;
     for (uint32_t behind; (behind = zli_ballot(thread, EVERYONE, own < least));)
         least = zli_shuffle(thread, EVERYONE, own, (uint32_t)__builtin_ctz(behind));
+    record[RECORD_TURNS] += (least & WAIT_MASK) == WAIT_TURN;
+    if (!spinning && zli_ballot(thread, EVERYONE, own == least) == stepping) record[RECORD_TURNS] = 0;
     return wait != WAIT_NOTHING && own != least;
 }
 
@@ -114,7 +122,7 @@ INLINE int32_t zli_wave_next(zli_thread *thread, uint32_t *record, zli_wave_barr
     }
     release_lanes(thread, record, live);
     if (has_barriers) pass_barrier(thread, record, barriers, live);
-    if (has_lockstep && must_hold_back(thread, record[RECORD_STATE])) return REGION_IDLE;
+    if (has_lockstep && must_hold_back(thread, record)) return REGION_IDLE;
     uint32_t wait = record[RECORD_STATE] & WAIT_MASK;
     return wait > WAIT_EXITED && wait <= WAIT_TURN ? (int32_t)(record[RECORD_STATE] >> WAIT_BITS)
                                                    : REGION_IDLE;

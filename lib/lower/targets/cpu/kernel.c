@@ -15,13 +15,14 @@
 #include "lower/targets/cpu/cpu.h"
 
 enum { STEP_THREAD, STEP_REGION, STEP_FRAMES, STEP_STRIDE, STEP_NUMBER };
-enum { MAX_LOOPED_REGIONS = 256, AT_BARRIER = 1 << 30 };
+enum { MAX_LOOPED_REGIONS = 256, MAX_COPIES = 3, FEW_INSTRUCTIONS = 2000, AT_BARRIER = 1 << 30 };
 
 typedef struct cutter {
     value step;
     zli_map *offsets;
     uint64_t frame_bytes, frame_alignment;
     size_t region_count;
+    bool has_own_loops; // Each region has, with the step inlined.
 } cutter;
 
 static uint64_t add_to_frame(builder *ir, cutter *c, uint64_t bytes, uint64_t alignment) {
@@ -80,6 +81,38 @@ static void move_to_frame(builder *ir, cutter *c, value variable) {
     ir_replace(variable, element(ir, c, frames, add_to_frame(ir, c, bytes, alignment), bytes));
 }
 
+static size_t count_instructions(block of) {
+    size_t count = 0;
+    EACH_INSTRUCTION(each, of) count++;
+    return count;
+}
+
+// Code that several regions reach is copied into the loop of each. After a row of branches that each hold a
+// lockstep, that would be quadratic.
+static bool can_copy_regions(builder *ir, value step, const regions *cut) {
+    if (cut->count > MAX_LOOPED_REGIONS) return false;
+    size_t whole = 0, copied = 0;
+    EACH_BLOCK(each, step) whole += count_instructions(each);
+    zli_map *last_region = zli_new_map(ir);
+    block *work = zli_allocate(ir, LLVMCountBasicBlocks(step) + 1, sizeof(block));
+    for (size_t i = 0; i < cut->count; i++) {
+        size_t pending = 0;
+        work[pending++] = cut->starts[i];
+        while (pending) {
+            block at = work[--pending];
+            copied += count_instructions(at);
+            if (copied > MAX_COPIES * whole + FEW_INSTRUCTIONS) return false;
+            value end = LLVMGetBasicBlockTerminator(at);
+            for (unsigned k = 0; k < LLVMGetNumSuccessors(end); k++) {
+                block next = LLVMGetSuccessor(end, k);
+                if (zli_recall(last_region, next) != i + 1) work[pending++] = next;
+                zli_remember(ir, last_region, next, i + 1);
+            }
+        }
+    }
+    return true;
+}
+
 static bool keeps_places(const waiting *waits) { return waits->leaves_early || waits->has_lockstep; }
 
 static cutter build_step(builder *ir, value body, const waiting *waits) {
@@ -115,6 +148,7 @@ static cutter build_step(builder *ir, value body, const waiting *waits) {
     zli_run_function_passes(ir, c.step, "sroa");
     c.frame_bytes = zli_align(c.frame_bytes, zli_max(c.frame_alignment, 1));
     c.region_count = cut.count;
+    c.has_own_loops = !waits->reason && can_copy_regions(ir, c.step, &cut);
     return c;
 }
 
@@ -219,8 +253,8 @@ static void run_regions(builder *ir, const cutter *c, value frames, const waitin
     driver d = {c, frames, stride, zli_ir_alloca(ir, ir->i32), .keeps_places = keeps_places(waits)};
     value spins = zli_ir_alloca(ir, ir->i32);
     ir_store(ir, ir_i32(ir, 0), spins);
-    bool has_own_loops = c->region_count <= MAX_LOOPED_REGIONS;
-    if (has_own_loops) zli_ir_attribute(ir, c->step, "alwaysinline", NULL);
+    bool has_own_loops = c->has_own_loops;
+    zli_ir_attribute(ir, c->step, has_own_loops ? "alwaysinline" : "noinline", NULL);
     block dispatch = zli_ir_block(ir), other = zli_ir_block(ir), done = zli_ir_block(ir);
     value earlier_failure = read_failure(ir);
     run_threads(ir, &d, ir_i32(ir, 0));

@@ -186,6 +186,14 @@ KERNEL(after_a_shuffle_in_a_branch, (1), (32), (64)) {
     out[64 + T] = s[T ^ 3];
 }
 
+KERNEL(active_mask_after_a_branch, (1), (32), (64), (16, 4)) {
+    ROLLED for (int r = 0; r < n / 8; r++) {
+        out[r * 64 + T] = __activemask();
+        if (in[T] >> r & 1) out[512 + T] += __shfl_sync(__activemask(), r, LANE) + __popc(__activemask());
+    }
+    asm volatile("bar.sync %0, 32;" ::"r"(1 + T / 32));
+}
+
 KERNEL(uneven_loops_between_barriers, (1), (64), (16, 4)) {
     __shared__ volatile int s[64];
     s[T] = in[T];
