@@ -14,13 +14,14 @@ import sys
 from pathlib import Path
 
 import generator
+import habits
 import numpy as np
 
 SECONDS_A_KERNEL = 120
 
 
 def run_kernel(zl, device, variant, seed):
-    kernel = generator.generate(seed)
+    kernel = habits.kernel_for(seed)
     if variant:
         code = zl.lower(kernel.ptx, device.target, unoptimized=variant == "unoptimized")
         program = zl.load(code, device)
@@ -87,7 +88,7 @@ def main():
     parser.add_argument("--print", type=int, metavar="SEED", help="print one kernel, and run nothing")
     args = parser.parse_args()
     if args.print is not None:
-        kernel = generator.generate(args.print)
+        kernel = habits.kernel_for(args.print)
         print(f"// block {kernel.block}\n{kernel.ptx}")
         return 0
     if len(args.ways) < 2:

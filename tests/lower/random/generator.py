@@ -2,7 +2,7 @@
 
 Statements nest. Each knows who runs it together (the block, the warp, or the lanes in a mask register), and so
 which shuffles, votes and barriers it may use. Threads share memory only across barriers, under a lock, or by
-atomics whose order does not matter.
+atomics whose order does not matter. habits.py adds what PTX leaves open and NVIDIA's GPUs settle.
 """
 
 import random
@@ -55,10 +55,13 @@ class Kernel:
 
 
 class Writer:
+    shapes = SHAPES
+
     def __init__(self, seed):
         self.dice = random.Random(seed)
         self.lines = []
         self.names = 0
+        self.variables = []
         self.functions = []
         # A third of the kernels are scalar, a third keep to what hardware does directly, and a third do it all.
         self.wildness = seed % 3
@@ -327,7 +330,7 @@ class Writer:
             self.emit(f"@{p} bra {self.dice.choice(labels)};", f"{label}:")
             self.statements(Company("lanes", None, company.depth + 2, company.may_exit))
 
-    def statements(self, company):
+    def choices(self, company):
         choices = [self.integer] * 5 + [
             self.wide,
             self.real,
@@ -348,14 +351,20 @@ class Writer:
             choices += [self.exchange] * 3 + [self.tally]
         if self.wildness == 2 and company.depth == 1:
             choices += [self.lock]
+        return choices
+
+    def statements(self, company):
+        choices = self.choices(company)
         for _ in range(self.dice.randint(1, 3) if company.depth else self.dice.randint(4, 8)):
             self.dice.choice(choices)(company)
 
+    def body(self):
+        self.statements(Company("block"))
 
-def generate(seed):
+
+def generate(writer):
     """The kernel `k(in, out, counters, seed)`. Each thread writes `words` words of `out`."""
-    writer = Writer(seed)
-    writer.statements(Company("block"))
+    writer.body()
     words = REGISTERS + 4
     start = [f"mad.lo.u32 %r{i}, %x, {writer.dice.getrandbits(32) | 1}, %t;" for i in range(REGISTERS)]
     start += [f"st.local.b32 [%local+{4 * i}], %r{i % REGISTERS};" for i in range(8)]
@@ -366,7 +375,7 @@ def generate(seed):
 .target sm_80
 .address_size 64
 .global .b32 lock;
-{newline.join(writer.functions)}
+{newline.join(writer.variables + writer.functions)}
 .visible .entry k(.param .u64 in, .param .u64 out, .param .u64 counters, .param .u32 seed) {{
 .reg .b32 %r<{REGISTERS}>, %m<{writer.names + 1}>, %t, %k, %x, %y, %lane, %warp, %block, %threads, %seed;
 .reg .b64 %in, %out, %counters, %local, %own, %a, %w;
@@ -390,4 +399,4 @@ FINISH:
 ret;
 }}
 """
-    return Kernel(ptx, writer.dice.choice(SHAPES), words)
+    return Kernel(ptx, writer.dice.choice(writer.shapes), words)
