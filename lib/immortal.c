@@ -1,7 +1,7 @@
 /* Keeps the LLVM inside libzl.so whole until the process is gone. C++ registers the destructor of each static
  * object through this function, and exit would run them under a thread that is still lowering, or before an
  * exit handler that wants to. The definition is hidden, so only libzl.so's own objects get it. */
-#include "lower/gate.h"
+#include "lower/driver/gate.h"
 
 int on_exit(void (*handler)(int status, void *user),
             void *user); // Without <stdlib.h>, which declares atexit.

@@ -11,7 +11,7 @@ typedef struct search {
     const char *undefined;
 } search;
 
-// What zl supplies: the table in lib/lower/instructions/call.c.
+// What zl supplies: the table in lib/lower/translate/instructions/call.c.
 static bool is_built_in(const char *name) {
     static const char *const names[] = {"vprintf", "malloc",       "__cuda_syscall_aligned_malloc",
                                         "free",    "_Znwm",        "_Znam",

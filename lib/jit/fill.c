@@ -3,7 +3,7 @@
 
 #include "cache/cache.h"
 #include "jit/unit.h"
-#include "lower/workers.h"
+#include "lower/driver/workers.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Programs whose kernels are compiled when they are first needed.
 #include "zl/jit.h"
 
-#include "exec/program.h"
+#include "exec/program/program.h"
 #include "jit/unit.h"
 #include "support/memory.h"
 #include "support/sized.h"

@@ -1,7 +1,7 @@
 // Hashes everything that a module's code depends on: the text, the options, the processor and zl itself.
 #include "jit/unit.h"
 
-#include "exec/machine.h"
+#include "exec/device/machine.h"
 #include "support/memory.h"
 
 #include <link.h>

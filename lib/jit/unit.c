@@ -1,7 +1,7 @@
 #include "jit/unit.h"
 
 #include "cache/cache.h"
-#include "lower/isolate.h"
+#include "lower/driver/isolate.h"
 #include "support/environment.h"
 #include "support/log.h"
 

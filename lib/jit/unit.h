@@ -2,7 +2,7 @@
 #ifndef ZLI_UNIT_H
 #define ZLI_UNIT_H
 
-#include "lower/lower.h"
+#include "lower/driver/lower.h"
 #include "support/hash.h"
 
 typedef struct zli_unit {

@@ -1,8 +1,8 @@
 if(ZL_LLVM_SHARED)
-  zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/(runtime/|exit.c$)")
+  zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/(runtime/|driver/exit.c$)")
 else()
   zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/runtime/"
-              LINKER_FLAGS --wrap=__cxa_atexit --undefined=__wrap___cxa_atexit) # See exit.c.
+              LINKER_FLAGS --wrap=__cxa_atexit --undefined=__wrap___cxa_atexit) # See driver/exit.c.
 endif()
 
 # The device-side C becomes bitcode for each target, in the order of target_family, and is put into the library.
@@ -33,6 +33,6 @@ foreach(source IN LISTS runtime_sources)
   endforeach()
   string(APPEND table "    {\"zli_${name}_\", {${starts}}, {${ends}}},\n")
 endforeach()
-configure_file(runtime_bitcode.c.in runtime_bitcode.c @ONLY)
+configure_file(runtime/bitcode.c.in runtime_bitcode.c @ONLY)
 target_sources(zl_lower PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/runtime_bitcode.c")
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/runtime_bitcode.c" PROPERTIES OBJECT_DEPENDS "${bitcode_files}")

@@ -1,6 +1,6 @@
 // The diagnosis of machines that are made up as folders, and the errors for a missing runtime.
+#include "exec/device/machine.h"
 #include "exec/harness.h"
-#include "exec/machine.h"
 #include "zl/diagnose.h"
 
 #include <ftw.h>

@@ -2,7 +2,7 @@
 // part.
 #include "exec/harness.h"
 
-#include "exec/device.h"
+#include "exec/device/device.h"
 
 #include <dlfcn.h>
 

@@ -2,7 +2,7 @@
  * their files with the input, and asks for both again. */
 #include "saved.h"
 
-#include "lower/lower.h"
+#include "lower/driver/lower.h"
 #include "source/source.h"
 #include "zl/jit.h"
 #include "zl/source.h"

@@ -1,8 +1,8 @@
 #include "lower/analysis/accesses.h"
 
-#include "lower/ir.h"
-#include "lower/plan.h"
-#include "lower/target.h"
+#include "lower/ir/ir.h"
+#include "lower/targets/target.h"
+#include "lower/translate/plan.h"
 
 bool zli_is_fence_for_others(builder *ir, value instruction) {
     if (!LLVMIsAFenceInst(instruction)) return false;

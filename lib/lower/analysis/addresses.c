@@ -4,8 +4,8 @@
  * extensions change nothing. A block of unknown shape is taken as one long row. */
 #include "lower/analysis/addresses.h"
 
-#include "lower/ir.h"
-#include "lower/primitives.h"
+#include "lower/ir/ir.h"
+#include "lower/ir/primitives.h"
 
 enum { WARP = 32, MAX_TERMS = 6, MAX_DEPTH = 200, MAX_STEPS = 16, MAX_TABLES = 2048 };
 

@@ -2,8 +2,8 @@
  * than "uniform or not", and so it knows that tid.x / 32 and tid.x < 64 are the same in a whole warp. */
 #include "lower/analysis/divergence.h"
 
-#include "lower/ir.h"
-#include "lower/primitives.h"
+#include "lower/ir/ir.h"
+#include "lower/ir/primitives.h"
 
 enum { ALL = 255 };
 

@@ -1,6 +1,6 @@
 #include "lower/analysis/graph.h"
 
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 
 static void order_blocks(builder *ir, graph *g, value function) {
     size_t total = LLVMCountBasicBlocks(function), depth = 1;

@@ -2,7 +2,7 @@
 #ifndef ZLI_GRAPH_H
 #define ZLI_GRAPH_H
 
-#include "lower/builder.h"
+#include "lower/ir/builder.h"
 
 typedef struct node {
     block block;

@@ -1,7 +1,7 @@
 // One value at a time: back from its uses to its definition, then forward as far as the first cuts.
 #include "lower/analysis/liveness.h"
 
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 
 enum { MAX_CROSSINGS = 2000000 }; // Each may become a store and a load.
 

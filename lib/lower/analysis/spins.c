@@ -3,8 +3,8 @@
 #include "lower/analysis/spins.h"
 
 #include "lower/analysis/accesses.h"
-#include "lower/ir.h"
-#include "lower/target.h"
+#include "lower/ir/ir.h"
+#include "lower/targets/target.h"
 
 enum { MAX_DEPTH = 8 };
 

@@ -5,9 +5,9 @@
 
 #include "lower/analysis/divergence.h"
 #include "lower/analysis/spins.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
-#include "lower/target.h"
+#include "lower/targets/target.h"
 
 static const char LANES_PART[] = "the lanes of a warp may meet across branches";
 static const char WARP_OPERATIONS[] = "it has warp operations";

@@ -3,7 +3,7 @@
 #ifndef ZLI_WAITING_H
 #define ZLI_WAITING_H
 
-#include "lower/builder.h"
+#include "lower/ir/builder.h"
 
 typedef struct waiting {
     bool has_barriers, has_lockstep;

@@ -1,7 +1,7 @@
 #include "lower/passes/cut.h"
 
-#include "lower/ir.h"
-#include "lower/primitives.h"
+#include "lower/ir/ir.h"
+#include "lower/ir/primitives.h"
 
 enum { MAX_RECOMPUTED = 16 };
 

@@ -1,10 +1,10 @@
 // Brings every waiting point into the kernel's own function, where the analysis can see it and a cut reach
 // it.
 #include "lower/analysis/spins.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
+#include "lower/ir/primitives.h"
 #include "lower/passes/passes.h"
-#include "lower/plan.h"
-#include "lower/primitives.h"
+#include "lower/translate/plan.h"
 
 enum { MAX_INLINED_INSTRUCTIONS = 4000000, POLLS = 1, WAITS = 2 };
 

@@ -1,8 +1,8 @@
 // Links the bitcode of runtime/, which the build put into the library.
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
-#include "lower/runtime_bitcode.h"
-#include "lower/target.h"
+#include "lower/runtime/bitcode.h"
+#include "lower/targets/target.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>

@@ -1,6 +1,6 @@
 // Running LLVM's passes.
 #include "lower/analysis/graph.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>

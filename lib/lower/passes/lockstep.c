@@ -6,10 +6,10 @@
  * In shared memory every overlap that is not disproved is a hazard. Global memory needs a sign that the lanes
  * talk through it: a certain overlap, volatile accesses, or a fence. */
 #include "lower/analysis/accesses.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
+#include "lower/ir/primitives.h"
 #include "lower/passes/passes.h"
-#include "lower/plan.h"
-#include "lower/primitives.h"
+#include "lower/translate/plan.h"
 
 // How far a search goes back, in blocks and accesses. Past that, a hazard is assumed where doubts count.
 enum { SHORT_SEARCH = 200, LONG_SEARCH = 2000, COMPARISON_COST = 25 };

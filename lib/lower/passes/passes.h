@@ -2,7 +2,7 @@
 #ifndef ZLI_PASSES_H
 #define ZLI_PASSES_H
 
-#include "lower/builder.h"
+#include "lower/ir/builder.h"
 
 /// LLVM's own passes, in the notation of `opt -passes`.
 void zli_run_passes(builder *ir, const char *pipeline);

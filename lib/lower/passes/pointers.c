@@ -1,7 +1,7 @@
 /* PTX computes addresses as integers, which hides from LLVM what they point into: a local array cannot move
  * to registers, and a loop's accesses do not look consecutive. This pass finds the integers that are a
  * pointer plus an offset, and rebuilds them so. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 
 enum { MAX_DEPTH = 400 };

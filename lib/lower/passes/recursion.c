@@ -1,12 +1,12 @@
 /* Functions that call each other and can wait become one function with a loop and an array of frames. That
  * can be inlined, and cut like any other code. Each function turns into a wrapper that fills a record with
  * its number and arguments, runs the merged function on it, and reads its result from it. */
-#include "lower/failures.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/cut.h"
 #include "lower/passes/passes.h"
-#include "lower/plan.h"
-#include "lower/target.h"
+#include "lower/targets/target.h"
+#include "lower/translate/failures.h"
+#include "lower/translate/plan.h"
 
 enum { CPU_STACK_BYTES = 256 << 10, GPU_STACK_BYTES = 4 << 10, MIN_DEPTH = 8, FRAME_ALIGNMENT = 16 };
 

@@ -1,7 +1,7 @@
 #include "lower/passes/regions.h"
 
-#include "lower/ir.h"
-#include "lower/target.h"
+#include "lower/ir/ir.h"
+#include "lower/targets/target.h"
 
 static void write_record(builder *ir, const frame *target, value group, value x, value from) {
     value words[] = {[RECORD_GROUP] = group, [RECORD_VALUE] = x, [RECORD_FROM] = from};

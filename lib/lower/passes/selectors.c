@@ -1,7 +1,7 @@
 /* For each comparison of a value, LLVM's optimiser looks at every branch on that value, and each case that it
  * proves dead costs a new dominator tree. So while it runs, the comparisons of a large switch get opaque
  * copies of the selector. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 
 enum { MOST_COMPARISONS = 256 };

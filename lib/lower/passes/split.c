@@ -1,9 +1,9 @@
 /* Several of LLVM's passes take time that grows with the square of a block's length, or faster: promoting
  * variables, scheduling, and allocating registers once they run out. So long blocks are split into pieces. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/cut.h"
 #include "lower/passes/passes.h"
-#include "lower/target.h"
+#include "lower/targets/target.h"
 
 enum { PIECE = 200 }; // Instructions.
 

@@ -1,12 +1,12 @@
 /* A thread that stops at a waiting point cannot keep anything on the machine's stack: the CPU runs the next
  * thread on it, and a wave has one stack pointer for all its lanes. So in a kernel that is cut, alloca takes
  * its memory from a fixed variable. */
-#include "lower/failures.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
+#include "lower/ir/primitives.h"
 #include "lower/passes/cut.h"
 #include "lower/passes/passes.h"
-#include "lower/plan.h"
-#include "lower/primitives.h"
+#include "lower/translate/failures.h"
+#include "lower/translate/plan.h"
 
 enum { POOL_BYTES = 4096, POOL_ALIGNMENT = 64 };
 

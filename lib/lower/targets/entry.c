@@ -1,6 +1,6 @@
 // The entry point of a kernel, as the GPU targets declare it.
-#include "lower/ir.h"
-#include "lower/target.h"
+#include "lower/ir/ir.h"
+#include "lower/targets/target.h"
 
 #include <string.h>
 

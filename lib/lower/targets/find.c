@@ -1,5 +1,5 @@
 // From a target's name to a processor.
-#include "lower/target.h"
+#include "lower/targets/target.h"
 
 static const target *const targets[] = {&zli_cpu_target, &zli_amdgpu_target, &zli_nvptx_target};
 

@@ -1,9 +1,9 @@
 /* Most global addresses are a base plus a 32-bit index times a size. LLVM extends, shifts and adds them in 64
  * bits, which is four instructions. An offset that fits 32 bits goes into the access itself, and for any
  * other one v_mad_i64_i32 does it all. */
-#include "lower/ir.h"
-#include "lower/target.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/tuning.h"
+#include "lower/targets/target.h"
 
 enum { MAX_DEPTH = 6, MAX_SHIFT = 30, COPIES = 3 };
 

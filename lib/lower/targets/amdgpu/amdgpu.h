@@ -3,7 +3,7 @@
 #define ZLI_AMDGPU_H
 
 #include "lower/analysis/waiting.h"
-#include "lower/target.h"
+#include "lower/targets/target.h"
 
 extern const struct target_math zli_amdgpu_math;
 /// Goes after the optimiser: makes each saturating conversion to i32 the one instruction that it can be.

@@ -1,6 +1,6 @@
 /* PTX loads each argument where it is first used, and every such load is a wait for memory. Arguments lie in
  * a row, so one wide load at the start fetches them all. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/tuning.h"
 
 enum { SEGMENT_ALIGNMENT = 16, MOST_BYTES = 64 }; // More would crowd the scalar registers.

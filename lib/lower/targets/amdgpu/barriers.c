@@ -1,9 +1,9 @@
 /* A barrier orders all memory: before it a wave waits for its global accesses, and from gfx10 on it empties
  * its cache afterwards. In most kernels nothing global is written before the last barrier, and then the cache
  * cannot be stale. If what is read is constant too, loads may stay in flight across the barrier. */
-#include "lower/ir.h"
-#include "lower/target.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/tuning.h"
+#include "lower/targets/target.h"
 
 #include <string.h>
 

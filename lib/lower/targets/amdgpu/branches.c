@@ -1,6 +1,6 @@
 /* PTX branches around the conditional part of an `if`. The GPU needs the mask of the lanes that enter it, and
  * LLVM gets that by negating the whole condition, where it could have reversed the comparisons in it. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/tuning.h"
 
 enum { MAX_DEPTH = 4 };

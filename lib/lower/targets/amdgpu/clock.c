@@ -1,5 +1,5 @@
 // Time, from the steady counter. The shader's own cycle counter has too few bits on some chips.
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/cut.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 

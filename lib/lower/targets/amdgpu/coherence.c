@@ -2,7 +2,7 @@
  * LLVM uses for a load at a uniform address if the kernel itself has not written memory before it. And where
  * a chip has several L2s, a plain store can stay in one of them until the kernel ends. */
 #include "lower/analysis/graph.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 

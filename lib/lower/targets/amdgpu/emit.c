@@ -1,6 +1,6 @@
 /* Code generation. Code with long branches goes by way of assembly text, in which islands.c replaces them.
  * All other code goes straight to an object. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "support/elf.h"

@@ -1,6 +1,6 @@
 // The places where LLVM 22's back end selects one instruction for several, and gets another result.
-#include "lower/instructions/floats.h"
 #include "lower/targets/amdgpu/amdgpu.h"
+#include "lower/translate/instructions/floats.h"
 
 static bool has_lanes_of(value x, type element) { return ir_element_type(LLVMTypeOf(x)) == element; }
 

@@ -3,7 +3,7 @@
  * exchange before the loop serves them all, and the rest becomes the loads' offsets.
  *
  * LLVM never moves an exchange, since other lanes might be active elsewhere. These have the whole warp. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/tuning.h"
 

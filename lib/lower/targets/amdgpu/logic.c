@@ -1,7 +1,7 @@
 /* NVIDIA's assembler makes one instruction of any function of three words, so PTX leaves them spelled out.
  * LLVM finds most of the short forms by itself, but not that of the majority, on which hashes and bit-sliced
  * adders rest. It is a merge: where two words differ, the third decides. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/tuning.h"
 
 enum { INPUT_COUNT = 3, MAX_DEPTH = 3, MAJORITY = 0xe8, TOO_MANY_INPUTS = -1 };

@@ -1,7 +1,7 @@
 /* A predicate is a bit for each lane in a scalar register, which a loop overwrites for lanes that have
  * already left it. LLVM 22 loses such bits in two cases, and this pass keeps both from arising. */
 #include "lower/analysis/graph.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 

@@ -1,7 +1,7 @@
 // Arithmetic that AMD's GPUs have instructions for.
-#include "lower/instructions/floats.h"
-#include "lower/target_math.h"
 #include "lower/targets/amdgpu/amdgpu.h"
+#include "lower/targets/target_math.h"
+#include "lower/translate/instructions/floats.h"
 
 // The hardware's f32 functions flush subnormal numbers in every mode, so these must be scaled up first.
 static value scaled_root(builder *ir, const char *intrinsic, value x, double correction) {

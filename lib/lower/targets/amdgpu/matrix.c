@@ -2,7 +2,7 @@
  * their second operand, and they compute the transpose. */
 #include "lower/targets/amdgpu/matrix.h"
 
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 
 static type lane_type(builder *ir, zli_type element) {
     return element == TYPE_F16 ? ir->f16 : element == TYPE_BF16 ? ir->i16 : ir->i32;

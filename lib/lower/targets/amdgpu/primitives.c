@@ -1,8 +1,8 @@
 // The primitives on AMD hardware, for lanes that are together.
-#include "lower/address.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/cut.h"
 #include "lower/targets/amdgpu/amdgpu.h"
+#include "lower/translate/address.h"
 
 enum { HIDDEN_BLOCK_COUNT = 0, HIDDEN_GROUP_SIZE = 12, DISPATCH_GROUP_SEGMENT_SIZE = 28 };
 enum { REGISTER_HW_ID = 4, REGISTER_XCC_ID = 20, REGISTER_HW_ID1 = 23 };

@@ -1,9 +1,9 @@
 // The slow path: one loop, in each round of which the scheduler runs, and then each lane's next region.
-#include "lower/address.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/passes/regions.h"
 #include "lower/targets/amdgpu/amdgpu.h"
+#include "lower/translate/address.h"
 
 static value record_word(builder *ir, zli_record_word which, void *record) {
     return ir_offset(ir, record, ir_i32(ir, 4 * (int64_t)which));

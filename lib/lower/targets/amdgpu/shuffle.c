@@ -1,6 +1,6 @@
 // Shuffles. Where the lane to read is a fixed function of the lane's own number, a cheaper form than a
 // permute through the LDS unit often exists.
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 
 enum {

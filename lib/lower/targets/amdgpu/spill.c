@@ -5,7 +5,7 @@
  * As in linear scan, a value is taken to be live over one range of positions. Those with the most uses for
  * their length stay in registers. The others are stored where they are made, and loaded before each use. */
 #include "lower/analysis/graph.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 

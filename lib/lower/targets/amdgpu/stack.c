@@ -1,7 +1,7 @@
 /* The stack pointer, s32, counts one lane's bytes on chips with flat scratch, and the whole wave's on the
  * rest. LLVM 22 takes it for a lane's in a dynamic alloca and for the wave's in stacksave and stackrestore,
  * on every chip. So on each chip one of the two is wrong. */
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 
 static value saved_address(builder *ir, type pointer) {

@@ -10,7 +10,7 @@
  * whole.
  */
 #include "lower/analysis/graph.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 

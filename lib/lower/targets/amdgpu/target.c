@@ -1,16 +1,16 @@
 /* AMD GPUs. A zli_thread points to the kernel's arguments. Shared addresses are plain numbers: the kernel
  * declares how much LDS it has, and LLVM places nothing there itself. */
 #include "lower/analysis/waiting.h"
-#include "lower/instructions/lowerings.h"
-#include "lower/ir.h"
-#include "lower/matrix/fragments.h"
-#include "lower/matrix/fuse.h"
+#include "lower/ir/ir.h"
+#include "lower/passes/matrix/fuse.h"
 #include "lower/passes/passes.h"
-#include "lower/plan.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/link.h"
 #include "lower/targets/amdgpu/matrix.h"
 #include "lower/targets/amdgpu/tuning.h"
+#include "lower/translate/instructions/lowerings.h"
+#include "lower/translate/matrix/fragments.h"
+#include "lower/translate/plan.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "lower/targets/amdgpu/tuning.h"
 
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 
 enum { WORTH_PACKING = 24 }; // Operations in one block. Pairing fewer costs more moves than it saves.

@@ -2,9 +2,9 @@
 #ifndef ZLI_CPU_TARGET_H
 #define ZLI_CPU_TARGET_H
 
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/runtime/schedule.h"
-#include "lower/target.h"
+#include "lower/targets/target.h"
 
 extern const struct target_math zli_cpu_math;
 

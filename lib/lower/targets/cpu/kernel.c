@@ -8,11 +8,11 @@
  * If the body was widened, a group of threads takes a thread's place in all this, and has a frame of its own:
  * then the stride is that frame's size. */
 #include "lower/analysis/waiting.h"
-#include "lower/failures.h"
-#include "lower/loop.h"
+#include "lower/ir/loop.h"
 #include "lower/passes/passes.h"
 #include "lower/passes/regions.h"
 #include "lower/targets/cpu/cpu.h"
+#include "lower/translate/failures.h"
 
 enum { STEP_THREAD, STEP_REGION, STEP_FRAMES, STEP_STRIDE, STEP_NUMBER };
 enum { MAX_LOOPED_REGIONS = 256, MAX_COPIES = 3, FEW_INSTRUCTIONS = 2000, AT_BARRIER = 1 << 30 };

@@ -1,7 +1,7 @@
 // Approximate functions for the CPU, as straight code with no calls, so that a kernel can be widened.
-#include "lower/instructions/floats.h"
-#include "lower/target_math.h"
 #include "lower/targets/cpu/cpu.h"
+#include "lower/targets/target_math.h"
+#include "lower/translate/instructions/floats.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // Finds the values that grow by a fixed step from lane to lane: an address that does is one vector access.
-#include "lower/primitives.h"
+#include "lower/ir/primitives.h"
 #include "lower/targets/cpu/wide.h"
 
 #include <string.h>

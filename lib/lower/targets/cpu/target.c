@@ -1,7 +1,7 @@
 // The host's processor. A zli_thread is a zli_cpu_thread, which SROA dissolves unless a real call needs it.
 #include "lower/passes/passes.h"
-#include "lower/plan.h"
 #include "lower/targets/cpu/cpu.h"
+#include "lower/translate/plan.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #define ZLI_WIDE_H
 
 #include "lower/analysis/divergence.h"
-#include "lower/ir.h"
-#include "lower/primitives.h"
+#include "lower/ir/ir.h"
+#include "lower/ir/primitives.h"
 
 enum {
     WARP_LANES = 32,

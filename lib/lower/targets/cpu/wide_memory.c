@@ -1,5 +1,5 @@
 // Widens loads and stores: one vector access where the lanes' addresses are in a row, and else one for each.
-#include "lower/loop.h"
+#include "lower/ir/loop.h"
 #include "lower/targets/cpu/wide.h"
 
 enum { MAX_SPACING = 4, MAX_TESTED_DEPTH = 6 };

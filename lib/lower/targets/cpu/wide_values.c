@@ -1,5 +1,5 @@
 // Widens the instructions that only compute.
-#include "lower/primitives.h"
+#include "lower/ir/primitives.h"
 #include "lower/targets/cpu/wide.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // Widens the warp's primitives. A group is then a warp, whose lanes provably arrive at each of them together.
-#include "lower/primitives.h"
+#include "lower/ir/primitives.h"
 #include "lower/targets/cpu/wide.h"
 
 // x86 permutes within a register, so each register of the result chooses among all those of `values`.

@@ -2,11 +2,11 @@
  * in which each runs under a mask, and is skipped with all that it dominates if no lane reaches it. Edges and
  * phis go through variables, which SROA then dissolves. Unlike LLVM's loop vectoriser this copes with inner
  * loops, and what is the same for a whole group stays a scalar, across barriers too. */
+#include "lower/ir/primitives.h"
 #include "lower/passes/passes.h"
-#include "lower/plan.h"
-#include "lower/primitives.h"
 #include "lower/targets/cpu/cpu.h"
 #include "lower/targets/cpu/wide.h"
+#include "lower/translate/plan.h"
 #include "support/log.h"
 
 // Vector code takes longer to compile, and its variables are a group's.

@@ -1,8 +1,8 @@
 // On NVIDIA's GPUs, arithmetic that plain IR would spell out at length goes through as it was written.
-#include "lower/instructions/floats.h"
-#include "lower/instructions/lowerings.h"
-#include "lower/target_math.h"
 #include "lower/targets/nvptx/nvptx.h"
+#include "lower/targets/target_math.h"
+#include "lower/translate/instructions/floats.h"
+#include "lower/translate/instructions/lowerings.h"
 
 #include <string.h>
 

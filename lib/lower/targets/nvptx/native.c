@@ -1,7 +1,7 @@
 // Warp, barrier, atomic and matrix instructions stay what they are, as inline assembly.
-#include "lower/function.h"
-#include "lower/ir.h"
+#include "lower/ir/ir.h"
 #include "lower/targets/nvptx/nvptx.h"
+#include "lower/translate/function.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef ZLI_NVPTX_H
 #define ZLI_NVPTX_H
 
-#include "lower/builder.h"
+#include "lower/ir/builder.h"
 
 extern const struct target_math zli_nvptx_math;
 

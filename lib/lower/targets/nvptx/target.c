@@ -1,10 +1,10 @@
 /* NVIDIA GPUs: PTX again, by way of the shared lowering. Their threads wait for each other by themselves, so
  * nothing is analysed or cut. A zli_thread points to a copy of the arguments, which SROA dissolves. */
-#include "lower/target.h"
-#include "lower/ir.h"
+#include "lower/targets/target.h"
+#include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
-#include "lower/plan.h"
 #include "lower/targets/nvptx/nvptx.h"
+#include "lower/translate/plan.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,296 @@
+// The cpu device: native code on a pool with a worker for each core, in the host's address space.
+#include "exec/backends/cpu/cpu.h"
+
+#include "support/fork.h"
+#include "support/memory.h"
+#include "support/room.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_WORKERS = 1024 };
+enum {
+    WORKER_ROOM_BYTES = 32 << 20
+}; // Under a limit on memory, the workers' stacks take a small part of it.
+
+static zl_status count_devices(uint32_t *count, zl_error **error) {
+    (void)error;
+    *count = 1;
+    return ZL_OK;
+}
+
+static uint32_t count_workers(void) {
+    const char *chosen = getenv("ZL_CPU_THREADS");
+    long count = chosen ? strtol(chosen, NULL, 10) : 0;
+    cpu_set_t allowed;
+    if (count < 1) {
+        count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
+                                                               : CPU_COUNT(&allowed);
+        count = (long)zli_min((uint64_t)count, zli_room_bytes() / WORKER_ROOM_BYTES);
+    }
+    return count < 1 ? 1 : (uint32_t)zli_min((uint64_t)count, MOST_WORKERS);
+}
+
+static uint64_t system_figure(int name) {
+    long figure = sysconf(name);
+    return figure > 0 ? (uint64_t)figure : 0;
+}
+
+static zl_status measure_memory(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes,
+                                zl_error **error) {
+    (void)error;
+    *total_bytes = device->info.memory_bytes;
+    *free_bytes = system_figure(_SC_AVPHYS_PAGES) * system_figure(_SC_PAGESIZE);
+    FILE *file = fopen("/proc/meminfo", "re"); // It also counts the caches that the system would give up.
+    for (char line[128]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, "MemAvailable:", 13) == 0) *free_bytes = strtoull(line + 13, NULL, 10) * 1024;
+    if (file) fclose(file);
+    return ZL_OK;
+}
+
+static void describe(zl_device *device, uint32_t worker_count) {
+    zl_device_info *info = &device->info;
+    zli_cpu_product(device->product);
+    snprintf(device->target, sizeof device->target, "cpu");
+    info->memory_bytes = system_figure(_SC_PHYS_PAGES) * system_figure(_SC_PAGESIZE);
+    info->multiprocessors = worker_count;
+    info->wave_size = 32;
+    info->clock_khz = 1000000; // %clock counts nanoseconds.
+    info->max_threads = info->max_threads_per_multiprocessor = info->max_block[0] = info->max_block[1] = 1024;
+    info->max_block[2] = 64;
+    info->max_grid[0] = INT32_MAX;
+    info->max_grid[1] = info->max_grid[2] = UINT16_MAX;
+    info->max_shared_bytes = ZLI_CPU_SHARED_BYTES;
+    info->l2_cache_bytes = (uint32_t)system_figure(_SC_LEVEL2_CACHE_SIZE);
+    info->integrated = info->managed_memory = info->cooperative_launch = true;
+}
+
+static void init_signals(zli_pool *pool) {
+    pool->work = pool->progress = (zli_signal){.condition = PTHREAD_COND_INITIALIZER};
+    pool->starving = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+}
+
+static zl_status open_device(zl_device *device, zl_error **error) {
+    zli_pool *pool = device->native = zli_calloc(1, sizeof *pool);
+    if (!pool) return zli_out_of_memory(error);
+    pool->device = device;
+    pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // It is never held for long.
+    init_signals(pool);
+    zli_allocator_init(&pool->allocator);
+    TAILQ_INIT(&pool->ordered);
+    TAILQ_INIT(&pool->independent);
+    TAILQ_INIT(&pool->ready);
+    device->stream.native = &pool->own_queue;
+    pool->worker_count = count_workers();
+    describe(device, pool->worker_count);
+    pool->workers = zli_calloc(pool->worker_count + ZLI_MOST_EXTRA_WORKERS, sizeof *pool->workers);
+    return pool->workers ? ZL_OK : zli_out_of_memory(error);
+}
+
+static void close_device(zl_device *device) {
+    zli_pool *pool = device->native;
+    if (!pool) return;
+    pthread_mutex_lock(&pool->lock);
+    zli_workers_stop(pool, true);
+    pthread_mutex_unlock(&pool->lock);
+    for (zli_task *task = pool->spare, *next; task; task = next) {
+        next = task->next;
+        free(task->buffer);
+        free(task);
+    }
+    zli_allocator_close(&pool->allocator);
+    free(pool->workers);
+    free(pool);
+}
+
+static void before_fork(zl_device *device) {
+    zli_pool *pool = device->native;
+    zli_pool_before_fork(pool, !zli_is_forking_helper());
+    pthread_mutex_lock(&pool->allocator.lock);
+}
+
+static void after_fork(zl_device *device, bool in_child) {
+    zli_pool *pool = device->native;
+    pthread_mutex_unlock(&pool->allocator.lock);
+    if (in_child) init_signals(pool);
+    zli_pool_after_fork(pool, in_child);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static zl_status drain(zl_device *device, zl_error **error) {
+    return zli_pool_wait(device->native, NULL, NULL, error);
+}
+
+static zl_status allocate(zl_device *device, zl_memory_kind kind, size_t bytes, void **memory,
+                          zl_error **error) {
+    zli_pool *pool = device->native;
+    *memory = bytes <= device->info.memory_bytes
+                  ? zli_allocator_take(&pool->allocator, bytes, kind == ZLI_MEMORY_RUNTIME)
+                  : NULL;
+    if (*memory) return ZL_OK;
+    if (zli_room_bytes() < device->info.memory_bytes)
+        return zli_fail(error, ZL_ERROR_MEMORY,
+                        "cannot allocate %zu bytes on cpu: the process's limit on memory leaves %zu", bytes,
+                        (size_t)zli_room_bytes());
+    return zli_fail(error, ZL_ERROR_MEMORY, "cannot allocate %zu bytes on cpu, which has %zu in all", bytes,
+                    (size_t)device->info.memory_bytes);
+}
+
+static zl_status attach(zl_device *device, void *host, size_t bytes, void **address, zl_error **error) {
+    (void)device, (void)bytes, (void)error;
+    *address = host;
+    return ZL_OK;
+}
+
+static void release(zl_device *device, zl_memory_kind kind, void *memory) {
+    zli_pool *pool = device->native;
+    if (kind != ZL_MEMORY_REGISTERED) zli_allocator_give(&pool->allocator, memory);
+}
+
+static zl_status submit(zl_stream *stream, zli_task *task, zl_error **error) {
+    if (!task->piece_count) task->piece_count = 1;
+    return zli_pool_submit(stream->device->native, stream->native, task, error);
+}
+
+static zl_status write_rows(zl_stream *stream, const zli_rows *rows, zl_error **error) {
+    enum { QUICKER_THAN_WAKING_BYTES = 64 << 10 };
+    bool here = rows->unknown_memory;
+    zl_status status = ZL_OK;
+    if (here || rows->row_bytes * rows->row_count <= QUICKER_THAN_WAKING_BYTES)
+        status = zli_pool_wait(stream->device->native, stream->native, here ? NULL : &here, error);
+    if (status) return status;
+    if (!here) return submit(stream, &(zli_task){.kind = TASK_WRITE, .rows = *rows}, error);
+    zli_cpu_write(rows);
+    return ZL_OK;
+}
+
+static zl_status create_stream(zl_stream *stream, const zl_stream_options *options, zl_error **error) {
+    zli_queue *queue = stream->native = zli_calloc(1, sizeof *queue);
+    if (!queue) return zli_out_of_memory(error);
+    queue->independent = options->independent;
+    return ZL_OK;
+}
+
+static void free_stream(zl_stream *stream) {
+    zli_pool *pool = stream->device->native;
+    zli_queue *queue = stream->native;
+    pthread_mutex_lock(&pool->lock);
+    queue->orphaned = true;
+    if (!queue->first) free(queue);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
+    return zli_pool_wait(stream->device->native, stream->native, done, error);
+}
+
+static zl_status call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
+    return submit(stream, &(zli_task){.kind = TASK_CALL, .call = {function, user}}, error);
+}
+
+static zli_mark read_mark(const zl_event *event) {
+    zli_pool *pool = event->device->native;
+    pthread_mutex_lock(&pool->lock);
+    zli_mark mark = *(const zli_mark *)event->native;
+    pthread_mutex_unlock(&pool->lock);
+    return mark;
+}
+
+static zl_status queue_after(zl_stream *stream, zl_event *event, zl_error **error) {
+    return submit(stream, &(zli_task){.kind = TASK_AFTER, .mark = event->native}, error);
+}
+
+static zl_status create_event(zl_event *event, zl_error **error) {
+    zli_mark *mark = event->native = zli_calloc(1, sizeof *mark);
+    if (!mark) return zli_out_of_memory(error);
+    mark->owners = 1;
+    return ZL_OK;
+}
+
+static void free_event(zl_event *event) {
+    zli_pool *pool = event->device->native;
+    pthread_mutex_lock(&pool->lock);
+    zli_mark_release(event->native);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static zl_status record(zl_event *event, zl_stream *stream, zl_error **error) {
+    return submit(stream, &(zli_task){.kind = TASK_MARK, .mark = event->native}, error);
+}
+
+static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
+    return zli_pool_wait_for_mark(event->device->native, event->native, done, error);
+}
+
+static zl_status elapsed(zl_event *start, zl_event *end, double *milliseconds, zl_error **error) {
+    (void)error;
+    *milliseconds = (double)(int64_t)(read_mark(end).nanoseconds - read_mark(start).nanoseconds) / 1e6;
+    return ZL_OK;
+}
+
+static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,
+                           size_t shared_bytes, uint32_t *blocks, zl_error **error) {
+    (void)error;
+    *blocks = zli_blocks_at_once(threads, variant->entry.shared_bytes + shared_bytes,
+                                 device->info.max_threads_per_multiprocessor);
+    return ZL_OK;
+}
+
+// The device's own queue is ordered with the others, so its fault goes to the next wait of any kind.
+static bool take_fault(zl_device *device, zl_stream *stream, zl_event *event, zli_fault *fault) {
+    zli_pool *pool = device->native;
+    if (!pool->faulted_at) return false;
+    zli_queue *own = &pool->own_queue, *queue = stream ? stream->native : own;
+    bool *faulted = event ? &((zli_mark *)event->native)->faulted : &queue->faulted;
+    bool is_own = event ? event->in_own_stream : queue == own;
+    pthread_mutex_lock(&pool->lock);
+    bool taken = *faulted || (pool->fault_unreported && (is_own || own->faulted));
+    if (taken) {
+        *fault = pool->fault;
+        *faulted = pool->fault_unreported = false;
+        own->faulted &= !is_own;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return taken;
+}
+
+static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    return submit(stream, &(zli_task){.kind = TASK_KERNEL, .launch = *launch, .piece_count = blocks}, error);
+}
+
+const zli_backend zli_cpu_backend = {
+    .name = "cpu",
+    .count = count_devices,
+    .open = open_device,
+    .close = close_device,
+    .drain = drain,
+    .memory = measure_memory,
+    .allocate = allocate,
+    .attach = attach,
+    .release = release,
+    .write = write_rows,
+    .stream_create = create_stream,
+    .stream_free = free_stream,
+    .stream_wait = wait_for_stream,
+    .stream_call = call,
+    .stream_after = queue_after,
+    .event_create = create_event,
+    .event_free = free_event,
+    .event_record = record,
+    .event_wait = wait_for_event,
+    .event_elapsed = elapsed,
+    .rank = zli_cpu_rank,
+    .load = zli_cpu_load,
+    .unload = zli_cpu_unload,
+    .find = zli_cpu_find,
+    .reserve = zli_fibres_check_sizes,
+    .occupancy = occupancy,
+    .launch = launch_kernel,
+    .reach = zli_pool_reach,
+    .take_fault = take_fault,
+    .before_fork = before_fork,
+    .after_fork = after_fork,
+};

@@ -1,0 +1,210 @@
+// The parts of the cpu device: its queues, workers and blocks, its memory, its loader, and the processor.
+#ifndef ZLI_CPU_H
+#define ZLI_CPU_H
+
+#include "exec/backends/cpu/context.h"
+#include "exec/backends/cpu/pages.h"
+#include "exec/device/device.h"
+
+#include <sys/queue.h>
+
+typedef struct zli_size_class {
+    LIST_HEAD(, zli_chunk) open; // The chunks that have a free slot.
+    size_t used;                 // Slots.
+} zli_size_class;
+
+typedef struct zli_allocator {
+    pthread_mutex_t lock;
+    void *chunks; // A tsearch tree, by address.
+    zli_size_class classes[8 * 24];
+    TAILQ_HEAD(, zli_chunk) idle; // Empty chunks, the oldest first.
+    size_t idle_count, idle_bytes, mapped_bytes;
+} zli_allocator;
+
+typedef struct zli_queue { // A stream's tasks. It outlives the stream until they are done.
+    struct zli_task *first, *last;
+    atomic_size_t task_count;
+    bool independent, orphaned;
+    bool faulted; // One of its kernels did, or one that it follows, and no wait for it has said so.
+} zli_queue;
+
+// Tasks are used again and never freed, so a point is reached when its task no longer has that number.
+typedef struct zli_point {
+    struct zli_task *task;
+    uint64_t number;
+} zli_point;
+
+typedef struct zli_mark { // An event.
+    zli_point point;
+    uint64_t nanoseconds;
+    size_t owners; // The event, and the tasks that will time it.
+    bool faulted;  // As its queue was, when it was reached.
+} zli_mark;
+
+typedef struct zli_fibre { // The memory in which blocks run, one after another.
+    struct zli_fibre *next;
+    zli_pages pages;
+    size_t stack_bytes, frame_bytes;
+    zli_cpu_block *block;     // In the pages.
+    uint32_t index[3];        // Of the block, where the kernel cannot overwrite it.
+    uint64_t piece, end;      // The blocks that it has claimed. It is at the first.
+    void *yielded;            // Its stack pointer, if it is in the middle of that block.
+    uint64_t counted_stalled; // 1 + the kernel's `ended_count` when it was last counted as stalled.
+} zli_fibre;
+
+typedef struct zli_grid { // How far a kernel's blocks have got.
+    size_t stack_bytes, frame_bytes;
+    zli_fibre *first_parked, *last_parked;
+    atomic_uint parked_count;
+    uint32_t resident_count, resident_limit; // Of fibres, running or parked.
+    uint32_t stalled_count;                  // Those that have yielded since a block last ended.
+    atomic_uint_least64_t ended_count;       // Blocks, since the first was parked.
+    uint64_t seen_ended_count, stalled_since, first_parked_at;
+    atomic_bool waits;   // A block has been parked.
+    atomic_bool stopped; // It failed, so no block of it goes on.
+    bool failed_before;  // The device held a failure already when it began.
+} zli_grid;
+
+typedef enum zli_task_kind { TASK_AFTER, TASK_KERNEL, TASK_WRITE, TASK_CALL, TASK_MARK } zli_task_kind;
+
+typedef struct zli_task {
+    zli_task_kind kind;
+    union {
+        zli_launch launch;
+        zli_rows rows;
+        struct {
+            zl_host_function function;
+            void *user;
+        } call;
+        zli_mark *mark; // To reach, or with TASK_AFTER to wait for.
+    };
+    uint64_t piece_count; // A kernel's blocks, or 1.
+    atomic_uint_least64_t next_piece;
+    zli_grid grid;
+
+    zli_queue *queue;
+    uint64_t number;       // Tasks are numbered as they are queued, across all queues. 0 once it is done.
+    struct zli_task *next; // In its queue, or among the spare ones.
+    TAILQ_ENTRY(zli_task) unfinished, ready;
+    struct zli_task *first_follower, *next_follower; // The TASK_AFTER that wait for a TASK_MARK.
+    bool follows, released, faulted;
+    uint32_t worker_count; // Those that are at it now.
+
+    void *buffer; // For the arguments. It stays with the task when that is used again.
+    size_t buffer_bytes;
+} zli_task;
+
+typedef struct zli_worker {
+    struct zli_pool *pool;
+    pthread_t thread;
+    zli_pages signal_stack;
+    zli_context context;
+    zli_fibre *spare;     // The one that it used last, whose memory is in its cache.
+    uint64_t given_up_at; // When it last let the system run another thread.
+    bool busy;
+    bool replaced; // Its turn is so long that another worker runs in its place.
+} zli_worker;
+
+typedef struct zli_signal { // A condition that is watched for a moment before a thread sleeps on it.
+    pthread_cond_t condition;
+    atomic_uint changes;
+    uint32_t watchers;
+} zli_signal;
+
+typedef TAILQ_HEAD(zli_tasks, zli_task) zli_tasks;
+
+enum { ZLI_MOST_EXTRA_WORKERS = 256 };
+
+typedef struct zli_pool {
+    zl_device *device;
+    zli_allocator allocator;
+    pthread_mutex_t lock; // Guards the rest, and the queues, marks and tasks.
+    zli_signal work, progress;
+    zli_queue own_queue;
+    zli_tasks ordered, independent; // The unfinished tasks of each kind of queue, by number.
+    zli_tasks ready;                // Those that wait for no other, in the order in which they get a turn.
+    zli_task *spare;
+    uint64_t last_number;
+    size_t writer_count; // Unfinished kernels, copies and fills.
+
+    zli_worker *workers;   // With room for the extra ones.
+    uint32_t worker_count; // How many are meant to run at once.
+    uint32_t started_count, busy_count, replaced_count;
+    uint64_t turn_count;
+    pthread_t monitor;
+    pthread_cond_t starving;
+    bool has_monitor, monitor_watches;
+    zli_fibre *spare_fibres;
+    uint32_t spare_fibre_count;
+
+    zli_fault fault;             // The first since a wait last returned one.
+    _Atomic uint64_t faulted_at; // The time of the latest, or 0.
+    uint64_t last_number_at_fault;
+    bool fault_unreported;
+    bool stopping, forking;
+    bool lost_work; // This process was forked while work was unfinished.
+} zli_pool;
+
+// cpu_queue.c. These take the pool's lock.
+zl_status zli_pool_submit(zli_pool *pool, zli_queue *queue, const zli_task *task, zl_error **error);
+/// Waits until the queue's next task could start; with `done`, it only asks. With no queue, for all tasks.
+zl_status zli_pool_wait(zli_pool *pool, const zli_queue *queue, bool *done, zl_error **error);
+zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *done, zl_error **error);
+bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds);
+/// Lets the work finish, if that does not take long, and leaves the lock held.
+void zli_pool_before_fork(zli_pool *pool, bool child_uses_device);
+// These want it held.
+void zli_pool_after_fork(zli_pool *pool, bool in_child);
+/// `deadline` is by zli_cpu_nanoseconds, or 0 for none. It may return early.
+void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline);
+void zli_signal_raise(zli_signal *signal, bool to_all);
+void zli_condition_wait(zli_pool *pool, pthread_cond_t *condition, uint64_t deadline);
+void zli_pool_finish(zli_pool *pool, zli_task *task);
+void zli_mark_release(zli_mark *mark);
+
+// cpu_workers.c. The first three want the lock held.
+zl_status zli_workers_start(zli_pool *pool, zl_error **error);
+/// With `join` false, the threads are gone already, as in the child of a fork.
+void zli_workers_stop(zli_pool *pool, bool join);
+/// Wakes whichever thread can do something for the ready tasks.
+void zli_workers_call(zli_pool *pool, bool all);
+void zli_cpu_write(const zli_rows *rows);
+uint64_t zli_cpu_nanoseconds(void);
+
+// cpu_blocks.c
+/// How many such blocks a multiprocessor with room for `threads_each` threads holds.
+uint32_t zli_blocks_at_once(uint32_t threads, size_t shared_bytes, uint32_t threads_each);
+// These want the lock held.
+void zli_blocks_plan(const zli_pool *pool, zli_task *task);
+bool zli_blocks_need_worker(const zli_task *task);
+/// Runs blocks until none is left or one has to wait. It lets go of the lock meanwhile.
+void zli_blocks_take_turn(zli_worker *worker, zli_task *task);
+void zli_blocks_stop(zli_pool *pool, zli_task *task);
+
+// cpu_fibres.c
+zl_status zli_fibres_check_sizes(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes,
+                                 zl_error **error);
+/// Readies a fibre, which may be NULL or too small, for the task's blocks. NULL if there is no memory.
+zli_fibre *zli_fibre_fit(zli_fibre *fibre, const zli_task *task, const zli_worker *worker);
+void *zli_fibre_stack_top(const zli_fibre *fibre);
+void zli_fibre_describe_fault(const zli_fibre *fibre, const zli_task *task, const zli_context *context,
+                              zli_fault *fault);
+void zli_fibre_free(zli_fibre *fibre);
+
+// cpu_memory.c
+void zli_allocator_init(zli_allocator *allocator);
+/// With `alone`, the memory has a mapping to itself. NULL if there is none.
+void *zli_allocator_take(zli_allocator *allocator, size_t bytes, bool alone);
+void zli_allocator_give(zli_allocator *allocator, void *memory);
+void zli_allocator_close(zli_allocator *allocator);
+
+// cpu_loader.c
+zl_status zli_cpu_load(zl_device *device, const zli_object *object, void **module, zl_error **error);
+void zli_cpu_unload(zl_device *device, void *module);
+zl_status zli_cpu_find(zl_device *device, void *module, zli_variant *variant, zl_error **error);
+
+// cpu_features.c
+unsigned zli_cpu_rank(const zl_device *device, const zli_object *object, zli_text *lacking);
+void zli_cpu_product(char name[49]);
+
+#endif

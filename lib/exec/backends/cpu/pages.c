@@ -1,0 +1,61 @@
+/* Linux puts a program, its heap and its libraries at the ends of the address space. Kernels' memory goes in
+ * the empty middle, terabytes away, so no 32-bit index reaches the host's. The gaps between mappings serve as
+ * guards, and cost neither address space nor entries under vm.max_map_count. */
+#include "exec/backends/cpu/pages.h"
+
+#include "support/memory.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20, GUARD_BYTES = 1 << 20 };
+static const uint64_t zone_start = 65ULL << 40,
+                      zone_bytes = 14ULL << 40; // Clear of the sanitizers' own ranges.
+
+// Addresses come round again only after the whole zone, so a pointer to freed pages faults.
+static char *next_address(size_t bytes) {
+    static atomic_uint_least64_t used;
+    uint64_t origin =
+        (uintptr_t)&used / ZLI_PAGE_BYTES * HUGE_PAGE_BYTES; // As random as the library's place.
+    uint64_t offset = atomic_fetch_add(&used, zli_align(bytes, HUGE_PAGE_BYTES) + ZLI_GAP_BYTES);
+    return (char *)(zone_start + (origin + offset) % zone_bytes); // NOLINT(performance-no-int-to-ptr)
+}
+
+// The system may choose another place than the one asked for, and that one has neighbours.
+static bool map_between_guards(size_t bytes, int flags, zli_pages *pages) {
+    char *mapping = mmap(NULL, bytes + 2 * (size_t)GUARD_BYTES, PROT_NONE, flags, -1, 0);
+    if (mapping == MAP_FAILED) return false;
+    *pages = (zli_pages){mapping + GUARD_BYTES, bytes, GUARD_BYTES};
+    if (mprotect(pages->start, bytes, PROT_READ | PROT_WRITE) == 0) return true;
+    zli_pages_unmap(pages);
+    return false;
+}
+
+static bool map(size_t bytes, size_t lead_bytes, int flags, zli_pages *pages) {
+    flags |= MAP_PRIVATE | MAP_ANONYMOUS;
+    char *wanted = next_address(bytes) - lead_bytes;
+    char *mapping = mmap(wanted, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (mapping == MAP_FAILED) return false;
+    *pages = (zli_pages){mapping, bytes, 0};
+    if (mapping == wanted) return true;
+    zli_pages_unmap(pages);
+    return map_between_guards(bytes, flags, pages);
+}
+
+bool zli_pages_map_data(size_t bytes, size_t lead_bytes, zli_pages *pages) {
+    return map(bytes, lead_bytes, 0, pages);
+}
+
+void zli_pages_prefer_huge(const zli_pages *pages) {
+    if (pages->bytes >= HUGE_PAGE_BYTES) madvise(pages->start, pages->bytes, MADV_HUGEPAGE);
+}
+
+bool zli_pages_map_sparse(size_t bytes, zli_pages *pages) {
+    if (!map(bytes, 0, MAP_NORESERVE | MAP_STACK, pages)) return false;
+    madvise(pages->start, bytes, MADV_NOHUGEPAGE);
+    return true;
+}
+
+void zli_pages_unmap(const zli_pages *pages) {
+    munmap(pages->start - pages->guard_bytes, pages->bytes + 2 * pages->guard_bytes);
+}

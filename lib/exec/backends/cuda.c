@@ -1,0 +1,267 @@
+// The cuda device: NVIDIA's driver, opened at run time. It runs the original PTX, or the PTX that zl lowered.
+#include "exec/backends/gpu.h"
+
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    ATTRIBUTE_CLOCK = 13,
+    ATTRIBUTE_INTEGRATED = 18,
+    ATTRIBUTE_MAJOR = 75,
+    ATTRIBUTE_MINOR = 76,
+    ATTRIBUTE_MANAGED_MEMORY = 83,
+    ATTRIBUTE_COOPERATIVE = 95,
+    FUNCTION_SHARED_BYTES = 1,
+    FUNCTION_LOCAL_BYTES = 3,
+    FUNCTION_REGISTERS = 4,
+    FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8,
+    JIT_ERROR_LOG = 5,
+    JIT_ERROR_LOG_BYTES = 6,
+    MEMORY_UNIFIED = 4,
+};
+
+typedef struct copy_side { // CUDA_MEMCPY2D is two of these, the source first, and the extent.
+    size_t x, y;
+    int memory_type;
+    const void *host, *address, *array;
+    size_t pitch;
+} copy_side;
+
+typedef struct copy_2d {
+    copy_side from, to;
+    size_t row_bytes, row_count;
+} copy_2d;
+
+static struct {
+    int (*explain)(int result, const char **text);
+    int (*retain_context)(void **context, int device);
+    int (*release_context)(int device);
+    int (*current_context)(void **context);
+    int (*push_context)(void *context);
+    int (*pop_context)(void **context);
+    int (*copy)(void *to, const void *from, size_t bytes, void *stream);
+    int (*copy_2d)(const copy_2d *copy, void *stream);
+    int (*load)(void **module, const void *image, unsigned option_count, const int *options,
+                uintptr_t *values);
+    int (*variable)(void **address, size_t *bytes, void *module, const char *name);
+    int (*get_attribute)(uint32_t *value, int which, void *function);
+    int (*set_attribute)(void *function, int which, int value);
+    int (*launch_cooperative)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                              void *stream, void **pointers);
+} cuda;
+
+static const char *explain(int result) {
+    const char *text = NULL;
+    return cuda.explain(result, &text) == 0 && text ? text : "an unknown error";
+}
+
+static int enter(const zl_device *device, intptr_t *previous) {
+    void *ours = ((const zli_gpu *)device->native)->context, *current = NULL;
+    int result = cuda.current_context(&current);
+    if (result || current == ours) return result;
+    result = cuda.push_context(ours);
+    *previous = !result;
+    return result;
+}
+
+static void leave(intptr_t previous) {
+    (void)previous;
+    void *ours;
+    cuda.pop_context(&ours);
+}
+
+static int copy(const zli_rows *rows, void *stream) {
+    if (rows->row_count == 1) return cuda.copy(rows->to, rows->from, rows->row_bytes, stream);
+    copy_2d rectangle = {{.memory_type = MEMORY_UNIFIED, .address = rows->from, .pitch = rows->from_pitch},
+                         {.memory_type = MEMORY_UNIFIED, .address = rows->to, .pitch = rows->to_pitch},
+                         rows->row_bytes,
+                         rows->row_count};
+    return cuda.copy_2d(&rectangle, stream);
+}
+
+static zli_vendor vendor = {"CUDA", .explain = explain, .enter = enter, .leave = leave, .copy = copy};
+
+const zli_vendor *zli_cuda_vendor(void) { return &vendor; }
+
+static const zli_import imports[] = {
+#define CALL(field, hip_name, cuda_name, parameters) {cuda_name, (void *)&vendor.calls.field},
+#include "exec/backends/gpu_calls.def"
+#undef CALL
+    {"cuGetErrorString", (void *)&cuda.explain},
+    {"cuDevicePrimaryCtxRetain", (void *)&cuda.retain_context},
+    {"cuDevicePrimaryCtxRelease_v2", (void *)&cuda.release_context},
+    {"cuCtxGetCurrent", (void *)&cuda.current_context},
+    {"cuCtxPushCurrent_v2", (void *)&cuda.push_context},
+    {"cuCtxPopCurrent_v2", (void *)&cuda.pop_context},
+    {"cuMemcpyAsync", (void *)&cuda.copy},
+    {"cuMemcpy2DAsync_v2", (void *)&cuda.copy_2d},
+    {"cuModuleLoadDataEx", (void *)&cuda.load},
+    {"cuModuleGetGlobal_v2", (void *)&cuda.variable},
+    {"cuFuncGetAttribute", (void *)&cuda.get_attribute},
+    {"cuFuncSetAttribute", (void *)&cuda.set_attribute},
+    {"cuLaunchCooperativeKernel", (void *)&cuda.launch_cooperative},
+};
+
+// Under `zl exec` the bare name is zl's own drop-in library, so the drivers' usual folders are tried too.
+static void *find_library(void) {
+    static const char *const paths[] = {"libcuda.so.1",
+                                        "/usr/lib/x86_64-linux-gnu/libcuda.so.1",
+                                        "/usr/lib64/libcuda.so.1",
+                                        "/usr/lib/libcuda.so.1",
+                                        "/usr/lib/wsl/lib/libcuda.so.1",
+                                        "/usr/local/nvidia/lib64/libcuda.so.1"};
+    const char *chosen = secure_getenv("ZL_CUDA_LIBRARY");
+    if (chosen && !*chosen) chosen = NULL;
+    for (size_t i = 0; i < (chosen ? 1 : ZLI_COUNT(paths)); i++) {
+        void *library = dlopen(chosen ? chosen : paths[i], RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+        if (library && !dlsym(library, "zlCompatDriver") &&
+            !zli_gpu_import(library, imports, ZLI_COUNT(imports)))
+            return library;
+        if (library) dlclose(library);
+    }
+    return NULL;
+}
+
+static zl_status count_devices(uint32_t *count, zl_error **error) {
+    void *library = vendor.path ? NULL : find_library();
+    if (vendor.path || library) return zli_gpu_count(&vendor, library, count, error);
+    return zli_hint(error,
+                    zli_fail(error, ZL_ERROR_NO_DEVICE,
+                             "NVIDIA's driver (libcuda.so.1, for CUDA 11 or later) was not found"),
+                    "install it, give its path in ZL_CUDA_LIBRARY, or set ZL_DEVICE=cpu");
+}
+
+static zl_status open_device(zl_device *device, zl_error **error) {
+#define FIELD(name) offsetof(zl_device_info, name)
+    static const zli_attribute attributes[] = {
+        {FIELD(max_threads), 1},
+        {FIELD(max_block[0]), 2},
+        {FIELD(max_block[1]), 3},
+        {FIELD(max_block[2]), 4},
+        {FIELD(max_grid[0]), 5},
+        {FIELD(max_grid[1]), 6},
+        {FIELD(max_grid[2]), 7},
+        {FIELD(wave_size), 10},
+        {FIELD(multiprocessors), 16},
+        {FIELD(l2_cache_bytes), 38},
+        {FIELD(max_threads_per_multiprocessor), 39},
+        {FIELD(max_shared_bytes), 97},
+    };
+    zli_gpu *gpu = zli_gpu_create(device, &vendor);
+    if (!gpu) return zli_out_of_memory(error);
+    gpu->largest_stack_bytes = 512 << 10;
+    // The primary context is the one that CUDA's runtime uses, so the host's pointers and streams are valid.
+    int result = cuda.retain_context(&gpu->context, (int)device->info.index);
+    if (result) gpu->context = NULL;
+    zl_status status = zli_gpu_leave(device, 0, result, "create a context", error);
+    if (!status) status = zli_gpu_describe(device, attributes, ZLI_COUNT(attributes), error);
+    if (status) return status;
+    zl_device_info *info = &device->info;
+    snprintf(device->target, sizeof device->target, "sm_%d%d", zli_gpu_attribute(device, ATTRIBUTE_MAJOR),
+             zli_gpu_attribute(device, ATTRIBUTE_MINOR));
+    info->clock_khz = (uint32_t)zli_gpu_attribute(device, ATTRIBUTE_CLOCK);
+    info->integrated = zli_gpu_attribute(device, ATTRIBUTE_INTEGRATED);
+    info->managed_memory = zli_gpu_attribute(device, ATTRIBUTE_MANAGED_MEMORY);
+    info->cooperative_launch = zli_gpu_attribute(device, ATTRIBUTE_COOPERATIVE);
+    info->runtime_version = (uint32_t)vendor.version;
+    return ZL_OK;
+}
+
+static void close_device(zl_device *device) {
+    zli_gpu *gpu = device->native;
+    if (gpu && gpu->context && vendor.fork_depth == zli_fork_depth())
+        cuda.release_context((int)device->info.index);
+    free(gpu);
+}
+
+// PTX runs on its own generation and on every later one.
+static unsigned rank(const zl_device *device, const zli_object *object, zli_text *lacking) {
+    (void)lacking;
+    if (strncmp(object->target, "sm_", 3) != 0) return 0;
+    unsigned long generation = strtoul(object->target + 3, NULL, 10);
+    return generation <= strtoul(device->target + 3, NULL, 10) ? (unsigned)generation : 0;
+}
+
+static zl_status load(zl_device *device, const zli_object *object, void **module, zl_error **error) {
+    char log[2048] = "";
+    intptr_t previous;
+    int result;
+    if (zli_gpu_enter(device, &previous, &result))
+        result = cuda.load(module, object->data, 2, (const int[]){JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES},
+                           (uintptr_t[]){(uintptr_t)log, sizeof log - 1});
+    if (result) *module = NULL;
+    bool rejected = result && *log;
+    zl_status status = zli_gpu_leave(device, previous, rejected ? 0 : result, "load the PTX", error);
+    return rejected ? zli_fail(error, ZL_ERROR_COMPILE, "NVIDIA's driver rejects the PTX: %s", log) : status;
+}
+
+// Beyond 48 KiB of shared memory a kernel must ask first. zl checks each launch, so it asks for all there is.
+static int read_resources(const zl_device *device, zli_variant *variant) {
+    zli_entry *entry = &variant->entry;
+    uint32_t static_bytes = 0;
+    int result = cuda.get_attribute(&static_bytes, FUNCTION_SHARED_BYTES, variant->function);
+    entry->shared_bytes = (uint32_t)zli_max(entry->shared_bytes, static_bytes);
+    if (!result) result = cuda.get_attribute(&entry->vector_registers, FUNCTION_REGISTERS, variant->function);
+    if (!result && variant->original)
+        result = cuda.get_attribute(&entry->local_bytes, FUNCTION_LOCAL_BYTES, variant->function);
+    if (result) return result;
+    return cuda.set_attribute(variant->function, FUNCTION_MAX_DYNAMIC_SHARED_BYTES,
+                              (int)(device->info.max_shared_bytes - entry->shared_bytes));
+}
+
+static zl_status find(zl_device *device, void *module, zli_variant *variant, zl_error **error) {
+    zl_status status = zli_gpu_find(device, module, variant, error);
+    if (status) return status;
+    ZLI_GPU_RETURN(device, "read the kernel's attributes", error, read_resources(device, variant));
+}
+
+static zl_status launch_with_pointers(zl_stream *stream, const zli_launch *launch, void **pointers,
+                                      zl_error **error) {
+    const uint32_t *grid = launch->grid, *block = launch->block;
+    ZLI_GPU_RETURN(stream->device, "launch the kernel", error,
+                   cuda.launch_cooperative(launch->variant->function, grid[0], grid[1], grid[2], block[0],
+                                           block[1], block[2], launch->shared_bytes, stream->native,
+                                           pointers));
+}
+
+// The original PTX gets its grid's workspace from the driver, whose call for that takes no packed arguments.
+static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    if (!launch->cooperative || !launch->variant->original) return zli_gpu_launch(stream, launch, error);
+    const zli_signature *signature = launch->variant->signature;
+    void **pointers = (void **)zli_calloc(signature->parameter_count, sizeof *pointers);
+    if (!pointers) return zli_out_of_memory(error);
+    for (uint32_t i = 0; i < signature->parameter_count; i++)
+        pointers[i] = (char *)launch->arguments + signature->parameters[i].offset;
+    zl_status status = launch_with_pointers(stream, launch, pointers, error);
+    free((void *)pointers);
+    return status;
+}
+
+static zl_status original_variable(zl_device *device, void *module, const char *name, void **address,
+                                   zl_error **error) {
+    ZLI_GPU_RETURN(device, "find the variable", error, cuda.variable(address, NULL, module, name));
+}
+
+static zl_status original_limit(zl_device *device, zl_limit limit, size_t bytes, zl_error **error) {
+    static const int numbers[] = {[ZL_LIMIT_STACK] = 0, [ZL_LIMIT_PRINTF] = 1, [ZL_LIMIT_HEAP] = 2};
+    ZLI_GPU_RETURN(device, "set the limit", error, vendor.calls.set_limit(numbers[limit], bytes));
+}
+
+const zli_backend zli_cuda_backend = {
+    .name = "cuda",
+    .count = count_devices,
+    .open = open_device,
+    .close = close_device,
+    .rank = rank,
+    .load = load,
+    .find = find,
+    .launch = launch_kernel,
+    .original_variable = original_variable,
+    .original_limit = original_limit,
+    .occupancy = zli_gpu_occupancy,
+    ZLI_GPU_BACKEND,
+};

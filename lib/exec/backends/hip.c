@@ -1,0 +1,377 @@
+// The hip device: AMD GPUs through the HIP runtime of ROCm 5, 6 or 7, which is opened at run time.
+#include "exec/backends/gpu.h"
+
+#include "exec/device/machine.h"
+#include "exec/program/program.h"
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    COPY_BY_ADDRESS = 4, // hipMemcpyDefault
+    ATTRIBUTE_CLOCK = 5,
+    ATTRIBUTE_INTEGRATED = 16,
+    ATTRIBUTE_L2_CACHE = 19,
+    ATTRIBUTE_MANAGED_MEMORY = 24,
+    ATTRIBUTE_WALL_CLOCK = 10017,
+    VERSION_6_1 = 60100000,
+    VERSION_6_4_1 = 60443483,
+    VERSION_7 = 70000000,
+};
+
+static struct {
+    const char *(*explain)(int result);
+    int (*take_last_error)(void);
+    int (*get_device)(int *device);
+    int (*set_device)(int device);
+    int (*properties)(void *properties, int device); // Since HIP 6.
+    int (*old_properties)(void *properties, int device);
+    int (*allocation_of)(void **start, size_t *bytes, const void *address);
+    int (*copy)(void *to, const void *from, size_t bytes, int kind, void *stream);
+    int (*copy_2d)(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
+                   size_t row_count, int kind, void *stream);
+    int (*load)(void **module, const void *image);
+} hip;
+
+static const char *explain(int result) {
+    const char *text = hip.explain(result);
+    return text ? text : "an unknown error";
+}
+
+static int enter(const zl_device *device, intptr_t *previous) {
+    if (zli_hip_vendor()->count == 1) return 0;
+    int current = 0, result = hip.get_device(&current);
+    if (result || current == (int)device->info.index) return result;
+    *previous = current + 1;
+    return hip.set_device((int)device->info.index);
+}
+
+static void leave(intptr_t previous) { hip.set_device((int)previous - 1); }
+
+// HIP 7 does not keep "not ready", so what it holds then is still the host's.
+static void forget(int result) {
+    if (result != ZLI_GPU_NOT_READY || zli_hip_vendor()->version < VERSION_7) hip.take_last_error();
+}
+
+static bool is_pageable(const void *address) {
+    void *start;
+    size_t bytes;
+    int result = hip.allocation_of(&start, &bytes, address);
+    if (result) forget(result);
+    return result;
+}
+
+static int copy_each_row(const zli_rows *rows, void *stream) {
+    int result = 0;
+    for (size_t i = 0; i < rows->row_count && !result; i++)
+        result =
+            hip.copy((char *)rows->to + i * rows->to_pitch, (const char *)rows->from + i * rows->from_pitch,
+                     rows->row_bytes, COPY_BY_ADDRESS, stream);
+    return result;
+}
+
+static int copy(const zli_rows *rows, void *stream) {
+    // Before 6.1, a rectangle inside pinned or managed memory has its offset added twice.
+    if (rows->row_count == 1 || zli_hip_vendor()->version < VERSION_6_1) return copy_each_row(rows, stream);
+    int result = hip.copy_2d(rows->to, rows->to_pitch, rows->from, rows->from_pitch, rows->row_bytes,
+                             rows->row_count, COPY_BY_ADDRESS, stream);
+    // HIP stages a row, but pins a rectangle where it lies and reads it after the call has returned.
+    if (result || !rows->unknown_memory || !is_pageable(rows->from)) return result;
+    return zli_hip_vendor()->calls.stream_wait(stream);
+}
+
+static zli_vendor vendor = {
+    "HIP",        .explain = explain, .enter = enter, .leave = leave, .forget = forget,
+    .copy = copy, .end_of_extra = 3};
+
+const zli_vendor *zli_hip_vendor(void) { return &vendor; }
+
+static const zli_import imports[] = {
+#define CALL(field, hip_name, cuda_name, parameters) {hip_name, (void *)&vendor.calls.field},
+#include "exec/backends/gpu_calls.def"
+#undef CALL
+    {"hipGetErrorString", (void *)&hip.explain},
+    {"hipGetLastError", (void *)&hip.take_last_error},
+    {"hipGetDevice", (void *)&hip.get_device},
+    {"hipSetDevice", (void *)&hip.set_device},
+    {"?hipGetDevicePropertiesR0600", (void *)&hip.properties},
+    {"?hipGetDeviceProperties", (void *)&hip.old_properties},
+    {"hipMemGetAddressRange", (void *)&hip.allocation_of},
+    {"hipMemcpyAsync", (void *)&hip.copy},
+    {"hipMemcpy2DAsync", (void *)&hip.copy_2d},
+    {"hipModuleLoadData", (void *)&hip.load},
+};
+
+typedef struct search {
+    void *library;
+    bool is_new;             // The process did not have it yet.
+    zli_text tried, refusal; // The second says why a library that exists was of no use.
+} search;
+
+static void try_library(search *state, const char *path, int flags) {
+    if (state->library) return;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
+    const char *cause = library ? NULL : dlerror();
+    const char *lacking = library ? zli_gpu_import(library, imports, ZLI_COUNT(imports)) : NULL;
+    if (library && !lacking && !hip.properties && !hip.old_properties) lacking = "hipGetDeviceProperties";
+    if (library && !lacking) state->library = library;
+    state->is_new = state->library && !(flags & RTLD_NOLOAD);
+    if (lacking) dlclose(library);
+    if (state->library || flags & RTLD_NOLOAD) return;
+    zli_text_format(&state->tried, "%s%s", state->tried.size ? ", " : "", path);
+    if (state->refusal.size) return;
+    if (lacking) zli_text_format(&state->refusal, "%s lacks %s", path, lacking);
+    bool absent = cause && strncmp(cause, path, strlen(path)) == 0 && strstr(cause, "No such file");
+    if (cause && !absent) zli_text_add(&state->refusal, cause);
+}
+
+static void try_folder(search *state, const char *prefix, int flags) {
+    static const char *const names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
+                                        "libamdhip64.so"};
+    for (size_t i = 0; prefix && i < ZLI_COUNT(names); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "/lib/" : "", names[i]);
+        try_library(state, path, flags);
+    }
+}
+
+static void find_library(search *state) {
+    const char *chosen = secure_getenv("ZL_HIP_LIBRARY");
+    if (chosen && *chosen) {
+        try_library(state, chosen, RTLD_NOLOAD);
+        try_library(state, chosen, 0);
+        return;
+    }
+    try_folder(state, "", RTLD_NOLOAD); // Two HIP runtimes in one process would not know each other's memory.
+    try_folder(state, "", 0);
+    try_folder(state, secure_getenv("ROCM_PATH"), 0);
+    try_folder(state, secure_getenv("CONDA_PREFIX"), 0);
+    try_folder(state, "/opt/rocm", 0);
+}
+
+static zl_status no_library(const search *state, zl_error **error) {
+    const char *refusal = zli_text_string(&state->refusal);
+    zl_status status = *refusal
+                           ? zli_fail(error, ZL_ERROR_NO_DEVICE, "cannot load the HIP runtime: %s", refusal)
+                           : zli_fail(error, ZL_ERROR_NO_DEVICE, "no HIP runtime was found (tried %s)",
+                                      zli_text_string(&state->tried));
+    if (strstr(refusal, "CXXABI") || strstr(refusal, "GLIBCXX"))
+        return zli_hint(error, status,
+                        "this process has loaded an older libstdc++ than HIP needs: set LD_PRELOAD to "
+                        "the libstdc++.so.6 that lies beside libamdhip64.so");
+    return zli_hint(error, status,
+                    "install HIP (ROCm's or conda-forge's hip-runtime-amd, or Debian's libamdhip64-5), "
+                    "give its path in ZL_HIP_LIBRARY, or set ZL_DEVICE=cpu");
+}
+
+/* HIP frees its devices in static destructors, and does not notice calls after that. When zl loads it, these
+ * run before the exit handlers and destructors that the host had by then, which may well free zl's handles.
+ */
+static void note_exit(void) { zli_gpu_end(&vendor); }
+
+static zl_status count_devices(uint32_t *count, zl_error **error) {
+    search state = {0};
+    if (!vendor.path) find_library(&state);
+    zl_status status = vendor.path || state.library ? zli_gpu_count(&vendor, state.library, count, error)
+                                                    : no_library(&state, error);
+    if (state.is_new && atexit(note_exit) != 0 && !status) status = zli_out_of_memory(error);
+    zli_text_free(&state.tried);
+    zli_text_free(&state.refusal);
+    return status;
+}
+
+// Only the properties name the processor. Their layout changed with HIP 6, which gave the call a new name.
+static int read_target(zl_device *device) {
+    enum { NAME_OFFSET = 1160, OLD_NAME_OFFSET = 396 };
+    _Alignas(16) char properties[4096] = {0};
+    int result = (hip.properties ? hip.properties : hip.old_properties)(properties, (int)device->info.index);
+    const char *name = properties + (hip.properties ? NAME_OFFSET : OLD_NAME_OFFSET);
+    snprintf(device->target, sizeof device->target, "%.*s", (int)zli_min(strcspn(name, ":"), 32), name);
+    return result;
+}
+
+static bool is_target(const zl_device *device, const char *start) {
+    return strncmp(device->target, start, strlen(start)) == 0;
+}
+
+// There is also a form for each GPU, with the number of its node at the end.
+static bool is_overridden(void) {
+    static const char name[] = "HSA_OVERRIDE_GFX_VERSION";
+    for (char **each = environ; each && *each; each++)
+        if (strncmp(*each, name, strlen(name)) == 0) return true;
+    return false;
+}
+
+// gfx90a cannot reliably fill all its units with one grid. ROCm allows for that only under
+// HSA_COOP_CU_COUNT=1.
+static void count_multiprocessors(zl_device *device) {
+    const char *counted = getenv("HSA_COOP_CU_COUNT");
+    uint32_t *count = &device->info.multiprocessors;
+    if (is_target(device, "gfx90a") && !(counted && strcmp(counted, "1") == 0) && *count >= 16)
+        *count = *count / 8 * 8 - 8;
+}
+
+static void learn_facts(zl_device *device) {
+    enum { USUAL_STEADY_KHZ = 100000, GIGAHERTZ_IN_KHZ = 1000000 };
+    zl_device_info *info = &device->info;
+    zli_gpu *gpu = device->native;
+    count_multiprocessors(device);
+    gpu->has_fewer_registers = (is_target(device, "gfx11") || is_target(device, "gfx120")) &&
+                               is_overridden() && !zli_machine_has_large_registers("", device->pci_bus_id);
+    int clock_khz = zli_gpu_attribute(device, ATTRIBUTE_CLOCK);
+    int steady_khz = zli_gpu_attribute(device, ATTRIBUTE_WALL_CLOCK);
+    if (steady_khz <= 0) steady_khz = USUAL_STEADY_KHZ;
+    info->clock_khz = clock_khz > 0 ? (uint32_t)clock_khz : GIGAHERTZ_IN_KHZ;
+    device->services.facts = (zli_facts){
+        .tick_nanoseconds = ((uint64_t)GIGAHERTZ_IN_KHZ << ZLI_RATE_FRACTION_BITS) / (uint64_t)steady_khz,
+        .tick_cycles = ((uint64_t)info->clock_khz << ZLI_RATE_FRACTION_BITS) / (uint64_t)steady_khz,
+        .multiprocessors = (uint32_t)zli_min(info->multiprocessors, ZLI_MOST_MULTIPROCESSORS)};
+}
+
+static zl_status name_target(zl_device *device, zl_error **error) {
+    ZLI_GPU_RETURN(device, "read the properties", error, read_target(device));
+}
+
+static zl_status open_device(zl_device *device, zl_error **error) {
+#define FIELD(name) offsetof(zl_device_info, name)
+    static const zli_attribute attributes[] = {
+        {FIELD(max_block[0]), 26},    {FIELD(max_block[1]), 27},
+        {FIELD(max_block[2]), 28},    {FIELD(max_grid[0]), 29},
+        {FIELD(max_threads), 56},     {FIELD(max_threads_per_multiprocessor), 57},
+        {FIELD(multiprocessors), 63}, {FIELD(max_shared_bytes), 74},
+        {FIELD(wave_size), 87},
+    };
+    zli_gpu *gpu = zli_gpu_create(device, &vendor);
+    if (!gpu) return zli_out_of_memory(error);
+    // Before 6.4.1, HIP cuts a larger stack to 16 KiB and says nothing. HIP 7 refuses over 131,004 bytes on
+    // gfx9.
+    gpu->largest_stack_bytes = vendor.version < VERSION_6_4_1 ? 16 << 10 : 131004 & -16;
+    zl_status status = zli_gpu_describe(device, attributes, ZLI_COUNT(attributes), error);
+    if (!status) status = name_target(device, error);
+    if (status) return status;
+    zl_device_info *info = &device->info;
+    info->max_grid[1] = info->max_grid[2] = UINT16_MAX;
+    info->l2_cache_bytes = (uint32_t)zli_gpu_attribute(device, ATTRIBUTE_L2_CACHE);
+    info->integrated = zli_gpu_attribute(device, ATTRIBUTE_INTEGRATED);
+    info->managed_memory = zli_gpu_attribute(device, ATTRIBUTE_MANAGED_MEMORY);
+    info->cooperative_launch = true;
+    info->runtime_version = (uint32_t)vendor.version;
+    learn_facts(device);
+    return ZL_OK;
+}
+
+static void close_device(zl_device *device) { free(device->native); }
+
+static unsigned rank(const zl_device *device, const zli_object *object, zli_text *lacking) {
+    (void)lacking;
+    if (strcmp(object->target, device->target) != 0) return 0;
+    return object->wave_size == device->info.wave_size ? 2 : 1;
+}
+
+// HIP takes no size, and trusts the offsets in the object.
+static zl_status load(zl_device *device, const zli_object *object, void **module, zl_error **error) {
+    if (object->size < 64 || memcmp(object->data, "\177ELF", 4) != 0)
+        return zli_fail(error, ZL_ERROR_CODE, "the object for %s is not an ELF file", object->target);
+    ZLI_GPU_RETURN(device, "load the code object", error, hip.load(module, object->data));
+}
+
+// HIP goes by the chip that it was told of. The smaller chips of gfx11 have 1,024 registers of 32 lanes a
+// SIMD.
+static uint32_t blocks_by_true_registers(const zl_device *device, const zli_variant *variant,
+                                         uint32_t threads) {
+    enum { SIMDS = 4, REGISTERS = 1024, GRANULE = 16 };
+    if (!((const zli_gpu *)device->native)->has_fewer_registers) return UINT32_MAX;
+    uint32_t lanes = variant->image->object->wave_size;
+    uint64_t taken = zli_align(zli_max(variant->entry.vector_registers, 1) * (lanes / 32), GRANULE);
+    return (uint32_t)(SIMDS * (REGISTERS / taken) / ((threads + lanes - 1) / lanes));
+}
+
+/* A cooperative grid with one block too many never ends, and HIP's figure leaves two things out: LDS is given
+ * in whole granules, and before gfx10 the trap handler takes 16 of a SIMD's 800 scalar registers a wave. */
+static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,
+                           size_t shared_bytes, uint32_t *blocks, zl_error **error) {
+    enum { SIMDS = 4, SCALAR_REGISTERS = 800, SCALAR_GRANULE = 16, FOR_TRAPS = 16 };
+    const zli_entry *entry = &variant->entry;
+    size_t granule = is_target(device, "gfx950") ? 1280 : is_target(device, "gfx125") ? 2048 : 512;
+    size_t given = (entry->shared_bytes + shared_bytes + granule - 1) / granule * granule;
+    zl_status status =
+        zli_gpu_occupancy(device, variant, threads, given - entry->shared_bytes, blocks, error);
+    *blocks = (uint32_t)zli_min(*blocks, blocks_by_true_registers(device, variant, threads));
+    if (status || is_target(device, "gfx1")) return status;
+    uint64_t waves = SCALAR_REGISTERS / (zli_align(entry->scalar_registers, SCALAR_GRANULE) + FOR_TRAPS);
+    *blocks = (uint32_t)zli_min(*blocks, SIMDS * waves / ((threads + 63) / 64));
+    return ZL_OK;
+}
+
+// AMD's dispatch counts threads, not blocks, and some releases of HIP let the count wrap.
+static zl_status check_grid(const zl_device *device, const zli_launch *launch, zl_error **error) {
+    uint64_t threads = (uint64_t)launch->grid[0] * launch->block[0];
+    if (threads <= UINT32_MAX) return ZL_OK;
+    return zli_hint(error,
+                    zli_fail(error, ZL_ERROR_LIMIT,
+                             "the launch has %" PRIu64 " threads along x, and %s allows %u", threads,
+                             device->name, UINT32_MAX),
+                    "spread the grid over y");
+}
+
+// A block that fits no multiprocessor would never start.
+static zl_status check_registers(const zl_device *device, const zli_launch *launch, zl_error **error) {
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    if (blocks_by_true_registers(device, launch->variant, threads)) return ZL_OK;
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_LIMIT,
+                 "%u threads of %s, with %u registers each, do not fit the chip that passes for %s", threads,
+                 launch->variant->signature->name, launch->variant->entry.vector_registers, device->target),
+        "use a smaller block, or unset HSA_OVERRIDE_GFX_VERSION");
+}
+
+// When memory is short for every thread's stack, ROCm runs fewer blocks at once, and a cooperative grid
+// hangs.
+static zl_status check_resident_stacks(zl_device *device, const zli_launch *launch, uint64_t stack_bytes,
+                                       zl_error **error) {
+    uint64_t threads = (uint64_t)launch->block[0] * launch->block[1] * launch->block[2];
+    uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    uint64_t needed = blocks * zli_align(threads, launch->variant->image->object->wave_size) * stack_bytes;
+    uint64_t free_bytes = 0, total_bytes = 0;
+    zl_status status = zli_gpu_memory(device, &free_bytes, &total_bytes, error);
+    if (status || needed <= free_bytes) return status;
+    return zli_hint(error,
+                    zli_fail(error, ZL_ERROR_MEMORY,
+                             "the cooperative launch needs %" PRIu64
+                             " bytes of local memory at once, and %s has %" PRIu64 " free",
+                             needed, device->name, free_bytes),
+                    "free some memory, or launch fewer blocks");
+}
+
+static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    zl_device *device = stream->device;
+    const zli_entry *entry = &launch->variant->entry;
+    bool is_dynamic = entry->needs & ZLI_NEEDS_STACK;
+    uint64_t stack_bytes = entry->local_bytes + (is_dynamic ? zl_device_limit(device, ZL_LIMIT_STACK) : 0);
+    zl_status status = check_grid(device, launch, error);
+    if (!status) status = check_registers(device, launch, error);
+    // HIP's limit is the whole process's, so the host may have lowered it since the kernel was loaded.
+    if (!status && is_dynamic) status = zli_gpu_reserve(device, stack_bytes, 0, error);
+    if (!status && launch->cooperative && stack_bytes)
+        status = check_resident_stacks(device, launch, stack_bytes, error);
+    return status ? status : zli_gpu_launch(stream, launch, error);
+}
+
+const zli_backend zli_hip_backend = {
+    .name = "hip",
+    .count = count_devices,
+    .open = open_device,
+    .close = close_device,
+    .rank = rank,
+    .load = load,
+    .find = zli_gpu_find,
+    .occupancy = occupancy,
+    .launch = launch_kernel,
+    ZLI_GPU_BACKEND,
+};

@@ -1,0 +1,229 @@
+/* Devices, streams and events, and the table of functions that each kind of device fills in. The common code
+ * checks every argument, so a backend gets only valid ones.
+ *
+ * Locks are taken in this order: the list of open devices, a device's services, the device, a backend's own.
+ */
+#ifndef ZLI_DEVICE_H
+#define ZLI_DEVICE_H
+
+#include "code/code.h"
+#include "exec/services/services.h"
+#include "support/vector.h"
+#include "zl/launch.h"
+
+#include <pthread.h>
+
+enum { ZLI_MEMORY_ALIGNMENT = 256, ZLI_LARGEST_PARAMETER_BYTES = 32764 };
+
+/// A kind for a backend's `allocate`: device memory that holds zl's own records, and so shuns other memory.
+#define ZLI_MEMORY_RUNTIME ((zl_memory_kind)(ZL_MEMORY_VARIABLES + 1))
+
+typedef enum zli_fault_kind { // What ended a kernel from outside, where a failure is the kernel's own report.
+    ZLI_FAULT_NO_MEMORY,
+    ZLI_FAULT_ACCESS,
+    ZLI_FAULT_UNKNOWN_ADDRESS,
+    ZLI_FAULT_STACK,
+    ZLI_FAULT_INSTRUCTION,
+} zli_fault_kind;
+
+typedef struct zli_fault {
+    zli_fault_kind kind;
+    zli_report report; // It names no thread.
+} zli_fault;
+
+struct zl_stream {
+    zl_device *device;
+    void *native;
+    bool borrowed;         // The device's own stream, or the host's.
+    zli_suspects suspects; // Since its last wait.
+    atomic_uint sharers;   // The handle and the events that keep it alive, less one.
+};
+
+struct zl_event {
+    zl_device *device;
+    zli_suspects suspects;     // Those of its stream, when it was recorded.
+    atomic_bool in_own_stream; // It was recorded in the device's own stream.
+    // HIP 5.7 and 6.2 read the stream of an event's last record at each wait, even if it was destroyed.
+    _Atomic(zl_stream *) stream;
+    void *native;
+    bool untimed;
+    atomic_bool recorded;
+    atomic_uint sharers; // The handle and the abandoned waits that keep it alive, less one.
+};
+
+typedef struct zli_rows { // A copy, or a fill if `pattern_bytes` is not 0. It is never empty.
+    void *to;
+    const void *from;
+    size_t to_pitch, from_pitch, row_bytes, row_count;
+    uint32_t pattern, pattern_bytes;
+    bool unknown_memory; // It may be the host's own, which must be done with when the call returns.
+} zli_rows;
+
+typedef struct zli_variant { // A kernel's code for one block, or for any.
+    struct zli_variant *next;
+    const zli_signature *signature;
+    zli_entry entry;
+    struct zli_image *image;
+    void *function;
+    atomic_bool ready; // `function` is set, and the device has all that the entry needs.
+    bool original;     // NVIDIA's driver compiled it from the original PTX.
+} zli_variant;
+
+typedef struct zli_launch {
+    const zli_variant *variant;
+    uint32_t grid[3], block[3], shared_bytes;
+    bool cooperative;
+    void *arguments; // Packed, with the state's address if the variant needs it.
+    size_t argument_bytes;
+} zli_launch;
+
+typedef struct zli_goal { // What a wait is for: the event, else the stream, else the whole device.
+    zl_device *device;
+    zl_stream *stream;
+    zl_event *event;
+    bool room;       // Only for the stream to take more work.
+    uint64_t number; // For the backend, to leave out work that is queued meanwhile. 0 at first.
+} zli_goal;
+
+typedef struct zli_backend {
+    const char *name;
+    zl_status (*count)(uint32_t *count, zl_error **error);  // At least 1, or an error that says why not.
+    zl_status (*open)(zl_device *device, zl_error **error); // Fills in the info and the device's own stream.
+    void (*close)(zl_device *device);                       // Also after a failed open.
+    zl_status (*drain)(zl_device *device, zl_error **error);
+    zl_status (*memory)(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes, zl_error **error);
+
+    zl_status (*allocate)(zl_device *device, zl_memory_kind kind, size_t bytes, void **memory,
+                          zl_error **error);
+    zl_status (*attach)(zl_device *device, void *host, size_t bytes, void **address, zl_error **error);
+    void (*release)(zl_device *device, zl_memory_kind kind, void *memory);
+    zl_status (*write)(zl_stream *stream, const zli_rows *rows, zl_error **error);
+
+    zl_status (*stream_create)(zl_stream *stream, const zl_stream_options *options, zl_error **error);
+    void (*stream_free)(zl_stream *stream);
+    zl_status (*stream_wait)(zl_stream *stream, bool *done, zl_error **error); // With `done`, it only asks.
+    zl_status (*stream_call)(zl_stream *stream, zl_host_function function, void *user, zl_error **error);
+    zl_status (*stream_after)(zl_stream *stream, zl_event *event, zl_error **error);
+
+    zl_status (*event_create)(zl_event *event, zl_error **error);
+    void (*event_free)(zl_event *event);
+    zl_status (*event_record)(zl_event *event, zl_stream *stream, zl_error **error);
+    zl_status (*event_wait)(zl_event *event, bool *done, zl_error **error);
+    zl_status (*event_elapsed)(zl_event *start, zl_event *end, double *milliseconds, zl_error **error);
+
+    /// 0 if the object cannot run here, and more the better it suits. `lacking` may then get the reason.
+    unsigned (*rank)(const zl_device *device, const zli_object *object, zli_text *lacking);
+    /// The object outlives the module.
+    zl_status (*load)(zl_device *device, const zli_object *object, void **module, zl_error **error);
+    void (*unload)(zl_device *device, void *module);
+    zl_status (*find)(zl_device *device, void *module, zli_variant *variant, zl_error **error);
+    /// Makes sure of room for a thread's whole stack, and on the CPU for a block's frames.
+    zl_status (*reserve)(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes, zl_error **error);
+    zl_status (*occupancy)(zl_device *device, const zli_variant *variant, uint32_t threads,
+                           size_t shared_bytes, uint32_t *blocks, zl_error **error);
+    zl_status (*launch)(zl_stream *stream, const zli_launch *launch, zl_error **error);
+
+    // Only where the original PTX can run.
+    zl_status (*original_variable)(zl_device *device, void *module, const char *name, void **address,
+                                   zl_error **error);
+    zl_status (*original_limit)(zl_device *device, zl_limit limit, size_t bytes, zl_error **error);
+
+    // Only where the backend runs the kernels itself.
+    /// Waits for at most that long, and tells whether the goal is reached.
+    bool (*reach)(zli_goal *goal, uint64_t nanoseconds);
+    /// After a wait for the stream, the event or with neither the device: a fault that it is to return.
+    bool (*take_fault)(zl_device *device, zl_stream *stream, zl_event *event, zli_fault *fault);
+    void (*before_fork)(zl_device *device);
+    void (*after_fork)(zl_device *device, bool in_child);
+} zli_backend;
+
+extern const zli_backend zli_cpu_backend, zli_hip_backend, zli_cuda_backend;
+
+typedef struct zli_allocation {
+    char *start, *device_start;
+    size_t bytes;
+    uint64_t id;
+    zl_memory_kind kind;
+    const zl_code *variables; // Of ZL_MEMORY_VARIABLES: `start` is the state.
+    const char *parameter;    // The one that zl_run made it for, or NULL.
+    char name[48];            // From zl_memory_set_name.
+} zli_allocation;
+
+struct zl_device {
+    const zli_backend *backend;
+    void *native;
+    zl_device_info info;
+    zl_stream stream;
+    zli_services services;
+
+    pthread_mutex_t lock; // Guards the allocations, the deferred frees, and the making of variants.
+    pthread_cond_t variant_made;
+    void *allocations; // A tsearch tree of zli_allocation, by address.
+    atomic_uint_least64_t allocation_changes;
+
+    struct zli_deferred *first_deferred, *last_deferred;
+    atomic_size_t deferred_count; // Each holds one of the references.
+    _Atomic(struct zli_waiter *) idle_waiter;
+    atomic_uint abandoned_waits;
+
+    zl_device *next; // Guarded by the list of open devices, as `references` is.
+    size_t references;
+    char name[24], product[128], target[64], pci_bus_id[24];
+};
+
+/// Loads the runtime of that kind. The count is at least 1, or the error says why it is 0.
+zl_status zli_device_count(zl_device_kind kind, uint32_t *count, zl_error **error);
+zl_device *zli_device_retain(zl_device *device);
+/// Calls `visit` on the open devices until it gives true, and gives that device.
+zl_device *zli_device_search(bool (*visit)(zl_device *device, void *context), void *context);
+/// How many forks lie between the first process and this one.
+unsigned zli_fork_depth(void);
+/// ZL_ERROR_ARGUMENT, saying that `what` is NULL.
+zl_status zli_null(const char *what, zl_error **error);
+
+/// After a wait for the stream, the event or with neither the device: returns a kernel's fault.
+zl_status zli_fault_report(zl_device *device, zl_stream *stream, zl_event *event, zl_error **error);
+
+// callback.c
+void zli_callback_enter(void);
+void zli_callback_leave(void);
+bool zli_in_callback(void);
+zl_status zli_refuse_in_callback(zl_error **error);
+/// Puts off freeing a handle of the device's until it is next found idle, or is about to close.
+void zli_defer(zl_device *device, void (*free_handle)(void *handle), void *handle);
+/// The caller holds a reference to the device, and no lock.
+void zli_deferred_run(zl_device *device);
+void zli_deferred_run_if_idle(zl_device *device);
+
+// interrupt.c. These want no lock held.
+/// Comes before a wait, and does its waiting if the host may want to interrupt it. It refuses a callback.
+zl_status zli_await(zli_goal *goal, zl_error **error);
+/// The same before work is queued.
+zl_status zli_await_room(zl_stream *stream, zl_error **error);
+/// Before a free that waits for the device: true in a callback, and if the host interrupts.
+bool zli_must_defer_free(zl_device *device);
+void zli_waiter_end(struct zli_waiter *waiter);
+
+/// Drops one sharer of a stream, and leaves its device alone. NULL does nothing.
+void zli_stream_let_go(zl_stream *stream);
+/// Frees an event that does not keep its device alive.
+void zli_event_destroy(zl_event *event);
+
+/// Enters an allocation, which then keeps the device alive.
+zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error **error);
+/// Takes out the allocation of that kind at `start`. The caller must then call zl_device_free.
+bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed);
+bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found);
+/// Visits the allocations in the order of their addresses, until `visit` gives false. It wants the lock held.
+bool zli_memory_each(const zl_device *device, bool (*visit)(void *context, const zli_allocation *each),
+                     void *context);
+/// Looks in every open device, and gives the one that has the address, or NULL.
+zl_device *zli_memory_owner(const void *address, zli_allocation *found);
+/// Frees memory once the device is idle, without waiting now. NULL does nothing.
+void zli_memory_free_later(zl_device *device, void *memory);
+/// Frees device memory that no queued work uses, and so waits for none. NULL does nothing.
+void zli_memory_free_idle(zl_device *device, void *memory);
+zl_status zli_memory_allocate(zl_device *device, zl_memory_kind kind, size_t bytes, const char *parameter,
+                              void **memory, zl_error **error);
+
+#endif

@@ -1,0 +1,182 @@
+#include "exec/device/machine.h"
+
+#include "support/memory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// The kernel names a GPU's processor only once its driver runs. Until then the PCI id must do.
+static const struct {
+    uint16_t first, last;
+    char target[8];
+} by_pci_id[] = {
+    {0x150e, 0x150e, "gfx1150"}, {0x1586, 0x1586, "gfx1151"}, {0x15bf, 0x15bf, "gfx1103"},
+    {0x15d8, 0x15d8, "gfx902"},  {0x15dd, 0x15dd, "gfx902"},  {0x15e7, 0x15e7, "gfx90c"},
+    {0x1636, 0x1636, "gfx90c"},  {0x1638, 0x1638, "gfx90c"},  {0x163f, 0x163f, "gfx1033"},
+    {0x164c, 0x164c, "gfx90c"},  {0x164e, 0x164e, "gfx1036"}, {0x1681, 0x1681, "gfx1035"},
+    {0x66a0, 0x66af, "gfx906"},  {0x67c0, 0x67ff, "gfx803"},  {0x6860, 0x687f, "gfx900"},
+    {0x7300, 0x7300, "gfx803"},  {0x7310, 0x731f, "gfx1010"}, {0x7340, 0x734f, "gfx1012"},
+    {0x7388, 0x7390, "gfx908"},  {0x73a0, 0x73bf, "gfx1030"}, {0x73c0, 0x73df, "gfx1031"},
+    {0x73e0, 0x73ff, "gfx1032"}, {0x7408, 0x7410, "gfx90a"},  {0x7420, 0x743f, "gfx1034"},
+    {0x7448, 0x745e, "gfx1100"}, {0x7460, 0x747e, "gfx1101"}, {0x7480, 0x7499, "gfx1102"},
+    {0x74a0, 0x74bd, "gfx942"},  {0x7550, 0x7551, "gfx1201"}, {0x7590, 0x7590, "gfx1200"},
+};
+
+// WSL hides the PCI devices, but a processor with a GPU inside gives that away by its family and model.
+static const struct {
+    uint8_t family, model;
+    char target[8];
+} by_processor[] = {
+    {23, 17, "gfx902"},   {23, 24, "gfx902"},   {23, 32, "gfx909"},  {23, 96, "gfx90c"},
+    {23, 104, "gfx90c"},  {23, 160, "gfx1037"}, {25, 80, "gfx90c"},  {25, 68, "gfx1035"},
+    {25, 116, "gfx1103"}, {25, 117, "gfx1103"}, {26, 36, "gfx1150"}, {26, 112, "gfx1151"},
+};
+
+// The start of a file, or "" if it cannot be read.
+ZLI_PRINTF(3, 4) static const char *read_start(char *text, size_t size, const char *format, ...) {
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    if (file >= 0) close(file);
+    text[length < 0 ? 0 : length] = 0;
+    return text;
+}
+
+// What follows `key` at the start of a line, past any spaces and a colon. "" if there is no such line.
+static const char *value_of(const char *text, const char *key) {
+    size_t length = strlen(key);
+    for (const char *at = text; (at = strstr(at, key)); at += length)
+        if ((at == text || at[-1] == '\n') && at[length] && strchr(" \t:=", at[length]))
+            return at + length + strspn(at + length, " \t:=");
+    return "";
+}
+
+static unsigned number_of(const char *text, const char *key) {
+    return (unsigned)strtoul(value_of(text, key), NULL, 10);
+}
+
+static void copy_line(char *to, size_t size, const char *line) {
+    size_t length = zli_min(strcspn(line, "\n"), size - 1);
+    while (length && line[length - 1] == ' ') length--;
+    memcpy(to, line, length);
+    to[length] = 0;
+}
+
+static void read_node(const char *root, const char *name, zli_machine_node *node) {
+    char path[PATH_MAX], buffer[4096];
+    *node = (zli_machine_node){.group = "render"};
+    snprintf(node->path, sizeof node->path, "%s", name);
+    snprintf(path, sizeof path, "%s%s", root, name);
+    struct stat facts;
+    // A file that nobody may use counts as denied for root too, which the kernel would let through.
+    if (stat(path, &facts) != 0 || faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) != 0)
+        node->denial = errno;
+    else if (!(facts.st_mode & 0666))
+        node->denial = EACCES;
+    struct group entry, *found = NULL;
+    if (node->denial == EACCES && stat(path, &facts) == 0 && facts.st_gid && !*root &&
+        getgrgid_r(facts.st_gid, &entry, buffer, sizeof buffer, &found) == 0 && found)
+        copy_line(node->group, sizeof node->group, found->gr_name);
+}
+
+static void read_pci_device(const char *folder, const char *name, zli_machine *machine) {
+    char text[1024];
+    unsigned long kind = strtoul(read_start(text, sizeof text, "%s/%s/class", folder, name), NULL, 16) >> 16;
+    unsigned vendor =
+        (unsigned)strtoul(read_start(text, sizeof text, "%s/%s/vendor", folder, name), NULL, 16);
+    enum { DISPLAY = 0x03, ACCELERATOR = 0x12 };
+    if ((kind != DISPLAY && kind != ACCELERATOR) ||
+        (vendor != ZLI_VENDOR_AMD && vendor != ZLI_VENDOR_NVIDIA) || machine->gpu_count == ZLI_MOST_GPUS)
+        return;
+    zli_machine_gpu *gpu = &machine->gpus[machine->gpu_count++];
+    gpu->vendor = vendor;
+    gpu->id = (unsigned)strtoul(read_start(text, sizeof text, "%s/%s/device", folder, name), NULL, 16);
+    copy_line(gpu->place, sizeof gpu->place, name);
+    read_start(text, sizeof text, "%s/%s/uevent", folder, name);
+    copy_line(gpu->driver, sizeof gpu->driver, value_of(text, "DRIVER"));
+    for (size_t i = 0; vendor == ZLI_VENDOR_AMD && i < ZLI_COUNT(by_pci_id); i++)
+        if (gpu->id >= by_pci_id[i].first && gpu->id <= by_pci_id[i].last)
+            copy_line(gpu->target, sizeof gpu->target, by_pci_id[i].target);
+}
+
+static void read_compute_node(const char *root, const char *folder, const char *name, zli_machine *machine) {
+    char text[4096], render[64];
+    read_start(text, sizeof text, "%s/%s/properties", folder, name);
+    if (!number_of(text, "simd_count")) return;
+    unsigned version = number_of(text, "gfx_target_version");
+    for (zli_machine_gpu *gpu = machine->gpus; gpu < machine->gpus + machine->gpu_count; gpu++) {
+        if (gpu->vendor != ZLI_VENDOR_AMD || gpu->id != number_of(text, "device_id")) continue;
+        gpu->has_compute = true;
+        if (version)
+            snprintf(gpu->target, sizeof gpu->target, "gfx%u%x%x", version / 10000, version / 100 % 100,
+                     version % 100);
+    }
+    snprintf(render, sizeof render, "/dev/dri/renderD%u", number_of(text, "drm_render_minor"));
+    if (!machine->render.denial && number_of(text, "drm_render_minor"))
+        read_node(root, render, &machine->render);
+}
+
+static void read_folder(const char *root, const char *name, bool is_pci, zli_machine *machine) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s%s", root, name);
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (is_pci)
+            read_pci_device(folder, entries[i]->d_name, machine);
+        else
+            read_compute_node(root, folder, entries[i]->d_name, machine);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+static void read_processor(const char *root, zli_machine *machine) {
+    char text[1024];
+    read_start(text, sizeof text, "%s/proc/cpuinfo", root);
+    zli_machine_gpu gpu = {.vendor = ZLI_VENDOR_AMD};
+    copy_line(gpu.place, sizeof gpu.place, value_of(text, "model name"));
+    if (!strstr(gpu.place, "Radeon") || machine->gpu_count == ZLI_MOST_GPUS) return;
+    for (size_t i = 0; i < ZLI_COUNT(by_processor); i++)
+        if (by_processor[i].family == number_of(text, "cpu family") &&
+            by_processor[i].model == number_of(text, "model"))
+            copy_line(gpu.target, sizeof gpu.target, by_processor[i].target);
+    machine->gpus[machine->gpu_count++] = gpu;
+}
+
+void zli_machine_read(const char *root, zli_machine *machine) {
+    char text[256];
+    zli_machine_node dxg;
+    memset(machine, 0, sizeof *machine);
+    read_node(root, "/dev/dxg", &dxg);
+    read_node(root, "/dev/kfd", &machine->kfd);
+    machine->has_dxg = dxg.denial != ENOENT && dxg.denial != ENOTDIR;
+    machine->is_wsl =
+        machine->has_dxg ||
+        strcasestr(read_start(text, sizeof text, "%s/proc/sys/kernel/osrelease", root), "microsoft");
+    read_folder(root, "/sys/bus/pci/devices", true, machine);
+    read_folder(root, "/sys/class/kfd/kfd/topology/nodes", false, machine);
+    if (machine->is_wsl) read_processor(root, machine);
+}
+
+bool zli_machine_has_large_registers(const char *root, const char *pci_bus_id) {
+    static const char *const large[] = {"gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"};
+    zli_machine machine;
+    zli_machine_read(root, &machine);
+    for (const zli_machine_gpu *gpu = machine.gpus; gpu < machine.gpus + machine.gpu_count; gpu++)
+        for (size_t i = 0; i < ZLI_COUNT(large) && strcasecmp(gpu->place, pci_bus_id) == 0; i++)
+            if (strcmp(gpu->target, large[i]) == 0) return true;
+    return false;
+}

@@ -1,0 +1,329 @@
+// Checks a launch against its kernel and its device, packs the arguments, and queues it.
+#include "exec/program/program.h"
+
+#include "support/memory.h"
+#include "support/sized.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct request {
+    const zl_kernel *kernel;
+    zl_stream *stream;
+    zli_launch launch;
+    size_t shared_bytes;
+    _Alignas(
+        16) char arguments[ZLI_LARGEST_PARAMETER_BYTES + 4 + sizeof(void *)]; // Only the start is touched.
+} request;
+
+static zl_status check_sizes(const char *what, const uint32_t sizes[3], const uint32_t limits[3],
+                             const zl_device *device, zl_error **error) {
+    if (!sizes[0]) return zli_fail(error, ZL_ERROR_ARGUMENT, "the %s's x is 0, and must be at least 1", what);
+    for (int i = 0; i < 3; i++)
+        if (sizes[i] > limits[i])
+            return zli_fail(error, ZL_ERROR_LIMIT, "the %s's %c is %u, and %s allows %u", what, "xyz"[i],
+                            sizes[i], device->name, limits[i]);
+    return ZL_OK;
+}
+
+static void fill_in_ones(uint32_t to[3], const uint32_t from[3]) {
+    to[0] = from[0];
+    to[1] = from[1] ? from[1] : 1;
+    to[2] = from[2] ? from[2] : 1;
+}
+
+static zl_status check_block(const zl_kernel *kernel, const uint32_t block[3], zl_error **error) {
+    const zl_kernel_info *info = &kernel->info;
+    const zl_device *device = info->program->device;
+    zl_status status = check_sizes("block", block, device->info.max_block, device, error);
+    if (status) return status;
+    const uint32_t *required = info->required_block;
+    if (required[0] && !zli_same_block(required, block))
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "%s requires a block of (%u, %u, %u), not (%u, %u, %u)",
+                        info->source_name, required[0], required[1], required[2], block[0], block[1],
+                        block[2]);
+    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
+    if (threads <= info->max_threads) return ZL_OK;
+    return zli_fail(error, ZL_ERROR_LIMIT, "the block has %" PRIu64 " threads, and %s allows %u", threads,
+                    info->max_threads < device->info.max_threads ? info->source_name : device->name,
+                    info->max_threads);
+}
+
+static zl_status begin(request *made, const zl_kernel *kernel, const zl_launch_options *options,
+                       zl_error **error) {
+    if (!kernel || !options) return zli_null("the kernel or the options", error);
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
+    zl_launch_options resized;
+    if (options->size != sizeof *options) {
+        zl_status status =
+            zli_read_options(ZLI_SIZED(zl_launch_options, cooperative), options, &resized, error);
+        if (status) return status;
+        options = &resized;
+    }
+    zl_device *device = kernel->info.program->device;
+    made->kernel = kernel;
+    made->stream = options->stream ? options->stream : &device->stream;
+    made->shared_bytes = options->shared_bytes;
+    made->launch.cooperative = options->cooperative;
+    fill_in_ones(made->launch.grid, options->grid);
+    fill_in_ones(made->launch.block, options->block);
+    if (made->stream->device != device)
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "the kernel belongs to %s, and the stream to %s",
+                        device->name, made->stream->device->name);
+    zl_status status = check_sizes("grid", made->launch.grid, device->info.max_grid, device, error);
+    return status ? status : check_block(kernel, made->launch.block, error);
+}
+
+static zl_status check_cooperative(zl_device *device, const zli_launch *launch, zl_error **error) {
+    uint32_t each = 0, threads = launch->block[0] * launch->block[1] * launch->block[2];
+    zl_status status =
+        device->backend->occupancy(device, launch->variant, threads, launch->shared_bytes, &each, error);
+    uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    uint64_t most = (uint64_t)each * device->info.multiprocessors;
+    if (status || blocks <= most) return status;
+    return zli_hint(error,
+                    zli_fail(error, ZL_ERROR_LIMIT,
+                             "the cooperative launch has %" PRIu64 " blocks, and %s runs %" PRIu64 " at once",
+                             blocks, device->name, most),
+                    "size the grid by zl_kernel_occupancy and the device's multiprocessors");
+}
+
+static zl_status choose_variant(request *made, zl_error **error) {
+    const zl_kernel *kernel = made->kernel;
+    zl_device *device = made->stream->device;
+    zli_launch *launch = &made->launch;
+    zl_status status = launch->cooperative
+                           ? zli_variant_get_general(kernel, launch->block, &launch->variant, error)
+                           : zli_variant_get(kernel, launch->block, &launch->variant, error);
+    if (status) return status;
+    uint32_t static_bytes = launch->variant->entry.shared_bytes;
+    if (made->shared_bytes > device->info.max_shared_bytes - static_bytes)
+        return zli_fail(
+            error, ZL_ERROR_LIMIT,
+            "%s wants %zu bytes of dynamic shared memory beside %u static, and %s allows %u in all",
+            kernel->info.source_name, made->shared_bytes, static_bytes, device->name,
+            device->info.max_shared_bytes);
+    launch->shared_bytes = (uint32_t)made->shared_bytes;
+    return launch->cooperative ? check_cooperative(device, launch, error) : ZL_OK;
+}
+
+static zl_status queue(request *made, zl_error **error) {
+    zli_launch *launch = &made->launch;
+    uint32_t needs = launch->variant->entry.needs;
+    zl_status status = zli_await_room(made->stream, error);
+    if (!status && needs & ZLI_NEEDS_ALLOCATIONS) status = zli_ranges_await(made->stream->device, error);
+    if (status) return status;
+    launch->arguments = made->arguments;
+    launch->argument_bytes = made->kernel->info.parameter_bytes;
+    if (needs) {
+        char *state = made->kernel->info.program->state;
+        size_t offset = zli_align(launch->argument_bytes, sizeof state);
+        memcpy(made->arguments + offset, (void *)&state, sizeof state);
+        launch->argument_bytes = offset + sizeof state;
+    }
+    if (needs & ZLI_NEEDS_FAILURE) {
+        const zli_services *services = &made->stream->device->services;
+        uint64_t now = services->clock + 1;
+        zli_suspects_add(services, &made->stream->suspects, now, now);
+    }
+    if (launch->cooperative || needs & (ZLI_NEEDS_ALLOCATIONS | ZLI_NEEDS_GRID_SYNC))
+        return zli_services_launch(made->stream, launch, error);
+    return made->stream->device->backend->launch(made->stream, launch, error);
+}
+
+static zl_status finish(request *made, zl_error **error) {
+    zl_status status = choose_variant(made, error);
+    return status ? status : queue(made, error);
+}
+
+static void pack(request *made, const zl_parameter_info *parameter, const void *value) {
+    char *to = made->arguments + parameter->offset;
+    if (parameter->bytes == 8) // The usual sizes become single moves.
+        memcpy(to, value, 8);
+    else if (parameter->bytes == 4)
+        memcpy(to, value, 4);
+    else if (parameter->bytes)
+        memcpy(to, value, parameter->bytes);
+}
+
+static zl_status wrong_argument(const zl_kernel *kernel, size_t index, const zl_arg *arg, bool takes_arrays,
+                                zl_error **error) {
+    const zl_parameter_info *parameter = &kernel->parameters[index];
+    zli_text text = {0};
+    const char *hint = NULL;
+    if ((unsigned)arg->kind > ZL_ARG_INOUT) {
+        zli_text_format(&text, "has the unknown kind %d", (int)arg->kind);
+    } else if (!arg->data && arg->bytes) {
+        zli_text_add(&text, "is NULL");
+    } else if (arg->kind != ZL_ARG_VALUE && !takes_arrays) {
+        zli_text_add(&text, "is a host array, which zl_launch does not copy");
+        hint = "use zl_run, or pass the address of device memory with ZL_VALUE";
+    } else {
+        zli_text_format(&text, arg->kind ? "is an array, whose address has %zu bytes" : "has %zu bytes",
+                        arg->kind ? sizeof(void *) : arg->bytes);
+        zli_text_format(&text, ", and the parameter (.%s) has %u", parameter->type, parameter->bytes);
+    }
+    zl_status status = zli_fail(error, ZL_ERROR_ARGUMENT, "argument %zu of %s (%s) %s", index,
+                                kernel->info.source_name, parameter->name, zli_text_string(&text));
+    zli_text_free(&text);
+    return hint ? zli_hint(error, status, "%s", hint) : status;
+}
+
+// Checks them all, and packs the values.
+static zl_status pack_args(request *made, const zl_arg *args, size_t arg_count, bool takes_arrays,
+                           zl_error **error) {
+    const zl_kernel *kernel = made->kernel;
+    uint32_t wanted = kernel->info.parameter_count;
+    if (arg_count != wanted)
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "%s takes %u argument%s, and got %zu",
+                        kernel->info.source_name, wanted, wanted == 1 ? "" : "s", arg_count);
+    if (arg_count && !args) return zli_null("the list of arguments", error);
+    for (size_t i = 0; i < arg_count; i++) {
+        const zl_arg *arg = &args[i];
+        const zl_parameter_info *parameter = &kernel->parameters[i];
+        bool is_value = arg->kind == ZL_ARG_VALUE;
+        bool fits = is_value ? arg->bytes == parameter->bytes
+                             : takes_arrays && (unsigned)arg->kind <= ZL_ARG_INOUT &&
+                                   parameter->bytes == sizeof(void *);
+        if (!fits || (!arg->data && arg->bytes)) return wrong_argument(kernel, i, arg, takes_arrays, error);
+        if (is_value) pack(made, parameter, arg->data);
+    }
+    return ZL_OK;
+}
+
+zl_status zl_launch(const zl_kernel *kernel, const zl_launch_options *options, const zl_arg *args,
+                    size_t arg_count, zl_error **error) {
+    request made;
+    zl_status status = begin(&made, kernel, options, error);
+    if (!status) status = pack_args(&made, args, arg_count, false, error);
+    return status ? status : finish(&made, error);
+}
+
+zl_status zl_launch_packed(const zl_kernel *kernel, const zl_launch_options *options, const void *args,
+                           size_t size, zl_error **error) {
+    request made;
+    zl_status status = begin(&made, kernel, options, error);
+    if (status) return status;
+    uint32_t wanted = kernel->info.parameter_bytes;
+    if (size < wanted || size > zli_align(wanted, 16))
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "%s takes %u bytes of arguments, and got %zu",
+                        kernel->info.source_name, wanted, size);
+    if (wanted && !args) return zli_null("the buffer of arguments", error);
+    if (wanted) memcpy(made.arguments, args, wanted);
+    return finish(&made, error);
+}
+
+zl_status zl_launch_pointers(const zl_kernel *kernel, const zl_launch_options *options, void *const *args,
+                             zl_error **error) {
+    request made;
+    zl_status status = begin(&made, kernel, options, error);
+    if (status) return status;
+    for (uint32_t i = 0; i < kernel->info.parameter_count; i++) {
+        const zl_parameter_info *parameter = &kernel->parameters[i];
+        if (!args || !args[i]) return wrong_argument(kernel, i, &(zl_arg){.bytes = 1}, false, error);
+        pack(&made, parameter, args[i]);
+    }
+    return finish(&made, error);
+}
+
+static zl_status send_array(request *made, const zl_parameter_info *parameter, const zl_arg *arg, void **copy,
+                            zl_error **error) {
+    zl_stream *stream = made->stream;
+    zl_status status =
+        zli_memory_allocate(stream->device, ZL_MEMORY_DEVICE, arg->bytes, parameter->name, copy, error);
+    if (status) return status;
+    pack(made, parameter, (const void *)copy);
+    return arg->kind & ZL_ARG_IN ? zl_stream_copy(stream, *copy, arg->data, arg->bytes, error)
+                                 : zl_stream_fill(stream, *copy, 0, 1, arg->bytes, error);
+}
+
+// Each array has a copy of its own, so one would overwrite what the kernel wrote to the other.
+static zl_status check_outputs(const zl_kernel *kernel, const zl_arg *args, size_t count, zl_error **error) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; args[i].kind & ZL_ARG_OUT && args[i].bytes && k < i; k++) {
+            uintptr_t distance = (uintptr_t)args[i].data - (uintptr_t)args[k].data;
+            if (args[k].kind & ZL_ARG_OUT && args[k].bytes &&
+                (distance < args[k].bytes || -distance < args[i].bytes))
+                return zli_hint(error,
+                                zli_fail(error, ZL_ERROR_ARGUMENT,
+                                         "arguments %zu and %zu of %s overlap, and both are written", k, i,
+                                         kernel->info.source_name),
+                                "copy the array to the device, and pass its address for both");
+        }
+    return ZL_OK;
+}
+
+// After a failure the host's arrays stay as they were.
+static zl_status run(request *made, const zl_arg *args, size_t arg_count, void **copies, zl_error **error) {
+    zl_status status = ZL_OK;
+    for (size_t i = 0; i < arg_count && !status; i++)
+        if (args[i].kind)
+            status = send_array(made, &made->kernel->parameters[i], &args[i], &copies[i], error);
+    if (!status) status = queue(made, error);
+    if (!status) status = zl_stream_wait(made->stream, error);
+    for (size_t i = 0; i < arg_count && !status; i++)
+        if (args[i].kind & ZL_ARG_OUT)
+            status = zl_stream_copy(made->stream, (void *)args[i].data, copies[i], args[i].bytes, error);
+    return status ? status : zl_stream_wait(made->stream, error);
+}
+
+zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, const zl_arg *args,
+                 size_t arg_count, zl_error **error) {
+    request made;
+    zl_status status = begin(&made, kernel, options, error);
+    if (!status) status = pack_args(&made, args, arg_count, true, error);
+    if (!status) status = check_outputs(kernel, args, arg_count, error);
+    if (!status) status = choose_variant(&made, error);
+    if (status) return status;
+    void **copies = (void **)zli_calloc(arg_count, sizeof *copies);
+    if (!copies) return zli_out_of_memory(error);
+    status = run(&made, args, arg_count, copies, error);
+    zl_device *device = made.stream->device;
+    bool goes_on = status == ZL_ERROR_INTERRUPTED;
+    if (status && !goes_on)
+        device->backend->stream_wait(made.stream, NULL, NULL); // A copy may still be queued.
+    for (size_t i = 0; i < arg_count; i++)
+        (goes_on ? zli_memory_free_later : zli_memory_free_idle)(device, copies[i]);
+    free((void *)copies);
+    return status;
+}
+
+zl_status zl_kernel_prepare(const zl_kernel *kernel, const uint32_t block[3], zl_resources *resources,
+                            zl_error **error) {
+    if (!kernel) return zli_null("the kernel", error);
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
+    uint32_t sizes[3] = {0};
+    if (block) fill_in_ones(sizes, block);
+    const zli_variant *variant = NULL;
+    zl_status status = block ? check_block(kernel, sizes, error) : ZL_OK;
+    if (!status) status = zli_variant_get(kernel, sizes, &variant, error);
+    if (status || !resources) return status;
+    const zli_entry *entry = &variant->entry;
+    zl_resources whole = {sizeof whole,
+                          entry->shared_bytes,
+                          entry->local_bytes,
+                          entry->vector_registers,
+                          entry->scalar_registers,
+                          entry->block[0] != 0,
+                          entry->slow_path ? entry->slow_path : ""};
+    return zli_write_facts(ZLI_SIZED(zl_resources, slow_path), resources, &whole, error);
+}
+
+zl_status zl_kernel_occupancy(const zl_kernel *kernel, uint32_t threads, size_t shared_bytes,
+                              uint32_t *blocks, zl_error **error) {
+    if (!kernel || !blocks) return zli_null("the kernel or the output", error);
+    *blocks = 0;
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
+    if (!threads) return zli_fail(error, ZL_ERROR_ARGUMENT, "a block has at least 1 thread");
+    if (threads > kernel->info.max_threads) return ZL_OK;
+    zl_device *device = kernel->info.program->device;
+    uint32_t block[3] = {threads, 1, 1};
+    for (const zli_variant *each = kernel->variants; each;
+         each = each->next) // Saved code may have only these.
+        if ((uint64_t)each->entry.block[0] * each->entry.block[1] * each->entry.block[2] == threads)
+            memcpy(block, each->entry.block, sizeof block);
+    const zli_variant *variant = NULL;
+    zl_status status = zli_variant_get_general(kernel, block, &variant, error);
+    if (status || shared_bytes > device->info.max_shared_bytes - variant->entry.shared_bytes) return status;
+    return device->backend->occupancy(device, variant, threads, shared_bytes, blocks, error);
+}

@@ -1,0 +1,85 @@
+// Programs and their kernels. Saved code brings all its variants, and the JIT makes them as they are asked
+// for.
+#ifndef ZLI_PROGRAM_H
+#define ZLI_PROGRAM_H
+
+#include "exec/device/device.h"
+#include "support/map.h"
+
+typedef struct zli_compiler { // All zero for saved code.
+    void *context;
+    /// Refuses a kernel that can never be compiled.
+    zl_status (*check)(void *context, const char *kernel, zl_error **error);
+    /// Makes code with one object of one entry, for that block or for any. A block of zeros is any.
+    zl_status (*compile)(void *context, uint32_t kernel, const uint32_t block[3], zl_code **code,
+                         zl_error **error);
+    void (*release)(void *context);
+    bool general;               // Never ask for a particular block.
+    const zli_object *original; // In place of the three above: PTX that the device compiles itself.
+} zli_compiler;
+
+typedef struct zli_image { // An object, which is loaded when one of its kernels is first needed.
+    struct zli_image *next;
+    zl_code *owner; // Or NULL, if the program's own code holds it.
+    const zli_object *object;
+    unsigned rank;
+    void *module;
+} zli_image;
+
+typedef struct zli_state_part { // An allocation that holds the state from one offset to another.
+    uint64_t start, end;
+    zl_memory_kind kind;
+    void *memory;
+    uintptr_t origin; // Where offset 0 would lie. It has the state's alignment.
+} zli_state_part;
+
+struct zl_kernel {
+    zl_kernel_info info;
+    const zli_signature *signature;
+    zl_parameter_info *parameters;
+    atomic_bool opened;              // It passed its check, and has its parameters.
+    _Atomic(zli_variant *) variants; // Only ever added to, at the front, so a launch reads it without a lock.
+    atomic_bool complete;            // No variant will be made for another block.
+    unsigned specialized_count;
+    unsigned maker; // 0, or 1 + the fork depth of the process in which a thread is making a variant.
+};
+
+struct zl_program {
+    zl_program_info info;
+    zl_device *device;
+    zl_code *code;
+    zli_compiler compiler;
+    zl_kernel *kernels;
+    zli_map kernel_index, variable_index;
+    // The device's lock guards the rest.
+    zli_arena arena;
+    zli_image *images;
+    const zl_parameter_info **variable_types; // Those that have been asked for.
+    _Atomic(char *) state;
+    zli_state_part state_parts[2];
+    _Atomic(char *) *original_variables; // In place of a state: the addresses that have been asked for.
+};
+
+/// `code` describes the module. The program takes over the compiler's context, even if it fails.
+zl_status zli_program_create(zl_device *device, const zl_code *code, const zli_compiler *compiler,
+                             zl_program **program, zl_error **error);
+
+/// Allocates and initialises the program's state, unless it has one.
+zl_status zli_state_create(zl_program *program, zl_error **error);
+void zli_state_free(zl_program *program);
+zl_status zli_state_variable(zl_program *program, uint32_t index, void **address, zl_error **error);
+
+/// Offers each kernel the variants in the program's own code that suit the device.
+zl_status zli_variants_offer(zl_program *program, zl_error **error);
+/// Gives a ready variant for the block, or with a block of zeros for any, and makes it if need be.
+zl_status zli_variant_get(const zl_kernel *kernel, const uint32_t block[3], const zli_variant **variant,
+                          zl_error **error);
+/// The same where the host has sized a launch by zl_kernel_occupancy, so that both see one variant.
+zl_status zli_variant_get_general(const zl_kernel *kernel, const uint32_t block[3],
+                                  const zli_variant **variant, zl_error **error);
+
+static inline bool zli_same_block(const uint32_t a[3], const uint32_t b[3]) {
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
+#endif

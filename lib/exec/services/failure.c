@@ -1,0 +1,194 @@
+// Turns the report of a kernel's failure into an error.
+#include "exec/device/device.h"
+
+#include "support/memory.h"
+#include "support/symbol.h"
+
+#include <inttypes.h>
+
+static const struct {
+    zl_status status;
+    const char *what, *hint;
+} kinds[] = {
+    [ZLI_FAILURE_TRAP] = {ZL_ERROR_TRAP, "trap", NULL},
+    [ZLI_FAILURE_ASSERT] = {ZL_ERROR_ASSERT, "assertion failed", NULL},
+    [ZLI_FAILURE_STACK] = {ZL_ERROR_ADDRESS, "stack overflow", "raise " ZLI_STACK_LIMIT_ADVICE},
+    [ZLI_FAILURE_CALL] = {ZL_ERROR_ADDRESS, "call through a pointer that is no function of that signature",
+                          NULL},
+    [ZLI_FAILURE_DEADLOCK] = {ZL_ERROR_TRAP, "deadlock: every thread of the block waits for another",
+                              "check that all the threads that a barrier or a mask names reach it"},
+    [ZLI_FAILURE_NO_GRID] = {ZL_ERROR_TRAP, "trap",
+                             "grid.sync() traps unless the launch is cooperative, and this one was not"},
+    [ZLI_FAILURE_ADDRESS] = {ZL_ERROR_ADDRESS, "bad address", NULL},
+};
+
+static uint64_t distance(zli_range range, uint64_t address) {
+    if (address < range.start) return range.start - address;
+    return address - range.start < range.bytes ? 0 : address - range.start - range.bytes;
+}
+
+// NULL if nothing is near enough to be what the kernel meant.
+static const char *find_nearest(const zli_ranges *checked, const zli_report *report, zli_range *range) {
+    static const char *const names[] = {[ZLI_REGION_SHARED] = "the block's shared memory",
+                                        [ZLI_REGION_LOCAL] = "local memory",
+                                        [ZLI_REGION_ARGUMENTS] = "the kernel's arguments",
+                                        [ZLI_REGION_HEAP] = "a block from malloc"};
+    *range = (zli_range){report->region_start, report->region_bytes};
+    if (report->region != ZLI_REGION_GLOBAL)
+        return report->region < ZLI_COUNT(names) && range->start ? names[report->region] : NULL;
+    const char *name = NULL;
+    uint64_t nearest = 1ULL << 36; // As far as a 32-bit index into 16-byte items reaches.
+    for (size_t i = 0; i < checked->ranges.count; i++) {
+        if (distance(checked->ranges.items[i], report->address) >= nearest) continue;
+        *range = checked->ranges.items[i];
+        name = checked->names.items[i];
+        nearest = distance(*range, report->address);
+    }
+    return report->address < 4096 ? NULL : name;
+}
+
+static void describe_access(const zli_ranges *checked, const zli_report *report, zli_text *text) {
+    if (report->access == ZLI_ACCESS_FREE) {
+        zli_text_format(text, "free of 0x%" PRIx64 ", which is not from malloc or was freed already",
+                        report->address);
+        return;
+    }
+    zli_text_format(text, "%s %s ", report->misalignment ? "misaligned" : "out-of-bounds",
+                    report->access == ZLI_ACCESS_WRITE ? "write" : "read");
+    if (report->bytes) zli_text_format(text, "of %u bytes ", report->bytes);
+    zli_text_add(text, "at ");
+    zli_range range;
+    const char *name = find_nearest(checked, report, &range);
+    if (name)
+        zli_text_format(text, "offset %" PRId64 " of %s (%" PRIu64 " bytes at 0x%" PRIx64 ")",
+                        (int64_t)(report->address - range.start), name, range.bytes, range.start);
+    else
+        zli_text_format(text, "0x%" PRIx64 ", which is near no allocation", report->address);
+    if (report->misalignment)
+        zli_text_format(text, ", which must be aligned to %u bytes", report->misalignment);
+}
+
+static void name_kernel(const zli_report *report, zli_text *text) {
+    zli_arena arena = {0};
+    const char *kernel = zli_symbol_source_name(&arena, report->kernel);
+    zli_text_format(text, ", in kernel %s", kernel ? kernel : report->kernel);
+    zli_arena_free(&arena);
+}
+
+static void add_index(const char *what, const uint32_t index[3], zli_text *text) {
+    zli_text_format(text, ", %s (%u, %u, %u)", what, index[0], index[1], index[2]);
+}
+
+static zl_status describe(const zl_device *device, uint32_t kind, zli_report *report, zl_error **error) {
+    if (kind >= ZLI_COUNT(kinds))
+        return zli_hint(error, zli_fail(error, ZL_ERROR_ADDRESS, "a kernel overwrote zl's own memory"),
+                        "find the write with ZL_DEVICE=cpu ZL_CHECK=1");
+    report->kernel[sizeof report->kernel - 1] = report->file[sizeof report->file - 1] = 0;
+    report->function[sizeof report->function - 1] = report->message[sizeof report->message - 1] = 0;
+    zli_text text = {0};
+    if (kind == ZLI_FAILURE_ADDRESS && report->access)
+        describe_access(&device->services.checked, report, &text);
+    else
+        zli_text_add(&text, kinds[kind].what);
+    if (kind == ZLI_FAILURE_STACK)
+        zli_text_format(&text, " past %zu bytes", zl_device_limit(device, ZL_LIMIT_STACK));
+    if (*report->message) zli_text_format(&text, ": `%s`", report->message);
+    if (*report->function) zli_text_format(&text, " in %s", report->function);
+    name_kernel(report, &text);
+    add_index("block", report->block, &text);
+    add_index("thread", report->thread, &text);
+    zli_place place = {*report->file ? report->file : NULL, .line = report->line};
+    zl_status status = text.failed ? zli_out_of_memory(error)
+                                   : zli_fail_at(error, kinds[kind].status, &place, "%s", text.data);
+    zli_text_free(&text);
+    return kinds[kind].hint ? zli_hint(error, status, "%s", kinds[kind].hint) : status;
+}
+
+static const struct {
+    zl_status status;
+    const char *what, *hint;
+} faults[] = {
+#define FIND_IT "ZL_CHECK=1 finds the first bad access, with its thread and line"
+    [ZLI_FAULT_NO_MEMORY] = {ZL_ERROR_MEMORY, "no memory is left for a block's stack and shared memory",
+                             "each block that waits for others needs 3 MiB of address space"},
+    [ZLI_FAULT_ACCESS] = {ZL_ERROR_ADDRESS, NULL, FIND_IT},
+    [ZLI_FAULT_UNKNOWN_ADDRESS] = {ZL_ERROR_ADDRESS, "misaligned or wild address", FIND_IT},
+    [ZLI_FAULT_STACK] = {ZL_ERROR_ADDRESS, "stack overflow", FIND_IT},
+    [ZLI_FAULT_INSTRUCTION] = {ZL_ERROR_ADDRESS, "illegal instruction, as after a write past a local array",
+                               FIND_IT},
+#undef FIND_IT
+};
+
+static zl_status describe_fault(zl_device *device, const zli_fault *fault, zl_error **error) {
+    zli_text text = {0};
+    zli_ranges listed = {0};
+    if (fault->kind == ZLI_FAULT_ACCESS) {
+        zli_ranges_list(device, &listed); // With a part of the list, the message only says less.
+        listed.ranges.count = listed.names.count;
+        describe_access(&listed, &fault->report, &text);
+    } else {
+        zli_text_add(&text, faults[fault->kind].what);
+    }
+    zli_ranges_free(&listed);
+    name_kernel(&fault->report, &text);
+    if (fault->kind != ZLI_FAULT_NO_MEMORY) add_index("block", fault->report.block, &text);
+    zl_status status = text.failed
+                           ? zli_out_of_memory(error)
+                           : zli_hint(error, zli_fail(error, faults[fault->kind].status, "%s", text.data),
+                                      "%s", faults[fault->kind].hint);
+    zli_text_free(&text);
+    return status;
+}
+
+zl_status zli_fault_report(zl_device *device, zl_stream *stream, zl_event *event, zl_error **error) {
+    zli_fault fault;
+    if (!device->backend->take_fault || !device->backend->take_fault(device, stream, event, &fault))
+        return ZL_OK;
+    return describe_fault(device, &fault, error);
+}
+
+zl_status zli_failure_collect(zl_device *device, zl_error **error) {
+    zli_runtime *runtime = device->services.runtime;
+    uint32_t kind = 0;
+    zl_status status = zli_transfer(device, &kind, &runtime->failure, sizeof kind, error);
+    if (status || !kind) return status;
+    zli_report report;
+    status = zli_transfer(device, &report, &runtime->report, sizeof report, error);
+    if (!status) status = zli_transfer(device, &runtime->report, NULL, sizeof report, error);
+    if (!status) status = zli_transfer(device, &runtime->failure, NULL, sizeof runtime->failure, error);
+    if (!status) status = zli_transfer(device, &runtime->reporter, NULL, sizeof runtime->reporter, error);
+    if (status) return status;
+    zli_services *services = &device->services;
+    services->last_kind = kind;
+    services->last_report = report;
+    services->failed_after = services->drained_at;
+    services->failed_by = ++services->clock;
+    services->unreported = true;
+    return ZL_OK;
+}
+
+// Any of them may have failed: a device drops the failures that come while it holds one.
+static bool may_have_failed(const zli_services *services, uint64_t first, uint64_t last) {
+    return first && first <= services->failed_by && last > services->failed_after;
+}
+
+void zli_suspects_add(const zli_services *services, zli_suspects *suspects, uint64_t first, uint64_t last) {
+    if (!first) return;
+    uint64_t old_first = suspects->first, old_last = suspects->last;
+    bool cleared = old_last <= services->drained_at && !may_have_failed(services, old_first, old_last);
+    if (!old_first || first < old_first || cleared) suspects->first = first;
+    if (last > old_last) suspects->last = last;
+}
+
+zl_status zli_failure_report(zl_device *device, uint64_t first, uint64_t last, bool takes_any,
+                             zl_error **error) {
+    zli_services *services = &device->services;
+    zl_status status = zli_services_collect(device, error);
+    if (status || !(may_have_failed(services, first, last) || (takes_any && services->unreported)))
+        return status;
+    pthread_mutex_lock(&services->lock);
+    services->unreported = false;
+    status = describe(device, services->last_kind, &services->last_report, error);
+    pthread_mutex_unlock(&services->lock);
+    return status;
+}

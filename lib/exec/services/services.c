@@ -1,0 +1,336 @@
+// Makes the parts of a device's zli_runtime as kernels come to need them, within the limits that the host
+// set.
+#include "exec/device/device.h"
+
+#include "support/log.h"
+#include "support/memory.h"
+
+#include <string.h>
+
+enum { GPU_STACK_BYTES = 8 << 10, CPU_STACK_BYTES = 256 << 10, HEAP_BYTES = 8 << 20, PRINT_BYTES = 8 << 20 };
+
+static const struct {
+    const char *name;
+    uint64_t largest_bytes;
+} limit_facts[] = {[ZL_LIMIT_STACK] = {"stack", 256 << 20},
+                   [ZL_LIMIT_HEAP] = {"heap", 1ULL << 40},
+                   [ZL_LIMIT_PRINTF] = {"printf buffer", 1ULL << 32}};
+
+// The host's print function runs with it held, and may set another.
+static void init_news_lock(zli_services *services) {
+    services->news_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+void zli_services_init(zl_device *device) {
+    zli_services *services = &device->services;
+    pthread_mutex_init(&services->lock, NULL);
+    init_news_lock(services);
+    services->limits[ZL_LIMIT_STACK] = device->info.kind == ZL_DEVICE_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES;
+    services->limits[ZL_LIMIT_HEAP] = HEAP_BYTES;
+    services->limits[ZL_LIMIT_PRINTF] = PRINT_BYTES;
+}
+
+zl_status zli_transfer(zl_device *device, void *to, const void *from, size_t bytes, zl_error **error) {
+    if (!bytes) return ZL_OK;
+    zl_stream *stream = device->services.stream;
+    zli_rows rows = {to, from, bytes, bytes, bytes, 1, .pattern_bytes = !from, .unknown_memory = true};
+    zl_status status = device->backend->write(stream, &rows, error);
+    return status ? status : device->backend->stream_wait(stream, NULL, error);
+}
+
+// Device memory whose first `zeroed_bytes` are zero.
+static zl_status allocate(zl_device *device, size_t bytes, size_t zeroed_bytes, void **memory,
+                          zl_error **error) {
+    zl_status status = device->backend->allocate(device, ZLI_MEMORY_RUNTIME, bytes, memory, error);
+    if (status) return status;
+    status = zli_transfer(device, *memory, NULL, zeroed_bytes, error);
+    if (status) device->backend->release(device, ZL_MEMORY_DEVICE, *memory);
+    return status;
+}
+
+// Writes a part of the runtime that points into new memory, which is given up if that fails.
+static zl_status publish(zl_device *device, void *memory, void *to, const void *from, size_t bytes,
+                         zl_error **error) {
+    zl_status status = zli_transfer(device, to, from, bytes, error);
+    if (status) device->backend->release(device, ZL_MEMORY_DEVICE, memory);
+    return status;
+}
+
+static zl_status make_stream(zl_device *device, zl_error **error) {
+    zl_stream *stream = zli_calloc(1, sizeof *stream);
+    if (!stream) return zli_out_of_memory(error);
+    stream->device = device;
+    zl_status status =
+        device->backend->stream_create(stream, &(zl_stream_options){.independent = true}, error);
+    if (status)
+        free(stream);
+    else
+        device->services.stream = stream;
+    return status;
+}
+
+static zl_status make_doorbell(zl_device *device, zl_error **error) {
+    void *doorbell = NULL;
+    zl_memory_kind kind = device->info.kind == ZL_DEVICE_CPU ? ZLI_MEMORY_RUNTIME : ZL_MEMORY_PINNED;
+    zl_status status = device->backend->allocate(device, kind, sizeof(atomic_uint), &doorbell, error);
+    if (status) return status;
+    atomic_init((atomic_uint *)doorbell, 0);
+    device->services.doorbell = doorbell;
+    return ZL_OK;
+}
+
+static zl_status make_runtime(zl_device *device, zl_error **error) {
+    zli_services *services = &device->services;
+    if (services->runtime) return ZL_OK;
+    zl_status status = services->stream ? ZL_OK : make_stream(device, error);
+    if (!status && !services->doorbell) status = make_doorbell(device, error);
+    void *memory = NULL;
+    if (!status) status = allocate(device, sizeof(zli_runtime), 0, &memory, error);
+    if (status) return status;
+    zli_runtime runtime = {.stack_bytes = (uint32_t)services->limits[ZL_LIMIT_STACK],
+                           .doorbell = (uintptr_t)atomic_load(&services->doorbell),
+                           .facts = services->facts};
+    status = publish(device, memory, memory, &runtime, sizeof runtime, error);
+    if (!status) services->runtime = memory;
+    return status;
+}
+
+static zl_status make_print_ring(zl_device *device, zl_error **error) {
+    zli_services *services = &device->services;
+    zli_print_ring ring = {.bytes = 256};
+    while (ring.bytes < services->limits[ZL_LIMIT_PRINTF]) ring.bytes *= 2;
+    void *memory = NULL;
+    zl_status status = zli_print_at_exit(device, error);
+    if (!status) status = allocate(device, ring.bytes, ring.bytes, &memory, error);
+    if (status) return status;
+    ring.start = (uintptr_t)memory;
+    status = publish(device, memory, &services->runtime->print, &ring, sizeof ring, error);
+    if (status) return status;
+    services->print_ring = memory;
+    services->print_bytes = ring.bytes;
+    return ZL_OK;
+}
+
+static zl_status make_heap(zl_device *device, zl_error **error) {
+    zli_services *services = &device->services;
+    uint64_t unit_count = zli_align(services->limits[ZL_LIMIT_HEAP] / ZLI_HEAP_UNIT_BYTES + 1, 64);
+    uint64_t bitmap_bytes = zli_align(unit_count / 8, ZLI_MEMORY_ALIGNMENT);
+    void *memory = NULL;
+    zl_status status = allocate(device, 2 * bitmap_bytes + unit_count * ZLI_HEAP_UNIT_BYTES, 2 * bitmap_bytes,
+                                &memory, error);
+    if (status) return status;
+    uint64_t at = (uintptr_t)memory;
+    zli_heap heap = {at + 2 * bitmap_bytes, unit_count, .taken = at, .starts = at + bitmap_bytes};
+    status = publish(device, memory, &services->runtime->heap, &heap, sizeof heap, error);
+    if (!status) services->heap = memory;
+    return status;
+}
+
+zl_status zli_services_runtime(zl_device *device, zl_error **error) {
+    pthread_mutex_lock(&device->services.lock);
+    zl_status status = make_runtime(device, error);
+    pthread_mutex_unlock(&device->services.lock);
+    return status;
+}
+
+static zl_status provide(zl_device *device, const zli_entry *entry, uint32_t max_threads, zl_error **error) {
+    zli_services *services = &device->services;
+    zl_status status = entry->needs ? make_runtime(device, error) : ZL_OK;
+    if (!status && entry->needs & ZLI_NEEDS_PRINT && !services->print_ring)
+        status = make_print_ring(device, error);
+    if (!status && entry->needs & ZLI_NEEDS_HEAP && !services->heap) status = make_heap(device, error);
+    bool needs_stack = entry->needs & ZLI_NEEDS_STACK;
+    if (status || (!needs_stack && device->info.kind != ZL_DEVICE_CPU))
+        return status; // A GPU sizes fixed frames.
+    uint64_t stack_bytes = entry->local_bytes + (needs_stack ? services->limits[ZL_LIMIT_STACK] : 0);
+    status =
+        device->backend->reserve(device, stack_bytes, entry->frame_bytes * zli_align(max_threads, 32), error);
+    if (status || !needs_stack) return status;
+    services->needs_stack = true;
+    services->largest_local_bytes = (uint32_t)zli_max(services->largest_local_bytes, entry->local_bytes);
+    return ZL_OK;
+}
+
+zl_status zli_services_provide(zl_device *device, const zli_variant *variant, uint32_t max_threads,
+                               zl_error **error) {
+    if (variant->original) return ZL_OK;
+    pthread_mutex_lock(&device->services.lock);
+    zl_status status = provide(device, &variant->entry, max_threads, error);
+    pthread_mutex_unlock(&device->services.lock);
+    return status;
+}
+
+size_t zl_device_limit(const zl_device *device, zl_limit limit) {
+    return device && (unsigned)limit < ZLI_COUNT(limit_facts) ? device->services.limits[limit] : 0;
+}
+
+static zl_status apply_limit(zl_device *device, zl_limit limit, size_t bytes, zl_error **error) {
+    zli_services *services = &device->services;
+    bool fixed =
+        (limit == ZL_LIMIT_HEAP && services->heap) || (limit == ZL_LIMIT_PRINTF && services->print_ring);
+    if (fixed && bytes != services->limits[limit])
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_ARGUMENT, "the %s is in use, with %zu bytes",
+                                 limit_facts[limit].name, (size_t)services->limits[limit]),
+                        "set its size before the first kernel that needs it runs");
+    zl_status status = device->backend->drain(device, error);
+    if (!status && device->backend->original_limit)
+        status = device->backend->original_limit(device, limit, bytes, error);
+    if (status || limit != ZL_LIMIT_STACK) return status;
+    if (services->needs_stack)
+        status = device->backend->reserve(device, services->largest_local_bytes + bytes, 0, error);
+    uint32_t stack_bytes = (uint32_t)bytes;
+    if (status || !services->runtime) return status;
+    return zli_transfer(device, &services->runtime->stack_bytes, &stack_bytes, sizeof stack_bytes, error);
+}
+
+zl_status zl_device_set_limit(zl_device *device, zl_limit limit, size_t bytes, zl_error **error) {
+    if (!device) return zli_null("the device", error);
+    if ((unsigned)limit >= ZLI_COUNT(limit_facts))
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "there is no limit number %d", (int)limit);
+    if (bytes > limit_facts[limit].largest_bytes)
+        return zli_fail(error, ZL_ERROR_LIMIT, "a %s of %zu bytes is past the limit of %zu",
+                        limit_facts[limit].name, bytes, (size_t)limit_facts[limit].largest_bytes);
+    zl_status status = zli_await(&(zli_goal){device}, error);
+    if (status) return status;
+    pthread_mutex_lock(&device->services.lock);
+    status = apply_limit(device, limit, bytes, error);
+    if (!status) device->services.limits[limit] = bytes;
+    pthread_mutex_unlock(&device->services.lock);
+    return status;
+}
+
+void zl_device_set_print(zl_device *device, zl_print_function function, void *user) {
+    if (!device) return;
+    pthread_mutex_lock(&device->services.news_lock);
+    device->services.print = function;
+    device->services.print_user = user;
+    pthread_mutex_unlock(&device->services.news_lock);
+}
+
+static zl_status queue_word(zl_stream *stream, void *to, uint32_t value, zl_error **error) {
+    zli_rows rows = {to, .row_bytes = 4, .row_count = 1, .pattern = value, .pattern_bytes = 4};
+    return stream->device->backend->write(stream, &rows, error);
+}
+
+static zl_status queue_workspace(zl_stream *stream, bool cooperative, zl_error **error) {
+    zli_runtime *runtime = stream->device->services.runtime;
+    uint64_t address = cooperative ? (uintptr_t)runtime->workspace : 0;
+    char *field = (char *)&runtime->grid_sync;
+    zl_status status = queue_word(stream, field, (uint32_t)address, error);
+    if (!status) status = queue_word(stream, field + 4, (uint32_t)(address >> 32), error);
+    return status ? status : queue_word(stream, &runtime->workspace[1], 0, error);
+}
+
+static zl_status make_event(zl_device *device, zl_error **error) {
+    zl_event *event = zli_calloc(1, sizeof *event);
+    if (!event) return zli_out_of_memory(error);
+    event->device = device;
+    event->untimed = true;
+    zl_status status = device->backend->event_create(event, error);
+    if (status)
+        free(event);
+    else
+        device->services.grid_sync_done = event;
+    return status;
+}
+
+// One at a time: they share the workspace, and two that each held part of the device would wait for good.
+static zl_status launch_alone(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    zl_device *device = stream->device;
+    zli_services *services = &device->services;
+    zl_status status = services->grid_sync_done ? zl_stream_after(stream, services->grid_sync_done, error)
+                                                : make_event(device, error);
+    if (!status && launch->variant->entry.needs & ZLI_NEEDS_GRID_SYNC)
+        status = queue_workspace(stream, launch->cooperative, error);
+    if (!status) status = device->backend->launch(stream, launch, error);
+    if (!status) status = zl_event_record(services->grid_sync_done, stream, error);
+    if (!status) services->grid_sync_done->suspects.first = 0; // The next waits its turn, and uses no result.
+    return status;
+}
+
+zl_status zli_services_launch(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    zl_device *device = stream->device;
+    uint32_t needs = launch->variant->entry.needs;
+    pthread_mutex_lock(&device->services.lock);
+    zl_status status = needs & ZLI_NEEDS_ALLOCATIONS ? zli_ranges_update(device, error) : ZL_OK;
+    if (!status)
+        status = launch->cooperative || needs & ZLI_NEEDS_GRID_SYNC
+                     ? launch_alone(stream, launch, error)
+                     : device->backend->launch(stream, launch, error);
+    pthread_mutex_unlock(&device->services.lock);
+    return status;
+}
+
+void zli_services_leave(zl_stream *stream) {
+    zl_device *device = stream->device;
+    pthread_mutex_lock(&device->services.lock);
+    zl_event *done = device->services.grid_sync_done;
+    if (done && done->stream == stream) {
+        device->backend->event_wait(done, NULL, NULL); // A device that cannot says so again at the next wait.
+        done->recorded = false;
+    }
+    pthread_mutex_unlock(&device->services.lock);
+}
+
+/* A kernel in another stream may have rung while its news are still in the GPU's L2 cache, which most of
+ * AMD's chips write back only at the end of some work. So a fill, with its wait, comes before the reading. */
+static zl_status write_back(zl_device *device, zl_error **error) {
+    if (device->info.kind != ZL_DEVICE_HIP) return ZL_OK;
+    uint32_t *unused = &device->services.runtime->report.padding;
+    return zli_transfer(device, unused, NULL, sizeof *unused, error);
+}
+
+static zl_status collect(zl_device *device, zl_error **error) {
+    zl_status status = write_back(device, error);
+    if (!status) status = zli_print_collect(device, error);
+    pthread_mutex_lock(&device->services.lock);
+    if (!status) status = zli_failure_collect(device, error);
+    pthread_mutex_unlock(&device->services.lock);
+    return status;
+}
+
+// The doorbell has a second bit while a thread collects, so that another that waits does not return early.
+zl_status zli_services_collect(zl_device *device, zl_error **error) {
+    enum { RUNG = 1, COLLECTING = 2 };
+    zli_services *services = &device->services;
+    atomic_uint *doorbell = services->doorbell;
+    if (!doorbell || !*doorbell) return ZL_OK;
+    pthread_mutex_lock(&services->news_lock);
+    zl_status status = ZL_OK;
+    if (atomic_exchange(doorbell, COLLECTING) == RUNG) status = collect(device, error);
+    if (status) *doorbell = RUNG; // There may be more than this wait could tell.
+    atomic_fetch_and(doorbell, RUNG);
+    pthread_mutex_unlock(&services->news_lock);
+    return status;
+}
+
+void zli_services_forget(zl_device *device) {
+    zli_services *services = &device->services;
+    zli_runtime *runtime = services->runtime;
+    init_news_lock(services);
+    if (device->info.kind != ZL_DEVICE_CPU) services->doorbell = NULL; // Pinned memory is not inherited.
+    if (device->info.kind != ZL_DEVICE_CPU || !runtime) return;
+    zli_print_ring *ring = &runtime->print;
+    if (ring->admitted != ring->tail) memset(services->print_ring, 0, ring->bytes);
+    ring->admitted = ring->head = ring->tail;
+    services->print_dropped = ring->dropped;
+    *services->doorbell = runtime->failure != 0; // A failed kernel left half a result in the child too.
+}
+
+void zli_services_close(zl_device *device) {
+    zli_services *services = &device->services;
+    const zli_backend *backend = device->backend;
+    zl_error *error = NULL;
+    if (zl_device_wait(device, &error))
+        zli_log(ZL_LOG_ERROR, "%s closes after: %s", device->name, zl_error_message(error));
+    zl_error_free(error);
+    void *parts[] = {services->runtime, services->print_ring, services->heap};
+    for (size_t i = 0; i < ZLI_COUNT(parts); i++)
+        if (parts[i]) backend->release(device, ZL_MEMORY_DEVICE, parts[i]);
+    if (services->doorbell) backend->release(device, ZL_MEMORY_PINNED, (void *)services->doorbell);
+    if (services->grid_sync_done) zli_event_destroy(services->grid_sync_done);
+    if (services->stream) backend->stream_free(services->stream);
+    free(services->stream);
+    zli_ranges_free(&services->checked);
+}

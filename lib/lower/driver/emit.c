@@ -1,0 +1,113 @@
+// Output for other tools, with all kernels in one module.
+#include "lower/driver/isolate.h"
+#include "lower/driver/lower.h"
+#include "lower/driver/pipeline.h"
+#include "lower/ir/ir.h"
+#include "lower/targets/target.h"
+#include "lower/translate/standalone.h"
+
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/Linker.h>
+
+typedef struct emission {
+    request *asked;
+    zl_format format;
+    size_t count;
+    zli_text *modules; // As bitcode, since each was made in a context of its own.
+    zli_entry *entries;
+    zl_code *description;
+    zl_bytes **output;
+} emission;
+
+static void append_bitcode(builder *ir, zli_text *text) {
+    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(ir->module);
+    zli_text_append(text, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMemoryBuffer(buffer);
+    zli_check_memory(ir, !text->failed);
+}
+
+static void keep_module(builder *ir, size_t position, void *user) {
+    emission *e = user;
+    e->entries[position] = ir->entry;
+    append_bitcode(ir, &e->modules[position]);
+}
+
+static void attach_description(builder *ir, const emission *e) {
+    zli_text_append(&ir->output, NULL, 1);
+    zli_check_memory(ir, !ir->output.failed);
+    zli_object object = zli_copy_object(ir, e->entries, e->count, &ir->arena);
+    zli_text_free(&ir->output);
+    zl_bytes *saved;
+    e->description->objects = &object;
+    e->description->object_count = 1;
+    zl_status status = zl_code_save(e->description, &saved, ir->error);
+    e->description->objects = NULL;
+    e->description->object_count = 0;
+    zli_check_status(ir, status);
+    LLVMMetadataRef text = LLVMMDStringInContext2(ir->context, zl_bytes_data(saved), zl_bytes_size(saved));
+    zl_bytes_free(saved);
+    LLVMAddNamedMetadataOperand(
+        ir->module, ZLI_DESCRIPTION_NODE,
+        LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &text, 1)));
+}
+
+static void join_and_emit(builder *ir, void *user) {
+    emission *e = user;
+    zli_start_llvm(ir);
+    zli_create_module(ir);
+    for (size_t i = 0; i < e->count; i++)
+        if (LLVMLinkModules2(ir->module, zli_read_module(ir, e->modules[i].data, e->modules[i].size)))
+            zli_refuse(ir, ZL_ERROR_COMPILE, "cannot join the kernels: %s",
+                       zli_text_string(&ir->diagnostics));
+    if (ir->standalone) zli_define_variables(ir);
+    if (e->format <= ZL_FORMAT_ASSEMBLY)
+        zli_compile_module(ir, e->format == ZL_FORMAT_OBJECT ? e->entries : NULL, e->count);
+    else
+        attach_description(ir, e);
+    if (e->format == ZL_FORMAT_LLVM_BITCODE) append_bitcode(ir, &ir->output);
+    if (e->format == ZL_FORMAT_LLVM_TEXT) {
+        char *text = LLVMPrintModuleToString(ir->module);
+        zli_text_add(&ir->output, text);
+        LLVMDisposeMessage(text);
+    }
+    zli_check_status(ir, zli_text_finish(&ir->output, e->output, ir->error));
+}
+
+static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
+    e->count = zli_count_kernels(asked);
+    if (!e->count)
+        return zli_fail(error, ZL_ERROR_NOT_FOUND, "%s has no kernels", asked->module->source->name);
+    e->modules = zli_arena_allocate(&e->description->arena, e->count, sizeof *e->modules);
+    e->entries = zli_arena_allocate(&e->description->arena, e->count, sizeof *e->entries);
+    if (!e->modules || !e->entries) return zli_out_of_memory(error);
+    zl_status status = zli_for_each_kernel(asked, keep_module, e, error);
+    if (!status) status = zli_with_builder_on_worker(asked, join_and_emit, e, error);
+    for (size_t i = 0; i < e->count; i++) zli_text_free(&e->modules[i]);
+    return status;
+}
+
+static zl_status describe_and_emit(void *user, zl_bytes **output, zl_error **error) {
+    emission *e = user;
+    e->output = output;
+    zl_status status = zli_describe_to_save(e->asked->module, &e->description, error);
+    e->asked->description = e->description;
+    if (!status) status = emit_all(e->asked, e, error);
+    zl_code_free(e->description);
+    return status;
+}
+
+zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_format format,
+                  zl_bytes **output, zl_error **error) {
+    if (!output) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the output is NULL");
+    *output = NULL;
+    if ((unsigned)format > ZL_FORMAT_LLVM_BITCODE)
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "unknown format %d", (int)format);
+    request asked;
+    zl_status status = zli_make_request(module, options, &asked, error);
+    if (status) return status;
+    asked.standalone = format == ZL_FORMAT_OBJECT;
+    if (asked.standalone && asked.processor.target->family == FAMILY_CPU)
+        return zli_hint(error, zli_fail(error, ZL_ERROR_UNSUPPORTED, "code for the CPU cannot stand alone"),
+                        "name a GPU as the target, or save it as zl's own code (--emit code)");
+    return zli_make_bytes(&asked.options, describe_and_emit, &(emission){&asked, format}, output, error);
+}

@@ -1,0 +1,138 @@
+// Lowering to zl's own code: an object for each kernel.
+#include "lower/driver/lower.h"
+
+#include "lower/driver/isolate.h"
+#include "lower/driver/pipeline.h"
+#include "lower/targets/target.h"
+#include "lower/translate/plan.h"
+#include "support/environment.h"
+#include "support/sized.h"
+#include "support/symbol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *kernel_at(const void *list, size_t index) {
+    const zli_function *function = &((const zli_function *)list)[index];
+    return function->is_kernel && function->is_defined ? function->name : NULL;
+}
+
+static zl_status find_kernel(const zl_module *module, const char *name, const zli_function **kernel,
+                             zl_error **error) {
+    const uintptr_t *exact = zli_map_find(&module->function_index, name, strlen(name));
+    zli_symbols symbols = {module->source->name, "kernel", module->functions, module->function_count,
+                           kernel_at};
+    size_t index = exact ? *exact : 0;
+    zl_status status =
+        exact && kernel_at(module->functions, index) ? ZL_OK : zli_symbol_find(&symbols, name, &index, error);
+    *kernel = status ? NULL : &module->functions[index];
+    return status;
+}
+
+static zl_status complete_block(uint32_t sizes[3], zl_error **error) {
+    if (!sizes[0] && !sizes[1] && !sizes[2]) return ZL_OK;
+    for (int i = 1; i < 3; i++) sizes[i] += !sizes[i];
+    if (sizes[0] && zli_declared_threads(sizes) <= 1024) return ZL_OK;
+    return zli_fail(error, ZL_ERROR_ARGUMENT,
+                    "a block of %u,%u,%u is not possible: a block has 1 to 1024 threads", sizes[0], sizes[1],
+                    sizes[2]);
+}
+
+zl_status zli_refuse_checks(const char *target, zl_error **error) {
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_UNSUPPORTED, "checked mode needs the CPU, and the target is %s", target),
+        "set ZL_DEVICE=cpu, or lower for the target cpu");
+}
+
+zl_status zli_make_request(const zl_module *module, const zl_lower_options *options, request *made,
+                           zl_error **error) {
+    *made = (request){.module = module};
+    if (!module) return zli_fail(error, ZL_ERROR_ARGUMENT, "the module is NULL");
+    const zli_function *kernel = NULL;
+    zl_status status =
+        zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &made->options, error);
+    if (!status) status = zli_find_processor(&made->options, &made->processor, error);
+    if (!status) status = complete_block(made->options.block, error);
+    if (!status && made->options.kernel) status = find_kernel(module, made->options.kernel, &kernel, error);
+    if (kernel) made->options.kernel = kernel->name;
+    if (status) return status;
+    if (made->options.checked && made->processor.target->family != FAMILY_CPU)
+        return zli_refuse_checks(made->processor.name, error);
+    // Code for a level is made to be shipped, which the builder's environment must not change.
+    made->options.checked |= strcmp(made->processor.name, "cpu") == 0 && zli_wants_checks();
+    return ZL_OK;
+}
+
+zl_status zli_complete_options(const zl_module *module, const zl_lower_options *options,
+                               zl_lower_options *complete, zl_error **error) {
+    request asked;
+    zl_status status = zli_make_request(module, options, &asked, error);
+    *complete = asked.options;
+    return status;
+}
+
+static void only_plan(builder *ir, void *kernel) {
+    ir->kernel = kernel;
+    zli_plan(ir);
+}
+
+zl_status zli_check_kernel(const zl_module *module, const char *kernel, zl_error **error) {
+    const zli_function *found;
+    zl_status status = find_kernel(module, kernel, &found, error);
+    return status ? status : zli_with_builder(&(request){.module = module}, only_plan, (void *)found, error);
+}
+
+typedef struct results {
+    zli_object *objects;
+    zli_arena *arenas; // One for each object, as threads fill them at once.
+} results;
+
+static void compile_kernel(builder *ir, size_t position, void *user) {
+    const results *all = user;
+    zli_compile_module(ir, &ir->entry, 1);
+    all->objects[position] = zli_copy_object(ir, &ir->entry, 1, &all->arenas[position]);
+}
+
+zl_status zli_lower_kernel(const zl_module *module, const zl_code *description,
+                           const zl_lower_options *options, zli_arena *arena, zli_object *object,
+                           zl_error **error) {
+    request asked;
+    zl_status status = zli_make_request(module, options, &asked, error);
+    asked.description = description;
+    return status ? status : zli_for_each_kernel(&asked, compile_kernel, &(results){object, arena}, error);
+}
+
+static zl_status lower_all(const request *asked, zl_code *code, zl_error **error) {
+    size_t count = zli_count_kernels(asked);
+    results all = {zli_arena_allocate(&code->arena, count, sizeof(zli_object)),
+                   zli_arena_allocate(&code->arena, count, sizeof(zli_arena))};
+    if (!all.objects || !all.arenas) return zli_out_of_memory(error);
+    zl_status status = zli_for_each_kernel(asked, compile_kernel, &all, error);
+    for (size_t i = 0; i < count; i++) zli_arena_adopt(&code->arena, &all.arenas[i]);
+    code->objects = all.objects;
+    code->object_count = (uint32_t)count;
+    return status;
+}
+
+static zl_status describe_and_lower(void *user, zl_code **code, zl_error **error) {
+    request *asked = user;
+    zl_code *made = NULL;
+    zl_status status = zli_describe_to_save(asked->module, &made, error);
+    asked->description = made;
+    if (!status) status = lower_all(asked, made, error);
+    if (status)
+        zl_code_free(made);
+    else
+        *code = made;
+    return status;
+}
+
+zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
+                   zl_error **error) {
+    if (!code) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the code is NULL");
+    *code = NULL;
+    request asked;
+    zl_status status = zli_make_request(module, options, &asked, error);
+    return status ? status : zli_make_code(&asked.options, describe_and_lower, &asked, code, error);
+}

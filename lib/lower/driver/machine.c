@@ -1,0 +1,85 @@
+// LLVM's start-up, and a pool of its target machines: making one takes longer than compiling a small kernel.
+#include "lower/driver/machine.h"
+
+#include "lower/targets/target.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum { POOL_SIZE = 16 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct pooled {
+    LLVMTargetMachineRef machine;
+    processor processor;
+    bool is_brief;
+} pool[POOL_SIZE];
+
+static void lock_pool(void) { pthread_mutex_lock(&lock); }
+static void unlock_pool(void) { pthread_mutex_unlock(&lock); }
+
+#define INITIALIZE(name)                                                                                     \
+    LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(),    \
+        LLVMInitialize##name##AsmPrinter()
+
+static void initialize(void) {
+    INITIALIZE(AMDGPU), LLVMInitializeAMDGPUAsmParser();
+    INITIALIZE(X86), LLVMInitializeX86AsmParser();
+    INITIALIZE(NVPTX);
+}
+
+LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name, const char *features) {
+    LLVMTargetRef found;
+    char *message = NULL;
+    if (LLVMGetTargetFromTriple(ir->target->triple, &found, &message)) {
+        LLVMDisposeMessage(message);
+        zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "this LLVM was built without the target %s", ir->target->triple);
+    }
+    LLVMCodeGenOptLevel level = ir->is_brief ? LLVMCodeGenLevelLess : LLVMCodeGenLevelDefault;
+    return LLVMCreateTargetMachine(found, ir->target->triple, processor_name, features, level, LLVMRelocPIC,
+                                   LLVMCodeModelDefault);
+}
+
+static bool suits(const struct pooled *idle, const builder *ir) {
+    return idle->machine && strcmp(idle->processor.name, ir->processor.name) == 0 &&
+           idle->processor.model == ir->processor.model &&
+           idle->processor.wave_size == ir->processor.wave_size && idle->is_brief == ir->is_brief;
+}
+
+void zli_take_machine(builder *ir) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialize);
+    bool is_brief =
+        ir->options.unoptimized || (ir->target->wants_brief_backend && ir->target->wants_brief_backend(ir));
+    if (ir->machine && ir->is_brief == is_brief) return;
+    zli_return_machine(ir);
+    ir->is_brief = is_brief;
+    lock_pool();
+    for (size_t i = 0; i < POOL_SIZE && !ir->machine; i++) {
+        if (!suits(&pool[i], ir)) continue;
+        ir->machine = pool[i].machine;
+        pool[i].machine = NULL;
+    }
+    unlock_pool();
+    if (!ir->machine) ir->machine = ir->target->create_machine(ir);
+}
+
+// NVPTX's machine keeps every name that it has printed, so it would grow without end.
+void zli_return_machine(builder *ir) {
+    static size_t oldest;
+    struct pooled dropped = {ir->machine, ir->processor, ir->is_brief};
+    if (ir->machine && ir->target->family != FAMILY_NVPTX) {
+        lock_pool();
+        size_t place = 0;
+        while (place < POOL_SIZE && pool[place].machine) place++;
+        if (place == POOL_SIZE) place = oldest++ % POOL_SIZE;
+        struct pooled before = pool[place];
+        pool[place] = dropped;
+        dropped = before;
+        unlock_pool();
+    }
+    if (dropped.machine) LLVMDisposeTargetMachine(dropped.machine);
+    ir->machine = NULL;
+}
+
+const char *zl_llvm_version(void) { return LLVM_VERSION_STRING; }

@@ -1,0 +1,154 @@
+#include "lower/driver/pipeline.h"
+
+#include "lower/driver/machine.h"
+#include "lower/ir/ir.h"
+#include "lower/passes/passes.h"
+#include "lower/targets/target.h"
+#include "lower/translate/failures.h"
+#include "lower/translate/function.h"
+#include "lower/translate/instructions/memory.h"
+#include "support/log.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/IRReader.h>
+#include <string.h>
+
+void zli_create_module(builder *ir) {
+    zli_take_machine(ir);
+    ir->module = LLVMModuleCreateWithNameInContext("zl", ir->context);
+    LLVMSetTarget(ir->module, ir->target->triple);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(ir->machine);
+    LLVMSetModuleDataLayout(ir->module, layout);
+    LLVMDisposeTargetData(layout);
+}
+
+static _Noreturn void refuse_with(builder *ir, const char *what, char *message) {
+    zli_text_free(&ir->diagnostics);
+    zli_text_append(&ir->diagnostics, message, zli_min(strlen(message), 2000));
+    LLVMDisposeMessage(message);
+    zli_refuse(ir, ZL_ERROR_COMPILE, "%s: %s", what, zli_text_string(&ir->diagnostics));
+}
+
+void zli_verify_module(builder *ir) {
+    char *message = NULL;
+    if (LLVMVerifyModule(ir->module, LLVMReturnStatusAction, &message))
+        refuse_with(
+            ir, ir->kernel ? "zl made invalid LLVM IR, which is a fault in zl" : "the LLVM IR is not valid",
+            message);
+    LLVMDisposeMessage(message);
+}
+
+// A kernel that states its block is always specialised on it.
+static void settle_block(builder *ir) {
+    const zli_signature *signature = &ir->description->kernels[ir->entry.kernel];
+    uint32_t *sizes = ir->options.block;
+    const uint32_t *required = signature->required_block;
+    if (required[0] && sizes[0] && memcmp(sizes, required, sizeof ir->options.block) != 0)
+        zli_refuse(ir, ZL_ERROR_ARGUMENT, "the kernel %s requires a block of %u,%u,%u", signature->name,
+                   required[0], required[1], required[2]);
+    if (zli_declared_threads(required) > 1024)
+        zli_refuse(ir, ZL_ERROR_LIMIT, "the kernel %s requires %u threads, and a block has at most 1024",
+                   signature->name, zli_declared_threads(required));
+    if (required[0]) memcpy(sizes, required, sizeof ir->options.block);
+    if (signature->max_threads && zli_block_threads(ir) > signature->max_threads)
+        zli_refuse(ir, ZL_ERROR_ARGUMENT, "the block has %u threads, and the kernel %s allows %u",
+                   zli_block_threads(ir), signature->name, signature->max_threads);
+    memcpy(ir->entry.block, sizes, sizeof ir->entry.block);
+}
+
+// What had to be inlined is gone by now.
+static void break_long_chains(builder *ir) {
+    for (size_t i = 1; i < ir->plan->function_count; i++) {
+        const planned_function *each = &ir->plan->functions[i];
+        if (!each->stays_apart) continue;
+        value function = LLVMGetNamedFunction(ir->module, zli_format(ir, "%s.func", each->ptx->name));
+        if (function) zli_ir_attribute(ir, function, "noinline", NULL);
+    }
+}
+
+void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
+    ir->kernel = kernel;
+    ir->entry.kernel = index;
+    settle_block(ir);
+    if (ir->options.checked) zli_need(ir, ZLI_NEEDS_FAILURE | ZLI_NEEDS_ALLOCATIONS, "checked mode");
+    zli_plan(ir);
+    zli_start_llvm(ir);
+    zli_create_module(ir);
+    zli_translate(ir);
+    zli_verify_module(ir);
+    value body = ir->plan->functions[0].function;
+    LLVMSetLinkage(body, LLVMExternalLinkage); // Nothing calls it yet, and no pass may drop it.
+    zli_recover_pointers(ir);
+    zli_keep_lanes_in_step(ir, NULL, ir->processor.wave_size == 1);
+    ir->target->build_kernel(ir, body);
+    ir->entry.local_bytes = (uint32_t)zli_min(ir->plan->local_bytes, INT32_MAX);
+    zli_expand_flushing_atomics(ir);
+    zli_link_runtime(ir);
+    zli_resolve_primitives(ir);
+    EACH_FUNCTION(each, ir->module)
+        if (!LLVMIsDeclaration(each)) ir->target->prepare_function(ir, each);
+    if (ir->entry.slow_path || ir->target->family == FAMILY_CPU) zli_verify_module(ir); // It has been cut.
+    zli_run_passes(ir, "always-inline,globaldce");
+    if (ir->options.unoptimized) zli_run_passes(ir, "function(sroa)");
+    break_long_chains(ir);
+    ir->target->optimize(ir);
+    zli_log(ZL_LOG_INFO, "lowered %s for %s%s%s", kernel->name, ir->processor.name,
+            ir->entry.slow_path ? ", with a scheduler: " : "",
+            ir->entry.slow_path ? ir->entry.slow_path : "");
+}
+
+LLVMModuleRef zli_read_module(builder *ir, const void *data, size_t size) {
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(data, size, "IR");
+    LLVMModuleRef module;
+    char *message = NULL;
+    if (LLVMParseIRInContext(ir->context, buffer, &module, &message))
+        refuse_with(ir, "cannot read the LLVM IR", message);
+    return module;
+}
+
+machine_code zli_run_backend(builder *ir, LLVMModuleRef module, LLVMCodeGenFileType kind) {
+    LLVMMemoryBufferRef buffer;
+    char *message = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(ir->machine, module, kind, &message, &buffer))
+        refuse_with(ir, "LLVM", message);
+    size_t size = LLVMGetBufferSize(buffer);
+    char *data = zli_arena_copy(&ir->arena, LLVMGetBufferStart(buffer), size);
+    LLVMDisposeMemoryBuffer(buffer);
+    zli_check_memory(ir, data && !ir->diagnostics.failed);
+    if (ir->diagnostics.size)
+        zli_refuse(ir, strstr(ir->diagnostics.data, "exceeds limit") ? ZL_ERROR_LIMIT : ZL_ERROR_COMPILE,
+                   "on %s: %s", ir->processor.name, ir->diagnostics.data);
+    return (machine_code){data, size};
+}
+
+void zli_compile_module(builder *ir, zli_entry *entries, size_t count) {
+    zli_take_machine(ir);
+    bool is_text = !entries || ir->target->family == FAMILY_NVPTX;
+    LLVMCodeGenFileType kind = is_text ? LLVMAssemblyFile : LLVMObjectFile;
+    machine_code code = ir->target->emit ? ir->target->emit(ir, kind) : zli_run_backend(ir, ir->module, kind);
+    if (entries)
+        ir->target->finish(ir, (const uint8_t *)code.data, code.size, entries, count);
+    else
+        zli_text_append(&ir->output, code.data, code.size);
+    zli_check_memory(ir, !ir->output.failed);
+}
+
+static void *copy(builder *ir, zli_arena *arena, const void *data, size_t size) {
+    void *made = zli_arena_copy(arena, data, size);
+    zli_check_memory(ir, made);
+    return made;
+}
+
+zli_object zli_copy_object(builder *ir, const zli_entry *entries, size_t count, zli_arena *arena) {
+    zli_entry *copies = copy(ir, arena, entries, count * sizeof *entries);
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].slow_path)
+            copies[i].slow_path = copy(ir, arena, entries[i].slow_path, strlen(entries[i].slow_path));
+    return (zli_object){.target = copy(ir, arena, ir->processor.name, strlen(ir->processor.name)),
+                        .features = zli_cpu_features(ir),
+                        .wave_size = ir->processor.wave_size == 64 ? 64 : 32,
+                        .entries = copies,
+                        .entry_count = (uint32_t)count,
+                        .data = copy(ir, arena, ir->output.data, ir->output.size),
+                        .size = ir->output.size};
+}

@@ -1,0 +1,32 @@
+// The arithmetic that differs between targets.
+#ifndef ZLI_TARGET_MATH_H
+#define ZLI_TARGET_MATH_H
+
+#include "lower/targets/target.h"
+
+typedef enum math_kind {
+    MATH_RECIPROCAL,
+    MATH_ROOT,
+    MATH_RECIPROCAL_ROOT,
+    MATH_EXP2,
+    MATH_LOG2,
+    MATH_SINE,
+    MATH_COSINE,
+} math_kind;
+
+typedef struct target_math {
+    /// An f32 within the bounds of PTX's .approx, and exact where the true result can be. With `flushes`,
+    /// subnormal inputs and results are zeros. The two reciprocals also take an f64, to 20 bits or more.
+    value (*approximate)(builder *ir, math_kind function, value x, bool flushes);
+    bool computes_f16; // False: f16 arithmetic is done in f32.
+    /// Optional. False if a cast between f16 and f32 would call a library.
+    bool (*converts_f16)(builder *ir);
+    /// Optional. Each byte of the i32 `indices` is below 8, and picks a byte of `low` or `high`.
+    value (*permute_bytes)(builder *ir, value low, value high, value indices);
+    /// Optional. A faster llvm.fptosi.sat or llvm.fptoui.sat, to i32 or i64.
+    value (*truncate)(builder *ir, value x, type to, bool is_signed);
+    /// Optional. Lowers a dp4a, or returns false.
+    bool (*dot_bytes)(builder *ir, operands *op);
+} target_math;
+
+#endif

@@ -1,0 +1,75 @@
+#include "lower/translate/failures.h"
+
+#include "lower/ir/ir.h"
+#include "lower/targets/target.h"
+#include "lower/translate/function.h"
+
+void zli_need(builder *ir, uint32_t needs, const char *what) {
+    ir->entry.needs |= needs | ZLI_NEEDS_STATE;
+    if (!ir->standalone) return;
+    ir->hint = "save it as zl's own code (--emit code), which zl launches";
+    zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "%s needs zl at run time, so this code cannot stand alone", what);
+}
+
+// The file and line that people know the current instruction by.
+static zli_location current_location(builder *ir) {
+    const zli_function *function = ir->function ? ir->function : ir->kernel;
+    const zli_instruction *instruction = ir->instruction;
+    if (instruction && instruction->location && function->locations[instruction->location - 1].file)
+        return function->locations[instruction->location - 1];
+    zli_place place =
+        zli_source_place(function->source, instruction ? instruction->offset : function->offset);
+    return (zli_location){.file = place.file, .line = place.line};
+}
+
+void zli_ir_exit(builder *ir) {
+    if (ir->translation)
+        ir_jump(ir, ir->translation->exited);
+    else
+        LLVMBuildRetVoid(ir->at); // The kernel's body, with its callees inlined.
+}
+
+void zli_ir_fail(builder *ir, zli_failure_kind kind) {
+    if (ir->standalone) {
+        ir_call_plain(ir, "llvm.trap", NO_VALUES);
+    } else {
+        zli_need(ir, ZLI_NEEDS_FAILURE, "a failure");
+        zli_location at = current_location(ir);
+        zli_ir_call(ir, "zli_failure_report", ir->none,
+                    VALUES(ir->thread, ir_i32(ir, kind), zli_ir_string(ir, at.file), ir_i32(ir, at.line)));
+    }
+    zli_ir_exit(ir);
+}
+
+void zli_ir_check_stack(builder *ir, value bytes) {
+    if (ir->standalone) return;
+    block after = zli_ir_if(ir, zli_ir_is_stack_full(ir, bytes));
+    zli_ir_fail(ir, ZLI_FAILURE_STACK);
+    zli_ir_end_if(ir, after);
+}
+
+void zli_ir_check_access(builder *ir, zli_space space, value pointer, value size, unsigned alignment,
+                         bool writes) {
+    static const unsigned spaces[SPACE_COUNT] = {
+        [SPACE_GENERIC] = CHECK_GLOBAL | CHECK_SHARED | CHECK_LOCAL | CHECK_ARGUMENTS,
+        [SPACE_GLOBAL] = CHECK_GLOBAL | CHECK_ARGUMENTS,
+        [SPACE_SHARED] = CHECK_SHARED,
+        [SPACE_CONST] = CHECK_GLOBAL,
+        [SPACE_LOCAL] = CHECK_LOCAL,
+        [SPACE_PARAM] = CHECK_ARGUMENTS,
+    };
+    if (!ir->options.checked) return;
+    // A parameter that is named is in bounds, and a check would keep it in memory.
+    for (unsigned i = 0;
+         ir->instruction->mnemonic->space == SPACE_PARAM && i < ir->instruction->operand_count; i++)
+        if (ir->instruction->operands[i].kind == OPERAND_LOCAL) return;
+    zli_location at = current_location(ir);
+    value flags = ir_i32(ir, spaces[space] | (writes ? CHECK_WRITE : 0));
+    size = ir_resize(ir, size, ir->i32, false);
+    value allowed = zli_ir_call(ir, "zli_check_access", ir->i32,
+                                VALUES(ir->thread, pointer, size, ir_i32(ir, alignment), flags,
+                                       zli_ir_string(ir, at.file), ir_i32(ir, at.line)));
+    block after = zli_ir_if(ir, ir_is_zero(ir, allowed));
+    zli_ir_exit(ir);
+    zli_ir_end_if(ir, after);
+}

@@ -1,0 +1,67 @@
+// The translation of one PTX function, as its own instructions see it: calls, branches, and ending the
+// thread.
+#ifndef ZLI_FUNCTION_H
+#define ZLI_FUNCTION_H
+
+#include "lower/translate/plan.h"
+
+typedef struct register_state {
+    value slot;       // Its place on the stack, made on first need.
+    value known;      // What it holds, if `segment` is the current one.
+    uint32_t segment; // A run of instructions from one label to the next, from 1.
+    uint32_t writes;
+    bool needs_slot; // False if it is written, unguarded, before all its reads, within one segment.
+    const zli_operand *constant; // The immediate that is all that is ever moved to it.
+} register_state;
+
+typedef struct translation {
+    planned_function *planned;
+    register_state *registers;
+    value *variables; // Pointers to the function's own variables, made on first need.
+    struct contraction *contractions;
+    zli_map *capped; // From the result of a min(x, 1) to x. Made on first need.
+    block *labels;
+    block returned, exited;
+    uint32_t segment;
+    bool is_guarded;
+} translation;
+
+/// Makes the IR of every planned function. Each takes a zli_thread, and then what zli_passed_type says.
+void zli_translate(builder *ir);
+
+/// How a parameter or a result travels. NULL if by a pointer to the caller's copy, which is then an argument.
+type zli_passed_type(builder *ir, const zli_variable *variable);
+
+/// Finds which registers can do without a place on the stack.
+void zli_survey_registers(builder *ir);
+/// Finds which products are fused with their additions. It follows the survey of registers.
+void zli_plan_contractions(builder *ir);
+/// A source operand's value.
+value zli_read_operand(builder *ir, const zli_operand *operand);
+void zli_write_operand(builder *ir, const zli_operand *operand, value x);
+/// The pointer that an operand in brackets stands for, and the space that it turned out to be in.
+value zli_read_address(builder *ir, const zli_operand *operand, zli_space *space);
+/// A pointer to one of the current function's .local or .param variables.
+value zli_local_variable(builder *ir, uint32_t index);
+
+value zli_read_special(builder *ir, const zli_operand *operand);
+/// Refuses a special register that zl has no value for.
+void zli_check_special(builder *ir, const zli_operand *operand);
+
+static inline uint32_t zli_list_length(const zli_operand *operand) {
+    return operand->kind == OPERAND_LIST ? operand->index : 0;
+}
+
+/// A function of CUDA's that modules declare and zl supplies.
+typedef struct builtin {
+    const char *name;
+    const char *shape; // The result, then the parameters: p is a pointer, 4 and 8 are integers, - is none.
+    const char *runtime_name;
+    unsigned runtime_count; // How many of the parameters it is given.
+    uint32_t needs;
+    bool ends_thread;
+} builtin;
+
+const builtin *zli_find_builtin(const zli_function *declared);
+
+#endif

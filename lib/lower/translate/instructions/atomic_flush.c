@@ -1,0 +1,76 @@
+/* atom.add.f32 on global memory flushes subnormal operands and results, which no other machine's does in
+ * every case. A large addend cannot tell: it absorbs a subnormal number, and cancels to zero or a normal one.
+ * So only tiny addends take a compare-and-swap loop. That loop is made after the analysis and the widening,
+ * to which it is one more atomic instruction. */
+#include "lower/ir/loop.h"
+#include "lower/translate/address.h"
+#include "lower/translate/instructions/floats.h"
+#include "lower/translate/instructions/memory.h"
+
+static const char FLUSHES[] = "zl.flushes";
+
+value zli_ir_atomic_add_f32(builder *ir, const atomic_access *access, value addend) {
+    if (access->space == SPACE_SHARED) return zli_ir_atomic(ir, access, LLVMAtomicRMWBinOpFAdd, addend);
+    value can_tell = ir_is_smaller(ir, addend, 0x1p-100);
+    if (access->space == SPACE_GENERIC && !LLVMIsNull(can_tell)) {
+        value is_shared = zli_ir_is_in_space(ir, SPACE_SHARED, ir_from_pointer(ir, access->pointer, ir->i64));
+        can_tell = ir_and(ir, can_tell, ir_not(ir, is_shared));
+    }
+    if (LLVMIsNull(can_tell)) return zli_ir_atomic(ir, access, LLVMAtomicRMWBinOpFAdd, addend);
+
+    block arms[] = {zli_ir_block(ir), zli_ir_block(ir)}, after = zli_ir_block(ir);
+    value olds[2];
+    ir_branch(ir, can_tell, arms[0], arms[1]);
+    for (unsigned i = 0; i < 2; i++) {
+        ir_move_to(ir, arms[i]);
+        olds[i] = zli_ir_atomic(ir, access, LLVMAtomicRMWBinOpFAdd,
+                                i ? addend : zli_ir_flush(ir, addend, TYPE_F32));
+        ir_jump(ir, after);
+    }
+    ir_mark(ir, olds[0], FLUSHES);
+    ir_move_to(ir, after);
+    value old = LLVMBuildPhi(ir->at, ir->f32, "");
+    LLVMAddIncoming(old, olds, arms, 2);
+    return old;
+}
+
+static value build_loop(builder *ir, value update) {
+    type pointer = LLVMTypeOf(LLVMGetOperand(update, 0));
+    value function = zli_ir_function(ir, "zl.add_flushing", ir->f32, TYPES(pointer, ir->f32));
+    zli_ir_attribute(ir, function, "alwaysinline", NULL);
+    ir_move_to(ir, LLVMAppendBasicBlockInContext(ir->context, function, ""));
+    value address = LLVMGetParam(function, 0);
+    LLVMAtomicOrdering ordering = LLVMGetOrdering(update);
+    bool acquires = ordering == LLVMAtomicOrderingAcquire || ordering == LLVMAtomicOrderingAcquireRelease;
+    unsigned scope = LLVMGetAtomicSyncScopeID(update);
+    value seen = ir_load(ir, ir->i32, address);
+    LLVMSetOrdering(seen, LLVMAtomicOrderingMonotonic);
+    LLVMSetAtomicSyncScopeID(seen, scope);
+
+    ir_loop loop = ir_begin_loop(ir, &seen, 1);
+    value old = ir_bitcast(ir, loop.carried[0], ir->f32);
+    value sum = ir_fadd(ir, zli_ir_flush(ir, old, TYPE_F32), LLVMGetParam(function, 1));
+    sum = ir_as_int(ir, zli_ir_flush(ir, sum, TYPE_F32));
+    // Many threads may add zero to one word. They do not fail each other, since the word stays as it is.
+    value swap = LLVMBuildAtomicCmpXchgSyncScope(
+        ir->at, address, loop.carried[0], sum, ordering,
+        acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic, scope);
+    seen = LLVMBuildExtractValue(ir->at, swap, 0, "");
+    ir_repeat_while(ir, &loop, ir_ne(ir, seen, loop.carried[0]), &seen);
+    LLVMBuildRet(ir->at, old);
+    return function;
+}
+
+void zli_expand_flushing_atomics(builder *ir) {
+    EACH_FUNCTION(function, ir->module) {
+        EACH_BLOCK(b, function) {
+            EACH_REMOVABLE(each, b) {
+                if (!LLVMIsAAtomicRMWInst(each) || !zli_ir_has_mark(ir, each, FLUSHES)) continue;
+                value loop = build_loop(ir, each);
+                ir_move_before(ir, each);
+                ir_replace(each, ir_call_function(ir, loop,
+                                                  VALUES(LLVMGetOperand(each, 0), LLVMGetOperand(each, 1))));
+            }
+        }
+    }
+}

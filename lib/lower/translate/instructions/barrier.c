@@ -1,0 +1,24 @@
+// bar and barrier.
+#include "lower/ir/ir.h"
+#include "lower/ir/primitives.h"
+#include "lower/translate/instructions/lowerings.h"
+
+static void barrier(builder *ir, operands *op, unsigned flags) {
+    value threads = op->b ? op->b : ir_i32(ir, 0);
+    if (!op_has(op, MOD_RED)) {
+        zli_ir_barrier(ir, flags | (op_has(op, MOD_ARRIVE) ? BARRIER_ARRIVE_ONLY : 0), op->a, threads, NULL);
+        return;
+    }
+    value counted = op_has(op, MOD_AND) ? ir_not(ir, op->c) : op->c;
+    op->d = zli_ir_barrier(ir, flags | BARRIER_COUNTS, op->a, threads, counted);
+    if (op_has(op, MOD_AND)) op->d = ir_is_zero(ir, op->d);
+    if (op_has(op, MOD_OR)) op->d = ir_is_nonzero(ir, op->d);
+}
+
+void zli_lower_bar(builder *ir, operands *op) { barrier(ir, op, BARRIER_ALIGNED); }
+
+void zli_lower_barrier(builder *ir, operands *op) {
+    barrier(ir, op, op_has(op, MOD_ALIGNED) ? BARRIER_ALIGNED : 0);
+}
+
+void zli_lower_bar_warp_sync(builder *ir, operands *op) { zli_ir_warp_sync(ir, op->members); }

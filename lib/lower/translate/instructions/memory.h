@@ -1,0 +1,41 @@
+// What the instructions that touch memory have in common.
+#ifndef ZLI_INSTRUCTIONS_MEMORY_H
+#define ZLI_INSTRUCTIONS_MEMORY_H
+
+#include "lower/targets/target.h"
+
+/// The scope that an instruction names, or `otherwise`.
+memory_scope zli_scope_of(const operands *op, memory_scope otherwise);
+/// The ordering that an instruction names, or `otherwise`.
+LLVMAtomicOrdering zli_ordering_of(const operands *op, LLVMAtomicOrdering otherwise);
+
+/// The address `a` of an instruction that only works on shared memory, even if it is given a generic one.
+value zli_ir_shared_pointer(builder *ir, const operands *op);
+
+/// Keeps for the analysis what the pointer's type does not tell, and gives the access back.
+value zli_ir_note_space(builder *ir, zli_space space, value access);
+/// A checked, plain access at an address that is a multiple of `alignment`. Both give the instruction.
+value zli_ir_read(builder *ir, zli_space space, value pointer, type of, unsigned alignment);
+value zli_ir_write(builder *ir, zli_space space, value pointer, value x, unsigned alignment);
+/// Makes a load or a store of at most 64 bits atomic, and gives it back.
+value zli_ir_make_atomic(builder *ir, value access, LLVMAtomicOrdering ordering, memory_scope scope);
+
+typedef struct atomic_access {
+    zli_space space;
+    value pointer;
+    LLVMAtomicOrdering ordering;
+    memory_scope scope;
+} atomic_access;
+
+/// Updates memory in one step, and gives what it held. The caller checks the address.
+value zli_ir_atomic(builder *ir, const atomic_access *access, LLVMAtomicRMWBinOp operation, value operand);
+/// The same for an addition of f32, which flushes subnormal numbers outside shared memory.
+value zli_ir_atomic_add_f32(builder *ir, const atomic_access *access, value addend);
+/// Completes those additions, once the target has built the kernel.
+void zli_expand_flushing_atomics(builder *ir);
+/// Whether a strong write of this type must take the device's lock for 128-bit atomics.
+bool zli_needs_wide_lock(builder *ir, const operands *op);
+/// Swaps under that lock, if the memory holds `expected` or that is NULL, and gives the old value.
+value zli_ir_wide_swap(builder *ir, const operands *op, value expected, value wanted);
+
+#endif

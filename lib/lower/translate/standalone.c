@@ -1,0 +1,137 @@
+#include "lower/translate/standalone.h"
+
+#include "lower/ir/ir.h"
+#include "lower/targets/target.h"
+#include "lower/translate/plan.h"
+
+static value add_variable(builder *ir, const zli_variable *variable, type content, const char *name) {
+    zli_check_exported_name(ir, variable->name);
+    value global =
+        LLVMAddGlobalInAddressSpace(ir->module, content, name, ir->target->address_space[variable->space]);
+    LLVMSetAlignment(global, variable->alignment);
+    if (ir->target->family == FAMILY_AMDGPU) LLVMSetVisibility(global, LLVMProtectedVisibility);
+    return global;
+}
+
+value zli_declare_variable(builder *ir, const zli_variable *variable) {
+    value global = LLVMGetNamedGlobal(ir->module, variable->name);
+    return global ? global
+                  : add_variable(ir, variable, LLVMArrayType2(ir->i8, variable->size), variable->name);
+}
+
+// nvcc writes an address in a packed struct as eight single bytes. Gives how many references make one
+// address.
+static uint32_t whole_address(const zli_reference *first, uint32_t available) {
+    if (first->size == 8 && first->shift == 0) return 1;
+    for (uint32_t i = 0; i < 8; i++)
+        if (i >= available || first[i].size != 1 || first[i].shift != 8 * i ||
+            first[i].index != first->index || first[i].addend != first->addend ||
+            first[i].offset != first->offset + i)
+            return 0;
+    return 8;
+}
+
+typedef struct fields {
+    value *items;
+    size_t count;
+    uint64_t size;
+} fields;
+
+static void add_bytes(builder *ir, fields *content, const zli_global *global, uint64_t end) {
+    uint64_t given_end = zli_min(end, global->initial_size);
+    if (content->size < given_end) {
+        const char *bytes = (const char *)global->initial + content->size;
+        APPEND(ir, content->items, content->count,
+               LLVMConstStringInContext2(ir->context, bytes, given_end - content->size, true));
+        content->size = given_end;
+    }
+    if (content->size < end)
+        APPEND(ir, content->items, content->count,
+               LLVMConstNull(LLVMArrayType2(ir->i8, end - content->size)));
+    content->size = end;
+}
+
+static value initializer(builder *ir, const zli_variable *variable, const zli_global *global) {
+    fields content = {0};
+    for (uint32_t i = 0; i < variable->reference_count; i++) {
+        const zli_reference *to = &variable->references[i];
+        if (to->is_function || !zli_is_in_state(&ir->ptx->variables[to->index])) continue;
+        uint32_t count = whole_address(to, variable->reference_count - i);
+        if (!count || to->offset < content.size)
+            zli_refuse(ir, ZL_ERROR_UNSUPPORTED,
+                       "%s holds a part of an address, so this code cannot stand alone", variable->name);
+        add_bytes(ir, &content, global, to->offset);
+        value addend = ir_i64(ir, to->addend);
+        value pointer =
+            LLVMConstGEP2(ir->i8, zli_declare_variable(ir, &ir->ptx->variables[to->index]), &addend, 1);
+        APPEND(ir, content.items, content.count, pointer);
+        content.size += 8;
+        i += count - 1;
+    }
+    add_bytes(ir, &content, global, zli_max(global->size, 1));
+    return LLVMConstStructInContext(ir->context, content.items, (unsigned)content.count, true);
+}
+
+// PTX names a variable only after its declaration, and LLVM ends the process if it finds no such order.
+static void refuse_cycles(builder *ir) {
+    enum { NEW, OPEN, DONE };
+    struct visit {
+        uint32_t state, next_reference, from;
+    } *visits = zli_allocate(ir, ir->ptx->variable_count, sizeof *visits);
+    for (uint32_t first = 0; first < ir->ptx->variable_count; first++) {
+        for (uint32_t at = first; visits[first].state != DONE;) {
+            const zli_variable *variable = &ir->ptx->variables[at];
+            visits[at].state = visits[at].next_reference < variable->reference_count ? OPEN : DONE;
+            if (visits[at].state == DONE) {
+                at = visits[at].from;
+                continue;
+            }
+            const zli_reference *to = &variable->references[visits[at].next_reference++];
+            if (to->is_function || visits[to->index].state == DONE) continue;
+            if (visits[to->index].state == OPEN)
+                zli_refuse(ir, ZL_ERROR_UNSUPPORTED,
+                           "the initialiser of %s leads back to it, so this PTX cannot stand alone",
+                           variable->name);
+            visits[to->index].from = at;
+            at = to->index;
+        }
+    }
+}
+
+// A variable with any value but zero is written out whole, and so is the padding before it.
+static void refuse_large_data(builder *ir) {
+    enum { MAX_DATA_BYTES = 64 << 20 };
+    uint64_t bytes = 0;
+    for (const zli_variable *each = ir->ptx->variables; each < ir->ptx->variables + ir->ptx->variable_count;
+         each++)
+        if (zli_is_in_state(each))
+            bytes = zli_align(bytes, each->alignment) + (each->initial_size ? each->size : 0);
+    if (bytes <= MAX_DATA_BYTES) return;
+    ir->hint = "save it as zl's own code (--emit code), which stores no zeros after a variable's last value";
+    zli_refuse(ir, ZL_ERROR_LIMIT,
+               "the initialised variables take %llu bytes, and the limit for code that stands alone is %d",
+               (unsigned long long)bytes, MAX_DATA_BYTES);
+}
+
+void zli_define_variables(builder *ir) {
+    static const uint64_t MAX_OBJECT_BYTES = 1 << 30; // Code reaches its data by 32-bit distances.
+    if (ir->description->state_bytes > MAX_OBJECT_BYTES)
+        zli_refuse(ir, ZL_ERROR_LIMIT,
+                   "the variables take %llu bytes, and the limit for code that stands alone is %llu",
+                   (unsigned long long)ir->description->state_bytes, (unsigned long long)MAX_OBJECT_BYTES);
+    refuse_large_data(ir);
+    if (ir->target->family == FAMILY_NVPTX) refuse_cycles(ir);
+    const zli_global *described = ir->description->globals;
+    for (uint32_t i = 0; i < ir->ptx->variable_count; i++) {
+        const zli_variable *variable = &ir->ptx->variables[i];
+        if (!zli_is_in_state(variable)) continue;
+        value content = initializer(ir, variable, described++);
+        value declared = zli_declare_variable(ir, variable);
+        LLVMSetValueName2(declared, "", 0);
+        value defined = add_variable(ir, variable, LLVMTypeOf(content), variable->name);
+        LLVMSetInitializer(defined, content);
+        LLVMSetExternallyInitialized(defined, true);
+        LLVMReplaceAllUsesWith(declared, defined);
+        LLVMDeleteGlobal(declared);
+    }
+}
