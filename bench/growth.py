@@ -52,27 +52,80 @@ def branches(count: int) -> str:
     return kernel((step.format(4 * i + 4) for i in range(count)), 0)
 
 
-USUAL: dict[Callable[[int], str], int] = {
-    kernels: 10,
-    instructions: 1000,
-    registers: 500,
-    live_registers: 100,
-    branches: 50,
-}
+def live_floats(count: int) -> str:
+    """Each is used twice, far apart, so that no order of the instructions saves registers."""
+    loads = [f"ld.global.b32 %r{4 + i}, [%rd0+{1024 * i}];" for i in range(count)]
+    uses = [f"fma.rn.f32 %r0, %r0, %r{4 + i}, %r{3 + count - i};" for i in range(count)]
+    return kernel([*loads, "bar.sync 0;", *uses], count)
+
+
+def floats_live_in_a_loop(count: int) -> str:
+    """Each iteration updates all of them."""
+    loads = [f"ld.global.b32 %r{4 + i}, [%rd0+{1024 * i}];" for i in range(count)]
+    steps = [f"fma.rn.f32 %r{4 + i}, %r{4 + i}, %r0, %r{4 + (i + 1) % count};" for i in range(count)]
+    repeat = "sub.s32 %r2, %r2, 1; setp.gt.s32 %p, %r2, 0; @%p bra AGAIN;"
+    uses = [f"fma.rn.f32 %r0, %r0, %r0, %r{4 + i};" for i in range(count)]
+    return kernel([*loads, "AGAIN:", *steps, repeat, *uses], count)
+
+
+def switch(dispatch: Iterable[str], count: int) -> str:
+    """An interpreter's loop. `dispatch` goes to the case in %r3, which differs between threads."""
+    fetch = "mov.u64 %rd1, %rd0; AGAIN: ld.global.u32 %r3, [%rd1+4096];"
+    step = "C{0}: mad.lo.u32 %r0, %r0, {1}, {0}; xor.b32 %r0, %r0, {2}; bra NEXT;"
+    cases = [step.format(i, 2 * i + 3, 77 * i) for i in range(count)]
+    repeat = "NEXT: add.u64 %rd1, %rd1, 256; sub.s32 %r2, %r2, 1; setp.gt.s32 %p, %r2, 0; @%p bra AGAIN;"
+    return kernel([fetch, *dispatch, *cases, repeat], 0)
+
+
+def cases_in_a_table(count: int) -> str:
+    targets = ", ".join(f"C{i}" for i in range(count))
+    check = f"setp.ge.u32 %p, %r3, {count}; @%p bra NEXT;"
+    return switch([check, f"TABLE: .branchtargets {targets}; brx.idx %r3, TABLE;"], count)
+
+
+def cases_in_a_tree(count: int) -> str:
+    def search(low: int, high: int) -> str:
+        if high - low == 1:
+            return f"setp.eq.u32 %p, %r3, {low}; @%p bra C{low}; bra NEXT;\n"
+        middle = (low + high) // 2
+        test = f"setp.ge.s32 %p, %r3, {middle}; @%p bra T{middle};"
+        return f"{test} {search(low, middle)} T{middle}: {search(middle, high)}"
+
+    return switch([search(0, count)], count)
+
+
+def cases_in_a_chain(count: int) -> str:
+    tests = [f"setp.lt.u32 %p, %r3, {3 * i + 3}; @%p bra C{i};" for i in range(count)]
+    return switch([*tests, "bra NEXT;"], count)
+
+
+# What is grown, from which size, and for which target.
+ROWS: list[tuple[Callable[[int], str], int, str]] = [
+    (kernels, 10, stages.CHIP),
+    (instructions, 1000, stages.CHIP),
+    (registers, 500, stages.CHIP),
+    (live_registers, 100, stages.CHIP),
+    (branches, 50, stages.CHIP),
+    *((live_floats, 400, target) for target in (stages.CHIP, "gfx902", "gfx942", "cpu")),
+    (floats_live_in_a_loop, 200, stages.CHIP),
+    *((cases_in_a_tree, 100, target) for target in (stages.CHIP, "gfx902", "cpu")),
+    (cases_in_a_table, 100, stages.CHIP),
+    (cases_in_a_chain, 100, stages.CHIP),
+]
 
 
 def measure(setup: Setup) -> Result:
     setup.make("bench_stages")
 
-    def cost(make: Callable[[int], str], count: int) -> tuple[float, int]:
+    def cost(make: Callable[[int], str], count: int, target: str) -> tuple[float, int]:
         path = setup.work / f"{make.__name__}-{count}.ptx"
         path.write_text(stages.HEADER + make(count))
-        return stages.probe(setup, "lower", path, stages.CHIP)
+        return stages.probe(setup, "lower", path, target)
 
     result = Result([], [["Grown", "From", "Milliseconds", "MB"]])
-    for make, usual in USUAL.items():
-        name = make.__name__.replace("_", " ")
-        rounds = [(cost(make, usual), cost(make, 10 * usual)) for _ in range(3)]
+    for make, usual, target in ROWS:
+        name = make.__name__.replace("_", " ") + ("" if target == stages.CHIP else f", {target}")
+        rounds = [(cost(make, usual, target), cost(make, 10 * usual, target)) for _ in range(3)]
         (seconds, size), (more_seconds, more_size) = (min(column) for column in zip(*rounds, strict=True))
         what, beside, growth = f"{10 * usual} {name}", f"{usual}", more_size / size
         note = f"memory {growth:.1f} times" + (": **missed**" if growth > LINEAR else "")

@@ -13,18 +13,18 @@ FILLER = "v_nop_e64\\0A"  # Eight bytes.
 MARK = "{ .reg .b32 %m; popc.b32 %m, %x; }"  # Where `padded` puts its filling.
 
 
-def function(name, tests, steps, inner=""):
-    """Some threads skip a loop of `steps` steps. The `tests` predicates live across it in scalar registers."""
+def function(name, tests, inner=""):
+    """Some threads skip a loop with `inner` in it. The `tests` predicates live across it in scalar registers."""
     compare = "".join(f"setp.gt.u32 %q{i}, %x, {i * 13 % 97};" for i in range(tests))
     step = "selp.u32 %z, %x, %y, %q{}; xor.b32 %y, %y, %x; mad.lo.u32 %x, %z, {}, %y;\n"
-    stir = [step.format(i % tests, 1001 + 2 * i) for i in range(max(steps, tests))]
+    stir = "".join(step.format(i, 1001 + 2 * i) for i in range(tests))
     return f""".func (.param .b32 out) {name}(.param .b32 in) {{
 .reg .b32 %x, %y, %z, %left; .reg .pred %p, %q<{tests}>;
-ld.param.b32 %x, [in]; and.b32 %left, %x, 3; mov.u32 %y, 1; {compare} {"".join(stir[:tests])}
+ld.param.b32 %x, [in]; and.b32 %left, %x, 3; mov.u32 %y, 1; {compare} {stir}
 setp.eq.u32 %p, %left, 0; @%p bra DONE;
-AGAIN: {"".join(stir[:steps])} {inner}
+AGAIN: {stir} {inner}
 sub.u32 %left, %left, 1; setp.ne.u32 %p, %left, 0; @%p bra AGAIN;
-DONE: {"".join(stir[:tests])} st.param.b32 [out], %x; ret; }}
+DONE: {stir} st.param.b32 [out], %x; ret; }}
 """
 
 
@@ -32,22 +32,22 @@ def call(name):
     return f"{{ .param .b32 a, r; st.param.b32 [a], %x; call (r), {name}, (a); ld.param.b32 %x, [r]; }}"
 
 
-def stirred(x, tests, steps, inner=lambda x: x):
+def stirred(x, tests, inner=lambda x: x):
     """What `function` computes for one thread."""
     passed, rounds, y = [x > i * 13 % 97 for i in range(tests)], x & 3, 1
 
-    def stir(x, count):
+    def stir(x):
         nonlocal y
-        for i in range(count):
-            z = x if passed[i % tests] else y
+        for i in range(tests):
+            z = x if passed[i] else y
             y ^= x
             x = (z * (1001 + 2 * i) + y) % 2**32
         return x
 
-    x = stir(x, tests)
+    x = stir(x)
     for _ in range(rounds):
-        x = inner(stir(x, steps))
-    return stir(x, tests)
+        x = inner(stir(x))
+    return stir(x)
 
 
 # The first wave skips the loop as a whole. The caller keeps predicates of its own across the call.
@@ -90,8 +90,8 @@ def padded(ptx, filling, target=None):
 
 
 def check_leaf(tests, filling):
-    code = zl.lower_llvm(padded(caller(function("f", tests, tests, MARK)), filling))
-    assert run(zl.load(code), INPUT) == expected(lambda x: stirred(x, tests, tests))
+    code = zl.lower_llvm(padded(caller(function("f", tests, MARK)), filling))
+    assert run(zl.load(code), INPUT) == expected(lambda x: stirred(x, tests))
 
 
 def test_the_first_unused_pair_is_the_return_address():
@@ -103,9 +103,9 @@ def test_no_pair_is_free():
 
 
 def test_a_function_that_calls_and_several_hops():
-    ptx = caller(function("g", 2, 2) + function("f", 32, 32, MARK + call("g")))
+    ptx = caller(function("g", 2) + function("f", 32, MARK + call("g")))
     code = zl.lower_llvm(padded(ptx, assembly(140)))
-    assert run(zl.load(code), INPUT) == expected(lambda x: stirred(x, 32, 32, lambda x: stirred(x, 2, 2)))
+    assert run(zl.load(code), INPUT) == expected(lambda x: stirred(x, 32, lambda x: stirred(x, 2)))
 
 
 def test_a_kernel_with_many_far_targets():
@@ -121,9 +121,16 @@ def test_a_kernel_with_many_far_targets():
 
 @pytest.mark.skipif(hip.CHIP not in ("gfx902", "gfx1100"), reason="it compiles for seconds")
 def test_real_code_as_assembly_or_a_code_object():
-    ptx, want = caller(function("f", 32, 5600)), expected(lambda x: stirred(x, 32, 5600))
+    # Arithmetic for stores that never run.
+    piece = "{{ .reg .f32 %f, %g; setp.ne.u32 %p, %x, {}; @%p bra PAST; mov.b32 %f, %x; mov.b32 %g, %y;"
+    piece += (
+        "fma.rn.f32 %f, %f, %g, 4.0; fma.rn.f32 %g, %f, %g, 2.0;" * 50 + "st.global.f32 [0], %g; PAST: }}"
+    )
+    tests, filling = 1024 // hip.LANES, "".join(piece.format(0x7654321 + i) for i in range(168))
+    ptx, want = caller(function("f", tests, filling)), expected(lambda x: stirred(x, tests))
     if hip.CHIP == "gfx902":
         text = zl.emit(ptx, hip.CHIP, "assembly")
+        assert ".Lpost_getpc" not in text
         image = hip.link(hip.assemble(text))
     else:
         image = zl.emit(ptx, hip.CHIP, "object")
@@ -134,10 +141,10 @@ def test_real_code_as_assembly_or_a_code_object():
 @pytest.mark.skipif(hip.CHIP != "gfx902", reason="it runs nothing")
 @pytest.mark.parametrize("chip", ["gfx803", "gfx1010", "gfx1250"])
 def test_chips_that_are_not_simulated(chip):
-    assert zl.lower_llvm(padded(caller(function("f", 32, 32, MARK)), assembly(70), chip)).targets == (chip,)
+    assert zl.lower_llvm(padded(caller(function("f", 32, MARK)), assembly(70), chip)).targets == (chip,)
 
 
 def test_a_branch_across_one_huge_piece_of_assembly_is_refused():
-    text = padded(caller(function("f", 1, 1, MARK)), assembly(1)).replace(FILLER, FILLER * 70)
+    text = padded(caller(function("f", 1, MARK)), assembly(1)).replace(FILLER, FILLER * 70)
     with pytest.raises(zl.Error, match="cannot make a branch over more than 128 KiB of code safe"):
         zl.lower_llvm(text)

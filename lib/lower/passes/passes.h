@@ -34,6 +34,9 @@ void zli_fix_stack(builder *ir, value function);
 /// These go before and after the optimiser, and keep its time linear in the cases of a switch.
 void zli_hide_selectors(builder *ir);
 void zli_reveal_selectors(builder *ir);
+/// Keeps the constants of one side of a branch inside the loops around it, where hundreds of cases would make
+/// them all live at once.
+void zli_mark_as_rare(builder *ir, value branch, bool side, size_t loop_depth);
 
 size_t zli_count_instructions(value function);
 /// The 32-bit registers that an instruction's value takes. 0 for a predicate, a structure or a variable's

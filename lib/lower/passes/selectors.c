@@ -3,6 +3,7 @@
  * copies of the selector. */
 #include "lower/ir.h"
 #include "lower/passes/passes.h"
+#include "lower/target.h"
 
 enum { MOST_COMPARISONS = 256 };
 enum { SHARED_EQUALITIES = 64 }; // So many share a copy, so that a chain of them still becomes a switch.
@@ -21,6 +22,30 @@ static value copy_of(builder *ir, value selector, size_t number) {
         LLVMAddAttributeAtIndex(ir_callee(copy), LLVMAttributeFunctionIndex,
                                 zli_ir_known_attribute(ir, attributes[i], 0));
     return copy;
+}
+
+static value profile(builder *ir, const char *kind) {
+    return LLVMMetadataAsValue(ir->context, LLVMMDStringInContext2(ir->context, kind, strlen(kind)));
+}
+
+/* The back end hoists every constant out of a loop, unless a profile says that its block runs a hundred times
+ * less often than the code before the loop. It takes each loop to have 32 iterations. */
+void zli_mark_as_rare(builder *ir, value branch, bool side, size_t loop_depth) {
+    value rare = ir_i32(ir, 1), usual = ir_i32(ir, 256LL << zli_min(5 * loop_depth, 22));
+    zli_ir_annotate(ir, branch, "prof",
+                    VALUES(profile(ir, "branch_weights"), side ? rare : usual, side ? usual : rare));
+    value count =
+        LLVMMDNodeInContext(ir->context, (value[]){profile(ir, "function_entry_count"), ir_i64(ir, 1)}, 2);
+    LLVMGlobalSetMetadata(ir_function_of(branch), zli_ir_metadata_kind(ir, "prof"),
+                          LLVMValueAsMetadata(count));
+}
+
+// Only AMD's back end hoists integer constants.
+static void mark_case(builder *ir, value test) {
+    if (ir->target->family != FAMILY_AMDGPU) return;
+    EACH_USE(use, test)
+        if (LLVMIsABranchInst(LLVMGetUser(use)))
+            zli_mark_as_rare(ir, LLVMGetUser(use), LLVMGetICmpPredicate(test) == LLVMIntEQ, 2);
 }
 
 static void hide(builder *ir, value function, value selector) {
@@ -44,6 +69,7 @@ static void hide(builder *ir, value function, value selector) {
             ir_move_to_start(ir, function);
         if (equalities++ % SHARED_EQUALITIES == 0) shared = copy_of(ir, selector, count--);
         LLVMSetOperand(test, 0, shared);
+        mark_case(ir, test);
     }
 }
 

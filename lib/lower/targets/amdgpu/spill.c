@@ -14,6 +14,7 @@
 enum { STEP = 32 }; // Positions between the points at which live values are counted.
 // Live words. Below these, LLVM is quick however few the registers are.
 enum { LEAST_SPLIT = 128, LEAST_SPILLED = 384 };
+enum { MOST_UNSPLIT = 256 }; // Most instructions cannot use the accumulators beyond these.
 #define SPILLED "zl-spilled" // The attribute of a function that this pass has changed.
 
 typedef struct range {
@@ -269,6 +270,6 @@ bool zli_amdgpu_spill(builder *ir, value function) {
 
 // Given a long block, the scheduler would gather the reloads at its start, and crowd the registers again.
 void zli_amdgpu_split_blocks(builder *ir, value function) {
-    size_t crowded = zli_max(vector_registers(ir, function), LEAST_SPLIT);
+    size_t crowded = zli_min(zli_max(vector_registers(ir, function), LEAST_SPLIT), MOST_UNSPLIT);
     zli_split_crowded_blocks(ir, function, attribute(function, SPILLED) ? 0 : crowded);
 }

@@ -15,6 +15,7 @@
 #include "lower/targets/amdgpu/amdgpu.h"
 
 enum { MOST_UNDIVIDED = 64, MOST_IN_STAGE = 32 }; // Pending edges.
+enum { MOST_HOISTED_STAGES = 8 };                 // A loop with no more may have all its constants hoisted.
 
 typedef struct edge { // From one stage to a later one.
     const node *from, *to;
@@ -298,24 +299,6 @@ static size_t depth_of(const node *loop) {
     return depth;
 }
 
-static value profile(builder *ir, const char *kind) {
-    return LLVMMetadataAsValue(ir->context, LLVMMDStringInContext2(ir->context, kind, strlen(kind)));
-}
-
-/* The back end would hoist the constants of every case out of the loop, and all would be live in all its
- * blocks. It does not if a profile says that they run a hundred times less often than the code before the
- * loop. It takes each loop to have 32 iterations. */
-static void mark_as_rare(const body *b, value branch) {
-    builder *ir = b->ir;
-    int64_t odds = 256LL << zli_min(5 * depth_of(b->loop), 22);
-    zli_ir_annotate(ir, branch, "prof",
-                    VALUES(profile(ir, "branch_weights"), ir_i32(ir, 1), ir_i32(ir, odds)));
-    value count =
-        LLVMMDNodeInContext(ir->context, (value[]){profile(ir, "function_entry_count"), ir_i64(ir, 1)}, 2);
-    LLVMGlobalSetMetadata(ir_function_of(branch), zli_ir_metadata_kind(ir, "prof"),
-                          LLVMValueAsMetadata(count));
-}
-
 // Ends the meeting before a stage.
 static void guard(const body *b, const stage *s, value position) {
     builder *ir = b->ir;
@@ -325,7 +308,8 @@ static void guard(const body *b, const stage *s, value position) {
         return;
     }
     ir_branch(ir, ir_ult(ir, position, ir_i32(ir, (int64_t)s->end)), s->entry, s->meeting);
-    if (b->loop && s->end < b->inner_count) mark_as_rare(b, LLVMGetBasicBlockTerminator(s[-1].meeting));
+    if (b->loop && b->stage_count > MOST_HOISTED_STAGES && s->end < b->inner_count)
+        zli_mark_as_rare(ir, LLVMGetBasicBlockTerminator(s[-1].meeting), true, depth_of(b->loop));
 }
 
 static void connect_stages(const body *b) {
