@@ -123,8 +123,7 @@ static zl_stream *make_stream(bool independent) {
 
 static void orders_streams_as_cuda_does(void **state) {
     (void)state;
-    SKIP_UNLESS(on(ZL_DEVICE_CPU) && zl_device_describe(device)->multiprocessors > 1,
-                "it holds up one of the CPU's workers");
+    SKIP_UNLESS(on(ZL_DEVICE_CPU), "a GPU may run all callbacks on one thread");
     zl_stream *held = make_stream(false), *free_running = make_stream(true), *own = zl_device_stream(device);
     zl_event *event = NULL;
     bool done = true;

@@ -81,8 +81,7 @@ static void hold_stream(void *gate) { sem_wait(gate); }
 
 static void runs_while_another_stream_is_held(void **state) {
     (void)state;
-    SKIP_UNLESS(on(ZL_DEVICE_CPU) && zl_device_describe(device)->multiprocessors > 1,
-                "only the CPU frees without waiting, and the held stream takes a worker");
+    SKIP_UNLESS(on(ZL_DEVICE_CPU), "only the CPU frees without waiting");
     zl_stream_options independent = {sizeof independent, .independent = true};
     zl_stream *held = NULL, *other = NULL;
     sem_t gate;

@@ -43,7 +43,7 @@ typedef struct zli_mark { // An event.
 
 typedef struct zli_fibre { // The memory in which blocks run, one after another.
     struct zli_fibre *next;
-    zli_pages pages;
+    zli_pages pages; // They begin with the stack.
     size_t stack_bytes, frame_bytes;
     zli_cpu_block *block;     // In the pages.
     uint32_t index[3];        // Of the block, where the kernel cannot overwrite it.
@@ -186,7 +186,6 @@ zl_status zli_fibres_check_sizes(zl_device *device, uint64_t stack_bytes, uint64
                                  zl_error **error);
 /// Readies a fibre, which may be NULL or too small, for the task's blocks. NULL if there is no memory.
 zli_fibre *zli_fibre_fit(zli_fibre *fibre, const zli_task *task, const zli_worker *worker);
-void *zli_fibre_stack_top(const zli_fibre *fibre);
 void zli_fibre_describe_fault(const zli_fibre *fibre, const zli_task *task, const zli_context *context,
                               zli_fault *fault);
 void zli_fibre_free(zli_fibre *fibre);

@@ -208,8 +208,9 @@ static zli_outcome run_block(turn *in) {
     if (fibre->yielded) {
         context->yielded = fibre->yielded;
     } else {
-        memcpy(fibre->block->index, fibre->index, sizeof fibre->index);
-        outcome = zli_context_start(context, zli_fibre_stack_top(fibre), in->task->launch.variant->function,
+        fibre->block->index[0] = fibre->index[0]; // A wider load would stall on the store just before it.
+        memcpy(&fibre->block->index[1], &fibre->index[1], 2 * sizeof *fibre->index);
+        outcome = zli_context_start(context, fibre->pages.start + fibre->stack_bytes, in->task->launch.variant->function,
                                     fibre->block);
     }
     if (outcome == BLOCK_YIELDED) outcome = spin(in);

@@ -48,8 +48,6 @@ static zli_fibre *create(size_t stack_bytes, size_t frame_bytes) {
     return fibre;
 }
 
-void *zli_fibre_stack_top(const zli_fibre *fibre) { return fibre->pages.start + fibre->stack_bytes; }
-
 static size_t shared_bytes_of(const zli_launch *launch) {
     return (size_t)launch->variant->entry.shared_bytes + launch->shared_bytes;
 }
