@@ -210,8 +210,8 @@ static zli_outcome run_block(turn *in) {
     } else {
         fibre->block->index[0] = fibre->index[0]; // A wider load would stall on the store just before it.
         memcpy(&fibre->block->index[1], &fibre->index[1], 2 * sizeof *fibre->index);
-        outcome = zli_context_start(context, fibre->pages.start + fibre->stack_bytes, in->task->launch.variant->function,
-                                    fibre->block);
+        outcome = zli_context_start(context, fibre->pages.start + fibre->stack_bytes,
+                                    in->task->launch.variant->function, fibre->block);
     }
     if (outcome == BLOCK_YIELDED) outcome = spin(in);
     fibre->yielded = outcome == BLOCK_YIELDED ? context->yielded : NULL;
