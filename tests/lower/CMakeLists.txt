@@ -21,7 +21,8 @@ set_tests_properties(lower.cpu lower.gfx902 PROPERTIES LABELS sanitized)
 
 add_test(NAME lower.random COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/random/compare.py"
                                    --simulator $<TARGET_FILE:zl_sim> --first 20000 --count 45)
-# Seeds whose kernels LLVM 22 miscompiles, or crashes on, but for zl's ways round its faults.
+# Seeds whose kernels LLVM 22 miscompiles, or crashes on, but for zl's ways round its faults. In the last, one load
+# has hazards with stores on several paths.
 add_test(NAME lower.regressions COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/random/compare.py"
-                                        --simulator $<TARGET_FILE:zl_sim> --seeds 1241,3785,3938,5857,6456,6496)
+                                        --simulator $<TARGET_FILE:zl_sim> --seeds 1241,3785,3938,5857,6456,6496,20271)
 set_tests_properties(lower.random lower.regressions PROPERTIES ENVIRONMENT "${environment}")

@@ -123,24 +123,26 @@ static bool gave_up(const pass *p, const search *s) {
 }
 
 // As early as all lanes have done with `earlier`: where they reconverge, and before the loops that follow.
-static void step_between(pass *p, const node *earlier, event *later) {
+static bool *place_between(pass *p, const node *earlier, event *later) {
     const node *home = later->access.footprint.home, *place = NULL;
     for (const node *each = home; !zli_dominates(each, earlier); each = each->dominator)
         if (zli_is_in_loop(home, each->loop)) place = each;
-    if (!place)
-        later->follows_step = true;
-    else if (place->loop == place && place->dominator->successor_count == 1)
-        p->blocks[place->dominator->index].ends_in_step = true;
-    else
-        p->blocks[place->index].starts_in_step = true;
+    if (!place) return &later->follows_step;
+    if (place->loop == place && place->dominator->successor_count == 1)
+        return &p->blocks[place->dominator->index].ends_in_step;
+    return &p->blocks[place->index].starts_in_step;
 }
 
+// A lockstep for one hazard may lie above the access of another, so it searches until none is left.
 static void step_within_iteration(pass *p, event *later, size_t position) {
-    search s = {later, later->access.footprint.home, .budget = budget_for(later)};
-    if (later->follows_step) return;
-    search_back(p, &s, position);
-    if (s.found) step_between(p, s.found, later);
-    if (gave_up(p, &s) && !s.found) later->follows_step = true;
+    while (!later->follows_step) {
+        search s = {later, later->access.footprint.home, .budget = budget_for(later)};
+        search_back(p, &s, position);
+        if (!s.found && !gave_up(p, &s)) return;
+        bool *place = s.found ? place_between(p, s.found, later) : &later->follows_step;
+        if (*place) place = &later->follows_step;
+        *place = true;
+    }
 }
 
 // Whether nothing on the way from a loop's header to an access in it already holds the lanes together.
