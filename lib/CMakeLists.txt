@@ -1,8 +1,8 @@
 # libzl.so is all the parts, with only the public names exported.
 include(CheckLinkerFlag)
-set(wanted support parser code cache lower exec jit source image)
+set(wanted os support parser code cache lower exec jit source image)
 if(ZL_LAUNCH_ONLY)
-  set(wanted support code exec)
+  set(wanted os support code exec)
 endif()
 foreach(part IN LISTS wanted)
   add_subdirectory(${part})

@@ -1,1 +1,1 @@
-zl_add_part(jit USES parser cache lower exec LIBRARIES Threads::Threads)
+zl_add_part(jit USES parser cache lower exec)

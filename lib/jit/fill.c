@@ -1,11 +1,12 @@
 // Compiles a module's kernels into the disk cache, ahead of their first use.
 #include "zl/jit.h"
 
+#include "os/lock.h"
+
 #include "cache/cache.h"
 #include "jit/unit.h"
 #include "lower/driver/workers.h"
 
-#include <pthread.h>
 #include <string.h>
 
 typedef struct filling {
@@ -15,7 +16,7 @@ typedef struct filling {
     atomic_uint next;
     zl_progress_function progress;
     void *user;
-    pthread_mutex_t lock; // Guards the rest.
+    zli_lock lock; // Guards the rest.
     size_t done;
     uint32_t failed_kernel;
     zl_error *failure; // Of the first kernel, in the module's order, that failed.
@@ -26,7 +27,7 @@ static void *fill_kernels(void *context) {
     for (uint32_t kernel; (kernel = job->next++) < job->end;) {
         zl_error *error = NULL;
         zli_unit_fill(&job->unit, kernel, job->block, &error);
-        pthread_mutex_lock(&job->lock);
+        zli_lock_acquire(&job->lock);
         if (job->progress && !job->progress(job->user, ++job->done, job->end - job->first,
                                             job->unit.description->kernels[kernel].name, error))
             job->next = job->end;
@@ -36,7 +37,7 @@ static void *fill_kernels(void *context) {
             job->failed_kernel = kernel;
             error = later;
         }
-        pthread_mutex_unlock(&job->lock);
+        zli_lock_release(&job->lock);
         zl_error_free(error);
     }
     return NULL;
@@ -55,8 +56,7 @@ zl_status zl_cache_fill(const zl_module *module, const zl_lower_options *options
     zl_status status = zli_complete_options(module, options, &chosen, error);
     if (!status) status = zli_cache_check_writable(error);
     if (status) return status;
-    filling job = {
-        .block = chosen.block, .progress = progress, .user = user, .lock = PTHREAD_MUTEX_INITIALIZER};
+    filling job = {.block = chosen.block, .progress = progress, .user = user};
     status = zli_unit_init(&job.unit, module, &chosen, true, error);
     if (!status) choose_kernels(&job, chosen.kernel);
     if (!status && !zli_run_workers(job.end - job.first, fill_kernels, &job)) fill_kernels(&job);

@@ -2,14 +2,14 @@
 #include "jit/unit.h"
 
 #include "exec/device/machine.h"
+#include "os/lock.h"
 #include "support/memory.h"
 
 #include <link.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static pthread_once_t build_examined = PTHREAD_ONCE_INIT;
+static zli_once build_examined;
 static zli_hash build;
 static bool build_is_known;
 
@@ -68,7 +68,7 @@ static void hash_module(zli_hash *key, const zl_module *module) {
 }
 
 bool zli_unit_key(const zl_module *module, const zl_lower_options *options, zli_hash *key) {
-    pthread_once(&build_examined, examine_build);
+    zli_run_once(&build_examined, examine_build);
     *key = build;
     uint64_t facts[] = {0, 0, options->wave_size, options->unoptimized, options->checked};
     if (strcmp(options->target, "cpu") == 0) zli_cpu_identity(facts);

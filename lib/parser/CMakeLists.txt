@@ -1,1 +1,1 @@
-zl_add_part(parser USES support LIBRARIES Threads::Threads m)
+zl_add_part(parser USES support LIBRARIES m)

@@ -2,10 +2,10 @@
 // prepared at start-up and only the rows of the opcodes that a module uses are ever looked into.
 #include "parser/table.h"
 
+#include "os/lock.h"
 #include "support/memory.h"
 #include "zl/parse.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 const zli_row zli_rows[] = {
@@ -170,7 +170,7 @@ static struct {
     char names[ZLI_COUNT(zli_rows)][32];
     uint32_t count;
 } opcodes;
-static pthread_once_t opcodes_once = PTHREAD_ONCE_INIT;
+static zli_once opcodes_once;
 
 static int compare_names(const void *a, const void *b) { return strcmp(a, b); }
 
@@ -183,6 +183,6 @@ static void list_opcodes(void) {
 }
 
 const char *zl_opcode_enumerate(size_t index) {
-    pthread_once(&opcodes_once, list_opcodes);
+    zli_run_once(&opcodes_once, list_opcodes);
     return index < opcodes.count ? opcodes.names[index] : NULL;
 }

@@ -1,8 +1,9 @@
 #include "support/log.h"
 
+#include "os/hooks.h"
+#include "os/lock.h"
 #include "support/memory.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,19 +11,22 @@
 
 static const char *const level_names[] = {"off", "error", "warning", "info", "debug"};
 
-static pthread_once_t environment_read = PTHREAD_ONCE_INIT;
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; // The host's function may call zl.
+static zli_once environment_read;
+static zli_lock lock; // Recursive, because the host's function may call zl.
 static atomic_int most_detailed = ZL_LOG_ERROR;
 static zl_log_function receiver;
 static void *receiver_user;
 
 // A fork does not wait for the lock, because the host's function may need what the forking thread holds.
-static void renew_lock(void) { lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+static void renew_lock(void) { zli_lock_init(&lock, ZLI_LOCK_RECURSIVE); }
 
-static void watch_forks(void) { pthread_atfork(NULL, NULL, renew_lock); }
+static void make_lock(void) {
+    renew_lock();
+    zli_on_fork(NULL, NULL, renew_lock);
+}
 
 static void read_environment(void) {
-    watch_forks();
+    make_lock();
     const char *name = getenv("ZL_LOG");
     if (!name || !*name) return;
     size_t level = 0;
@@ -35,33 +39,33 @@ static void read_environment(void) {
 }
 
 void zl_log_set(zl_log_level level, zl_log_function function, void *user) {
-    pthread_once(&environment_read, read_environment);
-    pthread_mutex_lock(&lock);
+    zli_run_once(&environment_read, read_environment);
+    zli_lock_acquire(&lock);
     most_detailed = level;
     receiver = function;
     receiver_user = user;
-    pthread_mutex_unlock(&lock);
+    zli_lock_release(&lock);
 }
 
 void zli_log_silence(void) {
-    pthread_once(&environment_read, watch_forks);
+    zli_run_once(&environment_read, make_lock);
     most_detailed = ZL_LOG_OFF;
 }
 
 void zli_log(zl_log_level level, const char *format, ...) {
-    pthread_once(&environment_read, read_environment);
+    zli_run_once(&environment_read, read_environment);
     if ((int)level > most_detailed) return;
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    pthread_mutex_lock(&lock);
+    zli_lock_acquire(&lock);
     if (receiver)
         receiver(receiver_user, level, message);
     else
         fprintf(stderr, "zl: %s: %s\n", level_names[level], message);
-    pthread_mutex_unlock(&lock);
+    zli_lock_release(&lock);
 }
 
 void zl_log_write(zl_log_level level, const char *message) {

@@ -29,19 +29,19 @@ void zli_defer(zl_device *device, void (*free_handle)(void *handle), void *handl
     zli_deferred *added = zli_malloc(sizeof *added);
     if (!added) return;
     *added = (zli_deferred){NULL, free_handle, handle};
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     *(device->deferred_count++ ? &device->last_deferred->next : &device->first_deferred) = added;
     device->last_deferred = added;
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
 }
 
 void zli_deferred_run(zl_device *device) {
     if (!device->deferred_count) return;
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     zli_deferred *each = device->first_deferred;
     device->first_deferred = NULL;
     device->deferred_count = 0;
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     for (zli_deferred *next; each; each = next) {
         next = each->next;
         each->free(each->handle);

@@ -2,6 +2,7 @@
 #include "exec/device/device.h"
 
 #include "exec/device/machine.h"
+#include "os/hooks.h"
 #include "support/hash.h"
 #include "support/log.h"
 #include "support/memory.h"
@@ -13,8 +14,8 @@ static const zli_backend *const backends[] = {[ZL_DEVICE_CPU] = &zli_cpu_backend
                                               [ZL_DEVICE_HIP] = &zli_hip_backend,
                                               [ZL_DEVICE_CUDA] = &zli_cuda_backend};
 
-static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t fork_watched = PTHREAD_ONCE_INIT;
+static zli_lock list_lock;
+static zli_once fork_watched;
 static zl_device *open_devices;
 static unsigned fork_depth;
 
@@ -25,10 +26,10 @@ zl_status zli_null(const char *what, zl_error **error) {
 }
 
 static void before_fork(void) {
-    pthread_mutex_lock(&list_lock);
+    zli_lock_acquire(&list_lock);
     for (zl_device *each = open_devices; each; each = each->next) {
-        pthread_mutex_lock(&each->services.lock);
-        pthread_mutex_lock(&each->lock);
+        zli_lock_acquire(&each->services.lock);
+        zli_lock_acquire(&each->lock);
         if (each->backend->before_fork) each->backend->before_fork(each);
     }
 }
@@ -36,13 +37,13 @@ static void before_fork(void) {
 static void after_fork(bool in_child) {
     for (zl_device *each = open_devices; each; each = each->next) {
         if (each->backend->after_fork) each->backend->after_fork(each, in_child);
-        if (in_child) pthread_cond_init(&each->variant_made, NULL);
+        if (in_child) each->variant_made = (zli_condition){0};
         if (in_child) zli_services_forget(each);
         if (in_child) each->idle_waiter = NULL;
-        pthread_mutex_unlock(&each->lock);
-        pthread_mutex_unlock(&each->services.lock);
+        zli_lock_release(&each->lock);
+        zli_lock_release(&each->services.lock);
     }
-    pthread_mutex_unlock(&list_lock);
+    zli_lock_release(&list_lock);
 }
 
 static void after_fork_in_parent(void) { after_fork(false); }
@@ -52,18 +53,18 @@ static void after_fork_in_child(void) {
     after_fork(true);
 }
 
-static void watch_fork(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
+static void watch_fork(void) { zli_on_fork(before_fork, after_fork_in_parent, after_fork_in_child); }
 
 static void lock_list(void) {
-    pthread_once(&fork_watched, watch_fork);
-    pthread_mutex_lock(&list_lock);
+    zli_run_once(&fork_watched, watch_fork);
+    zli_lock_acquire(&list_lock);
 }
 
 zl_device *zli_device_search(bool (*visit)(zl_device *device, void *context), void *context) {
     lock_list();
     zl_device *each = open_devices;
     while (each && !visit(each, context)) each = each->next;
-    pthread_mutex_unlock(&list_lock);
+    zli_lock_release(&list_lock);
     return each;
 }
 
@@ -71,7 +72,7 @@ zl_status zli_device_count(zl_device_kind kind, uint32_t *count, zl_error **erro
     *count = 0;
     lock_list();
     zl_status status = backends[kind]->count(count, error);
-    pthread_mutex_unlock(&list_lock);
+    zli_lock_release(&list_lock);
     return status;
 }
 
@@ -84,8 +85,8 @@ static void name_gpus(void) {
 }
 
 const char *zl_device_enumerate(size_t index) {
-    static pthread_once_t named = PTHREAD_ONCE_INIT;
-    pthread_once(&named, name_gpus);
+    static zli_once named;
+    zli_run_once(&named, name_gpus);
     for (zl_device_kind kind = ZL_DEVICE_HIP; kind <= ZL_DEVICE_CUDA; kind++) {
         uint32_t count;
         zli_device_count(kind, &count, NULL);
@@ -131,10 +132,10 @@ static zl_status choose_kind(zl_device_kind *kind, zl_error **error) {
 static void destroy(zl_device *device) {
     zli_waiter_end(device->idle_waiter);
     device->backend->close(device);
-    pthread_mutex_destroy(&device->services.lock);
-    pthread_mutex_destroy(&device->services.news_lock);
-    pthread_mutex_destroy(&device->lock);
-    pthread_cond_destroy(&device->variant_made);
+    zli_lock_destroy(&device->services.lock);
+    zli_lock_destroy(&device->services.news_lock);
+    zli_lock_destroy(&device->lock);
+    zli_condition_destroy(&device->variant_made);
     free(device);
 }
 
@@ -156,8 +157,8 @@ static zl_status create(zl_device_kind kind, uint32_t index, zl_device **made, z
     device->backend = backends[kind];
     device->stream = (zl_stream){device, .borrowed = true};
     name_device(device, kind, index);
-    pthread_mutex_init(&device->lock, NULL);
-    pthread_cond_init(&device->variant_made, NULL);
+    zli_lock_init(&device->lock, ZLI_LOCK_PLAIN);
+    device->variant_made = (zli_condition){0};
     zli_services_init(device);
     zl_status status = device->backend->open(device, error);
     if (status) {
@@ -194,7 +195,7 @@ zl_status zl_device_open(const char *name, zl_device **device, zl_error **error)
     while (found && (found->info.kind != kind || found->info.index != index)) found = found->next;
     if (!found) status = create(kind, index, &found, error);
     if (found) found->references++;
-    pthread_mutex_unlock(&list_lock);
+    zli_lock_release(&list_lock);
     if (found) zli_log(ZL_LOG_INFO, "opened %s: %s (%s)", found->name, found->product, found->target);
     *device = found;
     return status;
@@ -203,7 +204,7 @@ zl_status zl_device_open(const char *name, zl_device **device, zl_error **error)
 zl_device *zli_device_retain(zl_device *device) {
     lock_list();
     device->references++;
-    pthread_mutex_unlock(&list_lock);
+    zli_lock_release(&list_lock);
     return device;
 }
 
@@ -213,7 +214,7 @@ static void free_device(void *device) { zl_device_free(device); }
 static bool is_last_use(zl_device *device) {
     lock_list();
     bool last = device->references == device->deferred_count + 1;
-    pthread_mutex_unlock(&list_lock);
+    zli_lock_release(&list_lock);
     return last;
 }
 
@@ -231,7 +232,7 @@ void zl_device_free(zl_device *device) {
         *link = device->next;
         break;
     }
-    pthread_mutex_unlock(&list_lock);
+    zli_lock_release(&list_lock);
     if (!last) return;
     zl_device_drain(device); // Unlike the wait that follows, this cannot be interrupted.
     zli_services_close(device);

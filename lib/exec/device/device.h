@@ -8,10 +8,9 @@
 
 #include "code/code.h"
 #include "exec/services/services.h"
+#include "os/lock.h"
 #include "support/vector.h"
 #include "zl/launch.h"
-
-#include <pthread.h>
 
 enum { ZLI_MEMORY_ALIGNMENT = 256, ZLI_LARGEST_PARAMETER_BYTES = 32764 };
 
@@ -156,8 +155,8 @@ struct zl_device {
     zl_stream stream;
     zli_services services;
 
-    pthread_mutex_t lock; // Guards the allocations, the deferred frees, and the making of variants.
-    pthread_cond_t variant_made;
+    zli_lock lock; // Guards the allocations, the deferred frees, and the making of variants.
+    zli_condition variant_made;
     void *allocations; // A tsearch tree of zli_allocation, by address.
     atomic_uint_least64_t allocation_changes;
 

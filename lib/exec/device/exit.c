@@ -1,11 +1,11 @@
 // Hands on the output of kernels that nobody waited for when the process exits with a device still open.
 #include "exec/device/device.h"
 
+#include "os/thread.h"
 #include "support/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { PATIENCE_SECONDS = 5 };
 
@@ -15,16 +15,15 @@ static void write_to_stderr(void *user, const char *text, size_t bytes) {
 }
 
 // The host's print function may use what main has destroyed, and a host that set one may want stdout clean.
-static void *collect(void *opened) {
+static void collect(void *opened) {
     zl_device *device = opened;
-    pthread_mutex_lock(&device->services.news_lock);
+    zli_lock_acquire(&device->services.news_lock);
     if (device->services.print) device->services.print = write_to_stderr;
-    pthread_mutex_unlock(&device->services.news_lock);
+    zli_lock_release(&device->services.news_lock);
     zli_services_collect(device, NULL);
-    return NULL;
 }
 
-static void *finish(void *opened) {
+static void finish(void *opened) {
     zl_device *device = opened;
     zl_error *error = NULL;
     collect(device);
@@ -32,18 +31,14 @@ static void *finish(void *opened) {
     if (status && status != ZL_ERROR_NO_DEVICE) // In a forked child, a GPU's work is the parent's.
         zli_log(ZL_LOG_ERROR, "the process exits after: %s", zl_error_message(error));
     zl_error_free(error);
-    return NULL;
 }
 
 // A kernel may never end, and exit may have been called under one of zl's locks, so another thread waits.
-static bool ends_in_time(void *(*job)(void *), zl_device *device) {
-    pthread_t thread;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += PATIENCE_SECONDS;
-    if (pthread_create(&thread, NULL, job, device) != 0) return false;
-    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0) return true;
-    pthread_detach(thread);
+static bool ends_in_time(void (*job)(void *), zl_device *device) {
+    zli_os_thread thread;
+    if (zli_thread_start(&thread, "zl exit", 0, job, device) != 0) return false;
+    if (zli_thread_join(&thread, zli_clock_nanoseconds() + PATIENCE_SECONDS * ZLI_SECOND)) return true;
+    zli_thread_detach(&thread);
     return false;
 }
 

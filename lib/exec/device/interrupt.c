@@ -5,17 +5,13 @@
  * the host gives up. */
 #include "exec/device/device.h"
 
+#include "os/thread.h"
 #include "support/memory.h"
-
-#include <sched.h>
-#include <semaphore.h>
-#include <signal.h>
-#include <time.h>
 
 enum {
     FIRST_NANOSECONDS = 1000000,
     LATER_NANOSECONDS = 20000000,
-    WATCHED_ROUNDS = 200, // Of sched_yield, before a thread sleeps: longer than it would take to wake it.
+    WATCHED_ROUNDS = 200, // Of yielding, before a thread sleeps: longer than it would take to wake it.
 };
 
 static _Thread_local struct {
@@ -43,7 +39,7 @@ static zl_status interrupted(const zl_device *device, zl_error **error) {
 }
 
 typedef struct zli_waiter {
-    sem_t asked, answered;
+    zli_semaphore asked, answered;
     zli_goal goal;       // With no device, the thread ends.
     atomic_bool settled; // The wait is over, or the host has given up. The second to learn it cleans up.
     zl_status status;
@@ -70,28 +66,19 @@ static void let_go(const zli_goal *goal) {
     zl_device_free(goal->device);
 }
 
-static bool is_posted_soon(sem_t *semaphore) {
+static bool is_posted_soon(zli_semaphore *semaphore) {
     for (int i = 0; i < WATCHED_ROUNDS; i++) {
-        if (sem_trywait(semaphore) == 0) return true;
-        sched_yield();
+        if (zli_semaphore_take(semaphore, 0)) return true;
+        zli_thread_yield();
     }
     return false;
 }
 
-static bool is_posted_within(sem_t *semaphore, long nanoseconds) {
-    struct timespec end;
-    clock_gettime(CLOCK_REALTIME, &end);
-    end.tv_sec += (end.tv_nsec + nanoseconds) / 1000000000;
-    end.tv_nsec = (end.tv_nsec + nanoseconds) % 1000000000;
-    return sem_timedwait(semaphore, &end) == 0;
+static void take(zli_semaphore *semaphore) {
+    if (!is_posted_soon(semaphore)) zli_semaphore_take(semaphore, ZLI_NO_DEADLINE);
 }
 
-static void take(sem_t *semaphore) {
-    if (is_posted_soon(semaphore)) return;
-    while (sem_wait(semaphore)) continue;
-}
-
-static void *serve(void *argument) {
+static void serve(void *argument) {
     zli_waiter *waiter = argument;
     for (take(&waiter->asked); waiter->goal.device; take(&waiter->asked)) {
         waiter->status = wait_for(&waiter->goal, NULL, &waiter->error);
@@ -99,44 +86,37 @@ static void *serve(void *argument) {
             let_go(&waiter->goal);
             break;
         }
-        sem_post(&waiter->answered);
+        zli_semaphore_post(&waiter->answered);
     }
     zl_error_free(waiter->error);
     free(waiter);
-    return NULL;
 }
 
 static zli_waiter *start_waiter(void) {
     zli_waiter *waiter = zli_calloc(1, sizeof *waiter);
     if (!waiter) return NULL;
-    sem_init(&waiter->asked, 0, 0);
-    sem_init(&waiter->answered, 0, 0);
-    sigset_t all, hosts; // The host's signals are for the host's threads.
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &hosts);
-    pthread_t thread;
-    int number = pthread_create(&thread, NULL, serve, waiter);
-    pthread_sigmask(SIG_SETMASK, &hosts, NULL);
-    if (number) {
+    zli_semaphore_init(&waiter->asked);
+    zli_semaphore_init(&waiter->answered);
+    zli_os_thread thread;
+    if (zli_thread_start(&thread, "zl waiter", 0, serve, waiter) != 0) {
         free(waiter);
         return NULL;
     }
-    pthread_setname_np(thread, "zl waiter");
-    pthread_detach(thread);
+    zli_thread_detach(&thread);
     return waiter;
 }
 
 void zli_waiter_end(zli_waiter *waiter) {
     if (!waiter) return;
     waiter->goal.device = NULL;
-    sem_post(&waiter->asked);
+    zli_semaphore_post(&waiter->asked);
 }
 
 // False if the waiter is left to itself.
 static bool hear_answer(zli_waiter *waiter, const zli_goal *goal) {
     if (is_posted_soon(&waiter->answered)) return true;
-    for (long pause = FIRST_NANOSECONDS; !is_posted_within(&waiter->answered, pause);
-         pause = LATER_NANOSECONDS) {
+    for (uint64_t pause = FIRST_NANOSECONDS;
+         !zli_semaphore_take(&waiter->answered, zli_clock_nanoseconds() + pause); pause = LATER_NANOSECONDS) {
         if (!host_gives_up()) continue;
         retain(goal);
         if (!atomic_exchange(&waiter->settled, true)) return false;
@@ -158,7 +138,7 @@ static zl_status await_on_thread(const zli_goal *goal, zl_error **error) {
     if (!waiter) return ZL_OK; // The caller's own wait follows.
     waiter->goal = *goal;
     waiter->settled = false;
-    sem_post(&waiter->asked);
+    zli_semaphore_post(&waiter->asked);
     if (!hear_answer(waiter, goal)) return interrupted(device, error);
     status = waiter->status;
     if (status && error)

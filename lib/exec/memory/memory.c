@@ -65,15 +65,15 @@ zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error 
     static atomic_uint_least64_t last_id;
     allocation.id = ++last_id;
     if (!allocation.device_start) allocation.device_start = allocation.start;
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     zl_status status = insert(device, &allocation, error);
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     if (!status) zli_device_retain(device);
     return status;
 }
 
 bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed) {
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     zli_allocation *entry = find(device, start);
     bool found = entry && entry->start == start && kind_bits >> entry->kind & 1;
     if (found) {
@@ -82,16 +82,16 @@ bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits,
         free(entry);
         device->allocation_changes++;
     }
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     return found;
 }
 
 bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found) {
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     const zli_allocation *entry = find(device, address);
     bool known = entry;
     if (known) *found = *entry;
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     return known;
 }
 
@@ -197,10 +197,10 @@ zl_status zl_memory_register(zl_device *device, void *host, size_t bytes, void *
         if (zli_memory_remove(device, host, 1U << ZL_MEMORY_REGISTERED, &entry)) zl_device_free(device);
         return status;
     }
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     zli_allocation *added = find(device, host);
     if (added) added->device_start = address;
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     if (device_address) *device_address = address;
     return ZL_OK;
 }
@@ -220,12 +220,12 @@ zl_status zl_memory_unregister(zl_device *device, void *host, zl_error **error) 
 
 zl_status zl_memory_set_name(zl_device *device, const void *address, const char *name, zl_error **error) {
     if (!device || !name) return zli_null("the device or the name", error);
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     zli_allocation *found = find(device, address);
     bool known = found;
     if (known) snprintf(found->name, sizeof found->name, "%s", name);
     device->allocation_changes += known;
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     return known ? ZL_OK
                  : zli_fail(error, ZL_ERROR_ARGUMENT, "%p is in no allocation of %s", address, device->name);
 }

@@ -46,17 +46,17 @@ void zli_ranges_free(zli_ranges *checked) {
 }
 
 bool zli_ranges_list(zl_device *device, zli_ranges *listed) {
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     listed->changes = device->allocation_changes;
     bool whole = zli_memory_each(device, add_allocation, listed);
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     return whole;
 }
 
 zl_status zli_ranges_await(zl_device *device, zl_error **error) {
-    pthread_mutex_lock(&device->services.lock);
+    zli_lock_acquire(&device->services.lock);
     bool stale = device->allocation_changes != device->services.checked.changes;
-    pthread_mutex_unlock(&device->services.lock);
+    zli_lock_release(&device->services.lock);
     return stale ? zli_await(&(zli_goal){device}, error) : ZL_OK;
 }
 

@@ -174,9 +174,9 @@ zl_status zl_program_variable_type(zl_program *program, const char *name, const 
     size_t index = 0;
     zl_status status = find(&program->variable_index, symbols, name, &index, error);
     if (status) return status;
-    pthread_mutex_lock(&program->device->lock);
+    zli_lock_acquire(&program->device->lock);
     *pointer = variable_type(program, index);
-    pthread_mutex_unlock(&program->device->lock);
+    zli_lock_release(&program->device->lock);
     return *pointer ? ZL_OK : zli_out_of_memory(error);
 }
 
@@ -214,9 +214,9 @@ static zl_status open_kernel(zl_program *program, zl_kernel *kernel, zl_error **
                         "it was lowered for other kernels of the module: lower this one too");
     zl_status status = compiler->check ? compiler->check(compiler->context, name, error) : ZL_OK;
     if (status) return status;
-    pthread_mutex_lock(&program->device->lock);
+    zli_lock_acquire(&program->device->lock);
     if (!kernel->opened) kernel->opened = complete_info(program, kernel);
-    pthread_mutex_unlock(&program->device->lock);
+    zli_lock_release(&program->device->lock);
     return kernel->opened ? ZL_OK : zli_out_of_memory(error);
 }
 

@@ -96,13 +96,13 @@ static zl_status compile(zl_kernel *kernel, const uint32_t block[3], zl_error **
     if (status) return status;
     const zli_entry *entry = &code->objects->entries[0];
     bool general = !entry->block[0] || !zli_same_block(entry->block, block);
-    pthread_mutex_lock(&program->device->lock);
+    zli_lock_acquire(&program->device->lock);
     zli_image *image = add_image(program, code->objects, 1);
     if (image) image->owner = code;
     bool added = image && add_variant(kernel, image, entry);
     if (added && block[0] && (general || ++kernel->specialized_count == MOST_SPECIALIZED_VARIANTS))
         kernel->complete = true;
-    pthread_mutex_unlock(&program->device->lock);
+    zli_lock_release(&program->device->lock);
     if (!image) zl_code_free(code);
     return added ? ZL_OK : zli_out_of_memory(error);
 }
@@ -128,11 +128,11 @@ static zl_status load(const zl_kernel *kernel, zli_variant *variant, zl_error **
                         kernel->info.source_name, entry->shared_bytes, device->name,
                         device->info.max_shared_bytes);
     zli_image *image = variant->image;
-    pthread_mutex_lock(&device->lock); // Other kernels may share the image.
+    zli_lock_acquire(&device->lock); // Other kernels may share the image.
     zl_status status =
         image->module ? ZL_OK : device->backend->load(device, image->object, &image->module, error);
     if (!status) status = device->backend->find(device, image->module, variant, error);
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     uint32_t threads =
         entry->block[0] ? entry->block[0] * entry->block[1] * entry->block[2] : kernel->info.max_threads;
     if (!status) status = zli_services_provide(device, variant, threads, error);
@@ -159,15 +159,16 @@ static zl_status make_alone(zl_kernel *kernel, const uint32_t block[3], const zl
                             zl_error **error) {
     zl_device *device = kernel->info.program->device;
     unsigned this_process = 1 + zli_fork_depth();
-    pthread_mutex_lock(&device->lock);
-    while (kernel->maker == this_process) pthread_cond_wait(&device->variant_made, &device->lock);
+    zli_lock_acquire(&device->lock);
+    while (kernel->maker == this_process)
+        zli_condition_wait(&device->variant_made, &device->lock, ZLI_NO_DEADLINE);
     kernel->maker = this_process;
-    pthread_mutex_unlock(&device->lock);
+    zli_lock_release(&device->lock);
     zl_status status = make(kernel, block, made, error);
-    pthread_mutex_lock(&device->lock);
+    zli_lock_acquire(&device->lock);
     kernel->maker = 0;
-    pthread_cond_broadcast(&device->variant_made);
-    pthread_mutex_unlock(&device->lock);
+    zli_condition_wake_all(&device->variant_made);
+    zli_lock_release(&device->lock);
     return status;
 }
 

@@ -186,9 +186,9 @@ zl_status zli_failure_report(zl_device *device, uint64_t first, uint64_t last, b
     zl_status status = zli_services_collect(device, error);
     if (status || !(may_have_failed(services, first, last) || (takes_any && services->unreported)))
         return status;
-    pthread_mutex_lock(&services->lock);
+    zli_lock_acquire(&services->lock);
     services->unreported = false;
     status = describe(device, services->last_kind, &services->last_report, error);
-    pthread_mutex_unlock(&services->lock);
+    zli_lock_release(&services->lock);
     return status;
 }

@@ -147,9 +147,9 @@ static zl_status take_records(zl_device *device, uint64_t tail, uint64_t bytes, 
 zl_status zli_print_collect(zl_device *device, zl_error **error) {
     zli_services *services = &device->services;
     zli_print_ring ring;
-    pthread_mutex_lock(&services->lock);
+    zli_lock_acquire(&services->lock);
     bool exists = services->print_ring; // It then never changes.
-    pthread_mutex_unlock(&services->lock);
+    zli_lock_release(&services->lock);
     if (!exists) return ZL_OK;
     zl_status status = zli_transfer(device, &ring, &services->runtime->print, sizeof ring, error);
     if (status) return status;

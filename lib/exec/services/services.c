@@ -18,12 +18,12 @@ static const struct {
 
 // The host's print function runs with it held, and may set another.
 static void init_news_lock(zli_services *services) {
-    services->news_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    zli_lock_init(&services->news_lock, ZLI_LOCK_RECURSIVE);
 }
 
 void zli_services_init(zl_device *device) {
     zli_services *services = &device->services;
-    pthread_mutex_init(&services->lock, NULL);
+    zli_lock_init(&services->lock, ZLI_LOCK_PLAIN);
     init_news_lock(services);
     services->limits[ZL_LIMIT_STACK] = device->info.kind == ZL_DEVICE_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES;
     services->limits[ZL_LIMIT_HEAP] = HEAP_BYTES;
@@ -127,9 +127,9 @@ static zl_status make_heap(zl_device *device, zl_error **error) {
 }
 
 zl_status zli_services_runtime(zl_device *device, zl_error **error) {
-    pthread_mutex_lock(&device->services.lock);
+    zli_lock_acquire(&device->services.lock);
     zl_status status = make_runtime(device, error);
-    pthread_mutex_unlock(&device->services.lock);
+    zli_lock_release(&device->services.lock);
     return status;
 }
 
@@ -154,9 +154,9 @@ static zl_status provide(zl_device *device, const zli_entry *entry, uint32_t max
 zl_status zli_services_provide(zl_device *device, const zli_variant *variant, uint32_t max_threads,
                                zl_error **error) {
     if (variant->original) return ZL_OK;
-    pthread_mutex_lock(&device->services.lock);
+    zli_lock_acquire(&device->services.lock);
     zl_status status = provide(device, &variant->entry, max_threads, error);
-    pthread_mutex_unlock(&device->services.lock);
+    zli_lock_release(&device->services.lock);
     return status;
 }
 
@@ -193,19 +193,19 @@ zl_status zl_device_set_limit(zl_device *device, zl_limit limit, size_t bytes, z
                         limit_facts[limit].name, bytes, (size_t)limit_facts[limit].largest_bytes);
     zl_status status = zli_await(&(zli_goal){device}, error);
     if (status) return status;
-    pthread_mutex_lock(&device->services.lock);
+    zli_lock_acquire(&device->services.lock);
     status = apply_limit(device, limit, bytes, error);
     if (!status) device->services.limits[limit] = bytes;
-    pthread_mutex_unlock(&device->services.lock);
+    zli_lock_release(&device->services.lock);
     return status;
 }
 
 void zl_device_set_print(zl_device *device, zl_print_function function, void *user) {
     if (!device) return;
-    pthread_mutex_lock(&device->services.news_lock);
+    zli_lock_acquire(&device->services.news_lock);
     device->services.print = function;
     device->services.print_user = user;
-    pthread_mutex_unlock(&device->services.news_lock);
+    zli_lock_release(&device->services.news_lock);
 }
 
 static zl_status queue_word(zl_stream *stream, void *to, uint32_t value, zl_error **error) {
@@ -252,25 +252,25 @@ static zl_status launch_alone(zl_stream *stream, const zli_launch *launch, zl_er
 zl_status zli_services_launch(zl_stream *stream, const zli_launch *launch, zl_error **error) {
     zl_device *device = stream->device;
     uint32_t needs = launch->variant->entry.needs;
-    pthread_mutex_lock(&device->services.lock);
+    zli_lock_acquire(&device->services.lock);
     zl_status status = needs & ZLI_NEEDS_ALLOCATIONS ? zli_ranges_update(device, error) : ZL_OK;
     if (!status)
         status = launch->cooperative || needs & ZLI_NEEDS_GRID_SYNC
                      ? launch_alone(stream, launch, error)
                      : device->backend->launch(stream, launch, error);
-    pthread_mutex_unlock(&device->services.lock);
+    zli_lock_release(&device->services.lock);
     return status;
 }
 
 void zli_services_leave(zl_stream *stream) {
     zl_device *device = stream->device;
-    pthread_mutex_lock(&device->services.lock);
+    zli_lock_acquire(&device->services.lock);
     zl_event *done = device->services.grid_sync_done;
     if (done && done->stream == stream) {
         device->backend->event_wait(done, NULL, NULL); // A device that cannot says so again at the next wait.
         done->recorded = false;
     }
-    pthread_mutex_unlock(&device->services.lock);
+    zli_lock_release(&device->services.lock);
 }
 
 /* A kernel in another stream may have rung while its news are still in the GPU's L2 cache, which most of
@@ -284,9 +284,9 @@ static zl_status write_back(zl_device *device, zl_error **error) {
 static zl_status collect(zl_device *device, zl_error **error) {
     zl_status status = write_back(device, error);
     if (!status) status = zli_print_collect(device, error);
-    pthread_mutex_lock(&device->services.lock);
+    zli_lock_acquire(&device->services.lock);
     if (!status) status = zli_failure_collect(device, error);
-    pthread_mutex_unlock(&device->services.lock);
+    zli_lock_release(&device->services.lock);
     return status;
 }
 
@@ -296,12 +296,12 @@ zl_status zli_services_collect(zl_device *device, zl_error **error) {
     zli_services *services = &device->services;
     atomic_uint *doorbell = services->doorbell;
     if (!doorbell || !*doorbell) return ZL_OK;
-    pthread_mutex_lock(&services->news_lock);
+    zli_lock_acquire(&services->news_lock);
     zl_status status = ZL_OK;
     if (atomic_exchange(doorbell, COLLECTING) == RUNG) status = collect(device, error);
     if (status) *doorbell = RUNG; // There may be more than this wait could tell.
     atomic_fetch_and(doorbell, RUNG);
-    pthread_mutex_unlock(&services->news_lock);
+    zli_lock_release(&services->news_lock);
     return status;
 }
 

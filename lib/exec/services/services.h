@@ -3,10 +3,9 @@
 #define ZLI_SERVICES_H
 
 #include "code/code.h"
+#include "os/lock.h"
 #include "support/vector.h"
 #include "zl/launch.h"
-
-#include <pthread.h>
 
 #define ZLI_STACK_LIMIT_ADVICE                                                                               \
     "the device's limit: zl run --stack, device.stack_bytes in Python, ZL_LIMIT_STACK in C"
@@ -30,12 +29,12 @@ typedef struct zli_suspects {
 typedef struct zli_services { // Each part is made when a kernel first needs it.
     // Guards the collecting of news and the next three fields. It comes before every other lock, and a fork
     // does not take it: the host's print function may be waiting for a lock that the forking thread holds.
-    pthread_mutex_t news_lock;
+    zli_lock news_lock;
     zl_print_function print;
     void *print_user;
     uint64_t print_dropped;
 
-    pthread_mutex_t lock;
+    zli_lock lock;
     atomic_size_t limits[ZL_LIMIT_PRINTF + 1];
 
     zl_stream *stream;               // For zl's own copies, which must not wait for the host's work.

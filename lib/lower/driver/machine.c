@@ -1,22 +1,23 @@
 // LLVM's start-up, and a pool of its target machines: making one takes longer than compiling a small kernel.
 #include "lower/driver/machine.h"
 
+#include "os/lock.h"
+
 #include "lower/targets/target.h"
 
-#include <pthread.h>
 #include <string.h>
 
 enum { POOL_SIZE = 16 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static zli_lock lock;
 static struct pooled {
     LLVMTargetMachineRef machine;
     processor processor;
     bool is_brief;
 } pool[POOL_SIZE];
 
-static void lock_pool(void) { pthread_mutex_lock(&lock); }
-static void unlock_pool(void) { pthread_mutex_unlock(&lock); }
+static void lock_pool(void) { zli_lock_acquire(&lock); }
+static void unlock_pool(void) { zli_lock_release(&lock); }
 
 #define INITIALIZE(name)                                                                                     \
     LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(),    \
@@ -47,8 +48,8 @@ static bool suits(const struct pooled *idle, const builder *ir) {
 }
 
 void zli_take_machine(builder *ir) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, initialize);
+    static zli_once once;
+    zli_run_once(&once, initialize);
     bool is_brief =
         ir->options.unoptimized || (ir->target->wants_brief_backend && ir->target->wants_brief_backend(ir));
     if (ir->machine && ir->is_brief == is_brief) return;

@@ -3,9 +3,10 @@
 #define ZLI_CPU_H
 
 #include "exec/backends/cpu/context.h"
-#include "exec/backends/cpu/pages.h"
 #include "exec/device/device.h"
+#include "os/pages.h"
 
+#include <pthread.h>
 #include <sys/queue.h>
 
 typedef struct zli_size_class {
@@ -158,7 +159,7 @@ void zli_pool_after_fork(zli_pool *pool, bool in_child);
 /// `deadline` is by zli_cpu_nanoseconds, or 0 for none. It may return early.
 void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline);
 void zli_signal_raise(zli_signal *signal, bool to_all);
-void zli_condition_wait(zli_pool *pool, pthread_cond_t *condition, uint64_t deadline);
+void zli_pool_sleep(zli_pool *pool, pthread_cond_t *condition, uint64_t deadline);
 void zli_pool_finish(zli_pool *pool, zli_task *task);
 void zli_mark_release(zli_mark *mark);
 

@@ -13,7 +13,7 @@ enum {
     MOST_TASKS = 4096,             // In a queue. As on a GPU, a host that runs far ahead is held back.
 };
 
-void zli_condition_wait(zli_pool *pool, pthread_cond_t *condition, uint64_t deadline) {
+void zli_pool_sleep(zli_pool *pool, pthread_cond_t *condition, uint64_t deadline) {
     struct timespec end = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
     if (deadline)
         pthread_cond_clockwait(condition, &pool->lock, CLOCK_MONOTONIC, &end);
@@ -29,7 +29,7 @@ void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline) {
     while (signal->changes == seen && zli_cpu_nanoseconds() < end) sched_yield();
     pthread_mutex_lock(&pool->lock);
     signal->watchers--;
-    if (signal->changes == seen) zli_condition_wait(pool, &signal->condition, deadline);
+    if (signal->changes == seen) zli_pool_sleep(pool, &signal->condition, deadline);
 }
 
 void zli_signal_raise(zli_signal *signal, bool to_all) {

@@ -169,7 +169,7 @@ static void *monitor(void *argument) {
         uint64_t turn_count = pool->turn_count;
         pool->monitor_watches = is_starving(pool);
         uint64_t deadline = pool->monitor_watches ? zli_cpu_nanoseconds() + STARVING_NANOSECONDS : 0;
-        zli_condition_wait(pool, &pool->starving, deadline);
+        zli_pool_sleep(pool, &pool->starving, deadline);
         if (deadline && !pool->stopping && turn_count == pool->turn_count && is_starving(pool) &&
             !choose(pool))
             replace_worker(pool);

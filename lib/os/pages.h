@@ -1,6 +1,6 @@
 // Pages for kernels, far from all of the host's memory and with nothing mapped on either side.
-#ifndef ZLI_CPU_PAGES_H
-#define ZLI_CPU_PAGES_H
+#ifndef ZLI_OS_PAGES_H
+#define ZLI_OS_PAGES_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,6 +19,15 @@ bool zli_pages_map_data(size_t bytes, size_t lead_bytes, zli_pages *pages);
 void zli_pages_prefer_huge(const zli_pages *pages);
 /// For stacks and the like, of which little is ever touched.
 bool zli_pages_map_sparse(size_t bytes, zli_pages *pages);
+/// Anywhere, with no gap: for code, which no kernel is given a pointer to.
+bool zli_pages_map(size_t bytes, zli_pages *pages);
 void zli_pages_unmap(const zli_pages *pages);
+
+typedef enum zli_page_use { ZLI_PAGES_NONE, ZLI_PAGES_READ, ZLI_PAGES_WRITE, ZLI_PAGES_EXECUTE } zli_page_use;
+
+/// For whole pages of one mapping. Pages start as ZLI_PAGES_WRITE, and each use but the first allows reading.
+bool zli_pages_protect(void *start, size_t bytes, zli_page_use use);
+/// Frees the memory behind whole pages, whose contents are then undefined. They stay usable.
+void zli_pages_discard(void *start, size_t bytes);
 
 #endif

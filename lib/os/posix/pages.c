@@ -1,11 +1,10 @@
 /* Linux puts a program, its heap and its libraries at the ends of the address space. Kernels' memory goes in
  * the empty middle, terabytes away, so no 32-bit index reaches the host's. The gaps between mappings serve as
  * guards, and cost neither address space nor entries under vm.max_map_count. */
-#include "exec/backends/cpu/pages.h"
-
-#include "support/memory.h"
+#include "os/pages.h"
 
 #include <stdatomic.h>
+#include <stdint.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE_BYTES = 2 << 20, GUARD_BYTES = 1 << 20 };
@@ -17,7 +16,8 @@ static char *next_address(size_t bytes) {
     static atomic_uint_least64_t used;
     uint64_t origin =
         (uintptr_t)&used / ZLI_PAGE_BYTES * HUGE_PAGE_BYTES; // As random as the library's place.
-    uint64_t offset = atomic_fetch_add(&used, zli_align(bytes, HUGE_PAGE_BYTES) + ZLI_GAP_BYTES);
+    uint64_t huge_pages = (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES;
+    uint64_t offset = atomic_fetch_add(&used, huge_pages * HUGE_PAGE_BYTES + ZLI_GAP_BYTES);
     return (char *)(zone_start + (origin + offset) % zone_bytes); // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -55,6 +55,23 @@ bool zli_pages_map_sparse(size_t bytes, zli_pages *pages) {
     madvise(pages->start, bytes, MADV_NOHUGEPAGE);
     return true;
 }
+
+bool zli_pages_map(size_t bytes, zli_pages *pages) {
+    char *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) return false;
+    *pages = (zli_pages){mapping, bytes, 0};
+    return true;
+}
+
+bool zli_pages_protect(void *start, size_t bytes, zli_page_use use) {
+    static const int protections[] = {[ZLI_PAGES_NONE] = PROT_NONE,
+                                      [ZLI_PAGES_READ] = PROT_READ,
+                                      [ZLI_PAGES_WRITE] = PROT_READ | PROT_WRITE,
+                                      [ZLI_PAGES_EXECUTE] = PROT_READ | PROT_EXEC};
+    return mprotect(start, bytes, protections[use]) == 0;
+}
+
+void zli_pages_discard(void *start, size_t bytes) { madvise(start, bytes, MADV_DONTNEED); }
 
 void zli_pages_unmap(const zli_pages *pages) {
     munmap(pages->start - pages->guard_bytes, pages->bytes + 2 * pages->guard_bytes);

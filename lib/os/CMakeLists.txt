@@ -1,0 +1,1 @@
+zl_add_part(os LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})

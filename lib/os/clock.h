@@ -1,0 +1,18 @@
+// Time. Every deadline in zl is a reading of zli_clock_nanoseconds.
+#ifndef ZLI_OS_CLOCK_H
+#define ZLI_OS_CLOCK_H
+
+#include <stdint.h>
+
+#define ZLI_MILLISECOND UINT64_C(1000000)
+#define ZLI_SECOND UINT64_C(1000000000)
+#define ZLI_NO_DEADLINE UINT64_MAX
+
+/// Since some moment in the past. It never goes back.
+uint64_t zli_clock_nanoseconds(void);
+/// Since 1970, by the clock that stamps files. No file that is written later has an earlier time.
+uint64_t zli_clock_file_nanoseconds(void);
+/// May end early, if the thread gets a signal.
+void zli_clock_sleep(uint64_t nanoseconds);
+
+#endif

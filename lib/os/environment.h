@@ -1,0 +1,9 @@
+// Environment variables.
+#ifndef ZLI_OS_ENVIRONMENT_H
+#define ZLI_OS_ENVIRONMENT_H
+
+/// For a variable that chooses files or code. NULL if it is unset or empty, or if the process has more
+/// privileges than whoever started it.
+const char *zli_trusted_setting(const char *name);
+
+#endif
