@@ -3,7 +3,7 @@
  * copies of the selector. */
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
-#include "lower/target.h"
+#include "lower/targets/target.h"
 
 enum { MOST_COMPARISONS = 256 };
 enum { SHARED_EQUALITIES = 64 }; // So many share a copy, so that a chain of them still becomes a switch.
