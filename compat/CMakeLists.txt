@@ -3,11 +3,27 @@
 include(GNUInstallDirs)
 set(built "${PROJECT_BINARY_DIR}/compat")
 set(installed "${CMAKE_INSTALL_LIBDIR}/zl/compat")
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
+# zl_add_call_table(NAME COLUMNS) makes api/NAME.inc from api/NAME.def, as the target zl_compat_NAME_table.
+# common/rows.cmake explains COLUMNS.
+function(zl_add_call_table name columns)
+  set(table "${CMAKE_CURRENT_SOURCE_DIR}/api/${name}.def")
+  set(output "${generated}/api/${name}.inc")
+  set(script "${CMAKE_CURRENT_SOURCE_DIR}/common/rows.cmake")
+  add_custom_command(OUTPUT "${output}" DEPENDS "${table}" "${script}" VERBATIM
+                     COMMAND "${CMAKE_COMMAND}" "-DTABLE=${table}" "-DOUTPUT=${output}" "-DCOLUMNS=${columns}"
+                             -P "${script}")
+  add_custom_target(zl_compat_${name}_table DEPENDS "${output}")
+endfunction()
+
+zl_add_call_table(driver CALL=4,PTSZ=4,PTDS=4)
+zl_add_call_table(runtime CALL=3,SAME=4)
 
 # zl_add_drop_in(TARGET NAME files...) builds libNAME.
 function(zl_add_drop_in target name)
   add_library(${target} SHARED ${ARGN})
-  target_include_directories(${target} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_include_directories(${target} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${generated}")
   target_link_options(${target} PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX ""
                         LIBRARY_OUTPUT_DIRECTORY "${built}" BUILD_RPATH_USE_ORIGIN ON
@@ -17,6 +33,7 @@ endfunction()
 
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c)
 zl_add_drop_in(zl_compat_cuda cuda.so ${driver_sources})
+add_dependencies(zl_compat_cuda zl_compat_driver_table)
 set_target_properties(zl_compat_cuda PROPERTIES SOVERSION 1)
 target_link_libraries(zl_compat_cuda PRIVATE zl::zl Threads::Threads)
 
@@ -27,6 +44,7 @@ foreach(major 12 13)
   set(versions "${CMAKE_CURRENT_BINARY_DIR}/cudart${major}.map")
   file(CONFIGURE OUTPUT "${versions}" CONTENT "libcudart.so.${major} { global: cuda*; __cuda*; local: *; };\n")
   zl_add_drop_in(${target} cudart.so.${major} ${runtime_sources})
+  add_dependencies(${target} zl_compat_runtime_table)
   target_compile_definitions(${target} PRIVATE ZLI_RUNTIME_MAJOR=${major})
   target_link_libraries(${target} PRIVATE zl_compat_cuda zl::zl Threads::Threads)
   target_link_options(${target} PRIVATE "LINKER:--version-script=${versions}")

@@ -3,7 +3,7 @@
 #define ZLI_API_DRIVER_H
 
 #include "api/driver_types.h"
-#include "api/rows.h"
+#include "common/reason.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -13,11 +13,11 @@ enum {
     ZLI_CAPABILITY = 80,        // From 9.0 on, Triton and Numba use instructions that only NVIDIA has.
 };
 
-#define CALL(name, suffix, since, ...) EXPORT CUresult name##suffix(PARAMETERS(__VA_ARGS__));
+#define CALL(name, suffix, since, needs, parameters, arguments) EXPORT CUresult name##suffix parameters;
 #define PTSZ CALL
 #define PTDS CALL
 #define OLDER(...)
-#include "api/driver.def"
+#include "api/driver.inc"
 #undef CALL
 #undef PTSZ
 #undef PTDS
@@ -29,7 +29,14 @@ enum {
         CUresult tried = (call);                                                                             \
         if (tried) return tried;                                                                             \
     } while (0)
-#define REQUIRE(condition) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
+/// Returns CUDA_ERROR_INVALID_VALUE from the caller unless the condition holds. The reason follows it.
+#define REQUIRE_THAT(condition, ...)                                                                         \
+    TRY((condition) ? CUDA_SUCCESS : FAIL(CUDA_ERROR_INVALID_VALUE, __VA_ARGS__))
+/// The same for arguments that must not be NULL or 0, as in REQUIRE(name && size). Their names are the
+/// reason.
+#define REQUIRE(names) TRY((names) ? CUDA_SUCCESS : (zlCompatSetAbsent(#names), CUDA_ERROR_INVALID_VALUE))
+/// The error for an allocation of the host's that failed.
+#define NO_HOST_MEMORY() FAIL(CUDA_ERROR_OUT_OF_MEMORY, "the host is out of memory")
 
 static inline void *as_pointer(CUdeviceptr address) { return (void *)(uintptr_t)address; }
 static inline CUdeviceptr as_address(const void *pointer) { return (uintptr_t)pointer; }
@@ -43,18 +50,18 @@ EXPORT CUresult zlCompatLoseWork(CUresult result);
 /// Refuses a call that zl does not have, and logs that once for each flag.
 EXPORT CUresult zlCompatMissing(const char *call, atomic_flag *is_reported);
 
-/// Defines a call that zl does not have. Its error passes through the function `handle`, which may be empty.
-#define MISSING(name, handle)                                                                                \
+/// Defines a call that zl does not have. Its name and error go through the function `leave`.
+#define MISSING(name, leave)                                                                                 \
     EXPORT CUresult name(void) {                                                                             \
         static atomic_flag is_reported = ATOMIC_FLAG_INIT;                                                   \
-        return handle(zlCompatMissing(#name, &is_reported));                                                 \
+        return leave(#name, zlCompatMissing(#name, &is_reported));                                           \
     }
 
-/// Defines a call's _ptsz or _ptds twin. The rest of its row follows the two names.
-#define PER_THREAD_TWIN(twin, original, ...)                                                                 \
-    EXPORT CUresult twin(PARAMETERS(__VA_ARGS__)) {                                                          \
+/// Defines a call's _ptsz or _ptds twin.
+#define PER_THREAD_TWIN(twin, original, parameters, arguments)                                               \
+    EXPORT CUresult twin parameters {                                                                        \
         bool before = zlCompatUsePerThreadStream(true);                                                      \
-        CUresult result = original(ARGUMENTS(__VA_ARGS__));                                                  \
+        CUresult result = original arguments;                                                                \
         zlCompatUsePerThreadStream(before);                                                                  \
         return result;                                                                                       \
     }

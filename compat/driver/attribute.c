@@ -1,5 +1,6 @@
 // A zl device described in CUDA's terms.
-#include "driver/driver.h"
+#include "driver/calls.h"
+#include "driver/device.h"
 
 #include <stdlib.h>
 
@@ -30,7 +31,9 @@ CUresult zli_cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUde
     enum { ADDED_LATER = 16 }; // The release that the driver claims to be has a few more, all absent here.
     gpu *found;
     TRY(zli_gpu(device, &found));
-    REQUIRE(value && attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX + ADDED_LATER);
+    REQUIRE(value);
+    REQUIRE_THAT(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX + ADDED_LATER,
+                 "there is no attribute %d", attribute);
     *value = describe(found->info, attribute);
     return CUDA_SUCCESS;
 }

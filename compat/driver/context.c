@@ -1,10 +1,11 @@
-// Contexts, and each thread's stack of them. A device's contexts share its memory, limits and legacy stream.
+#include "driver/context.h"
+
 #include "driver/driver.h"
 
 static CUresult activate(CUcontext context) {
     if (context->is_active) return CUDA_SUCCESS;
     context->legacy_stream = zli_object_new(KIND_STREAM, sizeof *context->legacy_stream, context, NULL);
-    if (!context->legacy_stream) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!context->legacy_stream) return NO_HOST_MEMORY();
     context->legacy_stream->zl = zl_device_stream(context->gpu->zl);
     context->failure = CUDA_SUCCESS;
     context->is_active = true;
@@ -36,7 +37,7 @@ static CUresult primary(CUdevice device, CUcontext *context) {
     if (!found->primary) found->primary = new_context(found);
     *context = found->primary;
     zli_unlock();
-    return *context ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    return *context ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }
 
 CUresult zli_cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
@@ -57,7 +58,7 @@ CUresult zli_cuDevicePrimaryCtxRelease_v2(CUdevice device) {
     context->users -= users > 0;
     zli_unlock();
     if (users == 1) deactivate(context);
-    return users ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+    return users ? CUDA_SUCCESS : FAIL(CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
 }
 
 CUresult zli_cuDevicePrimaryCtxReset_v2(CUdevice device) {
@@ -70,7 +71,7 @@ CUresult zli_cuDevicePrimaryCtxReset_v2(CUdevice device) {
 
 CUresult zli_context_on(CUdevice device, CUcontext *context) {
     *context = zli_current();
-    if (!zli_usable(*context) && (*context)->gpu->ordinal == device) return CUDA_SUCCESS;
+    if (zli_is_usable(*context) && (*context)->gpu->ordinal == device) return CUDA_SUCCESS;
     TRY(primary(device, context));
     zli_lock();
     CUresult result = activate(*context);
@@ -79,7 +80,7 @@ CUresult zli_context_on(CUdevice device, CUcontext *context) {
 }
 
 static CUresult set_flags(CUcontext context, unsigned flags) {
-    REQUIRE(flags <= CU_CTX_FLAGS_MASK);
+    REQUIRE_THAT(flags <= CU_CTX_FLAGS_MASK, "the flags %#x are unknown", flags);
     context->flags = flags;
     return CUDA_SUCCESS;
 }
@@ -106,7 +107,7 @@ CUresult zli_cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
     REQUIRE(context);
     TRY(zli_gpu(device, &found));
     CUcontext made = new_context(found);
-    if (!made) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!made) return NO_HOST_MEMORY();
     made->users = 1;
     CUresult result = set_flags(made, flags);
     if (!result) result = activate(made);
@@ -118,7 +119,8 @@ CUresult zli_cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
 
 CUresult zli_cuCtxCreate_v3(CUcontext *context, CUexecAffinityParam *affinities, int affinity_count,
                             unsigned flags, CUdevice device) {
-    if (affinities && affinity_count) return CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY;
+    if (affinities && affinity_count)
+        return FAIL(CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY, "a context cannot be limited to part of a device");
     return zli_cuCtxCreate_v2(context, flags, device);
 }
 
@@ -130,14 +132,16 @@ CUresult zli_cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *more, unsigne
 
 CUresult zli_cuCtxDestroy_v2(CUcontext context) {
     REQUIRE(context);
-    if (!is_a(context, KIND_CONTEXT) || context == context->gpu->primary) return CUDA_ERROR_INVALID_CONTEXT;
+    if (!is_a(context, KIND_CONTEXT) || context == context->gpu->primary)
+        return FAIL(CUDA_ERROR_INVALID_CONTEXT, "the handle is no live context, or is a primary one");
     zli_thread.depth -= context == zli_current();
     zli_object_free(context);
     return CUDA_SUCCESS;
 }
 
 CUresult zli_cuCtxAttach(CUcontext *context, unsigned flags) {
-    REQUIRE(context && !flags);
+    REQUIRE(context);
+    REQUIRE_THAT(!flags, "the flags must be 0");
     *context = zli_current();
     zli_lock();
     (*context)->users++;
@@ -146,7 +150,8 @@ CUresult zli_cuCtxAttach(CUcontext *context, unsigned flags) {
 }
 
 CUresult zli_cuCtxDetach(CUcontext context) {
-    if (!is_a(context, KIND_CONTEXT) || context != zli_current()) return CUDA_ERROR_INVALID_CONTEXT;
+    if (!is_a(context, KIND_CONTEXT) || context != zli_current())
+        return FAIL(CUDA_ERROR_INVALID_CONTEXT, "the context is not the current one");
     zli_lock();
     bool is_shared = context->users > 1;
     context->users -= is_shared;
@@ -158,7 +163,8 @@ CUresult zli_cuCtxDetach(CUcontext context) {
 
 CUresult zli_cuCtxPushCurrent_v2(CUcontext context) {
     REQUIRE(context);
-    if (!is_a(context, KIND_CONTEXT)) return CUDA_ERROR_INVALID_CONTEXT;
+    if (!is_a(context, KIND_CONTEXT))
+        return FAIL(CUDA_ERROR_INVALID_CONTEXT, "the handle is no live context");
     if (zli_thread.depth == MAX_CONTEXT_DEPTH)
         return REFUSE(CUDA_ERROR_OUT_OF_MEMORY, "a thread can push only %d contexts", MAX_CONTEXT_DEPTH);
     zli_thread.contexts[zli_thread.depth++] = context;
@@ -167,13 +173,14 @@ CUresult zli_cuCtxPushCurrent_v2(CUcontext context) {
 
 CUresult zli_cuCtxPopCurrent_v2(CUcontext *context) {
     if (context) *context = zli_current();
-    if (!zli_thread.depth) return CUDA_ERROR_INVALID_CONTEXT;
+    if (!zli_thread.depth) return FAIL(CUDA_ERROR_INVALID_CONTEXT, "the thread has no current context");
     zli_thread.depth--;
     return CUDA_SUCCESS;
 }
 
 CUresult zli_cuCtxSetCurrent(CUcontext context) {
-    if (context && !is_a(context, KIND_CONTEXT)) return CUDA_ERROR_INVALID_CONTEXT;
+    if (context && !is_a(context, KIND_CONTEXT))
+        return FAIL(CUDA_ERROR_INVALID_CONTEXT, "the handle is no live context");
     zli_thread.depth -= zli_thread.depth > 0;
     return context ? zli_cuCtxPushCurrent_v2(context) : CUDA_SUCCESS;
 }
@@ -189,8 +196,9 @@ CUresult zli_cuCtxGetCurrent(CUcontext *context) {
 // NULL means the current one. It may be asked about after a kernel has failed in it.
 static CUresult or_current(CUcontext *context) {
     if (!*context) *context = zli_current();
-    if (!*context) return CUDA_ERROR_INVALID_CONTEXT;
-    return is_a(*context, KIND_CONTEXT) ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    if (!*context) return FAIL(CUDA_ERROR_INVALID_CONTEXT, "the thread has no current context");
+    return is_a(*context, KIND_CONTEXT) ? CUDA_SUCCESS
+                                        : FAIL(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was destroyed");
 }
 
 CUresult zli_cuCtxGetDevice_v2(CUdevice *device, CUcontext context) {
@@ -205,7 +213,8 @@ CUresult zli_cuCtxGetDevice(CUdevice *device) { return zli_cuCtxGetDevice_v2(dev
 CUresult zli_cuCtxGetId(CUcontext context, unsigned long long *id) {
     REQUIRE(id);
     TRY(or_current(&context));
-    if (!context->is_active) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    if (!context->is_active)
+        return FAIL(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was reset or released");
     *id = context->legacy_stream->head.id; // Which, unlike the handle, changes with a reset.
     return CUDA_SUCCESS;
 }
@@ -244,8 +253,10 @@ static CUresult find_limit(CUlimit limit, zl_limit *found) {
     static const zl_limit limits[] = {[CU_LIMIT_STACK_SIZE] = ZL_LIMIT_STACK,
                                       [CU_LIMIT_PRINTF_FIFO_SIZE] = ZL_LIMIT_PRINTF,
                                       [CU_LIMIT_MALLOC_HEAP_SIZE] = ZL_LIMIT_HEAP};
-    REQUIRE(limit >= 0 && limit < CU_LIMIT_MAX);
-    if ((size_t)limit >= COUNT(limits)) return CUDA_ERROR_UNSUPPORTED_LIMIT;
+    REQUIRE_THAT(limit >= 0 && limit < CU_LIMIT_MAX, "there is no limit %d", limit);
+    if ((size_t)limit >= COUNT(limits))
+        return FAIL(CUDA_ERROR_UNSUPPORTED_LIMIT,
+                    "the device has limits only for the stack, printf and the heap");
     *found = limits[limit];
     return CUDA_SUCCESS;
 }
@@ -276,7 +287,7 @@ CUresult zli_cuCtxGetCacheConfig(CUfunc_cache *config) {
 }
 
 CUresult zli_cuCtxSetCacheConfig(CUfunc_cache config) {
-    REQUIRE(config >= 0 && config <= CU_FUNC_CACHE_PREFER_EQUAL);
+    REQUIRE_THAT(config >= 0 && config <= CU_FUNC_CACHE_PREFER_EQUAL, "there is no cache setting %d", config);
     zli_current()->cache_config = config;
     return CUDA_SUCCESS;
 }
@@ -288,7 +299,8 @@ CUresult zli_cuCtxGetSharedMemConfig(CUsharedconfig *config) {
 }
 
 CUresult zli_cuCtxSetSharedMemConfig(CUsharedconfig config) {
-    REQUIRE(config >= 0 && config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
+    REQUIRE_THAT(config >= 0 && config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE,
+                 "there is no bank size setting %d", config);
     zli_current()->shared_config = config;
     return CUDA_SUCCESS;
 }

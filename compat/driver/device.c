@@ -1,6 +1,10 @@
-// Starting up, and which of zl's devices the program sees as GPUs.
-#include "driver/driver.h"
+#include "driver/device.h"
 
+#include "driver/calls.h"
+#include "driver/failure.h"
+#include "driver/object.h"
+
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,9 +71,9 @@ static void start(void) {
 
 CUresult zli_cuInit(unsigned flags) {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
-    REQUIRE(flags == 0);
+    REQUIRE_THAT(flags == 0, "the flags must be 0");
     pthread_once(&started, start);
-    return start_failure;
+    return start_failure ? FAIL(start_failure, "no device could be opened (run `zl doctor`)") : CUDA_SUCCESS;
 }
 
 CUresult zli_cuDriverGetVersion(int *version) {
@@ -79,7 +83,9 @@ CUresult zli_cuDriverGetVersion(int *version) {
 }
 
 CUresult zli_gpu(CUdevice ordinal, gpu **found) {
-    if (ordinal < 0 || ordinal >= gpu_count) return CUDA_ERROR_INVALID_DEVICE;
+    if (ordinal < 0 || ordinal >= gpu_count)
+        return FAIL(CUDA_ERROR_INVALID_DEVICE, "there is no device %d: the program sees %d", ordinal,
+                    gpu_count);
     *found = &gpus[ordinal];
     return CUDA_SUCCESS;
 }
@@ -100,7 +106,8 @@ CUresult zli_cuDeviceGetCount(int *count) {
 
 CUresult zli_cuDeviceGetName(char *name, int capacity, CUdevice device) {
     gpu *found;
-    REQUIRE(name && capacity > 0);
+    REQUIRE(name);
+    REQUIRE_THAT(capacity > 0, "the buffer has no room");
     TRY(zli_gpu(device, &found));
     snprintf(name, (size_t)capacity, "%s [zl]", found->info->product);
     return CUDA_SUCCESS;
@@ -128,7 +135,8 @@ static const char *bus_id(const gpu *of) {
 
 CUresult zli_cuDeviceGetPCIBusId(char *id, int capacity, CUdevice device) {
     gpu *found;
-    REQUIRE(id && capacity > 0);
+    REQUIRE(id);
+    REQUIRE_THAT(capacity > 0, "the buffer has no room");
     TRY(zli_gpu(device, &found));
     snprintf(id, (size_t)capacity, "%s", bus_id(found));
     return CUDA_SUCCESS;
@@ -136,10 +144,11 @@ CUresult zli_cuDeviceGetPCIBusId(char *id, int capacity, CUdevice device) {
 
 // The domain at the start, and the function at the end, may be left out.
 CUresult zli_cuDeviceGetByPCIBusId(CUdevice *device, const char *id) {
-    REQUIRE(device && id && strchr(id, ':'));
+    REQUIRE(device && id);
+    REQUIRE_THAT(strchr(id, ':'), "%s is not a PCI bus id", id);
     for (*device = 0; *device < gpu_count; ++*device)
         if (strcasestr(bus_id(&gpus[*device]), id)) return CUDA_SUCCESS;
-    return CUDA_ERROR_INVALID_DEVICE;
+    return FAIL(CUDA_ERROR_INVALID_DEVICE, "no device has the bus id %s", id);
 }
 
 CUresult zli_cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer) {

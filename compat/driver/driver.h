@@ -1,212 +1,21 @@
-/* The driver's objects, and what its files share. A row of api/driver.def, such as cuMemFree_v2, is written
- * as zli_cuMemFree_v2, and entry.c has checked the row's needs before that runs. */
+// Streams, graphs and memory: the driver's objects, and what their files share.
 #ifndef ZLI_DRIVER_H
 #define ZLI_DRIVER_H
 
-#include "api/driver.h"
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/library.h"
+#include "driver/refusal.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <zl/zl.h>
 
-#define CALL(name, suffix, since, ...) CUresult zli_##name##suffix(PARAMETERS(__VA_ARGS__));
-#define PTSZ CALL
-#define PTDS CALL
-#define OLDER(...)
-#include "api/driver.def"
-#undef CALL
-#undef PTSZ
-#undef PTDS
-#undef OLDER
-
 enum {
-    DEFAULT_SHARED_BYTES = 48 * 1024, // More than this for a block must be asked for.
-    MOST_SHARED_BYTES = 227 * 1024,   // No GPU of NVIDIA's has more, and Triton aborts on one that does.
     URGENT_PRIORITY = -1,
-    MAX_CONTEXT_DEPTH = 128,
     MAX_CAPTURE_STREAMS = 64,
 };
-
-// ---- entry.c, failure.c
-
-typedef struct thread_state {
-    const char *call; // For messages.
-    bool per_thread_stream;
-    bool in_host_function;
-    CUstreamCaptureMode capture_mode;
-    size_t depth;
-    CUcontext contexts[MAX_CONTEXT_DEPTH];
-} thread_state;
-extern _Thread_local thread_state zli_thread;
-
-/// Logs a message under the name of the call in progress.
-__attribute__((format(printf, 2, 3))) void zli_report(zl_log_level level, const char *format, ...);
-/// Logs the reason as an error, and is `result`.
-#define REFUSE(result, ...) (zli_report(ZL_LOG_ERROR, __VA_ARGS__), (result))
-
-/// Pass this for a zl call's `error`, and the call's status to zli_check.
-extern _Thread_local zl_error *zli_error;
-/// Logs and frees zli_error, and gives CUDA's code. A kernel's failure sticks to `context`, which may be
-/// NULL.
-CUresult zli_explain(CUcontext context, zl_status status);
-static inline CUresult zli_check(CUcontext context, zl_status status) {
-    return status ? zli_explain(context, status) : CUDA_SUCCESS;
-}
-
-// ---- refusal.c
-
-/// Makes an error stick to the context, because work was left undone that NVIDIA would have done. Returns it.
-CUresult zli_lose_work(CUcontext context, CUresult result);
-/// Logs the reason, and is zli_lose_work.
-#define LOSE(context, result, ...) zli_lose_work(context, REFUSE(result, __VA_ARGS__))
-/// Keeps a call's result if it may mean that zl withheld a module or a graph that NVIDIA would have made.
-void zli_note_result(CUresult result);
-void zli_forget_refusals(void);
-/// For a launch whose handle is no kernel or graph. After a refusal, that is taken for lost work.
-void zli_launched_nothing(CUcontext context);
-
-// ---- object.c
-
-// A context that ends destroys its objects in this order.
-typedef enum object_kind {
-    KIND_DEAD,
-    KIND_STREAM,
-    KIND_EVENT,
-    KIND_MODULE,
-    KIND_FUNCTION,
-    KIND_ALLOCATION,
-    KIND_CONTEXT,
-    KIND_LIBRARY,
-    KIND_KERNEL,
-    KIND_LINK,
-    KIND_POOL,
-    KIND_GRAPH,
-    KIND_GRAPH_EXEC,
-    KIND_USER_OBJECT,
-    KIND_COUNT
-} object_kind;
-
-typedef struct object { // Every handle starts with this.
-    object_kind kind;
-    uint64_t id;
-    CUcontext context; // That owns it, or NULL.
-    struct object *previous, *next;
-    void (*destroy)(void *self); // Frees what it holds. May be NULL.
-} object;
-
-/// Guards every list in the driver. It is recursive, and is not held while waiting for a device.
-void zli_lock(void);
-void zli_unlock(void);
-/// Keeps the lists whole across a fork. Call it once a device is open, so that zl's locks are taken after
-/// this one.
-void zli_watch_fork(void);
-
-/// Zeroed, but for its head. NULL when memory is out.
-void *zli_object_new(object_kind kind, size_t size, CUcontext context, void (*destroy)(void *self));
-/// Does nothing for NULL, or for an object that is dead already.
-void zli_object_free(void *handle);
-/// Frees all that the context owns.
-void zli_object_free_owned(CUcontext context);
-/// Starts the list of a kind's live objects. Hold the lock.
-object *zli_objects(object_kind kind);
-static inline bool is_a(const void *handle, object_kind kind) {
-    return handle && ((const object *)handle)->kind == kind;
-}
-#define REQUIRE_A(handle, kind) TRY(is_a(handle, kind) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE)
-
-// ---- device.c, context.c
-
-typedef struct gpu {
-    CUdevice ordinal;
-    zl_device *zl;
-    const zl_device_info *info;
-    CUcontext primary;
-    CUmemoryPool default_pool, pool;
-} gpu;
-
-extern atomic_bool zli_initialized;
-CUresult zli_gpu(CUdevice ordinal, gpu **found);
-
-struct CUctx_st {
-    object head;
-    gpu *gpu;
-    unsigned flags, users;
-    bool is_active;           // A primary context outlives its use.
-    _Atomic CUresult failure; // A kernel's, or that of lost work. Every later call returns it.
-    CUstream legacy_stream;
-    CUfunc_cache cache_config;
-    CUsharedconfig shared_config;
-};
-
-static inline CUcontext zli_current(void) {
-    return zli_thread.depth ? zli_thread.contexts[zli_thread.depth - 1] : NULL;
-}
-/// cuCtxSynchronize for the driver's own needs, which disturbs no capture.
-CUresult zli_context_wait(CUcontext context);
-/// The current context if it is on that device, and otherwise the primary one.
-CUresult zli_context_on(CUdevice device, CUcontext *context);
-/// Why the context cannot take work, if it cannot.
-static inline CUresult zli_usable(CUcontext context) {
-    if (!context) return CUDA_ERROR_INVALID_CONTEXT;
-    return is_a(context, KIND_CONTEXT) && context->is_active ? context->failure
-                                                             : CUDA_ERROR_CONTEXT_IS_DESTROYED;
-}
-
-// ---- source.c, undefined.c, module.c, library.c
-
-typedef struct jit_log { // Where the caller wants a compiler's messages. Any part may be NULL.
-    char *errors, *notes;
-    void **error_size, **note_size;
-    size_t error_capacity;
-} jit_log;
-
-CUresult zli_jit_log_open(jit_log *log, unsigned count, const CUjit_option *options, void **values);
-/// zli_check for the status of a step of loading, which also writes the error to the log.
-CUresult zli_jit_check(const jit_log *log, zl_status status);
-/// Reads PTX or a binary. A `size` of 0 means that the data itself tells where it ends.
-CUresult zli_source_read(const void *data, size_t size, const char *name, const jit_log *log,
-                         zl_module **module);
-CUresult zli_source_read_file(const char *path, const jit_log *log, zl_module **module);
-
-/// Gives a name that a kernel can reach and that nothing defines, or NULL.
-CUresult zli_find_undefined(const zl_module *module, const char **name);
-
-struct CUmod_st {
-    object head;
-    zl_program *program;
-    zl_module *parsed; // Borrowed from the library, if there is one.
-    CUlibrary library; // That it was loaded for, or NULL.
-    void *functions;   // A tsearch tree, by name.
-    size_t constant_bytes;
-};
-
-/// Unless `library` is given, a module that loads takes over `from`.
-CUresult zli_module_load(CUcontext context, zl_module *from, CUlibrary library, const jit_log *log,
-                         CUmodule *module);
-CUresult zli_parameter_count(const zl_module *parsed, uint32_t function, size_t *count);
-CUresult zli_parameter_place(const zl_module *parsed, uint32_t function, size_t index, size_t *offset,
-                             size_t *bytes);
-
-struct CUfunc_st {
-    object head;
-    const char *name;
-    CUmodule module;
-    const zl_kernel *kernel; // NULL if zl refuses it. Queries still succeed, and a launch gives the reason.
-    uint32_t index;          // Among the module's functions.
-    uint32_t max_threads;
-    bool fails_to_compile;  // For any block, so queries do not try again.
-    bool has_occupancy;     // The program has asked for it.
-    int asked_shared_bytes; // The last limit on dynamic shared memory that was asked for, granted or not.
-    uint64_t kernel_id;     // Of the CUkernel that stands for it, or 0.
-    int max_dynamic_shared_bytes; // -1 until it is set.
-    int carveout;
-    // What the calls from before cuLaunchKernel have set.
-    uint32_t block[3], shared_bytes, argument_bytes;
-    char *arguments;
-};
-
-/// Takes a CUfunction, or a CUkernel, which stands for its function in `context`.
-CUresult zli_function(CUfunction handle, CUcontext context, CUfunction *function);
 
 // ---- stream.c, event.c, work.c, capture.c, graph.c, user_object.c
 

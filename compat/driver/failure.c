@@ -1,22 +1,12 @@
-// CUDA's codes for zl's errors, their names, and the log, which is the only place for the reason behind a
-// code.
-#include "driver/driver.h"
+#include "driver/failure.h"
 
-#include <stdarg.h>
+#include "driver/calls.h"
+#include "driver/context.h"
+
 #include <stdio.h>
 #include <string.h>
 
 _Thread_local zl_error *zli_error;
-
-void zli_report(zl_log_level level, const char *format, ...) {
-    char message[1024];
-    int length = snprintf(message, sizeof message, "%s: ", zli_thread.call);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message + length, sizeof message - (size_t)length, format, arguments);
-    va_end(arguments);
-    zl_log_write(level, message);
-}
 
 static CUresult code_for(zl_status status) {
     switch (status) {
@@ -47,10 +37,11 @@ static const char *reason(const zl_error *error) {
 
 CUresult zli_explain(CUcontext context, zl_status status) {
     CUresult result = code_for(status);
+    zlCompatSetReason("%s", reason(zli_error));
     if (status == ZL_ERROR_ASSERT) // As on NVIDIA, this is the kernel's own output, and is always shown.
         fprintf(stderr, "%s\n", zl_error_text(zli_error));
     else // Clients look for names that may be absent.
-        zli_report(status == ZL_ERROR_NOT_FOUND ? ZL_LOG_WARNING : ZL_LOG_ERROR, "%s", reason(zli_error));
+        zli_report_reason(status == ZL_ERROR_NOT_FOUND ? ZL_LOG_WARNING : ZL_LOG_ERROR);
     zl_error_free(zli_error);
     zli_error = NULL;
     bool sticks = status == ZL_ERROR_ASSERT || status == ZL_ERROR_TRAP || status == ZL_ERROR_ADDRESS;
@@ -79,11 +70,11 @@ static const struct error *find(CUresult code) {
 CUresult zli_cuGetErrorName(CUresult code, const char **name) {
     REQUIRE(name);
     *name = find(code)->name;
-    return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    return *name ? CUDA_SUCCESS : FAIL(CUDA_ERROR_INVALID_VALUE, "%d is not an error code", code);
 }
 
 CUresult zli_cuGetErrorString(CUresult code, const char **text) {
     REQUIRE(text);
     *text = find(code)->text;
-    return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    return *text ? CUDA_SUCCESS : FAIL(CUDA_ERROR_INVALID_VALUE, "%d is not an error code", code);
 }

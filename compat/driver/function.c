@@ -1,7 +1,11 @@
 /* What can be asked of a function, occupancy included, and the little that can be set. A kernel that zl
  * refuses answers as one that uses nothing, so that the caller goes on to the launch, where the refusal
  * cannot be missed. */
-#include "driver/driver.h"
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/library.h"
+#include "driver/refusal.h"
 
 // zli_check for a query that compiles the kernel.
 static CUresult check_query(CUfunction function, zl_status status) {
@@ -38,7 +42,8 @@ static CUresult measured_attribute(int *value, CUfunction_attribute attribute, C
 }
 
 CUresult zli_cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
-    REQUIRE(value && attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX);
+    REQUIRE(value);
+    REQUIRE_THAT(attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX, "there is no attribute %d", attribute);
     TRY(zli_function(function, zli_current(), &function));
     switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = (int)function->max_threads; break;
@@ -73,22 +78,24 @@ CUresult zli_cuFuncSetAttribute(CUfunction function, CUfunction_attribute attrib
         function->max_dynamic_shared_bytes = value;
         return CUDA_SUCCESS;
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
-        REQUIRE(value >= -1 && value <= 100);
+        REQUIRE_THAT(value >= -1 && value <= 100, "the carveout is %d, and must be -1 or a percentage",
+                     value);
         function->carveout = value;
         return CUDA_SUCCESS;
-    default: return CUDA_ERROR_INVALID_VALUE;
+    default: return FAIL(CUDA_ERROR_INVALID_VALUE, "attribute %d cannot be set", attribute);
     }
 }
 
 // CUDA defines these two as preferences, which a device with fixed caches and banks ignores.
 
 CUresult zli_cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
-    REQUIRE(config >= 0 && config <= CU_FUNC_CACHE_PREFER_EQUAL);
+    REQUIRE_THAT(config >= 0 && config <= CU_FUNC_CACHE_PREFER_EQUAL, "there is no cache setting %d", config);
     return zli_function(function, zli_current(), &function);
 }
 
 CUresult zli_cuFuncSetSharedMemConfig(CUfunction function, CUsharedconfig config) {
-    REQUIRE(config >= 0 && config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
+    REQUIRE_THAT(config >= 0 && config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE,
+                 "there is no bank size setting %d", config);
     return zli_function(function, zli_current(), &function);
 }
 
@@ -106,19 +113,20 @@ CUresult zli_cuFuncGetName(const char **name, CUfunction function) {
     return CUDA_SUCCESS;
 }
 
-CUresult zli_parameter_count(const zl_module *parsed, uint32_t function, size_t *count) {
+static CUresult parameter_count(const zl_module *parsed, uint32_t function, size_t *count) {
     zl_function_info declared = {.size = sizeof declared};
     TRY(zli_check(NULL, zl_module_function(parsed, function, &declared, &zli_error)));
     *count = declared.parameter_count;
     return CUDA_SUCCESS;
 }
 
-CUresult zli_parameter_place(const zl_module *parsed, uint32_t function, size_t index, size_t *offset,
-                             size_t *bytes) {
+static CUresult parameter_place(const zl_module *parsed, uint32_t function, size_t index, size_t *offset,
+                                size_t *bytes) {
     zl_declaration_info parameter = {.size = sizeof parameter};
     size_t count = 0;
-    TRY(zli_parameter_count(parsed, function, &count));
-    REQUIRE(offset && index < count);
+    TRY(parameter_count(parsed, function, &count));
+    REQUIRE(offset);
+    REQUIRE_THAT(index < count, "there is no parameter %zu: the kernel has %zu", index, count);
     TRY(zli_check(NULL, zl_function_variable(parsed, function, (uint32_t)index, &parameter, &zli_error)));
     *offset = parameter.offset;
     if (bytes) *bytes = parameter.bytes;
@@ -127,13 +135,13 @@ CUresult zli_parameter_place(const zl_module *parsed, uint32_t function, size_t 
 
 CUresult zli_cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *bytes) {
     TRY(zli_function(function, zli_current(), &function));
-    return zli_parameter_place(function->module->parsed, function->index, index, offset, bytes);
+    return parameter_place(function->module->parsed, function->index, index, offset, bytes);
 }
 
 CUresult zli_cuFuncGetParamCount(CUfunction function, size_t *count) {
     REQUIRE(count);
     TRY(zli_function(function, zli_current(), &function));
-    return zli_parameter_count(function->module->parsed, function->index, count);
+    return parameter_count(function->module->parsed, function->index, count);
 }
 
 CUresult zli_cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction function) {
@@ -154,7 +162,9 @@ CUresult zli_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, C
                                                                   int threads, size_t shared_bytes,
                                                                   unsigned flags) {
     uint32_t count = 0;
-    REQUIRE(blocks && threads > 0 && flags <= 1);
+    REQUIRE(blocks);
+    REQUIRE_THAT(threads > 0, "the number of threads must be positive");
+    REQUIRE_THAT(flags <= 1, "the flags %#x are unknown", flags);
     TRY(zli_function(function, zli_current(), &function));
     function->has_occupancy = true;
     if (!is_refused(function))
@@ -173,7 +183,8 @@ CUresult zli_cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction
 CUresult zli_cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block, CUfunction function,
                                                        CUoccupancyB2DSize shared_for, size_t shared_bytes,
                                                        int limit, unsigned flags) {
-    REQUIRE(grid && block && limit >= 0);
+    REQUIRE(grid && block);
+    REQUIRE_THAT(limit >= 0, "the limit on the block is negative");
     TRY(zli_function(function, zli_current(), &function));
     int most = (int)function->max_threads, best_blocks = 0, blocks = 0;
     *block = 0;
@@ -198,7 +209,8 @@ CUresult zli_cuOccupancyMaxPotentialBlockSize(int *grid, int *block, CUfunction 
 CUresult zli_cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction function, int blocks,
                                                      int threads) {
     int most = 0, fitting = 0;
-    REQUIRE(bytes && blocks > 0);
+    REQUIRE(bytes);
+    REQUIRE_THAT(blocks > 0, "the number of blocks must be positive");
     TRY(zli_cuFuncGetAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function));
     size_t low = 0, high = (size_t)most;
     while (low < high) {
@@ -211,4 +223,43 @@ CUresult zli_cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction f
     }
     *bytes = low;
     return CUDA_SUCCESS;
+}
+
+// ---- The same for a library's kernel
+
+CUresult zli_cuKernelGetParamCount(CUkernel kernel, size_t *count) {
+    REQUIRE(count);
+    REQUIRE_A(kernel, KIND_KERNEL);
+    return parameter_count(kernel->library->parsed, kernel->index, count);
+}
+
+CUresult zli_cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *bytes) {
+    REQUIRE_A(kernel, KIND_KERNEL);
+    return parameter_place(kernel->library->parsed, kernel->index, index, offset, bytes);
+}
+
+static CUresult function_on(CUkernel kernel, CUdevice device, CUfunction *function) {
+    CUcontext context;
+    TRY(zli_context_on(device, &context));
+    return zli_function((CUfunction)kernel, context, function);
+}
+
+CUresult zli_cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel kernel,
+                                  CUdevice device) {
+    CUfunction function;
+    TRY(function_on(kernel, device, &function));
+    return zli_cuFuncGetAttribute(value, attribute, function);
+}
+
+CUresult zli_cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
+                                  CUdevice device) {
+    CUfunction function;
+    TRY(function_on(kernel, device, &function));
+    return zli_cuFuncSetAttribute(function, attribute, value);
+}
+
+CUresult zli_cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice device) {
+    CUfunction function;
+    TRY(function_on(kernel, device, &function));
+    return zli_cuFuncSetCacheConfig(function, config);
 }

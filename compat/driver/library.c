@@ -1,23 +1,13 @@
-// Libraries and their kernels: a parsed module that belongs to no context, and is loaded in each that uses
-// it.
-#include "driver/driver.h"
+#include "driver/library.h"
 
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/refusal.h"
+
+#include <pthread.h>
 #include <search.h>
 #include <string.h>
-
-struct CUlib_st {
-    object head;
-    zl_module *parsed;
-    void *kernels; // A tsearch tree, by index.
-};
-
-struct CUkern_st {
-    object head;
-    CUlibrary library;
-    uint32_t index; // Among the module's functions.
-    const char *name;
-    _Atomic CUfunction last_used; // It may be dead, or in another context.
-};
 
 // With a NULL context, any of the library's modules.
 static CUmodule find_module(CUlibrary library, CUcontext context) {
@@ -39,7 +29,7 @@ static CUresult adopt(zl_module *parsed, CUlibrary *library) {
     *library = zli_object_new(KIND_LIBRARY, sizeof **library, NULL, destroy_library);
     if (!*library) {
         zl_module_free(parsed);
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return NO_HOST_MEMORY();
     }
     (*library)->parsed = parsed;
     return CUDA_SUCCESS;
@@ -51,7 +41,8 @@ CUresult zli_cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_opti
                                unsigned own_count) {
     jit_log log;
     zl_module *parsed = NULL;
-    REQUIRE(library && (!own_count || (own_options && own_values)));
+    REQUIRE(library);
+    REQUIRE_THAT(!own_count || (own_options && own_values), "the library's options or their values are NULL");
     *library = NULL;
     TRY(zli_jit_log_open(&log, count, options, values));
     TRY(zli_source_read(image, 0, NULL, &log, &parsed));
@@ -63,7 +54,8 @@ CUresult zli_cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_o
                                    unsigned own_count) {
     jit_log log;
     zl_module *parsed = NULL;
-    REQUIRE(library && (!own_count || (own_options && own_values)));
+    REQUIRE(library);
+    REQUIRE_THAT(!own_count || (own_options && own_values), "the library's options or their values are NULL");
     *library = NULL;
     TRY(zli_jit_log_open(&log, count, options, values));
     TRY(zli_source_read_file(path, &log, &parsed));
@@ -110,7 +102,7 @@ CUresult zli_cuLibraryGetManaged(CUdeviceptr *address, size_t *bytes, CUlibrary 
     for (uint32_t i = 0; !zl_module_variable(library->parsed, i, &variable, NULL); i++)
         if (variable.is_managed && strcmp(variable.name, name) == 0)
             return zli_cuLibraryGetGlobal(address, bytes, library, name);
-    return CUDA_ERROR_NOT_FOUND;
+    return FAIL(CUDA_ERROR_NOT_FOUND, "the library has no managed variable %s", name);
 }
 
 // ---- Kernels
@@ -141,11 +133,12 @@ CUresult zli_cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char 
     REQUIRE_A(library, KIND_LIBRARY);
     TRY(zli_check(NULL, zl_module_find_function(library->parsed, name, &index, &zli_error)));
     TRY(zli_check(NULL, zl_module_function(library->parsed, index, &function, &zli_error)));
-    if (!function.is_kernel || strcmp(function.name, name) != 0) return CUDA_ERROR_NOT_FOUND;
+    if (!function.is_kernel || strcmp(function.name, name) != 0)
+        return FAIL(CUDA_ERROR_NOT_FOUND, "the library has no kernel with the symbol %s", name);
     zli_lock();
     *kernel = find_or_add(library, index, function.name);
     zli_unlock();
-    return *kernel ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    return *kernel ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }
 
 static CUresult list_kernels(CUlibrary library, CUkernel *kernels, unsigned capacity, unsigned *count) {
@@ -205,41 +198,4 @@ CUresult zli_cuKernelGetName(const char **name, CUkernel kernel) {
     REQUIRE_A(kernel, KIND_KERNEL);
     *name = kernel->name;
     return CUDA_SUCCESS;
-}
-
-CUresult zli_cuKernelGetParamCount(CUkernel kernel, size_t *count) {
-    REQUIRE(count);
-    REQUIRE_A(kernel, KIND_KERNEL);
-    return zli_parameter_count(kernel->library->parsed, kernel->index, count);
-}
-
-CUresult zli_cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *bytes) {
-    REQUIRE_A(kernel, KIND_KERNEL);
-    return zli_parameter_place(kernel->library->parsed, kernel->index, index, offset, bytes);
-}
-
-static CUresult function_on(CUkernel kernel, CUdevice device, CUfunction *function) {
-    CUcontext context;
-    TRY(zli_context_on(device, &context));
-    return zli_function((CUfunction)kernel, context, function);
-}
-
-CUresult zli_cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel kernel,
-                                  CUdevice device) {
-    CUfunction function;
-    TRY(function_on(kernel, device, &function));
-    return zli_cuFuncGetAttribute(value, attribute, function);
-}
-
-CUresult zli_cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
-                                  CUdevice device) {
-    CUfunction function;
-    TRY(function_on(kernel, device, &function));
-    return zli_cuFuncSetAttribute(function, attribute, value);
-}
-
-CUresult zli_cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice device) {
-    CUfunction function;
-    TRY(function_on(kernel, device, &function));
-    return zli_cuFuncSetCacheConfig(function, config);
 }

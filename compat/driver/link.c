@@ -1,5 +1,9 @@
 // cuLink*: modules are joined as PTX, and the "cubin" that comes out is PTX text, so clients may save it.
-#include "driver/driver.h"
+#include "driver/calls.h"
+#include "driver/failure.h"
+#include "driver/object.h"
+#include "driver/source.h"
+#include "driver/undefined.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,7 +70,7 @@ CUresult zli_cuLinkCreate_v2(unsigned count, CUjit_option *options, void **value
     REQUIRE(link);
     TRY(zli_jit_log_open(&log, count, options, values));
     *link = zli_object_new(KIND_LINK, sizeof **link, NULL, destroy_link);
-    if (!*link) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!*link) return NO_HOST_MEMORY();
     // Not every client keeps the array of values alive, though it keeps the buffers.
     (*link)->log = (jit_log){.errors = log.errors, .error_capacity = log.error_capacity};
     return CUDA_SUCCESS;
@@ -81,7 +85,7 @@ CUresult zli_cuLinkDestroy(CUlinkState link) {
 // A `size` of 0 means that `data` is a path.
 static CUresult add_now(CUlinkState link, const char *data, size_t size, const char *name) {
     zl_module **grown = (zl_module **)realloc((void *)link->parts, (link->count + 1) * sizeof *grown);
-    if (!grown) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!grown) return NO_HOST_MEMORY();
     link->parts = grown;
     TRY(size ? zli_source_read(data, size, name, &link->log, &grown[link->count])
              : zli_source_read_file(data, &link->log, &grown[link->count]));
@@ -96,7 +100,7 @@ static CUresult add(CUlinkState link, CUjitInputType type, const char *data, siz
     if (type != CU_JIT_INPUT_LIBRARY) return add_now(link, data, size, name);
     size_t bytes = size ? size : strlen(data) + 1;
     pending *archive = malloc(sizeof *archive + bytes);
-    if (!archive) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!archive) return NO_HOST_MEMORY();
     *archive = (pending){link->archives, size};
     memcpy(archive->data, data, bytes);
     link->archives = archive;
@@ -116,7 +120,8 @@ CUresult zli_cuLinkAddFile_v2(CUlinkState link, CUjitInputType type, const char 
     jit_log unused;
     REQUIRE(path);
     TRY(zli_jit_log_open(&unused, count, options, values));
-    return access(path, R_OK) == 0 ? add(link, type, path, 0, path) : CUDA_ERROR_FILE_NOT_FOUND;
+    return access(path, R_OK) == 0 ? add(link, type, path, 0, path)
+                                   : FAIL(CUDA_ERROR_FILE_NOT_FOUND, "cannot read %s", path);
 }
 
 // Leaves one part.
@@ -154,7 +159,8 @@ CUresult zli_cuLinkComplete(CUlinkState link, void **output, size_t *size) {
     static const char refusal[] = "error: undefined reference to '%s'";
     const char *undefined = NULL;
     REQUIRE_A(link, KIND_LINK);
-    REQUIRE(output && link->count);
+    REQUIRE(output);
+    REQUIRE_THAT(link->count, "nothing was added to the link");
     TRY(resolve(link, &undefined));
     if (undefined && link->log.error_capacity)
         snprintf(link->log.errors, link->log.error_capacity, refusal, undefined);

@@ -1,5 +1,8 @@
-// Modules: a zl program in a context, and the functions that have been asked of it.
-#include "driver/driver.h"
+#include "driver/module.h"
+
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -29,7 +32,7 @@ CUresult zli_module_load(CUcontext context, zl_module *from, CUlibrary library, 
     *module = zli_object_new(KIND_MODULE, sizeof **module, context, destroy_module);
     if (!*module) {
         zl_program_free(program);
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return NO_HOST_MEMORY();
     }
     zli_lock(); // Other threads search the modules by library.
     (*module)->library = library;
@@ -75,10 +78,10 @@ CUresult zli_cuModuleLoad(CUmodule *module, const char *path) {
 
 CUresult zli_cuModuleUnload(CUmodule module) {
     REQUIRE_A(module, KIND_MODULE);
-    if (module->library) return CUDA_ERROR_NOT_PERMITTED;
+    if (module->library) return FAIL(CUDA_ERROR_NOT_PERMITTED, "the module belongs to a library");
     CUresult failure = module->head.context->failure;
     zli_object_free(module);
-    return failure;
+    return failure ? FAIL(failure, "the context has a sticky error from earlier work") : CUDA_SUCCESS;
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -114,9 +117,10 @@ static CUresult describe(CUmodule module, const char *name, CUfunction found) {
     TRY(zli_check(NULL, zl_module_find_function(module->parsed, name, &found->index, &zli_error)));
     TRY(zli_check(NULL, zl_module_function(module->parsed, found->index, &declared, &zli_error)));
     if (!declared.is_kernel || !declared.is_defined || strcmp(declared.name, name) != 0)
-        return CUDA_ERROR_NOT_FOUND; // CUDA takes no C++ name.
+        return FAIL(CUDA_ERROR_NOT_FOUND, "the module has no kernel with the symbol %s",
+                    name); // CUDA takes no C++ name.
     if (zl_program_kernel(module->program, name, &found->kernel, NULL) == ZL_ERROR_MEMORY)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return NO_HOST_MEMORY();
     found->name = declared.name;
     found->max_threads = found->kernel
                              ? zl_kernel_describe(found->kernel)->max_threads
@@ -134,7 +138,7 @@ CUresult zli_cuModuleGetFunction(CUfunction *function, CUmodule module, const ch
     zli_lock();
     *function = find_or_add(module, found);
     zli_unlock();
-    return *function ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    return *function ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }
 
 CUresult zli_cuModuleGetFunctionCount(unsigned *count, CUmodule module) {
@@ -162,11 +166,13 @@ static bool is_variable_symbol(const zl_program *program, const char *name) {
 
 CUresult zli_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name) {
     void *found = NULL;
-    REQUIRE(name && (address || bytes));
+    REQUIRE(name);
+    REQUIRE_THAT(address || bytes, "both results are NULL");
     REQUIRE_A(module, KIND_MODULE);
     TRY(zli_usable(module->head.context));
     TRY(zli_check(NULL, zl_program_variable(module->program, name, &found, bytes, &zli_error)));
-    if (!is_variable_symbol(module->program, name)) return CUDA_ERROR_NOT_FOUND;
+    if (!is_variable_symbol(module->program, name))
+        return FAIL(CUDA_ERROR_NOT_FOUND, "the module has no variable with the symbol %s", name);
     if (address) *address = as_address(found);
     return CUDA_SUCCESS;
 }

@@ -1,7 +1,6 @@
-/* The objects behind handles. Clients free handles after their context has gone, and expect an error code. So
- * a dead object never goes back to the heap: it stays marked, and is used again only after many others. */
-#include "driver/driver.h"
+#include "driver/object.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 

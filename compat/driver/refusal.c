@@ -1,13 +1,12 @@
-/* Work that zl refuses and that NVIDIA's driver would have done. Programs and libraries often ignore the
- * result of a launch, and would then read stale data behind a wait that succeeds. So such a refusal is a
- * sticky error, as a kernel's failure is. A refusal that loses no work, such as that of a query, is not. */
-#include "driver/driver.h"
+#include "driver/refusal.h"
+
+#include "driver/context.h"
 
 static _Atomic CUresult last_refusal;
 
 CUresult zli_lose_work(CUcontext context, CUresult result) {
     CUresult none = CUDA_SUCCESS;
-    if (!result || zli_usable(context)) return result;
+    if (!result || !zli_is_usable(context)) return result;
     if (atomic_compare_exchange_strong(&context->failure, &none, result))
         zl_log_write(ZL_LOG_ERROR, "that work was not done, so every later call in its context fails too");
     return result;
@@ -17,9 +16,10 @@ CUresult zlCompatLoseWork(CUresult result) { return zli_lose_work(zli_current(),
 
 CUresult zlCompatMissing(const char *call, atomic_flag *is_reported) {
     zli_thread.call = call;
-    if (!atomic_flag_test_and_set(is_reported)) zli_report(ZL_LOG_ERROR, "zl does not have this call");
-    zli_note_result(CUDA_ERROR_NOT_SUPPORTED);
-    return CUDA_ERROR_NOT_SUPPORTED;
+    CUresult result = FAIL(CUDA_ERROR_NOT_SUPPORTED, "zl does not have this call");
+    if (!atomic_flag_test_and_set(is_reported)) zli_report_reason(ZL_LOG_ERROR);
+    zli_note_result(result);
+    return result;
 }
 
 void zli_note_result(CUresult result) {

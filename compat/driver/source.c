@@ -1,12 +1,13 @@
-// What a client hands over to load, told apart by its content, and the log buffers that come with it.
-#include "driver/driver.h"
+#include "driver/source.h"
+
+#include "driver/failure.h"
 
 #include <stdio.h>
 #include <string.h>
 
 CUresult zli_jit_log_open(jit_log *log, unsigned count, const CUjit_option *options, void **values) {
     *log = (jit_log){0};
-    REQUIRE(!count || (options && values));
+    REQUIRE_THAT(!count || (options && values), "the options or their values are NULL");
     for (unsigned i = 0; i < count; i++) {
         switch (options[i]) {
         case CU_JIT_ERROR_LOG_BUFFER: log->errors = values[i]; break;
@@ -50,7 +51,7 @@ static CUresult read_text(const char *text, size_t size, const zl_parse_options 
     enum { NEXT_MAJOR_VERSION = 100 };
     CUresult result = zli_jit_check(log, zl_parse(text, size, options, module, &zli_error));
     if (result == CUDA_ERROR_INVALID_PTX && !memmem(text, size, ".version", strlen(".version")))
-        return CUDA_ERROR_INVALID_IMAGE;
+        return FAIL(CUDA_ERROR_INVALID_IMAGE, "the data is neither PTX nor a binary that holds PTX");
     uint32_t version = result ? 0 : zl_module_describe(*module)->ptx_version;
     if (version < NEXT_MAJOR_VERSION) return result;
     zl_module_free(*module);

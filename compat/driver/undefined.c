@@ -1,5 +1,6 @@
-// Finds what a link still lacks. As in NVIDIA's linker, only what a kernel can reach counts.
-#include "driver/driver.h"
+#include "driver/undefined.h"
+
+#include "driver/failure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,5 +77,5 @@ CUresult zli_find_undefined(const zl_module *module, const char **name) {
     free(walk.is_seen);
     free(walk.queue);
     *name = walk.undefined;
-    return has_memory ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    return has_memory ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }

@@ -2,7 +2,7 @@
  * zl's take the place of NVIDIA's whatever the program's rpath says, and even when it opens them by their
  * full path. Unlike preloading, this costs nothing in a process that has no use for CUDA, such as a shell or
  * a compiler. */
-#include "api/rows.h"
+#include "common/export.h"
 
 #include <dlfcn.h>
 #include <limits.h>

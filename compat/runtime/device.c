@@ -48,7 +48,7 @@ cudaError_t zli_ensure_context(void) {
 
 cudaError_t zli_cudaInitDevice(int device, unsigned device_flags, unsigned are_flags_valid) {
     CUcontext context;
-    REQUIRE(are_flags_valid <= 1);
+    REQUIRE_THAT(are_flags_valid <= 1, "the flags %#x are unknown", are_flags_valid);
     TRY(primary_context(device, &context));
     return are_flags_valid ? cuDevicePrimaryCtxSetFlags_v2(device, device_flags) : CUDA_SUCCESS;
 }

@@ -9,7 +9,9 @@ static cudaError_t find_function(const void *stub, CUfunction *function) {
     CUkernel kernel = (CUkernel)stub;
     if (known || !stub) TRY(zli_symbol_kernel(known, &kernel));
     cudaError_t result = cuKernelGetFunction(function, kernel);
-    return result == CUDA_ERROR_INVALID_HANDLE ? own_error(cudaErrorInvalidDeviceFunction) : result;
+    return result == CUDA_ERROR_INVALID_HANDLE
+               ? FAIL(own_error(cudaErrorInvalidDeviceFunction), "the address is not that of a kernel")
+               : result;
 }
 
 static bool is_possible(dim3 grid, dim3 block) {
@@ -20,14 +22,16 @@ static bool is_possible(dim3 grid, dim3 block) {
 
 static cudaError_t launch(const cudaLaunchConfig_t *given, CUfunction function, void **args) {
     dim3 grid = given->gridDim, block = given->blockDim;
-    REQUIRE(given->dynamicSmemBytes <= UINT_MAX);
+    REQUIRE_THAT(given->dynamicSmemBytes <= UINT_MAX, "the dynamic shared memory is 4 GiB or more");
     unsigned shared_bytes = (unsigned)given->dynamicSmemBytes;
     CUlaunchConfig config = {grid.x,  grid.y,       grid.z,        block.x,      block.y,
                              block.z, shared_bytes, given->stream, given->attrs, given->numAttrs};
     cudaError_t result = cuLaunchKernelEx(&config, function, args, NULL);
     // Version 12 has a code of its own for a wrong grid or block.
     if (ZLI_RUNTIME_MAJOR == 12 && result == CUDA_ERROR_INVALID_VALUE && !is_possible(grid, block))
-        return own_error(cudaErrorInvalidConfiguration);
+        return FAIL(own_error(cudaErrorInvalidConfiguration),
+                    "a grid of %ux%ux%u with blocks of %ux%ux%u is empty or too large", grid.x, grid.y,
+                    grid.z, block.x, block.y, block.z);
     return result;
 }
 
@@ -62,14 +66,17 @@ static _Thread_local struct {
 
 EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
     if (pending.depth == COUNT(pending.configs))
-        return zli_remember(own_error(cudaErrorInvalidConfiguration));
+        return zli_leave(__func__, FAIL(own_error(cudaErrorInvalidConfiguration),
+                                        "launches are nested too deeply in the arguments of others"));
     pending.configs[pending.depth++] = (cudaLaunchConfig_t){grid, block, shared_bytes, .stream = stream};
     return CUDA_SUCCESS;
 }
 
 EXPORT cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes,
                                               cudaStream_t *stream) {
-    if (!pending.depth) return zli_remember(own_error(cudaErrorMissingConfiguration));
+    if (!pending.depth)
+        return zli_leave(
+            __func__, FAIL(own_error(cudaErrorMissingConfiguration), "the kernel was called without <<<>>>"));
     const cudaLaunchConfig_t *config = &pending.configs[--pending.depth];
     *grid = config->gridDim;
     *block = config->blockDim;
@@ -81,7 +88,11 @@ EXPORT cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *s
 // This is called once, and its result is ignored. So the handle is only the symbol, and the launch loads it.
 EXPORT cudaError_t __cudaGetKernel(cudaKernel_t *handle, const void *stub) {
     *handle = (cudaKernel_t)zli_symbol(stub);
-    return *handle ? CUDA_SUCCESS : own_error(cudaErrorInvalidDeviceFunction);
+    if (*handle) return CUDA_SUCCESS;
+    cudaError_t result =
+        FAIL(own_error(cudaErrorInvalidDeviceFunction), "the address is not that of a kernel");
+    zlCompatLogFailure(__func__, "cudaErrorInvalidDeviceFunction");
+    return result;
 }
 
 cudaError_t zli_launch_symbol(cudaKernel_t handle, dim3 grid, dim3 block, void **args, size_t shared_bytes,

@@ -54,7 +54,7 @@ static void add_symbol(binary *owner, const void *host, const char *name, void *
         *added = (symbol){host, name, owner, managed, .next = owner->symbols};
         owner->symbols = added;
     }
-    if (!added || !tsearch(added, &symbols, compare_hosts)) owner->failure = CUDA_ERROR_OUT_OF_MEMORY;
+    if (!added || !tsearch(added, &symbols, compare_hosts)) owner->failure = NO_HOST_MEMORY();
     pthread_mutex_unlock(&lock);
 }
 
@@ -96,17 +96,22 @@ EXPORT void __cudaUnregisterFatBinary(binary *owner) {
 // launch. So any use of it counts as lost work.
 static cudaError_t load(binary *owner) {
     pthread_mutex_lock(&lock);
-    if (!owner->library && !owner->failure)
+    if (owner->failure)
+        zlCompatSetReason("an earlier call failed to load the binary");
+    else if (!owner->library)
         owner->failure = cuLibraryLoadData(&owner->library, owner->fat_binary, NULL, NULL, 0, NULL, NULL, 0);
     pthread_mutex_unlock(&lock);
     return zlCompatLoseWork(owner->failure);
 }
 
 cudaError_t zli_symbol_variable(symbol *known, CUdeviceptr *address, size_t *bytes) {
-    if (!known) return own_error(cudaErrorInvalidSymbol);
+    if (!known)
+        return FAIL(own_error(cudaErrorInvalidSymbol), "the address is not that of a device variable");
     TRY(load(known->owner));
     cudaError_t result = cuLibraryGetGlobal(address, bytes, known->owner->library, known->name);
-    return result == CUDA_ERROR_NOT_FOUND ? own_error(cudaErrorInvalidSymbol) : result;
+    return result == CUDA_ERROR_NOT_FOUND
+               ? FAIL(own_error(cudaErrorInvalidSymbol), "the binary has no variable %s", known->name)
+               : result;
 }
 
 static cudaError_t bind_managed(binary *owner) {
@@ -120,7 +125,9 @@ static cudaError_t bind_managed(binary *owner) {
 }
 
 // Called before the host first touches a managed variable.
-EXPORT char __cudaInitModule(binary *owner) { return (char)(owner && !zli_remember(bind_managed(owner))); }
+EXPORT char __cudaInitModule(binary *owner) {
+    return (char)(owner && !zli_leave(__func__, bind_managed(owner)));
+}
 
 cudaError_t zli_rebind_managed(void) {
     cudaError_t result = CUDA_SUCCESS;
@@ -148,7 +155,7 @@ symbol *zli_symbol(const void *host) {
 }
 
 cudaError_t zli_symbol_kernel(symbol *known, CUkernel *kernel) {
-    if (!known) return own_error(cudaErrorInvalidDeviceFunction);
+    if (!known) return FAIL(own_error(cudaErrorInvalidDeviceFunction), "the address is not that of a kernel");
     *kernel = known->kernel;
     if (*kernel) return CUDA_SUCCESS;
     TRY(load(known->owner));

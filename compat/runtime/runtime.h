@@ -6,9 +6,9 @@
 #include "api/driver.h"
 #include "api/runtime_types.h"
 
-#define CALL(name, twin, ...) cudaError_t zli_##name(PARAMETERS(__VA_ARGS__));
+#define CALL(name, twin, needs, parameters, arguments) cudaError_t zli_##name parameters;
 #define SAME(...)
-#include "api/runtime.def"
+#include "api/runtime.inc"
 #undef CALL
 #undef SAME
 
@@ -17,8 +17,8 @@ static inline cudaError_t own_error(int code) { return (cudaError_t)code; }
 /// The driver writes an address as a number, of the same size.
 static inline CUdeviceptr *as_result(void **pointer) { return (CUdeviceptr *)pointer; }
 
-/// Keeps an error for cudaGetLastError, and returns it.
-cudaError_t zli_remember(cudaError_t result);
+/// Ends an exported call: logs an error, keeps it for cudaGetLastError, and returns it.
+cudaError_t zli_leave(const char *call, cudaError_t result);
 
 // ---- device.c
 

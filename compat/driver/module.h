@@ -1,0 +1,39 @@
+// Modules: a zl program in a context, and the functions that have been asked of it.
+#ifndef ZLI_DRIVER_MODULE_H
+#define ZLI_DRIVER_MODULE_H
+
+#include "driver/object.h"
+#include "driver/source.h"
+
+struct CUmod_st {
+    object head;
+    zl_program *program;
+    zl_module *parsed; // Borrowed from the library, if there is one.
+    CUlibrary library; // That it was loaded for, or NULL.
+    void *functions;   // A tsearch tree, by name.
+    size_t constant_bytes;
+};
+
+/// Unless `library` is given, a module that loads takes over `from`.
+CUresult zli_module_load(CUcontext context, zl_module *from, CUlibrary library, const jit_log *log,
+                         CUmodule *module);
+
+struct CUfunc_st {
+    object head;
+    const char *name;
+    CUmodule module;
+    const zl_kernel *kernel; // NULL if zl refuses it. Queries still succeed, and a launch gives the reason.
+    uint32_t index;          // Among the module's functions.
+    uint32_t max_threads;
+    bool fails_to_compile;  // For any block, so queries do not try again.
+    bool has_occupancy;     // The program has asked for it.
+    int asked_shared_bytes; // The last limit on dynamic shared memory that was asked for, granted or not.
+    uint64_t kernel_id;     // Of the CUkernel that stands for it, or 0.
+    int max_dynamic_shared_bytes; // -1 until it is set.
+    int carveout;
+    // What the calls from before cuLaunchKernel have set.
+    uint32_t block[3], shared_bytes, argument_bytes;
+    char *arguments;
+};
+
+#endif
