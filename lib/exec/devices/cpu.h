@@ -49,7 +49,7 @@ typedef struct zli_fibre { // The memory in which blocks run, one after another.
     uint32_t index[3];        // Of the block, where the kernel cannot overwrite it.
     uint64_t piece, end;      // The blocks that it has claimed. It is at the first.
     void *yielded;            // Its stack pointer, if it is in the middle of that block.
-    uint64_t counted_stalled; // 1 + the kernel's `ended_count` when it was last counted as stalled.
+    uint64_t counted_stalled; // 1 + the kernel's `epoch` when it was last counted as stalled.
 } zli_fibre;
 
 typedef struct zli_grid { // How far a kernel's blocks have got.
@@ -57,9 +57,9 @@ typedef struct zli_grid { // How far a kernel's blocks have got.
     zli_fibre *first_parked, *last_parked;
     atomic_uint parked_count;
     uint32_t resident_count, resident_limit; // Of fibres, running or parked.
-    uint32_t stalled_count;                  // Those that have yielded since a block last ended.
-    atomic_uint_least64_t ended_count;       // Blocks, since the first was parked.
-    uint64_t seen_ended_count, stalled_since, first_parked_at;
+    uint32_t stalled_count;                  // Those that have yielded in this epoch.
+    atomic_uint_least64_t epoch;             // Advances when a block ends, and when the limit grows.
+    uint64_t seen_epoch, stalled_since, first_parked_at;
     atomic_bool waits;   // A block has been parked.
     atomic_bool stopped; // It failed, so no block of it goes on.
     bool failed_before;  // The device held a failure already when it began.

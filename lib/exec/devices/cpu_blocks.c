@@ -60,7 +60,7 @@ void zli_blocks_plan(const zli_pool *pool, zli_task *task) {
 // A parked block that may now get further comes before a new one.
 static bool may_start_block(const zli_task *task) {
     const zli_grid *grid = &task->grid;
-    uint32_t stalled_count = grid->seen_ended_count == grid->ended_count ? grid->stalled_count : 0;
+    uint32_t stalled_count = grid->seen_epoch == grid->epoch ? grid->stalled_count : 0;
     return task->next_piece < task->piece_count && grid->resident_count < grid->resident_limit &&
            stalled_count >= grid->parked_count;
 }
@@ -160,6 +160,7 @@ typedef struct turn {
     zli_fibre *fibre;
     const zli_runtime *runtime; // NULL if the kernel has no use for it.
     uint64_t run, run_began;    // The length of the last run of blocks, and its time.
+    uint64_t epoch;             // The kernel's, before the block last looked at what it waits for.
     uint64_t yielded_at;
 } turn;
 
@@ -227,10 +228,11 @@ static zli_outcome run_blocks(turn *in) {
             grid->stopped = true;
             break;
         }
+        in->epoch = grid->epoch;
         zli_outcome outcome = run_block(in);
         if (outcome != BLOCK_ENDED) return outcome;
         step_index(fibre, in->task->launch.grid);
-        if (grid->waits) grid->ended_count++;
+        if (grid->waits) grid->epoch++;
         if (fibre->piece == fibre->end && (grid->parked_count || fibre->end == in->task->piece_count)) break;
     }
     return BLOCK_ENDED;
@@ -253,25 +255,30 @@ static bool split_run(const turn *in) {
     return true;
 }
 
-static void count_stall(const zli_pool *pool, zli_task *task, zli_fibre *fibre, uint64_t now) {
+static void count_stall(const turn *in) {
+    const zli_pool *pool = in->worker->pool;
+    const uint64_t now = in->yielded_at;
+    zli_fibre *fibre = in->fibre;
+    zli_task *task = in->task;
     zli_grid *grid = &task->grid;
-    uint64_t ended_count = grid->ended_count;
+    uint64_t epoch = grid->epoch;
     if (!grid->waits) grid->first_parked_at = now;
-    if (!grid->waits || ended_count != grid->seen_ended_count) {
-        grid->seen_ended_count = ended_count;
+    if (!grid->waits || epoch != grid->seen_epoch) {
+        grid->seen_epoch = epoch;
         grid->stalled_count = 0;
         grid->stalled_since = now;
         grid->waits = true;
     }
-    grid->stalled_count += fibre->counted_stalled != ended_count + 1;
-    fibre->counted_stalled = ended_count + 1;
+    if (in->epoch != epoch) return;
+    grid->stalled_count += fibre->counted_stalled != epoch + 1;
+    fibre->counted_stalled = epoch + 1;
     uint64_t stalled = now - zli_min(now, grid->stalled_since);
     if (stalled > SILENT_NANOSECONDS)
         grid->stalled_count = zli_max(grid->stalled_count, grid->resident_count);
     if (grid->stalled_count < grid->resident_count || grid->resident_count < grid->resident_limit) return;
     if (stalled < STALL_NANOSECONDS + (uint64_t)STALL_NANOSECONDS_EACH * grid->resident_count) return;
     grid->resident_limit = (uint32_t)zli_min(2 * (uint64_t)grid->resident_count, most_resident(pool, task));
-    grid->stalled_since = now;
+    grid->epoch++;
 }
 
 // False if the kernel has stopped instead.
@@ -280,7 +287,7 @@ static bool park_block(const turn *in) {
     zli_task *task = in->task;
     if (!task->grid.stopped && !split_run(in)) begin_fault(pool, task);
     if (task->grid.stopped) return false;
-    count_stall(pool, task, in->fibre, in->yielded_at);
+    count_stall(in);
     if (waits_in_vain(pool, task, in->yielded_at)) {
         task->faulted = task->grid.stopped = true;
         return false;
