@@ -41,6 +41,10 @@ void zli_ir_end_if(builder *ir, block after);
 
 /// `text` is NULL for one of LLVM's own attributes that has no value, such as "nounwind".
 void zli_ir_attribute(builder *ir, value function, const char *name, const char *text);
+/// One that has a text, or NULL.
+static inline LLVMAttributeRef ir_find_attribute(value function, const char *name) {
+    return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, (unsigned)strlen(name));
+}
 /// Gives an instruction metadata. A mark, such as "invariant.load", has no content.
 void zli_ir_annotate(builder *ir, value instruction, const char *kind, const value *content, size_t count);
 static inline void ir_mark(builder *ir, value instruction, const char *kind) {

@@ -115,3 +115,22 @@ def test_more_live_values_than_registers():
     assert run(ptx, THREADS, general=True) == [computed(t) for t in THREADS]
     if zl.Device().target.startswith("gfx"):
         assert "zl-spilled" in zl.emit(ptx, zl.Device().target, "llvm_text")
+
+
+@pytest.mark.skipif(zl.Device().target.startswith("gfx"), reason="only the CPU keeps them in frames")
+def test_over_a_thousand_values_across_a_barrier():
+    """The fence keeps the kernel from being widened."""
+    count = 1050
+    body = [f".reg .b32 %v<{count}>;"]
+    body += [f"ld.global.u32 %v{i}, [%data+{4 * (i % 96)}]; xor.b32 %v{i}, %v{i}, %x; mul.hi.u32 %v{i}, %v{i}, {-1 - i};"
+             for i in range(count)]  # fmt: skip
+    body += ["membar.cta; bar.sync 0; st.global.u32 [%own], 0;"]
+    body += [f"mad.lo.u32 %x, %x, 7, %v{i};" for i in range(count)]
+
+    def computed(t):
+        x = t
+        for i in range(count):
+            x = (7 * x + ((i % 96 ^ t) * (WORD - 1 - i) >> 32)) % WORD
+        return x
+
+    assert run(module("\n".join(body)), THREADS) == [computed(t) for t in THREADS]

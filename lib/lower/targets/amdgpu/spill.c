@@ -38,13 +38,9 @@ typedef struct spiller {
     value frame;
 } spiller;
 
-static LLVMAttributeRef attribute(value function, const char *name) {
-    return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, (unsigned)strlen(name));
-}
-
 // How many a lane has in the function, at its largest block.
 static unsigned vector_registers(builder *ir, value function) {
-    LLVMAttributeRef sizes = attribute(function, "amdgpu-flat-work-group-size");
+    LLVMAttributeRef sizes = ir_find_attribute(function, "amdgpu-flat-work-group-size");
     unsigned length, model = ir->processor.model;
     const char *comma = sizes ? strchr(LLVMGetStringAttributeValue(sizes, &length), ',') : NULL;
     size_t threads = comma ? zli_min(zli_max(strtoul(comma + 1, NULL, 10), 256), 1024) : 1024;
@@ -271,5 +267,5 @@ bool zli_amdgpu_spill(builder *ir, value function) {
 // Given a long block, the scheduler would gather the reloads at its start, and crowd the registers again.
 void zli_amdgpu_split_blocks(builder *ir, value function) {
     size_t crowded = zli_min(zli_max(vector_registers(ir, function), LEAST_SPLIT), MOST_UNSPLIT);
-    zli_split_crowded_blocks(ir, function, attribute(function, SPILLED) ? 0 : crowded);
+    zli_split_crowded_blocks(ir, function, ir_find_attribute(function, SPILLED) ? 0 : crowded);
 }

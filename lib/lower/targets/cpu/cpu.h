@@ -14,6 +14,10 @@ void zli_cpu_build_kernel(builder *ir, value body);
 /// may spin.
 value zli_cpu_widen(builder *ir, value body, bool needs_warps);
 
+/// The attribute of a kernel that keeps so many values between regions that the full optimiser takes seconds
+/// over their loads and stores, and gains nothing by it.
+#define CPU_CROWDED "zl-crowded"
+
 /// A pointer to a field of the current zli_cpu_thread.
 #define THREAD_FIELD(ir, name) ir_offset(ir, (ir)->thread, ir_i32(ir, offsetof(zli_cpu_thread, name)))
 

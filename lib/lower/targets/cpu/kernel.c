@@ -15,10 +15,12 @@
 #include "lower/targets/cpu/cpu.h"
 
 enum { STEP_THREAD, STEP_REGION, STEP_FRAMES, STEP_STRIDE, STEP_NUMBER };
+enum { MOST_KEPT_VALUES = 1000 }; // For the full optimiser.
 enum { MAX_LOOPED_REGIONS = 256, MAX_COPIES = 3, FEW_INSTRUCTIONS = 2000, AT_BARRIER = 1 << 30 };
 
 typedef struct cutter {
     value step;
+    value stride, number; // Extended only once: LLVM takes quadratic time over many extensions of one value.
     zli_map *offsets;
     uint64_t frame_bytes, frame_alignment;
     size_t region_count;
@@ -34,8 +36,7 @@ static uint64_t add_to_frame(builder *ir, cutter *c, uint64_t bytes, uint64_t al
 }
 
 static value element(builder *ir, const cutter *c, value frames, uint64_t offset, uint64_t bytes) {
-    value stride = ir_zext(ir, LLVMGetParam(c->step, STEP_STRIDE), ir->i64);
-    value number = ir_zext(ir, LLVMGetParam(c->step, STEP_NUMBER), ir->i64);
+    value stride = c->stride, number = c->number;
     if (ir->cpu_lanes) {
         value own = ir_offset(ir, frames, ir_mul(ir, stride, number));
         return ir_offset(ir, own, ir_i64(ir, (int64_t)offset));
@@ -129,6 +130,9 @@ static cutter build_step(builder *ir, value body, const waiting *waits) {
     LLVMReplaceAllUsesWith(LLVMGetFirstParam(body), ir->thread);
     LLVMDeleteFunction(body);
     zli_isolate_entry(ir, c.step);
+    ir_move_to_start(ir, c.step);
+    c.stride = ir_zext(ir, LLVMGetParam(c.step, STEP_STRIDE), ir->i64);
+    c.number = ir_zext(ir, LLVMGetParam(c.step, STEP_NUMBER), ir->i64);
     publish_words(ir, &c);
     bool stops = waits->reason || waits->has_barriers || waits->has_lockstep;
     if (stops) zli_fix_stack(ir, c.step);
@@ -323,6 +327,7 @@ void zli_cpu_build_kernel(builder *ir, value body) {
     ir->entry.frame_bytes = (uint32_t)zli_min(frame_bytes_per_thread(ir, &c), UINT32_MAX);
     value entry =
         zli_add_entry(ir, zli_format(ir, ZLI_CPU_SYMBOL_PREFIX "%s", ir->kernel->name), TYPES(ir->pointer));
+    if (c.offsets->count > MOST_KEPT_VALUES) zli_ir_attribute(ir, entry, CPU_CROWDED, "");
     ir_begin(ir, entry);
     start_thread(ir, entry);
     value frames =

@@ -159,9 +159,16 @@ static void prepare_function(builder *ir, value function) {
 
 // Each thread runs alone here, and LLVM does not unswitch around convergent calls.
 static void optimize(builder *ir) {
-    EACH_FUNCTION(each, ir->module)
+    bool is_crowded = false;
+    EACH_FUNCTION(each, ir->module) {
         LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex, ir_attribute_kind("convergent"));
+        if (ir_find_attribute(each, CPU_CROWDED)) is_crowded = true;
+    }
     if (ir->options.unoptimized) return;
+    if (is_crowded && !ir->cpu_lanes) { // Hoisting or merging their addresses would make those live too.
+        zli_run_passes(ir, "cgscc(inline),globaldce,function(sroa,instsimplify,simplifycfg,adce)");
+        return;
+    }
     if (ir->cpu_lanes) {
         zli_run_passes(ir, "globaldce,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
                            "jump-threading,simplifycfg,loop-mssa(licm),early-cse<memssa>,adce)");
