@@ -145,8 +145,8 @@ const command compile_command = {
     "Examples:\n"
     "  zl compile saxpy.ptx --target gfx1100 --target gfx942 -o saxpy.zlc\n"
     "  zl compile sum.cu --kernel 'sum<float>' --target gfx1100 --emit asm\n",
-    {OPTION_TARGET, OPTION_EMIT, OPTION_OUTPUT, OPTION_KERNEL, OPTION_BLOCK, LOWER_OPTIONS, OPTION_QUIET,
-     SOURCE_OPTIONS},
+    {OPTION_TARGET, OPTION_EMIT, OPTION_OUTPUT, OPTION_KERNEL, OPTION_BLOCK, LOWER_OPTIONS, PASS_OPTIONS,
+     OPTION_QUIET, SOURCE_OPTIONS},
     .run = compile,
 };
 

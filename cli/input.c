@@ -120,7 +120,7 @@ static bool add_contents(const command_line *line, const char *path, parts *foun
     size_t size;
     bool ok = read_file(path, LARGEST_TEXT_BYTES, &data, &size);
     zl_code **code = &found->codes[found->code_count];
-    zl_lower_options isolation = {sizeof isolation};
+    zl_lower_options lowering = {sizeof lowering};
     zl_parse_options named = {.size = sizeof named, .name = path};
     zl_image *image = NULL;
     if (ok && (zl_is_code(data, size) || ends_with(path, ".zlc")))
@@ -128,8 +128,8 @@ static bool add_contents(const command_line *line, const char *path, parts *foun
     else if (ok && zl_is_image(data, size))
         ok = add_image(zl_image_open(data, size, &named, &image, ERROR), &image, found);
     else if (ok && is_llvm(path, data, size))
-        ok = read_isolation(line, &isolation) &&
-             add_code(path, zl_lower_llvm(data, size, &isolation, code, ERROR), found);
+        ok = read_isolation(line, &lowering) && read_pass_options(line, &lowering) &&
+             add_code(path, zl_lower_llvm(data, size, &lowering, code, ERROR), found);
     else if (ok)
         ok = add_ptx(strcmp(path, "-") ? path : "<stdin>", data, size, found);
     free(data);

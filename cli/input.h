@@ -6,6 +6,7 @@
 
 #define SOURCE_OPTIONS OPTION_INCLUDE, OPTION_DEFINE, OPTION_FLAG, OPTION_ARCH, OPTION_COMPILER
 #define CODE_OPTIONS OPTION_WAVE_SIZE, OPTION_UNOPTIMIZED, OPTION_CHECKED
+#define PASS_OPTIONS OPTION_DUMP_AFTER, OPTION_SKIP_PASS, OPTION_VERIFY_EACH
 #define LOWER_OPTIONS CODE_OPTIONS, OPTION_ISOLATED, OPTION_TIME_LIMIT, OPTION_MEMORY_LIMIT
 
 typedef struct input {
@@ -36,6 +37,7 @@ typedef struct lowering_plan { // A row for each --target, --kernel and --block 
 
 /// Sets the options that ask for a child process.
 bool read_isolation(const command_line *line, zl_lower_options *options);
+bool read_pass_options(const command_line *line, zl_lower_options *options);
 /// Free `plan` after a failure too.
 bool plan_lowering(const command_line *line, const input *loaded, lowering_plan *plan);
 void plan_free(lowering_plan *plan);

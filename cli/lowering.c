@@ -16,6 +16,14 @@ bool read_isolation(const command_line *line, zl_lower_options *options) {
     return true;
 }
 
+bool read_pass_options(const command_line *line, zl_lower_options *options) {
+    options->dump_after = option_value(line, OPTION_DUMP_AFTER);
+    options->skip_passes = option_value(line, OPTION_SKIP_PASS);
+    options->verify_each = has_option(line, OPTION_VERIFY_EACH);
+    return (line->values[OPTION_DUMP_AFTER].count < 2 && line->values[OPTION_SKIP_PASS].count < 2) ||
+           fail_usage("give --dump-after and --skip-pass once each, with commas between the passes");
+}
+
 bool plan_lowering(const command_line *line, const input *loaded, lowering_plan *plan) {
     const string_list *targets = &line->values[OPTION_TARGET], *blocks = &line->values[OPTION_BLOCK];
     size_t block_count = at_least_one(blocks->count), kernel_count = at_least_one(loaded->kernel_count);
@@ -25,7 +33,8 @@ bool plan_lowering(const command_line *line, const input *loaded, lowering_plan 
     zl_lower_options common = {.size = sizeof common,
                                .unoptimized = has_option(line, OPTION_UNOPTIMIZED),
                                .checked = has_option(line, OPTION_CHECKED)};
-    if (!option_number(line, OPTION_WAVE_SIZE, &common.wave_size) || !read_isolation(line, &common))
+    if (!read_pass_options(line, &common) || !option_number(line, OPTION_WAVE_SIZE, &common.wave_size) ||
+        !read_isolation(line, &common))
         return false;
     if (!targets->count) {
         if (!succeeds(zl_device_open(NULL, &plan->device, ERROR))) return hint("or name a --target");

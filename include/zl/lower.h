@@ -34,7 +34,25 @@ typedef struct zl_lower_options {
     bool isolated;
     uint32_t time_limit_milliseconds; ///< For the call, by the clock. Default: a minute.
     uint64_t memory_limit_bytes;      ///< What the child may add to the host's memory. Default: 2 GiB.
+    /// Passes, with commas between, or "all". After each, the kernel's IR is written to the standard error.
+    const char *dump_after;
+    /// Passes to leave out, with commas between. Without one that does not only optimise, results can be
+    /// wrong.
+    const char *skip_passes;
+    bool verify_each; ///< Check the IR after every pass, and name the first that breaks it.
 } zl_lower_options;
+
+typedef struct zl_pass_info {
+    size_t size;         ///< Set to sizeof(zl_pass_info).
+    const char *name;    ///< NULL past the end.
+    const char *summary; ///< What it does, in a line.
+    bool required;       ///< It cannot be skipped.
+    bool optimizes;      ///< It changes no result, and `unoptimized` leaves it out.
+} zl_pass_info;
+
+/// The passes of a target by index, in the order that they run. They are for finding faults, and any release
+/// may change them. The strings are static.
+ZL_API zl_status zl_pass_describe(const char *target, size_t index, zl_pass_info *info, zl_error **error);
 
 /// Makes code that can be saved, or loaded on a device. Kernels are lowered in parallel.
 ZL_API zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
@@ -56,7 +74,7 @@ ZL_API zl_status zl_emit(const zl_module *module, const zl_lower_options *option
 /// Optimises and compiles LLVM IR that zl_emit made, as text or bitcode, and that you may have changed or
 /// linked with more. Its `!zl.code` metadata names the target and the kernels, and must stay. The IR is
 /// verified, but LLVM ends the process on some valid IR that a chip cannot run, so isolate IR that you
-/// do not trust. The IR has settled the other options: only `isolated` and its limits may be set.
+/// do not trust. The IR has settled the other options: only those for isolation and passes may be set.
 ZL_API zl_status zl_lower_llvm(const void *ir, size_t size, const zl_lower_options *options, zl_code **code,
                                zl_error **error);
 

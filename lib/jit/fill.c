@@ -54,6 +54,9 @@ zl_status zl_cache_fill(const zl_module *module, const zl_lower_options *options
                         zl_progress_function progress, void *user, zl_error **error) {
     zl_lower_options chosen;
     zl_status status = zli_complete_options(module, options, &chosen, error);
+    if (!status && (chosen.dump_after || chosen.skip_passes || chosen.verify_each))
+        status = zli_fail(error, ZL_ERROR_ARGUMENT,
+                          "the cache holds only what all the passes make, so it takes no option for them");
     if (!status) status = zli_cache_check_writable(error);
     if (status) return status;
     filling job = {.block = chosen.block, .progress = progress, .user = user};

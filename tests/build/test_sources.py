@@ -82,6 +82,8 @@ def test_the_page_on_saved_code_names_every_key_and_need():
 
 
 def test_the_drop_in_linker_knows_what_the_lowering_supplies():
-    supplied = re.findall(r'^    \{"(\w+)", "', (SOURCE / "lib/lower/translate/instructions/call.c").read_text(), re.M)
+    supplied = re.findall(
+        r'^    \{"(\w+)", "', (SOURCE / "lib/lower/translate/instructions/call.c").read_text(), re.M
+    )
     known = re.search(r"names\[\] = \{(.*?)\}", (SOURCE / "compat/driver/undefined.c").read_text(), re.S)[1]
     assert set(re.findall(r"\w+", known)) == set(supplied)

@@ -75,7 +75,9 @@ def test_a_part_needs_only_what_it_may(part, c_library):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_a_static_link_cannot_clash(part):
-    names = defined(part) - {"__wrap___cxa_atexit"}  # The linker chooses that name: see lib/lower/driver/exit.c.
+    names = defined(part) - {
+        "__wrap___cxa_atexit"
+    }  # The linker chooses that name: see lib/lower/driver/exit.c.
     assert sorted(name for name in names if not name.startswith(("zl_", "zli_"))) == []
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
@@ -122,7 +123,26 @@ def isolation_fields(
     }
 
 
-class LowerOptions(Isolation, total=False):
+class PassOptions(Isolation, total=False):
+    dump_after: str | Iterable[str]  #: After these passes, or "all", write the IR to the standard error.
+    skip_passes: str | Iterable[str]  #: Leave these out. Results can then be wrong.
+    verify_each: bool  #: Check the IR after every pass.
+
+
+def pass_fields(
+    dump_after: str | Iterable[str] = (),
+    skip_passes: str | Iterable[str] = (),
+    verify_each: bool = False,
+    **isolation: Unpack[Isolation],
+) -> dict[str, object]:
+    def joined(names: str | Iterable[str]) -> bytes | None:
+        return c_string((names if isinstance(names, str) else ",".join(names)) or None)
+
+    lists = {"dump_after": joined(dump_after), "skip_passes": joined(skip_passes)}
+    return lists | {"verify_each": verify_each, **isolation_fields(**isolation)}
+
+
+class LowerOptions(PassOptions, total=False):
     kernel: str | None  #: Lower only this kernel.
     block: Dimensions | None  #: Makes faster code that may only be launched with this block.
     wave_size: int | None  #: 32 or 64, on an AMD processor that has both.
@@ -138,7 +158,7 @@ def lower_options(
     wave_size: int | None = None,
     checked: bool = False,
     unoptimized: bool = False,
-    **isolation: Unpack[Isolation],
+    **others: Unpack[PassOptions],
 ) -> raw.zl_lower_options:
     return sized(
         raw.zl_lower_options,
@@ -148,7 +168,7 @@ def lower_options(
         wave_size=integer("wave_size", wave_size or 0),
         checked=checked,
         unoptimized=unoptimized,
-        **isolation_fields(**isolation),
+        **pass_fields(**others),
     )
 
 
@@ -182,17 +202,38 @@ def emit(module: Module | Ptx, target: str, format: str, **options: Unpack[Lower
     return decode(output) if format in ("assembly", "llvm_text") else output
 
 
-def lower_llvm(ir: str | Data, **isolation: Unpack[Isolation]) -> Code:
+def lower_llvm(ir: str | Data, **options: Unpack[PassOptions]) -> Code:
     """Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Isolate untrusted IR."""
-    expect_options("lower_llvm", isolation, Isolation)
+    expect_options("lower_llvm", options, PassOptions)
     data = c_data(ir)
-    settings = sized(raw.zl_lower_options, **isolation_fields(**isolation))
+    settings = sized(raw.zl_lower_options, **pass_fields(**options))
     return Code(create(raw.zl_code_free, raw.zl_lower_llvm, data, len(data), settings))
 
 
 def targets() -> tuple[str, ...]:
     """The targets that zl can lower for."""
     return listed_names(raw.zl_target_enumerate)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One step of the compiler. Any release may change them."""
+
+    name: str
+    summary: str
+    required: bool  #: It cannot be skipped.
+    optimizes: bool  #: It changes no result, and `unoptimized=True` leaves it out.
+
+
+def passes(target: str) -> tuple[Pass, ...]:
+    """The passes of a target, in the order that they run."""
+    found: list[Pass] = []
+    while True:
+        info = sized(raw.zl_pass_info)
+        call(raw.zl_pass_describe, c_string(target), len(found), info)
+        if not info.name:
+            return tuple(found)
+        found.append(Pass(decode(info.name), decode(info.summary), info.required, info.optimizes))
 
 
 def llvm_version() -> str:

@@ -357,6 +357,18 @@ class zl_lower_options(c.Structure):
         ("isolated", c.c_bool),
         ("time_limit_milliseconds", c.c_uint32),
         ("memory_limit_bytes", c.c_uint64),
+        ("dump_after", c.c_char_p),
+        ("skip_passes", c.c_char_p),
+        ("verify_each", c.c_bool),
+    )
+
+class zl_pass_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("summary", c.c_char_p),
+        ("required", c.c_bool),
+        ("optimizes", c.c_bool),
     )
 
 class zl_jit_options(c.Structure):
@@ -569,6 +581,8 @@ zl_launch_pointers = bind("zl_launch_pointers", zl_status, c.c_void_p, c.POINTER
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_target_enumerate = bind("zl_target_enumerate", c.c_char_p, c.c_size_t)
 zl_llvm_version = bind("zl_llvm_version", c.c_char_p)
+zl_pass_describe = bind("zl_pass_describe", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_pass_info),
+    c.POINTER(c.c_void_p))
 zl_lower = bind("zl_lower", zl_status, c.c_void_p, c.POINTER(zl_lower_options), c.POINTER(c.c_void_p),
     c.POINTER(c.c_void_p))
 zl_emit = bind("zl_emit", zl_status, c.c_void_p, c.POINTER(zl_lower_options), zl_format,

@@ -269,9 +269,9 @@ static survey take_survey(builder *ir, value body) {
     return s;
 }
 
-waiting zli_analyze_waiting(builder *ir, value body) {
-    if (!zli_inline_waiting(ir, body)) return (waiting){0};
-    zli_run_passes(ir, "function(early-cse,instsimplify,simplifycfg,adce)");
+void zli_analyze_waiting(builder *ir) {
+    if (!ir->pipeline->may_wait) return;
+    value body = ir->pipeline->body;
     survey s = take_survey(ir, body);
     if (s.found.reason == LANES_PART || s.found.reason == THREADS_PART) {
         // Worth a closer look: nvcc does not know how small the ids are, and writes tid.x / 32 the long way.
@@ -289,7 +289,7 @@ waiting zli_analyze_waiting(builder *ir, value body) {
     bool is_gpu = ir->processor.wave_size > 1;
     s.found.needs_only_warps &= !s.found.spins;
     if (s.found.reason || is_gpu) add_yields(&s);
-    if (s.found.reason && is_gpu) zli_keep_lanes_in_step(ir, body, true);
+    if (s.found.reason && is_gpu) zli_insert_scheduled_locksteps(ir, body);
     if (s.found.reason || !is_gpu) s.found.has_lockstep = zli_complete_steps(ir, body);
-    return s.found;
+    ir->pipeline->waits = s.found;
 }

@@ -14,8 +14,7 @@ typedef struct waiting {
     bool needs_only_warps; // On the CPU: a warp that runs in step would do in its place.
 } waiting;
 
-/// `body` is the kernel's own function. All that can wait is inlined into it, and loops that spin get a
-/// yield, on the CPU only if there is a scheduler.
-waiting zli_analyze_waiting(builder *ir, value body);
+/// Fills in the pipeline's `waits`. Loops that spin get a yield, on the CPU only if there is a scheduler.
+void zli_analyze_waiting(builder *ir);
 
 #endif

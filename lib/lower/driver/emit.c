@@ -1,4 +1,5 @@
 // Output for other tools, with all kernels in one module.
+#include "lower/driver/generator.h"
 #include "lower/driver/isolate.h"
 #include "lower/driver/lower.h"
 #include "lower/driver/pipeline.h"
@@ -33,10 +34,10 @@ static void keep_module(builder *ir, size_t position, void *user) {
 }
 
 static void attach_description(builder *ir, const emission *e) {
-    zli_text_append(&ir->output, NULL, 1);
-    zli_check_memory(ir, !ir->output.failed);
-    zli_object object = zli_copy_object(ir, e->entries, e->count, &ir->arena);
-    zli_text_free(&ir->output);
+    zli_text_append(&ir->generator->output, NULL, 1);
+    zli_check_memory(ir, !ir->generator->output.failed);
+    zli_object object = zli_copy_object(ir, e->entries, e->count, zli_arena_of(ir));
+    zli_text_free(&ir->generator->output);
     zl_bytes *saved;
     e->description->objects = &object;
     e->description->object_count = 1;
@@ -58,19 +59,19 @@ static void join_and_emit(builder *ir, void *user) {
     for (size_t i = 0; i < e->count; i++)
         if (LLVMLinkModules2(ir->module, zli_read_module(ir, e->modules[i].data, e->modules[i].size)))
             zli_refuse(ir, ZL_ERROR_COMPILE, "cannot join the kernels: %s",
-                       zli_text_string(&ir->diagnostics));
+                       zli_text_string(&ir->generator->diagnostics));
     if (ir->standalone) zli_define_variables(ir);
     if (e->format <= ZL_FORMAT_ASSEMBLY)
         zli_compile_module(ir, e->format == ZL_FORMAT_OBJECT ? e->entries : NULL, e->count);
     else
         attach_description(ir, e);
-    if (e->format == ZL_FORMAT_LLVM_BITCODE) append_bitcode(ir, &ir->output);
+    if (e->format == ZL_FORMAT_LLVM_BITCODE) append_bitcode(ir, &ir->generator->output);
     if (e->format == ZL_FORMAT_LLVM_TEXT) {
         char *text = LLVMPrintModuleToString(ir->module);
-        zli_text_add(&ir->output, text);
+        zli_text_add(&ir->generator->output, text);
         LLVMDisposeMessage(text);
     }
-    zli_check_status(ir, zli_text_finish(&ir->output, e->output, ir->error));
+    zli_check_status(ir, zli_text_finish(&ir->generator->output, e->output, ir->error));
 }
 
 static zl_status emit_all(const request *asked, emission *e, zl_error **error) {

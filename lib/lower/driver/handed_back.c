@@ -3,6 +3,7 @@
 #include "lower/driver/machine.h"
 #include "lower/driver/pipeline.h"
 #include "lower/ir/ir.h"
+#include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/target.h"
 #include "support/sized.h"
@@ -12,6 +13,7 @@
 typedef struct handed_back {
     const void *data;
     size_t size;
+    zl_lower_options options;
     zl_code *code;
 } handed_back;
 
@@ -68,19 +70,21 @@ static void compile_handed_back(builder *ir, void *user) {
     zli_start_llvm(ir);
     ir->module = zli_read_module(ir, given->data, given->size);
     read_description(ir, &given->code);
-    zli_verify_module(ir);
+    zli_verify_module(ir, "the LLVM IR is not valid");
+    zli_check_status(ir, zli_check_pass_names(&ir->options, &ir->processor, ir->error));
     zli_take_machine(ir);
     zli_object *object = (zli_object *)given->code->objects;
     adopt_functions(ir, object);
     zli_run_passes(ir, "always-inline,globaldce");
-    ir->target->optimize(ir);
+    zli_run_pass_list(ir, ir->target->module_passes);
     zli_compile_module(ir, (zli_entry *)object->entries, object->entry_count);
     *object = zli_copy_object(ir, object->entries, object->entry_count, &given->code->arena);
 }
 
 static zl_status lower_handed_back(void *user, zl_code **code, zl_error **error) {
     handed_back *given = user;
-    zl_status status = zli_with_builder_on_worker(&(request){0}, compile_handed_back, given, error);
+    zl_status status =
+        zli_with_builder_on_worker(&(request){.options = given->options}, compile_handed_back, given, error);
     if (status)
         zl_code_free(given->code);
     else
@@ -99,7 +103,8 @@ zl_status zl_lower_llvm(const void *ir, size_t size, const zl_lower_options *opt
     if (chosen.target || chosen.kernel || chosen.block[0] || chosen.block[1] || chosen.block[2] ||
         chosen.wave_size || chosen.unoptimized || chosen.checked)
         return zli_hint(
-            error, zli_fail(error, ZL_ERROR_ARGUMENT, "LLVM IR takes no option but isolation and its limits"),
+            error,
+            zli_fail(error, ZL_ERROR_ARGUMENT, "LLVM IR takes only the options for isolation and for passes"),
             "give the others to zl_emit");
-    return zli_make_code(&chosen, lower_handed_back, &(handed_back){ir, size}, code, error);
+    return zli_make_code(&chosen, lower_handed_back, &(handed_back){ir, size, chosen}, code, error);
 }

@@ -58,7 +58,8 @@ zl_status zli_for_each_kernel(const request *asked, kernel_job *run, void *user,
             all.tasks[all.count++] = (task){.batch = &all, .kernel = each, .index = index};
         index++;
     }
-    if (zli_is_isolated() || !zli_run_workers(all.count, work, &all)) work(&all);
+    size_t threads = asked->options.dump_after ? 1 : all.count; // Dumps come in the kernels' order.
+    if (zli_is_isolated() || !zli_run_workers(threads, work, &all)) work(&all);
     zl_status status = ZL_OK;
     for (task *each = all.tasks; each < all.tasks + all.count; each++) {
         if (!status && each->status && error)

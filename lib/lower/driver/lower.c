@@ -3,6 +3,7 @@
 
 #include "lower/driver/isolate.h"
 #include "lower/driver/pipeline.h"
+#include "lower/passes/pass.h"
 #include "lower/targets/target.h"
 #include "lower/translate/plan.h"
 #include "support/environment.h"
@@ -53,6 +54,7 @@ zl_status zli_make_request(const zl_module *module, const zl_lower_options *opti
     zl_status status =
         zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &made->options, error);
     if (!status) status = zli_find_processor(&made->options, &made->processor, error);
+    if (!status) status = zli_check_pass_names(&made->options, &made->processor, error);
     if (!status) status = complete_block(made->options.block, error);
     if (!status && made->options.kernel) status = find_kernel(module, made->options.kernel, &kernel, error);
     if (kernel) made->options.kernel = kernel->name;

@@ -3,6 +3,7 @@
 
 #include "os/lock.h"
 
+#include "lower/driver/generator.h"
 #include "lower/targets/target.h"
 
 #include <string.h>
@@ -36,7 +37,7 @@ LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name,
         LLVMDisposeMessage(message);
         zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "this LLVM was built without the target %s", ir->target->triple);
     }
-    LLVMCodeGenOptLevel level = ir->is_brief ? LLVMCodeGenLevelLess : LLVMCodeGenLevelDefault;
+    LLVMCodeGenOptLevel level = ir->generator->is_brief ? LLVMCodeGenLevelLess : LLVMCodeGenLevelDefault;
     return LLVMCreateTargetMachine(found, ir->target->triple, processor_name, features, level, LLVMRelocPIC,
                                    LLVMCodeModelDefault);
 }
@@ -44,7 +45,7 @@ LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name,
 static bool suits(const struct pooled *idle, const builder *ir) {
     return idle->machine && strcmp(idle->processor.name, ir->processor.name) == 0 &&
            idle->processor.model == ir->processor.model &&
-           idle->processor.wave_size == ir->processor.wave_size && idle->is_brief == ir->is_brief;
+           idle->processor.wave_size == ir->processor.wave_size && idle->is_brief == ir->generator->is_brief;
 }
 
 void zli_take_machine(builder *ir) {
@@ -52,24 +53,24 @@ void zli_take_machine(builder *ir) {
     zli_run_once(&once, initialize);
     bool is_brief =
         ir->options.unoptimized || (ir->target->wants_brief_backend && ir->target->wants_brief_backend(ir));
-    if (ir->machine && ir->is_brief == is_brief) return;
+    if (ir->generator->machine && ir->generator->is_brief == is_brief) return;
     zli_return_machine(ir);
-    ir->is_brief = is_brief;
+    ir->generator->is_brief = is_brief;
     lock_pool();
-    for (size_t i = 0; i < POOL_SIZE && !ir->machine; i++) {
+    for (size_t i = 0; i < POOL_SIZE && !ir->generator->machine; i++) {
         if (!suits(&pool[i], ir)) continue;
-        ir->machine = pool[i].machine;
+        ir->generator->machine = pool[i].machine;
         pool[i].machine = NULL;
     }
     unlock_pool();
-    if (!ir->machine) ir->machine = ir->target->create_machine(ir);
+    if (!ir->generator->machine) ir->generator->machine = ir->target->create_machine(ir);
 }
 
 // NVPTX's machine keeps every name that it has printed, so it would grow without end.
 void zli_return_machine(builder *ir) {
     static size_t oldest;
-    struct pooled dropped = {ir->machine, ir->processor, ir->is_brief};
-    if (ir->machine && ir->target->family != FAMILY_NVPTX) {
+    struct pooled dropped = {ir->generator->machine, ir->processor, ir->generator->is_brief};
+    if (ir->generator->machine && ir->target->family != FAMILY_NVPTX) {
         lock_pool();
         size_t place = 0;
         while (place < POOL_SIZE && pool[place].machine) place++;
@@ -80,7 +81,7 @@ void zli_return_machine(builder *ir) {
         unlock_pool();
     }
     if (dropped.machine) LLVMDisposeTargetMachine(dropped.machine);
-    ir->machine = NULL;
+    ir->generator->machine = NULL;
 }
 
 const char *zl_llvm_version(void) { return LLVM_VERSION_STRING; }

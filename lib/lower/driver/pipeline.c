@@ -1,7 +1,9 @@
 #include "lower/driver/pipeline.h"
 
+#include "lower/driver/generator.h"
 #include "lower/driver/machine.h"
 #include "lower/ir/ir.h"
+#include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/target.h"
 #include "lower/translate/failures.h"
@@ -17,24 +19,21 @@ void zli_create_module(builder *ir) {
     zli_take_machine(ir);
     ir->module = LLVMModuleCreateWithNameInContext("zl", ir->context);
     LLVMSetTarget(ir->module, ir->target->triple);
-    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(ir->machine);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(ir->generator->machine);
     LLVMSetModuleDataLayout(ir->module, layout);
     LLVMDisposeTargetData(layout);
 }
 
 static _Noreturn void refuse_with(builder *ir, const char *what, char *message) {
-    zli_text_free(&ir->diagnostics);
-    zli_text_append(&ir->diagnostics, message, zli_min(strlen(message), 2000));
+    zli_text_free(&ir->generator->diagnostics);
+    zli_text_append(&ir->generator->diagnostics, message, zli_min(strlen(message), 2000));
     LLVMDisposeMessage(message);
-    zli_refuse(ir, ZL_ERROR_COMPILE, "%s: %s", what, zli_text_string(&ir->diagnostics));
+    zli_refuse(ir, ZL_ERROR_COMPILE, "%s: %s", what, zli_text_string(&ir->generator->diagnostics));
 }
 
-void zli_verify_module(builder *ir) {
+void zli_verify_module(builder *ir, const char *complaint) {
     char *message = NULL;
-    if (LLVMVerifyModule(ir->module, LLVMReturnStatusAction, &message))
-        refuse_with(
-            ir, ir->kernel ? "zl made invalid LLVM IR, which is a fault in zl" : "the LLVM IR is not valid",
-            message);
+    if (LLVMVerifyModule(ir->module, LLVMReturnStatusAction, &message)) refuse_with(ir, complaint, message);
     LLVMDisposeMessage(message);
 }
 
@@ -56,6 +55,26 @@ static void settle_block(builder *ir) {
     memcpy(ir->entry.block, sizes, sizeof ir->entry.block);
 }
 
+static const char INVALID[] = "zl made invalid LLVM IR, which is a fault in zl";
+
+// LLVM's passes may end the process over invalid IR, so it is always verified after the two steps that build
+// most.
+static void translate(builder *ir) {
+    zli_translate(ir);
+    zli_verify_module(ir, INVALID);
+    ir->pipeline->body = ir->plan->functions[0].function;
+    LLVMSetLinkage(ir->pipeline->body, LLVMExternalLinkage); // Nothing calls it yet, and no pass may drop it.
+}
+
+static void inline_body(builder *ir) {
+    if (ir->pipeline->waits.reason || ir->target->family == FAMILY_CPU)
+        zli_verify_module(ir, INVALID); // It has been cut.
+    zli_run_passes(ir, "always-inline,globaldce");
+    if (ir->options.unoptimized) zli_run_passes(ir, "function(sroa)");
+}
+
+static void set_attributes(builder *ir, value function) { ir->target->prepare_function(ir, function); }
+
 // What had to be inlined is gone by now.
 static void break_long_chains(builder *ir) {
     for (size_t i = 1; i < ir->plan->function_count; i++) {
@@ -66,6 +85,40 @@ static void break_long_chains(builder *ir) {
     }
 }
 
+// clang-format off
+static const pass first_passes[] = {
+    {"translate", PASS_REQUIRED, "turns each PTX instruction into IR over the primitives", translate},
+    {"recover-pointers", PASS_REQUIRED, "puts registers into SSA form, and turns integer addresses into offsets from pointers", zli_recover_pointers},
+    {"lockstep", PASS_CORRECTS, "marks where the lanes of a warp may talk through memory", zli_insert_locksteps},
+    {0},
+};
+
+static const pass resolving_passes[] = {
+    {"expand-atomics", PASS_REQUIRED, "completes the f32 atomic additions that flush subnormal numbers", zli_expand_flushing_atomics},
+    {"link-runtime", PASS_REQUIRED, "links the device-side C that the kernel calls", zli_link_runtime},
+    {"resolve-primitives", PASS_REQUIRED, "replaces each primitive by the target's own code", zli_resolve_primitives},
+    {"set-attributes", PASS_REQUIRED, "gives each function the processor, its features and the float mode", .on_function = set_attributes},
+    {"inline-body", PASS_REQUIRED, "inlines the body into the entry point", inline_body},
+    {"break-chains", PASS_CORRECTS, "keeps the inliner out of very long chains of calls", break_long_chains},
+    {0},
+};
+// clang-format on
+
+enum { LISTS_BEFORE_BACKEND = 4, LIST_COUNT };
+
+static const pass *list_at(const target *of, size_t index) {
+    const pass *lists[LIST_COUNT] = {first_passes, of->kernel_passes, resolving_passes, of->module_passes,
+                                     of->backend_passes};
+    return lists[index];
+}
+
+const pass *zli_pass_at(const target *of, size_t index) {
+    for (size_t i = 0; i < LIST_COUNT; i++)
+        for (const pass *each = list_at(of, i); each && each->name; each++)
+            if (index-- == 0) return each;
+    return NULL;
+}
+
 void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     ir->kernel = kernel;
     ir->entry.kernel = index;
@@ -74,24 +127,9 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     zli_plan(ir);
     zli_start_llvm(ir);
     zli_create_module(ir);
-    zli_translate(ir);
-    zli_verify_module(ir);
-    value body = ir->plan->functions[0].function;
-    LLVMSetLinkage(body, LLVMExternalLinkage); // Nothing calls it yet, and no pass may drop it.
-    zli_recover_pointers(ir);
-    zli_keep_lanes_in_step(ir, NULL, ir->processor.wave_size == 1);
-    ir->target->build_kernel(ir, body);
+    for (size_t i = 0; i < LISTS_BEFORE_BACKEND; i++) zli_run_pass_list(ir, list_at(ir->target, i));
     ir->entry.local_bytes = (uint32_t)zli_min(ir->plan->local_bytes, INT32_MAX);
-    zli_expand_flushing_atomics(ir);
-    zli_link_runtime(ir);
-    zli_resolve_primitives(ir);
-    EACH_FUNCTION(each, ir->module)
-        if (!LLVMIsDeclaration(each)) ir->target->prepare_function(ir, each);
-    if (ir->entry.slow_path || ir->target->family == FAMILY_CPU) zli_verify_module(ir); // It has been cut.
-    zli_run_passes(ir, "always-inline,globaldce");
-    if (ir->options.unoptimized) zli_run_passes(ir, "function(sroa)");
-    break_long_chains(ir);
-    ir->target->optimize(ir);
+    ir->entry.slow_path = ir->pipeline->waits.reason;
     zli_log(ZL_LOG_INFO, "lowered %s for %s%s%s", kernel->name, ir->processor.name,
             ir->entry.slow_path ? ", with a scheduler: " : "",
             ir->entry.slow_path ? ir->entry.slow_path : "");
@@ -109,28 +147,30 @@ LLVMModuleRef zli_read_module(builder *ir, const void *data, size_t size) {
 machine_code zli_run_backend(builder *ir, LLVMModuleRef module, LLVMCodeGenFileType kind) {
     LLVMMemoryBufferRef buffer;
     char *message = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(ir->machine, module, kind, &message, &buffer))
+    if (LLVMTargetMachineEmitToMemoryBuffer(ir->generator->machine, module, kind, &message, &buffer))
         refuse_with(ir, "LLVM", message);
     size_t size = LLVMGetBufferSize(buffer);
-    char *data = zli_arena_copy(&ir->arena, LLVMGetBufferStart(buffer), size);
+    char *data = zli_arena_copy(zli_arena_of(ir), LLVMGetBufferStart(buffer), size);
     LLVMDisposeMemoryBuffer(buffer);
-    zli_check_memory(ir, data && !ir->diagnostics.failed);
-    if (ir->diagnostics.size)
-        zli_refuse(ir, strstr(ir->diagnostics.data, "exceeds limit") ? ZL_ERROR_LIMIT : ZL_ERROR_COMPILE,
-                   "on %s: %s", ir->processor.name, ir->diagnostics.data);
+    zli_check_memory(ir, data && !ir->generator->diagnostics.failed);
+    if (ir->generator->diagnostics.size)
+        zli_refuse(
+            ir, strstr(ir->generator->diagnostics.data, "exceeds limit") ? ZL_ERROR_LIMIT : ZL_ERROR_COMPILE,
+            "on %s: %s", ir->processor.name, ir->generator->diagnostics.data);
     return (machine_code){data, size};
 }
 
 void zli_compile_module(builder *ir, zli_entry *entries, size_t count) {
     zli_take_machine(ir);
+    zli_run_pass_list(ir, ir->target->backend_passes);
     bool is_text = !entries || ir->target->family == FAMILY_NVPTX;
     LLVMCodeGenFileType kind = is_text ? LLVMAssemblyFile : LLVMObjectFile;
     machine_code code = ir->target->emit ? ir->target->emit(ir, kind) : zli_run_backend(ir, ir->module, kind);
     if (entries)
         ir->target->finish(ir, (const uint8_t *)code.data, code.size, entries, count);
     else
-        zli_text_append(&ir->output, code.data, code.size);
-    zli_check_memory(ir, !ir->output.failed);
+        zli_text_append(&ir->generator->output, code.data, code.size);
+    zli_check_memory(ir, !ir->generator->output.failed);
 }
 
 static void *copy(builder *ir, zli_arena *arena, const void *data, size_t size) {
@@ -149,6 +189,6 @@ zli_object zli_copy_object(builder *ir, const zli_entry *entries, size_t count, 
                         .wave_size = ir->processor.wave_size == 64 ? 64 : 32,
                         .entries = copies,
                         .entry_count = (uint32_t)count,
-                        .data = copy(ir, arena, ir->output.data, ir->output.size),
-                        .size = ir->output.size};
+                        .data = copy(ir, arena, ir->generator->output.data, ir->generator->output.size),
+                        .size = ir->generator->output.size};
 }

@@ -24,10 +24,12 @@ void zli_create_module(builder *ir);
 void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index);
 /// Reads text or bitcode into the builder's context.
 LLVMModuleRef zli_read_module(builder *ir, const void *data, size_t size);
-void zli_verify_module(builder *ir);
-/// Compiles the module into ir->output: what a device loads, or assembly text if `entries` is NULL.
+/// Refuses invalid IR, with LLVM's words after the complaint.
+void zli_verify_module(builder *ir, const char *complaint);
+/// Compiles the module into ir->generator->output: what a device loads, or assembly text if `entries` is
+/// NULL.
 void zli_compile_module(builder *ir, zli_entry *entries, size_t count);
-/// The object for ir->output, copied into `arena`.
+/// The object for ir->generator->output, copied into `arena`.
 zli_object zli_copy_object(builder *ir, const zli_entry *entries, size_t count, zli_arena *arena);
 
 #endif

@@ -1,28 +1,43 @@
 // A builder's life: all that it holds is freed at once, whether its job ends or refuses.
 #include "lower/driver/gate.h"
+#include "lower/driver/generator.h"
 #include "lower/driver/isolate.h"
 #include "lower/driver/machine.h"
 #include "lower/driver/workers.h"
 #include "lower/ir/ir.h"
+#include "lower/ir/resources.h"
+#include "lower/passes/pass.h"
 
 #include <stdlib.h>
 
+typedef struct whole_builder {
+    builder ir;
+    resources resources;
+    generator generator;
+    pipeline pipeline;
+} whole_builder;
+
+zli_arena *zli_arena_of(builder *ir) { return &ir->resources->arena; }
+
 static void release(builder *ir) {
     if (ir->at) LLVMDisposeBuilder(ir->at);
-    if (ir->at_entry) LLVMDisposeBuilder(ir->at_entry);
+    if (ir->resources->at_entry) LLVMDisposeBuilder(ir->resources->at_entry);
     if (ir->context) LLVMContextDispose(ir->context); // With its modules.
     zli_return_machine(ir);
     if (ir->context) zli_leave_llvm();
-    for (owned_map *each = ir->maps; each; each = each->previous) zli_map_free(&each->map);
-    zli_text_free(&ir->diagnostics);
-    zli_text_free(&ir->output);
-    zli_arena_free(&ir->arena);
-    free(ir);
+    for (owned_map *each = ir->resources->maps; each; each = each->previous) zli_map_free(&each->map);
+    zli_text_free(&ir->generator->diagnostics);
+    zli_text_free(&ir->generator->output);
+    zli_arena_free(zli_arena_of(ir));
 }
 
 zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error **error) {
-    builder *ir = zli_calloc(1, sizeof *ir);
-    if (!ir) return zli_out_of_memory(error);
+    whole_builder *whole = zli_calloc(1, sizeof *whole);
+    if (!whole) return zli_out_of_memory(error);
+    builder *ir = &whole->ir;
+    ir->resources = &whole->resources;
+    ir->generator = &whole->generator;
+    ir->pipeline = &whole->pipeline;
     ir->ptx = asked->module;
     ir->description = asked->description;
     ir->options = asked->options;
@@ -30,9 +45,10 @@ zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error 
     ir->target = asked->processor.target;
     ir->standalone = asked->standalone;
     ir->error = error;
-    if (!setjmp(ir->refused)) run(ir, user);
-    zl_status status = ir->status;
+    if (!setjmp(ir->resources->refused)) run(ir, user);
+    zl_status status = ir->resources->status;
     release(ir);
+    free(whole);
     return status;
 }
 
@@ -59,11 +75,11 @@ zl_status zli_with_builder_on_worker(const request *asked, job *run, void *user,
 // Without a handler LLVM prints an error and exits. With one it goes on, and reports success.
 static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user) {
     builder *ir = user;
-    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || ir->diagnostics.size) return;
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || ir->generator->diagnostics.size) return;
     char *message = LLVMGetDiagInfoDescription(diagnostic);
     const char *nowhere = "<unknown>:0:0: ",
                *text = message + (zli_starts_with(message, nowhere) ? strlen(nowhere) : 0);
-    zli_text_append(&ir->diagnostics, text, strcspn(text, "\n"));
+    zli_text_append(&ir->generator->diagnostics, text, strcspn(text, "\n"));
     LLVMDisposeMessage(message);
 }
 
@@ -72,7 +88,7 @@ void zli_start_llvm(builder *ir) {
     LLVMContextRef context = ir->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(context, note_diagnostic, ir);
     ir->at = LLVMCreateBuilderInContext(context);
-    ir->at_entry = LLVMCreateBuilderInContext(context);
+    ir->resources->at_entry = LLVMCreateBuilderInContext(context);
     ir->none = LLVMVoidTypeInContext(context);
     ir->i1 = ir_int_type(ir, 1);
     ir->i8 = ir_int_type(ir, 8);
@@ -83,7 +99,7 @@ void zli_start_llvm(builder *ir) {
     ir->f32 = LLVMFloatTypeInContext(context);
     ir->f64 = LLVMDoubleTypeInContext(context);
     ir->pointer = LLVMPointerTypeInContext(context, 0);
-    ir->strings = zli_new_map(ir);
+    ir->resources->strings = zli_new_map(ir);
 }
 
 void zli_refuse(builder *ir, zl_status status, const char *format, ...) {
@@ -94,25 +110,25 @@ void zli_refuse(builder *ir, zl_status status, const char *format, ...) {
             zli_source_place(function->source, ir->instruction ? ir->instruction->offset : function->offset);
     va_list arguments;
     va_start(arguments, format);
-    ir->status = zli_fail_at_list(ir->error, status, &place, format, arguments);
+    ir->resources->status = zli_fail_at_list(ir->error, status, &place, format, arguments);
     va_end(arguments);
-    if (ir->hint) ir->status = zli_hint(ir->error, ir->status, "%s", ir->hint);
-    longjmp(ir->refused, 1);
+    if (ir->hint) ir->resources->status = zli_hint(ir->error, ir->resources->status, "%s", ir->hint);
+    longjmp(ir->resources->refused, 1);
 }
 
 void zli_check_memory(builder *ir, bool allocated) {
     if (allocated) return;
-    ir->status = zli_out_of_memory(ir->error);
-    longjmp(ir->refused, 1);
+    ir->resources->status = zli_out_of_memory(ir->error);
+    longjmp(ir->resources->refused, 1);
 }
 
 void zli_check_status(builder *ir, zl_status status) {
-    ir->status = status;
-    if (status) longjmp(ir->refused, 1);
+    ir->resources->status = status;
+    if (status) longjmp(ir->resources->refused, 1);
 }
 
 void *zli_allocate(builder *ir, size_t count, size_t size) {
-    void *memory = zli_arena_allocate(&ir->arena, count, size);
+    void *memory = zli_arena_allocate(zli_arena_of(ir), count, size);
     zli_check_memory(ir, memory);
     return memory;
 }
@@ -125,8 +141,8 @@ void *zli_grow(builder *ir, const void *items, size_t count, size_t size) {
 
 zli_map *zli_new_map(builder *ir) {
     owned_map *made = zli_allocate(ir, 1, sizeof *made);
-    made->previous = ir->maps;
-    ir->maps = made;
+    made->previous = ir->resources->maps;
+    ir->resources->maps = made;
     return &made->map;
 }
 
@@ -137,7 +153,7 @@ void zli_remember(builder *ir, zli_map *map, const void *key, uintptr_t number) 
 const char *zli_format(builder *ir, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = zli_arena_format_list(&ir->arena, format, arguments);
+    const char *text = zli_arena_format_list(zli_arena_of(ir), format, arguments);
     va_end(arguments);
     zli_check_memory(ir, text);
     return text;

@@ -1,4 +1,4 @@
-// The state of one lowering, and what an instruction's lowering is given.
+// The state of one lowering, its memory and its refusals.
 #ifndef ZLI_BUILDER_H
 #define ZLI_BUILDER_H
 
@@ -10,7 +10,6 @@
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
-#include <setjmp.h>
 
 typedef LLVMValueRef value;
 typedef LLVMTypeRef type;
@@ -33,14 +32,11 @@ typedef struct request {
     bool standalone;
 } request;
 
-typedef struct owned_map {
-    zli_map map;
-    struct owned_map *previous;
-} owned_map;
-
-/// Every kernel is lowered into an LLVM context and module of its own, with a copy of each function it
-/// reaches.
+/* Every kernel is lowered into an LLVM context and module of its own, with a copy of each function it
+ * reaches. The last fields are opaque here: only those who include the header that defines one can touch it.
+ */
 typedef struct builder {
+    // What was asked. It is fixed before the first pass.
     const zl_module *ptx;
     const zl_code *description;
     const zli_function *kernel;
@@ -48,65 +44,30 @@ typedef struct builder {
     processor processor;
     const struct target *target;
     bool standalone; // The code must run without zl: its variables are its own, and it has no state.
-    struct plan *plan;
-    zli_entry entry;    // Filled in as the lowering learns it.
-    bool flushes_f32;   // The whole kernel runs with the hardware flushing f32 denormals.
-    unsigned cpu_lanes; // The threads that the CPU's code runs at once, or 0 if it was not widened.
 
+    // For all who build IR.
     LLVMContextRef context;
     LLVMModuleRef module;
-    LLVMBuilderRef at, at_entry;
-    LLVMTargetMachineRef machine;
-    bool is_brief;                                            // The machine leaves out its optional passes.
+    LLVMBuilderRef at;
+    value thread;                                             // The current function's zli_thread.
     type none, i1, i8, i16, i32, i64, f16, f32, f64, pointer; // `pointer` is generic.
 
-    struct translation *translation;    // The function being translated.
-    const zli_function *function;       // Where a refusal points.
+    // What the lowering has learnt about the kernel.
+    zli_entry entry;
+    bool flushes_f32; // The whole kernel runs with the hardware flushing f32 denormals.
+
+    // For the next refusal.
+    const zli_function *function;       // Where it points, or NULL for the kernel.
     const zli_instruction *instruction; // Likewise, or NULL.
-    value thread;                       // The current function's zli_thread.
-    value carry;                        // The address of its i1 carry flag.
-
-    value barrier_sum;     // The shared address at which barriers count, once one does.
-    value reserved_shared; // Likewise for %reserved_smem_offset_begin.
-
-    zli_arena arena;
-    owned_map *maps;
-    zli_map *strings;
-    struct matrix_helper *matrix_helpers;
-    zli_text diagnostics; // LLVM's errors.
-    zli_text output;      // What the target made.
-    const char *hint;     // For the next refusal.
-    jmp_buf refused;
-    zl_status status;
+    const char *hint;
     zl_error **error;
+
+    struct plan *plan;               // translate/plan.h
+    struct translation *translation; // translate/function.h
+    struct pipeline *pipeline;       // passes/pass.h
+    struct generator *generator;     // driver/generator.h
+    struct resources *resources;     // ir/resources.h
 } builder;
-
-/* The caller deals with the guard, loads the sources and stores the results, by the names in the row.
- *   A source has the type that zli_ir_type gives. `!p` is already negated; a video `-a` is not.
- *   A list is an LLVM vector. Elements that are packed themselves (f16x2) are integers in it.
- *   An address is a pointer in the target's address space.
- *   A result may have any type of the right width. A wider register is extended by the operand's sign.
- *   An absent operand is NULL, and an absent result or a sink is dropped. */
-typedef struct operands {
-    const zli_mnemonic *mnemonic;
-    zli_type type;   // The first that is written.
-    zli_space space; // Of the address `a`. A function's own .param variables are SPACE_LOCAL.
-    union {
-        struct {
-            value d, p, q, a, b, c, e, f, members, ignored;
-        };
-        value values[ROLE_COUNT];
-    };
-    const zli_operand *written[ROLE_COUNT]; // As parsed, or NULL.
-} operands;
-
-typedef void lowering(builder *ir, operands *op);
-
-static inline bool op_has(const operands *op, zli_modifier modifier) {
-    return zli_has(op->mnemonic, modifier);
-}
-static inline bool type_is_signed(zli_type of) { return zli_types[of].kind == CLASS_SIGNED; }
-static inline bool op_is_signed(const operands *op) { return type_is_signed(op->type); }
 
 typedef void job(builder *ir, void *user);
 /// Runs a job with a new builder, and frees all that the builder holds whether the job ends or refuses.
@@ -122,6 +83,8 @@ void zli_start_llvm(builder *ir);
 _Noreturn ZLI_PRINTF(3, 4) void zli_refuse(builder *ir, zl_status status, const char *format, ...);
 /// Zeroed memory that lives as long as the builder. Refuses when there is none.
 void *zli_allocate(builder *ir, size_t count, size_t size);
+/// The arena that such memory comes from.
+zli_arena *zli_arena_of(builder *ir);
 /// Jump out likewise, after a failed allocation or a call that set `*ir->error`.
 void zli_check_memory(builder *ir, bool allocated);
 void zli_check_status(builder *ir, zl_status status);

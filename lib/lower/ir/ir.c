@@ -1,5 +1,6 @@
 #include "lower/ir/ir.h"
 
+#include "lower/ir/resources.h"
 #include "lower/targets/target.h"
 
 type zli_ir_type(builder *ir, zli_type ptx_type) {
@@ -87,12 +88,12 @@ value zli_ir_function(builder *ir, const char *name, type result, const type *pa
 
 value zli_ir_alloca(builder *ir, type of) {
     block entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(ir_here(ir)));
-    LLVMPositionBuilder(ir->at_entry, entry, LLVMGetFirstInstruction(entry));
-    return LLVMBuildAlloca(ir->at_entry, of, "");
+    LLVMPositionBuilder(ir->resources->at_entry, entry, LLVMGetFirstInstruction(entry));
+    return LLVMBuildAlloca(ir->resources->at_entry, of, "");
 }
 
 value zli_ir_string(builder *ir, const char *text) {
-    uintptr_t *known = zli_map_find(ir->strings, text, strlen(text));
+    uintptr_t *known = zli_map_find(ir->resources->strings, text, strlen(text));
     if (known) return (value)*known; // NOLINT(performance-no-int-to-ptr)
     value content = LLVMConstStringInContext2(ir->context, text, strlen(text), false);
     value global = LLVMAddGlobalInAddressSpace(ir->module, LLVMTypeOf(content), "zl.text",
@@ -102,8 +103,8 @@ value zli_ir_string(builder *ir, const char *text) {
     LLVMSetLinkage(global, LLVMPrivateLinkage);
     LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
     value pointer = LLVMConstPointerCast(global, ir->pointer);
-    zli_check_memory(ir,
-                     zli_map_put(ir->strings, zli_format(ir, "%s", text), strlen(text), (uintptr_t)pointer));
+    zli_check_memory(ir, zli_map_put(ir->resources->strings, zli_format(ir, "%s", text), strlen(text),
+                                     (uintptr_t)pointer));
     return pointer;
 }
 

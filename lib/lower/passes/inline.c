@@ -111,7 +111,7 @@ static void empty_marked(const inliner *in) {
     }
 }
 
-bool zli_inline_waiting(builder *ir, value body) {
+static bool inline_marked(builder *ir, value body) {
     inliner in = {.ir = ir, .marks = zli_new_map(ir), .sizes = zli_new_map(ir)};
     mark_functions(&in);
     if (!zli_recall(in.marks, body)) {
@@ -140,4 +140,9 @@ bool zli_inline_waiting(builder *ir, value body) {
     if (recurses) treat_recursion(&in);
     zli_recover_pointers(ir);
     return true;
+}
+
+void zli_inline_waiting(builder *ir) {
+    ir->pipeline->may_wait = inline_marked(ir, ir->pipeline->body);
+    if (ir->pipeline->may_wait) zli_run_passes(ir, "function(early-cse,instsimplify,simplifycfg,adce)");
 }

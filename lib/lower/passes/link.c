@@ -1,4 +1,5 @@
 // Links the bitcode of runtime/, which the build put into the library.
+#include "lower/driver/generator.h"
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/runtime/bitcode.h"
@@ -21,7 +22,7 @@ static void link_file(builder *ir, const zli_bitcode *file) {
     LLVMModuleRef part;
     if (LLVMGetBitcodeModuleInContext2(ir->context, buffer, &part)) // The module owns the buffer.
         zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM cannot read zl's own bitcode: %s",
-                   zli_text_string(&ir->diagnostics));
+                   zli_text_string(&ir->generator->diagnostics));
     LLVMSetTarget(part, LLVMGetTarget(ir->module));
     LLVMSetDataLayout(part, LLVMGetDataLayoutStr(ir->module));
     EACH_FUNCTION(each, part) // With this linkage only what is called is read and taken.
@@ -29,7 +30,7 @@ static void link_file(builder *ir, const zli_bitcode *file) {
             LLVMSetLinkage(each, LLVMLinkOnceODRLinkage);
     if (LLVMLinkModules2(ir->module, part))
         zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM cannot link zl's own bitcode: %s",
-                   zli_text_string(&ir->diagnostics));
+                   zli_text_string(&ir->generator->diagnostics));
 }
 
 // Linking replaces declarations, so the search starts again after each file.

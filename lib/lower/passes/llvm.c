@@ -1,5 +1,6 @@
 // Running LLVM's passes.
 #include "lower/analysis/graph.h"
+#include "lower/driver/generator.h"
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 
@@ -7,14 +8,15 @@
 
 static void run(builder *ir, value function, const char *pipeline) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef failure = function ? LLVMRunPassesOnFunction(function, pipeline, ir->machine, options)
-                                    : LLVMRunPasses(ir->module, pipeline, ir->machine, options);
+    LLVMErrorRef failure = function
+                               ? LLVMRunPassesOnFunction(function, pipeline, ir->generator->machine, options)
+                               : LLVMRunPasses(ir->module, pipeline, ir->generator->machine, options);
     LLVMDisposePassBuilderOptions(options);
     if (!failure) return;
     char *message = LLVMGetErrorMessage(failure);
-    zli_text_add(&ir->diagnostics, message);
+    zli_text_add(&ir->generator->diagnostics, message);
     LLVMDisposeErrorMessage(message);
-    zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM: %s", zli_text_string(&ir->diagnostics));
+    zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM: %s", zli_text_string(&ir->generator->diagnostics));
 }
 
 void zli_run_passes(builder *ir, const char *pipeline) { run(ir, NULL, pipeline); }

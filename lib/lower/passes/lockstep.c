@@ -28,7 +28,7 @@ typedef struct block_events {
     size_t search; // The last that came here.
 } block_events;
 
-typedef struct pass {
+typedef struct hazards {
     builder *ir;
     bool runs_apart; // Lanes run one after another, or may fall behind, unless a lockstep holds them.
     graph g;
@@ -37,7 +37,7 @@ typedef struct pass {
     unsigned written; // The spaces that the function writes.
     const node **work;
     size_t searches;
-} pass;
+} hazards;
 
 typedef struct search { // Back from one access, for an earlier one that it has a hazard with.
     const event *later;
@@ -53,11 +53,11 @@ static bool doubts_count(const memory_access *access) {
 
 // On a GPU's fast path only LLVM can break the order: by copying code into the arms of a branch, or by moving
 // one access past another whose address it can tell apart.
-static bool keeps_order(const pass *p, const search *s, const node *earlier) {
+static bool keeps_order(const hazards *p, const search *s, const node *earlier) {
     return !p->runs_apart && zli_dominates(earlier, s->start) && zli_is_in_loop(s->start, earlier->loop);
 }
 
-static bool is_hazard(pass *p, search *s, const memory_access *earlier) {
+static bool is_hazard(hazards *p, search *s, const memory_access *earlier) {
     const memory_access *later = &s->later->access;
     unsigned both = earlier->flags & later->flags, either = earlier->flags | later->flags;
     bool is_ordered = keeps_order(p, s, earlier->footprint.home);
@@ -81,7 +81,7 @@ static bool holds_all(const search *s, const node *step) {
 }
 
 // Goes through a block's first `count` events, last first. Tells whether the search goes on above the block.
-static bool search_block(pass *p, search *s, const node *at, size_t count) {
+static bool search_block(hazards *p, search *s, const node *at, size_t count) {
     const block_events *here = &p->blocks[at->index];
     bool skips_reads = !(s->later->access.flags & (ACCESS_WRITES | ACCESS_FENCE));
     for (ptrdiff_t i = (ptrdiff_t)count - 1; i >= 0 && --s->budget > 0;
@@ -95,7 +95,7 @@ static bool search_block(pass *p, search *s, const node *at, size_t count) {
 }
 
 // It does not go round a loop that both accesses are in: that is another search, with a carrier.
-static void search_back(pass *p, search *s, size_t count) {
+static void search_back(hazards *p, search *s, size_t count) {
     size_t pending = 0;
     p->searches++;
     if (search_block(p, s, s->start, count)) p->work[pending++] = s->start;
@@ -116,14 +116,14 @@ static long budget_for(const event *later) {
     return doubts_count(&later->access) ? LONG_SEARCH : SHORT_SEARCH;
 }
 
-static bool gave_up(const pass *p, const search *s) {
+static bool gave_up(const hazards *p, const search *s) {
     const memory_access *later = &s->later->access;
     bool may_conflict = later->flags & (ACCESS_WRITES | p->written);
     return s->budget <= 0 && doubts_count(later) && may_conflict;
 }
 
 // As early as all lanes have done with `earlier`: where they reconverge, and before the loops that follow.
-static bool *place_between(pass *p, const node *earlier, event *later) {
+static bool *place_between(hazards *p, const node *earlier, event *later) {
     const node *home = later->access.footprint.home, *place = NULL;
     for (const node *each = home; !zli_dominates(each, earlier); each = each->dominator)
         if (zli_is_in_loop(home, each->loop)) place = each;
@@ -134,7 +134,7 @@ static bool *place_between(pass *p, const node *earlier, event *later) {
 }
 
 // A lockstep for one hazard may lie above the access of another, so it searches until none is left.
-static void step_within_iteration(pass *p, event *later, size_t position) {
+static void step_within_iteration(hazards *p, event *later, size_t position) {
     while (!later->follows_step) {
         search s = {later, later->access.footprint.home, .budget = budget_for(later)};
         search_back(p, &s, position);
@@ -146,7 +146,7 @@ static void step_within_iteration(pass *p, event *later, size_t position) {
 }
 
 // Whether nothing on the way from a loop's header to an access in it already holds the lanes together.
-static bool is_exposed(const pass *p, const event *later, size_t position, const node *header) {
+static bool is_exposed(const hazards *p, const event *later, size_t position, const node *header) {
     const node *at = later->access.footprint.home;
     if (later->follows_step) return false;
     for (long budget = LONG_SEARCH; budget > 0; budget--) {
@@ -162,7 +162,7 @@ static bool is_exposed(const pass *p, const event *later, size_t position, const
     return true;
 }
 
-static void step_between_iterations(pass *p, event *later, size_t position) {
+static void step_between_iterations(hazards *p, event *later, size_t position) {
     for (const node *loop = later->access.footprint.home->loop; loop; loop = loop->outer) {
         block_events *latch = &p->blocks[loop->latch->index];
         if (latch->ends_in_step || !is_exposed(p, later, position, loop)) continue;
@@ -172,7 +172,7 @@ static void step_between_iterations(pass *p, event *later, size_t position) {
     }
 }
 
-static void search_from_block(pass *p, const node *at, void (*search_from)(pass *, event *, size_t)) {
+static void search_from_block(hazards *p, const node *at, void (*search_from)(hazards *, event *, size_t)) {
     block_events *here = &p->blocks[at->index];
     ptrdiff_t earlier_write = -1;
     for (size_t i = 0; i < here->count; i++) {
@@ -195,7 +195,7 @@ static bool is_barrier(builder *ir, value instruction) {
 
 static bool is_step(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP; }
 
-static void collect_events(pass *p, const zli_map *functions, const node *at) {
+static void collect_events(hazards *p, const zli_map *functions, const node *at) {
     block_events *here = &p->blocks[at->index];
     EACH_INSTRUCTION(each, at->block) {
         event made = {zli_describe_access(p->ir, functions, each), is_barrier(p->ir, each), is_step(each),
@@ -216,7 +216,7 @@ static void step_before(builder *ir, value instruction) {
     zli_ir_lockstep(ir);
 }
 
-static void insert_steps(const pass *p, const node *at) {
+static void insert_steps(const hazards *p, const node *at) {
     const block_events *here = &p->blocks[at->index];
     value first = LLVMGetFirstInstruction(at->block);
     while (LLVMIsAPHINode(first)) first = LLVMGetNextInstruction(first);
@@ -233,9 +233,10 @@ static bool writes_memory(builder *ir, const zli_map *functions, value function)
 }
 
 static void keep_in_step(builder *ir, const zli_map *functions, value function, bool runs_apart) {
+    if (zli_max_block_threads(ir) == 1 || !writes_memory(ir, functions, function)) return;
     zli_make_reducible(ir, function);
     zli_run_function_passes(ir, function, "loop-simplify");
-    pass p = {.ir = ir, .runs_apart = runs_apart, .g = zli_build_graph(ir, function)};
+    hazards p = {.ir = ir, .runs_apart = runs_apart, .g = zli_build_graph(ir, function)};
     const node *end = p.g.nodes + p.g.count;
     p.addresses = zli_analyze_addresses(ir, &p.g);
     p.blocks = zli_allocate(ir, p.g.count, sizeof *p.blocks);
@@ -247,12 +248,13 @@ static void keep_in_step(builder *ir, const zli_map *functions, value function, 
     for (const node *at = p.g.nodes; at < end; at++) insert_steps(&p, at);
 }
 
-void zli_keep_lanes_in_step(builder *ir, value only, bool runs_apart) {
-    if (zli_max_block_threads(ir) == 1) return;
+void zli_insert_locksteps(builder *ir) {
     const zli_map *functions = zli_summarize_accesses(ir);
-    EACH_FUNCTION(each, ir->module)
-        if ((!only || each == only) && writes_memory(ir, functions, each))
-            keep_in_step(ir, functions, each, runs_apart);
+    EACH_FUNCTION(each, ir->module) keep_in_step(ir, functions, each, ir->processor.wave_size == 1);
+}
+
+void zli_insert_scheduled_locksteps(builder *ir, value function) {
+    keep_in_step(ir, zli_summarize_accesses(ir), function, true);
 }
 
 // The active mask, too, must find the lanes together wherever the PTX has them so.

@@ -2,7 +2,7 @@
 #ifndef ZLI_PASSES_H
 #define ZLI_PASSES_H
 
-#include "lower/ir/builder.h"
+#include "lower/passes/pass.h"
 
 /// LLVM's own passes, in the notation of `opt -passes`.
 void zli_run_passes(builder *ir, const char *pipeline);
@@ -15,16 +15,24 @@ void zli_optimize_for_gpu(builder *ir);
 /// Puts registers into SSA form, and turns arithmetic on addresses back into offsets from pointers.
 void zli_recover_pointers(builder *ir);
 
-/// Puts a lockstep wherever lanes may talk through memory, in `only` or else in every function. `runs_apart`:
-/// no hardware keeps the lanes together, as on the CPU and under a scheduler.
-void zli_keep_lanes_in_step(builder *ir, value only, bool runs_apart);
+/// Puts a lockstep wherever lanes may talk through memory.
+void zli_insert_locksteps(builder *ir);
+/// Adds those that a function needs when a scheduler, and no longer the hardware, keeps its lanes together.
+void zli_insert_scheduled_locksteps(builder *ir, value function);
 
 /// For a function that will be cut: adds the locksteps that keep lanes from starting a loop's next iteration
 /// before the others, or from reading the active mask without them. Tells whether it has any lockstep.
 bool zli_complete_steps(builder *ir, value function);
 
-/// Inlines into `body` every function that can wait or poll. False if there is nothing of the kind.
-bool zli_inline_waiting(builder *ir, value body);
+/// Inlines into the body every function that can wait or poll, and notes whether there is anything of the
+/// kind.
+void zli_inline_waiting(builder *ir);
+/// For a target whose threads cannot wait for each other by themselves.
+// clang-format off
+#define WAITING_PASSES \
+    {"inline-waiting", PASS_REQUIRED, "inlines the functions that wait or poll, recursive ones as loops", zli_inline_waiting}, \
+    {"analyze-waiting", PASS_REQUIRED, "finds spins and divergent waits, and so whether the kernel needs a scheduler", zli_analyze_waiting}
+// clang-format on
 /// Turns functions that call each other into one loop with a stack of its own, so that they can be inlined.
 void zli_remove_recursion(builder *ir, const value *functions, size_t count);
 

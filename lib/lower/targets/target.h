@@ -3,6 +3,7 @@
 #define ZLI_TARGET_H
 
 #include "lower/ir/primitives.h"
+#include "lower/translate/operands.h"
 
 typedef enum target_family { FAMILY_AMDGPU, FAMILY_CPU, FAMILY_NVPTX, FAMILY_COUNT } target_family;
 typedef enum memory_scope { SCOPE_WARP, SCOPE_BLOCK, SCOPE_DEVICE, SCOPE_SYSTEM, SCOPE_COUNT } memory_scope;
@@ -21,13 +22,17 @@ typedef struct target { // One const instance a target.
     const char *scopes[SCOPE_COUNT]; // LLVM's names.
     const struct target_math *math;
 
+    // Its own parts of the pipeline. driver/pipeline.c shows where each goes.
+    const struct pass
+        *kernel_passes; // Make the entry point around the body, while primitives are still calls.
+    const struct pass *module_passes;  // Optimise the finished module, and IR that is handed back.
+    const struct pass *backend_passes; // Optional: leave IR that only the back end may follow.
+
     /// The name of a processor by index, or NULL past the end.
     const char *(*list)(size_t index);
     /// Fills in the processor, or returns false for a name of another target.
     bool (*find)(const char *name, processor *found);
     LLVMTargetMachineRef (*create_machine)(builder *ir);
-    /// Makes the kernel's entry point around `body`, which runs one thread and takes its zli_thread.
-    void (*build_kernel)(builder *ir, value body);
     /// The value of a call to a primitive, or NULL if it has none. The builder stands just before the call.
     value (*resolve)(builder *ir, primitive which, value call);
     /// The i32 address at which static shared memory starts.
@@ -38,8 +43,8 @@ typedef struct target { // One const instance a target.
     value (*is_in_space)(builder *ir, zli_space space, value pointer);
     /// Gives a function of the finished module the target's attributes.
     void (*prepare_function)(builder *ir, value function);
-    void (*optimize)(builder *ir);
-    /// Turns what LLVM emitted into what a device loads, in ir->output, and fills in the entries' resources.
+    /// Turns what LLVM emitted into what a device loads, in ir->generator->output, and fills in the entries'
+    /// resources.
     void (*finish)(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count);
 
     /// Optional: whether code generation should leave out its optional passes. There may be no module yet.

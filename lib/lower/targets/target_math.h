@@ -3,6 +3,7 @@
 #define ZLI_TARGET_MATH_H
 
 #include "lower/targets/target.h"
+#include "lower/translate/operands.h"
 
 typedef enum math_kind {
     MATH_RECIPROCAL,

@@ -192,8 +192,8 @@ static void translate_function(builder *ir, planned_function *planned) {
     zli_survey_registers(ir);
     zli_plan_contractions(ir);
     zli_state_float_mode(ir, planned->function);
-    ir->carry = zli_ir_alloca(ir, ir->i1);
-    ir_store(ir, ir_bool(ir, false), ir->carry);
+    ir->translation->carry = zli_ir_alloca(ir, ir->i1);
+    ir_store(ir, ir_bool(ir, false), ir->translation->carry);
     if (!ptx->is_kernel) receive_parameters(ir);
     if (planned->cycle) zli_ir_check_stack(ir, ir_i32(ir, 0));
     lower_body(ir);

@@ -3,6 +3,7 @@
 #ifndef ZLI_FUNCTION_H
 #define ZLI_FUNCTION_H
 
+#include "lower/translate/operands.h"
 #include "lower/translate/plan.h"
 
 typedef struct register_state {
@@ -20,6 +21,7 @@ typedef struct translation {
     value *variables; // Pointers to the function's own variables, made on first need.
     struct contraction *contractions;
     zli_map *capped; // From the result of a min(x, 1) to x. Made on first need.
+    value carry;     // The address of the i1 carry flag.
     block *labels;
     block returned, exited;
     uint32_t segment;

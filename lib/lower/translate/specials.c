@@ -3,6 +3,7 @@
 #include "lower/ir/primitives.h"
 #include "lower/translate/failures.h"
 #include "lower/translate/function.h"
+#include "lower/translate/plan.h"
 
 enum { RESERVED_BYTES = 1024, RESERVED_PART_BYTES = 512 };
 
@@ -29,8 +30,8 @@ static value environment(builder *ir, int64_t number) {
 
 // NVIDIA's driver gives each block 1 KiB of its own, which cooperative groups use for tiles of several warps.
 static value reserved_shared(builder *ir, int64_t offset) {
-    if (!ir->reserved_shared) ir->reserved_shared = zli_ir_reserve_shared(ir, RESERVED_BYTES, 16);
-    return ir_add(ir, ir->reserved_shared, ir_i32(ir, offset));
+    if (!ir->plan->reserved_shared) ir->plan->reserved_shared = zli_ir_reserve_shared(ir, RESERVED_BYTES, 16);
+    return ir_add(ir, ir->plan->reserved_shared, ir_i32(ir, offset));
 }
 
 static value multiprocessor(builder *ir) {

@@ -20,6 +20,14 @@ type
     checked*: bool  ## On the CPU: an address out of bounds is an error.
     unoptimized*: bool
     isolation*: Isolation
+    dumpAfter*: string  ## Passes, with commas between, or "all": the IR after each goes to the standard error.
+    skipPasses*: string ## Passes to leave out, with commas between. Results can then be wrong.
+    verifyEach*: bool   ## Check the IR after every pass.
+
+  Pass* = object ## One step of the compiler. Any release may change them.
+    name*, summary*: string
+    required*: bool  ## It cannot be skipped.
+    optimizes*: bool ## It changes no result, and `unoptimized` leaves it out.
 
   Format* {.pure.} = enum
     Object ## A code object that plain HIP can load.
@@ -46,6 +54,9 @@ proc settings(target: string; options: LowerOptions): ZlLowerOptions =
   result.wave_size = options.waveSize.fit(uint32, "waveSize")
   result.checked = options.checked
   result.unoptimized = options.unoptimized
+  result.dump_after = cText options.dumpAfter
+  result.skip_passes = cText options.skipPasses
+  result.verify_each = options.verifyEach
   result.isolate options.isolation
 
 proc lower*(module: Module; target: string; options = LowerOptions()): Code =
@@ -113,6 +124,14 @@ proc objects*(code: Code): seq[tuple[target, data: string]] =
 proc targets*(): seq[string] =
   ## The targets that zl can lower for.
   listed(index, zl_target_enumerate(index))
+
+proc passes*(target: string): seq[Pass] =
+  ## The passes of a target, in the order that they run.
+  while true:
+    var info = sized ZlPassInfo
+    attempt zl_pass_describe(cText target, csize_t(result.len), addr info)
+    if info.name.isNil: return
+    result.add Pass.describe(info)
 
 proc cacheInfo*(): CacheInfo =
   var (folder, info) = ((ptr ZlBytes)(nil), sized ZlCacheInfo)

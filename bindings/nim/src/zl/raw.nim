@@ -246,6 +246,16 @@ type
     isolated*: bool
     time_limit_milliseconds*: uint32
     memory_limit_bytes*: uint64
+    dump_after*: cstring
+    skip_passes*: cstring
+    verify_each*: bool
+
+  ZlPassInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    summary*: cstring
+    required*: bool
+    optimizes*: bool
 
   ZlJitOptions* {.bycopy.} = object
     size*: csize_t
@@ -537,6 +547,8 @@ proc zl_launch_pointers*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, arg
     error: ptr ptr ZlError): ZlStatus
 proc zl_target_enumerate*(index: csize_t): cstring
 proc zl_llvm_version*(): cstring
+proc zl_pass_describe*(target: cstring, index: csize_t, info: ptr ZlPassInfo,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_lower*(module: ptr ZlModule, options: ptr ZlLowerOptions, code: ptr ptr ZlCode,
     error: ptr ptr ZlError): ZlStatus
 proc zl_emit*(module: ptr ZlModule, options: ptr ZlLowerOptions, format: ZlFormat, output: ptr ptr ZlBytes,

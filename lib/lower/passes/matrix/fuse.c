@@ -4,6 +4,7 @@
 #include "lower/passes/matrix/fuse.h"
 
 #include "lower/ir/primitives.h"
+#include "lower/translate/plan.h"
 
 enum { SUMS = 4, SEARCHED_PARTNERS = 64 };
 
@@ -330,7 +331,7 @@ static void replace_call(builder *ir, const tile *done) {
 }
 
 void zli_fuse_matrices(builder *ir, value body) {
-    const matrix_helper *helper = ir->matrix_helpers;
+    const matrix_helper *helper = ir->plan->matrix_helpers;
     while (helper && !helper->unit) helper = helper->next;
     if (!helper) return;
     ir->thread = LLVMGetFirstParam(body);

@@ -2,10 +2,19 @@
 #ifndef ZLI_AMDGPU_H
 #define ZLI_AMDGPU_H
 
-#include "lower/analysis/waiting.h"
+#include "lower/passes/pass.h"
 #include "lower/targets/target.h"
 
 extern const struct target_math zli_amdgpu_math;
+extern const pass zli_amdgpu_kernel_passes[], zli_amdgpu_module_passes[], zli_amdgpu_backend_passes[];
+
+static inline bool zli_amdgpu_is_kernel(value function) {
+    return LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv;
+}
+
+void zli_amdgpu_add_entry(builder *ir);
+/// Turns off the back end's promotion of a function's local arrays.
+void zli_amdgpu_keep_on_stack(builder *ir, value function);
 /// Goes after the optimiser: makes each saturating conversion to i32 the one instruction that it can be.
 void zli_amdgpu_shorten_conversions(builder *ir);
 /// Follows the optimiser: keeps the back end from merging float instructions where that changes a bit.
@@ -27,9 +36,8 @@ void zli_amdgpu_barrier(builder *ir);
 void zli_amdgpu_divide_into_stages(builder *ir, value function);
 /// Splits the long blocks that need more registers than there are. Only the back end may follow.
 void zli_amdgpu_split_blocks(builder *ir, value function);
-/// Moves values to a new variable on the stack if there are far too many for the registers, and says if it
-/// did.
-bool zli_amdgpu_spill(builder *ir, value function);
+/// Moves values to a new variable on the stack if there are far too many for the registers.
+void zli_amdgpu_spill(builder *ir, value function);
 /// Keeps predicates right for lanes that leave a loop early. It is the last change to the control flow.
 void zli_amdgpu_mend_masks(builder *ir, value function);
 /// Keeps the loads that follow an acquire out of the scalar cache. It goes after the tuning.
@@ -44,7 +52,7 @@ void zli_amdgpu_mend_stack(builder *ir, value function);
 /// Has a thread exit at a yield if the device holds a failure. It is for spins that need no scheduler.
 void zli_amdgpu_exit_after_failure(builder *ir, value yield);
 /// Cuts the kernel's body at its waiting points, and runs the regions in a loop under runtime/wave.c.
-void zli_amdgpu_schedule(builder *ir, value body, const waiting *waits);
+void zli_amdgpu_schedule(builder *ir);
 
 /// Gives the module the version of code object that zl writes.
 void zli_amdgpu_set_version(builder *ir);

@@ -1,6 +1,7 @@
 /* PTX loads each argument where it is first used, and every such load is a wait for memory. Arguments lie in
  * a row, so one wide load at the start fetches them all. */
 #include "lower/ir/ir.h"
+#include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/tuning.h"
 
 enum { SEGMENT_ALIGNMENT = 16, MOST_BYTES = 64 }; // More would crowd the scalar registers.
@@ -34,12 +35,13 @@ static size_t find_arguments(builder *ir, value kernel, argument **found) {
     return count;
 }
 
-void zli_amdgpu_gather_arguments(builder *ir, value kernel) {
+void zli_amdgpu_gather_arguments(builder *ir, value function) {
+    if (!zli_amdgpu_is_kernel(function)) return;
     argument *found = NULL;
-    size_t count = find_arguments(ir, kernel, &found), end = 0;
+    size_t count = find_arguments(ir, function, &found), end = 0;
     if (count < 2) return;
     for (size_t i = 0; i < count; i++) end = zli_max(end, found[i].offset + found[i].bytes);
-    ir_move_to_start(ir, kernel);
+    ir_move_to_start(ir, function);
     // The segment's alignment makes it safe to read on to the next multiple of it.
     type all = LLVMVectorType(ir->i32, (unsigned)zli_align(end, SEGMENT_ALIGNMENT) / 4);
     value words =

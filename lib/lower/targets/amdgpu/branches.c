@@ -30,7 +30,9 @@ static value negate(builder *ir, value x, int depth) {
     return opcode == LLVMFCmp ? LLVMBuildFCmp(ir->at, LLVMGetFCmpPredicate(x) ^ 15, left, right, "") : NULL;
 }
 
-void zli_amdgpu_orient_branches(builder *ir, const graph *g) {
+void zli_amdgpu_orient_branches(builder *ir, value function) {
+    graph flow = zli_build_graph(ir, function);
+    const graph *g = &flow;
     for (const node *each = g->nodes; each < g->nodes + g->count; each++) {
         value branch = LLVMGetBasicBlockTerminator(each->block);
         if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch)) continue;

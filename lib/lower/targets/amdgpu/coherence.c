@@ -27,7 +27,7 @@ static bool acquires_global(builder *ir, value instruction) {
 
 // To LLVM the empty assembly writes all of memory. Only a kernel's own loads can be scalar.
 void zli_amdgpu_avoid_scalar_loads(builder *ir, value function) {
-    if (LLVMGetFunctionCallConv(function) != LLVMAMDGPUKERNELCallConv) return;
+    if (!zli_amdgpu_is_kernel(function)) return;
     EACH_BLOCK(b, function) {
         EACH_REMOVABLE(each, b) {
             if (!acquires_global(ir, each)) continue;
@@ -63,7 +63,7 @@ static void publish_in(builder *ir, value function) {
     for (bool changed = true; changed;) {
         changed = false;
         for (const node *at = g.nodes; at < g.nodes + g.count; at++) {
-            bool is_fenced = LLVMGetFunctionCallConv(function) != LLVMAMDGPUKERNELCallConv;
+            bool is_fenced = !zli_amdgpu_is_kernel(function);
             for (size_t i = 0; i < at->predecessor_count; i++)
                 is_fenced |= ends_fenced[at->predecessors[i]->index];
             EACH_INSTRUCTION(each, at->block) {

@@ -1,5 +1,6 @@
 /* Code generation. Code with long branches goes by way of assembly text, in which islands.c replaces them.
  * All other code goes straight to an object. */
+#include "lower/driver/generator.h"
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
@@ -74,19 +75,19 @@ static machine_code assemble(builder *ir, machine_code assembly) {
 
 static machine_code generate(builder *ir, LLVMModuleRef module, LLVMCodeGenFileType kind) {
     ir->module = module;
-    EACH_FUNCTION(each, module) zli_amdgpu_split_blocks(ir, each);
     return zli_run_backend(ir, module, kind);
 }
 
 machine_code zli_amdgpu_emit(builder *ir, LLVMCodeGenFileType kind) {
     LLVMModuleRef module = ir->module;
-    LLVMSetTargetMachineAsmVerbosity(ir->machine, false);
+    LLVMSetTargetMachineAsmVerbosity(ir->generator->machine, false);
     if (!is_likely_long(ir)) {
         module = LLVMCloneModule(ir->module);
         machine_code direct = generate(ir, ir->module, kind);
         if (!has_long_branch(ir, direct, kind)) return direct;
     }
-    LLVMSetTargetMachineAsmVerbosity(ir->machine, true); // Only its comments show where each block starts.
+    LLVMSetTargetMachineAsmVerbosity(ir->generator->machine,
+                                     true); // Only its comments show where each block starts.
     machine_code code = zli_amdgpu_chain_branches(ir, generate(ir, module, LLVMAssemblyFile));
     if (kind == LLVMObjectFile) code = assemble(ir, code);
     if (has_long_branch(ir, code, kind))

@@ -102,7 +102,9 @@ static value exchanged(hoisting *h, value x, bool leaves_loop) {
     return copy;
 }
 
-void zli_amdgpu_hoist_exchanges(builder *ir, const graph *g) {
+void zli_amdgpu_hoist_exchanges(builder *ir, value function) {
+    graph flow = zli_build_graph(ir, function);
+    const graph *g = &flow;
     for (const node *home = g->nodes; home < g->nodes + g->count; home++) {
         EACH_INSTRUCTION(each, home->block) {
             if (!zli_amdgpu_has_whole_warp(each)) continue;

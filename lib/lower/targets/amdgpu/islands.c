@@ -200,7 +200,8 @@ static machine_code write_lines(const listing *code) {
         zli_text_add(&out, each->text);
         if (*each->text) zli_text_add(&out, "\n");
     }
-    machine_code written = {out.failed ? NULL : zli_arena_copy(&ir->arena, out.data, out.size), out.size};
+    machine_code written = {out.failed ? NULL : zli_arena_copy(zli_arena_of(ir), out.data, out.size),
+                            out.size};
     zli_text_free(&out);
     zli_check_memory(ir, written.data);
     return written;

@@ -1,6 +1,7 @@
 /* WMMA and MFMA. Both give a lane one column of their result, and zl wants it to have one row. So PTX's A is
  * their second operand, and they compute the transpose. */
 #include "lower/targets/amdgpu/matrix.h"
+#include "lower/translate/operands.h"
 
 #include "lower/ir/ir.h"
 

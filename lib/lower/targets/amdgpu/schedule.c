@@ -38,7 +38,10 @@ static value unless_failed(builder *ir, value state) {
     return merged;
 }
 
-void zli_amdgpu_schedule(builder *ir, value body, const waiting *waits) {
+void zli_amdgpu_schedule(builder *ir) {
+    const waiting *waits = &ir->pipeline->waits;
+    value body = ir->pipeline->body;
+    if (!waits->reason) return;
     ir->thread = LLVMGetFirstParam(body);
     zli_isolate_entry(ir, body);
     zli_fix_stack(ir, body);

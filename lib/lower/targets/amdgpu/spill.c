@@ -249,19 +249,19 @@ static void rewrite(spiller *s, value function) {
     LLVMSetOperand(s->frame, 0, ir_i32(ir, (int64_t)s->slot_words));
 }
 
-bool zli_amdgpu_spill(builder *ir, value function) {
-    if (zli_count_instructions(function) < LEAST_SPILLED) return false;
+void zli_amdgpu_spill(builder *ir, value function) {
+    if (zli_count_instructions(function) < LEAST_SPILLED) return;
     size_t registers = vector_registers(ir, function), crowded = zli_max(2 * registers, LEAST_SPILLED);
     spiller s = find_ranges(ir, function);
-    if (most_live(&s) <= crowded) return false;
+    if (most_live(&s) <= crowded) return;
     copy_offsets_to_uses(&s);
     s = find_ranges(ir, function);
-    if (most_live(&s) <= crowded) return false;
+    if (most_live(&s) <= crowded) return;
     choose_spills(&s, registers * 5 / 8); // The rest is for short ranges and reloads.
     give_slots(&s);
     rewrite(&s, function);
     zli_ir_attribute(ir, function, SPILLED, "");
-    return true;
+    zli_amdgpu_keep_on_stack(ir, function);
 }
 
 // Given a long block, the scheduler would gather the reloads at its start, and crowd the registers again.

@@ -1,15 +1,13 @@
 /* AMD GPUs. A zli_thread points to the kernel's arguments. Shared addresses are plain numbers: the kernel
  * declares how much LDS it has, and LLVM places nothing there itself. */
-#include "lower/analysis/waiting.h"
+#include "lower/driver/generator.h"
 #include "lower/ir/ir.h"
-#include "lower/passes/matrix/fuse.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/link.h"
 #include "lower/targets/amdgpu/matrix.h"
 #include "lower/targets/amdgpu/tuning.h"
 #include "lower/translate/instructions/lowerings.h"
-#include "lower/translate/matrix/fragments.h"
 #include "lower/translate/plan.h"
 
 #include <stdio.h>
@@ -55,8 +53,6 @@ static bool find(const char *name, processor *found) {
     return false;
 }
 
-// Left on, LLVM would move local arrays to LDS, on top of the dynamic part. `optimize` promotes them to
-// registers.
 // With halves of registers as registers of their own, LLVM 22 crashes on a copy from a scalar one's high
 // half. v_mad_mix flushes subnormal f16 numbers, and LLVM also skips a rounding to use it.
 static const char *features(builder *ir, bool promotes) {
@@ -87,15 +83,8 @@ void zli_amdgpu_set_version(builder *ir) {
                       LLVMValueAsMetadata(ir_i32(ir, CODE_OBJECT_VERSION)));
 }
 
-static void build_kernel(builder *ir, value body) {
+void zli_amdgpu_add_entry(builder *ir) {
     zli_amdgpu_set_version(ir);
-    waiting waits = zli_analyze_waiting(ir, body);
-    ir->entry.slow_path = waits.reason;
-    if (!ir->options.unoptimized) zli_cancel_conversions(ir, body);
-    if (waits.reason)
-        zli_amdgpu_schedule(ir, body, &waits);
-    else if (!ir->options.unoptimized)
-        zli_fuse_matrices(ir, body);
     value entry = zli_declare_entry(ir, ir->target->address_space[SPACE_PARAM], "byref");
     LLVMSetFunctionCallConv(entry, LLVMAMDGPUKERNELCallConv);
     LLVMSetVisibility(entry, LLVMProtectedVisibility);
@@ -103,7 +92,7 @@ static void build_kernel(builder *ir, value body) {
     describe_launch(ir, entry);
     ir_begin(ir, entry);
     value arguments = ir_call_plain(ir, "llvm.amdgcn.kernarg.segment.ptr", NO_VALUES);
-    zli_run_body(ir, body, ir_cast_pointer(ir, arguments, ir->pointer));
+    zli_run_body(ir, ir->pipeline->body, ir_cast_pointer(ir, arguments, ir->pointer));
 }
 
 static void prepare_function(builder *ir, value function) {
@@ -112,34 +101,13 @@ static void prepare_function(builder *ir, value function) {
     // When LLVM 22 groups loads for XNACK, it can lose a vector that lives on round a divergent loop.
     zli_ir_attribute(ir, function, "amdgpu-max-memory-clause", "1");
     zli_state_float_mode(ir, function);
-    if (LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv && ir->entry.shared_bytes)
+    if (zli_amdgpu_is_kernel(function) && ir->entry.shared_bytes)
         zli_ir_attribute(ir, function, "amdgpu-lds-size", zli_format(ir, "%u", ir->entry.shared_bytes));
 }
 
-static void optimize(builder *ir) {
-    if (!ir->options.unoptimized) zli_optimize_for_gpu(ir);
-    zli_amdgpu_publish_fenced_stores(ir);
-    EACH_FUNCTION(each, ir->module) {
-        if (ir_has_any(each, ir_is_alloca) && !ir->options.unoptimized)
-            zli_run_function_passes(ir, each,
-                                    "amdgpu-promote-alloca-to-vector,sroa,instcombine<no-verify-fixpoint>");
-        if (ir_has_any(each, ir_is_alloca) && LLVMGetFunctionCallConv(each) == LLVMAMDGPUKERNELCallConv)
-            zli_ir_attribute(ir, each, "target-features", features(ir, false));
-        zli_amdgpu_mend_stack(ir, each);
-        if (!LLVMIsDeclaration(each))
-            zli_make_reducible(ir, each); // Or the back end would, with the same pass.
-        if (!LLVMIsDeclaration(each) && !ir->options.unoptimized) zli_amdgpu_tune(ir, each);
-        if (!LLVMIsDeclaration(each)) zli_amdgpu_avoid_scalar_loads(ir, each);
-        zli_amdgpu_divide_into_stages(ir, each);
-        if (!LLVMIsDeclaration(each)) zli_amdgpu_mend_masks(ir, each);
-    }
-    if (!ir->options.unoptimized) zli_amdgpu_shorten_conversions(ir);
-    EACH_FUNCTION(each, ir->module) zli_amdgpu_keep_exact(ir, each);
-    zli_amdgpu_settle_stack(ir);
-    // A call that may recurse makes the stack dynamic, and HIP 5.7 and 6.2 cut such a stack to 16 KiB.
-    zli_run_passes(ir, "rpo-function-attrs,amdgpu-attributor");
-    EACH_FUNCTION(each, ir->module)
-        if (zli_amdgpu_spill(ir, each)) zli_ir_attribute(ir, each, "target-features", features(ir, false));
+// Left to itself, the back end would move the kernel's remaining arrays to LDS, on top of the dynamic part.
+void zli_amdgpu_keep_on_stack(builder *ir, value function) {
+    zli_ir_attribute(ir, function, "target-features", features(ir, false));
 }
 
 static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
@@ -161,7 +129,7 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
         entry->vector_registers = used.vector_registers;
         entry->scalar_registers = used.scalar_registers;
     }
-    zli_check_status(ir, zli_amdgpu_link(emitted, size, &ir->output, ir->error));
+    zli_check_status(ir, zli_amdgpu_link(emitted, size, &ir->generator->output, ir->error));
 }
 
 static value shared_start(builder *ir) { return ir_i32(ir, 0); }
@@ -179,16 +147,17 @@ const target zli_amdgpu_target = {
     .scopes = {"wavefront", "workgroup", "agent", ""},
     .reads_device_facts = true,
     .math = &zli_amdgpu_math,
+    .kernel_passes = zli_amdgpu_kernel_passes,
+    .module_passes = zli_amdgpu_module_passes,
+    .backend_passes = zli_amdgpu_backend_passes,
     .list = list,
     .find = find,
     .create_machine = create_machine,
-    .build_kernel = build_kernel,
     .resolve = zli_amdgpu_resolve,
     .shared_start = shared_start,
     .stack_used = zli_amdgpu_stack_used,
     .is_in_space = is_in_space,
     .prepare_function = prepare_function,
-    .optimize = optimize,
     .emit = zli_amdgpu_emit,
     .finish = finish,
     .wants_brief_backend = zli_amdgpu_wants_brief_backend,

@@ -53,24 +53,20 @@ static void bound_scheduling(builder *ir, block of) {
     }
 }
 
-void zli_amdgpu_tune(builder *ir, value function) {
-    if (has_packed_f32(ir) && is_worth_packing(ir, function))
-        zli_run_function_passes(ir, function, "slp-vectorizer");
-    zli_run_function_passes(ir, function, "loop-mssa(licm)");
-    graph g = zli_build_graph(ir, function);
-    if (LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv) {
-        zli_amdgpu_narrow_barriers(ir, &g);
-        zli_amdgpu_gather_arguments(ir, function);
-    }
-    zli_amdgpu_hoist_exchanges(ir, &g);
-    zli_amdgpu_orient_branches(ir, &g);
-    zli_amdgpu_shorten_logic(ir, function);
-    // The back end may merge accesses too, but by then it has given each shared one an address of its own.
-    zli_run_function_passes(ir, function, "separate-const-offset-from-gep,early-cse,load-store-vectorizer");
-    zli_amdgpu_shape_addresses(ir, function);
-    zli_run_function_passes(ir, function, "early-cse,loop-mssa(licm)");
+void zli_amdgpu_bound_scheduling(builder *ir, value function) {
     if (ir->processor.model < 0x1100) return;
     EACH_BLOCK(each, function) bound_scheduling(ir, each);
+}
+
+void zli_amdgpu_pack_f32(builder *ir, value function) {
+    if (has_packed_f32(ir) && is_worth_packing(ir, function))
+        zli_run_function_passes(ir, function, "slp-vectorizer");
+}
+
+void zli_amdgpu_promote_arrays(builder *ir, value function) {
+    if (ir_has_any(function, ir_is_alloca))
+        zli_run_function_passes(ir, function,
+                                "amdgpu-promote-alloca-to-vector,sroa,instcombine<no-verify-fixpoint>");
 }
 
 /* At its default level the back end adds passes whose time grows with the square of a function's size. The

@@ -8,11 +8,9 @@
 
 extern const struct target_math zli_cpu_math;
 
-void zli_cpu_build_kernel(builder *ir, value body);
-/// Replaces the body with one that runs `ir->cpu_lanes` threads of a row at once, if that is possible and
-/// faster. Gives the one that remains. All of a block's threads must reach each of its barriers, and no loop
-/// may spin.
-value zli_cpu_widen(builder *ir, value body, bool needs_warps);
+/// Replaces the body with one that runs several threads of a row at once, if that is possible and faster.
+void zli_cpu_vectorize(builder *ir);
+void zli_cpu_cut_regions(builder *ir);
 
 /// The attribute of a kernel that keeps so many values between regions that the full optimiser takes seconds
 /// over their loads and stores, and gains nothing by it.

@@ -9,6 +9,7 @@
  * then the stride is that frame's size. */
 #include "lower/analysis/waiting.h"
 #include "lower/ir/loop.h"
+#include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
 #include "lower/passes/regions.h"
 #include "lower/targets/cpu/cpu.h"
@@ -28,7 +29,7 @@ typedef struct cutter {
 } cutter;
 
 static uint64_t add_to_frame(builder *ir, cutter *c, uint64_t bytes, uint64_t alignment) {
-    if (!ir->cpu_lanes) alignment = (alignment + 31) / 32; // The stride is a multiple of 32.
+    if (!ir->pipeline->vector_lanes) alignment = (alignment + 31) / 32; // The stride is a multiple of 32.
     c->frame_alignment = zli_max(c->frame_alignment, alignment);
     uint64_t offset = zli_align(c->frame_bytes, alignment);
     c->frame_bytes = offset + bytes;
@@ -37,7 +38,7 @@ static uint64_t add_to_frame(builder *ir, cutter *c, uint64_t bytes, uint64_t al
 
 static value element(builder *ir, const cutter *c, value frames, uint64_t offset, uint64_t bytes) {
     value stride = c->stride, number = c->number;
-    if (ir->cpu_lanes) {
+    if (ir->pipeline->vector_lanes) {
         value own = ir_offset(ir, frames, ir_mul(ir, stride, number));
         return ir_offset(ir, own, ir_i64(ir, (int64_t)offset));
     }
@@ -181,7 +182,7 @@ static void run_thread(builder *ir, const driver *d, value region, value number)
         ir_store(ir, ir_or(ir, ir_load(ir, ir->i32, d->next), state), d->next);
         return;
     }
-    value distance = ir_mul(ir, number, ir->cpu_lanes ? d->stride : ir_i32(ir, 4));
+    value distance = ir_mul(ir, number, ir->pipeline->vector_lanes ? d->stride : ir_i32(ir, 4));
     value own = ir_offset(ir, d->frames, ir_zext(ir, distance, ir->i64));
     block after = d->current ? zli_ir_if(ir, ir_eq(ir, ir_load(ir, ir->i32, own), d->current)) : NULL;
     ir_store(ir, place_of(ir, run_step(ir, d, region, number)), own);
@@ -191,7 +192,7 @@ static void run_thread(builder *ir, const driver *d, value region, value number)
 }
 
 static int64_t threads_in_step(const builder *ir, int axis) {
-    return axis || !ir->cpu_lanes ? 1 : ir->cpu_lanes;
+    return axis || !ir->pipeline->vector_lanes ? 1 : ir->pipeline->vector_lanes;
 }
 
 static value steps_along(builder *ir, int axis) {
@@ -253,7 +254,8 @@ static value next_region(builder *ir, driver *d) {
 
 static void run_regions(builder *ir, const cutter *c, value frames, const waiting *waits) {
     value padded = ir_add(ir, zli_ir_threads_in_block(ir), ir_i32(ir, 31));
-    value stride = ir->cpu_lanes ? ir_i32(ir, (int64_t)c->frame_bytes) : ir_and(ir, padded, ir_i32(ir, -32));
+    value stride = ir->pipeline->vector_lanes ? ir_i32(ir, (int64_t)c->frame_bytes)
+                                              : ir_and(ir, padded, ir_i32(ir, -32));
     driver d = {c, frames, stride, zli_ir_alloca(ir, ir->i32), .keeps_places = keeps_places(waits)};
     value spins = zli_ir_alloca(ir, ir->i32);
     ir_store(ir, ir_i32(ir, 0), spins);
@@ -312,18 +314,15 @@ static void start_thread(builder *ir, value entry) {
 // The device reserves that much for each thread. In a block of unknown size a group may be a single one.
 static uint64_t frame_bytes_per_thread(const builder *ir, const cutter *c) {
     uint64_t row = ir->options.block[0];
-    if (!ir->cpu_lanes || !row) return c->frame_bytes;
-    return (c->frame_bytes * ((row + ir->cpu_lanes - 1) / ir->cpu_lanes) + row - 1) / row;
+    if (!ir->pipeline->vector_lanes || !row) return c->frame_bytes;
+    return (c->frame_bytes * ((row + ir->pipeline->vector_lanes - 1) / ir->pipeline->vector_lanes) + row -
+            1) /
+           row;
 }
 
-void zli_cpu_build_kernel(builder *ir, value body) {
-    waiting waits = zli_analyze_waiting(ir, body);
-    if ((!waits.reason || waits.needs_only_warps) && !waits.leaves_early && !waits.spins)
-        body = zli_cpu_widen(ir, body, waits.needs_only_warps);
-    if (ir->cpu_lanes) waits.reason = NULL;
-    if (ir->cpu_lanes == 32) waits.has_lockstep = false; // A group is then a warp.
-    cutter c = build_step(ir, body, &waits);
-    ir->entry.slow_path = waits.reason;
+void zli_cpu_cut_regions(builder *ir) {
+    waiting waits = ir->pipeline->waits;
+    cutter c = build_step(ir, ir->pipeline->body, &waits);
     ir->entry.frame_bytes = (uint32_t)zli_min(frame_bytes_per_thread(ir, &c), UINT32_MAX);
     value entry =
         zli_add_entry(ir, zli_format(ir, ZLI_CPU_SYMBOL_PREFIX "%s", ir->kernel->name), TYPES(ir->pointer));

@@ -1,4 +1,6 @@
 // The host's processor. A zli_thread is a zli_cpu_thread, which SROA dissolves unless a real call needs it.
+#include "lower/driver/generator.h"
+#include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/cpu/cpu.h"
 #include "lower/translate/plan.h"
@@ -151,25 +153,29 @@ static value is_in_space(builder *ir, zli_space space, value generic) {
 static void prepare_function(builder *ir, value function) {
     zli_ir_attribute(ir, function, "target-cpu", "x86-64");
     zli_ir_attribute(ir, function, "tune-cpu", "generic");
-    zli_ir_attribute(ir, function, "target-features",
-                     zli_format(ir, "%s%s", zli_cpu_features(ir), ir->cpu_lanes ? ",+fast-gather" : ""));
+    zli_ir_attribute(
+        ir, function, "target-features",
+        zli_format(ir, "%s%s", zli_cpu_features(ir), ir->pipeline->vector_lanes ? ",+fast-gather" : ""));
     zli_ir_attribute(ir, function, "no-builtins", ""); // The device links only a few of libc's functions.
     zli_ir_attribute(ir, function, "probe-stack", "inline-asm");
 }
 
 // Each thread runs alone here, and LLVM does not unswitch around convergent calls.
+static void drop_convergent(builder *ir) {
+    EACH_FUNCTION(each, ir->module)
+        LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex, ir_attribute_kind("convergent"));
+}
+
 static void optimize(builder *ir) {
     bool is_crowded = false;
-    EACH_FUNCTION(each, ir->module) {
-        LLVMRemoveEnumAttributeAtIndex(each, LLVMAttributeFunctionIndex, ir_attribute_kind("convergent"));
+    EACH_FUNCTION(each, ir->module)
         if (ir_find_attribute(each, CPU_CROWDED)) is_crowded = true;
-    }
-    if (ir->options.unoptimized) return;
-    if (is_crowded && !ir->cpu_lanes) { // Hoisting or merging their addresses would make those live too.
+    if (is_crowded &&
+        !ir->pipeline->vector_lanes) { // Hoisting or merging their addresses would make those live too.
         zli_run_passes(ir, "cgscc(inline),globaldce,function(sroa,instsimplify,simplifycfg,adce)");
         return;
     }
-    if (ir->cpu_lanes) {
+    if (ir->pipeline->vector_lanes) {
         zli_run_passes(ir, "globaldce,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
                            "jump-threading,simplifycfg,loop-mssa(licm),early-cse<memssa>,adce)");
         return;
@@ -181,14 +187,31 @@ static void optimize(builder *ir) {
     zli_reveal_selectors(ir);
 }
 
-static machine_code emit(builder *ir, LLVMCodeGenFileType kind) {
-    EACH_FUNCTION(each, ir->module) zli_split_crowded_blocks(ir, each, 0);
-    return zli_run_backend(ir, ir->module, kind);
-}
+static void split_blocks(builder *ir, value function) { zli_split_crowded_blocks(ir, function, 0); }
+
+// clang-format off
+static const pass kernel_passes[] = {
+    WAITING_PASSES,
+    {"vectorize", PASS_OPTIMIZES, "makes the body run a group of threads in the lanes of a vector", zli_cpu_vectorize},
+    {"cut-regions", PASS_REQUIRED, "cuts the body where threads wait, and makes the entry point, which runs a block", zli_cpu_cut_regions},
+    {0},
+};
+
+static const pass module_passes[] = {
+    {"drop-convergent", PASS_OPTIMIZES, "frees the optimiser from rules that only a GPU needs", drop_convergent},
+    {"optimize", PASS_OPTIMIZES, "LLVM's optimiser, without its vectorisers", optimize},
+    {0},
+};
+
+static const pass backend_passes[] = {
+    {"split-blocks", PASS_CORRECTS, "splits long blocks, so that the back end's time stays linear", .on_function = split_blocks},
+    {0},
+};
+// clang-format on
 
 static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
     for (size_t i = 0; i < count; i++) entries[i].local_bytes += SPILL_BYTES;
-    zli_text_append(&ir->output, emitted, size);
+    zli_text_append(&ir->generator->output, emitted, size);
 }
 
 const target zli_cpu_target = {
@@ -197,16 +220,16 @@ const target zli_cpu_target = {
     .has_shared_window = true,
     .scopes = {"singlethread", "singlethread", "", ""},
     .math = &zli_cpu_math,
+    .kernel_passes = kernel_passes,
+    .module_passes = module_passes,
+    .backend_passes = backend_passes,
     .list = list,
     .find = find,
     .create_machine = create_machine,
-    .build_kernel = zli_cpu_build_kernel,
     .resolve = resolve,
     .shared_start = shared_start,
     .stack_used = stack_used,
     .is_in_space = is_in_space,
     .prepare_function = prepare_function,
-    .optimize = optimize,
-    .emit = emit,
     .finish = finish,
 };

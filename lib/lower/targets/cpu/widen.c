@@ -3,6 +3,7 @@
  * phis go through variables, which SROA then dissolves. Unlike LLVM's loop vectoriser this copes with inner
  * loops, and what is the same for a whole group stays a scalar, across barriers too. */
 #include "lower/ir/primitives.h"
+#include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/cpu/cpu.h"
 #include "lower/targets/cpu/wide.h"
@@ -242,22 +243,27 @@ static unsigned choose_lanes(const builder *ir, bool needs_warps) {
     return lanes;
 }
 
-value zli_cpu_widen(builder *ir, value body, bool needs_warps) {
-    widener w = {.ir = ir, .lanes = choose_lanes(ir, needs_warps)};
-    if (ir->options.unoptimized || w.lanes < MIN_LANES || !is_candidate(ir, body)) return body;
+void zli_cpu_vectorize(builder *ir) {
+    waiting *waits = &ir->pipeline->waits;
+    value body = ir->pipeline->body;
+    // A group has no way to leave some of its threads at a barrier, or to let the others run while it spins.
+    if ((waits->reason && !waits->needs_only_warps) || waits->leaves_early || waits->spins) return;
+    widener w = {.ir = ir, .lanes = choose_lanes(ir, waits->needs_only_warps)};
+    if (w.lanes < MIN_LANES || !is_candidate(ir, body)) return;
     compute_lane_ids(ir, body);
     zli_run_function_passes(ir, body,
                             "early-cse,instsimplify,simplifycfg,adce,lower-switch,unreachableblockelim");
     zli_make_reducible(ir, body);
     zli_run_function_passes(ir, body, "loop-simplify,lcssa");
     w.g = zli_build_graph(ir, body);
-    if (w.g.count > MAX_BLOCKS) return body;
+    if (w.g.count > MAX_BLOCKS) return;
     w.parts = zli_find_divergence(ir, &w.g, w.lanes);
     zli_find_shapes(&w);
-    if (!pays_off(&w)) return body;
-    value wide = build_wide_body(&w, body);
+    if (!pays_off(&w)) return;
+    ir->pipeline->body = build_wide_body(&w, body);
     LLVMDeleteFunction(body);
-    ir->cpu_lanes = w.lanes;
+    ir->pipeline->vector_lanes = w.lanes;
     zli_log(ZL_LOG_DEBUG, "%s runs %u threads at once", ir->kernel->name, w.lanes);
-    return wide;
+    waits->reason = NULL;
+    if (w.lanes == WARP_LANES) waits->has_lockstep = false; // A group is then a warp.
 }

@@ -3,6 +3,7 @@
 #define ZLI_NVPTX_H
 
 #include "lower/ir/builder.h"
+#include "lower/translate/operands.h"
 
 extern const struct target_math zli_nvptx_math;
 

@@ -1,6 +1,7 @@
 /* NVIDIA GPUs: PTX again, by way of the shared lowering. Their threads wait for each other by themselves, so
  * nothing is analysed or cut. A zli_thread points to a copy of the arguments, which SROA dissolves. */
 #include "lower/targets/target.h"
+#include "lower/driver/generator.h"
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/nvptx/nvptx.h"
@@ -75,7 +76,7 @@ static void copy_arguments(builder *ir, value entry) {
     }
 }
 
-static void build_kernel(builder *ir, value body) {
+static void add_entry(builder *ir) {
     define_shared(ir);
     value entry = zli_declare_entry(ir, 0, "byval");
     LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
@@ -86,7 +87,7 @@ static void build_kernel(builder *ir, value body) {
         zli_ir_attribute(ir, entry, "nvvm.maxntid", zli_format(ir, "%u", zli_max_block_threads(ir)));
     ir_begin(ir, entry);
     copy_arguments(ir, entry);
-    zli_run_body(ir, body, ir->thread);
+    zli_run_body(ir, ir->pipeline->body, ir->thread);
 }
 
 static value special(builder *ir, const char *name) {
@@ -168,15 +169,16 @@ static void prepare_function(builder *ir, value function) {
     zli_ir_attribute(ir, function, "target-cpu", ir->processor.name);
 }
 
-static void optimize(builder *ir) {
-    if (!ir->options.unoptimized) zli_optimize_for_gpu(ir);
-}
+static const pass kernel_passes[] = {
+    {"add-entry", PASS_REQUIRED, "makes the kernel's entry point", add_entry}, {0}};
+static const pass module_passes[] = {
+    {"optimize", PASS_OPTIMIZES, "LLVM's inliner and clean-ups", zli_optimize_for_gpu}, {0}};
 
 static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *entries, size_t count) {
     (void)entries;
     (void)count;
-    zli_text_append(&ir->output, emitted, size);
-    if (!ir->standalone) zli_text_append(&ir->output, NULL, 1);
+    zli_text_append(&ir->generator->output, emitted, size);
+    if (!ir->standalone) zli_text_append(&ir->generator->output, NULL, 1);
 }
 
 static bool override(builder *ir, operands *op) {
@@ -190,16 +192,16 @@ const target zli_nvptx_target = {
     .address_space = {[SPACE_GLOBAL] = 1, [SPACE_SHARED] = 3, [SPACE_CONST] = 1, [SPACE_LOCAL] = 5},
     .scopes = {"block", "block", "device", ""},
     .math = &zli_nvptx_math,
+    .kernel_passes = kernel_passes,
+    .module_passes = module_passes,
     .list = list,
     .find = find,
     .create_machine = create_machine,
-    .build_kernel = build_kernel,
     .resolve = resolve,
     .shared_start = shared_start,
     .stack_used = stack_used,
     .is_in_space = is_in_space,
     .prepare_function = prepare_function,
-    .optimize = optimize,
     .finish = finish,
     .override = override,
 };

@@ -1,5 +1,6 @@
 /* Extended-precision arithmetic. NVIDIA's GPUs subtract by adding the complement, so after a subtraction the
  * flag is set when nothing was borrowed. That shows when a chain mixes additions with subtractions. */
+#include "lower/translate/function.h"
 #include "lower/translate/instructions/integers.h"
 #include "lower/translate/instructions/lowerings.h"
 
@@ -10,13 +11,13 @@ static void chain(builder *ir, operands *op, value a, value b, bool subtracts, b
     value overflow = LLVMBuildExtractValue(ir->at, pair, 1, "");
     op->d = LLVMBuildExtractValue(ir->at, pair, 0, "");
     if (takes_flag) {
-        value flag = ir_load(ir, ir->i1, ir->carry);
+        value flag = ir_load(ir, ir->i1, ir->translation->carry);
         value one_more = ir_zext(ir, subtracts ? ir_not(ir, flag) : flag, LLVMTypeOf(a));
         pair = ir_call(ir, name, VALUES(op->d, one_more));
         overflow = ir_or(ir, overflow, LLVMBuildExtractValue(ir->at, pair, 1, ""));
         op->d = LLVMBuildExtractValue(ir->at, pair, 0, "");
     }
-    if (op_has(op, MOD_CC)) ir_store(ir, subtracts ? ir_not(ir, overflow) : overflow, ir->carry);
+    if (op_has(op, MOD_CC)) ir_store(ir, subtracts ? ir_not(ir, overflow) : overflow, ir->translation->carry);
 }
 
 void zli_lower_add_cc(builder *ir, operands *op) { chain(ir, op, op->a, op->b, false, false); }

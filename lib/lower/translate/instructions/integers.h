@@ -3,6 +3,7 @@
 #define ZLI_INTEGERS_H
 
 #include "lower/ir/ir.h"
+#include "lower/translate/operands.h"
 
 static inline unsigned ir_element_width(value x) { return zli_ir_width(ir_element_type(LLVMTypeOf(x))); }
 static inline value ir_negate(builder *ir, value x) { return LLVMBuildNeg(ir->at, x, ""); }

@@ -12,6 +12,7 @@
 #undef NULL
 #define NULL zli_lower_nothing
 #define OP(pattern, types, shape, function) lowering function;
+#include "lower/translate/operands.h"
 #include "parser/instructions.def"
 #undef OP
 #pragma pop_macro("NULL")

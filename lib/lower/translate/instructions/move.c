@@ -1,4 +1,5 @@
 // Moves, conversions between address spaces, and the stack.
+#include "lower/translate/function.h"
 #include "lower/translate/instructions/lowerings.h"
 
 void zli_lower_mov(builder *ir, operands *op) {
@@ -23,7 +24,7 @@ void zli_lower_isspacep(builder *ir, operands *op) {
     op->d = zli_ir_is_in_space(ir, op->space, ir_zext(ir, op->a, ir->i64));
 }
 
-static type stack_pointer_type(builder *ir) { return LLVMTypeOf(ir->carry); }
+static type stack_pointer_type(builder *ir) { return LLVMTypeOf(ir->translation->carry); }
 
 static value local_address(builder *ir, const operands *op, value pointer) {
     value local = ir_cast_pointer(ir, pointer, zli_ir_pointer_type(ir, SPACE_LOCAL));

@@ -1,6 +1,7 @@
 #include "lower/translate/matrix/helpers.h"
 
 #include "lower/ir/ir.h"
+#include "lower/translate/plan.h"
 
 #include <string.h>
 
@@ -12,8 +13,8 @@ static const matrix_helper *build_helper(builder *ir, const matrix_helper *wante
     *helper = *wanted;
     helper->function =
         zli_ir_function(ir, zli_format(ir, "zl.%s", wanted->mnemonic->text), result, types, count);
-    helper->next = ir->matrix_helpers;
-    ir->matrix_helpers = helper;
+    helper->next = ir->plan->matrix_helpers;
+    ir->plan->matrix_helpers = helper;
     if (wanted->product) {
         helper->product = zli_allocate(ir, 1, sizeof *helper->product);
         *helper->product = *wanted->product;
@@ -34,7 +35,7 @@ value zli_call_matrix_helper(builder *ir, const matrix_helper *wanted, helper_bo
                              const value *arguments, size_t count) {
     value all[MAX_HELPER_ARGUMENTS] = {ir->thread};
     for (size_t i = 0; i < count; i++) all[i + 1] = arguments[i];
-    const matrix_helper *helper = ir->matrix_helpers;
+    const matrix_helper *helper = ir->plan->matrix_helpers;
     while (helper && strcmp(helper->mnemonic->text, wanted->mnemonic->text) != 0) helper = helper->next;
     if (!helper) helper = build_helper(ir, wanted, body, result, all, count + 1);
     return ir_call_function(ir, helper->function, all, count + 1);
@@ -42,7 +43,7 @@ value zli_call_matrix_helper(builder *ir, const matrix_helper *wanted, helper_bo
 
 const matrix_helper *zli_matrix_helper_of(builder *ir, value instruction) {
     value callee = ir_callee(instruction);
-    const matrix_helper *helper = callee ? ir->matrix_helpers : NULL;
+    const matrix_helper *helper = callee ? ir->plan->matrix_helpers : NULL;
     while (helper && helper->function != callee) helper = helper->next;
     return helper;
 }
