@@ -20,6 +20,7 @@ static void deactivate(void *self) {
     context->is_active = false;
     zli_forget_refusals();
     zli_object_free_owned(context);
+    zli_free_owned_memory(context);
 }
 
 static CUcontext new_context(gpu *on) {
@@ -236,9 +237,7 @@ CUresult zli_cuCtxSetFlags(unsigned flags) { return set_flags(zli_current(), fla
 
 CUresult zli_context_wait(CUcontext context) {
     TRY(zli_usable(context));
-    TRY(zli_check(context, zl_device_wait(context->gpu->zl, &zli_error)));
-    zli_pools_trim(context->gpu);
-    return CUDA_SUCCESS;
+    return zli_check(context, zl_device_wait(context->gpu->zl, &zli_error));
 }
 
 CUresult zli_cuCtxSynchronize_v2(CUcontext context) {

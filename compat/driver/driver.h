@@ -86,15 +86,18 @@ typedef struct CUgraphNode_st { // One piece of a stream's work. In a graph, it 
 /// Queues the work, or adds it to the graph that the stream is capturing.
 CUresult zli_submit(CUstream stream, const work *item);
 
-struct allocation;
+typedef struct temporary {
+    struct temporary *next;
+    void *memory;
+} temporary;
 
 typedef struct recording { // What was captured. It is then fixed, and graphs and their instances share it.
     atomic_size_t references;
     work **nodes; // In the order of capture, which keeps every dependency.
     size_t count, capacity;
-    struct allocation *temporaries; // Allocated and freed in the capture.
-    CUcontext last_context;         // That it ran in, or NULL.
-    struct holding *holdings;       // Of the client's own objects.
+    temporary *temporaries;   // Allocated and freed in the capture.
+    CUcontext last_context;   // That it ran in, or NULL.
+    struct holding *holdings; // Of the client's own objects.
 } recording;
 
 struct CUgraph_st {
@@ -131,29 +134,27 @@ void zli_capture_leave(CUstream stream);
 
 // ---- memory.c, pool.c
 
-typedef struct allocation {
-    object head;
-    void *start;
-    size_t bytes;
-    zl_memory_kind kind;
-    unsigned flags;
-    gpu *gpu;
-    bool sync_memops;
-    CUmemoryPool pool; // Or NULL.
-    // Once cuMemFreeAsync has taken it:
-    struct allocation *next_spare;
-    bool is_spare;
-    uint64_t last_stream_id;
-    zl_event *last_use;
-} allocation;
+/* zl's address table knows every allocation. Its `user` is the context that owns it, or NULL, and its
+ * `user_flags` are these. */
+enum {
+    HOST_FLAGS_MASK = 0xf, // What the program passed for pinned or registered memory.
+    SYNCS_MEMOPS = 0x10,
+    FREED_IN_CAPTURE = 0x20,
+};
 
-/// `owner` may be NULL, for memory that outlives every context.
-CUresult zli_allocate(gpu *on, CUcontext owner, zl_memory_kind kind, size_t bytes, allocation **made);
-/// The allocation that starts at this address, or NULL.
-allocation *zli_allocation(const void *start);
-/// Takes an allocation that is being destroyed off its pool's books.
-void zli_pool_forget(allocation *memory);
-/// Frees what the device's pools hold above their thresholds. The device should be idle.
-void zli_pools_trim(const gpu *on);
+static inline bool zli_find_memory(CUdeviceptr address, zl_memory_info *info) {
+    *info = (zl_memory_info){.size = sizeof *info};
+    return zl_memory_find(as_pointer(address), info);
+}
+/// Frees the memory that a context owns.
+void zli_free_owned_memory(CUcontext context);
+
+struct CUmemPoolHandle_st {
+    object head;
+    gpu *gpu;
+    zl_memory_pool *zl;
+    zl_memory_pool_options options;
+    int policies[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]; // Of reuse, by attribute.
+};
 
 #endif

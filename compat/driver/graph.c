@@ -20,9 +20,10 @@ static void release(recording *shared) {
     // Its work may use them, and still runs in a context that has lost other work.
     if (context && zli_context_wait(context)) zl_device_drain(context->gpu->zl);
     for (size_t i = 0; i < shared->count; i++) free(shared->nodes[i]);
-    for (allocation *next; shared->temporaries; shared->temporaries = next) {
-        next = shared->temporaries->next_spare;
-        zli_object_free(shared->temporaries);
+    for (temporary *next; shared->temporaries; shared->temporaries = next) {
+        next = shared->temporaries->next;
+        zl_memory_free(shared->temporaries->memory, NULL);
+        free(shared->temporaries);
     }
     zli_holdings_release(shared->holdings);
     free((void *)shared->nodes);

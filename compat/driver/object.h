@@ -12,7 +12,6 @@ typedef enum object_kind {
     KIND_EVENT,
     KIND_MODULE,
     KIND_FUNCTION,
-    KIND_ALLOCATION,
     KIND_CONTEXT,
     KIND_LIBRARY,
     KIND_KERNEL,

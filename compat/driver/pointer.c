@@ -7,13 +7,11 @@ typedef struct pointer {
     CUdeviceptr address;
     bool is_known;
     zl_memory_info info;
-    const allocation *own; // NULL for a module's variables, and for what the program got from zl itself.
 } pointer;
 
 static pointer look_up(CUdeviceptr address) {
     pointer found = {address, .info.size = sizeof found.info};
     found.is_known = zl_memory_find(as_pointer(address), &found.info);
-    if (found.is_known) found.own = zli_allocation(found.info.start);
     return found;
 }
 
@@ -30,8 +28,17 @@ static CUdevice ordinal(const pointer *at) {
 
 static CUcontext owner(const pointer *at) {
     CUcontext context = NULL;
-    if (at->own) return at->own->head.context;
+    if (at->info.pool || is_a(at->info.user, KIND_CONTEXT)) return at->info.user;
     return at->is_known && !zli_context_on(ordinal(at), &context) ? context : NULL;
+}
+
+static CUmemoryPool pool_of(const pointer *at) {
+    if (!at->info.pool) return NULL;
+    zli_lock();
+    CUmemoryPool pool = (CUmemoryPool)zli_objects(KIND_POOL);
+    while (pool && pool->zl != at->info.pool) pool = (CUmemoryPool)pool->head.next;
+    zli_unlock();
+    return pool;
 }
 
 // Gives the value, which means nothing for an unknown pointer, and its size, which is 0 for a wrong
@@ -47,7 +54,7 @@ static size_t evaluate(const pointer *at, CUpointer_attribute attribute, uint64_
         GIVE(MEMORY_TYPE, unsigned, is_on_host(at) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
         GIVE(DEVICE_POINTER, CUdeviceptr, as_address(info->device_start) + offset);
         GIVE(HOST_POINTER, void *, is_on_host(at) || is_managed ? at->address : 0);
-        GIVE(SYNC_MEMOPS, bool, at->own && at->own->sync_memops);
+        GIVE(SYNC_MEMOPS, bool, (info->user_flags & SYNCS_MEMOPS) != 0);
         GIVE(BUFFER_ID, uint64_t, info->id);
         GIVE(IS_MANAGED, unsigned, is_managed);
         GIVE(DEVICE_ORDINAL, int, (uint64_t)ordinal(at));
@@ -57,7 +64,7 @@ static size_t evaluate(const pointer *at, CUpointer_attribute attribute, uint64_
         GIVE(MAPPED, bool, true);
         GIVE(IS_GPU_DIRECT_RDMA_CAPABLE, unsigned, 0);
         GIVE(ACCESS_FLAGS, unsigned, CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
-        GIVE(MEMPOOL_HANDLE, void *, at->own ? as_address(at->own->pool) : 0);
+        GIVE(MEMPOOL_HANDLE, void *, as_address(pool_of(at)));
     default: return 0;
     }
 }
@@ -66,7 +73,11 @@ CUresult zli_cuPointerGetAttribute(void *result, CUpointer_attribute attribute, 
     pointer at = look_up(address);
     uint64_t value = 0;
     size_t bytes = evaluate(&at, attribute, &value);
-    REQUIRE(result && at.is_known && bytes && (value || attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER));
+    REQUIRE(result);
+    REQUIRE_THAT(at.is_known, "0x%llx is in no allocation", address);
+    REQUIRE_THAT(bytes, "the attribute %d is unknown", attribute);
+    REQUIRE_THAT(value || attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER, "the host cannot reach 0x%llx",
+                 address);
     memcpy(result, &value, bytes);
     return CUDA_SUCCESS;
 }
@@ -80,7 +91,8 @@ CUresult zli_cuPointerGetAttributes(unsigned count, CUpointer_attribute *attribu
     for (unsigned i = 0; i < count; i++) {
         uint64_t value = 0;
         size_t bytes = evaluate(&at, attributes[i], &value);
-        REQUIRE(bytes && results[i]);
+        REQUIRE(results[i]);
+        REQUIRE_THAT(bytes, "the attribute %d is unknown", attributes[i]);
         if (!at.is_known)
             value = attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL ? (uint64_t)NO_DEVICE : 0;
         if (!at.is_known && attributes[i] == CU_POINTER_ATTRIBUTE_HOST_POINTER) value = address;
@@ -90,15 +102,18 @@ CUresult zli_cuPointerGetAttributes(unsigned count, CUpointer_attribute *attribu
 }
 
 CUresult zli_cuPointerSetAttribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address) {
-    allocation *memory = (allocation *)look_up(address).own;
-    REQUIRE(value && memory && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS);
-    memory->sync_memops = *(const char *)value;
-    return CUDA_SUCCESS;
+    zl_memory_info memory;
+    REQUIRE(value);
+    REQUIRE_THAT(zli_find_memory(address, &memory), "0x%llx is in no allocation", address);
+    REQUIRE_THAT(attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, "the attribute %d cannot be set", attribute);
+    uint64_t flags = memory.user_flags & ~(uint64_t)SYNCS_MEMOPS;
+    if (*(const char *)value) flags |= SYNCS_MEMOPS;
+    return zli_check(NULL, zl_memory_set_user(memory.start, memory.user, flags, &zli_error));
 }
 
 CUresult zli_cuMemGetAddressRange_v2(CUdeviceptr *start, size_t *bytes, CUdeviceptr address) {
     pointer at = look_up(address);
-    if (!at.is_known) return CUDA_ERROR_NOT_FOUND;
+    if (!at.is_known) return FAIL(CUDA_ERROR_NOT_FOUND, "0x%llx is in no allocation", address);
     if (start) *start = as_address(at.info.start);
     if (bytes) *bytes = at.info.bytes;
     return CUDA_SUCCESS;
@@ -108,8 +123,10 @@ CUresult zli_cuMemGetAddressRange_v2(CUdeviceptr *start, size_t *bytes, CUdevice
 
 static CUresult check_managed(CUdeviceptr address, size_t bytes) {
     pointer at = look_up(address);
-    REQUIRE(at.is_known && at.info.kind == ZL_MEMORY_MANAGED);
-    REQUIRE(bytes <= at.info.bytes - (address - as_address(at.info.start)));
+    REQUIRE_THAT(at.is_known && at.info.kind == ZL_MEMORY_MANAGED, "0x%llx is not in managed memory",
+                 address);
+    REQUIRE_THAT(bytes <= at.info.bytes - (address - as_address(at.info.start)),
+                 "%zu bytes run past the allocation's end", bytes);
     return CUDA_SUCCESS;
 }
 
@@ -125,7 +142,7 @@ static CUdevice place_of(CUmemLocation location) {
 
 CUresult zli_cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUdevice device) {
     enum { FIRST_ADVICE = 1, FIRST_WITH_PLACE = 3, LAST_ADVICE = 6 };
-    REQUIRE(advice >= FIRST_ADVICE && advice <= LAST_ADVICE);
+    REQUIRE_THAT(advice >= FIRST_ADVICE && advice <= LAST_ADVICE, "the advice %d is unknown", advice);
     if (advice >= FIRST_WITH_PLACE) TRY(check_place(device));
     return check_managed(address, bytes);
 }
@@ -142,12 +159,14 @@ CUresult zli_cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice devi
 
 CUresult zli_cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation location, unsigned flags,
                                    CUstream stream) {
-    REQUIRE(!flags);
+    REQUIRE_THAT(!flags, "the flags must be 0");
     return zli_cuMemPrefetchAsync(address, bytes, place_of(location), stream);
 }
 
 CUresult zli_cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes, unsigned flags) {
-    REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST || flags == CU_MEM_ATTACH_SINGLE);
+    REQUIRE_THAT(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
+                     flags == CU_MEM_ATTACH_SINGLE,
+                 "the flags 0x%x are unknown", flags);
     TRY(zli_stream(stream, &stream));
     return check_managed(address, bytes);
 }

@@ -132,6 +132,9 @@ ZL_API zl_status zl_memory_register(zl_device *device, void *host, size_t bytes,
 /// Lets the device's queued work finish first.
 ZL_API zl_status zl_memory_unregister(zl_device *device, void *host, zl_error **error);
 
+typedef struct zl_memory_pool
+    zl_memory_pool; ///< Memory that is reused in the order of a stream. See memory.h.
+
 typedef struct zl_memory_info {
     size_t size;       ///< Set to sizeof(zl_memory_info).
     zl_device *device; ///< Lent for as long as the memory lives.
@@ -139,7 +142,10 @@ typedef struct zl_memory_info {
     void *start;        ///< Of the whole allocation.
     void *device_start; ///< The same for kernels. It differs only for registered memory.
     size_t bytes;
-    uint64_t id; ///< No other allocation of this process ever has it.
+    uint64_t id;          ///< No other allocation of this process ever has it.
+    zl_memory_pool *pool; ///< That it came from, or NULL.
+    void *user;           ///< These two are from zl_memory_set_user, or 0.
+    uint64_t user_flags;
 } zl_memory_info;
 
 /// Whether the address lies anywhere in memory that zl allocated or registered. If so it fills `info`, which

@@ -9,6 +9,7 @@
 #include "zl/jit.h"
 #include "zl/launch.h"
 #include "zl/lower.h"
+#include "zl/memory.h"
 #include "zl/parse.h"
 #include "zl/source.h"
 

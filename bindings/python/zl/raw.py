@@ -262,6 +262,9 @@ class zl_memory_info(c.Structure):
         ("device_start", c.c_void_p),
         ("bytes", c.c_size_t),
         ("id", c.c_uint64),
+        ("pool", c.c_void_p),
+        ("user", c.c_void_p),
+        ("user_flags", c.c_uint64),
     )
 
 class zl_stream_options(c.Structure):
@@ -392,6 +395,23 @@ class zl_cache_info(c.Structure):
         ("entry_count", c.c_uint64),
         ("bytes", c.c_uint64),
         ("limit_bytes", c.c_uint64),
+    )
+
+class zl_memory_pool_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("limit_bytes", c.c_uint64),
+        ("keep_bytes", c.c_uint64),
+        ("same_stream_only", c.c_bool),
+    )
+
+class zl_memory_pool_usage(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("used_bytes", c.c_uint64),
+        ("reserved_bytes", c.c_uint64),
+        ("peak_used_bytes", c.c_uint64),
+        ("peak_reserved_bytes", c.c_uint64),
     )
 
 class zl_source_options(c.Structure):
@@ -598,6 +618,22 @@ zl_cache_measure = bind("zl_cache_measure", zl_status, c.POINTER(c.c_void_p), c.
 zl_cache_clear = bind("zl_cache_clear", zl_status, c.POINTER(c.c_void_p))
 zl_cache_fill = bind("zl_cache_fill", zl_status, c.c_void_p, c.POINTER(zl_lower_options),
     zl_progress_function, c.c_void_p, c.POINTER(c.c_void_p))
+zl_memory_set_user = bind("zl_memory_set_user", zl_status, c.c_void_p, c.c_void_p, c.c_uint64,
+    c.POINTER(c.c_void_p))
+zl_memory_next = bind("zl_memory_next", c.c_bool, c.c_void_p, c.c_void_p, c.POINTER(zl_memory_info))
+zl_memory_pool_create = bind("zl_memory_pool_create", zl_status, c.c_void_p,
+    c.POINTER(zl_memory_pool_options), c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_memory_pool_configure = bind("zl_memory_pool_configure", zl_status, c.c_void_p,
+    c.POINTER(zl_memory_pool_options), c.POINTER(c.c_void_p))
+zl_memory_pool_free = bind("zl_memory_pool_free", None, c.c_void_p)
+zl_memory_pool_allocate = bind("zl_memory_pool_allocate", zl_status, c.c_void_p, c.c_void_p, c.c_size_t,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_memory_pool_release = bind("zl_memory_pool_release", zl_status, c.c_void_p, c.c_void_p,
+    c.POINTER(c.c_void_p))
+zl_memory_pool_trim = bind("zl_memory_pool_trim", zl_status, c.c_void_p, c.c_uint64, c.POINTER(c.c_void_p))
+zl_memory_pool_measure = bind("zl_memory_pool_measure", zl_status, c.c_void_p,
+    c.POINTER(zl_memory_pool_usage), c.POINTER(c.c_void_p))
+zl_memory_pool_reset_peaks = bind("zl_memory_pool_reset_peaks", None, c.c_void_p, c.c_bool, c.c_bool)
 zl_source_compile = bind("zl_source_compile", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_source_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_source_compile_file = bind("zl_source_compile_file", zl_status, c.c_char_p, c.POINTER(zl_source_options),

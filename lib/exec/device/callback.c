@@ -24,15 +24,15 @@ zl_status zli_refuse_in_callback(zl_error **error) {
                     "let it signal another thread, which makes the call");
 }
 
-// Without memory for the record, the handle is never freed.
-void zli_defer(zl_device *device, void (*free_handle)(void *handle), void *handle) {
+bool zli_defer(zl_device *device, void (*free_handle)(void *handle), void *handle) {
     zli_deferred *added = zli_malloc(sizeof *added);
-    if (!added) return;
+    if (!added) return false;
     *added = (zli_deferred){NULL, free_handle, handle};
     zli_lock_acquire(&device->lock);
     *(device->deferred_count++ ? &device->last_deferred->next : &device->first_deferred) = added;
     device->last_deferred = added;
     zli_lock_release(&device->lock);
+    return true;
 }
 
 void zli_deferred_run(zl_device *device) {

@@ -7,6 +7,7 @@
 #define ZLI_DEVICE_H
 
 #include "code/code.h"
+#include "exec/memory/table.h"
 #include "exec/services/services.h"
 #include "os/lock.h"
 #include "support/vector.h"
@@ -138,16 +139,6 @@ typedef struct zli_backend {
 
 extern const zli_backend zli_cpu_backend, zli_hip_backend, zli_cuda_backend;
 
-typedef struct zli_allocation {
-    char *start, *device_start;
-    size_t bytes;
-    uint64_t id;
-    zl_memory_kind kind;
-    const zl_code *variables; // Of ZL_MEMORY_VARIABLES: `start` is the state.
-    const char *parameter;    // The one that zl_run made it for, or NULL.
-    char name[48];            // From zl_memory_set_name.
-} zli_allocation;
-
 struct zl_device {
     const zli_backend *backend;
     void *native;
@@ -189,7 +180,8 @@ void zli_callback_leave(void);
 bool zli_in_callback(void);
 zl_status zli_refuse_in_callback(zl_error **error);
 /// Puts off freeing a handle of the device's until it is next found idle, or is about to close.
-void zli_defer(zl_device *device, void (*free_handle)(void *handle), void *handle);
+/// False if memory is out, and the handle is then never freed.
+bool zli_defer(zl_device *device, void (*free_handle)(void *handle), void *handle);
 /// The caller holds a reference to the device, and no lock.
 void zli_deferred_run(zl_device *device);
 void zli_deferred_run_if_idle(zl_device *device);
@@ -208,16 +200,7 @@ void zli_stream_let_go(zl_stream *stream);
 /// Frees an event that does not keep its device alive.
 void zli_event_destroy(zl_event *event);
 
-/// Enters an allocation, which then keeps the device alive.
-zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error **error);
-/// Takes out the allocation of that kind at `start`. The caller must then call zl_device_free.
-bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed);
-bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found);
-/// Visits the allocations in the order of their addresses, until `visit` gives false. It wants the lock held.
-bool zli_memory_each(const zl_device *device, bool (*visit)(void *context, const zli_allocation *each),
-                     void *context);
-/// Looks in every open device, and gives the one that has the address, or NULL.
-zl_device *zli_memory_owner(const void *address, zli_allocation *found);
+// memory/memory.c
 /// Frees memory once the device is idle, without waiting now. NULL does nothing.
 void zli_memory_free_later(zl_device *device, void *memory);
 /// Frees device memory that no queued work uses, and so waits for none. NULL does nothing.

@@ -1,99 +1,7 @@
-// Allocations, and the table that knows them by address.
+// Allocating, registering and freeing memory.
 #include "exec/device/device.h"
 
-#include "support/memory.h"
-#include "support/sized.h"
-
-#include <search.h>
-#include <stdio.h>
-
 enum { MOST_DEFERRED = 64 }; // So that a host that frees only in callbacks does not fill a GPU.
-
-// Ranges that overlap are equal.
-static int by_address(const void *a, const void *b) {
-    const zli_allocation *left = a, *right = b;
-    uintptr_t left_start = (uintptr_t)left->start, right_start = (uintptr_t)right->start;
-    if (left_start < right_start) return right_start - left_start < left->bytes ? 0 : -1;
-    return left_start - right_start >= right->bytes;
-}
-
-// The allocation that holds the address, or NULL.
-static zli_allocation *find(const zl_device *device, const void *address) {
-    zli_allocation key; // The rest is never read.
-    key.start = (char *)address;
-    key.bytes = 1;
-    zli_allocation **node = (zli_allocation **)tfind(&key, &device->allocations, by_address);
-    return node ? *node : NULL;
-}
-
-static zl_status insert(zl_device *device, const zli_allocation *added, zl_error **error) {
-    zli_allocation *copy = zli_malloc(sizeof *copy);
-    if (!copy) return zli_out_of_memory(error);
-    *copy = *added;
-    zli_allocation **node = (zli_allocation **)tsearch(copy, &device->allocations, by_address);
-    if (node && *node == copy) {
-        device->allocation_changes++;
-        return ZL_OK;
-    }
-    free(copy);
-    if (!node) return zli_out_of_memory(error);
-    return zli_fail(error, ZL_ERROR_ARGUMENT,
-                    "the %zu bytes at %p overlap memory that is registered or allocated already",
-                    added->bytes, (void *)added->start);
-}
-
-typedef struct walk {
-    bool (*visit)(void *context, const zli_allocation *each);
-    void *context;
-    bool goes_on;
-} walk;
-
-static void visit_node(const void *node, VISIT when, void *context) {
-    walk *in = context;
-    if (in->goes_on && (when == postorder || when == leaf))
-        in->goes_on = in->visit(in->context, *(const zli_allocation *const *)node);
-}
-
-bool zli_memory_each(const zl_device *device, bool (*visit)(void *context, const zli_allocation *each),
-                     void *context) {
-    walk all = {visit, context, true};
-    twalk_r(device->allocations, visit_node, &all);
-    return all.goes_on;
-}
-
-zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error **error) {
-    static atomic_uint_least64_t last_id;
-    allocation.id = ++last_id;
-    if (!allocation.device_start) allocation.device_start = allocation.start;
-    zli_lock_acquire(&device->lock);
-    zl_status status = insert(device, &allocation, error);
-    zli_lock_release(&device->lock);
-    if (!status) zli_device_retain(device);
-    return status;
-}
-
-bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed) {
-    zli_lock_acquire(&device->lock);
-    zli_allocation *entry = find(device, start);
-    bool found = entry && entry->start == start && kind_bits >> entry->kind & 1;
-    if (found) {
-        *removed = *entry;
-        tdelete(entry, &device->allocations, by_address);
-        free(entry);
-        device->allocation_changes++;
-    }
-    zli_lock_release(&device->lock);
-    return found;
-}
-
-bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found) {
-    zli_lock_acquire(&device->lock);
-    const zli_allocation *entry = find(device, address);
-    bool known = entry;
-    if (known) *found = *entry;
-    zli_lock_release(&device->lock);
-    return known;
-}
 
 zl_status zli_memory_allocate(zl_device *device, zl_memory_kind kind, size_t bytes, const char *parameter,
                               void **memory, zl_error **error) {
@@ -127,35 +35,27 @@ typedef struct search {
     zli_allocation found;
 } search;
 
-static bool has_address(zl_device *device, void *context) {
-    search *wanted = context;
-    return zli_memory_look_up(device, wanted->address, &wanted->found);
-}
-
 static bool has_allocation(zl_device *device, void *context) {
-    const search *wanted = context;
-    return has_address(device, context) && wanted->found.start == wanted->address &&
-           wanted->found.kind <= ZL_MEMORY_MANAGED;
+    search *wanted = context;
+    return zli_memory_look_up(device, wanted->address, &wanted->found) &&
+           wanted->found.start == wanted->address && wanted->found.kind <= ZL_MEMORY_MANAGED &&
+           !wanted->found.is_released;
 }
 
-zl_device *zli_memory_owner(const void *address, zli_allocation *found) {
-    search wanted = {.address = address};
-    zl_device *device = zli_device_search(has_address, &wanted);
-    *found = wanted.found;
-    return device;
+static void release_idle(zl_device *device, const zli_allocation *allocation) {
+    device->backend->release(device, allocation->kind, allocation->start);
+    if (allocation->forget) allocation->forget(allocation);
+    zl_device_free(device);
 }
 
 void zli_memory_free_idle(zl_device *device, void *memory) {
     zli_allocation removed;
-    if (!zli_memory_remove(device, memory, 1U << ZL_MEMORY_DEVICE, &removed)) return;
-    device->backend->release(device, removed.kind, memory);
-    zl_device_free(device);
+    if (zli_memory_remove(device, memory, 1U << ZL_MEMORY_DEVICE, &removed)) release_idle(device, &removed);
 }
 
 static void release(zl_device *device, const zli_allocation *allocation) {
     zl_device_drain(device);
-    device->backend->release(device, allocation->kind, allocation->start);
-    zl_device_free(device);
+    release_idle(device, allocation);
 }
 
 static void free_memory(void *memory) { zl_memory_free(memory, NULL); }
@@ -198,7 +98,7 @@ zl_status zl_memory_register(zl_device *device, void *host, size_t bytes, void *
         return status;
     }
     zli_lock_acquire(&device->lock);
-    zli_allocation *added = find(device, host);
+    zli_allocation *added = zli_memory_entry(device, host);
     if (added) added->device_start = address;
     zli_lock_release(&device->lock);
     if (device_address) *device_address = address;
@@ -216,25 +116,4 @@ zl_status zl_memory_unregister(zl_device *device, void *host, zl_error **error) 
         return zli_fail(error, ZL_ERROR_ARGUMENT, "no registered memory starts at %p", host);
     release(device, &removed);
     return ZL_OK;
-}
-
-zl_status zl_memory_set_name(zl_device *device, const void *address, const char *name, zl_error **error) {
-    if (!device || !name) return zli_null("the device or the name", error);
-    zli_lock_acquire(&device->lock);
-    zli_allocation *found = find(device, address);
-    bool known = found;
-    if (known) snprintf(found->name, sizeof found->name, "%s", name);
-    device->allocation_changes += known;
-    zli_lock_release(&device->lock);
-    return known ? ZL_OK
-                 : zli_fail(error, ZL_ERROR_ARGUMENT, "%p is in no allocation of %s", address, device->name);
-}
-
-bool zl_memory_find(const void *address, zl_memory_info *info) {
-    zli_allocation found;
-    zl_device *device = zli_memory_owner(address, &found);
-    if (!device || !info) return device;
-    zl_memory_info whole = {sizeof whole,       device,      found.kind, found.start,
-                            found.device_start, found.bytes, found.id};
-    return zli_write_facts(ZLI_SIZED(zl_memory_info, id), info, &whole, NULL) == ZL_OK;
 }

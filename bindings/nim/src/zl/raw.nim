@@ -16,6 +16,7 @@ type
   ZlEvent* = object
   ZlProgram* = object
   ZlKernel* = object
+  ZlMemoryPool* = object
   ZlCompilation* = object
   ZlStatus* = cint
   ZlLogLevel* = cint
@@ -169,6 +170,9 @@ type
     device_start*: pointer
     bytes*: csize_t
     id*: uint64
+    pool*: ptr ZlMemoryPool
+    user*: pointer
+    user_flags*: uint64
 
   ZlStreamOptions* {.bycopy.} = object
     size*: csize_t
@@ -275,6 +279,19 @@ type
     entry_count*: uint64
     bytes*: uint64
     limit_bytes*: uint64
+
+  ZlMemoryPoolOptions* {.bycopy.} = object
+    size*: csize_t
+    limit_bytes*: uint64
+    keep_bytes*: uint64
+    same_stream_only*: bool
+
+  ZlMemoryPoolUsage* {.bycopy.} = object
+    size*: csize_t
+    used_bytes*: uint64
+    reserved_bytes*: uint64
+    peak_used_bytes*: uint64
+    peak_reserved_bytes*: uint64
 
   ZlSourceOptions* {.bycopy.} = object
     size*: csize_t
@@ -563,6 +580,21 @@ proc zl_cache_measure*(folder: ptr ptr ZlBytes, info: ptr ZlCacheInfo, error: pt
 proc zl_cache_clear*(error: ptr ptr ZlError): ZlStatus
 proc zl_cache_fill*(module: ptr ZlModule, options: ptr ZlLowerOptions, progress: ZlProgressFunction,
     user: pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_set_user*(address: pointer, user: pointer, user_flags: uint64,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_next*(device: ptr ZlDevice, address: pointer, info: ptr ZlMemoryInfo): bool
+proc zl_memory_pool_create*(device: ptr ZlDevice, options: ptr ZlMemoryPoolOptions,
+    pool: ptr ptr ZlMemoryPool, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_configure*(pool: ptr ZlMemoryPool, options: ptr ZlMemoryPoolOptions,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_free*(pool: ptr ZlMemoryPool)
+proc zl_memory_pool_allocate*(pool: ptr ZlMemoryPool, stream: ptr ZlStream, bytes: csize_t,
+    memory: ptr pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_release*(memory: pointer, stream: ptr ZlStream, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_trim*(pool: ptr ZlMemoryPool, keep_bytes: uint64, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_measure*(pool: ptr ZlMemoryPool, usage: ptr ZlMemoryPoolUsage,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_reset_peaks*(pool: ptr ZlMemoryPool, used: bool, reserved: bool)
 proc zl_source_compile*(text: cstring, size: csize_t, options: ptr ZlSourceOptions,
     compilation: ptr ptr ZlCompilation, error: ptr ptr ZlError): ZlStatus
 proc zl_source_compile_file*(path: cstring, options: ptr ZlSourceOptions, compilation: ptr ptr ZlCompilation,
