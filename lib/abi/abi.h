@@ -116,6 +116,10 @@ typedef struct zli_state {
     uint64_t managed; // A managed variable lies at this plus its offset.
 } zli_state;
 
+/* Code for the CPU imports clock_gettime and sched_yield. On any host the loader supplies them in Linux's
+ * form: the first takes this clock's number, and fills two 64-bit words with seconds and nanoseconds. */
+enum { ZLI_CPU_MONOTONIC_CLOCK = 1 };
+
 /* On the CPU a kernel is a function that runs one whole block. Its stack and `frames` lie in one range of
  * less than 2 GiB, which is what PTX calls local memory. */
 typedef struct zli_cpu_block {

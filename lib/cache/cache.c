@@ -3,9 +3,12 @@
  * may be full; writers lock it, and the system unlocks it if one dies.
  *
  * Whoever can write an entry can run code in this process. So the folder and each entry are examined after
- * they are opened, and then used only through their descriptors. */
+ * they are opened, and then used only through their handles. */
 #include "cache/cache.h"
 
+#include "os/environment.h"
+#include "os/folder.h"
+#include "os/text.h"
 #include "support/file.h"
 #include "support/log.h"
 #include "support/memory.h"
@@ -13,29 +16,19 @@
 #include "support/vector.h"
 #include "zl/jit.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { KEY_DIGITS = 32, NAME_BYTES = 96 };
 static const char SUFFIX[] = ".zl-cache";
 
-static const char *setting(const char *name) {
-    const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
-}
-
 // Appends its path. False if the cache is off.
 static bool find_folder(zli_text *folder) {
-    const char *chosen = setting("ZL_CACHE_DIR"), *caches = setting("XDG_CACHE_HOME"),
-               *home = setting("HOME");
+    const char *chosen = zli_trusted_setting("ZL_CACHE_DIR"), *caches = zli_trusted_setting("XDG_CACHE_HOME"),
+               *home = zli_trusted_setting("HOME");
     if (chosen ? strcmp(chosen, "off") == 0 : !caches && !home) return false;
     if (chosen)
         zli_text_add(folder, chosen);
@@ -53,7 +46,7 @@ bool zli_cache_is_on(void) {
 
 static uint64_t limit_bytes(void) {
     static const char units[] = "KkMmGgTt";
-    const char *chosen = setting("ZL_CACHE_SIZE");
+    const char *chosen = zli_trusted_setting("ZL_CACHE_SIZE");
     if (!chosen) return 1 << 30;
     char *end;
     uint64_t count = strtoull(chosen, &end, 10);
@@ -67,21 +60,19 @@ static uint64_t limit_bytes(void) {
 
 typedef struct store {
     zli_text path;
-    int folder;      // -1 if the cache is off, or its folder is absent or cannot be used.
+    zli_file folder; // ZLI_NO_FILE if the cache is off, or its folder is absent or cannot be used.
     bool is_exposed; // Others can write the folder.
 } store;
 
 static zl_status folder_error(const char *verb, const store *cache, int number, zl_error **error) {
     if (number == ENOMEM) return zli_out_of_memory(error);
-    char buffer[128];
     return zli_hint(error,
                     zli_fail(error, ZL_ERROR_IO, "cannot %s the cache in %s: %s", verb, cache->path.data,
-                             strerror_r(number, buffer, sizeof buffer)),
+                             zli_reason_of(number).text),
                     "set ZL_CACHE_DIR to a folder of your own");
 }
 
-static zl_status refuse_folder(const char *path, const struct stat *facts, zl_error **error) {
-    bool is_ours = facts->st_uid == geteuid();
+static zl_status refuse_folder(const char *path, bool is_ours, zl_error **error) {
     zl_status status =
         zli_fail(error, ZL_ERROR_IO, "the cache in %s is not used: it holds native code, and %s", path,
                  is_ours ? "others can write the folder" : "another user owns the folder");
@@ -96,37 +87,28 @@ static bool is_first_refusal(void) {
     return !atomic_flag_test_and_set(&refused);
 }
 
-static void make_folders(char *path) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    mkdir(path, 0700);
-}
-
 // Close the store after a failure too. A folder that is absent is a failure only when writing.
 static zl_status open_store(store *cache, bool writing, zl_error **error) {
-    *cache = (store){.folder = -1};
+    *cache = (store){.folder = ZLI_NO_FILE};
     if (!find_folder(&cache->path)) return ZL_OK;
     if (cache->path.failed) return zli_out_of_memory(error);
-    if (writing && access(cache->path.data, F_OK) != 0) make_folders(cache->path.data);
-    int folder = open(cache->path.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return errno == ENOENT && !writing ? ZL_OK
-                                           : folder_error(writing ? "write" : "read", cache, errno, error);
-    struct stat facts = {0};
-    cache->is_exposed = fstat(folder, &facts) != 0 || !zli_file_is_guarded(&facts);
+    if (writing) zli_folder_make(cache->path.data);
+    zli_file folder;
+    int number = zli_folder_open(cache->path.data, &folder);
+    if (number == ENOENT && !writing) return ZL_OK;
+    if (number) return folder_error(writing ? "write" : "read", cache, number, error);
+    zli_file_facts facts;
+    cache->is_exposed = !zli_file_examine(folder, &facts) || !facts.is_guarded;
     if (cache->is_exposed) {
-        close(folder);
-        return refuse_folder(cache->path.data, &facts, error);
+        zli_file_close(folder);
+        return refuse_folder(cache->path.data, facts.is_ours, error);
     }
     cache->folder = folder;
     return ZL_OK;
 }
 
 static void close_store(store *cache) {
-    if (cache->folder >= 0) close(cache->folder);
+    zli_file_close(cache->folder);
     zli_text_free(&cache->path);
 }
 
@@ -146,10 +128,10 @@ static bool unseal(zli_hash key, zli_text *contents) {
 static bool read_entry(const store *cache, zli_hash key, zli_text *contents) {
     char name[NAME_BYTES];
     name_entry(key, name);
-    int file = openat(cache->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0) return false;
-    struct stat facts;
-    bool trusted = fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) && zli_file_is_guarded(&facts);
+    zli_file file;
+    if (zli_folder_open_entry(cache->folder, name, &file) != 0) return false;
+    zli_file_facts facts;
+    bool trusted = zli_file_examine(file, &facts) && facts.is_regular && facts.is_guarded;
     if (!trusted && is_first_refusal())
         zli_log(ZL_LOG_ERROR,
                 "an entry of the cache in %s is not used: others could have written it; zl cache clear "
@@ -159,8 +141,8 @@ static bool read_entry(const store *cache, zli_hash key, zli_text *contents) {
     bool whole = found && unseal(key, contents);
     if (found && !whole)
         zli_log(ZL_LOG_WARNING, "%s/%s is damaged, and will be made anew", cache->path.data, name);
-    if (whole) futimens(file, NULL);
-    close(file);
+    if (whole) zli_file_touch(file);
+    zli_file_close(file);
     return whole;
 }
 
@@ -170,7 +152,7 @@ bool zli_cache_get(zli_hash key, zli_text *contents) {
     open_store(&cache, false, &error);
     if (cache.is_exposed && is_first_refusal())
         zli_log(ZL_LOG_ERROR, "%s; %s", zl_error_message(error), zl_error_hint(error));
-    bool found = cache.folder >= 0 && read_entry(&cache, key, contents);
+    bool found = cache.folder != ZLI_NO_FILE && read_entry(&cache, key, contents);
     zl_error_free(error);
     close_store(&cache);
     return found;
@@ -182,7 +164,12 @@ typedef struct entry {
     bool is_partial; // Its writer died, or is at work.
 } entry;
 
-typedef ZLI_VECTOR(entry) entry_list;
+typedef struct listing {
+    zli_file folder;
+    ZLI_VECTOR(entry) entries;
+    uint64_t bytes;
+    bool out_of_memory;
+} listing;
 
 // An entry's name, or that name with the ending ".PROCESS-COUNT.part" that it has while it is written.
 static bool is_own_name(const char *name) {
@@ -195,24 +182,17 @@ static bool is_own_name(const char *name) {
 }
 
 // Lists only zl's own files, as the folder may be shared with other things.
-static zl_status list_entries(DIR *folder, entry_list *entries, uint64_t *bytes, zl_error **error) {
-    *bytes = 0;
-    for (const struct dirent *each; (each = readdir(folder));) {
-        const char *name = each->d_name;
-        struct stat facts;
-        entry found = {0};
-        if (!is_own_name(name) || strlen(name) >= sizeof found.name ||
-            fstatat(dirfd(folder), name, &facts, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(facts.st_mode))
-            continue;
-        memcpy(found.name, name, strlen(name) + 1);
-        found.bytes = (uint64_t)facts.st_size;
-        found.used_nanoseconds =
-            (uint64_t)facts.st_mtim.tv_sec * 1000000000 + (uint64_t)facts.st_mtim.tv_nsec;
-        found.is_partial = name[KEY_DIGITS + sizeof SUFFIX - 1] != 0;
-        if (!ZLI_PUSH(entries, found)) return zli_out_of_memory(error);
-        *bytes += found.bytes;
-    }
-    return ZL_OK;
+static void list_entry(void *user, const char *name) {
+    listing *list = user;
+    zli_file_facts facts;
+    if (!is_own_name(name) || strlen(name) >= NAME_BYTES ||
+        !zli_folder_examine_entry(list->folder, name, &facts) || !facts.is_regular)
+        return;
+    entry found = {.bytes = facts.bytes, .used_nanoseconds = (uint64_t)facts.written};
+    memcpy(found.name, name, strlen(name) + 1);
+    found.is_partial = name[KEY_DIGITS + sizeof SUFFIX - 1] != 0;
+    list->out_of_memory |= !ZLI_PUSH(&list->entries, found);
+    list->bytes += found.bytes;
 }
 
 static int by_last_use(const void *a, const void *b) {
@@ -223,69 +203,68 @@ static int by_last_use(const void *a, const void *b) {
 // Removes the oldest entries until at most `kept_bytes` are in use, and counts what is left.
 static zl_status shrink(const store *cache, uint64_t kept_bytes, uint64_t *entry_count, uint64_t *bytes,
                         zl_error **error) {
-    *entry_count = *bytes = 0;
-    int copy = openat(cache->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = copy < 0 ? NULL : fdopendir(copy);
-    if (!folder) {
-        int number = errno;
-        if (copy >= 0) close(copy);
-        return folder_error("read", cache, number, error);
-    }
-    entry_list entries = {0};
-    zl_status status = list_entries(folder, &entries, bytes, error);
-    if (entries.count) qsort(entries.items, entries.count, sizeof *entries.items, by_last_use);
-    for (size_t i = 0; i < entries.count && !status; i++) {
-        const entry *each = &entries.items[i];
-        if (kept_bytes && *bytes <= kept_bytes)
+    listing list = {.folder = cache->folder};
+    int number = zli_folder_list(cache->folder, list_entry, &list);
+    if (list.out_of_memory) number = ENOMEM;
+    zl_status status = number ? folder_error("read", cache, number, error) : ZL_OK;
+    *entry_count = 0;
+    *bytes = list.bytes;
+    if (list.entries.count) qsort(list.entries.items, list.entries.count, sizeof(entry), by_last_use);
+    for (size_t i = 0; i < list.entries.count && !status; i++) {
+        const entry *each = &list.entries.items[i];
+        if (kept_bytes && *bytes <= kept_bytes) {
             *entry_count += !each->is_partial;
-        else if (unlinkat(dirfd(folder), each->name, 0) == 0 || errno == ENOENT)
-            *bytes -= each->bytes;
+            continue;
+        }
+        number = zli_folder_remove_entry(cache->folder, each->name);
+        if (number)
+            status = folder_error("clear", cache, number, error);
         else
-            status = folder_error("clear", cache, errno, error);
+            *bytes -= each->bytes;
     }
-    ZLI_VECTOR_FREE(&entries);
-    closedir(folder);
+    ZLI_VECTOR_FREE(&list.entries);
     return status;
 }
 
-// Gives the file, or -1 with errno set.
-static int open_usage(const store *cache) {
-    return openat(cache->folder, "usage.zl-cache", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+static zl_status open_usage(const store *cache, zli_file *usage, zl_error **error) {
+    int number = zli_folder_update_entry(cache->folder, "usage.zl-cache", usage);
+    return number ? folder_error("write", cache, number, error) : ZL_OK;
 }
 
 // Counts the entry before it is written, so that a crash can only make the figure too high.
-static zl_status make_room(const store *cache, int usage, uint64_t bytes, zl_error **error) {
+static zl_status make_room(const store *cache, zli_file usage, uint64_t bytes, zl_error **error) {
     uint64_t limit = limit_bytes(), used = 0, entry_count;
     if (bytes > limit)
         return zli_fail(error, ZL_ERROR_LIMIT,
                         "an entry has %" PRIu64 " bytes, and the cache's limit is %" PRIu64, bytes, limit);
-    if (pread(usage, &used, sizeof used, 0) != sizeof used || used > limit - bytes) {
+    if (!zli_file_peek(usage, &used, sizeof used) || used > limit - bytes) {
         zl_status status =
             shrink(cache, zli_min(limit - bytes, limit - limit / 8), &entry_count, &used, error);
         if (status) return status;
     }
     used += bytes;
-    int number = zli_file_write_open(usage, &used, sizeof used);
+    int number = zli_file_write_all(usage, &used, sizeof used);
     return number ? folder_error("write", cache, number, error) : ZL_OK;
 }
 
 static zl_status put(const store *cache, zli_hash key, const zli_text *sealed, zl_error **error) {
-    int usage = open_usage(cache);
-    if (usage < 0) return folder_error("write", cache, errno, error);
+    zli_file usage;
+    zl_status status = open_usage(cache, &usage, error);
+    if (status) return status;
     char name[NAME_BYTES];
     name_entry(key, name);
-    flock(usage, LOCK_EX);
-    zl_status status = make_room(cache, usage, sealed->size, error);
-    int number = status ? 0 : zli_file_write_private(cache->folder, name, sealed->data, sealed->size);
-    flock(usage, LOCK_UN); // Closing is not enough if a fork has copied the descriptor.
-    close(usage);
+    zli_file_lock(usage);
+    status = make_room(cache, usage, sealed->size, error);
+    int number = status ? 0 : zli_folder_replace_entry(cache->folder, name, sealed->data, sealed->size);
+    zli_file_unlock(usage); // Closing is not enough if a fork has copied the descriptor.
+    zli_file_close(usage);
     return number ? folder_error("write", cache, number, error) : status;
 }
 
 zl_status zli_cache_store(zli_hash key, const void *data, size_t size, zl_error **error) {
     store cache;
     zl_status status = open_store(&cache, true, error);
-    if (cache.folder >= 0) {
+    if (cache.folder != ZLI_NO_FILE) {
         zli_text sealed = {0};
         zli_hash seal = key;
         zli_hash_add(&seal, data, size);
@@ -309,7 +288,7 @@ static zl_status shrink_cache(uint64_t kept_bytes, uint64_t *entry_count, uint64
     store cache;
     *entry_count = *bytes = 0;
     zl_status status = open_store(&cache, false, error);
-    if (cache.folder >= 0) status = shrink(&cache, kept_bytes, entry_count, bytes, error);
+    if (cache.folder != ZLI_NO_FILE) status = shrink(&cache, kept_bytes, entry_count, bytes, error);
     close_store(&cache);
     return status;
 }
@@ -339,9 +318,9 @@ zl_status zli_cache_check_writable(zl_error **error) {
                         "set ZL_CACHE_DIR to a folder");
     store cache;
     zl_status status = open_store(&cache, true, error);
-    int usage = status ? -1 : open_usage(&cache);
-    if (!status && usage < 0) status = folder_error("write", &cache, errno, error);
-    if (usage >= 0) close(usage);
+    zli_file usage = ZLI_NO_FILE;
+    if (!status) status = open_usage(&cache, &usage, error);
+    zli_file_close(usage);
     close_store(&cache);
     return status;
 }

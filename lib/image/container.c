@@ -102,6 +102,6 @@ zl_status zli_image_unpack(const zl_image *image, const zli_packed_ptx *ptx, zli
     if (ptx->packing == ZLI_PACKING_LZ4)
         bytes = (size_t)LZ4_decompress_safe(from.data, text->data, (int)from.size, (int)text->size);
     if (bytes != text->size) return zli_image_damaged(image, "its compressed PTX cannot be unpacked", error);
-    text->size = strnlen(zli_text_string(text), text->size); // Zeros pad it.
+    text->size = zli_length_within(zli_text_string(text), text->size); // Zeros pad it.
     return ZL_OK;
 }

@@ -1,6 +1,7 @@
 // The sections in which nvcc puts fat binaries, in ELF files and in archives of them.
 #include "support/elf.h"
 #include "image/image.h"
+#include "os/text.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ static zl_status add_libraries(zl_image *image, const elf_view *elf, const Elf64
     for (size_t i = 0; elf_entry(elf, dynamic, i, &entry, sizeof entry) && entry.d_tag; i++) {
         if (entry.d_tag != DT_NEEDED) continue;
         const char *name = elf_string(elf, dynamic->sh_link, entry.d_un.d_val);
-        const char *copy = zli_arena_copy(&image->arena, name, strnlen(name, 4096));
+        const char *copy = zli_arena_copy(&image->arena, name, zli_length_within(name, 4096));
         if (!copy || !ZLI_PUSH(&image->libraries, copy)) return zli_out_of_memory(error);
     }
     return ZL_OK;
@@ -35,7 +36,7 @@ static zl_status add_sections(zl_image *image, const elf_view *elf, zl_error **e
         if (status || section.sh_type != SHT_DYNAMIC) continue;
         Elf64_Shdr linked = elf_section(elf, section.sh_link);
         zli_span strings = content_of(elf, &linked);
-        imports_registration = memmem(strings.data, strings.size, registration, sizeof registration);
+        imports_registration = zli_find_bytes(strings.data, strings.size, registration, sizeof registration);
         status = add_libraries(image, elf, &section, error);
     }
     image->info.static_runtime |= registers && !imports_registration && elf->header.e_type != ET_REL;

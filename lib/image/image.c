@@ -1,14 +1,10 @@
 // Opening an image, and making modules of its PTX.
 #include "image/image.h"
 
+#include "os/text.h"
+#include "support/file.h"
 #include "support/memory.h"
 #include "support/sized.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const uint64_t MAX_LINKED_BYTES = (uint64_t)2 << 30; // A few kilobytes can unpack to any amount.
 
@@ -90,7 +86,7 @@ zl_status zl_image_open(const void *data, size_t size, const zl_parse_options *o
 zl_status zl_image_open_loaded(const void *fat_binary, const zl_parse_options *options, zl_image **image,
                                zl_error **error) {
     if (image) *image = NULL;
-    zli_span start = {fat_binary, fat_binary ? strnlen(fat_binary, 4) : 0};
+    zli_span start = {fat_binary, fat_binary ? zli_length_within(fat_binary, 4) : 0};
     return open_with(add_loaded, start, "<binary>", options, image, error);
 }
 
@@ -99,15 +95,11 @@ zl_status zl_image_open_file(const char *path, const zl_parse_options *options, 
                              zl_error **error) {
     if (image) *image = NULL;
     if (!path) return zli_fail(error, ZL_ERROR_ARGUMENT, "the path is NULL");
-    struct stat facts;
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    size_t size = file >= 0 && fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) ? (size_t)facts.st_size : 0;
-    void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : "";
-    zl_status status = file < 0 || data == MAP_FAILED
-                           ? zli_fail(error, ZL_ERROR_IO, "cannot read %s: %s", path, strerror(errno))
-                           : open_with(add_file, (zli_span){data, size}, path, options, image, error);
-    if (size && data != MAP_FAILED) munmap(data, size);
-    if (file >= 0) close(file);
+    zli_file_view view;
+    int number = zli_file_map(path, &view);
+    if (number) return zli_file_fail("read", path, number, error);
+    zl_status status = open_with(add_file, (zli_span){view.data, view.bytes}, path, options, image, error);
+    zli_file_unmap(&view);
     return status;
 }
 
@@ -130,7 +122,7 @@ const char *zl_image_library(const zl_image *image, size_t index) {
 static void weaken_kernels(zli_text *text) {
     static const char strong[] = "\n.visible .entry", weak[] = "\n.weak    .entry";
     for (char *at = text->data;
-         at && (at = memmem(at, text->size - (size_t)(at - text->data), strong, sizeof strong - 1));)
+         at && (at = zli_find_bytes(at, text->size - (size_t)(at - text->data), strong, sizeof strong - 1));)
         memcpy(at, weak, sizeof weak - 1);
 }
 

@@ -2,59 +2,20 @@
 #include "jit/unit.h"
 
 #include "exec/device/machine.h"
+#include "os/library.h"
 #include "os/lock.h"
 #include "support/memory.h"
 
-#include <link.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static zli_once build_examined;
 static zli_hash build;
 static bool build_is_known;
 
-static bool hash_build_id(const char *notes, size_t bytes) {
-    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= bytes;) {
-        Elf64_Nhdr note;
-        memcpy(&note, notes + at, sizeof note);
-        size_t name = at + sizeof note, description = name + zli_align(note.n_namesz, 4);
-        at = description + zli_align(note.n_descsz, 4);
-        if (at > bytes || note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 ||
-            memcmp(notes + name, "GNU", 4) != 0)
-            continue;
-        zli_hash_add(&build, notes + description, note.n_descsz);
-        return true;
-    }
-    return false;
-}
-
-static bool hash_file_identity(const char *path) {
-    struct stat facts;
-    if (stat(*path ? path : "/proc/self/exe", &facts) != 0) return false;
-    uint64_t identity[] = {facts.st_ino, (uint64_t)facts.st_size, (uint64_t)facts.st_mtim.tv_sec,
-                           (uint64_t)facts.st_mtim.tv_nsec};
-    zli_hash_add(&build, identity, sizeof identity);
-    return true;
-}
-
-// The file that holds this code is known by the id that the linker gave it, or else by its size and time.
-static int examine_file(struct dl_phdr_info *file, size_t size, void *unused) {
-    (void)size, (void)unused;
-    const Elf64_Phdr *end = file->dlpi_phdr + file->dlpi_phnum;
-    bool is_ours = false;
-    for (const Elf64_Phdr *each = file->dlpi_phdr; each < end; each++)
-        is_ours |=
-            each->p_type == PT_LOAD && (uintptr_t)&build - file->dlpi_addr - each->p_vaddr < each->p_memsz;
-    if (!is_ours) return 0;
-    for (const Elf64_Phdr *each = file->dlpi_phdr; each < end && !build_is_known; each++)
-        if (each->p_type == PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            build_is_known = hash_build_id((const char *)(file->dlpi_addr + each->p_vaddr), each->p_memsz);
-    if (!build_is_known) build_is_known = hash_file_identity(file->dlpi_name);
-    return 1;
-}
-
 static void examine_build(void) {
-    dl_iterate_phdr(examine_file, NULL);
+    zli_build_identity identity;
+    build_is_known = zli_library_identify_own(&identity);
+    zli_hash_add(&build, &identity, sizeof identity);
     zli_hash_add_string(&build, zl_llvm_version());
 }
 

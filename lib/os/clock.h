@@ -2,6 +2,7 @@
 #ifndef ZLI_OS_CLOCK_H
 #define ZLI_OS_CLOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define ZLI_MILLISECOND UINT64_C(1000000)
@@ -10,8 +11,9 @@
 
 /// Since some moment in the past. It never goes back.
 uint64_t zli_clock_nanoseconds(void);
-/// Since 1970, by the clock that stamps files. No file that is written later has an earlier time.
-uint64_t zli_clock_file_nanoseconds(void);
+/// Gives the present as a file's time, and returns once any change to a file would get a later one. False if
+/// that takes too long.
+bool zli_clock_mark_file_time(int64_t *now);
 /// May end early, if the thread gets a signal.
 void zli_clock_sleep(uint64_t nanoseconds);
 

@@ -5,5 +5,9 @@
 /// For a variable that chooses files or code. NULL if it is unset or empty, or if the process has more
 /// privileges than whoever started it.
 const char *zli_trusted_setting(const char *name);
+/// Where programs are looked for, with colons between the folders.
+const char *zli_program_folders(void);
+/// Every "NAME=value", and then NULL.
+const char *const *zli_environment(void);
 
 #endif

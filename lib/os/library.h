@@ -3,6 +3,7 @@
 #define ZLI_OS_LIBRARY_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum zli_library_mode {
     ZLI_LIBRARY_LOAD,
@@ -22,5 +23,12 @@ void zli_library_close(void *library);
 void *zli_library_symbol(void *library, const char *name);
 /// Lent while it is loaded. "" if it is not known.
 const char *zli_library_path(void *library);
+
+typedef struct zli_build_identity {
+    uint64_t words[8];
+} zli_build_identity;
+
+/// Tells this build of the file that holds zl from any other: by the linker's id, or else by size and time.
+bool zli_library_identify_own(zli_build_identity *identity);
 
 #endif

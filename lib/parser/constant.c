@@ -1,8 +1,9 @@
 // Numbers and constant expressions (PTX ISA 4.5).
 #include "parser/parser.h"
 
+#include "os/text.h"
+
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 
 static bool is_integer(constant value) { return value.kind <= CONSTANT_UNSIGNED; }
@@ -38,11 +39,11 @@ static uint64_t read_digits(parser *p, zli_span digits, unsigned base) {
 
 // The host may have a locale with a decimal comma.
 static constant read_decimal_fraction(parser *p) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    need(p, plain);
+    zli_locale locale;
+    need(p, zli_locale_enter_plain(&locale));
     char *end;
-    double real = strtod_l(p->token.at, &end, plain);
-    freelocale(plain);
+    double real = strtod(p->token.at, &end);
+    zli_locale_leave(&locale);
     if (end != p->token.at + p->token.length) fail_number(p);
     if (isinf(real)) FAIL(p, p->token.at, "%.*s is too large for a double", SPAN(p->token));
     return from_double(real);

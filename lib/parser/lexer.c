@@ -60,7 +60,7 @@ static const char *skip_comment(parser *p, const char *at) {
             FAIL_HINT(p, at, "pass PTX that has macros through `cpp`; " CUDA_SOURCE_ADVICE,
                       "a preprocessor directive is not PTX");
     }
-    return strchrnul(at, '\n');
+    return at + strcspn(at, "\n");
 }
 
 static const char *end_of_number(const char *at) {

@@ -1,6 +1,7 @@
 // A module as a whole: its header, the directives between its functions, and the calls that parse one.
 #include "zl/parse.h"
 
+#include "os/text.h"
 #include "parser/parser.h"
 #include "parser/renumber.h"
 #include "parser/source.h"
@@ -199,7 +200,7 @@ static const char **note_of(parser *p, const char *name, size_t length) {
 
 static void read_notes(parser *p) {
     const char *at = p->module->source->text, *end = at + p->module->source->size;
-    while ((at = memmem(at, (size_t)(end - at), ZLI_NOTE_START, strlen(ZLI_NOTE_START)))) {
+    while ((at = zli_find_bytes(at, (size_t)(end - at), ZLI_NOTE_START, strlen(ZLI_NOTE_START)))) {
         const char *name = at + strlen(ZLI_NOTE_START), *colon = name + strcspn(name, ":\r\n");
         const char **note = note_of(p, name, (size_t)(colon - name));
         at = colon + strcspn(colon, "\r\n");

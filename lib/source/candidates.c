@@ -1,10 +1,10 @@
 // Skims CUDA C++ for what look like definitions of kernels and variables. It gives names, never types.
 #include "source/parameters.h"
 
+#include "os/path.h"
+#include "os/text.h"
 #include "support/file.h"
 #include "support/memory.h"
-
-#include <sys/stat.h>
 
 enum { MOST_HEADERS = 64, LARGEST_HEADER_BYTES = 1 << 22, LONGEST_SCOPE_BYTES = 1024 };
 
@@ -54,8 +54,7 @@ static const char *token_text(const skimmer *s) {
 static bool skim_header(search *state, const char *folder, const char *name) {
     zli_request *request = state->request;
     const char *path = *name == '/' ? name : zli_request_format(request, "%s/%s", folder, name);
-    struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode)) return false;
+    if (!zli_path_is_file(path)) return false;
     if (zli_map_find(&state->headers, path, strlen(path))) return true;
     request->out_of_memory |= !zli_map_put(&state->headers, path, strlen(path), 0);
     zli_text text = {0};
@@ -93,7 +92,8 @@ static void note_macro(const skimmer *s, const char *directive) {
     name += strlen("define");
     name += strspn(name, " \t");
     size_t length = strspn(name, word_letters);
-    if (name[length] == '(' || !memmem(name, (size_t)(end - name), "__global__", strlen("__global__")))
+    if (name[length] == '(' ||
+        !zli_find_bytes(name, (size_t)(end - name), "__global__", strlen("__global__")))
         return;
     const char *kept = zli_request_format(s->search->request, "%.*s", (int)length, name);
     s->search->request->out_of_memory |= !zli_map_put(&s->search->kernel_macros, kept, strlen(kept), 0);

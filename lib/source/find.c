@@ -1,12 +1,10 @@
 // Finds a CUDA C++ compiler, its version and its headers.
 #include "source/source.h"
 
+#include "os/environment.h"
+#include "os/path.h"
 #include "support/log.h"
 #include "support/memory.h"
-
-#include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { NEWEST_CLANG = 30, OLDEST_CLANG = 14 };
 
@@ -16,29 +14,28 @@ const char *zli_compiler_name(zli_compiler_kind kind) {
 
 static const char *chosen_compiler(const zli_request *request) {
     const char *given = request->options.compiler;
-    if (!given || !*given) given = secure_getenv("ZL_CUDA_COMPILER");
-    return given && *given ? given : NULL;
+    return given && *given ? given : zli_trusted_setting("ZL_CUDA_COMPILER");
 }
 
 bool zli_compiler_is_chosen(const zli_request *request) { return chosen_compiler(request) != NULL; }
 
 // A toolkit that the user names is the only one looked at. NULL if the variable names none.
 static const char *named_toolkit(void) {
-    const char *home = secure_getenv("CUDA_HOME"), *path = secure_getenv("CUDA_PATH");
-    return home && *home ? home : path && *path ? path : NULL;
+    const char *home = zli_trusted_setting("CUDA_HOME");
+    return home ? home : zli_trusted_setting("CUDA_PATH");
 }
 
 static const char *toolkit(size_t index) {
     if (named_toolkit()) return index ? NULL : named_toolkit();
-    const char *conda = secure_getenv("CONDA_PREFIX");
-    const char *const usual[] = {"/usr/local/cuda", "/opt/cuda", conda && *conda ? conda : NULL};
+    const char *const usual[] = {"/usr/local/cuda", "/opt/cuda", zli_trusted_setting("CONDA_PREFIX")};
     return index < ZLI_COUNT(usual) ? usual[index] : NULL;
 }
 
 static void add_headers_with(zli_request *request, zli_compiler *compiler, const char *folder,
                              const char *header) {
-    char real[PATH_MAX];
-    if (access(zli_request_format(request, "%s/%s", folder, header), F_OK) == 0 && realpath(folder, real))
+    char real[ZLI_PATH_BYTES];
+    if (zli_path_exists(zli_request_format(request, "%s/%s", folder, header)) &&
+        zli_path_resolve(folder, real))
         zli_request_push(request, &compiler->headers, zli_request_format(request, "%s", real));
 }
 
@@ -50,9 +47,9 @@ static void find_headers(zli_request *request, zli_compiler *compiler) {
         {"../../cuda_runtime/include", "cuda_fp16.h"},
         {"../../cuda_cccl/include", "cuda/std"},
     };
-    char real[PATH_MAX];
+    char real[ZLI_PATH_BYTES];
     const char *folder =
-        zli_request_folder_of(request, realpath(compiler->path, real) ? real : compiler->path);
+        zli_request_folder_of(request, zli_path_resolve(compiler->path, real) ? real : compiler->path);
     for (size_t i = 0; compiler->kind != ZLI_CLANG && i < ZLI_COUNT(places); i++)
         add_headers_with(request, compiler, zli_request_format(request, "%s/%s", folder, places[i][0]),
                          places[i][1]);
@@ -77,8 +74,8 @@ static bool find_nvrtc(zli_request *request, zli_compiler *found) {
     static const char *const names[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
                                         "libnvrtc.so"};
     const char *given = request->options.nvrtc_library;
-    if (!given || !*given) given = secure_getenv("ZL_NVRTC_LIBRARY");
-    if (given && *given && try_nvrtc(request, given, found)) return true;
+    if (!given || !*given) given = zli_trusted_setting("ZL_NVRTC_LIBRARY");
+    if (given && try_nvrtc(request, given, found)) return true;
     for (size_t i = 0; i < ZLI_COUNT(names); i++) {
         if (!named_toolkit() && try_nvrtc(request, names[i], found)) return true;
         for (size_t t = 0; toolkit(t); t++)
@@ -91,9 +88,7 @@ static bool find_nvrtc(zli_request *request, zli_compiler *found) {
 
 // What a program is comes from what it says of itself, not from its name.
 static bool try_program(zli_request *request, const char *path, zli_compiler *found) {
-    struct stat facts;
-    if (is_passed_over(request, path)) return false;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || access(path, X_OK) != 0) return false;
+    if (is_passed_over(request, path) || !zli_path_is_program(path)) return false;
     zli_text output = {0};
     bool ran = false;
     zl_status status = zli_process_run((const char *[]){path, "--version", NULL}, NULL, &output, &ran, NULL);
@@ -112,8 +107,7 @@ static bool try_program(zli_request *request, const char *path, zli_compiler *fo
 }
 
 static bool search_path(zli_request *request, const char *name, zli_compiler *found) {
-    const char *rest = secure_getenv("PATH");
-    for (rest = rest ? rest : "/usr/local/bin:/usr/bin"; *rest; rest += *rest == ':') {
+    for (const char *rest = zli_program_folders(); *rest; rest += *rest == ':') {
         int length = (int)strcspn(rest, ":");
         if (length && try_program(request, zli_request_format(request, "%.*s/%s", length, rest, name), found))
             return true;
@@ -137,7 +131,7 @@ static bool find_kind(zli_request *request, zli_compiler_kind kind, zli_compiler
 
 static zl_status find_chosen(zli_request *request, const char *name, zli_compiler *found, zl_error **error) {
     for (zli_compiler_kind kind = ZLI_NVRTC; kind < ZLI_COMPILER_KINDS; kind++) {
-        if (strcasecmp(name, zli_compiler_name(kind))) continue;
+        if (!zli_equals_ignoring_case(name, zli_compiler_name(kind))) continue;
         if (find_kind(request, kind, found)) return ZL_OK;
         return zli_hint(error,
                         zli_fail(error, ZL_ERROR_UNSUPPORTED, "%s was asked for, and is not on this machine",
@@ -145,7 +139,7 @@ static zl_status find_chosen(zli_request *request, const char *name, zli_compile
                         "give its path, or %s", ZLI_INSTALL_ADVICE);
     }
     const char *reason = "it is not a program, or is neither nvcc nor clang";
-    if (strstr(basename(name), "libnvrtc"))
+    if (strstr(zli_path_name(name), "libnvrtc"))
         reason = zli_nvrtc_open(request, name, found);
     else if (strchr(name, '/') ? try_program(request, name, found) : search_path(request, name, found))
         reason = NULL;

@@ -5,15 +5,15 @@
  * finds. */
 #include "source/inputs.h"
 
+#include "os/folder.h"
+#include "os/text.h"
 #include "support/file.h"
 #include "support/memory.h"
 
 #include <ctype.h>
-#include <dirent.h>
-#include <limits.h>
 #include <stdio.h>
 
-enum { QUIET_SECONDS = 60 };
+static const int64_t QUIET_NANOSECONDS = 60 * ZLI_SECOND;
 
 typedef struct header {
     const char *path;
@@ -31,7 +31,7 @@ typedef struct scan {
 } scan;
 
 static bool is_first_sight(scan *state, char kind, const char *text) {
-    char key[PATH_MAX + 1];
+    char key[ZLI_PATH_BYTES + 1];
     snprintf(key, sizeof key, "%c%s", kind, text);
     if (zli_map_find(&state->seen, key, strlen(key))) return false;
     const char *kept = zli_request_format(state->request, "%s", key);
@@ -54,10 +54,10 @@ static bool is_system_path(const scan *state, const char *real) {
 
 // The system's headers are many and seldom change, so their times stand for them.
 static void add_file(scan *state, const char *path, bool was_read) {
-    char real[PATH_MAX];
+    char real[ZLI_PATH_BYTES];
     // Only the folder is resolved: a header that is a link includes from beside the link.
-    if (!realpath(zli_request_folder_of(state->request, path), real)) *real = '\0';
-    const char *whole = zli_request_format(state->request, "%s/%s", real, basename(path));
+    if (!zli_path_resolve(zli_request_folder_of(state->request, path), real)) *real = '\0';
+    const char *whole = zli_request_format(state->request, "%s/%s", real, zli_path_name(path));
     header found = {zli_request_format(state->request, "%s", path), is_system_path(state, whole)};
     zli_watch_add(state->inputs, found.path,
                   (was_read ? ZLI_WATCH_READ : 0) | (found.is_system ? 0 : ZLI_WATCH_CONTENTS));
@@ -67,16 +67,16 @@ static void add_file(scan *state, const char *path, bool was_read) {
 
 // One folder of the system stands for all the files that it lacks, unless it is in use.
 static void add_absence(scan *state, const char *path, unsigned kinds) {
-    char folder[PATH_MAX], real[PATH_MAX];
-    struct stat facts;
+    char folder[ZLI_PATH_BYTES], real[ZLI_PATH_BYTES];
+    zli_file_facts facts;
     snprintf(folder, sizeof folder, "%s", path);
     for (char *slash; !kinds && (slash = strrchr(folder, '/'));) {
         *slash = '\0';
-        if (lstat(folder, &facts) != 0) continue;
-        if (stat(folder, &facts) != 0 || facts.st_ctim.tv_sec + QUIET_SECONDS > state->inputs->started.tv_sec)
+        if (!zli_path_examine_link(folder, &facts)) continue;
+        if (!zli_path_examine(folder, &facts) || facts.changed > state->inputs->started - QUIET_NANOSECONDS)
             break;
         if (zli_map_find(&state->seen, folder, strlen(folder))) return;
-        if (!realpath(folder, real) ||
+        if (!zli_path_resolve(folder, real) ||
             !is_system_path(state, zli_request_format(state->request, "%s/", real)))
             break;
         const char *kept = zli_request_format(state->request, "%s", folder);
@@ -88,14 +88,14 @@ static void add_absence(scan *state, const char *path, unsigned kinds) {
 }
 
 static void try_folder(scan *state, const char *folder, const char *name, unsigned kinds) {
-    char path[PATH_MAX];
-    struct stat facts;
+    char path[ZLI_PATH_BYTES];
+    zli_file_facts facts;
     if (snprintf(path, sizeof path, "%s%s%s", *name == '/' ? "" : folder, *name == '/' ? "" : "/", name) >=
         (int)sizeof path)
         return;
-    if (lstat(path, &facts) != 0)
+    if (!zli_path_examine_link(path, &facts))
         add_absence(state, path, kinds);
-    else if (stat(path, &facts) == 0 && S_ISREG(facts.st_mode))
+    else if (zli_path_is_file(path))
         add_file(state, path, state->follows);
     else
         zli_watch_add(state->inputs, zli_request_format(state->request, "%s", path), 0);
@@ -112,7 +112,7 @@ static void try_name(scan *state, const char *beside, const char *name, unsigned
 // False unless the text starts with "name" or <name>.
 static bool try_spelling(scan *state, const char *folder, const char *text, unsigned kinds) {
     if (*text != '"' && *text != '<') return false;
-    char name[PATH_MAX];
+    char name[ZLI_PATH_BYTES];
     size_t length = strcspn(text + 1, *text == '"' ? "\"\n" : ">\n");
     if (length && length < sizeof name) {
         snprintf(name, sizeof name, "%.*s", (int)length, text + 1);
@@ -121,23 +121,35 @@ static bool try_spelling(scan *state, const char *folder, const char *text, unsi
     return true;
 }
 
+typedef struct tree {
+    scan *state;
+    const char *folder;
+} tree;
+
+static void watch_tree(scan *state, const char *folder);
+
+static void watch_branch(void *user, const char *name) {
+    const tree *parent = user;
+    if (*name != '.')
+        watch_tree(parent->state, zli_request_format(parent->state->request, "%s/%s", parent->folder, name));
+}
+
 static void watch_tree(scan *state, const char *folder) {
     if (!is_first_sight(state, 'd', folder)) return;
     zli_watch_add(state->inputs, folder, 0);
-    DIR *entries = opendir(folder);
-    for (const struct dirent *each; entries && (each = readdir(entries));)
-        if (*each->d_name != '.')
-            watch_tree(state, zli_request_format(state->request, "%s/%s", folder, each->d_name));
-    if (entries) closedir(entries);
+    zli_file opened;
+    if (zli_folder_open(folder, &opened) != 0) return;
+    state->inputs->is_unsure |= zli_folder_list(opened, watch_branch, &(tree){state, folder}) != 0;
+    zli_file_close(opened);
 }
 
 // The system's libraries name a header by a macro only to choose among their own, as Thrust does.
 static void meet_macro_name(scan *state, header file) {
-    char real[PATH_MAX];
+    char real[ZLI_PATH_BYTES];
     const zli_words *own = &state->inputs->compiler->headers;
     state->has_macro_name = true;
     state->inputs->is_unsure |= !file.is_system;
-    if (!file.is_system || !state->follows || !realpath(file.path, real)) return;
+    if (!file.is_system || !state->follows || !zli_path_resolve(file.path, real)) return;
     const char *name = real;
     for (size_t i = 0; i < own->count; i++) {
         const char *rest = below(real, own->items[i]);
@@ -225,7 +237,7 @@ static void scan_word(scan *state, header file, const char *folder, const char *
         unsigned kinds = file.is_system ? 0 : ZLI_WATCH_TESTED;
         bool has_name = *rest == '(' && try_spelling(state, folder, skip_blanks(rest + 1), kinds);
         state->inputs->is_unsure |= !has_name && !asks && !file.is_system;
-    } else if (!file.is_system && memmem(clocks, strlen(clocks), at, length)) {
+    } else if (!file.is_system && zli_find_bytes(clocks, strlen(clocks), at, length)) {
         state->has_piece_of_clock = true;
     }
 }
@@ -294,9 +306,8 @@ static void scan_headers(scan *state) {
         }
         if (next == state->found.count) return;
         header file = state->found.items[next++];
-        struct stat facts;
         zli_text text = {0};
-        zl_status status = stat(file.path, &facts) == 0 && S_ISREG(facts.st_mode)
+        zl_status status = zli_path_is_file(file.path)
                                ? zli_file_read(file.path, ZLI_LARGEST_SOURCE_BYTES, &text, NULL)
                                : ZL_ERROR_IO;
         state->inputs->is_unsure |= status != ZL_OK;

@@ -5,8 +5,6 @@
 #include "source/source.h"
 #include "support/map.h"
 
-#include <time.h>
-
 typedef enum zli_watch_kind {
     ZLI_WATCH_READ = 1,     // The compiler read the file, or may have.
     ZLI_WATCH_CONTENTS = 2, // It is known by its bytes. Otherwise by its inode, size and times.
@@ -21,7 +19,7 @@ typedef struct zli_watch {
 typedef struct zli_inputs {
     zli_request *request;
     const zli_compiler *compiler;
-    struct timespec started; // Before any of the files was read.
+    int64_t started; // As a file's time. Before any of the files was read.
     ZLI_VECTOR(zli_watch) watches;
     zli_map watch_index;
     zli_words folders; // Where headers are looked for.

@@ -1,11 +1,11 @@
 // The cache's key for a compilation: the text, the options, the compiler and its environment.
 #include "source/inputs.h"
 
+#include "os/environment.h"
+#include "os/folder.h"
+#include "os/text.h"
 #include "source/prelude.h"
 #include "support/memory.h"
-
-#include <limits.h>
-#include <unistd.h>
 
 // nvcc takes each variable of its profile from the environment, so the names are matched loosely.
 static bool is_for_compilers(const char *variable) {
@@ -13,14 +13,14 @@ static bool is_for_compilers(const char *variable) {
                                         "CICC",    "CCC_",  "CLANG",  "CUDAFE", "GCC_", "COMPILER_PATH"};
     size_t length = strcspn(variable, "=");
     for (size_t i = 0; !zli_starts_with(variable, "ZL_") && i < ZLI_COUNT(parts); i++)
-        if (memmem(variable, length, parts[i], strlen(parts[i]))) return true;
+        if (zli_find_bytes(variable, length, parts[i], strlen(parts[i]))) return true;
     return false;
 }
 
 // Gives whether any such variable is set. Their order does not count.
 static bool hash_environment(zli_hash *key) {
     zli_hash sum = {0};
-    for (char **each = environ; each && *each; each++) {
+    for (const char *const *each = zli_environment(); *each; each++) {
         zli_hash one = {0};
         if (is_for_compilers(*each)) zli_hash_add_string(&one, *each);
         sum.low += one.low;
@@ -46,10 +46,10 @@ static bool has_indirect_flag(const zli_request *request) {
 
 // A script, or a program of another name such as ccache, may do anything before it runs the compiler.
 static bool is_wrapper(const zli_compiler *compiler) {
-    char real[PATH_MAX];
-    return !realpath(compiler->path, real) ||
-           !zli_starts_with(basename(real), zli_compiler_name(compiler->kind)) ||
-           !zli_process_is_binary(real);
+    char real[ZLI_PATH_BYTES];
+    return !zli_path_resolve(compiler->path, real) ||
+           !zli_starts_with(zli_path_name(real), zli_compiler_name(compiler->kind)) ||
+           !zli_path_is_binary(real);
 }
 
 static void hash_words(zli_hash *key, const char *const *words, size_t count) {
@@ -58,10 +58,9 @@ static void hash_words(zli_hash *key, const char *const *words, size_t count) {
 }
 
 static void hash_request(zli_hash *key, const zli_request *request) {
-    char working_folder[PATH_MAX]; // Line information has it in its paths.
+    char working_folder[ZLI_PATH_BYTES]; // Line information has it in its paths.
     const char *const settings[] = {request->text, request->folder, request->architecture,
-                                    request->flags.count ? getcwd(working_folder, sizeof working_folder)
-                                                         : ""};
+                                    request->flags.count ? zli_folder_current(working_folder) : ""};
     hash_words(key, settings, ZLI_COUNT(settings));
     zli_hash_add_number(key, request->options.relocatable);
     hash_words(key, request->flags.items, request->flags.count);

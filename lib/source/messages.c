@@ -3,6 +3,7 @@
  * text`. */
 #include "source/source.h"
 
+#include "os/text.h"
 #include "support/file.h"
 #include "support/memory.h"
 
@@ -24,7 +25,7 @@ static const char *next_line(const char *line) {
 }
 
 static bool line_has(const char *line, const char *part) {
-    return memmem(line, strcspn(line, "\n"), part, strlen(part)) != NULL;
+    return zli_find_bytes(line, strcspn(line, "\n"), part, strlen(part)) != NULL;
 }
 
 static bool is_summary(const char *line) {
@@ -72,7 +73,7 @@ static bool find_first_error(const char *log, first_error *found) {
     for (const char *line = log; *line; line = next_line(line)) {
         size_t length = strcspn(line, "\n");
         for (size_t i = 0; *line != ' ' && i < ZLI_COUNT(markers); i++) {
-            const char *marker = memmem(line, length, markers[i], strlen(markers[i]));
+            const char *marker = zli_find_bytes(line, length, markers[i], strlen(markers[i]));
             const char *colon = marker ? memchr(marker + 1, ':', length - (size_t)(marker + 1 - line)) : NULL;
             if (!colon) continue;
             *found = (first_error){line, .message = colon + 1 + (colon[1] == ' ')};

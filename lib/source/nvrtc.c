@@ -1,8 +1,7 @@
 // Compiles through NVIDIA's NVRTC, which is opened at run time.
 #include "source/source.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include "os/library.h"
 
 typedef struct nvrtc_program *program;
 enum { NVRTC_OK = 0, NVRTC_OUT_OF_MEMORY = 1 };
@@ -29,7 +28,7 @@ typedef struct functions {
 static bool look_up(void *library, functions *nvrtc) {
     bool complete = true;
 #define LOOK_UP(result, name, parameters)                                                                    \
-    nvrtc->name = (result(*) parameters)dlsym(library, "nvrtc" #name);                                       \
+    nvrtc->name = (result(*) parameters)zli_library_symbol(library, "nvrtc" #name);                          \
     complete = complete && nvrtc->name;
     NVRTC_FUNCTIONS(LOOK_UP)
     return complete;
@@ -37,22 +36,22 @@ static bool look_up(void *library, functions *nvrtc) {
 
 // NVRTC takes long to start, so it is never closed.
 const char *zli_nvrtc_open(zli_request *request, const char *name, zli_compiler *compiler) {
-    void *library = *name ? dlopen(name, RTLD_NOW | RTLD_LOCAL) : NULL;
-    if (!library) return zli_request_format(request, "%s", *name ? dlerror() : "");
+    zli_library_failure failure = {.reason = ""};
+    void *library = *name ? zli_library_open(name, ZLI_LIBRARY_LOAD, &failure) : NULL;
+    if (!library) return zli_request_format(request, "%s", failure.reason);
     functions nvrtc;
-    struct link_map *map = NULL;
+    const char *path = zli_library_path(library);
     int major = 0, minor = 0;
-    if (!look_up(library, &nvrtc) || nvrtc.Version(&major, &minor) ||
-        dlinfo(library, RTLD_DI_LINKMAP, (void *)&map)) {
-        dlclose(library);
+    if (!look_up(library, &nvrtc) || nvrtc.Version(&major, &minor)) {
+        zli_library_close(library);
         return zli_request_format(request, "%s lacks NVRTC's functions", name);
     }
-    *compiler = (zli_compiler){ZLI_NVRTC, map->l_name, zli_request_format(request, "%d.%d", major, minor),
+    *compiler = (zli_compiler){ZLI_NVRTC, path, zli_request_format(request, "%d.%d", major, minor),
                                .library = library};
     // NVRTC opens this by its name alone, which fails in a wheel unless it is loaded already.
     const char *builtins = zli_request_format(request, "%s/libnvrtc-builtins.so.%s",
-                                              zli_request_folder_of(request, map->l_name), compiler->version);
-    if (*builtins && !dlopen(builtins, RTLD_LAZY | RTLD_LOCAL)) dlerror();
+                                              zli_request_folder_of(request, path), compiler->version);
+    if (*builtins) zli_library_open(builtins, ZLI_LIBRARY_LOAD, NULL);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
  * them, so the answer is that variable's mangled name in the PTX. NVRTC, nvcc and clang all give it alike. */
 #include "source/parameters.h"
 
+#include "os/text.h"
 #include "support/symbol.h"
 
 // The answer is a list for one function, and void for a template, for overloads and for anything else.
@@ -125,8 +126,8 @@ void zli_probe_take_answers(zli_request *request, zli_text *ptx, zli_candidates 
         end = line + strcspn(line, "\n");
         end += *end == '\n';
         size_t length = (size_t)(end - line);
-        if (*line == '.' && memmem(line, length, ZLI_PROBE, strlen(ZLI_PROBE)) &&
-            memmem(line, length, ".global ", strlen(".global "))) {
+        if (*line == '.' && zli_find_bytes(line, length, ZLI_PROBE, strlen(ZLI_PROBE)) &&
+            zli_find_bytes(line, length, ".global ", strlen(".global "))) {
             take_answer(request, zli_request_format(request, "%.*s", (int)length, line), candidates);
         } else {
             memmove(kept, line, length);

@@ -1,10 +1,9 @@
 // Reads what nvcc and clang say of their own work: the folders searched, the files read and the commands run.
 #include "source/inputs.h"
 
+#include "os/path.h"
+#include "os/text.h"
 #include "support/memory.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char *next_line(const char *line) {
     line += strcspn(line, "\n");
@@ -16,7 +15,7 @@ static bool take_line(zli_request *request, const char *line, bool *in_list, zli
     int length = (int)strcspn(line, "\n");
     const char *quote = memchr(line, '"', (size_t)length);
     if (zli_starts_with(line, "#include ") &&
-        memmem(line, (size_t)length, "search starts here", strlen("search starts here")))
+        zli_find_bytes(line, (size_t)length, "search starts here", strlen("search starts here")))
         *in_list = true;
     else if (zli_starts_with(line, "End of search list."))
         *in_list = false;
@@ -87,9 +86,7 @@ static void split_command(zli_request *request, const char *at, zli_words *words
 
 // A word with no dot and no slash is taken for a setting, even if some file has that name.
 static void watch_if_file(zli_inputs *inputs, const char *word) {
-    struct stat facts;
-    if (strpbrk(word, "./") && stat(word, &facts) == 0 && S_ISREG(facts.st_mode))
-        zli_watch_add(inputs, word, ZLI_WATCH_READ);
+    if (strpbrk(word, "./") && zli_path_is_file(word)) zli_watch_add(inputs, word, ZLI_WATCH_READ);
 }
 
 static bool forces_header(const char *flag, size_t length) {
@@ -116,9 +113,9 @@ void zli_watch_flags(zli_inputs *inputs) { watch_words(inputs, &inputs->request-
 
 // nvcc's dry run does not show what a script in the place of gcc would add. False if there is no program.
 static bool watch_program(zli_inputs *inputs, const char *path) {
-    bool is_there = access(path, X_OK) == 0;
+    bool is_there = zli_path_is_program(path);
     zli_watch_add(inputs, path, 0);
-    inputs->is_unsure |= is_there && !zli_process_is_binary(path);
+    inputs->is_unsure |= is_there && !zli_path_is_binary(path);
     return is_there;
 }
 

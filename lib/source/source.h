@@ -88,8 +88,6 @@ void zli_outcome_free(zli_outcome *outcome);
 
 // ---- process.c
 
-/// False for a script.
-bool zli_process_is_binary(const char *path);
 /// Runs a program with no shell and no input, and collects both its outputs. `arguments` ends with NULL.
 /// `temporary_folder` may be NULL.
 zl_status zli_process_run(const char *const *arguments, const char *temporary_folder, zli_text *output,

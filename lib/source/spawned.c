@@ -1,17 +1,17 @@
 // Compiles through nvcc or clang, on files in a temporary folder.
 #include "source/inputs.h"
 
+#include "os/environment.h"
+#include "os/folder.h"
 #include "source/prelude.h"
 #include "support/file.h"
 #include "support/memory.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
-enum { LARGEST_PTX_BYTES = INT_MAX, OPEN_FOLDERS = 8, FOLDER_DEPTH = 12 };
+enum { LARGEST_PTX_BYTES = INT_MAX, FOLDER_DEPTH = 12 };
 
 #define NAME_MARKER "zl_name_expression_"
 #define SOURCE_FILE "zl-source.cu"
@@ -49,10 +49,10 @@ static bool is_plain(const char *path) {
 // A path that does not exist gets no link, and then no header is found under it, as it should be.
 static const char *plain_path(job *work, const char *path) {
     if (is_plain(path)) return path;
-    char real[PATH_MAX];
+    char real[ZLI_PATH_BYTES];
     const char *link =
         zli_request_format(work->request, "%s/path%zu.link", work->folder, work->aliases.count);
-    if (realpath(path, real) && symlink(real, link) != 0) work->request->out_of_memory |= errno == ENOMEM;
+    if (zli_path_resolve(path, real)) work->request->out_of_memory |= zli_path_link(real, link) == ENOMEM;
     zli_request_push(work->request, &work->aliases, link);
     zli_request_push(work->request, &work->aliases, path);
     return link;
@@ -214,7 +214,7 @@ static void take_reports(job *work, zli_outcome *outcome) {
 static zl_status read_results(job *work, zli_outcome *outcome, zl_error **error) {
     const char *path = in_folder(work, PTX_FILE);
     const zl_source_options *options = &work->request->options;
-    outcome->accepted = outcome->accepted && access(path, F_OK) == 0;
+    outcome->accepted = outcome->accepted && zli_path_exists(path);
     zl_status status =
         outcome->accepted ? zli_file_read(path, LARGEST_PTX_BYTES, &outcome->ptx, error) : ZL_OK;
     outcome->accepted = outcome->accepted && !status && outcome->ptx.size;
@@ -236,42 +236,35 @@ static zl_status run(job *work, zli_text *output, bool *succeeded, zl_error **er
     return zli_process_run(work->arguments.items, work->folder, output, succeeded, error);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 // Where others may rename a folder, they can put their own in its place.
 static bool can_hold_private_folder(const char *path) {
-    struct stat facts;
+    zli_file_facts facts;
     if (!path || *path != '/' || !is_plain(path)) return false;
-    if (stat(path, &facts) != 0) return true; // Making the folder then gives the reason.
-    if (facts.st_mode & S_ISVTX) facts.st_mode &= ~(mode_t)(S_IWGRP | S_IWOTH);
-    return zli_file_is_guarded(&facts);
+    return !zli_path_examine(path, &facts) ||
+           facts.guards_entries; // If it is absent, that is the error to give.
 }
 
 // Finish the job after a failure too.
 static zl_status start_job(job *work, zl_error **error) {
-    char root[PATH_MAX];
-    const char *parent = secure_getenv("TMPDIR");
+    char root[ZLI_PATH_BYTES];
+    const char *parent = zli_trusted_setting("TMPDIR");
     snprintf(root, sizeof root, "%s/zl-XXXXXX", can_hold_private_folder(parent) ? parent : "/tmp");
     char *kept = zli_arena_copy(&work->request->arena, root, strlen(root));
     if (!kept) return zli_out_of_memory(error);
-    work->root = work->folder = mkdtemp(kept);
-    bool made = work->root;
-    for (int depth = 0; made && depth < FOLDER_DEPTH; depth++) {
+    int number = zli_folder_make_unique(kept);
+    if (!number) work->root = work->folder = kept;
+    for (int depth = 0; !number && depth < FOLDER_DEPTH; depth++) {
         work->folder = in_folder(work, "_");
         if (!*work->folder) return zli_out_of_memory(error);
-        made = mkdir(work->folder, 0700) == 0;
+        number = zli_folder_make(work->folder);
     }
-    if (made) return ZL_OK;
-    return zli_hint(error, zli_file_fail("make the folder", kept, errno, error),
+    if (!number) return ZL_OK;
+    return zli_hint(error, zli_file_fail("make the folder", kept, number, error),
                     "set TMPDIR to a folder that can be written");
 }
 
 static void finish_job(job *work) {
-    if (work->root) nftw(work->root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    if (work->root) zli_folder_remove(work->root);
     ZLI_VECTOR_FREE(&work->arguments);
     ZLI_VECTOR_FREE(&work->aliases);
 }

@@ -2,12 +2,12 @@
  * and a path with a NUL; then come a NUL, and a hash of the state of all the paths. */
 #include "source/inputs.h"
 
+#include "os/path.h"
 #include "support/file.h"
 
-#include <limits.h>
 #include <stdio.h>
 
-enum { COARSEST_TIME_SECONDS = 2, TICK_WAIT_NANOSECONDS = 500000, MOST_TICK_WAITS = 100 };
+static const int64_t SECOND = ZLI_SECOND, COARSEST_TIME_NANOSECONDS = 2 * ZLI_SECOND;
 
 void zli_watch_add(zli_inputs *inputs, const char *path, unsigned kinds) {
     const uintptr_t *known = zli_map_find(&inputs->watch_index, path, strlen(path));
@@ -27,65 +27,47 @@ void zli_inputs_free(zli_inputs *inputs) {
     *inputs = (zli_inputs){inputs->request, .compiler = inputs->compiler};
 }
 
-static bool is_later(struct timespec a, struct timespec b) {
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
-// Files get their times from the coarse clock, which lags by up to a tick.
-void zli_watch_start(zli_inputs *inputs) {
-    clock_gettime(CLOCK_REALTIME, &inputs->started);
-    for (int i = 0; i < MOST_TICK_WAITS; i++) {
-        struct timespec coarse;
-        clock_gettime(CLOCK_REALTIME_COARSE, &coarse);
-        if (is_later(coarse, inputs->started)) return;
-        nanosleep(&(struct timespec){.tv_nsec = TICK_WAIT_NANOSECONDS}, NULL);
-    }
-    inputs->is_unsure = true;
-}
+void zli_watch_start(zli_inputs *inputs) { inputs->is_unsure |= !zli_clock_mark_file_time(&inputs->started); }
 
 // A time with no fraction comes from a file system that rounds it down.
-static bool has_changed(const zli_inputs *inputs, const struct stat *facts) {
-    struct timespec changed = facts->st_ctim;
-    if (!changed.tv_nsec) changed.tv_sec += COARSEST_TIME_SECONDS;
-    return is_later(changed, inputs->started);
+static bool has_changed(const zli_inputs *inputs, const zli_file_facts *facts) {
+    return facts->changed > inputs->started - (facts->changed % SECOND ? 0 : COARSEST_TIME_NANOSECONDS);
 }
 
 // Renaming a folder sets only its status time, whereas adding a file to it sets both times.
-static bool is_folder_settled(const zli_inputs *inputs, const struct stat *facts) {
-    return !has_changed(inputs, facts) ||
-           (S_ISDIR(facts->st_mode) && !is_later(facts->st_ctim, facts->st_mtim));
+static bool is_folder_settled(const zli_inputs *inputs, const zli_file_facts *facts) {
+    return !has_changed(inputs, facts) || (facts->is_folder && facts->changed <= facts->written);
 }
 
 // Whether the path has led to the same thing ever since the start.
 static bool is_settled(const zli_inputs *inputs, zli_watch watch) {
-    char path[PATH_MAX];
-    struct stat facts, folder;
+    char path[ZLI_PATH_BYTES];
+    zli_file_facts facts, folder;
     if (snprintf(path, sizeof path, "%s", watch.path) >= (int)sizeof path) return false;
-    if (stat(*path == '/' ? "/" : ".", &folder) != 0) return false;
+    if (!zli_path_examine(*path == '/' ? "/" : ".", &folder)) return false;
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (lstat(path, &facts) == 0 && !is_folder_settled(inputs, &facts)) return false;
-        if (stat(path, &facts) == 0) folder = facts;
+        if (zli_path_examine_link(path, &facts) && !is_folder_settled(inputs, &facts)) return false;
+        if (zli_path_examine(path, &facts)) folder = facts;
         *slash = '/';
     }
-    if (lstat(path, &facts) == 0 && has_changed(inputs, &facts)) return false;
-    if (stat(path, &facts) == 0) return !has_changed(inputs, &facts);
+    if (zli_path_examine_link(path, &facts) && has_changed(inputs, &facts)) return false;
+    if (zli_path_examine(path, &facts)) return !has_changed(inputs, &facts);
     return !(watch.kinds & ZLI_WATCH_READ) &&
            !(watch.kinds & ZLI_WATCH_TESTED && has_changed(inputs, &folder));
 }
 
 void zli_watch_hash(zli_hash *hash, zli_watch watch) {
-    struct stat facts;
+    zli_file_facts facts;
     zli_text contents = {0};
-    if (stat(watch.path, &facts) != 0) {
+    if (!zli_path_examine(watch.path, &facts)) {
         zli_hash_add_number(hash, 0);
-    } else if (watch.kinds & ZLI_WATCH_CONTENTS && S_ISREG(facts.st_mode) &&
+    } else if (watch.kinds & ZLI_WATCH_CONTENTS && facts.is_regular &&
                !zli_file_read(watch.path, ZLI_LARGEST_SOURCE_BYTES, &contents, NULL)) {
         zli_hash_add_number(hash, 1);
         zli_hash_add(hash, zli_text_string(&contents), contents.size);
     } else {
-        int64_t stamp[] = {(int64_t)facts.st_ino, facts.st_size,        facts.st_mtim.tv_sec,
-                           facts.st_mtim.tv_nsec, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
+        uint64_t stamp[] = {facts.identity, facts.bytes, (uint64_t)facts.written, (uint64_t)facts.changed};
         zli_hash_add(hash, stamp, sizeof stamp);
     }
     zli_text_free(&contents);

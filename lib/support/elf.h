@@ -2,7 +2,8 @@
 #ifndef ZLI_ELF_H
 #define ZLI_ELF_H
 
-#include <elf.h>
+#include "support/elf_format.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>

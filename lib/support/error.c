@@ -122,7 +122,7 @@ zl_status zli_error_unpack(const void *packed, size_t size, zl_error **error) {
     *made = (zl_error){(zl_status)numbers[0], numbers[1], numbers[2]};
     zli_text *texts[] = TEXTS(made);
     for (size_t i = 0, at = sizeof numbers; i < ZLI_COUNT(texts) && at < size; i++) {
-        size_t length = strnlen((const char *)packed + at, size - at);
+        size_t length = zli_length_within((const char *)packed + at, size - at);
         zli_text_append(texts[i], (const char *)packed + at, length);
         at += length + 1;
     }

@@ -7,7 +7,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static const char *const level_names[] = {"off", "error", "warning", "info", "debug"};
 
@@ -30,7 +29,7 @@ static void read_environment(void) {
     const char *name = getenv("ZL_LOG");
     if (!name || !*name) return;
     size_t level = 0;
-    while (level < ZLI_COUNT(level_names) && strcasecmp(name, level_names[level]) != 0) level++;
+    while (level < ZLI_COUNT(level_names) && !zli_equals_ignoring_case(name, level_names[level])) level++;
     if (level < ZLI_COUNT(level_names))
         most_detailed = (int)level;
     else

@@ -1,5 +1,6 @@
 #include "support/suggest.h"
 
+#include "os/text.h"
 #include "support/memory.h"
 
 #include <ctype.h>
@@ -30,7 +31,7 @@ void zli_suggest(zli_suggestion *suggestion, const char *name) {
     size_t length = strlen(name);
     size_t distance = edit_distance(suggestion->wanted, suggestion->wanted_length, name, length);
     if (distance > 2 && suggestion->wanted_length > 2 &&
-        memmem(name, length, suggestion->wanted, suggestion->wanted_length))
+        zli_find_bytes(name, length, suggestion->wanted, suggestion->wanted_length))
         distance = 2;
     for (size_t i = SUGGESTION_COUNT; i-- > 0;) {
         if (suggestion->names[i] && suggestion->distances[i] <= distance) break;

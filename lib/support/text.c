@@ -78,3 +78,11 @@ void zl_bytes_free(zl_bytes *bytes) {
     if (bytes) zli_text_free(&bytes->text);
     free(bytes);
 }
+
+static int to_lower(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }
+
+bool zli_equals_ignoring_case(const char *a, const char *b) {
+    size_t i = 0;
+    while (a[i] && to_lower(a[i]) == to_lower(b[i])) i++;
+    return !a[i] && !b[i];
+}

@@ -30,6 +30,15 @@ static inline bool zli_starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/// Reads no further than the NUL, or than `most` bytes.
+static inline size_t zli_length_within(const char *text, size_t most) {
+    const char *end = memchr(text, '\0', most);
+    return end ? (size_t)(end - text) : most;
+}
+
+/// For the letters of ASCII, whatever the locale.
+bool zli_equals_ignoring_case(const char *a, const char *b);
+
 /// Moves the text into a public handle. The text is empty afterwards, after a failure too.
 zl_status zli_text_finish(zli_text *text, zl_bytes **bytes, zl_error **error);
 

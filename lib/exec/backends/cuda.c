@@ -1,9 +1,10 @@
 // The cuda device: NVIDIA's driver, opened at run time. It runs the original PTX, or the PTX that zl lowered.
 #include "exec/backends/gpu.h"
 
+#include "os/environment.h"
+#include "os/library.h"
 #include "support/memory.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -114,14 +115,13 @@ static void *find_library(void) {
                                         "/usr/lib/libcuda.so.1",
                                         "/usr/lib/wsl/lib/libcuda.so.1",
                                         "/usr/local/nvidia/lib64/libcuda.so.1"};
-    const char *chosen = secure_getenv("ZL_CUDA_LIBRARY");
-    if (chosen && !*chosen) chosen = NULL;
+    const char *chosen = zli_trusted_setting("ZL_CUDA_LIBRARY");
     for (size_t i = 0; i < (chosen ? 1 : ZLI_COUNT(paths)); i++) {
-        void *library = dlopen(chosen ? chosen : paths[i], RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-        if (library && !dlsym(library, "zlCompatDriver") &&
+        void *library = zli_library_open(chosen ? chosen : paths[i], ZLI_LIBRARY_KEEP, NULL);
+        if (library && !zli_library_symbol(library, "zlCompatDriver") &&
             !zli_gpu_import(library, imports, ZLI_COUNT(imports)))
             return library;
-        if (library) dlclose(library);
+        if (library) zli_library_close(library);
     }
     return NULL;
 }

@@ -1,13 +1,11 @@
 // The backend of the hip and cuda devices, where their runtimes agree.
 #include "exec/backends/gpu.h"
 
+#include "os/library.h"
 #include "support/memory.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
-#include <link.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { // Both runtimes use these numbers.
     RESULT_INVALID_VALUE = 1,
@@ -42,7 +40,7 @@ static int taken(const zl_device *device, int result) {
 const char *zli_gpu_import(void *library, const zli_import *imports, size_t count) {
     for (size_t i = 0; i < count; i++) {
         bool optional = *imports[i].name == '?';
-        void *address = dlsym(library, imports[i].name + optional);
+        void *address = zli_library_symbol(library, imports[i].name + optional);
         if (!address && !optional) return imports[i].name;
         memcpy(imports[i].slot, (void *)&address, sizeof address);
     }
@@ -67,8 +65,7 @@ static zl_status out_of_reach(const zli_vendor *vendor, zl_error **error) {
 
 zl_status zli_gpu_count(zli_vendor *vendor, void *library, uint32_t *count, zl_error **error) {
     if (!vendor->path) {
-        struct link_map *map = NULL;
-        vendor->path = dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 ? map->l_name : "";
+        vendor->path = zli_library_path(library);
         vendor->fork_depth = zli_fork_depth();
         vendor->start_result = vendor->calls.init(0);
         vendor->calls.version(&vendor->version);
@@ -94,11 +91,11 @@ static _Thread_local unsigned own_open_calls;
 
 // The wait has an end, because a call may itself be waiting for a kernel that has none.
 void zli_gpu_end(zli_vendor *vendor) {
-    enum { PAUSE_MICROSECONDS = 1000, MOST_PAUSES = 2000 };
+    enum { MOST_PAUSES = 2000 };
     bool was_in_reach = is_in_reach(vendor);
     vendor->has_ended = true;
     for (int i = 0; was_in_reach && open_calls > own_open_calls && i < MOST_PAUSES; i++)
-        usleep(PAUSE_MICROSECONDS);
+        zli_clock_sleep(ZLI_MILLISECOND);
 }
 
 bool zli_gpu_enter(const zl_device *device, intptr_t *previous, int *result) {

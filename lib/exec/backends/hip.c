@@ -3,14 +3,15 @@
 
 #include "exec/device/machine.h"
 #include "exec/program/program.h"
+#include "os/environment.h"
+#include "os/library.h"
+#include "os/path.h"
 #include "support/memory.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     COPY_BY_ADDRESS = 4, // hipMemcpyDefault
@@ -113,45 +114,45 @@ typedef struct search {
     zli_text tried, refusal; // The second says why a library that exists was of no use.
 } search;
 
-static void try_library(search *state, const char *path, int flags) {
+static void try_library(search *state, const char *path, zli_library_mode mode) {
     if (state->library) return;
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
-    const char *cause = library ? NULL : dlerror();
+    zli_library_failure failure;
+    void *library = zli_library_open(path, mode, &failure);
     const char *lacking = library ? zli_gpu_import(library, imports, ZLI_COUNT(imports)) : NULL;
     if (library && !lacking && !hip.properties && !hip.old_properties) lacking = "hipGetDeviceProperties";
     if (library && !lacking) state->library = library;
-    state->is_new = state->library && !(flags & RTLD_NOLOAD);
-    if (lacking) dlclose(library);
-    if (state->library || flags & RTLD_NOLOAD) return;
+    state->is_new = state->library && mode == ZLI_LIBRARY_LOAD;
+    if (lacking) zli_library_close(library);
+    if (state->library || mode == ZLI_LIBRARY_IF_LOADED) return;
     zli_text_format(&state->tried, "%s%s", state->tried.size ? ", " : "", path);
     if (state->refusal.size) return;
     if (lacking) zli_text_format(&state->refusal, "%s lacks %s", path, lacking);
-    bool absent = cause && strncmp(cause, path, strlen(path)) == 0 && strstr(cause, "No such file");
-    if (cause && !absent) zli_text_add(&state->refusal, cause);
+    if (!library && !failure.is_absent) zli_text_add(&state->refusal, failure.reason);
 }
 
-static void try_folder(search *state, const char *prefix, int flags) {
+static void try_folder(search *state, const char *prefix, zli_library_mode mode) {
     static const char *const names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
                                         "libamdhip64.so"};
     for (size_t i = 0; prefix && i < ZLI_COUNT(names); i++) {
-        char path[PATH_MAX];
+        char path[ZLI_PATH_BYTES];
         snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "/lib/" : "", names[i]);
-        try_library(state, path, flags);
+        try_library(state, path, mode);
     }
 }
 
 static void find_library(search *state) {
-    const char *chosen = secure_getenv("ZL_HIP_LIBRARY");
-    if (chosen && *chosen) {
-        try_library(state, chosen, RTLD_NOLOAD);
-        try_library(state, chosen, 0);
+    const char *chosen = zli_trusted_setting("ZL_HIP_LIBRARY");
+    if (chosen) {
+        try_library(state, chosen, ZLI_LIBRARY_IF_LOADED);
+        try_library(state, chosen, ZLI_LIBRARY_LOAD);
         return;
     }
-    try_folder(state, "", RTLD_NOLOAD); // Two HIP runtimes in one process would not know each other's memory.
-    try_folder(state, "", 0);
-    try_folder(state, secure_getenv("ROCM_PATH"), 0);
-    try_folder(state, secure_getenv("CONDA_PREFIX"), 0);
-    try_folder(state, "/opt/rocm", 0);
+    try_folder(state, "",
+               ZLI_LIBRARY_IF_LOADED); // Two HIP runtimes in one process would not know each other's memory.
+    try_folder(state, "", ZLI_LIBRARY_LOAD);
+    try_folder(state, zli_trusted_setting("ROCM_PATH"), ZLI_LIBRARY_LOAD);
+    try_folder(state, zli_trusted_setting("CONDA_PREFIX"), ZLI_LIBRARY_LOAD);
+    try_folder(state, "/opt/rocm", ZLI_LIBRARY_LOAD);
 }
 
 static zl_status no_library(const search *state, zl_error **error) {
@@ -202,7 +203,7 @@ static bool is_target(const zl_device *device, const char *start) {
 // There is also a form for each GPU, with the number of its node at the end.
 static bool is_overridden(void) {
     static const char name[] = "HSA_OVERRIDE_GFX_VERSION";
-    for (char **each = environ; each && *each; each++)
+    for (const char *const *each = zli_environment(); *each; each++)
         if (strncmp(*each, name, strlen(name)) == 0) return true;
     return false;
 }

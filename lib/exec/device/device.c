@@ -2,6 +2,7 @@
 #include "exec/device/device.h"
 
 #include "exec/device/machine.h"
+#include "os/environment.h"
 #include "os/hooks.h"
 #include "support/hash.h"
 #include "support/log.h"
@@ -117,8 +118,8 @@ static zl_status choose_kind(zl_device_kind *kind, zl_error **error) {
     zl_error *cause = NULL;
     zl_status status = zli_device_count(*kind = ZL_DEVICE_HIP, &count, &cause);
     if (!status) return ZL_OK;
-    const char *library = secure_getenv("ZL_HIP_LIBRARY");
-    if (status != ZL_ERROR_NO_DEVICE || (library && *library)) {
+    const char *library = zli_trusted_setting("ZL_HIP_LIBRARY");
+    if (status != ZL_ERROR_NO_DEVICE || library) {
         if (error) *error = cause;
         if (!error) zl_error_free(cause);
         return status;

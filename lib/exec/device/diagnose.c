@@ -3,6 +3,7 @@
 
 #include "exec/backends/gpu.h"
 #include "exec/device/machine.h"
+#include "os/environment.h"
 #include "support/memory.h"
 #include "support/sized.h"
 
@@ -174,8 +175,8 @@ zl_status zl_diagnose(const zl_diagnose_options *options, zl_diagnosis **diagnos
     zli_machine machine;
     zl_diagnosis *made = diagnose(chosen.root ? chosen.root : "", &machine);
     if (made && (!chosen.root || !*chosen.root)) {
-        const char *library = secure_getenv("ZL_HIP_LIBRARY");
-        examine_runtime(made, ZL_DEVICE_HIP, first_gpu(&machine, ZLI_VENDOR_AMD) || (library && *library));
+        const char *library = zli_trusted_setting("ZL_HIP_LIBRARY");
+        examine_runtime(made, ZL_DEVICE_HIP, first_gpu(&machine, ZLI_VENDOR_AMD) || library);
         examine_runtime(made, ZL_DEVICE_CUDA, first_gpu(&machine, ZLI_VENDOR_NVIDIA));
         examine_device(made, "cpu", 0);
     }

@@ -1,17 +1,12 @@
 #include "exec/device/machine.h"
 
+#include "os/folder.h"
 #include "support/memory.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <grp.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 // The kernel names a GPU's processor only once its driver runs. Until then the PCI id must do.
 static const struct {
@@ -42,16 +37,12 @@ static const struct {
 
 // The start of a file, or "" if it cannot be read.
 ZLI_PRINTF(3, 4) static const char *read_start(char *text, size_t size, const char *format, ...) {
-    char path[PATH_MAX];
+    char path[ZLI_PATH_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
-    if (file >= 0) close(file);
-    text[length < 0 ? 0 : length] = 0;
-    return text;
+    return zli_path_read_start(path, text, size);
 }
 
 // What follows `key` at the start of a line, past any spaces and a colon. "" if there is no such line.
@@ -75,23 +66,21 @@ static void copy_line(char *to, size_t size, const char *line) {
 }
 
 static void read_node(const char *root, const char *name, zli_machine_node *node) {
-    char path[PATH_MAX], buffer[4096];
+    char path[ZLI_PATH_BYTES];
     *node = (zli_machine_node){.group = "render"};
     snprintf(node->path, sizeof node->path, "%s", name);
     snprintf(path, sizeof path, "%s%s", root, name);
-    struct stat facts;
-    // A file that nobody may use counts as denied for root too, which the kernel would let through.
-    if (stat(path, &facts) != 0 || faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) != 0)
-        node->denial = errno;
-    else if (!(facts.st_mode & 0666))
-        node->denial = EACCES;
-    struct group entry, *found = NULL;
-    if (node->denial == EACCES && stat(path, &facts) == 0 && facts.st_gid && !*root &&
-        getgrgid_r(facts.st_gid, &entry, buffer, sizeof buffer, &found) == 0 && found)
-        copy_line(node->group, sizeof node->group, found->gr_name);
+    node->denial = zli_path_check_device(path, *root ? NULL : node->group, sizeof node->group);
 }
 
-static void read_pci_device(const char *folder, const char *name, zli_machine *machine) {
+typedef struct reading {
+    const char *root, *folder;
+    zli_machine *machine;
+} reading;
+
+static void read_pci_device(void *user, const char *name) {
+    const char *folder = ((reading *)user)->folder;
+    zli_machine *machine = ((reading *)user)->machine;
     char text[1024];
     unsigned long kind = strtoul(read_start(text, sizeof text, "%s/%s/class", folder, name), NULL, 16) >> 16;
     unsigned vendor =
@@ -111,9 +100,11 @@ static void read_pci_device(const char *folder, const char *name, zli_machine *m
             copy_line(gpu->target, sizeof gpu->target, by_pci_id[i].target);
 }
 
-static void read_compute_node(const char *root, const char *folder, const char *name, zli_machine *machine) {
+static void read_compute_node(void *user, const char *name) {
+    const reading *in = user;
+    zli_machine *machine = in->machine;
     char text[4096], render[64];
-    read_start(text, sizeof text, "%s/%s/properties", folder, name);
+    read_start(text, sizeof text, "%s/%s/properties", in->folder, name);
     if (!number_of(text, "simd_count")) return;
     unsigned version = number_of(text, "gfx_target_version");
     for (zli_machine_gpu *gpu = machine->gpus; gpu < machine->gpus + machine->gpu_count; gpu++) {
@@ -125,22 +116,17 @@ static void read_compute_node(const char *root, const char *folder, const char *
     }
     snprintf(render, sizeof render, "/dev/dri/renderD%u", number_of(text, "drm_render_minor"));
     if (!machine->render.denial && number_of(text, "drm_render_minor"))
-        read_node(root, render, &machine->render);
+        read_node(in->root, render, &machine->render);
 }
 
-static void read_folder(const char *root, const char *name, bool is_pci, zli_machine *machine) {
-    char folder[PATH_MAX];
+static void read_folder(const char *root, const char *name, void (*read_entry)(void *, const char *),
+                        zli_machine *machine) {
+    char folder[ZLI_PATH_BYTES];
     snprintf(folder, sizeof folder, "%s%s", root, name);
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        if (is_pci)
-            read_pci_device(folder, entries[i]->d_name, machine);
-        else
-            read_compute_node(root, folder, entries[i]->d_name, machine);
-        free(entries[i]);
-    }
-    free((void *)entries);
+    zli_file opened;
+    if (zli_folder_open(folder, &opened) != 0) return;
+    zli_folder_list(opened, read_entry, &(reading){root, folder, machine});
+    zli_file_close(opened);
 }
 
 static void read_processor(const char *root, zli_machine *machine) {
@@ -163,11 +149,10 @@ void zli_machine_read(const char *root, zli_machine *machine) {
     read_node(root, "/dev/dxg", &dxg);
     read_node(root, "/dev/kfd", &machine->kfd);
     machine->has_dxg = dxg.denial != ENOENT && dxg.denial != ENOTDIR;
-    machine->is_wsl =
-        machine->has_dxg ||
-        strcasestr(read_start(text, sizeof text, "%s/proc/sys/kernel/osrelease", root), "microsoft");
-    read_folder(root, "/sys/bus/pci/devices", true, machine);
-    read_folder(root, "/sys/class/kfd/kfd/topology/nodes", false, machine);
+    read_start(text, sizeof text, "%s/proc/sys/kernel/osrelease", root);
+    machine->is_wsl = machine->has_dxg || strstr(text, "microsoft") || strstr(text, "Microsoft");
+    read_folder(root, "/sys/bus/pci/devices", read_pci_device, machine);
+    read_folder(root, "/sys/class/kfd/kfd/topology/nodes", read_compute_node, machine);
     if (machine->is_wsl) read_processor(root, machine);
 }
 
@@ -176,7 +161,7 @@ bool zli_machine_has_large_registers(const char *root, const char *pci_bus_id) {
     zli_machine machine;
     zli_machine_read(root, &machine);
     for (const zli_machine_gpu *gpu = machine.gpus; gpu < machine.gpus + machine.gpu_count; gpu++)
-        for (size_t i = 0; i < ZLI_COUNT(large) && strcasecmp(gpu->place, pci_bus_id) == 0; i++)
+        for (size_t i = 0; i < ZLI_COUNT(large) && zli_equals_ignoring_case(gpu->place, pci_bus_id); i++)
             if (strcmp(gpu->target, large[i]) == 0) return true;
     return false;
 }

@@ -121,12 +121,20 @@ static bool set_type(zli_arena *arena, const char *type, const char *layout, zl_
     return true;
 }
 
+// Cuts off the text before the separator. `*rest` becomes NULL after the last piece.
+static char *split(char **rest, char separator) {
+    char *piece = *rest, *end = piece ? strchr(piece, separator) : NULL;
+    if (end) *end = '\0';
+    *rest = end ? end + 1 : NULL;
+    return piece;
+}
+
 static bool read_note(zli_arena *arena, const zli_signature *signature, zl_parameter_info *parameters) {
     char *rest = zli_arena_copy(arena, signature->note, strlen(signature->note));
     if (!rest) return false;
     for (uint32_t i = 0; i < signature->parameter_count; i++) {
-        char *item = strsep(&rest, ";");
-        const char *name = strsep(&item, "="), *type = strsep(&item, "@");
+        char *item = split(&rest, ';');
+        const char *name = split(&item, '='), *type = split(&item, '@');
         parameters[i].source_name = name + strspn(name, " ");
         if (type && !set_type(arena, type, item ? item : "", &parameters[i])) return false;
     }

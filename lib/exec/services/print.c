@@ -2,11 +2,11 @@
 #include "exec/device/device.h"
 
 #include "abi/conversion.h"
+#include "os/text.h"
 #include "support/log.h"
 #include "support/memory.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -24,7 +24,7 @@ static uint64_t take_word(cursor *in) {
 
 static const char *take_string(cursor *in) {
     const char *string = in->at;
-    size_t left = (size_t)(in->end - in->at), length = strnlen(string, left);
+    size_t left = (size_t)(in->end - in->at), length = zli_length_within(string, left);
     in->at += zli_min(zli_align(length + 1, 8), left);
     return length < left ? string : "";
 }
@@ -107,14 +107,14 @@ static uint64_t record_bytes(const char *records, uint64_t at, uint64_t end) {
 }
 
 static zl_status hand_on(const zli_services *services, const char *records, uint64_t end, zl_error **error) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) return zli_out_of_memory(error);
     zli_text text = {0};
     for (uint64_t at = 0, bytes; !text.failed && (bytes = record_bytes(records, at, end)); at += bytes) {
-        locale_t hosts = uselocale(plain);
+        zli_locale locale;
+        text.failed = !zli_locale_enter_plain(&locale);
+        if (text.failed) break;
         text.size = 0;
         render_record(records + at + 8, bytes - 8, &text);
-        uselocale(hosts);
+        zli_locale_leave(&locale);
         if (text.failed || !text.size) continue;
         zli_callback_enter();
         if (services->print)
@@ -124,7 +124,6 @@ static zl_status hand_on(const zli_services *services, const char *records, uint
         zli_callback_leave();
     }
     if (!services->print) fflush(stdout);
-    freelocale(plain);
     bool failed = text.failed;
     zli_text_free(&text);
     return failed ? zli_out_of_memory(error) : ZL_OK;

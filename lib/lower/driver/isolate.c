@@ -5,10 +5,10 @@
 
 #include "lower/driver/gate.h"
 #include "lower/driver/workers.h"
+#include "os/memory.h"
 #include "support/error.h"
 #include "support/log.h"
 #include "support/memory.h"
-#include "support/room.h"
 
 #include <errno.h>
 #include <fcntl.h>

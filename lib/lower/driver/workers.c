@@ -1,7 +1,7 @@
 #include "lower/driver/workers.h"
 
+#include "os/memory.h"
 #include "support/memory.h"
-#include "support/room.h"
 
 #include <sched.h>
 #include <signal.h>

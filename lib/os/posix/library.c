@@ -1,5 +1,7 @@
 #include "os/library.h"
 
+#include "os/path.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
@@ -23,4 +25,45 @@ void *zli_library_symbol(void *library, const char *name) { return dlsym(library
 const char *zli_library_path(void *library) {
     struct link_map *map = NULL;
     return dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 ? map->l_name : "";
+}
+
+static bool copy_build_id(const char *notes, size_t bytes, zli_build_identity *identity) {
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= bytes;) {
+        Elf64_Nhdr note;
+        memcpy(&note, notes + at, sizeof note);
+        size_t name = at + sizeof note, description = name + ((size_t)note.n_namesz + 3) / 4 * 4;
+        at = description + ((size_t)note.n_descsz + 3) / 4 * 4;
+        if (at > bytes || note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 ||
+            memcmp(notes + name, "GNU", 4) != 0 || note.n_descsz > sizeof *identity)
+            continue;
+        memcpy(identity, notes + description, note.n_descsz);
+        return true;
+    }
+    return false;
+}
+
+// Gives 0 for another file, 1 for ours, and -1 if ours cannot be identified.
+static int identify_if_ours(struct dl_phdr_info *file, size_t size, void *result) {
+    (void)size;
+    const Elf64_Phdr *end = file->dlpi_phdr + file->dlpi_phnum;
+    bool is_ours = false;
+    for (const Elf64_Phdr *each = file->dlpi_phdr; each < end; each++)
+        is_ours |= each->p_type == PT_LOAD &&
+                   (uintptr_t)identify_if_ours - file->dlpi_addr - each->p_vaddr < each->p_memsz;
+    if (!is_ours) return 0;
+    for (const Elf64_Phdr *each = file->dlpi_phdr; each < end; each++) {
+        const char *start =
+            (const char *)(file->dlpi_addr + each->p_vaddr); // NOLINT(performance-no-int-to-ptr)
+        if (each->p_type == PT_NOTE && copy_build_id(start, each->p_memsz, result)) return 1;
+    }
+    zli_file_facts facts;
+    if (!zli_path_examine(*file->dlpi_name ? file->dlpi_name : "/proc/self/exe", &facts)) return -1;
+    *(zli_build_identity *)result =
+        (zli_build_identity){{facts.identity, facts.bytes, (uint64_t)facts.written}};
+    return 1;
+}
+
+bool zli_library_identify_own(zli_build_identity *identity) {
+    *identity = (zli_build_identity){0};
+    return dl_iterate_phdr(identify_if_ours, identity) > 0;
 }

@@ -1,9 +1,9 @@
 // The cpu device: native code on a pool with a worker for each core, in the host's address space.
 #include "exec/backends/cpu/cpu.h"
 
+#include "os/memory.h"
 #include "support/fork.h"
 #include "support/memory.h"
-#include "support/room.h"
 
 #include <sched.h>
 #include <stdio.h>

@@ -7,7 +7,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 enum { SPILL_BYTES = 64 << 10 };
 
@@ -103,7 +102,7 @@ static value pointer(builder *ir, zli_pointer_kind which) {
 
 static value read_clock(builder *ir) {
     value time = zli_ir_alloca(ir, LLVMArrayType2(ir->i64, 2));
-    zli_ir_call(ir, "clock_gettime", ir->i32, VALUES(ir_i32(ir, CLOCK_MONOTONIC), time));
+    zli_ir_call(ir, "clock_gettime", ir->i32, VALUES(ir_i32(ir, ZLI_CPU_MONOTONIC_CLOCK), time));
     value seconds = ir_mul(ir, ir_load(ir, ir->i64, time), ir_i64(ir, 1000000000));
     return ir_add(ir, seconds, ir_load(ir, ir->i64, ir_offset(ir, time, ir_i32(ir, 8))));
 }

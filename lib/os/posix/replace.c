@@ -1,14 +1,15 @@
 // Writes files so that no failure, crash or reader meets half of one: a new file is filled, and then renamed.
-#include "support/error.h"
-#include "support/file.h"
+#include "os/file.h"
+#include "os/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -31,30 +32,10 @@ typedef struct contents {
 
 // The functions that give an int give 0 or an errno.
 
-// The signal for a closed pipe or a file past its limit goes to the thread that writes, which holds it back
-// and then discards it.
-int zli_file_write_open(int file, const void *data, size_t size) {
-    sigset_t raised, before;
-    sigemptyset(&raised);
-    sigaddset(&raised, SIGXFSZ);
-    sigaddset(&raised, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &raised, &before);
-    int number = 0;
-    for (size_t done = 0; done < size && !number;) {
-        ssize_t written = write(file, (const char *)data + done, size - done);
-        if (written >= 0) done += (size_t)written;
-        if (written < 0 && errno != EINTR) number = errno;
-    }
-    sigdelset(&raised, number == EPIPE ? SIGXFSZ : SIGPIPE);
-    if (number == EPIPE || number == EFBIG) sigtimedwait(&raised, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return number;
-}
-
 static int write_parts(int file, const contents *new) {
     int number = 0;
     for (size_t i = 0; i < new->count && !number; i++)
-        number = zli_file_write_open(file, new->parts[i], new->sizes[i]);
+        number = zli_file_write_all(file, new->parts[i], new->sizes[i]);
     return number;
 }
 
@@ -120,8 +101,8 @@ static int replace(int folder, const char *name, const contents *new) {
     return number;
 }
 
-int zli_file_write_private(int folder, const char *name, const void *data, size_t size) {
-    return replace(folder, name, &(contents){&data, &size, 1, .is_private = true});
+int zli_folder_replace_entry(zli_file folder, const char *name, const void *data, size_t size) {
+    return replace((int)folder, name, &(contents){&data, &size, 1, .is_private = true});
 }
 
 // Opening a redirected /dev/stdout anew would lose its position, and with it what was written before.
@@ -180,21 +161,10 @@ static int write_path(const char *path, contents *new) {
     return replace_behind_links(path, new);
 }
 
-zl_status zl_file_write(const char *path, const void *const *parts, const size_t *sizes, size_t count,
-                        zl_error **error) {
-    if (!path || (count && (!parts || !sizes)))
-        return zli_fail(error, ZL_ERROR_ARGUMENT, "the path, the parts or their sizes are NULL");
-    for (size_t i = 0; i < count; i++)
-        if (!parts[i] && sizes[i]) return zli_fail(error, ZL_ERROR_ARGUMENT, "part %zu is NULL", i);
+int zli_file_replace(const char *path, const void *const *parts, const size_t *sizes, size_t count,
+                     bool *had_file) {
     contents new = {parts, sizes, .count = count};
     int number = write_path(path, &new);
-    if (!number) return ZL_OK;
-    zl_status status = zli_file_fail("write", path, number, error);
-    if (!new.old_path || (number != EACCES && number != EPERM && number != EBUSY)) return status;
-    return zli_hint(error, status,
-                    "the file is replaced by a new one, so choose a folder in which you can do that");
-}
-
-zl_status zli_file_write(const char *path, const void *data, size_t size, zl_error **error) {
-    return zl_file_write(path, &data, &size, 1, error);
+    *had_file = new.old_path;
+    return number;
 }
