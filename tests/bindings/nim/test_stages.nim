@@ -91,3 +91,10 @@ suite "stages":
     check jit(openImage(fatBinary).module).tripled == expected
     check jit(openImage(fatBinary).link).tripled == expected
     check "libzl.so.0" in openImageFile(getAppFilename()).libraries
+
+  test "passes are listed, and can be skipped":
+    let names = passes(target).filterIt(it.optimizes).mapIt(it.name)
+    check "optimize" in names
+    check load(lower(module, target, LowerOptions(skipPasses: "optimize", verifyEach: true))).tripled == expected
+    checkFails(Status.Argument, "cannot be skipped"):
+      discard lower(module, target, LowerOptions(skipPasses: "translate"))

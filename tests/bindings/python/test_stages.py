@@ -194,3 +194,14 @@ def test_images(ptx, build):
     assert [tripled(zl.jit(module)) for module in modules] == [[0, 3, 6, 9]] * 2
     command = zl.open_image(build / "zl")
     assert "libzl.so.0" in command.libraries and not command.has_device_code
+
+
+def test_passes_are_listed_skipped_and_dumped(capfd):
+    ptx = ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() { ret; }"
+    passes = {each.name: each for each in zl.passes("gfx1100")}
+    assert passes["translate"].required
+    assert passes["optimize"].optimizes
+    zl.lower(ptx, "gfx1100", dump_after=["translate", "optimize"], skip_passes="optimize", verify_each=True)
+    assert capfd.readouterr().err.count("; IR after") == 2
+    with pytest.raises(zl.Error, match="cannot be skipped"):
+        zl.lower(ptx, "gfx1100", skip_passes=["translate"])
