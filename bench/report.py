@@ -1,4 +1,4 @@
-"""Turns results into the tables and the chart of docs/performance.md."""
+"""Turns results into the table and the chart of docs/performance.md."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ def chart(results: Results) -> str:
 def read_record() -> dict[str, Result]:
     rows = json.loads(RECORD.read_text()) if RECORD.exists() else {}
     return {
-        name: Result([Figure(**figure) for figure in row["figures"]], row["details"], row["hardware"])
+        name: Result([Figure(**figure) for figure in row["figures"]], [], row["hardware"])
         for name, row in rows.items()
     }
 
@@ -105,12 +105,14 @@ def read_record() -> dict[str, Result]:
 def write(measured: Results, order: Sequence[str]) -> None:
     known = {**read_record(), **measured}
     results = {name: known[name] for name in order if name in known}
-    lines = [f"{json.dumps(name)}: {json.dumps(dataclasses.asdict(row))}" for name, row in results.items()]
+    rows = {
+        name: {"figures": list(map(dataclasses.asdict, row.figures)), "hardware": row.hardware}
+        for name, row in results.items()
+    }
+    lines = [f"{json.dumps(name)}: {json.dumps(row)}" for name, row in rows.items()]
     RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     CHART.write_text(chart(results))
     page = PAGE.read_text()
-    for name, content in (("table", table(results)), ("details", details(results))):
-        opening, closing = f"<!-- bench/run: {name} -->", "<!-- end -->"
-        start = page.index(opening) + len(opening)
-        page = f"{page[:start]}\n{content}\n{page[page.index(closing, start) :]}"
-    PAGE.write_text(page)
+    opening, closing = "<!-- bench/run: table -->", "<!-- end -->"
+    start = page.index(opening) + len(opening)
+    PAGE.write_text(f"{page[:start]}\n{table(results)}\n{page[page.index(closing, start) :]}")
