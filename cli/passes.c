@@ -7,7 +7,7 @@ static bool list_passes(const command_line *line) {
     bool json = has_option(line, OPTION_JSON), ok;
     cJSON *list = cJSON_CreateArray();
     zl_pass_info pass = {sizeof pass};
-    for (size_t i = 0; (ok = succeeds(zl_pass_describe(target, i, &pass, ERROR))) && pass.name; i++) {
+    for (size_t i = 0; (ok = succeeds(zl_target_pass(target, i, &pass, ERROR))) && pass.name; i++) {
         const char *kind = pass.required ? "required" : pass.optimizes ? "optimizes" : "corrects";
         cJSON *row = json_append_object(list);
         json_add_text(row, "name", pass.name);

@@ -4,13 +4,13 @@
  * Failure:   the status is nonzero, output handles are NULL, and `*error` is a new error. Pass NULL for
  *            `error` to get the status alone. Success leaves `*error` untouched.
  * Ownership: arguments are borrowed for the call. Free what you create, errors too, in any order: a handle
- *            keeps alive what it needs. Freeing NULL does nothing. A const output is lent: never free it.
+ *            keeps alive what it needs. Freeing NULL does nothing. A const output is borrowed: never free it.
  * Options:   a struct of options starts with its size, so that it can grow. A zero field is the default, and
  *            so is NULL for the whole struct, unless it has a required field.
- * Facts:     a `zl_*_describe` lends a struct for as long as its handle lives, and gives NULL for NULL. Its
+ * Facts:     a `zl_*_describe` gives a struct that lives as long as its handle, and NULL for NULL. Its
  *            `size` tells which fields this release has. Facts that are worked out for a call fill in the
  *            caller's struct, whose `size` must be set.
- * Lists:     a call that takes an index and lends a pointer gives NULL past the end.
+ * Lists:     a call that takes an index and returns a pointer gives NULL past the end.
  * Text:      names and paths are bytes, passed on as they are. zl's own words are ASCII.
  * Start-up:  there is nothing to initialise. */
 #ifndef ZL_COMMON_H

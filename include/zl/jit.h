@@ -49,8 +49,8 @@ ZL_API zl_status zl_cache_measure(zl_bytes **folder, zl_cache_info *info, zl_err
 /// Removes zl's entries, and nothing else in the folder.
 ZL_API zl_status zl_cache_clear(zl_error **error);
 
-/// Called as each kernel is finished, from any thread, one call at a time. `error` is NULL, or is lent and
-/// says why the kernel was not compiled. Return false to start no more kernels, which is no failure.
+/// Called as each kernel is finished, from any thread, one call at a time. `error` is NULL, or is borrowed
+/// and says why the kernel was not compiled. Return false to start no more kernels, which is no failure.
 typedef bool (*zl_progress_function)(void *user, size_t done, size_t total, const char *kernel,
                                      const zl_error *error);
 

@@ -137,7 +137,7 @@ typedef struct zl_memory_pool
 
 typedef struct zl_memory_info {
     size_t size;       ///< Set to sizeof(zl_memory_info).
-    zl_device *device; ///< Lent for as long as the memory lives.
+    zl_device *device; ///< Borrowed for as long as the memory lives.
     zl_memory_kind kind;
     void *start;        ///< Of the whole allocation.
     void *device_start; ///< The same for kernels. It differs only for registered memory.
@@ -170,7 +170,8 @@ ZL_API zl_status zl_memory_fill_2d(zl_device *device, void *to, size_t pitch, ui
 
 // ---- Streams and events
 
-/// Lends the device's own stream, for as long as the device lives. On a GPU it is the runtime's null stream.
+/// The device's own stream, borrowed for as long as the device lives. On a GPU it is the runtime's null
+/// stream.
 ZL_API zl_stream *zl_device_stream(zl_device *device);
 
 typedef struct zl_stream_options {
@@ -258,8 +259,8 @@ ZL_API const char *zl_program_variable_name(const zl_program *program, size_t in
 ZL_API zl_status zl_program_variable(zl_program *program, const char *name, void **address, size_t *bytes,
                                      zl_error **error);
 
-/// Lends a kernel for as long as `program` lives. `name` is its symbol, or as much of its C++ name as tells
-/// it from the others: "space::sum", "space::sum<float>" or "space::sum<float>(float*, int)". On
+/// Finds a kernel, borrowed for as long as `program` lives. `name` is its symbol, or as much of its C++ name
+/// as tells it from the others: "space::sum", "space::sum<float>" or "space::sum<float>(float*, int)". On
 /// ZL_ERROR_NOT_FOUND the hint gives the nearest names.
 ZL_API zl_status zl_program_kernel(zl_program *program, const char *name, const zl_kernel **kernel,
                                    zl_error **error);
@@ -317,7 +318,7 @@ ZL_API const zl_parameter_info *zl_kernel_parameter(const zl_kernel *kernel, siz
 ZL_API bool zl_parameter_takes(const zl_parameter_info *parameter, zl_element_kind kind,
                                uint32_t scalar_bytes, uint32_t element_bytes);
 
-/// Lends a description of a variable, as of a parameter that points to it, for as long as `program` lives.
+/// Describes a variable as a parameter that points to it. That is borrowed for as long as `program` lives.
 ZL_API zl_status zl_program_variable_type(zl_program *program, const char *name,
                                           const zl_parameter_info **pointer, zl_error **error);
 
@@ -328,7 +329,7 @@ typedef struct zl_resources {
     uint32_t vector_registers; ///< For a thread. 0 on the CPU.
     uint32_t scalar_registers; ///< For a wave, on AMD.
     bool specialized;          ///< This variant serves only the block that was asked for.
-    const char *slow_path;     ///< Why a scheduler runs its threads, or "". Lent while the program lives.
+    const char *slow_path;     ///< Why a scheduler runs its threads, or "". Borrowed while the program lives.
 } zl_resources;
 
 /// Does now the compiling and loading that the first launch with this block would do. NULL prepares the

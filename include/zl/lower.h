@@ -52,7 +52,7 @@ typedef struct zl_pass_info {
 
 /// The passes of a target by index, in the order that they run. They are for finding faults, and any release
 /// may change them. The strings are static.
-ZL_API zl_status zl_pass_describe(const char *target, size_t index, zl_pass_info *info, zl_error **error);
+ZL_API zl_status zl_target_pass(const char *target, size_t index, zl_pass_info *info, zl_error **error);
 
 /// Makes code that can be saved, or loaded on a device. Kernels are lowered in parallel.
 ZL_API zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,

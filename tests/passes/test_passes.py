@@ -1,8 +1,8 @@
-"""Each PTX file here tests one pass. Its RUN line is the command, and FileCheck holds the dump to its CHECK lines.
+"""Each PTX file here tests one pass. Its RUN line is the command, and FileCheck reads the dump.
 
-The same lines must fail on the IR from before that pass, so a test cannot pass on another pass's work. To make a
-large kernel, a line `// REPEAT N: TEXT` stands for N copies of TEXT, with {i} for the number of each and {j} for
-the next.
+The same CHECK lines must fail on the IR from before that pass, so a test cannot pass on another pass's work.
+To make a large kernel, a line `// REPEAT N: TEXT` stands for N copies of TEXT, with {i} for the number of
+each and {j} for the next.
 """
 
 import json

@@ -230,7 +230,7 @@ def passes(target: str) -> tuple[Pass, ...]:
     found: list[Pass] = []
     while True:
         info = sized(raw.zl_pass_info)
-        call(raw.zl_pass_describe, c_string(target), len(found), info)
+        call(raw.zl_target_pass, c_string(target), len(found), info)
         if not info.name:
             return tuple(found)
         found.append(Pass(decode(info.name), decode(info.summary), info.required, info.optimizes))

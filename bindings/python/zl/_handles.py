@@ -144,7 +144,7 @@ class Resource:
 
     @property
     def handle(self) -> int:
-        """The C handle, lent, for zl.raw or your own C code."""
+        """The C handle, borrowed, for zl.raw or your own C code."""
         return self._handle.address
 
     def close(self) -> None:

@@ -601,7 +601,7 @@ zl_launch_pointers = bind("zl_launch_pointers", zl_status, c.c_void_p, c.POINTER
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_target_enumerate = bind("zl_target_enumerate", c.c_char_p, c.c_size_t)
 zl_llvm_version = bind("zl_llvm_version", c.c_char_p)
-zl_pass_describe = bind("zl_pass_describe", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_pass_info),
+zl_target_pass = bind("zl_target_pass", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_pass_info),
     c.POINTER(c.c_void_p))
 zl_lower = bind("zl_lower", zl_status, c.c_void_p, c.POINTER(zl_lower_options), c.POINTER(c.c_void_p),
     c.POINTER(c.c_void_p))

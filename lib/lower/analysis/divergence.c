@@ -132,7 +132,8 @@ static unsigned of_phi(const analysis *a, value phi, const node *home) {
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         value incoming = LLVMGetIncomingValue(phi, i);
         if (a->found.joins[home->index] && incoming != LLVMGetIncomingValue(phi, 0)) return ALL;
-        // What leaves a loop with threads that ran it for different times differs, even if no round's did.
+        // A value that is uniform in each iteration varies after a loop that threads leave at different
+        // times.
         const node *from =
             LLVMIsAInstruction(incoming) ? zli_node_of(a->g, LLVMGetInstructionParent(incoming)) : NULL;
         for (const node *loop = from ? from->loop : NULL; loop && !zli_is_in_loop(home, loop);
@@ -197,7 +198,7 @@ static bool find_joins(analysis *a, const node *start, bool is_whole_loop) {
     return leaves_loop;
 }
 
-static void part_at(analysis *a, const node *branch) {
+static void diverge_at(analysis *a, const node *branch) {
     a->found.branches[branch->index] = a->changed = true;
     bool leaves_loop = find_joins(a, branch, false);
     for (const node *loop = branch->loop; leaves_loop && !a->found.loops[loop->index]; loop = loop->outer) {
@@ -216,7 +217,7 @@ static void visit(analysis *a, const node *each) {
         a->changed = true;
     }
     value condition = zli_condition_of(each);
-    if (condition && varying(a, condition) && !a->found.branches[each->index]) part_at(a, each);
+    if (condition && varying(a, condition) && !a->found.branches[each->index]) diverge_at(a, each);
 }
 
 divergence zli_find_divergence(builder *ir, const graph *g, unsigned group_threads) {

@@ -1,4 +1,4 @@
-// Which branches can part the threads of a group: a warp, a wave, or the whole block.
+// At which branches the threads of a group can diverge. A group is a warp, a wave, or the whole block.
 #ifndef ZLI_DIVERGENCE_H
 #define ZLI_DIVERGENCE_H
 
@@ -8,8 +8,9 @@ enum { WHOLE_BLOCK = 1024 };
 
 typedef struct divergence {
     bool *branches; // By a node's index: threads that arrive together may leave by different edges.
-    bool *loops; // By a header's index: they may leave the loop in different rounds, or by different exits.
-    bool *joins; // By index: threads that have parted can meet here, having come by different edges.
+    bool *
+        loops; // By a header's index: they may leave the loop in different iterations, or by different exits.
+    bool *joins; // By index: threads that have diverged can reconverge here, having come by different edges.
     zli_map *varying; // From an instruction to how many of its low bits may differ among those threads.
 } divergence;
 

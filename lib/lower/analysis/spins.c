@@ -54,7 +54,7 @@ static bool expects_latest(value swap, const node *header) {
            LLVMGetOperand(expected, 0) == LLVMGetOperand(swap, 0);
 }
 
-// A floating-point atomic max: it goes round only while what it found differs from what it writes.
+// A floating-point atomic max: it repeats only while what it found differs from what it writes.
 static bool means_unequal(value comparison, bool truth, const node *header) {
     bool holds_if_equal = LLVMGetFCmpPredicate(comparison) & LLVMRealOEQ;
     for (unsigned i = 0; i < 2 && holds_if_equal != truth; i++) {
@@ -94,7 +94,7 @@ static bool is_exit(const graph *g, const node *at, const node *header, bool *st
     return *stays_if != zli_is_in_loop(zli_node_of(g, LLVMGetSuccessor(branch, 1)), header);
 }
 
-// A retry loop goes round only because another thread's swap succeeded, so the threads as a whole get on.
+// A retry loop repeats only because another thread's swap succeeded, so it is lock-free.
 static bool is_lock_free(const graph *g, const node *header) {
     for (const node *each = header->latch; each && each->index >= header->index; each = each->dominator) {
         bool stays_if;

@@ -91,7 +91,7 @@ zl_status zli_check_pass_names(const zl_lower_options *options, const processor 
     return status ? status : check_list(options->skip_passes, true, chosen, error);
 }
 
-zl_status zl_pass_describe(const char *target_name, size_t index, zl_pass_info *info, zl_error **error) {
+zl_status zl_target_pass(const char *target_name, size_t index, zl_pass_info *info, zl_error **error) {
     processor chosen;
     zl_status status = zli_find_processor(&(zl_lower_options){.target = target_name}, &chosen, error);
     if (status) return status;

@@ -215,7 +215,7 @@ static inline void ir_begin(builder *ir, value function) {
     for (block each = LLVMGetFirstBasicBlock(function); (each); (each) = LLVMGetNextBasicBlock(each))
 #define EACH_INSTRUCTION(each, of)                                                                           \
     for (value each = LLVMGetFirstInstruction(of); (each); (each) = LLVMGetNextInstruction(each))
-/// The body may move or remove `each`, and does not meet what it puts after it.
+/// The body may move or remove `each`, and does not visit what it puts after it.
 #define EACH_REMOVABLE(each, of)                                                                             \
     for (value each = LLVMGetFirstInstruction(of), each##_next;                                              \
          (each) && (each##_next = LLVMGetNextInstruction(each), true); (each) = each##_next)

@@ -1,4 +1,4 @@
-// A loop that runs at least once, and the values that go round it.
+// A loop that runs at least once, and its loop-carried values.
 #ifndef ZLI_LOOP_H
 #define ZLI_LOOP_H
 

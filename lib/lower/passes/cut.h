@@ -7,7 +7,7 @@
 /// Gives the function an entry block that holds only its fixed variables, and returns the block after it.
 block zli_isolate_entry(builder *ir, value function);
 
-/// Parts the block after the instruction.
+/// Splits the block after the instruction.
 cut zli_cut_after(builder *ir, value instruction);
 
 /// Where a value is kept while the thread is stopped. The builder stands where the pointer is wanted.

@@ -31,7 +31,8 @@ void zli_make_reducible(builder *ir, value function) {
 }
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
-// For the loops whose few rounds only the block's size tells. The PTX has the others unrolled already.
+// For the loops whose short trip count follows only from the block's size. The PTX has the others unrolled
+// already.
 #define UNROLL "loop-unroll<O2;no-partial;no-runtime;no-peeling;upperbound;full-unroll-max=4>"
 
 void zli_optimize_for_gpu(builder *ir) {

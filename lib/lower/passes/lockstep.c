@@ -94,7 +94,8 @@ static bool search_block(hazards *p, search *s, const node *at, size_t count) {
     return --s->budget > 0 && !(here->starts_in_step && holds_all(s, at));
 }
 
-// It does not go round a loop that both accesses are in: that is another search, with a carrier.
+// It does not follow the back edge of a loop that both accesses are in: that is another search, with a
+// carrier.
 static void search_back(hazards *p, search *s, size_t count) {
     size_t pending = 0;
     p->searches++;
@@ -262,7 +263,7 @@ static bool needs_company(value instruction) {
     return is_step(instruction) || zli_primitive_of(instruction) == PRIMITIVE_ACTIVE;
 }
 
-// The lanes that go round come to a barrier before any lockstep, or have just left one together.
+// The lanes that take the back edge come to a barrier before any lockstep, or have just left one together.
 static bool is_bounded_by_barrier(builder *ir, const node *header) {
     size_t before = 0, after = 0;
     bool has_barrier = false;

@@ -178,7 +178,7 @@ static void turn_calls_into_jumps(merger *m, const value *functions, const unsig
             ir_replace(call, call_merged(m, m->record, i, firsts[i], call));
         }
     }
-    EACH_BLOCK(b, m->merged) { // In the order of the code, so that no cut parts an earlier one's `before`.
+    EACH_BLOCK(b, m->merged) { // In the order of the code, so that no cut splits an earlier one's `before`.
         EACH_REMOVABLE(each, b) {
             if (ir_callee(each) != m->merged) continue;
             APPEND(ir, cuts, cut_count, zli_cut_after(ir, each));

@@ -38,7 +38,8 @@ static size_t find_waits(builder *ir, value function, const frame *target, value
     for (size_t i = 0; i < g.count; i++) ranked[g.nodes[i].rank] = g.nodes[i].block;
     size_t count = 0;
     for (size_t i = 0; i < g.count; i++) {
-        bool is_together = false; // The whole warp has just met, so the hardware can do what follows.
+        bool is_together =
+            false; // The whole warp has just synchronised, so the hardware can do what follows.
         EACH_INSTRUCTION(each, ranked[i]) {
             primitive kind = zli_primitive_of(each);
             if (kind < PRIMITIVE_SHUFFLE) continue;

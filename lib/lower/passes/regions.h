@@ -12,7 +12,8 @@ typedef struct frame {
     keeper *keep;
     void *user;
     bool has_scheduler;       // Without one, every wait is a plain barrier, and the record is not used.
-    bool lanes_meet_in_place; // On a GPU: when a whole warp meets, all its lanes are at one instruction.
+    bool lanes_meet_in_place; // On a GPU: when a whole warp synchronises, all its lanes are at one
+                              // instruction.
 } frame;
 
 typedef struct regions {

@@ -1,5 +1,5 @@
 /* The scheduler for a block on the CPU. Warps take turns. In a warp, the lanes that are furthest back in the
- * code go first, so that lanes which parted come together again as they do on a GPU. */
+ * code go first, so that divergent lanes reconverge as they do on a GPU. */
 #include "lower/runtime/schedule.h"
 
 #define EACH_LANE(lane, mask)                                                                                \

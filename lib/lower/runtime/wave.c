@@ -5,8 +5,8 @@
 #define INLINE __attribute__((always_inline))
 #define EVERYONE UINT32_MAX
 
-// A barrier's word: warps that have arrived, their true predicates, the last round's total, and the round.
-enum { VOTES_SHIFT = 6, TOTAL_SHIFT = 17, ROUND_SHIFT = 28, WARPS_MASK = 63, VOTES_MASK = 2047 };
+// A barrier's word: warps that have arrived, their true predicates, the last phase's total, and the phase.
+enum { VOTES_SHIFT = 6, TOTAL_SHIFT = 17, PHASE_SHIFT = 28, WARPS_MASK = 63, VOTES_MASK = 2047 };
 
 static INLINE uint32_t load(const uint32_t *word) {
     return __scoped_atomic_load_n(word, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_WRKGRP);
@@ -50,7 +50,7 @@ static INLINE void release_lanes(zli_thread *thread, uint32_t *record, uint32_t 
     record[RECORD_STATE] += WAIT_NOTHING - wait;
 }
 
-// Adds to a barrier, and ends its round if all are there: the last may have exited rather than arrived.
+// Adds to a barrier, and ends its phase if all are there: the last may have exited rather than arrived.
 // Gives the word as it was before.
 static INLINE uint32_t count_in(zli_wave_barriers *barriers, uint32_t *word, uint32_t threads,
                                 uint32_t added) {
@@ -59,7 +59,7 @@ static INLINE uint32_t count_in(zli_wave_barriers *barriers, uint32_t *word, uin
         after = before + added;
         uint32_t wanted = threads ? (threads + 31) / 32 : load(&barriers->warps);
         if ((after & WARPS_MASK) && (after & WARPS_MASK) >= wanted)
-            after = ((after >> ROUND_SHIFT) + 1) << ROUND_SHIFT | (after >> VOTES_SHIFT & VOTES_MASK)
+            after = ((after >> PHASE_SHIFT) + 1) << PHASE_SHIFT | (after >> VOTES_SHIFT & VOTES_MASK)
                                                                       << TOTAL_SHIFT;
     } while (after != before &&
              !__scoped_atomic_compare_exchange_n(word, &before, after, false, __ATOMIC_ACQ_REL,
@@ -83,9 +83,9 @@ static INLINE void pass_barrier(zli_thread *thread, uint32_t *record, zli_wave_b
     word = zli_shuffle(thread, EVERYONE, word, leader);
     __scoped_atomic_thread_fence(__ATOMIC_ACQUIRE, __MEMORY_SCOPE_WRKGRP);
     if (!counted && wait != WAIT_EXITED) {
-        record[RECORD_RESULT] = word >> ROUND_SHIFT;
+        record[RECORD_RESULT] = word >> PHASE_SHIFT;
         record[RECORD_STATE] += (wait == WAIT_ARRIVAL ? WAIT_NOTHING : WAIT_RELEASE) - wait;
-    } else if (wait == WAIT_RELEASE && record[RECORD_RESULT] != word >> ROUND_SHIFT) {
+    } else if (wait == WAIT_RELEASE && record[RECORD_RESULT] != word >> PHASE_SHIFT) {
         record[RECORD_RESULT] = word >> TOTAL_SHIFT & VOTES_MASK;
         record[RECORD_STATE] += WAIT_NOTHING - wait;
     } else if (wait == WAIT_RELEASE) {

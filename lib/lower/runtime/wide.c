@@ -16,7 +16,7 @@ zli_wide zli_wide_swap(zli_thread *thread, volatile zli_wide *address, zli_wide 
             if (!compares || !__builtin_reduce_or(old ^ expected)) *address = wanted;
             __scoped_atomic_store_n(lock, 0, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
         }
-        zli_sleep(thread, 0); // It is convergent, so the rounds stay apart.
+        zli_sleep(thread, 0); // It is convergent, so LLVM keeps the iterations apart.
     }
     return old;
 }

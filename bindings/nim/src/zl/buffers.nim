@@ -28,7 +28,7 @@ proc address*(buffer: Buffer): pointer =
 
 proc bufferAt*[T](_: typedesc[T]; device: devices.Device; address: pointer; len: int;
                   owner = Shared()): Buffer[T] =
-  ## Lends another library's device memory, which must outlive the result.
+  ## Borrows another library's device memory, which must outlive the result.
   when not supportsCopyMem(T): {.error: "a kernel cannot read " & $T & ": it holds references".}
   if len < 0 or len > int.high div max(sizeof(T), 1):
     fail(Status.Argument, "a buffer cannot have the length " & $len)

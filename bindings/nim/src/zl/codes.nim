@@ -129,7 +129,7 @@ proc passes*(target: string): seq[Pass] =
   ## The passes of a target, in the order that they run.
   while true:
     var info = sized ZlPassInfo
-    attempt zl_pass_describe(cText target, csize_t(result.len), addr info)
+    attempt zl_target_pass(cText target, csize_t(result.len), addr info)
     if info.name.isNil: return
     result.add Pass.describe(info)
 

@@ -564,8 +564,7 @@ proc zl_launch_pointers*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, arg
     error: ptr ptr ZlError): ZlStatus
 proc zl_target_enumerate*(index: csize_t): cstring
 proc zl_llvm_version*(): cstring
-proc zl_pass_describe*(target: cstring, index: csize_t, info: ptr ZlPassInfo,
-    error: ptr ptr ZlError): ZlStatus
+proc zl_target_pass*(target: cstring, index: csize_t, info: ptr ZlPassInfo, error: ptr ptr ZlError): ZlStatus
 proc zl_lower*(module: ptr ZlModule, options: ptr ZlLowerOptions, code: ptr ptr ZlCode,
     error: ptr ptr ZlError): ZlStatus
 proc zl_emit*(module: ptr ZlModule, options: ptr ZlLowerOptions, format: ZlFormat, output: ptr ptr ZlBytes,

@@ -284,7 +284,7 @@ static value repeat_at_exit(builder *ir, value call, const node *exit) {
     return copy;
 }
 
-// Sums that are only looked at after a loop are converted there, and not in every round.
+// Sums that are only looked at after a loop are converted there, and not in every iteration.
 static void sink_to_exit(const tracer *t, const node *exit) {
     builder *ir = t->ir;
     zli_map *copies = zli_new_map(ir);
@@ -309,7 +309,7 @@ void zli_cancel_conversions(builder *ir, value body) {
     tracer t = {.ir = ir, .g = zli_build_graph(ir, body), .by_first_member = zli_new_map(ir)};
     find_conversions(&t);
     cancel(&t);
-    // Under a scheduler, lanes are only known to be together just after they have met.
+    // Under a scheduler, lanes are only known to be converged just after an exchange.
     for (const node *each = t.g.nodes; each < t.g.nodes + t.g.count && !ir->entry.slow_path; each++)
         if (each->predecessor_count == 1 && !zli_is_in_loop(each, each->predecessors[0]->loop))
             sink_to_exit(&t, each);

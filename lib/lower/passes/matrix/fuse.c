@@ -1,6 +1,6 @@
 /* Two mma that share A become one product of 16 columns. Sums stay in the hardware's layout from one product
- * to the next, and round a loop. Each call is replaced by new code, and PTX's layout is made again only for
- * those who still ask for it. */
+ * to the next, and through the iterations of a loop. Each call is replaced by new code, and PTX's layout is
+ * made again only for the other users of the result. */
 #include "lower/passes/matrix/fuse.h"
 
 #include "lower/ir/primitives.h"
@@ -20,7 +20,7 @@ typedef struct tile { // One call of a helper for a matrix unit.
     fragment converted;
 } tile;
 
-typedef struct carried { // Sums that go round a loop.
+typedef struct carried { // Loop-carried sums.
     value phis[SUMS];
     fragment native;
     const layout *ptx;
@@ -32,7 +32,7 @@ typedef struct fuser {
     builder *ir;
     graph g;
     const bool *is_partial;
-    const node **exits; // By a header's index: the loop's one exit, if the whole warp goes round together.
+    const node **exits; // By a header's index: the loop's one exit, if the whole warp stays converged in it.
     tile **tiles;
     carried *carried;
     size_t count, carried_count;
@@ -56,7 +56,7 @@ static tile *maker_of_all(const fuser *f, const value sums[SUMS]) {
     return is_mma(makers[0]) ? makers[0] : NULL;
 }
 
-// A lane that enters such a loop runs the mma once in every round, and PTX has all lanes run it together.
+// A lane that enters such a loop runs the mma once in every iteration, and PTX has all lanes run it together.
 static void note_loop(fuser *f, const node *home) {
     const node *header = home->loop, *exit = NULL;
     if (!header || f->exits[header->index] || !zli_dominates(home, header->latch)) return;
@@ -104,7 +104,8 @@ static fragment as_sums(builder *ir, fragment sums, type of) {
     return sums;
 }
 
-// Gives sums that an mma of the last round made a phi in the hardware's layout. Its back edge comes later.
+// If the accumulator is a loop-carried phi that an mma feeds, makes a second phi in the hardware's layout, so
+// that no iteration converts it. The back edge's value is added once that mma has been emitted.
 static const carried *carry(fuser *f, const tile *user, const fragment *sums) {
     builder *ir = f->ir;
     const node *header = user->home->loop;

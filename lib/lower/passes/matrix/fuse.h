@@ -14,7 +14,7 @@ void zli_fuse_matrices(builder *ir, value body);
 const bool *zli_find_partial_waves(builder *ir, const graph *g);
 
 /// If all of an operand of mma comes from ldmatrix, reads it from there again in the layout `to`. `loaded`
-/// remembers what was read before. `header` is that of a loop which the whole warp goes round together, or
+/// remembers what was read before. `header` is that of a loop in which the whole warp stays converged, or
 /// NULL.
 void zli_reload_operand(builder *ir, zli_map *loaded, fragment *operand, const layout *to, block header);
 

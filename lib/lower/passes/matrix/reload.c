@@ -159,7 +159,7 @@ static bool reload(builder *ir, zli_map *loaded, fragment *operand, const layout
     return true;
 }
 
-// A pipelined loop loads each operand one round before it is used.
+// A pipelined loop loads each operand one iteration before it is used.
 static void reload_ahead(builder *ir, zli_map *loaded, fragment *operand, const layout *to, block header) {
     fragment incoming[] = {*operand, *operand};
     block edges[2] = {0};

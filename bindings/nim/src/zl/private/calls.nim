@@ -29,7 +29,7 @@ proc fit*[T: SomeInteger](value: int; _: typedesc[T]; what: string): T =
   cast[T](value)
 
 proc cText*(text: string): cstring =
-  ## Lends the string. Empty is NULL, which takes an option's default.
+  ## Borrows the string. Empty is NULL, which takes an option's default.
   if '\0' in text: fail(Status.Argument, text.escape & " holds a NUL character")
   if text == "": nil else: cstring(text)
 
