@@ -397,6 +397,13 @@ ZL_API zl_status zl_launch_packed(const zl_kernel *kernel, const zl_launch_optio
 ZL_API zl_status zl_launch_pointers(const zl_kernel *kernel, const zl_launch_options *options,
                                     void *const *args, zl_error **error);
 
+/// For zl's Python package, which calls it with the interpreter's lock held. `python_library` is the handle
+/// of CPython's library. Gives a new Python function `launch(options: bytes, args: tuple) -> bool`, or NULL.
+/// `plan` is the tuple (kernel's address, device, array type, float, attribute, convert, parameters). That
+/// attribute of an array is (device, dtype, address). A parameter is (int, float or None; a set of arrays'
+/// dtypes), and `convert(index, argument)` gives the bytes of any other argument. The tuples are trusted.
+ZL_API void *zl_python_launcher(void *python_library, void *plan);
+
 #ifdef __cplusplus
 }
 #endif

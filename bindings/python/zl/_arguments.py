@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 import operator
@@ -76,6 +77,18 @@ class Slot:
         """The format character of the struct module."""
         return f"{self.size}s"
 
+    @property
+    def usual_type(self) -> type | None:
+        """The type whose values libzl can pack with no `convert`."""
+        return None
+
+    @functools.cached_property
+    def _format(self) -> struct.Struct:
+        return struct.Struct(f"<{self.code}")
+
+    def pack(self, value: Any, device: Device) -> bytes:
+        return self._format.pack(self.convert(value, device))
+
     def check(self, dtype: np.dtype[Any], on_device: bool = False) -> None:
         if dtype not in self.dtypes:
             check_dtype(self.parameter, dtype, on_device)
@@ -109,6 +122,10 @@ class FloatSlot(Slot):
     def code(self) -> str:
         return _FLOATS[self.size]
 
+    @property
+    def usual_type(self) -> type:
+        return float
+
     def convert(self, value: Any, device: Device) -> float:
         if not isinstance(value, float | int | np.floating | numbers.Real):
             raise TypeError(f"takes a number, not {_kind(value)}")
@@ -121,12 +138,12 @@ class FloatSlot(Slot):
 class IntegerSlot(Slot):
     """PTX gives int and unsigned the same type, so both ranges fit unless the type in C++ is known."""
 
-    @property
+    @functools.cached_property
     def is_signed(self) -> bool:
         kind = self.parameter.element_kind
         return kind == "signed" or (kind == "unknown" and self.parameter.type[0] == "s")
 
-    @property
+    @functools.cached_property
     def limits(self) -> tuple[int, int]:
         span, kind = 1 << 8 * self.size, self.parameter.element_kind
         if self.is_signed:
@@ -136,6 +153,10 @@ class IntegerSlot(Slot):
     @property
     def code(self) -> str:
         return _UNSIGNED[self.size].lower() if self.is_signed else _UNSIGNED[self.size]
+
+    @property
+    def usual_type(self) -> type | None:
+        return None if self.parameter.element_kind == "bool" else int
 
     def convert(self, value: Any, device: Device) -> int:
         if isinstance(value, int | np.integer | np.bool_):
@@ -161,11 +182,11 @@ class IntegerSlot(Slot):
 class AddressSlot(IntegerSlot):
     """A pointer, or 64 bits that may be one for all that PTX tells."""
 
-    @property
+    @functools.cached_property
     def is_signed(self) -> bool:
         return not self.parameter.is_pointer and super().is_signed
 
-    @property
+    @functools.cached_property
     def limits(self) -> tuple[int, int]:
         return (0, 2**64 - 1) if self.parameter.is_pointer else super().limits
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
@@ -10,15 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _dlpack, raw
-from ._convert import Dimensions, byte_count, expect
+from ._convert import Dimensions, Names, byte_count, expect
 from ._device import Device
-from ._handles import Owner, Resource, call
+from ._handles import Owner, Resource, call, fetch
 from ._library import loaded
 from ._region import Index, Region, select
 from ._stream import Stream
 from ._values import converted
 
 MemoryKind = Literal["device", "pinned", "managed", "registered", "variables", "foreign"]
+
+_KINDS = Names("memory", "ZL_MEMORY_")
 
 
 def device_dtype(dtype: DTypeLike | None) -> np.dtype[Any]:
@@ -52,8 +55,13 @@ class Array(Resource):
     ) -> None:
         self._take(owner, "zl.to_device or zl.empty")
         self._address = address
+        self._as_argument: tuple[object, ...] = device, dtype, address  # All that a repeated launch reads.
         self._host_offset = host_offset  # From the kernels' address to the host's, if the host has one.
         self.device, self.memory, self.shape, self.dtype = device, memory, shape, dtype
+
+    def close(self) -> None:
+        self._as_argument = None, None, None
+        super().close()
 
     @property
     def ndim(self) -> int:
@@ -212,9 +220,7 @@ class Array(Resource):
 
     def copy(self, *, stream: Stream | None = None) -> Array:
         """Gives a new array in the device's memory."""
-        from ._memory import empty  # It builds on this module.
-
-        result = empty(self.shape, self.dtype, device=self.device)
+        result = allocate(self.device, "device", self.shape, self.dtype)
         result.set(self, stream=stream)
         return result
 
@@ -286,3 +292,11 @@ class Array(Resource):
 
     def __repr__(self) -> str:
         return f"<zl.Array of {self.dtype}, shape {self.shape}, on {self.device.name}>"
+
+
+def allocate(device: Device, memory: MemoryKind, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)
+    address = fetch(ctypes.c_void_p, raw.zl_memory_allocate, device.handle, _KINDS.value(memory), size) or 0
+    owner = Owner(address, raw.zl_memory_free, address, None)
+    on_host = memory != "device" or device.info.kind == "cpu"
+    return Array(owner, device, memory, address, shape, dtype, 0 if on_host else None)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import struct
-import weakref
 from dataclasses import dataclass, replace
 
 from . import raw
@@ -13,10 +11,9 @@ from ._arguments import AddressSlot, HostArray, Slot, slot_for
 from ._convert import Dimensions, byte_count, decode, dimensions, from_struct, integer, listed, sized
 from ._device import Device
 from ._handles import Owner, call, fetch
-from ._launcher import KnownLaunches, make_call
+from ._launcher import CheckedOptions, launcher
 from ._parameter import Parameter, read_parameter
 from ._stream import Stream
-from ._vectorcall import partial_subclass
 
 
 @dataclass(frozen=True)
@@ -32,12 +29,14 @@ class Resources:
 class Kernel:
     """An entry point of a program, from `Program.get_function`. Call it to launch it."""
 
-    def __init__(self, program: Owner, handle: int, known: KnownLaunches, parameters: tuple[Parameter, ...]):
+    def __init__(self, program: Owner, handle: int, device: Device) -> None:
         info = raw.zl_kernel_describe(handle).contents
         self.name = decode(info.name)  #: Its symbol.
         self.source_name = decode(info.source_name)  #: Its name in C++, or else its symbol.
-        self.device = known.device
-        self.parameters = parameters
+        self.device = device
+        self.parameters = tuple(
+            read_parameter(each.contents) for each in listed(raw.zl_kernel_parameter, handle)
+        )
         self.required_block: tuple[int, ...] | None = (  #: Its .reqntid, which a launch takes by default.
             tuple(info.required_block) if info.required_block[0] else None
         )
@@ -45,7 +44,9 @@ class Kernel:
         self.handle = handle  #: The C handle, lent, for zl.raw or your own C code.
         self._program = program
         self._default_block = tuple(info.default_block) if info.default_block[0] else None
-        self._known, known.kernel = known, weakref.ref(self)
+        self._slots = [_slot(each) for each in self.parameters]
+        self._checked_options = CheckedOptions()
+        self._launch_fast = launcher(handle, self._slots, device)
 
     def __call__(
         self,
@@ -60,6 +61,18 @@ class Kernel:
 
         `block` and `grid` are one to three sizes each, and `shared_bytes` is dynamic shared memory.
         """
+        checked = self._checked_options
+        try:
+            if stream is None and not shared_bytes and not cooperative:
+                options = checked.plain[block][grid]
+            else:
+                address = None if stream is None else stream._owner.address  # type: ignore[union-attr]
+                options = checked.any[block, grid, shared_bytes, address, cooperative]
+            if self._launch_fast(options, args):
+                return
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+            pass
+        # New options, host arrays and every failure take the general path, which words the errors.
         self._launch(args, block, grid, shared_bytes, stream, cooperative)
 
     def _launch(
@@ -87,17 +100,17 @@ class Kernel:
             stream=stream and stream.handle,
             cooperative=cooperative,
         )
-        self._known.remember((block, grid, shared_bytes, options.stream, cooperative), options)
+        self._checked_options.remember((block, grid, shared_bytes, options.stream, cooperative), options)
         copies = any(isinstance(arg, HostArray) for arg in args)
         call(raw.zl_run if copies else raw.zl_launch, self.handle, options, arguments, len(arguments))
 
     def _value(self, index: int, arg: object) -> tuple[raw.zl_arg, object]:
         """Gives the argument, and what holds its bytes."""
-        slot = _slot(self.parameters[index])
+        slot = self._slots[index]
         try:
             if isinstance(arg, HostArray) and isinstance(slot, AddressSlot):
                 return arg._argument(slot), arg
-            data = ctypes.c_char_p(struct.pack(f"<{slot.code}", slot.convert(arg, self.device)))
+            data = ctypes.c_char_p(slot.pack(arg, self.device))
             return raw.zl_arg(ctypes.cast(data, ctypes.c_void_p), slot.size, raw.ZL_ARG_VALUE), data
         except (OverflowError, TypeError, ValueError) as error:
             kind = next(kind for kind in (OverflowError, TypeError, ValueError) if isinstance(error, kind))
@@ -138,18 +151,5 @@ def _spelling(parameter: Parameter) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _slot(parameter: Parameter) -> Slot:
-    """Parameters that differ only in their names share a fast call."""
+    """Parameters that differ only in their names share a slot, and so the dtypes that it has checked."""
     return slot_for(replace(parameter, name="", source_name=""))
-
-
-_FastKernel = partial_subclass(Kernel)
-
-
-def make_kernel(program: Owner, handle: int, device: Device) -> Kernel:
-    found = listed(raw.zl_kernel_parameter, handle)
-    parameters = tuple(read_parameter(parameter.contents) for parameter in found)
-    size = raw.zl_kernel_describe(handle).contents.parameter_bytes
-    known = KnownLaunches(handle, device)
-    kernel: Kernel = _FastKernel.__new__(_FastKernel, make_call(tuple(map(_slot, parameters)), size), known)
-    Kernel.__init__(kernel, program, handle, known, parameters)
-    return kernel

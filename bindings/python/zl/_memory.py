@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import math
 import weakref
 from typing import Any, Literal
 
@@ -11,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _dlpack, raw
-from ._array import Array, array_shape, device_dtype
-from ._convert import Dimensions, Names, byte_count, expect, sized
+from ._array import Array, allocate, array_shape, device_dtype
+from ._convert import Dimensions, expect, sized
 from ._device import Device, finish_with
 from ._errors import ArgumentError
 from ._handles import Owner, fetch
@@ -21,7 +20,6 @@ from ._values import converted
 
 Memory = Literal["device", "pinned", "managed"]
 
-_KINDS = Names("memory", "ZL_MEMORY_")
 _registrations: weakref.WeakValueDictionary[int, Owner] = weakref.WeakValueDictionary()
 
 
@@ -29,12 +27,7 @@ def empty(
     shape: Dimensions, dtype: DTypeLike, *, device: Device | str | None = None, memory: Memory = "device"
 ) -> Array:
     """Allocates an array and does not clear it. The host can touch pinned and managed memory too."""
-    device, shape, dtype = Device(device), array_shape(shape), device_dtype(dtype)
-    size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)
-    address = fetch(ctypes.c_void_p, raw.zl_memory_allocate, device.handle, _KINDS.value(memory), size) or 0
-    owner = Owner(address, raw.zl_memory_free, address, None)
-    on_host = memory != "device" or device.info.kind == "cpu"
-    return Array(owner, device, memory, address, shape, dtype, 0 if on_host else None)
+    return allocate(Device(device), memory, array_shape(shape), device_dtype(dtype))
 
 
 def zeros(

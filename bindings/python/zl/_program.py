@@ -20,7 +20,7 @@ from ._device import Device
 from ._errors import NotFoundError, make_error
 from ._handles import Owner, Resource, call, create, fetch
 from ._interrupt import interrupts
-from ._kernel import Kernel, make_kernel
+from ._kernel import Kernel
 from ._module import Module, Ptx, parse, ptx_text
 from ._parameter import read_parameter, takes
 from ._source import Compilation, Source, SourceOptions, compile_and_warn
@@ -67,7 +67,7 @@ class Program(Resource):
                     raise
                 hint = f"to instantiate it, compile with name_expressions=[{name!r}]; or else: {error.hint}"
                 raise make_error(raw.ZL_ERROR_NOT_FOUND, error.message, hint) from None
-            self._kernels[name] = make_kernel(owner, handle, self.device)
+            self._kernels[name] = Kernel(owner, handle, self.device)
         return self._kernels[name]
 
     def get_variable(

@@ -599,6 +599,7 @@ zl_launch_packed = bind("zl_launch_packed", zl_status, c.c_void_p, c.POINTER(zl_
     c.c_size_t, c.POINTER(c.c_void_p))
 zl_launch_pointers = bind("zl_launch_pointers", zl_status, c.c_void_p, c.POINTER(zl_launch_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_python_launcher = bind("zl_python_launcher", c.c_void_p, c.c_void_p, c.c_void_p)
 zl_target_enumerate = bind("zl_target_enumerate", c.c_char_p, c.c_size_t)
 zl_llvm_version = bind("zl_llvm_version", c.c_char_p)
 zl_target_pass = bind("zl_target_pass", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_pass_info),

@@ -1,6 +1,7 @@
 """Arguments and launch sizes. Most launches are made twice, because only the second takes the fast path."""
 
 import ctypes
+import sys
 import weakref
 
 import numpy as np
@@ -71,6 +72,8 @@ def test_numbers_take_their_parameters_types(kernel, values):
         (0, 1.0, TypeError, "takes a device array or an integer, not float"),
         (6, zl.In(np.zeros(1)), TypeError, "takes an integer, not an array"),
         (3, -32769, OverflowError, "outside the range"),
+        (3, 32768, OverflowError, "outside the range"),
+        (4, 2**31, OverflowError, "outside the range"),
         (4, 2**32, OverflowError, "outside the range"),
         (4, np.int64(-(2**31) - 1), OverflowError, "outside the range"),
         (6, 2**64, OverflowError, "outside the range"),
@@ -199,6 +202,16 @@ def test_a_repeated_launch_takes_the_fast_path(kernel, monkeypatch):
         monkeypatch.setattr(scale, "_launch", None)
         scale(x, np.int32(1), 5, block=2, stream=stream)
     assert x.get().tolist() == [15, 3]
+
+
+def test_the_fast_path_keeps_no_reference(kernel):
+    x, count, factor = zl.zeros(1, np.float32), np.int32(1), float("1.5")
+    watched = x, x._as_argument, count, factor, zl.Array
+    kernel("scale")(x, count, factor, block=1)
+    before = [sys.getrefcount(each) for each in watched]
+    for _ in range(100):
+        kernel("scale")(x, count, factor, block=1)
+    assert [sys.getrefcount(each) for each in watched] == before
 
 
 def test_closed_objects_are_refused(kernel):

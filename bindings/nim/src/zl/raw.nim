@@ -562,6 +562,7 @@ proc zl_launch_packed*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args:
     error: ptr ptr ZlError): ZlStatus
 proc zl_launch_pointers*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: ptr pointer,
     error: ptr ptr ZlError): ZlStatus
+proc zl_python_launcher*(python_library: pointer, plan: pointer): pointer
 proc zl_target_enumerate*(index: csize_t): cstring
 proc zl_llvm_version*(): cstring
 proc zl_target_pass*(target: cstring, index: csize_t, info: ptr ZlPassInfo, error: ptr ptr ZlError): ZlStatus
