@@ -35,7 +35,7 @@ typedef struct lowering_plan { // A row for each --target, --kernel and --block 
     zl_device *device; // The default device, which gives the target where the line has none.
 } lowering_plan;
 
-/// Sets the options that ask for a child process.
+/// Sets the options that ask for a worker process.
 bool read_isolation(const command_line *line, zl_lower_options *options);
 bool read_pass_options(const command_line *line, zl_lower_options *options);
 /// Free `plan` after a failure too.

@@ -10,6 +10,7 @@ if(ZL_LAUNCH_ONLY)
           DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/zl")
 else()
   install(DIRECTORY include/zl TYPE INCLUDE)
+  install(TARGETS zl_worker RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 endif()
 install(DIRECTORY docs/ TYPE DOC) # The headers point to these pages.
 install(FILES LICENSE TYPE DOC)
@@ -49,6 +50,9 @@ if(NOT SKBUILD)
   zl_hide_archives(hide ${archives} ${libraries})
   list(TRANSFORM parts REPLACE "^zl_" "-lzl-")
   string(JOIN " " flags ${parts} ${libraries} "-Wl,${hide}" ${linker_flags})
+  if(NOT ZL_LAUNCH_ONLY)
+    string(PREPEND flags "-Wl,-rpath,\${libdir} ") # By which the host finds zl-worker.
+  endif()
   zl_write_pkg_config(zl-static "${flags}")
 endif()
 

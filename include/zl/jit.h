@@ -19,7 +19,7 @@ typedef struct zl_jit_options {
     /// On NVIDIA: run the PTX that zl lowers, not the original. ZL_CUDA_PTX=lowered turns it on too.
     bool lowered_ptx;
     uint32_t wave_size; ///< 32 or 64, on an AMD processor that has both. Default: its own.
-    /// As in zl_lower_options. Each compilation of a kernel has a child process and the limits to itself.
+    /// As in zl_lower_options. Each compilation of a kernel has the limits to itself.
     bool isolated;
     uint32_t time_limit_milliseconds;
     uint64_t memory_limit_bytes;

@@ -29,11 +29,11 @@ typedef struct zl_lower_options {
     bool unoptimized;   ///< Skip the optimiser, to find a fault in it.
     /// Only for the CPU: an address out of bounds is an error. ZL_CHECK=1 turns it on for the target "cpu".
     bool checked;
-    /// Run LLVM in a child process, so that whatever it does with untrusted input is only an error. Setting
+    /// Run LLVM in a worker process, so that whatever it does with untrusted input is only an error. Setting
     /// either limit turns it on too. Passing one is ZL_ERROR_LIMIT. See docs/stability.md.
     bool isolated;
     uint32_t time_limit_milliseconds; ///< For the call, by the clock. Default: a minute.
-    uint64_t memory_limit_bytes;      ///< What the child may add to the host's memory. Default: 2 GiB.
+    uint64_t memory_limit_bytes;      ///< What the worker may use besides the module. Default: 2 GiB.
     /// Passes, with commas between, or "all". After each, the kernel's IR is written to the standard error.
     const char *dump_after;
     /// Passes to leave out, with commas between. Without one that does not only optimise, results can be

@@ -29,6 +29,7 @@ zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_
 }
 
 void zli_unit_free(zli_unit *unit) {
+    zli_dismiss_workers(unit->description);
     zl_code_free(unit->description);
     zl_module_free(unit->module);
 }
@@ -72,48 +73,12 @@ static zl_status remember(const zli_unit *unit, uint32_t kernel, const uint32_t 
     return filled ? status : ZL_OK;
 }
 
-// The code describes only its one kernel, so that a cache entry does not grow with the module.
-static zl_status lower_into(zl_code *code, const zli_unit *unit, uint32_t kernel, const uint32_t block[3],
-                            zl_error **error) {
-    zli_object *object = zli_arena_allocate(&code->arena, 1, sizeof *object);
-    zli_entry *entry = zli_arena_allocate(&code->arena, 1, sizeof *entry);
-    if (!object || !entry) return zli_out_of_memory(error);
+static zl_status lower(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled,
+                       zl_code **code, zl_error **error) {
     zl_lower_options options = unit->options;
     options.kernel = unit->description->kernels[kernel].name;
     memcpy(options.block, block, sizeof options.block);
-    zl_status status =
-        zli_lower_kernel(unit->module, unit->description, &options, &code->arena, object, error);
-    if (status) return status;
-    *entry = object->entries[0];
-    entry->kernel = 0;
-    object->entries = entry;
-    code->kernels = &unit->description->kernels[kernel];
-    code->objects = object;
-    code->kernel_count = code->object_count = 1;
-    return ZL_OK;
-}
-
-typedef struct order {
-    const zli_unit *unit;
-    uint32_t kernel;
-    const uint32_t *block;
-} order;
-
-static zl_status make_code(void *user, zl_code **code, zl_error **error) {
-    const order *wanted = user;
-    zl_code *made = zli_code_create();
-    zl_status status = made ? lower_into(made, wanted->unit, wanted->kernel, wanted->block, error)
-                            : zli_out_of_memory(error);
-    if (status)
-        zl_code_free(made);
-    else
-        *code = made;
-    return status;
-}
-
-static zl_status lower(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], bool filled,
-                       zl_code **code, zl_error **error) {
-    zl_status status = zli_make_code(&unit->options, make_code, &(order){unit, kernel, block}, code, error);
+    zl_status status = zli_lower_kernel(unit->module, unit->description, &options, code, error);
     return status ? status : remember(unit, kernel, block, filled, *code, error);
 }
 

@@ -1,9 +1,27 @@
 if(ZL_LLVM_SHARED)
   zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/(runtime/|driver/exit.c$)")
+  target_compile_definitions(zl_lower PRIVATE ZLI_LLVM_SHARED)
 else()
-  zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/runtime/"
+  zl_add_part(lower USES parser code LIBRARIES zl_llvm EXCLUDE "/lower/(runtime/|driver/shared_exit.c$)"
               LINKER_FLAGS --wrap=__cxa_atexit --undefined=__wrap___cxa_atexit) # See driver/exit.c.
 endif()
+
+# A host that holds this part finds zl-worker by its run path. libzl.so has it in its own folder.
+cmake_path(IS_ABSOLUTE CMAKE_INSTALL_LIBDIR is_absolute)
+set(installed "$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}")
+if(is_absolute)
+  set(installed "${CMAKE_INSTALL_LIBDIR}")
+endif()
+target_link_options(zl_lower INTERFACE "$<INSTALL_INTERFACE:LINKER:-rpath,${installed}>"
+  "$<BUILD_INTERFACE:$<$<NOT:$<BOOL:$<TARGET_PROPERTY:ZL_IS_LIBZL>>>:LINKER:-rpath,${PROJECT_BINARY_DIR}>>")
+
+# A worker serves only a host with the same stamp.
+file(GLOB_RECURSE stamped CONFIGURE_DEPENDS * ../abi/* ../code/* ../parser/* ../support/*)
+add_custom_command(
+  OUTPUT stamp.c DEPENDS ${stamped} VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -DOUTPUT=stamp.c -DSEED=${PROJECT_VERSION}-${ZL_LLVM_VERSION} "-DFILES=${stamped}"
+          -P "${PROJECT_SOURCE_DIR}/cmake/Stamp.cmake")
+target_sources(zl_lower PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/stamp.c")
 
 # The device-side C becomes bitcode for each target, in the order of target_family, and is put into the library.
 set(flags_amdgpu --target=amdgcn-amd-amdhsa -nogpulib -Xclang -mcode-object-version=none)

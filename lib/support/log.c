@@ -46,11 +46,6 @@ void zl_log_set(zl_log_level level, zl_log_function function, void *user) {
     zli_lock_release(&lock);
 }
 
-void zli_log_silence(void) {
-    zli_run_once(&environment_read, make_lock);
-    most_detailed = ZL_LOG_OFF;
-}
-
 void zli_log(zl_log_level level, const char *format, ...) {
     zli_run_once(&environment_read, read_environment);
     if ((int)level > most_detailed) return;

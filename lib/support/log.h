@@ -6,7 +6,4 @@
 
 ZLI_PRINTF(2, 3) void zli_log(zl_log_level level, const char *format, ...);
 
-/// For a child process, where the host's function must not run. It takes no lock.
-void zli_log_silence(void);
-
 #endif

@@ -77,6 +77,10 @@ def test_a_kernel_runs_beside_another_llvm(installed, script):
     installed("python", "-c", script)
 
 
+def test_the_wheel_isolates_llvm(installed):
+    installed("python", "-c", LAUNCH.replace('.ptx"))', '.ptx"), isolated=True)'))
+
+
 def test_the_command(installed):
     assert "scale_pairs" in installed("zl", "inspect", "scale_pairs.ptx")
     assert "scale_pairs" in installed("python", "-m", "zl", "inspect", "scale_pairs.ptx")

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ pytestmark = pytest.mark.usefixtures("scratch")
 QUICKSTART = SOURCE / "examples/c/quickstart.c"
 LANGUAGES = ["c", "c++"]
 RESULT = "2.5 5 7.5 10\n"
+CALL_MAIN = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).main())"
 RUN = ["run", SAXPY, "-n2", "2", "2", "f32:2:1,2", "y=f32:2"]
 
 
@@ -23,6 +25,11 @@ def prefix(tmp_path_factory):
     shutil.rmtree(folder)
 
 
+def isolating(*command):
+    """Under a low limit on memory, zl lowers in zl-worker."""
+    return run("sh", "-c", 'ulimit -v 3000000 && exec "$@"', "sh", *command, ZL_CACHE_DIR="off").stdout
+
+
 def flags(package, folder):
     return shlex.split(run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=folder).stdout)
 
@@ -30,7 +37,7 @@ def flags(package, folder):
 def build_and_run(language, link_flags):
     compiler, standard = {"c": ("cc", "c11"), "c++": ("c++", "c++20")}[language]
     run(compiler, f"-std={standard}", "-x", language, QUICKSTART, "-x", "none", "-o", "program", *link_flags)
-    assert run("./program").stdout == RESULT
+    assert run("./program").stdout == isolating("./program") == RESULT
 
 
 def assert_exports_only_main(plug_in):
@@ -71,7 +78,8 @@ target_link_libraries(launcher PRIVATE zl::exec)
     run("cmake", "-S", ".", "-B", "build", "-GNinja", *options)
     run("cmake", "--build", "build")
     for name in ["shared_c", "shared_cpp", "static_c", "static_cpp"]:
-        assert run(f"build/{name}").stdout == RESULT
+        assert run(f"build/{name}").stdout == isolating(f"build/{name}") == RESULT
+    assert isolating(sys.executable, "-c", CALL_MAIN, "build/libwhole.so") == RESULT
     run("build/lint", SAXPY)
     zl("compile", SAXPY, "--target", "cpu")
     assert run("build/saved", "saxpy.zlc").stdout == "cpu: 15 26 37 48\n"
@@ -82,7 +90,7 @@ target_link_libraries(launcher PRIVATE zl::exec)
 
 
 def test_the_command_uses_the_installed_library(prefix):
-    assert run(prefix / "bin/zl", *RUN).stdout == "y (f32:2) = 2 4\n"
+    assert run(prefix / "bin/zl", *RUN).stdout == isolating(prefix / "bin/zl", *RUN) == "y (f32:2) = 2 4\n"
     assert str(prefix) in run("ldd", prefix / "bin/zl").stdout
 
 
@@ -103,6 +111,7 @@ def test_a_plug_in_exports_nothing_of_zl(prefix):
     static = flags("zl-static", prefix / setting("CMAKE_INSTALL_LIBDIR") / "pkgconfig")
     run("cc", "-shared", "-fPIC", QUICKSTART, "-o", "plug-in.so", *static)
     assert_exports_only_main("plug-in.so")
+    assert isolating(sys.executable, "-c", CALL_MAIN, "./plug-in.so") == RESULT
 
 
 def test_the_manual_is_installed(prefix):
@@ -129,6 +138,6 @@ def test_debian_package(scratch):
     (package,) = scratch.glob("zl_*.deb")
     assert "libcjson1" in run("dpkg-deb", "--field", package, "Depends").stdout
     run("dpkg-deb", "--extract", package, "root")
-    assert run("root/usr/bin/zl", *RUN).stdout == "y (f32:2) = 2 4\n"
+    assert run("root/usr/bin/zl", *RUN).stdout == isolating("root/usr/bin/zl", *RUN) == "y (f32:2) = 2 4\n"
     for language in LANGUAGES:
         build_and_run(language, flags("zl", next(scratch.glob("root/**/pkgconfig"))))

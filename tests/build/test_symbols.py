@@ -37,7 +37,7 @@ def test_exactly_the_declared_functions_are_exported_with_a_version():
         name for path in HEADERS for name in re.findall(r"ZL_API[^;(#]*\b(zl_\w+)\(", path.read_text())
     }
     exported = symbols("--dynamic", "--defined-only", BUILD / "libzl.so")
-    functions = {name for name in exported if not name.startswith("ZL_")}
+    functions = {name for name in exported if not name.startswith("ZL_")} - {"zli_serve@@ZL_PRIVATE"}
     assert [name for name in functions if not re.fullmatch(r"zl_\w+@@ZL_[\d.]+", name)] == []
     assert {name.split("@")[0] for name in functions} == declared
 
@@ -70,6 +70,7 @@ def test_a_part_needs_only_what_it_may(part, c_library):
     needed = symbols("--undefined-only", BUILD / f"libzl-{part}.a") - c_library
     needed = needed.difference(*(defined(each) for each in [part, *USES[part]] if each in PARTS))
     prefixes = ("__gcclibcxx_demangle", "__cxa_demangle", *(each for each in USES[part] if each not in USES))
+    prefixes += ("_ZN4llvm",) if "LLVM" in USES[part] else ()
     assert sorted(name for name in needed if not name.startswith(prefixes)) == []
 
 

@@ -6,6 +6,7 @@ endforeach()
 target_link_options(test_embed_faults PRIVATE LINKER:--wrap=zli_malloc,--wrap=zli_calloc,--wrap=zli_realloc)
 foreach(name isolated faults endurance)
   zl_link_with_lld(test_embed_${name})
+  add_dependencies(test_embed_${name} zl) # zl-worker loads it.
 endforeach()
 
 foreach(chip gfx1100 gfx942)

@@ -164,9 +164,24 @@ static void isolate_during_long_lowering(void) {
     zl_log_set(ZL_LOG_INFO, log_and_stay, NULL);
     start_threads(keep_working, 1);
     zl_code *code = NULL;
-    zl_status status = zl_lower(parse(count_ptx), LOWERING(.time_limit_milliseconds = 50), &code, &error);
+    zl_status status = zl_lower(parse(count_ptx), LOWERING(.isolated = true), &code, &error);
     print_outcome(status, error);
     _exit(0);
+}
+
+static void fork_with_idle_worker(void) {
+    zl_program *program = NULL;
+    const zl_kernel *kernel = NULL;
+    uint32_t out[8] = {0};
+    require(zl_jit(device, count_ptx, strlen(count_ptx), JIT(.isolated = true), &program, &error) ||
+            zl_program_kernel(program, "count", &kernel, &error) || run_count(program, &error));
+    pid_t child = fork();
+    uint32_t threads = child ? 7 : 8; // Each block is a lowering of its own.
+    zl_status status = zl_run(kernel, SHAPE(1, threads), ARGS(ZL_OUT(out, sizeof out)), &error);
+    zl_program_free(program);
+    print_outcome(status || out[7] == (child ? 0 : 42) ? status : ZL_ERROR_ASSERT, error);
+    if (!child) _exit(0);
+    waitpid(child, NULL, 0);
 }
 
 static void *use_every_stage(void *unused) {
@@ -244,6 +259,7 @@ static const struct {
     SCENE(fork_among_threads),
     SCENE(fork_during_long_lowering),
     SCENE(isolate_during_long_lowering),
+    SCENE(fork_with_idle_worker),
     SCENE(work_on_small_stack),
     SCENE(show_every_text_in_locale),
 };

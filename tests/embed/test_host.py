@@ -88,10 +88,13 @@ def test_a_fork_does_not_wait_for_a_long_lowering():
     assert "was forked while another thread was inside LLVM" in play("fork_during_long_lowering")[0]
 
 
-def test_a_time_limit_counts_the_wait_for_a_long_lowering():
-    assert play("isolate_during_long_lowering") == [
-        "ZL_ERROR_LIMIT lowering passed its time limit of 50 ms, waiting for one that is not isolated"
-    ]
+def test_isolation_does_not_wait_for_another_threads_lowering():
+    assert play("isolate_during_long_lowering") == [OK]
+
+
+@pytest.mark.parametrize("library", ["zl", "static"])
+def test_a_fork_and_its_parent_each_have_their_own_worker(library):
+    assert play("fork_with_idle_worker", library=library) == [OK, OK]
 
 
 def test_a_small_stack_is_enough(scratch):

@@ -1,8 +1,9 @@
-// Lowering in a child process: the same results and errors, and a host that notices nothing.
+// Lowering in a worker process: the same results and errors, and a host that notices nothing.
 #include "embed/count.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 
 static zl_module *module;
@@ -47,6 +48,89 @@ static void gives_the_same_error(void **state) {
     zl_error_free(plain), zl_module_free(refused);
 }
 
+#define HEAD ".version 8.0\n.target sm_90a\n.address_size 64\n"
+
+static zl_module *parse_as(const char *name, const char *ptx) {
+    zl_module *made = NULL;
+    OK(zl_parse(ptx, strlen(ptx), &(zl_parse_options){sizeof(zl_parse_options), name}, &made, &error));
+    return made;
+}
+
+static void knows_the_parts_of_a_linked_module(void **state) {
+    (void)state;
+    zl_module *shared = parse_as("shared.ptx", HEAD ".weak .func f() {\n\n  wgmma.fence.sync.aligned; }");
+    zl_module *user = parse_as("user.ptx", HEAD ".extern .func f();\n.visible .entry k() { call f; }");
+    zl_module *inner = NULL, *outer = NULL;
+    OK(zl_link((const zl_module *[]){user, shared}, 2, &inner, &error) ||
+       zl_link((const zl_module *[]){module, inner, shared}, 3, &outer, &error));
+    zl_bytes *plain = NULL, *isolated = NULL;
+    OK(zl_emit(outer, LOWERING(.kernel = "count"), ZL_FORMAT_LLVM_TEXT, &plain, &error) ||
+       zl_emit(outer, LOWERING(.kernel = "count", .isolated = true), ZL_FORMAT_LLVM_TEXT, &isolated, &error));
+    assert_same(plain, isolated);
+    zl_code *code = NULL;
+    zl_status status = zl_lower(outer, LOWERING(.isolated = true), &code, &error);
+    assert_string_equal(zl_error_file(error), "shared.ptx");
+    assert_int_equal(zl_error_line(error), 6);
+    REFUSED(status, ZL_ERROR_UNSUPPORTED, "wgmma.fence.sync.aligned; }");
+    zl_module_free(shared), zl_module_free(user), zl_module_free(inner), zl_module_free(outer);
+}
+
+// Gives how many children this process has, and one of them.
+static size_t find_children(pid_t *child) {
+    DIR *folder = opendir("/proc");
+    size_t count = 0;
+    for (struct dirent *each; folder && (each = readdir(folder));) {
+        pid_t id = (pid_t)strtol(each->d_name, NULL, 10);
+        if (id <= 0 || waitid(P_PID, (id_t)id, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0) continue;
+        *child = id;
+        count++;
+    }
+    if (folder) closedir(folder);
+    return count;
+}
+
+// Each block is a lowering of its own.
+static void run_with_block(zl_program *program, uint32_t threads) {
+    const zl_kernel *kernel = NULL;
+    uint32_t out[8] = {0};
+    OK(zl_program_kernel(program, "count", &kernel, &error) ||
+       zl_run(kernel, SHAPE(1, threads), ARGS(ZL_OUT(out, sizeof out)), &error));
+    assert_int_equal(out[threads - 1], 6 * (threads - 1));
+}
+
+static void keeps_a_worker_for_the_modules_next_kernel(void **state) {
+    (void)state;
+    zl_program *program = NULL;
+    pid_t first = 0, second = 0;
+    int ends[2];
+    assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
+    OK(zl_jit_module(device, module, JIT(.isolated = true), &program, &error));
+    run_with_block(program, 2);
+    assert_int_equal(find_children(&first), 1);
+    close(ends[1]);
+    assert_int_equal(read(ends[0], &(char){0}, 1), 0); // The worker does not hold the pipe open.
+    close(ends[0]);
+    run_with_block(program, 3);
+    assert_int_equal(find_children(&second), 1);
+    assert_int_equal(second, first);
+
+    assert_int_equal(wait(NULL), first); // Left alone it ends, and the next kernel gets a new one.
+    run_with_block(program, 4);
+    assert_int_equal(find_children(&second), 1);
+    zl_program_free(program);
+    assert_int_equal(find_children(&second), 0);
+}
+
+static void keeps_few_workers_for_many_programs(void **state) {
+    (void)state;
+    zl_program *programs[10] = {0};
+    for (size_t i = 0; i < COUNT(programs); i++)
+        OK(zl_jit_module(device, module, JIT(.isolated = true), &programs[i], &error) ||
+           run_count(programs[i], &error));
+    assert_int_equal(find_children(&(pid_t){0}), 8);
+    for (size_t i = 0; i < COUNT(programs); i++) zl_program_free(programs[i]);
+}
+
 // Lowers the module's IR with `more` added to it.
 static zl_status lower_ir(const char *target, const char *more, const zl_lower_options *options) {
     zl_bytes *ir = NULL;
@@ -69,7 +153,7 @@ static const char greedy_ir[] =
 static void runs_what_it_made(void **state) {
     (void)state;
     OK(jit_count(JIT(.isolated = true), &error) || lower_ir("cpu", "", LOWERING(.isolated = true)));
-    REFUSED(lower_ir("cpu", "", LOWERING("gfx1100")), ZL_ERROR_ARGUMENT, "no option but isolation");
+    REFUSED(lower_ir("cpu", "", LOWERING("gfx1100")), ZL_ERROR_ARGUMENT, "only the options for isolation");
 }
 
 static void survives_a_fatal_error(void **state) {
@@ -150,6 +234,9 @@ static const struct CMUnitTest tests[] = {
     {"the same output for the CPU", gives_the_same_output, .initial_state = "cpu"},
     {"the same output for gfx1100", gives_the_same_output, .initial_state = "gfx1100"},
     cmocka_unit_test(gives_the_same_error),
+    cmocka_unit_test(knows_the_parts_of_a_linked_module),
+    cmocka_unit_test(keeps_a_worker_for_the_modules_next_kernel),
+    cmocka_unit_test(keeps_few_workers_for_many_programs),
     cmocka_unit_test(runs_what_it_made),
     cmocka_unit_test(survives_a_fatal_error),
     cmocka_unit_test(stops_at_the_memory_limit),

@@ -108,7 +108,7 @@ def merge(*codes: Code) -> Code:
 
 
 class Isolation(TypedDict, total=False):
-    isolated: bool  #: Run LLVM in a child process. Either limit turns it on too.
+    isolated: bool  #: Run LLVM in a worker process. Either limit turns it on too.
     time_limit_milliseconds: int | None  #: Default: a minute.
     memory_limit_bytes: int | None  #: Default: 2 GiB.
 

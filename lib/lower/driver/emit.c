@@ -87,9 +87,7 @@ static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
     return status;
 }
 
-static zl_status describe_and_emit(void *user, zl_bytes **output, zl_error **error) {
-    emission *e = user;
-    e->output = output;
+static zl_status describe_and_emit(emission *e, zl_error **error) {
     zl_status status = zli_describe_to_save(e->asked->module, &e->description, error);
     e->asked->description = e->description;
     if (!status) status = emit_all(e->asked, e, error);
@@ -110,5 +108,8 @@ zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_f
     if (asked.standalone && asked.processor.target->family == FAMILY_CPU)
         return zli_hint(error, zli_fail(error, ZL_ERROR_UNSUPPORTED, "code for the CPU cannot stand alone"),
                         "name a GPU as the target, or save it as zl's own code (--emit code)");
-    return zli_make_bytes(&asked.options, describe_and_emit, &(emission){&asked, format}, output, error);
+    if (zli_needs_isolation(&asked.options))
+        return zli_order_bytes(&(zli_order){ORDER_EMIT, &asked.options, module, .format = format}, output,
+                               error);
+    return describe_and_emit(&(emission){&asked, format, .output = output}, error);
 }

@@ -1,9 +1,29 @@
-/* Where LLVM's archives are linked into the host, its static objects are destroyed with the host's own, by
- * whichever thread calls exit. LLVM makes some as it works, so no exit handler of ours is sure to come first.
- * The link therefore leads every registration here, and each destructor closes the gate before it runs. */
+/* Keeps exit from destroying LLVM under a thread that is still lowering.
+ *
+ * C++ registers the destructor of each static object with __cxa_atexit, and exit runs them newest first. LLVM
+ * makes such objects as it works, so no exit handler of zl's is sure to come before them all. Therefore
+ * whatever links LLVM's archives does so with --wrap=__cxa_atexit, which leads each registration here. */
 #include "lower/driver/gate.h"
 
 #include <stdlib.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+typedef int registration(void (*destroy)(void *), void *object, void *library);
+registration __real___cxa_atexit, __wrap___cxa_atexit;
+
+#ifdef ZLI_IN_LIBZL
+
+// Every static object of libzl.so is LLVM's, and none needs destroying. So LLVM works to the very end.
+int __wrap___cxa_atexit(void (*destroy)(void *), void *object, void *library) {
+    (void)destroy, (void)object, (void)library;
+    return 0;
+}
+
+// The C library's atexit would come through the function above, and zl's own handlers must still run.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int atexit(void (*handler)(void)) { return __real___cxa_atexit((void (*)(void *))handler, NULL, NULL); }
+
+#else
 
 typedef struct destructor {
     void (*destroy)(void *object);
@@ -20,16 +40,15 @@ static void close_gate_and_destroy(void *record) {
     own.destroy(own.object);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
-typedef int registration(void (*destroy)(void *), void *object, void *library);
-registration __real___cxa_atexit, __wrap___cxa_atexit;
-
+// In a static link the host's own destructors come here too, so all must run. Each waits for the lowerings.
 int __wrap___cxa_atexit(void (*destroy)(void *), void *object, void *library) {
-    destructor *record = zli_llvm_outlives_exit ? NULL : malloc(sizeof *record);
+    destructor *record = malloc(sizeof *record);
     if (!record) return __real___cxa_atexit(destroy, object, library);
     *record = (destructor){destroy, object};
     int failed = __real___cxa_atexit(close_gate_and_destroy, record, library);
     if (failed) free(record);
     return failed;
 }
+
+#endif
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)

@@ -81,8 +81,7 @@ static void compile_handed_back(builder *ir, void *user) {
     *object = zli_copy_object(ir, object->entries, object->entry_count, &given->code->arena);
 }
 
-static zl_status lower_handed_back(void *user, zl_code **code, zl_error **error) {
-    handed_back *given = user;
+static zl_status lower_handed_back(handed_back *given, zl_code **code, zl_error **error) {
     zl_status status =
         zli_with_builder_on_worker(&(request){.options = given->options}, compile_handed_back, given, error);
     if (status)
@@ -106,5 +105,8 @@ zl_status zl_lower_llvm(const void *ir, size_t size, const zl_lower_options *opt
             error,
             zli_fail(error, ZL_ERROR_ARGUMENT, "LLVM IR takes only the options for isolation and for passes"),
             "give the others to zl_emit");
-    return zli_make_code(&chosen, lower_handed_back, &(handed_back){ir, size, chosen}, code, error);
+    if (zli_needs_isolation(&chosen))
+        return zli_order_code(&(zli_order){ORDER_LOWER_LLVM, &chosen, .ir = ir, .ir_size = size}, code,
+                              error);
+    return lower_handed_back(&(handed_back){ir, size, chosen}, code, error);
 }

@@ -1,20 +1,34 @@
-// Lowering in a child process, under limits on time and memory.
+// Lowering in a worker process, under limits on time and memory.
 #ifndef ZLI_ISOLATE_H
 #define ZLI_ISOLATE_H
 
 #include "zl/lower.h"
 
-typedef zl_status zli_bytes_maker(void *user, zl_bytes **bytes, zl_error **error);
-typedef zl_status zli_code_maker(void *user, zl_code **code, zl_error **error);
+/// The function that the worker calls: zl_lower, zl_emit, zl_lower_llvm or zli_lower_kernel.
+typedef enum zli_order_kind { ORDER_LOWER, ORDER_EMIT, ORDER_LOWER_LLVM, ORDER_KERNEL } zli_order_kind;
 
-/// Both call `make`: in a child process if the options ask for one or the process has a low limit on memory,
-/// and otherwise directly. Only its output and its error come back from a child.
-zl_status zli_make_bytes(const zl_lower_options *options, zli_bytes_maker *make, void *user, zl_bytes **bytes,
-                         zl_error **error);
-zl_status zli_make_code(const zl_lower_options *options, zli_code_maker *make, void *user, zl_code **code,
-                        zl_error **error);
+typedef struct zli_order { // That function's arguments.
+    zli_order_kind kind;
+    const zl_lower_options *options;
+    const zl_module *module;
+    const zl_code *description;
+    zl_format format;
+    const void *ir;
+    size_t ir_size;
+} zli_order;
 
-/// Whether this process is such a child. It has one thread, with a worker's stack.
+/// Whether the options ask for a worker, or the process has a low limit on memory.
+bool zli_needs_isolation(const zl_lower_options *options);
+
+zl_status zli_order_bytes(const zli_order *order, zl_bytes **bytes, zl_error **error);
+zl_status zli_order_code(const zli_order *order, zl_code **code, zl_error **error);
+
+/// A worker that has lowered a kernel stays for the module's next one. Call this before freeing the
+/// description that the orders named.
+void zli_dismiss_workers(const zl_code *description);
+
+/// Whether this process is a worker. It lowers on one thread, which has a large stack.
 bool zli_is_isolated(void);
+void zli_become_isolated(void);
 
 #endif

@@ -61,6 +61,7 @@ zl_status zli_make_request(const zl_module *module, const zl_lower_options *opti
     if (status) return status;
     if (made->options.checked && made->processor.target->family != FAMILY_CPU)
         return zli_refuse_checks(made->processor.name, error);
+    if (zli_is_isolated()) return ZL_OK; // The host has read the environment, and may have changed it since.
     // Code for a level is made to be shipped, which the builder's environment must not change.
     made->options.checked |= strcmp(made->processor.name, "cpu") == 0 && zli_wants_checks();
     return ZL_OK;
@@ -96,13 +97,35 @@ static void compile_kernel(builder *ir, size_t position, void *user) {
     all->objects[position] = zli_copy_object(ir, &ir->entry, 1, &all->arenas[position]);
 }
 
+// The code describes only its one kernel, so that a cache entry does not grow with the module.
+static zl_status lower_alone(const request *asked, zl_code *code, zl_error **error) {
+    zli_object *object = zli_arena_allocate(&code->arena, 1, sizeof *object);
+    if (!object) return zli_out_of_memory(error);
+    zl_status status = zli_for_each_kernel(asked, compile_kernel, &(results){object, &code->arena}, error);
+    if (status) return status;
+    zli_entry *entry = (zli_entry *)object->entries;
+    code->kernels = &asked->description->kernels[entry->kernel];
+    entry->kernel = 0;
+    code->objects = object;
+    code->kernel_count = code->object_count = 1;
+    return ZL_OK;
+}
+
 zl_status zli_lower_kernel(const zl_module *module, const zl_code *description,
-                           const zl_lower_options *options, zli_arena *arena, zli_object *object,
-                           zl_error **error) {
+                           const zl_lower_options *options, zl_code **code, zl_error **error) {
     request asked;
     zl_status status = zli_make_request(module, options, &asked, error);
+    if (status) return status;
+    if (zli_needs_isolation(&asked.options))
+        return zli_order_code(&(zli_order){ORDER_KERNEL, &asked.options, module, description}, code, error);
     asked.description = description;
-    return status ? status : zli_for_each_kernel(&asked, compile_kernel, &(results){object, arena}, error);
+    zl_code *made = zli_code_create();
+    status = made ? lower_alone(&asked, made, error) : zli_out_of_memory(error);
+    if (status)
+        zl_code_free(made);
+    else
+        *code = made;
+    return status;
 }
 
 static zl_status lower_all(const request *asked, zl_code *code, zl_error **error) {
@@ -117,8 +140,7 @@ static zl_status lower_all(const request *asked, zl_code *code, zl_error **error
     return status;
 }
 
-static zl_status describe_and_lower(void *user, zl_code **code, zl_error **error) {
-    request *asked = user;
+static zl_status describe_and_lower(request *asked, zl_code **code, zl_error **error) {
     zl_code *made = NULL;
     zl_status status = zli_describe_to_save(asked->module, &made, error);
     asked->description = made;
@@ -136,5 +158,8 @@ zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_
     *code = NULL;
     request asked;
     zl_status status = zli_make_request(module, options, &asked, error);
-    return status ? status : zli_make_code(&asked.options, describe_and_lower, &asked, code, error);
+    if (status) return status;
+    if (zli_needs_isolation(&asked.options))
+        return zli_order_code(&(zli_order){ORDER_LOWER, &asked.options, module}, code, error);
+    return describe_and_lower(&asked, code, error);
 }

@@ -23,10 +23,9 @@ zl_status zli_refuse_checks(const char *target, zl_error **error);
 /// Says quickly whether the kernel reaches anything that zl refuses on every target. It runs no LLVM.
 zl_status zli_check_kernel(const zl_module *module, const char *kernel, zl_error **error);
 
-/// Lowers options->kernel into an object with one entry, all of which lives in `arena`. `description` is the
-/// module's, from zli_describe. Threads may call it at once, each with an arena of its own.
+/// Lowers options->kernel into code with one object of one entry. `description` is the module's, from
+/// zli_describe, and must outlive the code: see zli_dismiss_workers too. Threads may call it at once.
 zl_status zli_lower_kernel(const zl_module *module, const zl_code *description,
-                           const zl_lower_options *options, zli_arena *arena, zli_object *object,
-                           zl_error **error);
+                           const zl_lower_options *options, zl_code **code, zl_error **error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef ZLI_WORKERS_H
 #define ZLI_WORKERS_H
 
-#include <pthread.h>
+#include <stddef.h>
 
 /// Runs `work` on up to `wanted` threads, at most one a core, and waits. Gives how many could be started.
 size_t zli_run_workers(size_t wanted, void *(*work)(void *), void *user);

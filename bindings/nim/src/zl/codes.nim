@@ -9,7 +9,7 @@ type
     owner: Shared
 
   Isolation* = object
-    enabled*: bool              ## Run LLVM in a child process. Either limit turns it on too.
+    enabled*: bool              ## Run LLVM in a worker process. Either limit turns it on too.
     timeLimitMilliseconds*: int ## Default: a minute.
     memoryLimitBytes*: int      ## Default: 2 GiB.
 

@@ -2,7 +2,6 @@
 #include "exec/backends/cpu/cpu.h"
 
 #include "os/memory.h"
-#include "support/fork.h"
 #include "support/memory.h"
 
 #include <sched.h>
@@ -107,7 +106,7 @@ static void close_device(zl_device *device) {
 
 static void before_fork(zl_device *device) {
     zli_pool *pool = device->native;
-    zli_pool_before_fork(pool, !zli_is_forking_helper());
+    zli_pool_before_fork(pool);
     pthread_mutex_lock(&pool->allocator.lock);
 }
 

@@ -153,7 +153,7 @@ zl_status zli_pool_wait(zli_pool *pool, const zli_queue *queue, bool *done, zl_e
 zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *done, zl_error **error);
 bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds);
 /// Lets the work finish, if that does not take long, and leaves the lock held.
-void zli_pool_before_fork(zli_pool *pool, bool child_uses_device);
+void zli_pool_before_fork(zli_pool *pool);
 // These want it held.
 void zli_pool_after_fork(zli_pool *pool, bool in_child);
 /// `deadline` is by zli_cpu_nanoseconds, or 0 for none. It may return early.

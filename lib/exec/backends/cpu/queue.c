@@ -251,10 +251,10 @@ bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds) {
 
 // ---- Fork
 
-void zli_pool_before_fork(zli_pool *pool, bool child_uses_device) {
+void zli_pool_before_fork(zli_pool *pool) {
     pthread_mutex_lock(&pool->lock);
     pool->forking = true;
-    uint64_t deadline = child_uses_device ? zli_cpu_nanoseconds() + FORK_NANOSECONDS : 0;
+    uint64_t deadline = zli_cpu_nanoseconds() + FORK_NANOSECONDS;
     while (pool->writer_count && zli_cpu_nanoseconds() < deadline)
         zli_signal_wait(pool, &pool->progress, deadline);
 }
