@@ -91,7 +91,8 @@ static void print_block(const char *before, const cJSON *block, const char *afte
 static void print_entry(const cJSON *object, const cJSON *entry) {
     const char *slow_path = json_text(entry, "slow_path"), *target = json_text(object, "target");
     printf("  %s", target);
-    if (!strncmp(target, "gfx", 3)) printf(" wave%" PRIu64, json_number(object, "wave_size"));
+    uint64_t wave_size = json_number(object, "wave_size"); // Only a GPU's machine code counts registers.
+    if (wave_size != 32 || json_number(entry, "vector_registers")) printf(" wave%" PRIu64, wave_size);
     print_block(" for block ", cJSON_GetObjectItem(entry, "block"), "");
     printf(": %s path", *slow_path ? "slow" : "fast");
     if (json_number(entry, "vector_registers"))

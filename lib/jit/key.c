@@ -1,6 +1,7 @@
 // Hashes everything that a module's code depends on: the text, the options, the processor and zl itself.
 #include "jit/unit.h"
 
+#include "code/chips.h"
 #include "exec/device/machine.h"
 #include "os/library.h"
 #include "os/lock.h"
@@ -34,9 +35,9 @@ bool zli_unit_key(const zl_module *module, const zl_lower_options *options, zli_
     uint64_t facts[] = {0, 0, options->wave_size, options->unoptimized, options->checked};
     if (strcmp(options->target, "cpu") == 0) zli_cpu_identity(facts);
     zli_hash_add(key, facts, sizeof facts);
-    zli_hash_add(key, options->target,
-                 strncmp(options->target, "gfx", 3) == 0 ? strcspn(options->target, ":")
-                                                         : strlen(options->target));
+    const zli_chip *chip = zli_chip_named(options->target); // HIP's settings do not change the code.
+    const char *target = chip ? chip->name : options->target;
+    zli_hash_add(key, target, strlen(target));
     hash_module(key, module);
     return build_is_known;
 }

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from programs import SOURCE
 
 NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
@@ -87,3 +88,55 @@ def test_the_drop_in_linker_knows_what_the_lowering_supplies():
     )
     known = re.search(r"names\[\] = \{(.*?)\}", (SOURCE / "compat/driver/undefined.c").read_text(), re.S)[1]
     assert set(re.findall(r"\w+", known)) == set(supplied)
+
+
+TARGETS = SOURCE / "lib/lower/targets"
+FAMILIES = sorted(path.parent.name for path in TARGETS.glob("*/target.c"))
+COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|//.*|/\*[\s\S]*?\*/""")
+
+
+def files_with(pattern, *folders):
+    """The files that have it outside their comments."""
+    return {
+        str(path.relative_to(SOURCE))
+        for path in sources(*folders)
+        if re.search(pattern, COMMENT.sub(lambda found: found[1] or "", path.read_text()))
+    }
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_target_states_every_field_that_is_not_optional(family):
+    struct = re.search(r"struct target \{\n(.*?)\n\} target;", (TARGETS / "target.h").read_text(), re.S)[1]
+    fields = re.findall(r"((?: +///.*\n)*) +\w[^;/]*?(?:\(\*(\w+)\)\([^;]*|(\w+)(?:\[\w+\])?);(.*)", struct)
+    required = {hook or fact for above, hook, fact, beside in fields if "Optional" not in above + beside}
+    assert {"has_waves", "scopes", "finish"} <= required
+    stated = (TARGETS / family / "target.c").read_text().split(f"const target zli_{family}_target")[1]
+    assert required - set(re.findall(r"\.(\w+) =", stated)) == set()
+
+
+def test_shared_code_never_asks_which_target_it_has():
+    own = tuple(f"lib/lower/targets/{family}/" for family in FAMILIES)
+    symbols = rf"\bzli_({'|'.join(FAMILIES)})_"
+    stand_ins = r'FAMILY_|wave_size *(==|!=|>|<=) *1\b|"llvm\.(amdgcn|nvvm|x86)|strcmp\([^;]*triple, *"'
+    found = {
+        path
+        for path in files_with(f"{symbols}(?!block|thread)|{stand_ins}", "lib/lower")
+        if not path.startswith(own)
+    }
+    assert found == {"lib/lower/targets/target.h", "lib/lower/targets/find.c", "lib/lower/runtime/bitcode.h"}
+
+
+def test_no_code_compares_the_names_or_numbers_of_chips():
+    # These two only look up what a GPU is called: by a Ryzen's model, and for people.
+    assert files_with(r'"gfx[\da-f]*"', "lib", "cli", "compat") == {
+        "lib/exec/device/machine.c",
+        "cli/targets.c",
+    }
+    assert files_with(r'\w\([^(){};"]*"gfx[\da-f]*"', "lib", "cli", "compat") == set()
+    readers = {path for path in files_with(r"processor\.model", "lib") if "/nvptx/" not in path}
+    assert readers == {
+        "lib/lower/driver/machine.c",  # As part of a key.
+        "lib/lower/targets/amdgpu/amdgpu.h",
+        "lib/lower/targets/cpu/cpu.h",
+        "lib/lower/targets/cpu/target.c",
+    }

@@ -11,6 +11,7 @@ endfunction()
 
 add_lowering_test(paths ZL_DEVICE=cpu test_paths.py)
 add_lowering_test(targets ZL_DEVICE=cpu test_targets.py)
+add_lowering_test(chips ZL_DEVICE=cpu test_chips.py)
 add_lowering_test(cpu ZL_DEVICE=cpu test_running.py test_large_kernels.py)
 foreach(chip gfx902 gfx942 gfx1030 gfx1100 gfx1201)
   add_lowering_test(${chip} "ZL_DEVICE=hip;ZL_SIM_ARCH=${chip}" test_running.py test_standalone.py

@@ -1,6 +1,7 @@
 // The hip device: AMD GPUs through the HIP runtime of ROCm 5, 6 or 7, which is opened at run time.
 #include "exec/backends/gpu.h"
 
+#include "code/chips.h"
 #include "exec/device/machine.h"
 #include "exec/program/program.h"
 #include "os/environment.h"
@@ -196,8 +197,10 @@ static int read_target(zl_device *device) {
     return result;
 }
 
-static bool is_target(const zl_device *device, const char *start) {
-    return strncmp(device->target, start, strlen(start)) == 0;
+// A GPU that has no row in chips.def can still be opened, so that zl can say that it has no code for it.
+static bool is_known_to_have(const zl_device *device, zli_chip_feature feature) {
+    const zli_chip *chip = zli_chip_named(device->target);
+    return chip && zli_chip_has(chip, feature);
 }
 
 // There is also a form for each GPU, with the number of its node at the end.
@@ -208,12 +211,12 @@ static bool is_overridden(void) {
     return false;
 }
 
-// gfx90a cannot reliably fill all its units with one grid. ROCm allows for that only under
-// HSA_COOP_CU_COUNT=1.
+// ROCm allows for CHIP_PARTIAL_GRID only under HSA_COOP_CU_COUNT=1.
 static void count_multiprocessors(zl_device *device) {
     const char *counted = getenv("HSA_COOP_CU_COUNT");
     uint32_t *count = &device->info.multiprocessors;
-    if (is_target(device, "gfx90a") && !(counted && strcmp(counted, "1") == 0) && *count >= 16)
+    if (is_known_to_have(device, CHIP_PARTIAL_GRID) && !(counted && strcmp(counted, "1") == 0) &&
+        *count >= 16)
         *count = *count / 8 * 8 - 8;
 }
 
@@ -222,8 +225,8 @@ static void learn_facts(zl_device *device) {
     zl_device_info *info = &device->info;
     zli_gpu *gpu = device->native;
     count_multiprocessors(device);
-    gpu->has_fewer_registers = (is_target(device, "gfx11") || is_target(device, "gfx120")) &&
-                               is_overridden() && !zli_machine_has_large_registers("", device->pci_bus_id);
+    gpu->has_fewer_registers = is_known_to_have(device, CHIP_TWO_FILE_SIZES) && is_overridden() &&
+                               !zli_machine_has_large_registers("", device->pci_bus_id);
     int clock_khz = zli_gpu_attribute(device, ATTRIBUTE_CLOCK);
     int steady_khz = zli_gpu_attribute(device, ATTRIBUTE_WALL_CLOCK);
     if (steady_khz <= 0) steady_khz = USUAL_STEADY_KHZ;
@@ -281,11 +284,10 @@ static zl_status load(zl_device *device, const zli_object *object, void **module
     ZLI_GPU_RETURN(device, "load the code object", error, hip.load(module, object->data));
 }
 
-// HIP goes by the chip that it was told of. The smaller chips of gfx11 have 1,024 registers of 32 lanes a
-// SIMD.
+// Under HSA_OVERRIDE_GFX_VERSION, HIP counts the registers of the chip that it was told of.
 static uint32_t blocks_by_true_registers(const zl_device *device, const zli_variant *variant,
                                          uint32_t threads) {
-    enum { SIMDS = 4, REGISTERS = 1024, GRANULE = 16 };
+    enum { SIMDS = 4, REGISTERS = ZLI_SMALL_VGPR_KIBIBYTES * 1024 / (32 * 4), GRANULE = 16 };
     if (!((const zli_gpu *)device->native)->has_fewer_registers) return UINT32_MAX;
     uint32_t lanes = variant->image->object->wave_size;
     uint64_t taken = zli_align(zli_max(variant->entry.vector_registers, 1) * (lanes / 32), GRANULE);
@@ -293,17 +295,21 @@ static uint32_t blocks_by_true_registers(const zl_device *device, const zli_vari
 }
 
 /* A cooperative grid with one block too many never ends, and HIP's figure leaves two things out: LDS is given
- * in whole granules, and before gfx10 the trap handler takes 16 of a SIMD's 800 scalar registers a wave. */
+ * in whole granules, and where waves share the scalar registers the trap handler takes 16 for each. */
 static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,
                            size_t shared_bytes, uint32_t *blocks, zl_error **error) {
     enum { SIMDS = 4, SCALAR_REGISTERS = 800, SCALAR_GRANULE = 16, FOR_TRAPS = 16 };
     const zli_entry *entry = &variant->entry;
-    size_t granule = is_target(device, "gfx950") ? 1280 : is_target(device, "gfx125") ? 2048 : 512;
+    const zli_chip *chip = zli_chip_named(device->target);
+    if (!chip)
+        return zli_fail(error, ZL_ERROR_TARGET, "this release of zl does not know how many blocks a %s holds",
+                        device->target);
+    size_t granule = chip->lds_granule_bytes;
     size_t given = (entry->shared_bytes + shared_bytes + granule - 1) / granule * granule;
     zl_status status =
         zli_gpu_occupancy(device, variant, threads, given - entry->shared_bytes, blocks, error);
     *blocks = (uint32_t)zli_min(*blocks, blocks_by_true_registers(device, variant, threads));
-    if (status || is_target(device, "gfx1")) return status;
+    if (status || !zli_chip_has(chip, CHIP_SHARED_SGPRS)) return status;
     uint64_t waves = SCALAR_REGISTERS / (zli_align(entry->scalar_registers, SCALAR_GRANULE) + FOR_TRAPS);
     *blocks = (uint32_t)zli_min(*blocks, SIMDS * waves / ((threads + 63) / 64));
     return ZL_OK;

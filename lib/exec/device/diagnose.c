@@ -1,6 +1,7 @@
 // Says in plain words what this machine has for GPUs, and for each thing that it lacks, the next step.
 #include "zl/diagnose.h"
 
+#include "code/chips.h"
 #include "exec/backends/gpu.h"
 #include "exec/device/machine.h"
 #include "os/environment.h"
@@ -41,8 +42,8 @@ static void examine_wsl(zl_diagnosis *made, const zli_machine *machine) {
     const zli_machine_gpu *gpu = first_gpu(machine, ZLI_VENDOR_AMD);
     add(made, "system", ZL_VERDICT_NOTE, "",
         "this is WSL, where Linux reaches a GPU only through Windows, by /dev/dxg");
-    bool too_old = gpu && *gpu->target && !zli_starts_with(gpu->target, "gfx11") &&
-                   !zli_starts_with(gpu->target, "gfx12");
+    const zli_chip *chip = gpu ? zli_chip_named(gpu->target) : NULL;
+    bool too_old = gpu && *gpu->target && !(chip && zli_chip_has(chip, CHIP_RUNS_UNDER_WSL));
     if (too_old)
         add(made, "gpu", ZL_VERDICT_PROBLEM,
             "start this machine in native Linux, where the amdgpu driver gives this GPU /dev/kfd and zl "
@@ -67,7 +68,8 @@ static void examine_wsl(zl_diagnosis *made, const zli_machine *machine) {
 }
 
 static void examine_gpu(zl_diagnosis *made, const zli_machine_gpu *gpu) {
-    bool is_amd = gpu->vendor == ZLI_VENDOR_AMD, is_old = is_amd && zli_starts_with(gpu->target, "gfx8");
+    const zli_chip *chip = zli_chip_named(gpu->target);
+    bool is_amd = gpu->vendor == ZLI_VENDOR_AMD, is_old = chip && zli_chip_has(chip, CHIP_NEEDS_HIP_5);
     add(made, "gpu", is_old ? ZL_VERDICT_NOTE : ZL_VERDICT_GOOD,
         is_old ? "newer releases of ROCm refuse this generation: use HIP 5" : "",
         "%s GPU %04x:%04x at %s%s%s", is_amd ? "AMD" : "NVIDIA", gpu->vendor, gpu->id, gpu->place,

@@ -1,5 +1,6 @@
 #include "exec/device/machine.h"
 
+#include "code/chips.h"
 #include "os/folder.h"
 #include "support/memory.h"
 
@@ -7,23 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-// The kernel names a GPU's processor only once its driver runs. Until then the PCI id must do.
-static const struct {
-    uint16_t first, last;
-    char target[8];
-} by_pci_id[] = {
-    {0x150e, 0x150e, "gfx1150"}, {0x1586, 0x1586, "gfx1151"}, {0x15bf, 0x15bf, "gfx1103"},
-    {0x15d8, 0x15d8, "gfx902"},  {0x15dd, 0x15dd, "gfx902"},  {0x15e7, 0x15e7, "gfx90c"},
-    {0x1636, 0x1636, "gfx90c"},  {0x1638, 0x1638, "gfx90c"},  {0x163f, 0x163f, "gfx1033"},
-    {0x164c, 0x164c, "gfx90c"},  {0x164e, 0x164e, "gfx1036"}, {0x1681, 0x1681, "gfx1035"},
-    {0x66a0, 0x66af, "gfx906"},  {0x67c0, 0x67ff, "gfx803"},  {0x6860, 0x687f, "gfx900"},
-    {0x7300, 0x7300, "gfx803"},  {0x7310, 0x731f, "gfx1010"}, {0x7340, 0x734f, "gfx1012"},
-    {0x7388, 0x7390, "gfx908"},  {0x73a0, 0x73bf, "gfx1030"}, {0x73c0, 0x73df, "gfx1031"},
-    {0x73e0, 0x73ff, "gfx1032"}, {0x7408, 0x7410, "gfx90a"},  {0x7420, 0x743f, "gfx1034"},
-    {0x7448, 0x745e, "gfx1100"}, {0x7460, 0x747e, "gfx1101"}, {0x7480, 0x7499, "gfx1102"},
-    {0x74a0, 0x74bd, "gfx942"},  {0x7550, 0x7551, "gfx1201"}, {0x7590, 0x7590, "gfx1200"},
-};
 
 // WSL hides the PCI devices, but a processor with a GPU inside gives that away by its family and model.
 static const struct {
@@ -95,9 +79,9 @@ static void read_pci_device(void *user, const char *name) {
     copy_line(gpu->place, sizeof gpu->place, name);
     read_start(text, sizeof text, "%s/%s/uevent", folder, name);
     copy_line(gpu->driver, sizeof gpu->driver, value_of(text, "DRIVER"));
-    for (size_t i = 0; vendor == ZLI_VENDOR_AMD && i < ZLI_COUNT(by_pci_id); i++)
-        if (gpu->id >= by_pci_id[i].first && gpu->id <= by_pci_id[i].last)
-            copy_line(gpu->target, sizeof gpu->target, by_pci_id[i].target);
+    // The kernel names a GPU's processor only once its driver runs. Until then the PCI id must do.
+    const zli_chip *chip = vendor == ZLI_VENDOR_AMD ? zli_chip_with_pci_id(gpu->id) : NULL;
+    if (chip) copy_line(gpu->target, sizeof gpu->target, chip->name);
 }
 
 static void read_compute_node(void *user, const char *name) {
@@ -157,11 +141,12 @@ void zli_machine_read(const char *root, zli_machine *machine) {
 }
 
 bool zli_machine_has_large_registers(const char *root, const char *pci_bus_id) {
-    static const char *const large[] = {"gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"};
     zli_machine machine;
     zli_machine_read(root, &machine);
-    for (const zli_machine_gpu *gpu = machine.gpus; gpu < machine.gpus + machine.gpu_count; gpu++)
-        for (size_t i = 0; i < ZLI_COUNT(large) && zli_equals_ignoring_case(gpu->place, pci_bus_id); i++)
-            if (strcmp(gpu->target, large[i]) == 0) return true;
+    for (const zli_machine_gpu *gpu = machine.gpus; gpu < machine.gpus + machine.gpu_count; gpu++) {
+        const zli_chip *chip =
+            zli_equals_ignoring_case(gpu->place, pci_bus_id) ? zli_chip_named(gpu->target) : NULL;
+        if (chip && chip->vgpr_kibibytes == ZLI_LARGE_VGPR_KIBIBYTES) return true;
+    }
     return false;
 }

@@ -6,7 +6,7 @@
 
 bool zli_is_fence_for_others(builder *ir, value instruction) {
     if (!LLVMIsAFenceInst(instruction)) return false;
-    return ir->target->family != FAMILY_AMDGPU ||
+    return !ir->target->has_warp_scope ||
            LLVMGetAtomicSyncScopeID(instruction) != zli_ir_scope(ir, SCOPE_WARP);
 }
 

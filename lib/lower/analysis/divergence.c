@@ -4,6 +4,7 @@
 
 #include "lower/ir/ir.h"
 #include "lower/ir/primitives.h"
+#include "lower/targets/target.h"
 
 enum { ALL = 255 };
 
@@ -101,7 +102,7 @@ static unsigned of_id(const analysis *a, zli_id_kind which) {
     if (which >= ID_BLOCK_SIZE) return 0;
     // Rows hold whole groups, or there is one row: then a group is an aligned run of x.
     bool is_in_rows = sizes[0] && (sizes[0] % a->group_threads == 0 || sizes[0] == zli_block_threads(a->ir));
-    is_in_rows |= a->ir->processor.wave_size == 1 && a->group_threads < WHOLE_BLOCK; // The CPU's always are.
+    is_in_rows |= a->ir->target->runs_block_serially && a->group_threads < WHOLE_BLOCK;
     if (which == ID_THREAD) return (unsigned)__builtin_ctz(is_in_rows ? a->group_threads : WHOLE_BLOCK);
     if (is_in_rows) return 0;
     if (which == ID_THREAD + 2) return sizes[0] && sizes[0] * sizes[1] % a->group_threads == 0 ? 0 : ALL;
@@ -122,8 +123,9 @@ static unsigned of_call(const analysis *a, value call, unsigned bits) {
     default: return ALL;
     }
     value callee = ir_callee(call);
+    const char *per_lane = a->ir->target->lane_intrinsics;
     bool is_pure = callee && LLVMGetIntrinsicID(callee) && LLVMCountParams(callee) > 0 &&
-                   !ir_calls(call, "llvm.amdgcn.");
+                   !(per_lane && ir_calls(call, per_lane));
     return is_pure && !bits ? 0 : ALL;
 }
 

@@ -145,7 +145,7 @@ static bool has_exchanges(const survey *s) {
 }
 
 static const char *check_warps(survey *s) {
-    if (s->ir->processor.wave_size == 1 && s->counts[PRIMITIVE_MEET]) return WARP_OPERATIONS;
+    if (!s->ir->target->has_waves && s->counts[PRIMITIVE_MEET]) return WARP_OPERATIONS;
     if (!has_exchanges(s)) return NULL;
     find_aligned(s);
     divergence parts = zli_find_divergence(s->ir, &s->g, 32);
@@ -160,16 +160,16 @@ static bool is_for_whole_block(value barrier) {
 
 static const char *check_barriers(survey *s) {
     unsigned wave_size = s->ir->processor.wave_size;
-    bool all_aligned = true;
+    bool is_serial = s->ir->target->runs_block_serially, all_aligned = true;
     for (size_t i = 0; i < s->counts[PRIMITIVE_BARRIER]; i++) {
         value barrier = s->calls[PRIMITIVE_BARRIER][i];
         unsigned flags = ir_constant_argument(barrier, 0);
         if (!is_for_whole_block(barrier)) return "it has a barrier for a part of the block";
-        if (wave_size == 1 && (flags & BARRIER_COUNTS)) return "it has a barrier that counts";
+        if (is_serial && (flags & BARRIER_COUNTS)) return "it has a barrier that counts";
         all_aligned &= (flags & BARRIER_ALIGNED) != 0;
     }
     if (!s->found.has_barriers || (all_aligned && wave_size == 32)) return NULL;
-    divergence parts = zli_find_divergence(s->ir, &s->g, wave_size == 1 ? WHOLE_BLOCK : wave_size);
+    divergence parts = zli_find_divergence(s->ir, &s->g, is_serial ? WHOLE_BLOCK : wave_size);
     meetings m = check_meetings(s, &parts, s->calls[PRIMITIVE_BARRIER], s->counts[PRIMITIVE_BARRIER]);
     s->found.leaves_early = m.leaves_early;
     return m.fails ? THREADS_PART : NULL;
@@ -220,7 +220,7 @@ static bool everyone_takes_part(const survey *s, const node *header) {
     for (size_t i = 0; i < s->counts[PRIMITIVE_BARRIER]; i++) {
         value barrier = s->calls[PRIMITIVE_BARRIER][i];
         if (!is_for_whole_block(barrier) || !is_in_every_round(s, barrier, header)) continue;
-        if (ir_constant_argument(barrier, 0) & BARRIER_ALIGNED || s->ir->processor.wave_size == 1)
+        if (ir_constant_argument(barrier, 0) & BARRIER_ALIGNED || s->ir->target->runs_block_serially)
             return true;
         meets = true;
     }
@@ -279,17 +279,16 @@ void zli_analyze_waiting(builder *ir) {
                                 "instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg");
         s = take_survey(ir, body);
     }
-    if (!s.found.reason && ir->processor.wave_size == 1 &&
-        (has_exchanges(&s) || s.counts[PRIMITIVE_ACTIVE])) {
+    if (!s.found.reason && !ir->target->has_waves && (has_exchanges(&s) || s.counts[PRIMITIVE_ACTIVE])) {
         s.found.reason = WARP_OPERATIONS;
         s.found.needs_only_warps = true;
     }
     ir->thread = LLVMGetFirstParam(body);
     find_spins(&s);
-    bool is_gpu = ir->processor.wave_size > 1;
+    bool has_waves = ir->target->has_waves;
     s.found.needs_only_warps &= !s.found.spins;
-    if (s.found.reason || is_gpu) add_yields(&s);
-    if (s.found.reason && is_gpu) zli_insert_scheduled_locksteps(ir, body);
-    if (s.found.reason || !is_gpu) s.found.has_lockstep = zli_complete_steps(ir, body);
+    if (s.found.reason || has_waves) add_yields(&s);
+    if (s.found.reason && has_waves) zli_insert_scheduled_locksteps(ir, body);
+    if (s.found.reason || !has_waves) s.found.has_lockstep = zli_complete_steps(ir, body);
     ir->pipeline->waits = s.found;
 }

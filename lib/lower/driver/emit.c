@@ -105,7 +105,7 @@ zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_f
     zl_status status = zli_make_request(module, options, &asked, error);
     if (status) return status;
     asked.standalone = format == ZL_FORMAT_OBJECT;
-    if (asked.standalone && asked.processor.target->family == FAMILY_CPU)
+    if (asked.standalone && !asked.processor.target->can_stand_alone)
         return zli_hint(error, zli_fail(error, ZL_ERROR_UNSUPPORTED, "code for the CPU cannot stand alone"),
                         "name a GPU as the target, or save it as zl's own code (--emit code)");
     if (zli_needs_isolation(&asked.options))

@@ -34,7 +34,7 @@ static void read_description(builder *ir, zl_code **code) {
         ir, zli_find_processor(&(zl_lower_options){.target = object->target, .wave_size = object->wave_size},
                                &ir->processor, ir->error));
     ir->target = ir->processor.target;
-    if (ir->target->family == FAMILY_CPU) ir->processor.model = zli_cpu_level(object->features);
+    if (ir->target->assume_features) ir->target->assume_features(&ir->processor, object->features);
     if (strcmp(LLVMGetTarget(ir->module), ir->target->triple) != 0)
         zli_refuse(ir, ZL_ERROR_TARGET, "the LLVM IR is for %s, but its kernels were lowered for %s",
                    LLVMGetTarget(ir->module), object->target);
@@ -48,9 +48,8 @@ static void adopt_functions(builder *ir, const zli_object *object) {
     zli_map *kernels = zli_new_map(ir);
     for (uint32_t i = 0; i < object->entry_count; i++) {
         const char *name = ir->description->kernels[object->entries[i].kernel].name;
-        value entry = LLVMGetNamedFunction(
-            ir->module,
-            zli_format(ir, "%s%s", ir->target->family == FAMILY_CPU ? ZLI_CPU_SYMBOL_PREFIX : "", name));
+        value entry =
+            LLVMGetNamedFunction(ir->module, zli_format(ir, "%s%s", ir->target->kernel_prefix, name));
         if (!entry || LLVMIsDeclaration(entry))
             zli_refuse(ir, ZL_ERROR_NOT_FOUND, "the LLVM IR has lost the kernel %s", name);
         zli_remember(ir, kernels, entry, 1);

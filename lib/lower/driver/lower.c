@@ -59,7 +59,7 @@ zl_status zli_make_request(const zl_module *module, const zl_lower_options *opti
     if (!status && made->options.kernel) status = find_kernel(module, made->options.kernel, &kernel, error);
     if (kernel) made->options.kernel = kernel->name;
     if (status) return status;
-    if (made->options.checked && made->processor.target->family != FAMILY_CPU)
+    if (made->options.checked && !made->processor.target->has_checked_mode)
         return zli_refuse_checks(made->processor.name, error);
     if (zli_is_isolated()) return ZL_OK; // The host has read the environment, and may have changed it since.
     // Code for a level is made to be shipped, which the builder's environment must not change.

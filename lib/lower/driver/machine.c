@@ -20,16 +20,6 @@ static struct pooled {
 static void lock_pool(void) { zli_lock_acquire(&lock); }
 static void unlock_pool(void) { zli_lock_release(&lock); }
 
-#define INITIALIZE(name)                                                                                     \
-    LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(),    \
-        LLVMInitialize##name##AsmPrinter()
-
-static void initialize(void) {
-    INITIALIZE(AMDGPU), LLVMInitializeAMDGPUAsmParser();
-    INITIALIZE(X86), LLVMInitializeX86AsmParser();
-    INITIALIZE(NVPTX);
-}
-
 LLVMTargetMachineRef zli_create_machine(builder *ir, const char *processor_name, const char *features) {
     LLVMTargetRef found;
     char *message = NULL;
@@ -50,7 +40,7 @@ static bool suits(const struct pooled *idle, const builder *ir) {
 
 void zli_take_machine(builder *ir) {
     static zli_once once;
-    zli_run_once(&once, initialize);
+    zli_run_once(&once, zli_start_backends);
     bool is_brief =
         ir->options.unoptimized || (ir->target->wants_brief_backend && ir->target->wants_brief_backend(ir));
     if (ir->generator->machine && ir->generator->is_brief == is_brief) return;
@@ -66,11 +56,10 @@ void zli_take_machine(builder *ir) {
     if (!ir->generator->machine) ir->generator->machine = ir->target->create_machine(ir);
 }
 
-// NVPTX's machine keeps every name that it has printed, so it would grow without end.
 void zli_return_machine(builder *ir) {
     static size_t oldest;
     struct pooled dropped = {ir->generator->machine, ir->processor, ir->generator->is_brief};
-    if (ir->generator->machine && ir->target->family != FAMILY_NVPTX) {
+    if (ir->generator->machine && ir->target->can_reuse_machines) {
         lock_pool();
         size_t place = 0;
         while (place < POOL_SIZE && pool[place].machine) place++;

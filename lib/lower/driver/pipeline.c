@@ -67,7 +67,7 @@ static void translate(builder *ir) {
 }
 
 static void inline_body(builder *ir) {
-    if (ir->pipeline->waits.reason || ir->target->family == FAMILY_CPU)
+    if (ir->pipeline->waits.reason || ir->target->runs_block_serially)
         zli_verify_module(ir, INVALID); // It has been cut.
     zli_run_passes(ir, "always-inline,globaldce");
     if (ir->options.unoptimized) zli_run_passes(ir, "function(sroa)");
@@ -163,7 +163,7 @@ machine_code zli_run_backend(builder *ir, LLVMModuleRef module, LLVMCodeGenFileT
 void zli_compile_module(builder *ir, zli_entry *entries, size_t count) {
     zli_take_machine(ir);
     zli_run_pass_list(ir, ir->target->backend_passes);
-    bool is_text = !entries || ir->target->family == FAMILY_NVPTX;
+    bool is_text = !entries || ir->target->loads_assembly;
     LLVMCodeGenFileType kind = is_text ? LLVMAssemblyFile : LLVMObjectFile;
     machine_code code = ir->target->emit ? ir->target->emit(ir, kind) : zli_run_backend(ir, ir->module, kind);
     if (entries)
@@ -185,7 +185,7 @@ zli_object zli_copy_object(builder *ir, const zli_entry *entries, size_t count, 
         if (entries[i].slow_path)
             copies[i].slow_path = copy(ir, arena, entries[i].slow_path, strlen(entries[i].slow_path));
     return (zli_object){.target = copy(ir, arena, ir->processor.name, strlen(ir->processor.name)),
-                        .features = zli_cpu_features(ir),
+                        .features = ir->target->required_features ? ir->target->required_features(ir) : "",
                         .wave_size = ir->processor.wave_size == 64 ? 64 : 32,
                         .entries = copies,
                         .entry_count = (uint32_t)count,

@@ -127,6 +127,10 @@ void zli_check_status(builder *ir, zl_status status) {
     if (status) longjmp(ir->resources->refused, 1);
 }
 
+void zli_missing_case(builder *ir, const char *what, unsigned key) {
+    zli_refuse(ir, ZL_ERROR_COMPILE, "there is no case for %s %u, which is a fault in zl", what, key);
+}
+
 void *zli_allocate(builder *ir, size_t count, size_t size) {
     void *memory = zli_arena_allocate(zli_arena_of(ir), count, size);
     zli_check_memory(ir, memory);

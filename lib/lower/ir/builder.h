@@ -17,9 +17,9 @@ typedef LLVMBasicBlockRef block;
 
 typedef struct processor { // What a target's name resolves to.
     const struct target *target;
-    char name[32];      // As saved code records it.
-    unsigned model;     // 0x90a for gfx90a, 80 for sm_80. On the CPU: the x86-64 level, or 0 for this one.
-    unsigned wave_size; // Threads that share a program counter. 1 on the CPU.
+    char name[32];            // As saved code records it.
+    unsigned model;           // For its target alone: a row of zli_chips, 80 for sm_80, or the x86-64 level.
+    unsigned wave_size;       // Threads that share a program counter. 1 on the CPU.
     unsigned other_wave_size; // The other that it can run with, or 0.
     unsigned max_shared_bytes;
 } processor;
@@ -81,6 +81,8 @@ void zli_start_llvm(builder *ir);
 /// Ends the lowering with an error at the current instruction, or at the function's name. It jumps out, so
 /// memory that is held across it must come from zli_allocate.
 _Noreturn ZLI_PRINTF(3, 4) void zli_refuse(builder *ir, zl_status status, const char *format, ...);
+/// Refuses, for a table or a switch that has no entry for `key`. That is a fault in zl.
+_Noreturn void zli_missing_case(builder *ir, const char *what, unsigned key);
 /// Zeroed memory that lives as long as the builder. Refuses when there is none.
 void *zli_allocate(builder *ir, size_t count, size_t size);
 /// The arena that such memory comes from.

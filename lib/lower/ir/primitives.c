@@ -139,7 +139,7 @@ value zli_ir_active(builder *ir) { return call(ir, PRIMITIVE_ACTIVE, ir->i32, VA
 void zli_ir_exchange(builder *ir, const value *words, size_t count) {
     if (count > MAX_EXCHANGED_WORDS)
         zli_refuse(ir, ZL_ERROR_LIMIT, "the instruction exchanges too many registers");
-    for (unsigned i = 0; i < count && ir->target->family == FAMILY_CPU; i++)
+    for (unsigned i = 0; i < count && !ir->target->has_waves; i++)
         call(ir, PRIMITIVE_PUBLISH, ir->none, VALUES(ir->thread, words[i], ir_i32(ir, i)));
     call(ir, PRIMITIVE_MEET, ir->none, VALUES(ir->thread, ir_i32(ir, (int64_t)count)));
 }
@@ -149,10 +149,7 @@ value zli_ir_peek(builder *ir, value own, unsigned index, value from_lane) {
 }
 
 void zli_ir_warp_fence(builder *ir) {
-    if (ir->target->family != FAMILY_AMDGPU) return; // Elsewhere the exchange itself orders memory.
-    zli_ir_fence(ir, LLVMAtomicOrderingRelease, SCOPE_WARP);
-    ir_call_plain(ir, "llvm.amdgcn.wave.barrier", NO_VALUES);
-    zli_ir_fence(ir, LLVMAtomicOrderingAcquire, SCOPE_WARP);
+    if (ir->target->warp_fence) ir->target->warp_fence(ir);
 }
 
 value zli_ir_barrier(builder *ir, unsigned flags, value id, value threads, value predicate) {

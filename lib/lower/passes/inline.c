@@ -4,6 +4,7 @@
 #include "lower/ir/ir.h"
 #include "lower/ir/primitives.h"
 #include "lower/passes/passes.h"
+#include "lower/targets/target.h"
 #include "lower/translate/plan.h"
 
 enum { MAX_INLINED_INSTRUCTIONS = 4000000, POLLS = 1, WAITS = 2 };
@@ -47,9 +48,9 @@ static bool has_spin(inliner *in, value function) {
 
 static bool is_lockstep(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP; }
 
-// A GPU runs a function for all the lanes that call it together.
+// A wave runs a function for all the lanes that call it together.
 static bool needs_lockstep(builder *ir, value function) {
-    return ir->processor.wave_size == 1 && ir_has_any(function, is_lockstep);
+    return !ir->target->has_waves && ir_has_any(function, is_lockstep);
 }
 
 // Recursion that can wait becomes a loop. Other recursion keeps the machine's stack, which is deeper and

@@ -9,16 +9,15 @@
 #include <llvm-c/Linker.h>
 #include <string.h>
 
-static const zli_bitcode *find_file(const char *symbol) {
-    for (const zli_bitcode *file = zli_runtime_bitcode; file->prefix; file++)
+static const zli_bitcode *find_file(builder *ir, const char *symbol) {
+    for (const zli_bitcode *file = ir->target->runtime; file->prefix; file++)
         if (zli_starts_with(symbol, file->prefix)) return file;
     return NULL;
 }
 
 static void link_file(builder *ir, const zli_bitcode *file) {
-    const char *start = file->starts[ir->target->family], *end = file->ends[ir->target->family];
-    LLVMMemoryBufferRef buffer =
-        LLVMCreateMemoryBufferWithMemoryRange(start, (size_t)(end - start), file->prefix, false);
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+        file->start, (size_t)(file->end - file->start), file->prefix, false);
     LLVMModuleRef part;
     if (LLVMGetBitcodeModuleInContext2(ir->context, buffer, &part)) // The module owns the buffer.
         zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM cannot read zl's own bitcode: %s",
@@ -37,7 +36,7 @@ static void link_file(builder *ir, const zli_bitcode *file) {
 static bool link_one(builder *ir) {
     EACH_FUNCTION(each, ir->module) {
         const zli_bitcode *file =
-            LLVMIsDeclaration(each) && LLVMGetFirstUse(each) ? find_file(ir_name(each)) : NULL;
+            LLVMIsDeclaration(each) && LLVMGetFirstUse(each) ? find_file(ir, ir_name(each)) : NULL;
         if (!file) continue;
         const char *name = zli_format(ir, "%s", ir_name(each));
         link_file(ir, file);

@@ -9,6 +9,7 @@
 #include "lower/ir/ir.h"
 #include "lower/ir/primitives.h"
 #include "lower/passes/passes.h"
+#include "lower/targets/target.h"
 #include "lower/translate/plan.h"
 
 // How far a search goes back, in blocks and accesses. Past that, a hazard is assumed where doubts count.
@@ -190,7 +191,7 @@ static bool is_barrier(builder *ir, value instruction) {
     primitive called = zli_primitive_of(instruction);
     if (called < PRIMITIVE_SHUFFLE || called > PRIMITIVE_BARRIER) return false;
     if (called == PRIMITIVE_BARRIER) return true;
-    bool orders_memory = called == PRIMITIVE_WARP_SYNC || ir->processor.wave_size == 1;
+    bool orders_memory = called == PRIMITIVE_WARP_SYNC || !ir->target->has_waves;
     return orders_memory && (called == PRIMITIVE_MEET || ir_argument(instruction, 0) == ir_i32(ir, -1));
 }
 
@@ -251,7 +252,7 @@ static void keep_in_step(builder *ir, const zli_map *functions, value function, 
 
 void zli_insert_locksteps(builder *ir) {
     const zli_map *functions = zli_summarize_accesses(ir);
-    EACH_FUNCTION(each, ir->module) keep_in_step(ir, functions, each, ir->processor.wave_size == 1);
+    EACH_FUNCTION(each, ir->module) keep_in_step(ir, functions, each, !ir->target->has_waves);
 }
 
 void zli_insert_scheduled_locksteps(builder *ir, value function) {
@@ -287,7 +288,7 @@ bool zli_complete_steps(builder *ir, value function) {
     for (const node *at = g.nodes; at < g.nodes + g.count; at++) {
         EACH_INSTRUCTION(each, at->block) {
             if (!needs_company(each)) continue;
-            if (!is_step(each) && ir->processor.wave_size > 1) step_before(ir, each); // It is no cut there.
+            if (!is_step(each) && ir->target->has_waves) step_before(ir, each); // It is no cut there.
             has_any = true;
             for (const node *loop = at->loop; loop; loop = loop->outer) has_step[loop->index] = true;
         }

@@ -8,7 +8,7 @@
 #include "lower/translate/failures.h"
 #include "lower/translate/plan.h"
 
-enum { CPU_STACK_BYTES = 256 << 10, GPU_STACK_BYTES = 4 << 10, MIN_DEPTH = 8, FRAME_ALIGNMENT = 16 };
+enum { MIN_DEPTH = 8, FRAME_ALIGNMENT = 16 };
 
 typedef struct merger {
     builder *ir;
@@ -133,8 +133,7 @@ static void build_loop(merger *m, block start, cut *cuts, size_t cut_count, cons
                        size_t count) {
     builder *ir = m->ir;
     m->frame_bytes = zli_align(m->frame_bytes, m->alignment);
-    uint64_t depth = zli_max(
-        (ir->target->family == FAMILY_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES) / m->frame_bytes, MIN_DEPTH);
+    uint64_t depth = zli_max(ir->target->recursion_bytes / m->frame_bytes, MIN_DEPTH);
     ir_move_before(ir, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(m->merged)));
     m->stack = zli_ir_alloca(ir, LLVMArrayType2(ir->i8, depth * m->frame_bytes));
     ir->plan->local_bytes += depth * m->frame_bytes;
@@ -195,8 +194,7 @@ void zli_remove_recursion(builder *ir, const value *functions, size_t count) {
         .ir = ir, .offsets = zli_new_map(ir), .frame_bytes = sizeof(uint32_t), .alignment = FRAME_ALIGNMENT};
     unsigned *firsts = zli_allocate(ir, count, sizeof(unsigned));
     describe_record(&m, functions, count, firsts);
-    type on_stack = LLVMPointerTypeInContext(
-        ir->context, ir->target->family == FAMILY_AMDGPU ? ir->target->address_space[SPACE_LOCAL] : 0);
+    type on_stack = LLVMPointerTypeInContext(ir->context, ir->target->alloca_address_space);
     m.merged = zli_ir_function(ir, "zl.recursion", ir->none, TYPES(ir->pointer, on_stack));
     zli_ir_attribute(ir, m.merged, "alwaysinline", NULL);
     m.record = LLVMGetParam(m.merged, 1);

@@ -43,8 +43,8 @@ static size_t find_waits(builder *ir, value function, const frame *target, value
         EACH_INSTRUCTION(each, ranked[i]) {
             primitive kind = zli_primitive_of(each);
             if (kind < PRIMITIVE_SHUFFLE) continue;
-            bool is_gpu = ir->processor.wave_size > 1;
-            if (is_gpu && (kind == PRIMITIVE_ACTIVE || (is_together && kind <= PRIMITIVE_MEET))) continue;
+            bool has_waves = ir->target->has_waves;
+            if (has_waves && (kind == PRIMITIVE_ACTIVE || (is_together && kind <= PRIMITIVE_MEET))) continue;
             APPEND(ir, *calls, count, each);
             is_together = kind == PRIMITIVE_MEET || (kind < PRIMITIVE_MEET && target->lanes_meet_in_place &&
                                                      ir_argument(each, 0) == ir_i32(ir, -1));

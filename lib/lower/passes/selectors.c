@@ -40,9 +40,8 @@ void zli_mark_as_rare(builder *ir, value branch, bool side, size_t loop_depth) {
                           LLVMValueAsMetadata(count));
 }
 
-// Only AMD's back end hoists integer constants.
 static void mark_case(builder *ir, value test) {
-    if (ir->target->family != FAMILY_AMDGPU) return;
+    if (!ir->target->hoists_constants) return;
     EACH_USE(use, test)
         if (LLVMIsABranchInst(LLVMGetUser(use)))
             zli_mark_as_rare(ir, LLVMGetUser(use), LLVMGetICmpPredicate(test) == LLVMIntEQ, 2);

@@ -89,10 +89,10 @@ static void keep_apart(builder *ir, block piece) {
         ir_move_after(ir, each);
         ir_call_plain(ir, "llvm.fake.use", VALUES(each));
     }
-    if (ir->target->family != FAMILY_AMDGPU) return;
+    if (!ir->target->scheduling_barrier) return;
     // The pieces are joined after all once they have their registers, and there they are scheduled again.
     ir_move_before(ir, LLVMGetBasicBlockTerminator(piece));
-    ir_call_plain(ir, "llvm.amdgcn.sched.barrier", VALUES(ir_i32(ir, 0)));
+    ir->target->scheduling_barrier(ir);
 }
 
 void zli_split_crowded_blocks(builder *ir, value function, size_t words) {

@@ -1,14 +1,12 @@
-// The files of runtime/, compiled for each target. The build writes the table.
+// The files of runtime/, compiled for each target. The build writes the tables.
 #ifndef ZLI_RUNTIME_BITCODE_H
 #define ZLI_RUNTIME_BITCODE_H
 
-#include "lower/targets/target.h"
-
 typedef struct zli_bitcode {
     const char *prefix; // Of the names that it defines: "zli_heap_". NULL ends the table.
-    const char *starts[FAMILY_COUNT], *ends[FAMILY_COUNT];
+    const char *start, *end;
 } zli_bitcode;
 
-extern const zli_bitcode zli_runtime_bitcode[];
+extern const zli_bitcode zli_amdgpu_bitcode[], zli_cpu_bitcode[], zli_nvptx_bitcode[];
 
 #endif

@@ -4,13 +4,8 @@
 
 #include <string.h>
 
-void zli_check_exported_name(builder *ir, const char *name) {
-    if (ir->target->family == FAMILY_NVPTX && *name == '%') // LLVM would end the process.
-        zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "lowered PTX cannot export %s, whose name starts with %%", name);
-}
-
 value zli_add_entry(builder *ir, const char *name, const type *parameters, size_t count) {
-    zli_check_exported_name(ir, name);
+    if (ir->target->check_exported_name) ir->target->check_exported_name(ir, name);
     if (LLVMGetNamedFunction(ir->module, name) || zli_starts_with(name, "zli_"))
         zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "a kernel cannot be named %s: zl uses that name itself", name);
     value entry = zli_ir_function(ir, name, ir->none, parameters, count);

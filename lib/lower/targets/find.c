@@ -3,6 +3,10 @@
 
 static const target *const targets[] = {&zli_cpu_target, &zli_amdgpu_target, &zli_nvptx_target};
 
+void zli_start_backends(void) {
+    for (size_t i = 0; i < ZLI_COUNT(targets); i++) targets[i]->start_backend();
+}
+
 const char *zl_target_enumerate(size_t index) {
     for (size_t i = 0; i < ZLI_COUNT(targets); i++)
         for (size_t k = 0; targets[i]->list(k); k++)
@@ -30,7 +34,7 @@ zl_status zli_find_processor(const zl_lower_options *options, processor *found, 
             found->wave_size = options->wave_size;
             return ZL_OK;
         }
-        if (options->wave_size == 32 && targets[i]->family == FAMILY_CPU) return ZL_OK;
+        if (options->wave_size == 32 && !targets[i]->has_waves) return ZL_OK; // Its warps are 32 too.
         return zli_fail(error, ZL_ERROR_ARGUMENT, "%s has no waves of %u threads", found->name,
                         options->wave_size);
     }

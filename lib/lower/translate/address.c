@@ -15,7 +15,7 @@ static bool is_window(builder *ir, zli_space space) {
 // A pointer that lies within 2 GiB of everything in the space, or NULL if its addresses fit 32 bits anyway.
 static value anchor(builder *ir, zli_space space) {
     if (space == SPACE_PARAM) return zli_ir_pointer(ir, POINTER_ARGUMENTS);
-    if (space == SPACE_LOCAL && ir->target->family == FAMILY_CPU) return ir->thread;
+    if (space == SPACE_LOCAL && !ir->target->has_32_bit_local_addresses) return ir->thread;
     if (space != SPACE_CONST) return NULL;
     zli_need(ir, ZLI_NEEDS_STATE, "a 32-bit address of a constant");
     return zli_ir_pointer(ir, POINTER_STATE);

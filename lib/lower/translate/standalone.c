@@ -5,11 +5,11 @@
 #include "lower/translate/plan.h"
 
 static value add_variable(builder *ir, const zli_variable *variable, type content, const char *name) {
-    zli_check_exported_name(ir, variable->name);
+    if (ir->target->check_exported_name) ir->target->check_exported_name(ir, variable->name);
     value global =
         LLVMAddGlobalInAddressSpace(ir->module, content, name, ir->target->address_space[variable->space]);
     LLVMSetAlignment(global, variable->alignment);
-    if (ir->target->family == FAMILY_AMDGPU) LLVMSetVisibility(global, LLVMProtectedVisibility);
+    LLVMSetVisibility(global, ir->target->variable_visibility);
     return global;
 }
 
@@ -72,32 +72,6 @@ static value initializer(builder *ir, const zli_variable *variable, const zli_gl
     return LLVMConstStructInContext(ir->context, content.items, (unsigned)content.count, true);
 }
 
-// PTX names a variable only after its declaration, and LLVM ends the process if it finds no such order.
-static void refuse_cycles(builder *ir) {
-    enum { NEW, OPEN, DONE };
-    struct visit {
-        uint32_t state, next_reference, from;
-    } *visits = zli_allocate(ir, ir->ptx->variable_count, sizeof *visits);
-    for (uint32_t first = 0; first < ir->ptx->variable_count; first++) {
-        for (uint32_t at = first; visits[first].state != DONE;) {
-            const zli_variable *variable = &ir->ptx->variables[at];
-            visits[at].state = visits[at].next_reference < variable->reference_count ? OPEN : DONE;
-            if (visits[at].state == DONE) {
-                at = visits[at].from;
-                continue;
-            }
-            const zli_reference *to = &variable->references[visits[at].next_reference++];
-            if (to->is_function || visits[to->index].state == DONE) continue;
-            if (visits[to->index].state == OPEN)
-                zli_refuse(ir, ZL_ERROR_UNSUPPORTED,
-                           "the initialiser of %s leads back to it, so this PTX cannot stand alone",
-                           variable->name);
-            visits[to->index].from = at;
-            at = to->index;
-        }
-    }
-}
-
 // A variable with any value but zero is written out whole, and so is the padding before it.
 static void refuse_large_data(builder *ir) {
     enum { MAX_DATA_BYTES = 64 << 20 };
@@ -120,7 +94,7 @@ void zli_define_variables(builder *ir) {
                    "the variables take %llu bytes, and the limit for code that stands alone is %llu",
                    (unsigned long long)ir->description->state_bytes, (unsigned long long)MAX_OBJECT_BYTES);
     refuse_large_data(ir);
-    if (ir->target->family == FAMILY_NVPTX) refuse_cycles(ir);
+    if (ir->target->check_initializers) ir->target->check_initializers(ir);
     const zli_global *described = ir->description->globals;
     for (uint32_t i = 0; i < ir->ptx->variable_count; i++) {
         const zli_variable *variable = &ir->ptx->variables[i];

@@ -1,6 +1,7 @@
 // Reads an operand that came from ldmatrix straight into the layout that the hardware wants.
 #include "lower/ir/primitives.h"
 #include "lower/passes/matrix/fuse.h"
+#include "lower/targets/target_math.h"
 #include "lower/translate/address.h"
 
 #include <string.h>
@@ -101,7 +102,7 @@ static void transpose_run(builder *ir, const layout *to, value *words, unsigned 
                 words[i + distance] = ir_select(ir, is_upper, high, theirs);
             } else {
                 value bytes = ir_select(ir, is_upper, ir_i32(ir, 0x03020706), ir_i32(ir, 0x05040100));
-                words[i] = ir_call_plain(ir, "llvm.amdgcn.perm", VALUES(theirs, low, bytes));
+                words[i] = ir->target->math->permute_bytes(ir, low, theirs, bytes);
             }
         }
     }

@@ -2,6 +2,7 @@
  * bits, which is four instructions. An offset that fits 32 bits goes into the access itself, and for any
  * other one v_mad_i64_i32 does it all. */
 #include "lower/ir/ir.h"
+#include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/tuning.h"
 #include "lower/targets/target.h"
 
@@ -63,13 +64,13 @@ static bool match(builder *ir, value offset, scaled_index *found) {
 }
 
 /* LLVM would turn a multiplication by a power of two back into a shift, so the size is hidden from it. It
- * also keeps a product apart that three sums share, so those get sizes that look different. Before gfx10 an
- * instruction reads only one scalar operand, and that is the base. */
+ * also keeps a product apart that three sums share, so those get sizes that look different. Where an
+ * instruction reads only one scalar operand, that is the base. */
 static value hidden_size(shaping *s, const scaled_index *found) {
     builder *ir = s->ir;
     uintptr_t uses = zli_recall(s->uses, found->index);
     zli_remember(ir, s->uses, found->index, uses + 1);
-    bool is_scalar = ir->processor.model >= 0x1000;
+    bool is_scalar = chip_has(ir, CHIP_TWO_SCALAR_OPERANDS);
     unsigned copy = is_scalar ? uses / 2 % COPIES : 0;
     value *size = &s->sizes[found->shift][copy];
     if (*size) return *size;

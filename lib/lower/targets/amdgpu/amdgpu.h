@@ -2,8 +2,14 @@
 #ifndef ZLI_AMDGPU_H
 #define ZLI_AMDGPU_H
 
+#include "code/chips.h"
 #include "lower/passes/pass.h"
 #include "lower/targets/target.h"
+
+static inline const zli_chip *chip_of(const builder *ir) { return &zli_chips[ir->processor.model]; }
+static inline bool chip_has(const builder *ir, zli_chip_feature feature) {
+    return zli_chip_has(chip_of(ir), feature);
+}
 
 extern const struct target_math zli_amdgpu_math;
 extern const pass zli_amdgpu_kernel_passes[], zli_amdgpu_module_passes[], zli_amdgpu_backend_passes[];
@@ -31,6 +37,7 @@ value zli_amdgpu_peek(builder *ir, value x, value from_lane);
 bool zli_amdgpu_has_whole_warp(value instruction);
 /// This lane's number in the wave.
 value zli_amdgpu_lane(builder *ir);
+void zli_amdgpu_warp_fence(builder *ir);
 void zli_amdgpu_barrier(builder *ir);
 /// Bounds how many branches are pending at once. The function must be reducible.
 void zli_amdgpu_divide_into_stages(builder *ir, value function);

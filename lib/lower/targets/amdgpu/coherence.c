@@ -6,10 +6,6 @@
 #include "lower/passes/passes.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 
-static bool has_several_l2s(const builder *ir) {
-    return ir->processor.model == 0x942 || ir->processor.model == 0x950;
-}
-
 static bool is_ordered(value instruction) {
     return LLVMIsAFenceInst(instruction) || LLVMIsALoadInst(instruction) || LLVMIsAAtomicRMWInst(instruction);
 }
@@ -78,7 +74,7 @@ static void publish_in(builder *ir, value function) {
 
 // Old code raises a flag with __threadfence and a plain store, which NVIDIA's first cache writes through.
 void zli_amdgpu_publish_fenced_stores(builder *ir) {
-    if (!has_several_l2s(ir)) return;
+    if (!chip_has(ir, CHIP_SEVERAL_L2S)) return;
     bool has_fence = false;
     EACH_FUNCTION(function, ir->module)
         EACH_IN_FUNCTION(each, function) has_fence |= is_device_fence(ir, each);

@@ -20,8 +20,7 @@ static bool is_likely_long(builder *ir) {
  * registers. A tail call is like that too, but its constant is zero until it is relocated. */
 static bool is_long_branch(builder *ir, const elf_view *elf, const Elf64_Shdr *code, size_t start) {
     const uint32_t sop1 = 0xbe800000, add_literal = 0x8000ff00, destination = 0x7f0000;
-    unsigned model = ir->processor.model;
-    uint32_t getpc = model < 0x1000 ? 0x1c : model < 0x1100 ? 0x1f : 0x47, setpc = getpc + 1;
+    uint32_t getpc = chip_of(ir)->getpc_opcode, setpc = getpc + 1;
     uint32_t word = 0, before = 0;
     elf_entry(elf, code, start, &word, sizeof word);
     if ((word & ~destination) != (sop1 | getpc << 8)) return false;

@@ -66,10 +66,11 @@ static bool is_extremum(value x) {
     return ir_calls(x, "llvm.minimumnum.") || ir_calls(x, "llvm.maximumnum.");
 }
 
-/* Before gfx12, a signalling NaN does not lose in v_min and v_max. The back end makes it quiet first for
+/* On some chips v_min and v_max give NaN for a signalling NaN. The back end makes it quiet first for
  * those, but forgets to when it merges two into v_min3 or v_max3. */
 static void quieten_sources(builder *ir, value extremum) {
-    for (unsigned i = 0; i < 2 && ir->processor.model < 0x1200; i++) {
+    if (!chip_has(ir, CHIP_SNAN_WINS_MIN_MAX)) return;
+    for (unsigned i = 0; i < 2; i++) {
         value x = LLVMGetOperand(extremum, i);
         if (!LLVMIsConstant(x) && !is_extremum(x))
             LLVMSetOperand(extremum, i, ir_call(ir, "llvm.canonicalize", VALUES(x)));

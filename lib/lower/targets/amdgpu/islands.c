@@ -180,8 +180,7 @@ static void route(listing *code, line *branch) {
 }
 
 static void write_island(builder *ir, const stop *island, zli_text *out) {
-    // On gfx10.1, a branch between an access to LDS and one to memory is a hazard without this wait.
-    if (ir->processor.model >> 4 == 0x101) zli_text_add(out, "\ts_waitcnt_vscnt null, 0x0\n");
+    if (chip_has(ir, CHIP_LDS_BRANCH_HAZARD)) zli_text_add(out, "\ts_waitcnt_vscnt null, 0x0\n");
     zli_text_format(out, "\ts_branch %s_end\n", island->name);
     for (const stop *each = island; each; each = each->beside)
         zli_text_format(out, "%s:\n\ts_branch %s\n", each->name, each->next->name);

@@ -11,10 +11,9 @@ static value scaled_root(builder *ir, const char *intrinsic, value x, double cor
     return ir_select(ir, is_subnormal, ir_fmul(ir, root, ir_real_as(x, correction)), root);
 }
 
-// Before gfx10 the angle is reduced to a fraction of a turn, which loses the sign of zero.
 static value sine(builder *ir, value x) {
     value result = ir_call(ir, "llvm.sin", VALUES(x));
-    if (ir->processor.model >= 0x1000) return result;
+    if (!chip_has(ir, CHIP_SINE_LOSES_SIGN)) return result;
     return ir_select(ir, ir_fcmp(ir, LLVMRealOEQ, x, ir_real_as(x, 0)), x, result);
 }
 
@@ -41,22 +40,16 @@ static value permute_bytes(builder *ir, value low, value high, value indices) {
     return ir_call_plain(ir, "llvm.amdgcn.perm", VALUES(high, low, indices));
 }
 
-// An intrinsic that the chip lacks ends the process, so only chips that are known to have these are listed.
 static bool dot_bytes(builder *ir, operands *op) {
-    unsigned model = ir->processor.model;
-    bool mixes_signs = (model >= 0x1100 && model <= 0x1153) || model == 0x1200 || model == 0x1201;
-    bool has_dot = mixes_signs || model == 0x906 || model == 0x908 || model == 0x90a || model == 0x942 ||
-                   model == 0x950 || model == 0x1011 || model == 0x1012 ||
-                   (model >= 0x1030 && model <= 0x1036);
     bool a_is_signed = op_is_signed(op), b_is_signed = type_is_signed(op->mnemonic->types[1]);
     value clamps = ir_bool(ir, false);
-    if (mixes_signs && (a_is_signed || b_is_signed)) {
+    if (chip_has(ir, CHIP_DOT4_MIXED_SIGNS) && (a_is_signed || b_is_signed)) {
         op->d = ir_call_plain(
             ir, "llvm.amdgcn.sudot4",
             VALUES(ir_bool(ir, a_is_signed), op->a, ir_bool(ir, b_is_signed), op->b, op->c, clamps));
         return true;
     }
-    if (!has_dot || a_is_signed != b_is_signed) return false;
+    if (!chip_has(ir, CHIP_DOT4) || a_is_signed != b_is_signed) return false;
     op->d = ir_call_plain(ir, a_is_signed ? "llvm.amdgcn.sdot4" : "llvm.amdgcn.udot4",
                           VALUES(op->a, op->b, op->c, clamps));
     return true;

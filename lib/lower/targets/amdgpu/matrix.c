@@ -4,6 +4,7 @@
 #include "lower/translate/operands.h"
 
 #include "lower/ir/ir.h"
+#include "lower/targets/amdgpu/amdgpu.h"
 
 static type lane_type(builder *ir, zli_type element) {
     return element == TYPE_F16 ? ir->f16 : element == TYPE_BF16 ? ir->i16 : ir->i32;
@@ -105,16 +106,16 @@ static void mfma_bytes(builder *ir, const product *of, const value *a, const val
 
 // The lines of B are in the order that makes the results come out in zli_tile_layout.
 #define ROWS LINE(0), LINE(1), LINE(2), LINE(3)
-#define GFX11_COLUMNS LINE(2), LINE(0), LINE(1), LINE(3)
-#define GFX12_COLUMNS LINE(0), LINE(1), LINE(3), LINE(2)
+#define RDNA3_COLUMNS LINE(2), LINE(0), LINE(1), LINE(3)
+#define RDNA4_COLUMNS LINE(0), LINE(1), LINE(3), LINE(2)
 // clang-format off
-static const matrix_unit gfx11_units[] = {
-    {4, {{ROWS, 0}, {ITEM(0), ITEM(1)}},          {{GFX11_COLUMNS, 0}, {ITEM(0), ITEM(1)}},          wmma},
-    {8, {{ROWS, 0}, {ITEM(0), ITEM(1), ITEM(2)}}, {{GFX11_COLUMNS, 0}, {ITEM(0), ITEM(1), ITEM(2)}}, wmma},
+static const matrix_unit rdna3_units[] = {
+    {4, {{ROWS, 0}, {ITEM(0), ITEM(1)}},          {{RDNA3_COLUMNS, 0}, {ITEM(0), ITEM(1)}},          wmma},
+    {8, {{ROWS, 0}, {ITEM(0), ITEM(1), ITEM(2)}}, {{RDNA3_COLUMNS, 0}, {ITEM(0), ITEM(1), ITEM(2)}}, wmma},
 };
-static const matrix_unit gfx12_units[] = {
-    {4, {{ROWS, ITEM(1)}, {ITEM(0)}},          {{GFX12_COLUMNS, ITEM(1)}, {ITEM(0)}},          wmma},
-    {8, {{ROWS, ITEM(2)}, {ITEM(0), ITEM(1)}}, {{GFX12_COLUMNS, ITEM(2)}, {ITEM(0), ITEM(1)}}, wmma},
+static const matrix_unit rdna4_units[] = {
+    {4, {{ROWS, ITEM(1)}, {ITEM(0)}},          {{RDNA4_COLUMNS, ITEM(1)}, {ITEM(0)}},          wmma},
+    {8, {{ROWS, ITEM(2)}, {ITEM(0), ITEM(1)}}, {{RDNA4_COLUMNS, ITEM(2)}, {ITEM(0), ITEM(1)}}, wmma},
 };
 static const matrix_unit mfma_units[] = {
     {4, {{ROWS, 0}, {ITEM(0), ITEM(1)}},
@@ -127,9 +128,12 @@ static const matrix_unit mfma_units[] = {
 const matrix_unit *zli_amdgpu_matrix_unit(builder *ir, zli_type element) {
     bool is_half = element == TYPE_F16 || element == TYPE_BF16;
     if (!is_half && element != TYPE_S8 && element != TYPE_U8) return NULL;
-    unsigned model = ir->processor.model;
-    if (model == 0x90a || model == 0x942 || model == 0x950) return &mfma_units[is_half];
-    if (ir->processor.wave_size != 32) return NULL;
-    if (model >= 0x1100 && model < 0x1170) return &gfx11_units[is_half];
-    return model >= 0x1200 && model < 0x1250 ? &gfx12_units[is_half] : NULL;
+    bool is_wave32 = ir->processor.wave_size == 32; // The layouts of WMMA differ on wave64.
+    switch (chip_of(ir)->matrix) {
+    case CHIP_MFMA: return &mfma_units[is_half];
+    case CHIP_WMMA_RDNA3: return is_wave32 ? &rdna3_units[is_half] : NULL;
+    case CHIP_WMMA_RDNA4: return is_wave32 ? &rdna4_units[is_half] : NULL;
+    case CHIP_NO_MATRIX: break;
+    }
+    return NULL;
 }

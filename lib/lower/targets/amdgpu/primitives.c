@@ -41,15 +41,22 @@ static value register_field(builder *ir, unsigned which, unsigned first_bit, uns
                          VALUES(ir_i32(ir, which | first_bit << 6 | (bits - 1) << 11)));
 }
 
-// Tells multiprocessors apart: compute units, or from gfx10 on the pairs of them that a block may span.
+// The compute unit, the shader array and the shader engine.
+static value place_in_die(builder *ir) { return register_field(ir, REGISTER_HW_ID, 8, 8); }
+
+// Identifies the multiprocessor: a compute unit, or on RDNA the pair of them that a block may span.
 static value hardware_place(builder *ir) {
     enum { PAIR = 0xf, ARRAY = 0x40, ENGINE = 0x700 };
-    if (ir->processor.model >= 0x1000)
+    switch (chip_of(ir)->hardware_id) {
+    case CHIP_HW_ID: return place_in_die(ir);
+    case CHIP_HW_XCC_ID: {
+        value in_die = place_in_die(ir), die = register_field(ir, REGISTER_XCC_ID, 0, 4);
+        return ir_or(ir, ir_shl(ir, die, ir_i32(ir, 8)), in_die);
+    }
+    case CHIP_HW_ID1:
         return ir_and(ir, register_field(ir, REGISTER_HW_ID1, 10, 11), ir_i32(ir, PAIR | ARRAY | ENGINE));
-    value in_die = register_field(ir, REGISTER_HW_ID, 8, 8); // The unit, the array and the engine.
-    if (ir->processor.model < 0x940) return in_die;
-    value die = register_field(ir, REGISTER_XCC_ID, 0, 4);
-    return ir_or(ir, ir_shl(ir, die, ir_i32(ir, 8)), in_die);
+    }
+    zli_missing_case(ir, "hardware id", chip_of(ir)->hardware_id);
 }
 
 static value id(builder *ir, zli_id_kind which) {
@@ -77,6 +84,12 @@ static value ballot(builder *ir, value predicate) {
           high = ir_trunc(ir, ir_lshr(ir, votes, ir_i64(ir, 32)), ir->i32);
     if (zli_max_block_threads(ir) <= 32) return low;
     return ir_select(ir, ir_ult(ir, zli_amdgpu_lane(ir), ir_i32(ir, 32)), low, high);
+}
+
+void zli_amdgpu_warp_fence(builder *ir) {
+    zli_ir_fence(ir, LLVMAtomicOrderingRelease, SCOPE_WARP);
+    ir_call_plain(ir, "llvm.amdgcn.wave.barrier", NO_VALUES);
+    zli_ir_fence(ir, LLVMAtomicOrderingAcquire, SCOPE_WARP);
 }
 
 void zli_amdgpu_barrier(builder *ir) {

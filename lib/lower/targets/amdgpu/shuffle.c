@@ -64,7 +64,7 @@ static value try_dpp(builder *ir, value x, const unsigned from[32]) {
                            DPP_ROW_ROR | (-first & 15),
                            DPP_ROW_SHARE | first,
                            DPP_ROW_XMASK | first};
-    for (size_t i = 0; i < (ir->processor.model >= 0x1000 ? ZLI_COUNT(controls) : 4); i++) {
+    for (size_t i = 0; i < (chip_has(ir, CHIP_ROW_SHARE) ? ZLI_COUNT(controls) : 4); i++) {
         unsigned lane = 0;
         while (lane < 32 && dpp_source(controls[i], lane) == from[lane]) lane++;
         if (lane < 32) continue;
@@ -86,7 +86,7 @@ static value try_swizzle(builder *ir, value x, const unsigned from[32]) {
         return ir_call(ir, "llvm.amdgcn.readlane", VALUES(x, ir_i32(ir, flipped)));
     value dpp = try_dpp(ir, x, from);
     if (dpp) return dpp;
-    if (kept == 31 && flipped == 16 && ir->processor.model >= 0x1000) {
+    if (kept == 31 && flipped == 16 && chip_has(ir, CHIP_PERMLANEX16)) {
         value no = ir_bool(ir, false);
         return ir_call(ir, "llvm.amdgcn.permlanex16",
                        VALUES(x, x, ir_i32(ir, 0x76543210), ir_i32(ir, 0xfedcba98), no, no));

@@ -41,12 +41,15 @@ typedef struct spiller {
 // How many a lane has in the function, at its largest block.
 static unsigned vector_registers(builder *ir, value function) {
     LLVMAttributeRef sizes = ir_find_attribute(function, "amdgpu-flat-work-group-size");
-    unsigned length, model = ir->processor.model;
+    unsigned length;
     const char *comma = sizes ? strchr(LLVMGetStringAttributeValue(sizes, &length), ',') : NULL;
     size_t threads = comma ? zli_min(zli_max(strtoul(comma + 1, NULL, 10), 256), 1024) : 1024;
-    bool has_accumulators = model == 0x90a || model == 0x942 || model == 0x950;
-    size_t in_simd = model >= 0x1100 ? 1536 * 32 : model >= 0x1000 || has_accumulators ? 512 * 64 : 256 * 64;
-    return (unsigned)zli_min(4 * in_simd / threads, has_accumulators ? 512 : 256); // A block has four SIMDs.
+    // Too high a figure is safe, as LLVM spills what is left over.
+    size_t kibibytes =
+        chip_has(ir, CHIP_TWO_FILE_SIZES) ? ZLI_LARGE_VGPR_KIBIBYTES : chip_of(ir)->vgpr_kibibytes;
+    size_t in_simd = kibibytes * 1024 / sizeof(uint32_t),
+           addressable = chip_has(ir, CHIP_ACCUMULATORS) ? 512 : 256;
+    return (unsigned)zli_min(4 * in_simd / threads, addressable); // A block has four SIMDs.
 }
 
 static range *range_of(const spiller *s, value x) {

@@ -37,8 +37,7 @@ static void mend_restore(builder *ir, value call, bool moves) {
 void zli_amdgpu_mend_stack(builder *ir, value function) {
     if (zli_amdgpu_is_kernel(function) && ir_has_any(function, ir_is_alloca))
         zli_amdgpu_keep_on_stack(ir, function);
-    unsigned model = ir->processor.model;
-    bool has_flat_scratch = (model >= 0x940 && model < 0x1000) || model >= 0x1100, moves = false;
+    bool has_flat_scratch = chip_has(ir, CHIP_FLAT_SCRATCH), moves = false;
     value *found = NULL;
     size_t count = 0;
     EACH_IN_FUNCTION(each, function) {

@@ -3,6 +3,7 @@
 #include "lower/driver/generator.h"
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
+#include "lower/runtime/bitcode.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 #include "lower/targets/amdgpu/link.h"
 #include "lower/targets/amdgpu/matrix.h"
@@ -10,55 +11,39 @@
 #include "lower/translate/instructions/lowerings.h"
 #include "lower/translate/plan.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { CODE_OBJECT_VERSION = 500, STACK_MARGIN_BYTES = 512 };
-enum {
-    MOST_WAVE_SCRATCH_BYTES = 8191 * 1024
-}; // What AMD's runtime gives before gfx12. LLVM allows a bit more.
+enum { SMALL_WAVE_SCRATCH_BYTES = 8191 * 1024 }; // For CHIP_SMALL_SCRATCH. LLVM allows a bit more.
 
-static const struct {
-    const char *name;
-    unsigned model, shared_kibibytes;
-} chips[] = {
-#define CHIP(number, shared) {"gfx" #number, 0x##number, shared},
-#include "lower/targets/amdgpu/chips.def"
-#undef CHIP
-};
-
-static const char *list(size_t index) { return index < ZLI_COUNT(chips) ? chips[index].name : NULL; }
-
-// HIP adds settings, as in ":sramecc+:xnack-". Code that states none loads under all of them.
-static bool are_settings(const char *text) {
-    for (size_t length; *text; text += 1 + length) {
-        length = strcspn(text + 1, ":");
-        if (length < 2 || !strchr("+-", text[length])) return false;
-    }
-    return true;
-}
+static const char *list(size_t index) { return index < zli_chip_count ? zli_chips[index].name : NULL; }
 
 static bool find(const char *name, processor *found) {
-    size_t length = strcspn(name, ":");
-    if (!are_settings(name + length)) return false;
-    for (size_t i = 0; i < ZLI_COUNT(chips); i++) {
-        if (strlen(chips[i].name) != length || strncmp(chips[i].name, name, length) != 0) continue;
-        snprintf(found->name, sizeof found->name, "%s", chips[i].name);
-        found->model = chips[i].model;
-        found->wave_size = found->model < 0x1000 ? 64 : 32;
-        found->other_wave_size = found->model >= 0x1000 && found->model < 0x1250 ? 64 : 0;
-        found->max_shared_bytes = chips[i].shared_kibibytes * 1024;
-        return true;
-    }
-    return false;
+    const zli_chip *chip = zli_chip_named(name);
+    if (!chip) return false;
+    snprintf(found->name, sizeof found->name, "%s", chip->name);
+    found->model = (unsigned)(chip - zli_chips);
+    found->wave_size = zli_chip_has(chip, CHIP_WAVE32) ? 32 : 64;
+    found->other_wave_size = found->wave_size == 32 && zli_chip_has(chip, CHIP_WAVE64) ? 64 : 0;
+    found->max_shared_bytes = chip->lds_kibibytes * 1024U;
+    return true;
 }
 
 // With halves of registers as registers of their own, LLVM 22 crashes on a copy from a scalar one's high
 // half. v_mad_mix flushes subnormal f16 numbers, and LLVM also skips a rounding to use it.
 static const char *features(builder *ir, bool promotes) {
     return zli_format(ir, "+wavefrontsize%u,-mad-mix-insts%s%s", ir->processor.wave_size,
-                      promotes ? "" : ",-promote-alloca",
-                      ir->processor.model >= 0x1100 ? ",-real-true16" : "");
+                      promotes ? "" : ",-promote-alloca", chip_has(ir, CHIP_TRUE16) ? ",-real-true16" : "");
+}
+
+static void start_backend(void) {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUAsmParser();
 }
 
 static LLVMTargetMachineRef create_machine(builder *ir) {
@@ -119,8 +104,8 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
         if (used.shared_bytes != entry->shared_bytes && ir->kernel)
             zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM gave %s %u bytes of shared memory in place of %u", name,
                        used.shared_bytes, entry->shared_bytes);
-        unsigned most = MOST_WAVE_SCRATCH_BYTES / ir->processor.wave_size;
-        if (ir->processor.model < 0x1200 && used.local_bytes > most)
+        unsigned most = SMALL_WAVE_SCRATCH_BYTES / ir->processor.wave_size;
+        if (chip_has(ir, CHIP_SMALL_SCRATCH) && used.local_bytes > most)
             zli_refuse(ir, ZL_ERROR_LIMIT, "%s needs %u bytes of local memory, and %s has %u", name,
                        used.local_bytes, ir->processor.name, most);
         entry->shared_bytes = used.shared_bytes;
@@ -139,17 +124,51 @@ static value is_in_space(builder *ir, zli_space space, value pointer) {
                          VALUES(pointer));
 }
 
+/* The back end is not told that the memory is the GPU's own: over PCIe most native atomics silently do
+ * nothing, and a kernel cannot tell a pinned or managed buffer from another. */
+static void annotate_atomic(builder *ir, zli_space space, value instruction) {
+    if (space == SPACE_SHARED) return;
+    if (LLVMTypeOf(instruction) == ir->f32) ir_mark(ir, instruction, "amdgpu.ignore.denormal.mode");
+    if (space != SPACE_GENERIC) return;
+    unsigned local = ir->target->address_space[SPACE_LOCAL];
+    zli_ir_annotate(ir, instruction, "noalias.addrspace", VALUES(ir_i32(ir, local), ir_i32(ir, local + 1)));
+}
+
+static void scheduling_barrier(builder *ir) {
+    ir_call_plain(ir, "llvm.amdgcn.sched.barrier", VALUES(ir_i32(ir, 0)));
+}
+
 const target zli_amdgpu_target = {
-    .family = FAMILY_AMDGPU,
     .triple = "amdgcn-amd-amdhsa",
+    .runtime = zli_amdgpu_bitcode,
     .address_space =
         {[SPACE_GLOBAL] = 1, [SPACE_SHARED] = 3, [SPACE_CONST] = 4, [SPACE_LOCAL] = 5, [SPACE_PARAM] = 4},
     .scopes = {"wavefront", "workgroup", "agent", ""},
-    .reads_device_facts = true,
     .math = &zli_amdgpu_math,
     .kernel_passes = zli_amdgpu_kernel_passes,
     .module_passes = zli_amdgpu_module_passes,
     .backend_passes = zli_amdgpu_backend_passes,
+    .has_waves = true,
+    .runs_block_serially = false,
+    .reads_device_facts = true,
+    .has_float_mode = true,
+    .lane_intrinsics = "llvm.amdgcn.",
+    .alloca_address_space = 5,
+    .has_warp_scope = true,
+    .has_shared_window = false,
+    .has_32_bit_local_addresses = true,
+    .has_half_atomics = true,
+    .has_128_bit_atomics = false,
+    .max_access_alignment = UINT_MAX,
+    .recursion_bytes = 4 << 10,
+    .has_checked_mode = false,
+    .can_stand_alone = true,
+    .loads_assembly = false,
+    .hoists_constants = true,
+    .can_reuse_machines = true,
+    .kernel_prefix = "",
+    .variable_visibility = LLVMProtectedVisibility,
+    .start_backend = start_backend,
     .list = list,
     .find = find,
     .create_machine = create_machine,
@@ -162,4 +181,7 @@ const target zli_amdgpu_target = {
     .finish = finish,
     .wants_brief_backend = zli_amdgpu_wants_brief_backend,
     .matrix_unit = zli_amdgpu_matrix_unit,
+    .warp_fence = zli_amdgpu_warp_fence,
+    .annotate_atomic = annotate_atomic,
+    .scheduling_barrier = scheduling_barrier,
 };

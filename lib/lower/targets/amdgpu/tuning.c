@@ -2,15 +2,11 @@
 
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
+#include "lower/targets/amdgpu/amdgpu.h"
 
 enum { WORTH_PACKING = 24 }; // Operations in one block. Pairing fewer costs more moves than it saves.
 enum { MOST_FOR_FULL_BACKEND = 1200 }; // Instructions.
 enum { LONGEST_RUN = 1000, MOST_CROSSING = 48 };
-
-static bool has_packed_f32(const builder *ir) {
-    unsigned model = ir->processor.model;
-    return model == 0x90a || model == 0x942 || model == 0x950;
-}
 
 static bool is_packable(builder *ir, value instruction) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -28,7 +24,7 @@ static bool is_worth_packing(builder *ir, value function) {
     return false;
 }
 
-/* From gfx11 on, pairing instructions takes time that grows with the square of what is scheduled at once. A
+/* With dual issue, pairing instructions takes time that grows with the square of what is scheduled at once. A
  * long block is bounded only where few values cross: elsewhere the scheduler needs its freedom to save
  * registers, and without it their allocation takes far longer than the pairing would. */
 static void bound_scheduling(builder *ir, block of) {
@@ -54,12 +50,12 @@ static void bound_scheduling(builder *ir, block of) {
 }
 
 void zli_amdgpu_bound_scheduling(builder *ir, value function) {
-    if (ir->processor.model < 0x1100) return;
+    if (!chip_has(ir, CHIP_DUAL_ISSUE)) return;
     EACH_BLOCK(each, function) bound_scheduling(ir, each);
 }
 
 void zli_amdgpu_pack_f32(builder *ir, value function) {
-    if (has_packed_f32(ir) && is_worth_packing(ir, function))
+    if (chip_has(ir, CHIP_PACKED_F32) && is_worth_packing(ir, function))
         zli_run_function_passes(ir, function, "slp-vectorizer");
 }
 
@@ -70,9 +66,9 @@ void zli_amdgpu_promote_arrays(builder *ir, value function) {
 }
 
 /* At its default level the back end adds passes whose time grows with the square of a function's size. The
- * useful ones have run above, but for SDWA, which folds bytes and halves into operands before gfx11. */
+ * useful ones have run above, but for SDWA, which folds bytes and halves into operands. */
 bool zli_amdgpu_wants_brief_backend(builder *ir) {
-    if (ir->processor.model >= 0x1100) return true;
+    if (!chip_has(ir, CHIP_SDWA)) return true;
     if (!ir->module) return false;
     size_t count = 0;
     EACH_FUNCTION(each, ir->module) count += zli_count_instructions(each);

@@ -6,6 +6,11 @@
 #include "lower/runtime/schedule.h"
 #include "lower/targets/target.h"
 
+/// Those of the processor's x86-64 level, as in "+avx2,+fma".
+const char *zli_cpu_features(const builder *ir);
+static inline bool has_avx2(const builder *ir) { return ir->processor.model >= 3; }
+static inline bool has_avx512(const builder *ir) { return ir->processor.model >= 4; }
+
 extern const struct target_math zli_cpu_math;
 
 /// Replaces the body with one that runs several threads of a row at once, if that is possible and faster.

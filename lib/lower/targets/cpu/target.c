@@ -2,6 +2,7 @@
 #include "lower/driver/generator.h"
 #include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
+#include "lower/runtime/bitcode.h"
 #include "lower/targets/cpu/cpu.h"
 #include "lower/translate/plan.h"
 
@@ -31,7 +32,7 @@ static bool has_all(const char *present, const char *wanted) {
     return true;
 }
 
-unsigned zli_cpu_level(const char *features) {
+static unsigned level_of(const char *features) {
     unsigned level = ZLI_COUNT(level_features) - 1;
     while (!has_all(features, level_features[level])) level--;
     return level;
@@ -41,7 +42,7 @@ static unsigned host_level(void) {
     static atomic_uint known;
     if (known) return known;
     char *features = LLVMGetHostCPUFeatures();
-    known = zli_cpu_level(features);
+    known = level_of(features);
     LLVMDisposeMessage(features);
     return known;
 }
@@ -58,8 +59,16 @@ static bool find(const char *name, processor *found) {
     return false;
 }
 
-const char *zli_cpu_features(builder *ir) {
-    return ir->target->family == FAMILY_CPU ? level_features[ir->processor.model] : "";
+const char *zli_cpu_features(const builder *ir) { return level_features[ir->processor.model]; }
+
+static void assume_features(processor *found, const char *features) { found->model = level_of(features); }
+
+static void start_backend(void) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeX86AsmParser();
 }
 
 static LLVMTargetMachineRef create_machine(builder *ir) {
@@ -214,14 +223,34 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
 }
 
 const target zli_cpu_target = {
-    .family = FAMILY_CPU,
     .triple = "x86_64-unknown-linux-gnu",
-    .has_shared_window = true,
+    .runtime = zli_cpu_bitcode,
+    .address_space = {0},
     .scopes = {"singlethread", "singlethread", "", ""},
     .math = &zli_cpu_math,
     .kernel_passes = kernel_passes,
     .module_passes = module_passes,
     .backend_passes = backend_passes,
+    .has_waves = false,
+    .runs_block_serially = true,
+    .reads_device_facts = false,
+    .has_float_mode = false,
+    .alloca_address_space = 0,
+    .has_warp_scope = false,
+    .has_shared_window = true,
+    .has_32_bit_local_addresses = false,
+    .has_half_atomics = false,
+    .has_128_bit_atomics = true,
+    .max_access_alignment = 8, // x86 gains nothing from more, and would fault on a misaligned vector.
+    .recursion_bytes = 256 << 10,
+    .has_checked_mode = true,
+    .can_stand_alone = false,
+    .loads_assembly = false,
+    .hoists_constants = false,
+    .can_reuse_machines = true,
+    .kernel_prefix = ZLI_CPU_SYMBOL_PREFIX,
+    .variable_visibility = LLVMDefaultVisibility,
+    .start_backend = start_backend,
     .list = list,
     .find = find,
     .create_machine = create_machine,
@@ -231,4 +260,6 @@ const target zli_cpu_target = {
     .is_in_space = is_in_space,
     .prepare_function = prepare_function,
     .finish = finish,
+    .required_features = zli_cpu_features,
+    .assume_features = assume_features,
 };

@@ -6,6 +6,7 @@
 #include "lower/analysis/divergence.h"
 #include "lower/ir/ir.h"
 #include "lower/ir/primitives.h"
+#include "lower/targets/cpu/cpu.h"
 
 enum {
     WARP_LANES = 32,
@@ -56,7 +57,7 @@ static inline value made_of(const widener *w, value x) {
     value made = zli_recall_pointer(w->made, x);
     return made ? made : x;
 }
-static inline unsigned words_in_register(const builder *ir) { return ir->processor.model >= 4 ? 16 : 8; }
+static inline unsigned words_in_register(const builder *ir) { return has_avx512(ir) ? 16 : 8; }
 /// A bit for each lane.
 static inline value ir_mask_bits(builder *ir, value mask) {
     return ir_zext(ir, ir_as_int(ir, mask), ir->i32);

@@ -97,7 +97,7 @@ static value access_row(widener *w, const access *a, value first) {
 }
 
 static bool has_instruction(const widener *w, const access *a) {
-    bool is_present = !a->stored || w->ir->processor.model >= 4; // AVX2 gathers, but does not scatter.
+    bool is_present = !a->stored || has_avx512(w->ir); // AVX2 gathers, but does not scatter.
     return is_present && !ir_is_vector(a->of) && ir_bytes_of(w->ir, a->of) >= 4;
 }
 

@@ -236,7 +236,7 @@ static bool pays_off(const widener *w) {
 
 // As many as a register has words, but no more than a row of the block can use.
 static unsigned choose_lanes(const builder *ir, bool needs_warps) {
-    if (ir->processor.model < 3) return 1; // It has no masked loads and stores.
+    if (!has_avx2(ir)) return 1; // It has no masked loads and stores.
     unsigned row = ir->options.block[0], lanes = words_in_register(ir);
     if (needs_warps) return row && (row % WARP_LANES == 0 || row == zli_block_threads(ir)) ? WARP_LANES : 1;
     while (row && lanes / 2 >= row) lanes /= 2;

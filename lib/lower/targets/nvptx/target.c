@@ -4,9 +4,11 @@
 #include "lower/driver/generator.h"
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
+#include "lower/runtime/bitcode.h"
 #include "lower/targets/nvptx/nvptx.h"
 #include "lower/translate/plan.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +31,13 @@ static bool find(const char *name, processor *found) {
         return true;
     }
     return false;
+}
+
+static void start_backend(void) {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
 }
 
 static LLVMTargetMachineRef create_machine(builder *ir) {
@@ -181,19 +190,70 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
     if (!ir->standalone) zli_text_append(&ir->generator->output, NULL, 1);
 }
 
+static void check_exported_name(builder *ir, const char *name) {
+    if (*name == '%') // LLVM would end the process.
+        zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "lowered PTX cannot export %s, whose name starts with %%", name);
+}
+
+// PTX names a variable only after its declaration, and LLVM ends the process if it finds no such order.
+static void refuse_cycles(builder *ir) {
+    enum { NEW, OPEN, DONE };
+    struct visit {
+        uint32_t state, next_reference, from;
+    } *visits = zli_allocate(ir, ir->ptx->variable_count, sizeof *visits);
+    for (uint32_t first = 0; first < ir->ptx->variable_count; first++) {
+        for (uint32_t at = first; visits[first].state != DONE;) {
+            const zli_variable *variable = &ir->ptx->variables[at];
+            visits[at].state = visits[at].next_reference < variable->reference_count ? OPEN : DONE;
+            if (visits[at].state == DONE) {
+                at = visits[at].from;
+                continue;
+            }
+            const zli_reference *to = &variable->references[visits[at].next_reference++];
+            if (to->is_function || visits[to->index].state == DONE) continue;
+            if (visits[to->index].state == OPEN)
+                zli_refuse(ir, ZL_ERROR_UNSUPPORTED,
+                           "the initialiser of %s leads back to it, so this PTX cannot stand alone",
+                           variable->name);
+            visits[to->index].from = at;
+            at = to->index;
+        }
+    }
+}
+
 static bool override(builder *ir, operands *op) {
     return zli_nvptx_keep_native(ir, op) || zli_nvptx_override_math(ir, op);
 }
 
 const target zli_nvptx_target = {
-    .family = FAMILY_NVPTX,
     .triple = "nvptx64-nvidia-cuda",
+    .runtime = zli_nvptx_bitcode,
     // Constants lie in the state, which is global memory.
     .address_space = {[SPACE_GLOBAL] = 1, [SPACE_SHARED] = 3, [SPACE_CONST] = 1, [SPACE_LOCAL] = 5},
     .scopes = {"block", "block", "device", ""},
     .math = &zli_nvptx_math,
     .kernel_passes = kernel_passes,
     .module_passes = module_passes,
+    .has_waves = true,
+    .runs_block_serially = false,
+    .reads_device_facts = false,
+    .has_float_mode = false,
+    .alloca_address_space = 0,
+    .has_warp_scope = false,
+    .has_shared_window = false,
+    .has_32_bit_local_addresses = true,
+    .has_half_atomics = true,
+    .has_128_bit_atomics = false,
+    .max_access_alignment = UINT_MAX,
+    .recursion_bytes = 4 << 10,
+    .has_checked_mode = false,
+    .can_stand_alone = true,
+    .loads_assembly = true,
+    .hoists_constants = false,
+    .can_reuse_machines = false, // One keeps every name that it has printed.
+    .kernel_prefix = "",
+    .variable_visibility = LLVMDefaultVisibility,
+    .start_backend = start_backend,
     .list = list,
     .find = find,
     .create_machine = create_machine,
@@ -204,4 +264,6 @@ const target zli_nvptx_target = {
     .prepare_function = prepare_function,
     .finish = finish,
     .override = override,
+    .check_exported_name = check_exported_name,
+    .check_initializers = refuse_cycles,
 };

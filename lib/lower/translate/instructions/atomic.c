@@ -5,10 +5,9 @@
 #include "lower/translate/instructions/lowerings.h"
 #include "lower/translate/instructions/memory.h"
 
-// On the CPU a block's threads take turns on one OS thread, and change only at a waiting point.
 static bool is_uncontended(builder *ir, const atomic_access *access, value operand) {
     type of = LLVMTypeOf(operand);
-    return ir->target->family == FAMILY_CPU && access->space == SPACE_SHARED && !ir_is_vector(of) &&
+    return ir->target->runs_block_serially && access->space == SPACE_SHARED && !ir_is_vector(of) &&
            zli_ir_width(of) <= 64;
 }
 
@@ -42,17 +41,9 @@ static value updated(builder *ir, LLVMAtomicRMWBinOp operation, value old, value
     }
 }
 
-/* Tells AMD's back end what PTX promises. It is not told that the memory is the GPU's own: over PCIe most
- * native atomics silently do nothing, and a kernel cannot tell a pinned or managed buffer from another. */
 static value describe(builder *ir, const atomic_access *access, value instruction) {
     zli_ir_note_space(ir, access->space, instruction);
-    if (ir->target->family != FAMILY_AMDGPU || access->space == SPACE_SHARED) return instruction;
-    if (LLVMTypeOf(instruction) == ir->f32) ir_mark(ir, instruction, "amdgpu.ignore.denormal.mode");
-    if (access->space == SPACE_GENERIC) {
-        unsigned local = ir->target->address_space[SPACE_LOCAL];
-        zli_ir_annotate(ir, instruction, "noalias.addrspace",
-                        VALUES(ir_i32(ir, local), ir_i32(ir, local + 1)));
-    }
+    if (ir->target->annotate_atomic) ir->target->annotate_atomic(ir, access->space, instruction);
     return instruction;
 }
 
@@ -134,7 +125,7 @@ static value update_float(builder *ir, const operands *op, const atomic_access *
 // What one update covers. PTX makes each element atomic by itself, and halves go in pairs where they can.
 static type piece_type(builder *ir, const operands *op, unsigned total_bits) {
     if (op->type == TYPE_F32 || op->type == TYPE_F64) return zli_ir_type(ir, op->type);
-    if (ir->target->family == FAMILY_CPU) return ir->i16;
+    if (!ir->target->has_half_atomics) return ir->i16;
     bool is_brain = op->type == TYPE_BF16 || op->type == TYPE_BF16X2;
     type element = is_brain ? LLVMBFloatTypeInContext(ir->context) : ir->f16;
     return total_bits > 16 ? LLVMVectorType(element, 2) : element;
@@ -156,7 +147,7 @@ static value update_floats(builder *ir, const operands *op, atomic_access access
 }
 
 bool zli_needs_wide_lock(builder *ir, const operands *op) {
-    return op->type == TYPE_B128 && ir->target->family != FAMILY_CPU;
+    return op->type == TYPE_B128 && !ir->target->has_128_bit_atomics;
 }
 
 value zli_ir_wide_swap(builder *ir, const operands *op, value expected, value wanted) {

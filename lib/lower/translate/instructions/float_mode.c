@@ -46,7 +46,7 @@ void zli_state_float_mode(builder *ir, value function) {
 }
 
 void zli_choose_float_mode(builder *ir) {
-    if (ir->target->family != FAMILY_AMDGPU) return;
+    if (!ir->target->has_float_mode) return;
     bool is_wanted = false;
     for (size_t i = 0; i < ir->plan->function_count; i++) {
         const zli_function *function = ir->plan->functions[i].ptx;

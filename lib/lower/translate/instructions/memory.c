@@ -27,9 +27,8 @@ value zli_ir_shared_pointer(builder *ir, const operands *op) {
     return zli_ir_address_to_pointer(ir, SPACE_SHARED, zli_ir_from_generic(ir, SPACE_SHARED, generic));
 }
 
-// x86 gains nothing from knowing more than 8, and would fault on a vector that breaks the promise.
 static value aligned(builder *ir, value access, unsigned alignment) {
-    LLVMSetAlignment(access, ir->target->family == FAMILY_CPU ? (unsigned)zli_min(alignment, 8) : alignment);
+    LLVMSetAlignment(access, (unsigned)zli_min(alignment, ir->target->max_access_alignment));
     return access;
 }
 

@@ -1,0 +1,37 @@
+#include "code/chips.h"
+
+#include "support/memory.h"
+
+#include <string.h>
+
+const zli_chip zli_chips[] = {
+#define CHIP(name, lds, granule, vgprs, getpc, matrix, id, features, ...)                                    \
+    {#name, lds, granule, vgprs, getpc, CHIP_##matrix, CHIP_##id, features, {__VA_ARGS__}},
+#include "code/chips.def"
+#undef CHIP
+};
+const size_t zli_chip_count = ZLI_COUNT(zli_chips);
+
+// Code that states no settings loads under all of them, so they need only be well formed.
+static bool are_settings(const char *text) {
+    for (size_t length; *text; text += 1 + length) {
+        length = strcspn(text + 1, ":");
+        if (length < 2 || !strchr("+-", text[length])) return false;
+    }
+    return true;
+}
+
+const zli_chip *zli_chip_named(const char *name) {
+    size_t length = strcspn(name, ":");
+    if (!are_settings(name + length)) return NULL;
+    for (const zli_chip *chip = zli_chips; chip < zli_chips + zli_chip_count; chip++)
+        if (strlen(chip->name) == length && strncmp(chip->name, name, length) == 0) return chip;
+    return NULL;
+}
+
+const zli_chip *zli_chip_with_pci_id(unsigned id) {
+    for (const zli_chip *chip = zli_chips; chip < zli_chips + zli_chip_count; chip++)
+        for (size_t i = 0; i < ZLI_COUNT(chip->pci_ids) && chip->pci_ids[i].first; i++)
+            if (id >= chip->pci_ids[i].first && id <= chip->pci_ids[i].last) return chip;
+    return NULL;
+}
