@@ -5,6 +5,7 @@
 #include "zl/code.h"
 #include "zl/common.h"
 #include "zl/diagnose.h"
+#include "zl/graph.h"
 #include "zl/image.h"
 #include "zl/jit.h"
 #include "zl/launch.h"

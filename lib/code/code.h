@@ -52,6 +52,7 @@ typedef struct zli_entry {
     uint32_t local_bytes;  // A thread's fixed stack. With ZLI_NEEDS_STACK, it needs stack_bytes on top.
     uint32_t frame_bytes;  // On the CPU: what a thread keeps while it waits.
     uint32_t vector_registers, scalar_registers;
+    bool never_spins;      // No loop of it waits for memory to change. False if that is unknown.
     const char *slow_path; // Why its threads are run by a scheduler, or NULL.
 } zli_entry;
 

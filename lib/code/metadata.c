@@ -94,6 +94,7 @@ static const field entry_fields[] = {
     PLAIN("frame_bytes", U32, frame_bytes),
     PLAIN("vector_registers", U32, vector_registers),
     PLAIN("scalar_registers", U32, scalar_registers),
+    OPTIONAL("never_spins", BOOL, never_spins),
     PLAIN("slow_path", STRING_OR_NULL, slow_path),
     {0}};
 #undef RECORD

@@ -11,6 +11,7 @@ struct zl_error {
     zl_status status;
     uint32_t line, column;
     zli_text message, hint, file, source_line, text;
+    unsigned detail;
 };
 
 static char no_memory_message[] = "out of memory", no_memory_text[] = "error: out of memory";
@@ -133,6 +134,11 @@ zl_status zl_error_status(const zl_error *error) { return error ? error->status 
 const char *zl_error_message(const zl_error *error) { return error ? zli_text_string(&error->message) : ""; }
 const char *zl_error_hint(const zl_error *error) { return error ? zli_text_string(&error->hint) : ""; }
 const char *zl_error_file(const zl_error *error) { return error ? zli_text_string(&error->file) : ""; }
+void zli_error_set_detail(zl_error *error, unsigned detail) {
+    if (error != &no_memory) error->detail = detail;
+}
+
+unsigned zli_error_detail(const zl_error *error) { return error ? error->detail : 0; }
 uint32_t zl_error_line(const zl_error *error) { return error ? error->line : 0; }
 uint32_t zl_error_column(const zl_error *error) { return error ? error->column : 0; }
 const char *zl_error_text(const zl_error *error) { return error ? zli_text_string(&error->text) : ""; }

@@ -20,6 +20,10 @@ zl_status zli_fail_at_list(zl_error **error, zl_status status, const zli_place *
                            va_list arguments);
 /// Gives the error that was just made its hint, and returns `status`: zli_hint(e, zli_fail(e, ...), ...).
 ZLI_PRINTF(3, 4) zl_status zli_hint(zl_error **error, zl_status status, const char *format, ...);
+/// A number that says more than the status: a zl_capture_fault.
+void zli_error_set_detail(zl_error *error, unsigned detail);
+unsigned zli_error_detail(const zl_error *error);
+
 /// Allocates nothing.
 zl_status zli_out_of_memory(zl_error **error);
 

@@ -39,25 +39,6 @@ ZL_VERDICT_GOOD = 0
 ZL_VERDICT_NOTE = 1
 ZL_VERDICT_PROBLEM = 2
 
-zl_linkage = c.c_int
-ZL_LINKAGE_INTERNAL = 0
-ZL_LINKAGE_VISIBLE = 1
-ZL_LINKAGE_WEAK = 2
-ZL_LINKAGE_COMMON = 3
-ZL_LINKAGE_EXTERN = 4
-
-zl_operand_kind = c.c_int
-ZL_OPERAND_NONE = 0
-ZL_OPERAND_SINK = 1
-ZL_OPERAND_REGISTER = 2
-ZL_OPERAND_SPECIAL = 3
-ZL_OPERAND_IMMEDIATE = 4
-ZL_OPERAND_VARIABLE = 5
-ZL_OPERAND_LOCAL = 6
-ZL_OPERAND_FUNCTION = 7
-ZL_OPERAND_LABEL = 8
-ZL_OPERAND_LIST = 9
-
 zl_device_kind = c.c_int
 ZL_DEVICE_CPU = 0
 ZL_DEVICE_HIP = 1
@@ -91,6 +72,54 @@ ZL_ARG_IN = 1
 ZL_ARG_OUT = 2
 ZL_ARG_INOUT = 3
 
+zl_command_kind = c.c_int
+ZL_COMMAND_EMPTY = 0
+ZL_COMMAND_KERNEL = 1
+ZL_COMMAND_COPY = 2
+ZL_COMMAND_FILL = 3
+ZL_COMMAND_CALL = 4
+ZL_COMMAND_RECORD = 5
+ZL_COMMAND_AFTER = 6
+ZL_COMMAND_GRAPH = 7
+ZL_COMMAND_ALLOCATE = 8
+ZL_COMMAND_FREE = 9
+
+zl_mismatch_kind = c.c_int
+ZL_MISMATCH_NONE = 0
+ZL_MISMATCH_SHAPE = 1
+ZL_MISMATCH_KIND = 2
+
+zl_capture_fault = c.c_int
+ZL_CAPTURE_NO_FAULT = 0
+ZL_CAPTURE_UNSUPPORTED = 1
+ZL_CAPTURE_INVALID = 2
+ZL_CAPTURE_MERGE = 3
+ZL_CAPTURE_UNMATCHED = 4
+ZL_CAPTURE_UNJOINED = 5
+ZL_CAPTURE_ISOLATION = 6
+ZL_CAPTURE_OWN_STREAM = 7
+ZL_CAPTURE_EVENT = 8
+ZL_CAPTURE_STATE = 9
+
+zl_linkage = c.c_int
+ZL_LINKAGE_INTERNAL = 0
+ZL_LINKAGE_VISIBLE = 1
+ZL_LINKAGE_WEAK = 2
+ZL_LINKAGE_COMMON = 3
+ZL_LINKAGE_EXTERN = 4
+
+zl_operand_kind = c.c_int
+ZL_OPERAND_NONE = 0
+ZL_OPERAND_SINK = 1
+ZL_OPERAND_REGISTER = 2
+ZL_OPERAND_SPECIAL = 3
+ZL_OPERAND_IMMEDIATE = 4
+ZL_OPERAND_VARIABLE = 5
+ZL_OPERAND_LOCAL = 6
+ZL_OPERAND_FUNCTION = 7
+ZL_OPERAND_LABEL = 8
+ZL_OPERAND_LIST = 9
+
 zl_format = c.c_int
 ZL_FORMAT_OBJECT = 0
 ZL_FORMAT_ASSEMBLY = 1
@@ -116,115 +145,6 @@ class zl_diagnose_options(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
         ("root", c.c_char_p),
-    )
-
-class zl_parse_options(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-    )
-
-class zl_module_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("target", c.c_char_p),
-        ("ptx_version", c.c_uint32),
-        ("ptx_architecture", c.c_uint32),
-        ("address_bits", c.c_uint32),
-        ("function_count", c.c_uint32),
-        ("variable_count", c.c_uint32),
-    )
-
-class zl_function_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("file", c.c_char_p),
-        ("line", c.c_uint32),
-        ("column", c.c_uint32),
-        ("linkage", zl_linkage),
-        ("result_count", c.c_uint32),
-        ("parameter_count", c.c_uint32),
-        ("variable_count", c.c_uint32),
-        ("parameter_bytes", c.c_uint32),
-        ("register_count", c.c_uint32),
-        ("label_count", c.c_uint32),
-        ("instruction_count", c.c_uint32),
-        ("required_block", c.c_uint32 * 3),
-        ("max_block", c.c_uint32 * 3),
-        ("is_kernel", c.c_bool),
-        ("is_defined", c.c_bool),
-    )
-
-class zl_declaration_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("space", c.c_char_p),
-        ("type", c.c_char_p),
-        ("initial", c.POINTER(c.c_uint8)),
-        ("initial_bytes", c.c_uint64),
-        ("bytes", c.c_uint64),
-        ("alignment", c.c_uint32),
-        ("offset", c.c_uint32),
-        ("linkage", zl_linkage),
-        ("is_array", c.c_bool),
-        ("is_managed", c.c_bool),
-    )
-
-class zl_register_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("type", c.c_char_p),
-    )
-
-class zl_label_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("instruction", c.c_uint32),
-    )
-
-class zl_instruction_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("opcode", c.c_char_p),
-        ("mnemonic", c.c_char_p),
-        ("guard", c.c_char_p),
-        ("source_file", c.c_char_p),
-        ("source_line", c.c_uint32),
-        ("source_column", c.c_uint32),
-        ("line", c.c_uint32),
-        ("column", c.c_uint32),
-        ("guard_register", c.c_uint32),
-        ("operand_count", c.c_uint32),
-        ("guard_is_negated", c.c_bool),
-    )
-
-class zl_operand_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("type", c.c_char_p),
-        ("space", c.c_char_p),
-        ("value", c.c_int64),
-        ("kind", zl_operand_kind),
-        ("index", c.c_uint32),
-        ("element_count", c.c_uint32),
-        ("selector", c.c_char * 8),
-        ("is_address", c.c_bool),
-        ("is_negated", c.c_bool),
-        ("is_written", c.c_bool),
-    )
-
-class zl_image_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("module_count", c.c_uint32),
-        ("has_device_code", c.c_bool),
-        ("static_runtime", c.c_bool),
     )
 
 class zl_device_info(c.Structure):
@@ -346,6 +266,202 @@ class zl_arg(c.Structure):
         ("data", c.c_void_p),
         ("bytes", c.c_size_t),
         ("kind", zl_arg_kind),
+    )
+
+class zl_command(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("kind", zl_command_kind),
+        ("kernel", c.c_void_p),
+        ("grid", c.c_uint32 * 3),
+        ("block", c.c_uint32 * 3),
+        ("shared_bytes", c.c_size_t),
+        ("cooperative", c.c_bool),
+        ("args", c.c_void_p),
+        ("arg_bytes", c.c_size_t),
+        ("arg_pointers", c.POINTER(c.c_void_p)),
+        ("to", c.c_void_p),
+        ("from", c.c_void_p),
+        ("bytes", c.c_size_t),
+        ("row_count", c.c_size_t),
+        ("layer_count", c.c_size_t),
+        ("to_pitch", c.c_size_t),
+        ("from_pitch", c.c_size_t),
+        ("to_layer_pitch", c.c_size_t),
+        ("from_layer_pitch", c.c_size_t),
+        ("pattern", c.c_uint32),
+        ("pattern_bytes", c.c_uint32),
+        ("function", zl_host_function),
+        ("user", c.c_void_p),
+        ("event", c.c_void_p),
+        ("graph", c.c_void_p),
+        ("device", c.c_void_p),
+        ("note", c.c_void_p),
+        ("note_bytes", c.c_size_t),
+    )
+
+class zl_graph_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("id", c.c_uint64),
+        ("node_count", c.c_size_t),
+        ("edge_count", c.c_size_t),
+        ("memory_node_count", c.c_size_t),
+        ("is_capturing", c.c_bool),
+        ("user", c.c_void_p),
+    )
+
+class zl_node_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("id", c.c_uint64),
+        ("graph", c.c_void_p),
+        ("command", c.POINTER(zl_command)),
+        ("dependencies", c.POINTER(c.c_void_p)),
+        ("dependency_count", c.c_size_t),
+        ("dependents", c.POINTER(c.c_void_p)),
+        ("dependent_count", c.c_size_t),
+    )
+
+class zl_graph_memory_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("bytes", c.c_uint64),
+        ("greatest_bytes", c.c_uint64),
+    )
+
+class zl_instance_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("free_on_launch", c.c_bool),
+    )
+
+class zl_mismatch(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("kind", zl_mismatch_kind),
+        ("node", c.c_void_p),
+        ("dependency", c.c_void_p),
+    )
+
+class zl_capture_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("id", c.c_uint64),
+        ("graph", c.c_void_p),
+        ("last_nodes", c.POINTER(c.c_void_p)),
+        ("last_count", c.c_size_t),
+        ("is_origin", c.c_bool),
+        ("is_invalid", c.c_bool),
+    )
+
+class zl_parse_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+    )
+
+class zl_module_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("target", c.c_char_p),
+        ("ptx_version", c.c_uint32),
+        ("ptx_architecture", c.c_uint32),
+        ("address_bits", c.c_uint32),
+        ("function_count", c.c_uint32),
+        ("variable_count", c.c_uint32),
+    )
+
+class zl_function_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("file", c.c_char_p),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("linkage", zl_linkage),
+        ("result_count", c.c_uint32),
+        ("parameter_count", c.c_uint32),
+        ("variable_count", c.c_uint32),
+        ("parameter_bytes", c.c_uint32),
+        ("register_count", c.c_uint32),
+        ("label_count", c.c_uint32),
+        ("instruction_count", c.c_uint32),
+        ("required_block", c.c_uint32 * 3),
+        ("max_block", c.c_uint32 * 3),
+        ("is_kernel", c.c_bool),
+        ("is_defined", c.c_bool),
+    )
+
+class zl_declaration_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("space", c.c_char_p),
+        ("type", c.c_char_p),
+        ("initial", c.POINTER(c.c_uint8)),
+        ("initial_bytes", c.c_uint64),
+        ("bytes", c.c_uint64),
+        ("alignment", c.c_uint32),
+        ("offset", c.c_uint32),
+        ("linkage", zl_linkage),
+        ("is_array", c.c_bool),
+        ("is_managed", c.c_bool),
+    )
+
+class zl_register_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("type", c.c_char_p),
+    )
+
+class zl_label_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("instruction", c.c_uint32),
+    )
+
+class zl_instruction_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("opcode", c.c_char_p),
+        ("mnemonic", c.c_char_p),
+        ("guard", c.c_char_p),
+        ("source_file", c.c_char_p),
+        ("source_line", c.c_uint32),
+        ("source_column", c.c_uint32),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("guard_register", c.c_uint32),
+        ("operand_count", c.c_uint32),
+        ("guard_is_negated", c.c_bool),
+    )
+
+class zl_operand_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("type", c.c_char_p),
+        ("space", c.c_char_p),
+        ("value", c.c_int64),
+        ("kind", zl_operand_kind),
+        ("index", c.c_uint32),
+        ("element_count", c.c_uint32),
+        ("selector", c.c_char * 8),
+        ("is_address", c.c_bool),
+        ("is_negated", c.c_bool),
+        ("is_written", c.c_bool),
+    )
+
+class zl_image_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("module_count", c.c_uint32),
+        ("has_device_code", c.c_bool),
+        ("static_runtime", c.c_bool),
     )
 
 class zl_lower_options(c.Structure):
@@ -470,47 +586,6 @@ zl_diagnose = bind("zl_diagnose", zl_status, c.POINTER(zl_diagnose_options), c.P
     c.POINTER(c.c_void_p))
 zl_diagnosis_finding = bind("zl_diagnosis_finding", c.POINTER(zl_finding_info), c.c_void_p, c.c_size_t)
 zl_diagnosis_free = bind("zl_diagnosis_free", None, c.c_void_p)
-zl_parse = bind("zl_parse", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_parse_options),
-    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_parse_file = bind("zl_parse_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
-    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_module_free = bind("zl_module_free", None, c.c_void_p)
-zl_module_print = bind("zl_module_print", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_link = bind("zl_link", zl_status, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(c.c_void_p),
-    c.POINTER(c.c_void_p))
-zl_module_describe = bind("zl_module_describe", c.POINTER(zl_module_info), c.c_void_p)
-zl_module_function = bind("zl_module_function", zl_status, c.c_void_p, c.c_uint32,
-    c.POINTER(zl_function_info), c.POINTER(c.c_void_p))
-zl_module_find_function = bind("zl_module_find_function", zl_status, c.c_void_p, c.c_char_p,
-    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
-zl_module_variable = bind("zl_module_variable", zl_status, c.c_void_p, c.c_uint32,
-    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
-zl_function_variable = bind("zl_function_variable", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
-zl_function_register = bind("zl_function_register", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.POINTER(zl_register_info), c.POINTER(c.c_void_p))
-zl_function_label = bind("zl_function_label", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.POINTER(zl_label_info), c.POINTER(c.c_void_p))
-zl_function_instruction = bind("zl_function_instruction", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.POINTER(zl_instruction_info), c.POINTER(c.c_void_p))
-zl_instruction_operand = bind("zl_instruction_operand", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
-zl_operand_element = bind("zl_operand_element", zl_status, c.c_void_p, c.c_uint32, c.c_uint32, c.c_uint32,
-    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
-zl_opcode_enumerate = bind("zl_opcode_enumerate", c.c_char_p, c.c_size_t)
-zl_is_image = bind("zl_is_image", c.c_bool, c.c_void_p, c.c_size_t)
-zl_image_open = bind("zl_image_open", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_parse_options),
-    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_image_open_file = bind("zl_image_open_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
-    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_image_open_loaded = bind("zl_image_open_loaded", zl_status, c.c_void_p, c.POINTER(zl_parse_options),
-    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_image_free = bind("zl_image_free", None, c.c_void_p)
-zl_image_describe = bind("zl_image_describe", c.POINTER(zl_image_info), c.c_void_p)
-zl_image_library = bind("zl_image_library", c.c_char_p, c.c_void_p, c.c_size_t)
-zl_image_module = bind("zl_image_module", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
-    c.POINTER(c.c_void_p))
-zl_image_link = bind("zl_image_link", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_device_enumerate = bind("zl_device_enumerate", c.c_char_p, c.c_size_t)
 zl_device_open = bind("zl_device_open", zl_status, c.c_char_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_device_free = bind("zl_device_free", None, c.c_void_p)
@@ -600,6 +675,94 @@ zl_launch_packed = bind("zl_launch_packed", zl_status, c.c_void_p, c.POINTER(zl_
 zl_launch_pointers = bind("zl_launch_pointers", zl_status, c.c_void_p, c.POINTER(zl_launch_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_python_launcher = bind("zl_python_launcher", c.c_void_p, c.c_void_p, c.c_void_p)
+zl_stream_submit = bind("zl_stream_submit", zl_status, c.c_void_p, c.POINTER(zl_command),
+    c.POINTER(c.c_void_p))
+zl_in_callback = bind("zl_in_callback", c.c_bool)
+zl_graph_create = bind("zl_graph_create", zl_status, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_graph_free = bind("zl_graph_free", None, c.c_void_p)
+zl_graph_clone = bind("zl_graph_clone", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_graph_find = bind("zl_graph_find", c.c_void_p, c.c_void_p, c.c_void_p)
+zl_graph_describe = bind("zl_graph_describe", c.POINTER(zl_graph_info), c.c_void_p)
+zl_graph_set_user = bind("zl_graph_set_user", None, c.c_void_p, c.c_void_p)
+zl_graph_node = bind("zl_graph_node", c.c_void_p, c.c_void_p, c.c_size_t)
+zl_graph_add = bind("zl_graph_add", zl_status, c.c_void_p, c.POINTER(zl_command), c.POINTER(c.c_void_p),
+    c.c_size_t, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_graph_connect = bind("zl_graph_connect", zl_status, c.c_void_p, c.c_void_p, c.c_void_p,
+    c.POINTER(c.c_void_p))
+zl_graph_disconnect = bind("zl_graph_disconnect", zl_status, c.c_void_p, c.c_void_p, c.c_void_p,
+    c.POINTER(c.c_void_p))
+zl_graph_keep = bind("zl_graph_keep", zl_status, c.c_void_p, c.c_void_p, zl_host_function,
+    c.POINTER(c.c_void_p))
+zl_graph_drop = bind("zl_graph_drop", None, c.c_void_p, c.c_void_p)
+zl_node_describe = bind("zl_node_describe", c.POINTER(zl_node_info), c.c_void_p)
+zl_node_set = bind("zl_node_set", zl_status, c.c_void_p, c.POINTER(zl_command), c.POINTER(c.c_void_p))
+zl_node_remove = bind("zl_node_remove", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_graph_memory = bind("zl_graph_memory", zl_status, c.c_void_p, c.c_bool, c.POINTER(zl_graph_memory_info),
+    c.POINTER(c.c_void_p))
+zl_is_graph_memory = bind("zl_is_graph_memory", c.c_bool, c.c_void_p)
+zl_graph_instantiate = bind("zl_graph_instantiate", zl_status, c.c_void_p, c.POINTER(zl_instance_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_instance_free = bind("zl_instance_free", None, c.c_void_p)
+zl_instance_launch = bind("zl_instance_launch", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p))
+zl_instance_prepare = bind("zl_instance_prepare", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p))
+zl_instance_set = bind("zl_instance_set", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_command),
+    c.POINTER(c.c_void_p))
+zl_instance_command = bind("zl_instance_command", c.POINTER(zl_command), c.c_void_p, c.c_void_p,
+    c.POINTER(c.c_bool))
+zl_instance_enable = bind("zl_instance_enable", zl_status, c.c_void_p, c.c_void_p, c.c_bool,
+    c.POINTER(c.c_void_p))
+zl_instance_update = bind("zl_instance_update", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_mismatch),
+    c.POINTER(c.c_void_p))
+zl_capture_begin = bind("zl_capture_begin", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p),
+    c.c_size_t, c.POINTER(c.c_void_p))
+zl_capture_end = bind("zl_capture_end", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_capture_depend = bind("zl_capture_depend", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.c_size_t,
+    c.c_bool, c.POINTER(c.c_void_p))
+zl_capture_invalidate = bind("zl_capture_invalidate", None, c.c_void_p)
+zl_capture_describe = bind("zl_capture_describe", c.POINTER(zl_capture_info), c.c_void_p)
+zl_event_is_recorded = bind("zl_event_is_recorded", c.c_bool, c.c_void_p)
+zl_error_capture_fault = bind("zl_error_capture_fault", zl_capture_fault, c.c_void_p)
+zl_parse = bind("zl_parse", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_parse_file = bind("zl_parse_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_module_free = bind("zl_module_free", None, c.c_void_p)
+zl_module_print = bind("zl_module_print", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_link = bind("zl_link", zl_status, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_module_describe = bind("zl_module_describe", c.POINTER(zl_module_info), c.c_void_p)
+zl_module_function = bind("zl_module_function", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_function_info), c.POINTER(c.c_void_p))
+zl_module_find_function = bind("zl_module_find_function", zl_status, c.c_void_p, c.c_char_p,
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_module_variable = bind("zl_module_variable", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
+zl_function_variable = bind("zl_function_variable", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
+zl_function_register = bind("zl_function_register", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_register_info), c.POINTER(c.c_void_p))
+zl_function_label = bind("zl_function_label", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_label_info), c.POINTER(c.c_void_p))
+zl_function_instruction = bind("zl_function_instruction", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_instruction_info), c.POINTER(c.c_void_p))
+zl_instruction_operand = bind("zl_instruction_operand", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
+zl_operand_element = bind("zl_operand_element", zl_status, c.c_void_p, c.c_uint32, c.c_uint32, c.c_uint32,
+    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
+zl_opcode_enumerate = bind("zl_opcode_enumerate", c.c_char_p, c.c_size_t)
+zl_is_image = bind("zl_is_image", c.c_bool, c.c_void_p, c.c_size_t)
+zl_image_open = bind("zl_image_open", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_image_open_file = bind("zl_image_open_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_image_open_loaded = bind("zl_image_open_loaded", zl_status, c.c_void_p, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_image_free = bind("zl_image_free", None, c.c_void_p)
+zl_image_describe = bind("zl_image_describe", c.POINTER(zl_image_info), c.c_void_p)
+zl_image_library = bind("zl_image_library", c.c_char_p, c.c_void_p, c.c_size_t)
+zl_image_module = bind("zl_image_module", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_image_link = bind("zl_image_link", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_target_enumerate = bind("zl_target_enumerate", c.c_char_p, c.c_size_t)
 zl_llvm_version = bind("zl_llvm_version", c.c_char_p)
 zl_target_pass = bind("zl_target_pass", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_pass_info),

@@ -373,14 +373,28 @@ zl_status zli_gpu_occupancy(zl_device *device, const zli_variant *variant, uint3
 
 // A cooperative launch is a plain one: the grid is known to fit the device, and its barrier is in zl's
 // memory.
-zl_status zli_gpu_launch(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+static int launch_one(const zl_stream *stream, const zli_launch *launch) {
     const zli_vendor *vendor = vendor_of(stream->device);
     const uint32_t *grid = launch->grid, *block = launch->block;
     size_t bytes = launch->argument_bytes;
     uintptr_t extra[] = {EXTRA_BUFFER, (uintptr_t)launch->arguments, EXTRA_BUFFER_SIZE, (uintptr_t)&bytes,
                          vendor->end_of_extra};
-    ZLI_GPU_RETURN(stream->device, "launch the kernel", error,
-                   vendor->calls.launch(launch->variant->function, grid[0], grid[1], grid[2], block[0],
-                                        block[1], block[2], launch->shared_bytes, stream->native, NULL,
-                                        bytes ? (void **)extra : NULL));
+    return vendor->calls.launch(launch->variant->function, grid[0], grid[1], grid[2], block[0], block[1],
+                                block[2], launch->shared_bytes, stream->native, NULL,
+                                bytes ? (void **)extra : NULL);
+}
+
+zl_status zli_gpu_launch(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    ZLI_GPU_RETURN(stream->device, "launch the kernel", error, launch_one(stream, launch));
+}
+
+static int launch_each(const zl_stream *stream, const zli_launch *const *launches, size_t count) {
+    int result = 0;
+    for (size_t i = 0; i < count && !result; i++) result = launch_one(stream, launches[i]);
+    return result;
+}
+
+zl_status zli_gpu_launch_batch(zl_stream *stream, const zli_launch *const *launches, size_t *count,
+                               zl_error **error) { // NOLINT(readability-non-const-parameter)
+    ZLI_GPU_RETURN(stream->device, "launch the kernel", error, launch_each(stream, launches, *count));
 }

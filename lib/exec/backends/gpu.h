@@ -98,6 +98,8 @@ zl_status zli_gpu_find(zl_device *device, void *module, zli_variant *variant, zl
 zl_status zli_gpu_reserve(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes, zl_error **error);
 zl_status zli_gpu_occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,
                             size_t shared_bytes, uint32_t *blocks, zl_error **error);
+zl_status zli_gpu_launch_batch(zl_stream *stream, const zli_launch *const *launches, size_t *count,
+                               zl_error **error);
 zl_status zli_gpu_launch(zl_stream *stream, const zli_launch *launch, zl_error **error);
 
 /// The entries of a zli_backend that are the same for both.

@@ -356,13 +356,17 @@ static zl_status check_resident_stacks(zl_device *device, const zli_launch *laun
                     "free some memory, or launch fewer blocks");
 }
 
+static zl_status check_launch(zl_device *device, const zli_launch *launch, zl_error **error) {
+    zl_status status = check_grid(device, launch, error);
+    return status ? status : check_registers(device, launch, error);
+}
+
 static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_error **error) {
     zl_device *device = stream->device;
     const zli_entry *entry = &launch->variant->entry;
     bool is_dynamic = entry->needs & ZLI_NEEDS_STACK;
     uint64_t stack_bytes = entry->local_bytes + (is_dynamic ? zl_device_limit(device, ZL_LIMIT_STACK) : 0);
-    zl_status status = check_grid(device, launch, error);
-    if (!status) status = check_registers(device, launch, error);
+    zl_status status = check_launch(device, launch, error);
     // HIP's limit is the whole process's, so the host may have lowered it since the kernel was loaded.
     if (!status && is_dynamic) status = zli_gpu_reserve(device, stack_bytes, 0, error);
     if (!status && launch->cooperative && stack_bytes)
@@ -380,5 +384,7 @@ const zli_backend zli_hip_backend = {
     .find = zli_gpu_find,
     .occupancy = occupancy,
     .launch = launch_kernel,
+    .check_launch = check_launch,
+    .launch_batch = zli_gpu_launch_batch,
     ZLI_GPU_BACKEND,
 };

@@ -15,6 +15,7 @@ static _Thread_local unsigned depth;
 void zli_callback_enter(void) { depth++; }
 void zli_callback_leave(void) { depth--; }
 bool zli_in_callback(void) { return depth; }
+bool zl_in_callback(void) { return depth; }
 
 zl_status zli_refuse_in_callback(zl_error **error) {
     if (!depth) return ZL_OK;

@@ -11,9 +11,10 @@
 #include "exec/services/services.h"
 #include "os/lock.h"
 #include "support/vector.h"
-#include "zl/launch.h"
+#include "zl/graph.h"
 
 enum { ZLI_MEMORY_ALIGNMENT = 256, ZLI_LARGEST_PARAMETER_BYTES = 32764 };
+enum { ZLI_LARGEST_ARGUMENT_BYTES = ZLI_LARGEST_PARAMETER_BYTES + 4 + sizeof(void *) }; // With the state's.
 
 /// A kind for a backend's `allocate`: device memory that holds zl's own records, and so shuns other memory.
 #define ZLI_MEMORY_RUNTIME ((zl_memory_kind)(ZL_MEMORY_VARIABLES + 1))
@@ -31,12 +32,23 @@ typedef struct zli_fault {
     zli_report report; // It names no thread.
 } zli_fault;
 
+/// What takes a capturing stream's work in place of the backend. It heads a record of queue/capture.c.
+typedef struct zli_recorder {
+    zl_status (*add)(zl_stream *stream, const zl_command *command, zl_error **error);
+    zl_status (*record)(zl_stream *stream, zl_event *event, zl_error **error);
+    zl_status (*after)(zl_stream *stream, zl_event *event, zl_error **error);
+    /// For a call on the stream, or else on the event, that a capture does not allow.
+    zl_status (*refuse)(zl_stream *stream, zl_event *event, zl_error **error);
+    void (*leave)(zl_stream *stream);
+} zli_recorder;
+
 struct zl_stream {
     zl_device *device;
     void *native;
-    bool borrowed;         // The device's own stream, or the host's.
-    zli_suspects suspects; // Since its last wait.
-    atomic_uint sharers;   // The handle and the events that keep it alive, less one.
+    bool borrowed;                          // The device's own stream, or the host's.
+    zli_suspects suspects;                  // Since its last wait.
+    atomic_uint sharers;                    // The handle and the events that keep it alive, less one.
+    _Atomic(const zli_recorder *) recorder; // Set while it is capturing.
 };
 
 struct zl_event {
@@ -48,7 +60,9 @@ struct zl_event {
     void *native;
     bool untimed;
     atomic_bool recorded;
-    atomic_uint sharers; // The handle and the abandoned waits that keep it alive, less one.
+    atomic_uint sharers;              // The handle and the abandoned waits that keep it alive, less one.
+    atomic_uint holders;              // The graphs' nodes that name it. Each frees it as the host does.
+    _Atomic(zli_recorder *) recorder; // Owned, and set if it was last recorded in a capture.
 };
 
 typedef struct zli_rows { // A copy, or a fill if `pattern_bytes` is not 0. It is never empty.
@@ -123,6 +137,13 @@ typedef struct zli_backend {
                            size_t shared_bytes, uint32_t *blocks, zl_error **error);
     zl_status (*launch)(zl_stream *stream, const zli_launch *launch, zl_error **error);
 
+    /// Optional. Makes the checks that `launch` makes of the sizes, ahead of `launch_batch`.
+    zl_status (*check_launch)(zl_device *device, const zli_launch *launch, zl_error **error);
+    /// Optional. Queues at least the first of these checked launches, and sets `count` to how many. None is
+    /// cooperative, or needs a stack, the list of allocations or a grid's barrier.
+    zl_status (*launch_batch)(zl_stream *stream, const zli_launch *const *launches, size_t *count,
+                              zl_error **error);
+
     // Only where the original PTX can run.
     zl_status (*original_variable)(zl_device *device, void *module, const char *name, void **address,
                                    zl_error **error);
@@ -145,6 +166,7 @@ struct zl_device {
     zl_device_info info;
     zl_stream stream;
     zli_services services;
+    zl_graph_memory_info graph_memory;
 
     zli_lock lock; // Guards the allocations, the deferred frees, and the making of variants.
     zli_condition variant_made;
@@ -194,6 +216,24 @@ zl_status zli_await_room(zl_stream *stream, zl_error **error);
 /// Before a free that waits for the device: true in a callback, and if the host interrupts.
 bool zli_must_defer_free(zl_device *device);
 void zli_waiter_end(struct zli_waiter *waiter);
+
+/// ZL_ERROR_ARGUMENT, with a fault for zl_error_capture_fault.
+zl_status zli_capture_fail(zl_error **error, zl_capture_fault fault, const char *message);
+/// Checks a copy or a fill that is not empty, and joins rows that touch.
+zl_status zli_rows_check(zl_device *device, zli_rows *rows, bool *sides_overlap, zl_error **error);
+zl_status zli_fill_check(const void *to, size_t pitch, size_t pattern_bytes, size_t row_bytes,
+                         size_t row_count, zl_error **error);
+/// Checks a kernel's command and compiles it. `arguments` has ZLI_LARGEST_ARGUMENT_BYTES.
+zl_status zli_launch_prepare(const zl_command *command, zli_launch *launch, char *arguments,
+                             zl_error **error);
+zl_status zli_launch_queue(zl_stream *stream, const zli_launch *launch, zl_error **error);
+/// Comes before queuing kernels that have these needs, so that a wait for the stream reports their failure.
+static inline void zli_launch_suspect(zl_stream *stream, uint32_t needs) {
+    if (!(needs & ZLI_NEEDS_FAILURE)) return;
+    const zli_services *services = &stream->device->services;
+    uint64_t now = services->clock + 1;
+    zli_suspects_add(services, &stream->suspects, now, now);
+}
 
 /// Drops one sharer of a stream, and leaves its device alone. NULL does nothing.
 void zli_stream_let_go(zl_stream *stream);

@@ -73,10 +73,7 @@ static zl_status copy_through_buffer(zl_stream *stream, const zli_rows *rows, zl
     return status ? status : waited;
 }
 
-static zl_status write_rows(zl_stream *stream, zli_rows *rows, zl_error **error) {
-    if (!stream) return zli_null("the device or the stream", error);
-    if (!rows->row_bytes || !rows->row_count) return ZL_OK;
-    zl_device *device = stream->device;
+zl_status zli_rows_check(zl_device *device, zli_rows *rows, bool *sides_overlap, zl_error **error) {
     bool is_fill = rows->pattern_bytes;
     zl_status status = check_side(device, "destination", rows->to, rows->to_pitch, rows, error);
     if (!status && !is_fill) status = check_side(device, "source", rows->from, rows->from_pitch, rows, error);
@@ -85,7 +82,32 @@ static zl_status write_rows(zl_stream *stream, zli_rows *rows, zl_error **error)
         rows->row_bytes *= rows->row_count;
         rows->row_count = 1;
     }
-    bool is_buffered = !is_fill && overlaps(rows);
+    *sides_overlap = !is_fill && overlaps(rows);
+    return ZL_OK;
+}
+
+static zl_status capture_rows(zl_stream *stream, const zli_rows *rows, zl_error **error) {
+    zl_command command = {sizeof command,
+                          rows->pattern_bytes ? ZL_COMMAND_FILL : ZL_COMMAND_COPY,
+                          .to = rows->to,
+                          .from = rows->from,
+                          .bytes = rows->row_bytes,
+                          .row_count = rows->row_count,
+                          .to_pitch = rows->to_pitch,
+                          .from_pitch = rows->from_pitch,
+                          .pattern = rows->pattern,
+                          .pattern_bytes = rows->pattern_bytes};
+    return stream->recorder->add(stream, &command, error);
+}
+
+static zl_status write_rows(zl_stream *stream, zli_rows *rows, zl_error **error) {
+    if (!stream) return zli_null("the device or the stream", error);
+    if (!rows->row_bytes || !rows->row_count) return ZL_OK;
+    if (stream->recorder) return capture_rows(stream, rows, error);
+    zl_device *device = stream->device;
+    bool is_buffered = false;
+    zl_status status = zli_rows_check(device, rows, &is_buffered, error);
+    if (status) return status;
     status = zli_await(&(zli_goal){device, stream, .room = !is_buffered && !rows->unknown_memory}, error);
     if (status) return status;
     return is_buffered ? copy_through_buffer(stream, rows, error)
@@ -98,8 +120,8 @@ zl_status zl_stream_copy_2d(zl_stream *stream, void *to, size_t to_pitch, const 
                       error);
 }
 
-zl_status zl_stream_fill_2d(zl_stream *stream, void *to, size_t pitch, uint32_t pattern, size_t pattern_bytes,
-                            size_t row_bytes, size_t row_count, zl_error **error) {
+zl_status zli_fill_check(const void *to, size_t pitch, size_t pattern_bytes, size_t row_bytes,
+                         size_t row_count, zl_error **error) {
     if (pattern_bytes != 1 && pattern_bytes != 2 && pattern_bytes != 4)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "a pattern has 1, 2 or 4 bytes, not %zu", pattern_bytes);
     if (((uintptr_t)to | row_bytes | (row_count > 1 ? pitch : 0)) % pattern_bytes)
@@ -107,6 +129,13 @@ zl_status zl_stream_fill_2d(zl_stream *stream, void *to, size_t pitch, uint32_t 
                         "a fill's address, size and pitch must be multiples of its "
                         "pattern's %zu bytes",
                         pattern_bytes);
+    return ZL_OK;
+}
+
+zl_status zl_stream_fill_2d(zl_stream *stream, void *to, size_t pitch, uint32_t pattern, size_t pattern_bytes,
+                            size_t row_bytes, size_t row_count, zl_error **error) {
+    zl_status status = zli_fill_check(to, pitch, pattern_bytes, row_bytes, row_count, error);
+    if (status) return status;
     zli_rows rows = {to,
                      .to_pitch = pitch,
                      .row_bytes = row_bytes,

@@ -12,8 +12,7 @@ typedef struct request {
     zl_stream *stream;
     zli_launch launch;
     size_t shared_bytes;
-    _Alignas(
-        16) char arguments[ZLI_LARGEST_PARAMETER_BYTES + 4 + sizeof(void *)]; // Only the start is touched.
+    _Alignas(16) char arguments[ZLI_LARGEST_ARGUMENT_BYTES]; // Only the start is touched.
 } request;
 
 static zl_status check_sizes(const char *what, const uint32_t sizes[3], const uint32_t limits[3],
@@ -107,31 +106,49 @@ static zl_status choose_variant(request *made, zl_error **error) {
     return launch->cooperative ? check_cooperative(device, launch, error) : ZL_OK;
 }
 
-static zl_status queue(request *made, zl_error **error) {
+// The kernel gets the address of its program's state after its own arguments.
+static void add_state(request *made) {
     zli_launch *launch = &made->launch;
-    uint32_t needs = launch->variant->entry.needs;
-    zl_status status = zli_await_room(made->stream, error);
-    if (!status && needs & ZLI_NEEDS_ALLOCATIONS) status = zli_ranges_await(made->stream->device, error);
-    if (status) return status;
     launch->arguments = made->arguments;
     launch->argument_bytes = made->kernel->info.parameter_bytes;
-    if (needs) {
-        char *state = made->kernel->info.program->state;
-        size_t offset = zli_align(launch->argument_bytes, sizeof state);
-        memcpy(made->arguments + offset, (void *)&state, sizeof state);
-        launch->argument_bytes = offset + sizeof state;
-    }
-    if (needs & ZLI_NEEDS_FAILURE) {
-        const zli_services *services = &made->stream->device->services;
-        uint64_t now = services->clock + 1;
-        zli_suspects_add(services, &made->stream->suspects, now, now);
-    }
+    if (!launch->variant->entry.needs) return;
+    char *state = made->kernel->info.program->state;
+    size_t offset = zli_align(launch->argument_bytes, sizeof state);
+    memcpy(made->arguments + offset, (void *)&state, sizeof state);
+    launch->argument_bytes = offset + sizeof state;
+}
+
+zl_status zli_launch_queue(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    uint32_t needs = launch->variant->entry.needs;
+    zl_status status = zli_await_room(stream, error);
+    if (!status && needs & ZLI_NEEDS_ALLOCATIONS) status = zli_ranges_await(stream->device, error);
+    if (status) return status;
+    zli_launch_suspect(stream, needs);
     if (launch->cooperative || needs & (ZLI_NEEDS_ALLOCATIONS | ZLI_NEEDS_GRID_SYNC))
-        return zli_services_launch(made->stream, launch, error);
-    return made->stream->device->backend->launch(made->stream, launch, error);
+        return zli_services_launch(stream, launch, error);
+    return stream->device->backend->launch(stream, launch, error);
+}
+
+static zl_status queue(request *made, zl_error **error) {
+    add_state(made);
+    return zli_launch_queue(made->stream, &made->launch, error);
+}
+
+static zl_status capture(const request *made, zl_error **error) {
+    zl_command command = {sizeof command,
+                          ZL_COMMAND_KERNEL,
+                          made->kernel,
+                          .shared_bytes = made->shared_bytes,
+                          .cooperative = made->launch.cooperative,
+                          .args = made->arguments,
+                          .arg_bytes = made->kernel->info.parameter_bytes};
+    memcpy(command.grid, made->launch.grid, sizeof command.grid);
+    memcpy(command.block, made->launch.block, sizeof command.block);
+    return made->stream->recorder->add(made->stream, &command, error);
 }
 
 static zl_status finish(request *made, zl_error **error) {
+    if (made->stream->recorder) return capture(made, error);
     zl_status status = choose_variant(made, error);
     return status ? status : queue(made, error);
 }
@@ -199,31 +216,61 @@ zl_status zl_launch(const zl_kernel *kernel, const zl_launch_options *options, c
     return status ? status : finish(&made, error);
 }
 
+static zl_status pack_buffer(request *made, const void *args, size_t size, zl_error **error) {
+    uint32_t wanted = made->kernel->info.parameter_bytes;
+    if (size < wanted || size > zli_align(wanted, 16))
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "%s takes %u bytes of arguments, and got %zu",
+                        made->kernel->info.source_name, wanted, size);
+    if (wanted && !args) return zli_null("the buffer of arguments", error);
+    if (wanted) memcpy(made->arguments, args, wanted);
+    return ZL_OK;
+}
+
 zl_status zl_launch_packed(const zl_kernel *kernel, const zl_launch_options *options, const void *args,
                            size_t size, zl_error **error) {
     request made;
     zl_status status = begin(&made, kernel, options, error);
-    if (status) return status;
-    uint32_t wanted = kernel->info.parameter_bytes;
-    if (size < wanted || size > zli_align(wanted, 16))
-        return zli_fail(error, ZL_ERROR_ARGUMENT, "%s takes %u bytes of arguments, and got %zu",
-                        kernel->info.source_name, wanted, size);
-    if (wanted && !args) return zli_null("the buffer of arguments", error);
-    if (wanted) memcpy(made.arguments, args, wanted);
-    return finish(&made, error);
+    if (!status) status = pack_buffer(&made, args, size, error);
+    return status ? status : finish(&made, error);
+}
+
+static zl_status pack_pointers(request *made, void *const *args, zl_error **error) {
+    const zl_kernel *kernel = made->kernel;
+    for (uint32_t i = 0; i < kernel->info.parameter_count; i++) {
+        if (!args || !args[i]) return wrong_argument(kernel, i, &(zl_arg){.bytes = 1}, false, error);
+        pack(made, &kernel->parameters[i], args[i]);
+    }
+    return ZL_OK;
 }
 
 zl_status zl_launch_pointers(const zl_kernel *kernel, const zl_launch_options *options, void *const *args,
                              zl_error **error) {
     request made;
     zl_status status = begin(&made, kernel, options, error);
+    if (!status) status = pack_pointers(&made, args, error);
+    return status ? status : finish(&made, error);
+}
+
+zl_status zli_launch_prepare(const zl_command *command, zli_launch *launch, char *arguments,
+                             zl_error **error) {
+    zl_launch_options options = {sizeof options, .shared_bytes = command->shared_bytes,
+                                 .cooperative = command->cooperative};
+    memcpy(options.grid, command->grid, sizeof options.grid);
+    memcpy(options.block, command->block, sizeof options.block);
+    request made;
+    zl_status status = begin(&made, command->kernel, &options, error);
     if (status) return status;
-    for (uint32_t i = 0; i < kernel->info.parameter_count; i++) {
-        const zl_parameter_info *parameter = &kernel->parameters[i];
-        if (!args || !args[i]) return wrong_argument(kernel, i, &(zl_arg){.bytes = 1}, false, error);
-        pack(&made, parameter, args[i]);
-    }
-    return finish(&made, error);
+    memset(made.arguments, 0,
+           zli_align(command->kernel->info.parameter_bytes, sizeof(void *))); // The padding.
+    status = command->arg_pointers ? pack_pointers(&made, command->arg_pointers, error)
+                                   : pack_buffer(&made, command->args, command->arg_bytes, error);
+    if (!status) status = choose_variant(&made, error);
+    if (status) return status;
+    add_state(&made);
+    *launch = made.launch;
+    launch->arguments = memcpy(arguments, made.arguments, launch->argument_bytes);
+    zl_device *device = made.stream->device;
+    return device->backend->check_launch ? device->backend->check_launch(device, launch, error) : ZL_OK;
 }
 
 static zl_status send_array(request *made, const zl_parameter_info *parameter, const zl_arg *arg, void **copy,
@@ -271,6 +318,7 @@ zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, cons
                  size_t arg_count, zl_error **error) {
     request made;
     zl_status status = begin(&made, kernel, options, error);
+    if (!status && made.stream->recorder) status = made.stream->recorder->refuse(made.stream, NULL, error);
     if (!status) status = pack_args(&made, args, arg_count, true, error);
     if (!status) status = check_outputs(kernel, args, arg_count, error);
     if (!status) status = choose_variant(&made, error);

@@ -93,7 +93,8 @@ zl_status zl_program_load(zl_device *device, const zl_code *code, zl_program **p
 static void free_program(void *program) { zl_program_free(program); }
 
 void zl_program_free(zl_program *program) {
-    if (!program) return;
+    if (!program || program->holders-- != 0) return;
+    program->holders = 0; // A free that is put off comes here again.
     zl_device *device = program->device;
     if (program->images || program->code->global_count ? zli_must_defer_free(device) : zli_in_callback()) {
         zli_defer(device, free_program, program);

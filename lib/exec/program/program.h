@@ -51,6 +51,7 @@ struct zl_program {
     zli_compiler compiler;
     zl_kernel *kernels;
     zli_map kernel_index, variable_index;
+    atomic_uint holders; // The graphs' nodes that name its kernels. Each frees it as the host does.
     // The device's lock guards the rest.
     zli_arena arena;
     zli_image *images;

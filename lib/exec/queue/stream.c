@@ -4,6 +4,16 @@
 #include "support/memory.h"
 #include "support/sized.h"
 
+zl_status zli_capture_fail(zl_error **error, zl_capture_fault fault, const char *message) {
+    zl_status status = zli_fail(error, ZL_ERROR_ARGUMENT, "%s", message);
+    if (error) zli_error_set_detail(*error, fault);
+    return status;
+}
+
+zl_capture_fault zl_error_capture_fault(const zl_error *error) {
+    return (zl_capture_fault)zli_error_detail(error);
+}
+
 static zl_status make_stream(zl_device *device, const zl_stream_options *options, void *native,
                              zl_stream **stream, zl_error **error) {
     if (zli_in_callback()) return zli_refuse_in_callback(error);
@@ -56,6 +66,7 @@ void zl_stream_free(zl_stream *stream) {
         zli_defer(device, free_stream, stream);
         return;
     }
+    if (stream->recorder) stream->recorder->leave(stream);
     if (stream->borrowed && zl_stream_native(stream)) zli_services_leave(stream);
     zli_stream_let_go(stream);
     zl_device_free(device);
@@ -63,6 +74,7 @@ void zl_stream_free(zl_stream *stream) {
 
 static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
     if (!stream) return zli_null("the stream", error);
+    if (stream->recorder) return stream->recorder->refuse(stream, NULL, error);
     zl_device *device = stream->device;
     zl_status status = done ? zli_refuse_in_callback(error) : zli_await(&(zli_goal){device, stream}, error);
     if (status) return status;
@@ -91,12 +103,18 @@ zl_status zl_stream_is_done(zl_stream *stream, bool *done, zl_error **error) {
 
 zl_status zl_stream_call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
     if (!stream || !function) return zli_null("the stream or the function", error);
+    if (stream->recorder)
+        return stream->recorder->add(
+            stream, &(zl_command){sizeof(zl_command), ZL_COMMAND_CALL, .function = function, .user = user},
+            error);
     zl_status status = zli_await_room(stream, error);
     return status ? status : stream->device->backend->stream_call(stream, function, user, error);
 }
 
 zl_status zl_stream_after(zl_stream *stream, zl_event *event, zl_error **error) {
     if (!stream || !event) return zli_null("the stream or the event", error);
+    const zli_recorder *recorder = stream->recorder ? stream->recorder : event->recorder;
+    if (recorder) return recorder->after(stream, event, error);
     zl_status status = zli_await_room(stream, error);
     if (status || !event->recorded) return status;
     const zli_backend *backend = event->device->backend;
@@ -139,6 +157,8 @@ zl_status zl_event_record(zl_event *event, zl_stream *stream, zl_error **error) 
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the event belongs to %s, and the stream to %s",
                         device->name, stream->device->name);
     if (!stream) stream = &device->stream;
+    if (stream->recorder) return stream->recorder->record(stream, event, error);
+    if (event->recorder) free(atomic_exchange(&event->recorder, NULL));
     zl_status status = zli_await_room(stream, error);
     if (!status) status = device->backend->event_record(event, stream, error);
     if (status) return status;
@@ -153,6 +173,7 @@ zl_status zl_event_record(zl_event *event, zl_stream *stream, zl_error **error) 
 
 static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
     if (!event) return zli_null("the event", error);
+    if (event->recorder) return event->recorder->refuse(NULL, event, error);
     if (done) *done = !event->recorded;
     zl_status status = done || !event->recorded
                            ? zli_refuse_in_callback(error)
@@ -166,6 +187,8 @@ static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
     if (status && event->in_own_stream && own->last <= event->device->services.failed_by) own->first = 0;
     return status ? status : zli_fault_report(event->device, NULL, event, error);
 }
+
+bool zl_event_is_recorded(const zl_event *event) { return event && (event->recorded || event->recorder); }
 
 zl_status zl_event_wait(zl_event *event, zl_error **error) { return wait_for_event(event, NULL, error); }
 
@@ -181,7 +204,7 @@ zl_status zl_event_elapsed(zl_event *start, zl_event *end, double *milliseconds,
     if (start->device != end->device)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the events belong to different devices");
     if (start->untimed || end->untimed) return zli_fail(error, ZL_ERROR_ARGUMENT, "an event is untimed");
-    if (!start->recorded || !end->recorded)
+    if (!zl_event_is_recorded(start) || !zl_event_is_recorded(end))
         return zli_fail(error, ZL_ERROR_ARGUMENT, "an event was never recorded");
     zl_status status = zl_event_wait(start, error);
     if (!status) status = zl_event_wait(end, error);
@@ -192,6 +215,7 @@ void zli_event_destroy(zl_event *event) {
     if (event->sharers-- != 0) return;
     event->device->backend->event_free(event);
     zli_stream_let_go(event->stream);
+    free(event->recorder);
     free(event);
 }
 
@@ -204,6 +228,7 @@ void zl_event_free(zl_event *event) {
         zli_defer(device, free_event, event);
         return;
     }
+    if (event->holders-- != 0) return;
     zli_event_destroy(event);
     zl_device_free(device);
 }

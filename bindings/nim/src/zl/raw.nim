@@ -9,25 +9,31 @@ type
   ZlBytes* = object
   ZlCode* = object
   ZlDiagnosis* = object
-  ZlModule* = object
-  ZlImage* = object
   ZlDevice* = object
   ZlStream* = object
   ZlEvent* = object
   ZlProgram* = object
   ZlKernel* = object
   ZlMemoryPool* = object
+  ZlGraph* = object
+  ZlNode* = object
+  ZlInstance* = object
+  ZlModule* = object
+  ZlImage* = object
   ZlCompilation* = object
   ZlStatus* = cint
   ZlLogLevel* = cint
   ZlVerdict* = cint
-  ZlLinkage* = cint
-  ZlOperandKind* = cint
   ZlDeviceKind* = cint
   ZlLimit* = cint
   ZlMemoryKind* = cint
   ZlElementKind* = cint
   ZlArgKind* = cint
+  ZlCommandKind* = cint
+  ZlMismatchKind* = cint
+  ZlCaptureFault* = cint
+  ZlLinkage* = cint
+  ZlOperandKind* = cint
   ZlFormat* = cint
   ZlLogFunction* = proc (a0: pointer, a1: ZlLogLevel, a2: cstring) {.cdecl, raises: [].}
   ZlInterruptFunction* = proc (a0: pointer): bool {.cdecl, raises: [].}
@@ -46,97 +52,6 @@ type
   ZlDiagnoseOptions* {.bycopy.} = object
     size*: csize_t
     root*: cstring
-
-  ZlParseOptions* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-
-  ZlModuleInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    target*: cstring
-    ptx_version*: uint32
-    ptx_architecture*: uint32
-    address_bits*: uint32
-    function_count*: uint32
-    variable_count*: uint32
-
-  ZlFunctionInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    file*: cstring
-    line*: uint32
-    column*: uint32
-    linkage*: ZlLinkage
-    result_count*: uint32
-    parameter_count*: uint32
-    variable_count*: uint32
-    parameter_bytes*: uint32
-    register_count*: uint32
-    label_count*: uint32
-    instruction_count*: uint32
-    required_block*: array[3, uint32]
-    max_block*: array[3, uint32]
-    is_kernel*: bool
-    is_defined*: bool
-
-  ZlDeclarationInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    space*: cstring
-    `type`*: cstring
-    initial*: ptr uint8
-    initial_bytes*: uint64
-    bytes*: uint64
-    alignment*: uint32
-    offset*: uint32
-    linkage*: ZlLinkage
-    is_array*: bool
-    is_managed*: bool
-
-  ZlRegisterInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    `type`*: cstring
-
-  ZlLabelInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    instruction*: uint32
-
-  ZlInstructionInfo* {.bycopy.} = object
-    size*: csize_t
-    opcode*: cstring
-    mnemonic*: cstring
-    guard*: cstring
-    source_file*: cstring
-    source_line*: uint32
-    source_column*: uint32
-    line*: uint32
-    column*: uint32
-    guard_register*: uint32
-    operand_count*: uint32
-    guard_is_negated*: bool
-
-  ZlOperandInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    `type`*: cstring
-    space*: cstring
-    value*: int64
-    kind*: ZlOperandKind
-    index*: uint32
-    element_count*: uint32
-    selector*: array[8, char]
-    is_address*: bool
-    is_negated*: bool
-    is_written*: bool
-
-  ZlImageInfo* {.bycopy.} = object
-    size*: csize_t
-    module_count*: uint32
-    has_device_code*: bool
-    static_runtime*: bool
 
   ZlDeviceInfo* {.bycopy.} = object
     size*: csize_t
@@ -238,6 +153,170 @@ type
     data*: pointer
     bytes*: csize_t
     kind*: ZlArgKind
+
+  ZlCommand* {.bycopy.} = object
+    size*: csize_t
+    kind*: ZlCommandKind
+    kernel*: ptr ZlKernel
+    grid*: array[3, uint32]
+    `block`*: array[3, uint32]
+    shared_bytes*: csize_t
+    cooperative*: bool
+    args*: pointer
+    arg_bytes*: csize_t
+    arg_pointers*: ptr pointer
+    to*: pointer
+    `from`*: pointer
+    bytes*: csize_t
+    row_count*: csize_t
+    layer_count*: csize_t
+    to_pitch*: csize_t
+    from_pitch*: csize_t
+    to_layer_pitch*: csize_t
+    from_layer_pitch*: csize_t
+    pattern*: uint32
+    pattern_bytes*: uint32
+    function*: ZlHostFunction
+    user*: pointer
+    event*: ptr ZlEvent
+    graph*: ptr ZlGraph
+    device*: ptr ZlDevice
+    note*: pointer
+    note_bytes*: csize_t
+
+  ZlGraphInfo* {.bycopy.} = object
+    size*: csize_t
+    id*: uint64
+    node_count*: csize_t
+    edge_count*: csize_t
+    memory_node_count*: csize_t
+    is_capturing*: bool
+    user*: pointer
+
+  ZlNodeInfo* {.bycopy.} = object
+    size*: csize_t
+    id*: uint64
+    graph*: ptr ZlGraph
+    command*: ptr ZlCommand
+    dependencies*: ptr ptr ZlNode
+    dependency_count*: csize_t
+    dependents*: ptr ptr ZlNode
+    dependent_count*: csize_t
+
+  ZlGraphMemoryInfo* {.bycopy.} = object
+    size*: csize_t
+    bytes*: uint64
+    greatest_bytes*: uint64
+
+  ZlInstanceOptions* {.bycopy.} = object
+    size*: csize_t
+    free_on_launch*: bool
+
+  ZlMismatch* {.bycopy.} = object
+    size*: csize_t
+    kind*: ZlMismatchKind
+    node*: ptr ZlNode
+    dependency*: ptr ZlNode
+
+  ZlCaptureInfo* {.bycopy.} = object
+    size*: csize_t
+    id*: uint64
+    graph*: ptr ZlGraph
+    last_nodes*: ptr ptr ZlNode
+    last_count*: csize_t
+    is_origin*: bool
+    is_invalid*: bool
+
+  ZlParseOptions* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+
+  ZlModuleInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    target*: cstring
+    ptx_version*: uint32
+    ptx_architecture*: uint32
+    address_bits*: uint32
+    function_count*: uint32
+    variable_count*: uint32
+
+  ZlFunctionInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    file*: cstring
+    line*: uint32
+    column*: uint32
+    linkage*: ZlLinkage
+    result_count*: uint32
+    parameter_count*: uint32
+    variable_count*: uint32
+    parameter_bytes*: uint32
+    register_count*: uint32
+    label_count*: uint32
+    instruction_count*: uint32
+    required_block*: array[3, uint32]
+    max_block*: array[3, uint32]
+    is_kernel*: bool
+    is_defined*: bool
+
+  ZlDeclarationInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    space*: cstring
+    `type`*: cstring
+    initial*: ptr uint8
+    initial_bytes*: uint64
+    bytes*: uint64
+    alignment*: uint32
+    offset*: uint32
+    linkage*: ZlLinkage
+    is_array*: bool
+    is_managed*: bool
+
+  ZlRegisterInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    `type`*: cstring
+
+  ZlLabelInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    instruction*: uint32
+
+  ZlInstructionInfo* {.bycopy.} = object
+    size*: csize_t
+    opcode*: cstring
+    mnemonic*: cstring
+    guard*: cstring
+    source_file*: cstring
+    source_line*: uint32
+    source_column*: uint32
+    line*: uint32
+    column*: uint32
+    guard_register*: uint32
+    operand_count*: uint32
+    guard_is_negated*: bool
+
+  ZlOperandInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    `type`*: cstring
+    space*: cstring
+    value*: int64
+    kind*: ZlOperandKind
+    index*: uint32
+    element_count*: uint32
+    selector*: array[8, char]
+    is_address*: bool
+    is_negated*: bool
+    is_written*: bool
+
+  ZlImageInfo* {.bycopy.} = object
+    size*: csize_t
+    module_count*: uint32
+    has_device_code*: bool
+    static_runtime*: bool
 
   ZlLowerOptions* {.bycopy.} = object
     size*: csize_t
@@ -342,25 +421,6 @@ const
   ZL_VERDICT_PROBLEM* = ZlVerdict(2)
 
 const
-  ZL_LINKAGE_INTERNAL* = ZlLinkage(0)
-  ZL_LINKAGE_VISIBLE* = ZlLinkage(1)
-  ZL_LINKAGE_WEAK* = ZlLinkage(2)
-  ZL_LINKAGE_COMMON* = ZlLinkage(3)
-  ZL_LINKAGE_EXTERN* = ZlLinkage(4)
-
-const
-  ZL_OPERAND_NONE* = ZlOperandKind(0)
-  ZL_OPERAND_SINK* = ZlOperandKind(1)
-  ZL_OPERAND_REGISTER* = ZlOperandKind(2)
-  ZL_OPERAND_SPECIAL* = ZlOperandKind(3)
-  ZL_OPERAND_IMMEDIATE* = ZlOperandKind(4)
-  ZL_OPERAND_VARIABLE* = ZlOperandKind(5)
-  ZL_OPERAND_LOCAL* = ZlOperandKind(6)
-  ZL_OPERAND_FUNCTION* = ZlOperandKind(7)
-  ZL_OPERAND_LABEL* = ZlOperandKind(8)
-  ZL_OPERAND_LIST* = ZlOperandKind(9)
-
-const
   ZL_DEVICE_CPU* = ZlDeviceKind(0)
   ZL_DEVICE_HIP* = ZlDeviceKind(1)
   ZL_DEVICE_CUDA* = ZlDeviceKind(2)
@@ -392,6 +452,54 @@ const
   ZL_ARG_IN* = ZlArgKind(1)
   ZL_ARG_OUT* = ZlArgKind(2)
   ZL_ARG_INOUT* = ZlArgKind(3)
+
+const
+  ZL_COMMAND_EMPTY* = ZlCommandKind(0)
+  ZL_COMMAND_KERNEL* = ZlCommandKind(1)
+  ZL_COMMAND_COPY* = ZlCommandKind(2)
+  ZL_COMMAND_FILL* = ZlCommandKind(3)
+  ZL_COMMAND_CALL* = ZlCommandKind(4)
+  ZL_COMMAND_RECORD* = ZlCommandKind(5)
+  ZL_COMMAND_AFTER* = ZlCommandKind(6)
+  ZL_COMMAND_GRAPH* = ZlCommandKind(7)
+  ZL_COMMAND_ALLOCATE* = ZlCommandKind(8)
+  ZL_COMMAND_FREE* = ZlCommandKind(9)
+
+const
+  ZL_MISMATCH_NONE* = ZlMismatchKind(0)
+  ZL_MISMATCH_SHAPE* = ZlMismatchKind(1)
+  ZL_MISMATCH_KIND* = ZlMismatchKind(2)
+
+const
+  ZL_CAPTURE_NO_FAULT* = ZlCaptureFault(0)
+  ZL_CAPTURE_UNSUPPORTED* = ZlCaptureFault(1)
+  ZL_CAPTURE_INVALID* = ZlCaptureFault(2)
+  ZL_CAPTURE_MERGE* = ZlCaptureFault(3)
+  ZL_CAPTURE_UNMATCHED* = ZlCaptureFault(4)
+  ZL_CAPTURE_UNJOINED* = ZlCaptureFault(5)
+  ZL_CAPTURE_ISOLATION* = ZlCaptureFault(6)
+  ZL_CAPTURE_OWN_STREAM* = ZlCaptureFault(7)
+  ZL_CAPTURE_EVENT* = ZlCaptureFault(8)
+  ZL_CAPTURE_STATE* = ZlCaptureFault(9)
+
+const
+  ZL_LINKAGE_INTERNAL* = ZlLinkage(0)
+  ZL_LINKAGE_VISIBLE* = ZlLinkage(1)
+  ZL_LINKAGE_WEAK* = ZlLinkage(2)
+  ZL_LINKAGE_COMMON* = ZlLinkage(3)
+  ZL_LINKAGE_EXTERN* = ZlLinkage(4)
+
+const
+  ZL_OPERAND_NONE* = ZlOperandKind(0)
+  ZL_OPERAND_SINK* = ZlOperandKind(1)
+  ZL_OPERAND_REGISTER* = ZlOperandKind(2)
+  ZL_OPERAND_SPECIAL* = ZlOperandKind(3)
+  ZL_OPERAND_IMMEDIATE* = ZlOperandKind(4)
+  ZL_OPERAND_VARIABLE* = ZlOperandKind(5)
+  ZL_OPERAND_LOCAL* = ZlOperandKind(6)
+  ZL_OPERAND_FUNCTION* = ZlOperandKind(7)
+  ZL_OPERAND_LABEL* = ZlOperandKind(8)
+  ZL_OPERAND_LIST* = ZlOperandKind(9)
 
 const
   ZL_FORMAT_OBJECT* = ZlFormat(0)
@@ -434,47 +542,6 @@ proc zl_diagnose*(options: ptr ZlDiagnoseOptions, diagnosis: ptr ptr ZlDiagnosis
     error: ptr ptr ZlError): ZlStatus
 proc zl_diagnosis_finding*(diagnosis: ptr ZlDiagnosis, index: csize_t): ptr ZlFindingInfo
 proc zl_diagnosis_free*(diagnosis: ptr ZlDiagnosis)
-proc zl_parse*(text: cstring, size: csize_t, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_parse_file*(path: cstring, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_module_free*(module: ptr ZlModule)
-proc zl_module_print*(module: ptr ZlModule, text: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
-proc zl_link*(modules: ptr ptr ZlModule, count: csize_t, module: ptr ptr ZlModule,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_module_describe*(module: ptr ZlModule): ptr ZlModuleInfo
-proc zl_module_function*(module: ptr ZlModule, function: uint32, info: ptr ZlFunctionInfo,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_module_find_function*(module: ptr ZlModule, name: cstring, function: ptr uint32,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_module_variable*(module: ptr ZlModule, variable: uint32, info: ptr ZlDeclarationInfo,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_function_variable*(module: ptr ZlModule, function: uint32, variable: uint32,
-    info: ptr ZlDeclarationInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_function_register*(module: ptr ZlModule, function: uint32, index: uint32, info: ptr ZlRegisterInfo,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_function_label*(module: ptr ZlModule, function: uint32, label: uint32, info: ptr ZlLabelInfo,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_function_instruction*(module: ptr ZlModule, function: uint32, instruction: uint32,
-    info: ptr ZlInstructionInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_instruction_operand*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
-    info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_operand_element*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
-    element: uint32, info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_opcode_enumerate*(index: csize_t): cstring
-proc zl_is_image*(data: pointer, size: csize_t): bool
-proc zl_image_open*(data: pointer, size: csize_t, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_image_open_file*(path: cstring, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_image_open_loaded*(fat_binary: pointer, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_image_free*(image: ptr ZlImage)
-proc zl_image_describe*(image: ptr ZlImage): ptr ZlImageInfo
-proc zl_image_library*(image: ptr ZlImage, index: csize_t): cstring
-proc zl_image_module*(image: ptr ZlImage, index: csize_t, module: ptr ptr ZlModule,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_image_link*(image: ptr ZlImage, module: ptr ptr ZlModule, error: ptr ptr ZlError): ZlStatus
 proc zl_device_enumerate*(index: csize_t): cstring
 proc zl_device_open*(name: cstring, device: ptr ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
 proc zl_device_free*(device: ptr ZlDevice)
@@ -563,6 +630,92 @@ proc zl_launch_packed*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args:
 proc zl_launch_pointers*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: ptr pointer,
     error: ptr ptr ZlError): ZlStatus
 proc zl_python_launcher*(python_library: pointer, plan: pointer): pointer
+proc zl_stream_submit*(stream: ptr ZlStream, command: ptr ZlCommand, error: ptr ptr ZlError): ZlStatus
+proc zl_in_callback*(): bool
+proc zl_graph_create*(graph: ptr ptr ZlGraph, error: ptr ptr ZlError): ZlStatus
+proc zl_graph_free*(graph: ptr ZlGraph)
+proc zl_graph_clone*(graph: ptr ZlGraph, clone: ptr ptr ZlGraph, error: ptr ptr ZlError): ZlStatus
+proc zl_graph_find*(clone: ptr ZlGraph, original: ptr ZlNode): ptr ZlNode
+proc zl_graph_describe*(graph: ptr ZlGraph): ptr ZlGraphInfo
+proc zl_graph_set_user*(graph: ptr ZlGraph, user: pointer)
+proc zl_graph_node*(graph: ptr ZlGraph, index: csize_t): ptr ZlNode
+proc zl_graph_add*(graph: ptr ZlGraph, command: ptr ZlCommand, after: ptr ptr ZlNode, after_count: csize_t,
+    node: ptr ptr ZlNode, error: ptr ptr ZlError): ZlStatus
+proc zl_graph_connect*(graph: ptr ZlGraph, `from`: ptr ZlNode, to: ptr ZlNode,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_graph_disconnect*(graph: ptr ZlGraph, `from`: ptr ZlNode, to: ptr ZlNode,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_graph_keep*(graph: ptr ZlGraph, `object`: pointer, release: ZlHostFunction,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_graph_drop*(graph: ptr ZlGraph, `object`: pointer)
+proc zl_node_describe*(node: ptr ZlNode): ptr ZlNodeInfo
+proc zl_node_set*(node: ptr ZlNode, command: ptr ZlCommand, error: ptr ptr ZlError): ZlStatus
+proc zl_node_remove*(node: ptr ZlNode, error: ptr ptr ZlError): ZlStatus
+proc zl_graph_memory*(device: ptr ZlDevice, reset: bool, info: ptr ZlGraphMemoryInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_is_graph_memory*(address: pointer): bool
+proc zl_graph_instantiate*(graph: ptr ZlGraph, options: ptr ZlInstanceOptions, instance: ptr ptr ZlInstance,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_instance_free*(instance: ptr ZlInstance)
+proc zl_instance_launch*(instance: ptr ZlInstance, stream: ptr ZlStream, error: ptr ptr ZlError): ZlStatus
+proc zl_instance_prepare*(instance: ptr ZlInstance, device: ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
+proc zl_instance_set*(instance: ptr ZlInstance, node: ptr ZlNode, command: ptr ZlCommand,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_instance_command*(instance: ptr ZlInstance, node: ptr ZlNode, is_enabled: ptr bool): ptr ZlCommand
+proc zl_instance_enable*(instance: ptr ZlInstance, node: ptr ZlNode, enable: bool,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_instance_update*(instance: ptr ZlInstance, graph: ptr ZlGraph, mismatch: ptr ZlMismatch,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_capture_begin*(stream: ptr ZlStream, graph: ptr ZlGraph, after: ptr ptr ZlNode, after_count: csize_t,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_capture_end*(stream: ptr ZlStream, error: ptr ptr ZlError): ZlStatus
+proc zl_capture_depend*(stream: ptr ZlStream, nodes: ptr ptr ZlNode, count: csize_t, replace: bool,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_capture_invalidate*(stream: ptr ZlStream)
+proc zl_capture_describe*(stream: ptr ZlStream): ptr ZlCaptureInfo
+proc zl_event_is_recorded*(event: ptr ZlEvent): bool
+proc zl_error_capture_fault*(error: ptr ZlError): ZlCaptureFault
+proc zl_parse*(text: cstring, size: csize_t, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_parse_file*(path: cstring, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_free*(module: ptr ZlModule)
+proc zl_module_print*(module: ptr ZlModule, text: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
+proc zl_link*(modules: ptr ptr ZlModule, count: csize_t, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_describe*(module: ptr ZlModule): ptr ZlModuleInfo
+proc zl_module_function*(module: ptr ZlModule, function: uint32, info: ptr ZlFunctionInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_find_function*(module: ptr ZlModule, name: cstring, function: ptr uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_variable*(module: ptr ZlModule, variable: uint32, info: ptr ZlDeclarationInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_variable*(module: ptr ZlModule, function: uint32, variable: uint32,
+    info: ptr ZlDeclarationInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_function_register*(module: ptr ZlModule, function: uint32, index: uint32, info: ptr ZlRegisterInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_label*(module: ptr ZlModule, function: uint32, label: uint32, info: ptr ZlLabelInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_instruction*(module: ptr ZlModule, function: uint32, instruction: uint32,
+    info: ptr ZlInstructionInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_instruction_operand*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
+    info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_operand_element*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
+    element: uint32, info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_opcode_enumerate*(index: csize_t): cstring
+proc zl_is_image*(data: pointer, size: csize_t): bool
+proc zl_image_open*(data: pointer, size: csize_t, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_image_open_file*(path: cstring, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_image_open_loaded*(fat_binary: pointer, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_image_free*(image: ptr ZlImage)
+proc zl_image_describe*(image: ptr ZlImage): ptr ZlImageInfo
+proc zl_image_library*(image: ptr ZlImage, index: csize_t): cstring
+proc zl_image_module*(image: ptr ZlImage, index: csize_t, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_image_link*(image: ptr ZlImage, module: ptr ptr ZlModule, error: ptr ptr ZlError): ZlStatus
 proc zl_target_enumerate*(index: csize_t): cstring
 proc zl_llvm_version*(): cstring
 proc zl_target_pass*(target: cstring, index: csize_t, info: ptr ZlPassInfo, error: ptr ptr ZlError): ZlStatus

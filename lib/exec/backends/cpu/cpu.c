@@ -288,6 +288,7 @@ const zli_backend zli_cpu_backend = {
     .reserve = zli_fibres_check_sizes,
     .occupancy = occupancy,
     .launch = launch_kernel,
+    .launch_batch = zli_pool_launch_batch,
     .reach = zli_pool_reach,
     .take_fault = take_fault,
     .before_fork = before_fork,

@@ -148,6 +148,8 @@ typedef struct zli_pool {
 
 // cpu_queue.c. These take the pool's lock.
 zl_status zli_pool_submit(zli_pool *pool, zli_queue *queue, const zli_task *task, zl_error **error);
+zl_status zli_pool_launch_batch(zl_stream *stream, const zli_launch *const *launches, size_t *count,
+                                zl_error **error);
 /// Waits until the queue's next task could start; with `done`, it only asks. With no queue, for all tasks.
 zl_status zli_pool_wait(zli_pool *pool, const zli_queue *queue, bool *done, zl_error **error);
 zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *done, zl_error **error);

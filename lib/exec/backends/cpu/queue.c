@@ -197,12 +197,33 @@ static zl_status check_whole(const zli_pool *pool, zl_error **error) {
                     "wait for the device before the fork, or start the child afresh (\"spawn\" in Python)");
 }
 
-zl_status zli_pool_submit(zli_pool *pool, zli_queue *queue, const zli_task *task, zl_error **error) {
-    pthread_mutex_lock(&pool->lock);
+static zl_status make_ready(zli_pool *pool, const zli_queue *queue, zl_error **error) {
     while (pool->forking || queue->task_count >= MOST_TASKS) zli_signal_wait(pool, &pool->progress, 0);
     zl_status status = check_whole(pool, error);
-    if (!status && !pool->has_monitor) status = zli_workers_start(pool, error);
+    return status || pool->has_monitor ? status : zli_workers_start(pool, error);
+}
+
+zl_status zli_pool_submit(zli_pool *pool, zli_queue *queue, const zli_task *task, zl_error **error) {
+    pthread_mutex_lock(&pool->lock);
+    zl_status status = make_ready(pool, queue, error);
     if (!status) status = append(pool, queue, task, error);
+    pthread_mutex_unlock(&pool->lock);
+    return status;
+}
+
+zl_status zli_pool_launch_batch(zl_stream *stream, const zli_launch *const *launches, size_t *count,
+                                zl_error **error) {
+    zli_pool *pool = stream->device->native;
+    zli_queue *queue = stream->native;
+    zli_task task = {.kind = TASK_KERNEL};
+    pthread_mutex_lock(&pool->lock);
+    zl_status status = make_ready(pool, queue, error);
+    *count = zli_min(*count, MOST_TASKS - queue->task_count);
+    for (size_t i = 0; i < *count && !status; i++) {
+        task.launch = *launches[i];
+        task.piece_count = (uint64_t)task.launch.grid[0] * task.launch.grid[1] * task.launch.grid[2];
+        status = append(pool, queue, &task, error);
+    }
     pthread_mutex_unlock(&pool->lock);
     return status;
 }

@@ -1,0 +1,177 @@
+// A graph's commands: checked and packed once, and holding on to what they name.
+#include "exec/queue/graph.h"
+
+#include "exec/program/program.h"
+#include "support/memory.h"
+
+#include <string.h>
+
+static zl_status check_rows(zli_action *action, zl_error **error) {
+    const zl_command *command = &action->command;
+    bool is_copy = command->kind == ZL_COMMAND_COPY, overlaps = false;
+    zl_status status = is_copy ? ZL_OK
+                               : zli_fill_check(command->to, command->to_pitch, command->pattern_bytes,
+                                                command->bytes, command->row_count, error);
+    if (status || !command->bytes) return status;
+    zl_memory_info to = {.size = sizeof to}, from = to;
+    zl_memory_find(command->to, &to);
+    if (is_copy) zl_memory_find(command->from, &from);
+    bool follows_source = !to.device || (from.device && to.device->info.kind == ZL_DEVICE_CPU) ||
+                          (from.device && to.kind != ZL_MEMORY_DEVICE && from.kind == ZL_MEMORY_DEVICE);
+    action->device = follows_source ? from.device : to.device;
+    action->rows = zli_command_rows(command);
+    if (!action->device) { // Both ends are the host's own, so the stream that runs it checks it.
+        action->rows.unknown_memory = true;
+        return command->to && (command->from || !is_copy) ? ZL_OK : zli_null("an end of the copy", error);
+    }
+    zli_rows last = action->rows;
+    last.to = (char *)last.to + (command->layer_count - 1) * command->to_layer_pitch;
+    if (is_copy) last.from = (const char *)last.from + (command->layer_count - 1) * command->from_layer_pitch;
+    status = zli_rows_check(action->device, &action->rows, &overlaps, error);
+    if (!status && command->layer_count > 1) status = zli_rows_check(action->device, &last, &overlaps, error);
+    action->is_direct = command->layer_count == 1 && !overlaps;
+    return status;
+}
+
+static zl_status check_kernel(zli_action *action, char *arguments, zl_error **error) {
+    zli_launch *launch = &action->launch;
+    zl_status status = zli_launch_prepare(&action->command, launch, arguments, error);
+    if (status) return status;
+    action->device = action->command.kernel->info.program->device;
+    uint32_t per_launch = ZLI_NEEDS_ALLOCATIONS | ZLI_NEEDS_GRID_SYNC | ZLI_NEEDS_STACK;
+    action->is_direct = !launch->cooperative && !(launch->variant->entry.needs & per_launch);
+    memcpy(action->command.grid, launch->grid, sizeof launch->grid);
+    memcpy(action->command.block, launch->block, sizeof launch->block);
+    return ZL_OK;
+}
+
+static zl_status allocate(zli_action *action, zli_graph_memory *spare, zl_error **error) {
+    zl_command *command = &action->command;
+    action->memory = spare;
+    if (spare) spare->references++;
+    zl_status status =
+        spare ? ZL_OK : zli_graph_memory_create(command->device, command->bytes, &action->memory, error);
+    if (!status) command->to = action->memory->start;
+    return status;
+}
+
+static zl_status check(zli_action *action, zli_graph_memory *spare, char *arguments, zl_error **error) {
+    zl_command *command = &action->command;
+    switch (command->kind) {
+    case ZL_COMMAND_EMPTY: return ZL_OK;
+    case ZL_COMMAND_KERNEL: return check_kernel(action, arguments, error);
+    case ZL_COMMAND_COPY:
+    case ZL_COMMAND_FILL: return check_rows(action, error);
+    case ZL_COMMAND_CALL: return command->function ? ZL_OK : zli_null("the function", error);
+    case ZL_COMMAND_RECORD:
+    case ZL_COMMAND_AFTER:
+        if (!command->event) return zli_null("the event", error);
+        if (command->kind == ZL_COMMAND_RECORD) action->device = command->event->device;
+        return ZL_OK;
+    case ZL_COMMAND_GRAPH: return command->graph ? ZL_OK : zli_null("the graph", error);
+    case ZL_COMMAND_ALLOCATE: return allocate(action, spare, error);
+    case ZL_COMMAND_FREE: return zli_graph_memory_find(command->to, &action->memory, error);
+    default: return zli_fail(error, ZL_ERROR_ARGUMENT, "no command has the kind %u", (unsigned)command->kind);
+    }
+}
+
+// Gives the action its own copy of the note and the arguments, and references to the handles.
+static zl_status take_ownership(zli_action *action, zl_error **error) {
+    zl_command *command = &action->command;
+    const zl_kernel *kernel = command->kernel;
+    size_t count = kernel ? kernel->info.parameter_count : 0;
+    size_t pointers_at = zli_align(command->note_bytes, 16);
+    size_t arguments_at = zli_align(pointers_at + count * sizeof(void *), 16);
+    char *storage = action->storage = zli_malloc(arguments_at + action->launch.argument_bytes + 1);
+    if (!storage) return zli_out_of_memory(error);
+    command->note = command->note_bytes ? memcpy(storage, command->note, command->note_bytes) : NULL;
+    if (kernel) {
+        void **pointers = (void **)(storage + pointers_at);
+        for (size_t i = 0; i < count; i++)
+            pointers[i] = storage + arguments_at + kernel->parameters[i].offset;
+        memcpy(storage + arguments_at, action->launch.arguments, action->launch.argument_bytes);
+        command->args = action->launch.arguments = storage + arguments_at;
+        command->arg_bytes = kernel->info.parameter_bytes;
+        command->arg_pointers = pointers;
+        kernel->info.program->holders++;
+    } else if (action->device) {
+        zli_device_retain(action->device);
+    }
+    if (command->event) command->event->holders++;
+    return ZL_OK;
+}
+
+zl_status zli_action_create(const zl_command *command, zli_graph_memory *spare, zli_action *action,
+                            zl_error **error) {
+    char arguments[ZLI_LARGEST_ARGUMENT_BYTES];
+    zl_command_kind kind = command->kind;
+    *action = (zli_action){*command};
+    if (kind != ZL_COMMAND_KERNEL) action->command.kernel = NULL;
+    if (kind != ZL_COMMAND_RECORD && kind != ZL_COMMAND_AFTER) action->command.event = NULL;
+    zl_status status = check(action, spare, arguments, error);
+    action->command.graph = NULL;
+    if (!status) status = take_ownership(action, error);
+    if (!status) return ZL_OK;
+    zli_graph_memory_release(action->memory);
+    *action = (zli_action){0};
+    return status;
+}
+
+zl_status zli_action_copy(const zli_action *from, zli_action *action, zl_error **error) {
+    *action = *from;
+    action->command.graph = NULL;
+    zl_status status = take_ownership(action, error);
+    if (status) *action = (zli_action){0};
+    if (action->memory) action->memory->references++;
+    return status;
+}
+
+void zli_action_free(zli_action *action) {
+    const zl_kernel *kernel = action->command.kernel;
+    zli_graph_memory_release(action->memory);
+    zl_event_free(action->command.event);
+    if (kernel)
+        zl_program_free(kernel->info.program);
+    else
+        zl_device_free(action->device);
+    free(action->storage);
+}
+
+bool zli_action_may_wait(const zli_action *action) {
+    switch (action->command.kind) {
+    case ZL_COMMAND_KERNEL: return !action->launch.variant->entry.never_spins;
+    case ZL_COMMAND_EMPTY:
+    case ZL_COMMAND_COPY:
+    case ZL_COMMAND_FILL:
+    case ZL_COMMAND_RECORD:
+    case ZL_COMMAND_GRAPH:
+    case ZL_COMMAND_ALLOCATE:
+    case ZL_COMMAND_FREE: return false;
+    default: return true;
+    }
+}
+
+// A GPU's runtime may read the host's own memory at the call, so the commands before it must have ended.
+static zl_status queue_rows(zl_stream *stream, const zli_action *action, zl_error **error) {
+    zl_device *device = stream->device;
+    zli_rows rows = action->rows;
+    if (device->info.kind == ZL_DEVICE_CPU) rows.unknown_memory = false;
+    zl_status status = zli_await(&(zli_goal){device, stream, .room = !rows.unknown_memory}, error);
+    if (!status && rows.unknown_memory) status = device->backend->stream_wait(stream, NULL, error);
+    if (status) return status;
+    return action->is_direct ? device->backend->write(stream, &rows, error)
+                             : zli_command_queue(stream, &action->command, error);
+}
+
+zl_status zli_action_queue(zl_stream *stream, const zli_action *action, zl_error **error) {
+    switch (action->command.kind) {
+    case ZL_COMMAND_KERNEL: return zli_launch_queue(stream, &action->launch, error);
+    case ZL_COMMAND_COPY:
+    case ZL_COMMAND_FILL: return queue_rows(stream, action, error);
+    case ZL_COMMAND_ALLOCATE:
+    case ZL_COMMAND_FREE:
+        zli_graph_memory_mark(action->memory, action->command.kind == ZL_COMMAND_ALLOCATE);
+        return ZL_OK;
+    default: return zli_command_queue(stream, &action->command, error);
+    }
+}

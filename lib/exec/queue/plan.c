@@ -1,0 +1,195 @@
+/* Turns a graph into a list of steps, and queues those. One stream in dependency order is the cheapest, and
+ * is right unless a command waits for one in another branch. So only a graph with a command that may wait, or
+ * with several devices, spreads its branches over streams of its own, which events keep in order. */
+#include "exec/queue/graph.h"
+
+#include "support/memory.h"
+
+typedef struct progress { // How many of each lane's commands come before some point.
+    uint32_t counts[ZLI_MOST_LANES];
+} progress;
+
+typedef struct lane {
+    zl_device *device;
+    progress seen;
+    ZLI_VECTOR(size_t) records; // For each command, the step after it, which is kept free for an event.
+} lane;
+
+typedef struct planner {
+    zli_plan *plan;
+    bool runs_branches_at_once;
+    uint32_t lane_count, shared_count;
+    lane lanes[ZLI_MOST_LANES];
+    zl_error **error;
+} planner;
+
+static bool may_wait(const zl_graph *graph) {
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const zli_action *action = &graph->nodes.items[i]->action;
+        if (action->command.graph ? may_wait(action->command.graph) : zli_action_may_wait(action))
+            return true;
+    }
+    return false;
+}
+
+static void merge(progress *into, const progress *from) {
+    for (size_t i = 0; i < ZLI_MOST_LANES; i++)
+        if (from->counts[i] > into->counts[i]) into->counts[i] = from->counts[i];
+}
+
+// Appends a command, or with NULL just a point that other lanes can wait for.
+static zl_status append(planner *p, uint32_t index, const zl_node *node) {
+    lane *own = &p->lanes[index];
+    bool is_added = ZLI_PUSH(&p->plan->steps, (zli_step){node, .lane = index}) &&
+                    ZLI_PUSH(&own->records, p->plan->steps.count) &&
+                    ZLI_PUSH(&p->plan->steps, (zli_step){.lane = index});
+    own->seen.counts[index] = (uint32_t)own->records.count;
+    return is_added ? ZL_OK : zli_out_of_memory(p->error);
+}
+
+static zl_status catch_up(planner *p, uint32_t index, const progress *needed) {
+    lane *own = &p->lanes[index];
+    for (uint32_t i = 0; i < p->lane_count; i++) {
+        if (needed->counts[i] <= own->seen.counts[i]) continue;
+        zli_step *record = &p->plan->steps.items[p->lanes[i].records.items[needed->counts[i] - 1]];
+        zl_event_options options = {sizeof options, .untimed = true};
+        zl_status status =
+            record->event ? ZL_OK : zl_event_create(p->lanes[i].device, &options, &record->event, p->error);
+        if (status) return status;
+        zli_step wait = {.event = record->event, .lane = index, .waits = true};
+        if (!ZLI_PUSH(&p->plan->steps, wait)) return zli_out_of_memory(p->error);
+        own->seen.counts[i] = needed->counts[i];
+    }
+    return ZL_OK;
+}
+
+// Prefers a lane that holds only ancestors, then a new lane, and then each of the device's lanes in turn.
+static zl_status choose_lane(planner *p, zl_device *device, const progress *after, uint32_t *index) {
+    for (*index = 0; *index < p->lane_count; ++*index) {
+        const lane *each = &p->lanes[*index];
+        bool is_free = !p->runs_branches_at_once || after->counts[*index] == each->records.count;
+        if (each->device == device && is_free) return ZL_OK;
+    }
+    if (p->lane_count < ZLI_MOST_LANES) {
+        p->lanes[p->lane_count++].device = device;
+        zl_stream_options options = {sizeof options, .independent = true};
+        return zl_stream_create(device, &options, &p->plan->lanes[*index], p->error);
+    }
+    for (uint32_t i = 0; i < ZLI_MOST_LANES; i++) {
+        *index = p->shared_count++ % ZLI_MOST_LANES;
+        if (p->lanes[*index].device == device) return ZL_OK;
+    }
+    return zli_fail(p->error, ZL_ERROR_LIMIT, "the graph needs more than %d streams", ZLI_MOST_LANES);
+}
+
+static zl_status place_graph(planner *p, const zl_graph *graph, progress *at);
+
+// These two move `at` from the start of the work to its end.
+static zl_status place_node(planner *p, const zl_node *node, progress *at) {
+    const zli_action *action = &node->action;
+    if (action->command.graph) return place_graph(p, action->command.graph, at);
+    if (action->command.kind == ZL_COMMAND_EMPTY) return ZL_OK;
+    uint32_t index = 0;
+    zl_status status = choose_lane(p, action->device ? action->device : p->plan->device, at, &index);
+    if (!status) status = catch_up(p, index, at);
+    if (!status) status = append(p, index, node);
+    if (!status) at->counts[index] = p->lanes[index].seen.counts[index];
+    return status;
+}
+
+static zl_status place_graph(planner *p, const zl_graph *graph, progress *at) {
+    progress start = *at, *ends = zli_calloc(graph->nodes.count + 1, sizeof *ends);
+    if (!ends) return zli_out_of_memory(p->error);
+    zli_nodes sorted = {0};
+    zl_status status = zli_graph_sort(graph, &sorted, p->error);
+    for (size_t i = 0; i < sorted.count && !status; i++) {
+        const zli_nodes *before = &sorted.items[i]->dependencies;
+        ends[i] = start;
+        for (size_t k = 0; k < before->count; k++) merge(&ends[i], &ends[before->items[k]->number]);
+        status = place_node(p, sorted.items[i], &ends[i]);
+        merge(at, &ends[i]);
+    }
+    ZLI_VECTOR_FREE(&sorted);
+    free(ends);
+    return status;
+}
+
+static void drop_unused_steps(zli_plan *plan) {
+    size_t count = 0;
+    for (size_t i = 0; i < plan->steps.count; i++)
+        if (plan->steps.items[i].node || plan->steps.items[i].event)
+            plan->steps.items[count++] = plan->steps.items[i];
+    plan->steps.count = count;
+}
+
+// Every lane starts after a point in the caller's stream, and that stream ends by waiting for every lane.
+zl_status zli_plan_make(const zl_graph *graph, zl_device *device, zli_plan *plan, zl_error **error) {
+    *plan = (zli_plan){device};
+    planner p = {plan, may_wait(graph), .lane_count = 1, .lanes[0].device = device, .error = error};
+    zl_status status = append(&p, 0, NULL);
+    progress at = p.lanes[0].seen;
+    if (!status) status = place_graph(&p, graph, &at);
+    if (!status) status = catch_up(&p, 0, &at);
+    for (uint32_t i = 0; i < p.lane_count; i++) ZLI_VECTOR_FREE(&p.lanes[i].records);
+    drop_unused_steps(plan);
+    if (status) zli_plan_free(plan);
+    return status;
+}
+
+void zli_plan_free(zli_plan *plan) {
+    for (size_t i = 0; i < plan->steps.count; i++)
+        if (!plan->steps.items[i].waits) zl_event_free(plan->steps.items[i].event);
+    for (size_t i = 0; i < ZLI_MOST_LANES; i++) zl_stream_free(plan->lanes[i]);
+    ZLI_VECTOR_FREE(&plan->steps);
+    *plan = (zli_plan){0};
+}
+
+// ---- Queuing
+
+static bool is_direct_kernel(const zli_step *step) {
+    return step->node && step->node->action.command.kernel && step->node->action.is_direct;
+}
+
+// Hands the backend a run of kernels in one call, and moves `index` past them.
+static zl_status queue_kernels(const zli_plan *plan, size_t *index, zl_stream *stream, zl_error **error) {
+    const zli_launch *batch[256];
+    size_t count = 0;
+    uint32_t needs = 0, first_lane = plan->steps.items[*index].lane;
+    for (; *index < plan->steps.count && count < ZLI_COUNT(batch); ++*index) {
+        const zli_step *step = &plan->steps.items[*index];
+        if (step->lane != first_lane || !is_direct_kernel(step)) break;
+        if (step->node->is_disabled) continue;
+        batch[count++] = &step->node->action.launch;
+        needs |= step->node->action.launch.variant->entry.needs;
+    }
+    zl_status status = ZL_OK;
+    for (size_t done = 0, taken = 0; done < count && !status; done += taken) {
+        taken = count - done;
+        status = zli_await_room(stream, error);
+        zli_launch_suspect(stream, needs);
+        if (!status) status = stream->device->backend->launch_batch(stream, batch + done, &taken, error);
+    }
+    return status;
+}
+
+static zl_status queue_step(const zli_step *step, zl_stream *stream, zl_error **error) {
+    if (step->node)
+        return step->node->is_disabled ? ZL_OK : zli_action_queue(stream, &step->node->action, error);
+    return step->waits ? zl_stream_after(stream, step->event, error)
+                       : zl_event_record(step->event, stream, error);
+}
+
+zl_status zli_plan_queue(const zli_plan *plan, zl_stream *stream, zl_error **error) {
+    zl_status status = ZL_OK;
+    for (size_t i = 0; i < plan->steps.count && !status;) {
+        const zli_step *step = &plan->steps.items[i];
+        zl_stream *own = step->lane ? plan->lanes[step->lane] : stream;
+        if (is_direct_kernel(step) && own->device->backend->launch_batch) {
+            status = queue_kernels(plan, &i, own, error);
+        } else {
+            status = queue_step(step, own, error);
+            i++;
+        }
+    }
+    return status;
+}
