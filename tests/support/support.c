@@ -6,6 +6,7 @@
 #include "support/map.h"
 #include "support/sized.h"
 #include "support/suggest.h"
+#include "support/tree.h"
 #include "support/vector.h"
 
 #include <setjmp.h>
@@ -162,11 +163,33 @@ static void the_nearest_names_come_first(void **state) {
     zli_text_free(&text);
 }
 
+static unsigned depth_of(const zli_tree_node *node) {
+    unsigned below = node ? depth_of(node->below) : 0, above = node ? depth_of(node->above) : 0;
+    return (node != NULL) + (below > above ? below : above);
+}
+
+static void a_tree_finds_neighbours_and_stays_shallow(void **state) {
+    (void)state;
+    const uint64_t step = 2 << 20;
+    static zli_tree_node nodes[MANY];
+    zli_tree tree = {0};
+    for (size_t i = 1; i < MANY; i++) zli_tree_insert(&tree, &nodes[i], i * step);
+    assert_in_range(depth_of(tree.root), 12, 40);
+    for (size_t i = 1; i < MANY; i++)
+        if (i * 7 % MANY % 3) zli_tree_remove(&tree, &nodes[i * 7 % MANY]);
+    for (size_t i = 0; i < MANY; i++) {
+        size_t kept = i - i % 3;
+        assert_ptr_equal(zli_tree_at_most(&tree, i * step), kept ? &nodes[kept] : NULL);
+        assert_ptr_equal(zli_tree_after(&tree, i * step), kept + 3 < MANY ? &nodes[kept + 3] : NULL);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arena_pieces_are_zeroed_aligned_and_apart),
         cmocka_unit_test(a_vector_keeps_its_items_as_it_grows),
         cmocka_unit_test(a_map_tells_prefixes_and_pointers_apart),
+        cmocka_unit_test(a_tree_finds_neighbours_and_stays_shallow),
         cmocka_unit_test(text_becomes_bytes_unless_an_append_failed),
         cmocka_unit_test(the_caret_lines_up_under_tabs_and_accents),
         cmocka_unit_test(a_long_line_is_cut_around_the_column),

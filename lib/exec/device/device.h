@@ -10,6 +10,7 @@
 #include "exec/memory/table.h"
 #include "exec/services/services.h"
 #include "os/lock.h"
+#include "support/tree.h"
 #include "support/vector.h"
 #include "zl/graph.h"
 
@@ -170,7 +171,7 @@ struct zl_device {
 
     zli_lock lock; // Guards the allocations, the deferred frees, and the making of variants.
     zli_condition variant_made;
-    void *allocations; // A tsearch tree of zli_allocation, by address.
+    zli_tree allocations; // Its part of the address table.
     atomic_uint_least64_t allocation_changes;
 
     struct zli_deferred *first_deferred, *last_deferred;

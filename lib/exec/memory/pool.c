@@ -5,12 +5,11 @@
  * a spare is first taken out of its lists, and its event is asked with no lock held. */
 #include "exec/device/device.h"
 
+#include "support/list.h"
 #include "support/memory.h"
 #include "support/sized.h"
 
 #include <inttypes.h>
-#include <search.h>
-#include <sys/queue.h>
 
 enum {
     MOST_SPARE_BYTES = 256 << 20, // Above `keep_bytes`, in a program that never waits for the device.
@@ -21,13 +20,14 @@ typedef struct block {
     void *start;
     size_t bytes;
     zl_event *last_use;
-    TAILQ_ENTRY(block) by_size, by_age;
+    bool is_shelved;
+    ZLI_LINK(struct block) by_size, by_age;
 } block;
 
-typedef TAILQ_HEAD(blocks, block) blocks;
+typedef ZLI_LIST(struct block) blocks;
 
 typedef struct shelf { // The spares of one size, the oldest first.
-    size_t bytes;
+    zli_tree_node by_size;
     blocks spares;
 } shelf;
 
@@ -36,7 +36,7 @@ struct zl_memory_pool {
     atomic_size_t references; // The handle, each block, and a trim that is waiting.
     zl_memory_pool_options options;
     zl_memory_pool_usage usage;
-    void *shelves; // A tsearch tree, by size.
+    zli_tree shelves;
     blocks spares; // The oldest first.
     bool will_trim, is_freed;
 };
@@ -50,42 +50,33 @@ static void let_go(zl_memory_pool *pool) {
 
 // ---- Spares. These want the lock held.
 
-static int compare_sizes(const void *a, const void *b) {
-    size_t left = ((const shelf *)a)->bytes, right = ((const shelf *)b)->bytes;
-    return (left > right) - (left < right);
-}
-
 static shelf *find_shelf(const zl_memory_pool *pool, size_t bytes) {
-    shelf **node = (shelf **)tfind(&(shelf){.bytes = bytes}, &pool->shelves, compare_sizes);
-    return node ? *node : NULL;
+    zli_tree_node *node = zli_tree_at_most(&pool->shelves, bytes);
+    return node && node->key == bytes ? (shelf *)node : NULL;
 }
 
 static shelf *add_shelf(zl_memory_pool *pool, size_t bytes) {
-    shelf *added = zli_malloc(sizeof *added);
-    if (!added) return NULL;
-    added->bytes = bytes;
-    TAILQ_INIT(&added->spares);
-    if (tsearch(added, &pool->shelves, compare_sizes)) return added;
-    free(added);
-    return NULL;
+    shelf *added = zli_calloc(1, sizeof *added);
+    if (added) zli_tree_insert(&pool->shelves, &added->by_size, bytes);
+    return added;
 }
 
 // Without memory for a shelf, the spare is never used again, and the next trim frees it.
 static void add_spare(zl_memory_pool *pool, block *spare) {
     shelf *place = find_shelf(pool, spare->bytes);
     if (!place) place = add_shelf(pool, spare->bytes);
-    spare->by_size.tqe_prev = NULL;
-    if (place) TAILQ_INSERT_TAIL(&place->spares, spare, by_size);
-    TAILQ_INSERT_TAIL(&pool->spares, spare, by_age);
+    spare->is_shelved = place;
+    if (place) ZLI_LIST_APPEND(&place->spares, spare, by_size);
+    ZLI_LIST_APPEND(&pool->spares, spare, by_age);
 }
 
 static void remove_spare(zl_memory_pool *pool, block *spare) {
-    TAILQ_REMOVE(&pool->spares, spare, by_age);
-    if (!spare->by_size.tqe_prev) return;
+    ZLI_LIST_REMOVE(&pool->spares, spare, by_age);
+    if (!spare->is_shelved) return;
     shelf *place = find_shelf(pool, spare->bytes);
-    TAILQ_REMOVE(&place->spares, spare, by_size);
-    if (!TAILQ_EMPTY(&place->spares)) return;
-    tdelete(place, &pool->shelves, compare_sizes);
+    ZLI_LIST_REMOVE(&place->spares, spare, by_size);
+    if (place->spares.first) return;
+    zli_tree_remove(&pool->shelves, &place->by_size);
     free(place);
 }
 
@@ -93,10 +84,10 @@ static void remove_spare(zl_memory_pool *pool, block *spare) {
 static block *choose_spare(const zl_memory_pool *pool, size_t bytes, const zl_stream *stream) {
     shelf *place = find_shelf(pool, bytes);
     if (!place) return NULL;
-    block *each = TAILQ_LAST(&place->spares, blocks);
-    for (int i = 0; each && i < MOST_TRIED; i++, each = TAILQ_PREV(each, blocks, by_size))
+    block *each = place->spares.last;
+    for (int i = 0; each && i < MOST_TRIED; i++, each = each->by_size.previous)
         if (each->last_use->stream == stream) return each;
-    return pool->options.same_stream_only ? NULL : TAILQ_FIRST(&place->spares);
+    return pool->options.same_stream_only ? NULL : place->spares.first;
 }
 
 // ---- Trimming
@@ -109,24 +100,24 @@ static bool is_idle(const block *spare) {
 
 static block *take_oldest(zl_memory_pool *pool, uint64_t keep_bytes) {
     lock(pool);
-    block *spare = pool->usage.reserved_bytes > keep_bytes ? TAILQ_FIRST(&pool->spares) : NULL;
+    block *spare = pool->usage.reserved_bytes > keep_bytes ? pool->spares.first : NULL;
     if (spare) remove_spare(pool, spare);
     unlock(pool);
     return spare;
 }
 
 static void trim(zl_memory_pool *pool, uint64_t keep_bytes, bool waits) {
-    blocks busy = TAILQ_HEAD_INITIALIZER(busy);
+    blocks busy = {0};
     for (block *spare; (spare = take_oldest(pool, keep_bytes));) {
         if (waits) spare->last_use->device->backend->event_wait(spare->last_use, NULL, NULL);
         if (waits || is_idle(spare))
             zli_memory_free_idle(pool->device, spare->start);
         else
-            TAILQ_INSERT_TAIL(&busy, spare, by_age);
+            ZLI_LIST_APPEND(&busy, spare, by_age);
     }
     lock(pool);
-    for (block *spare; (spare = TAILQ_FIRST(&busy));) {
-        TAILQ_REMOVE(&busy, spare, by_age);
+    for (block *spare; (spare = busy.first);) {
+        ZLI_LIST_REMOVE(&busy, spare, by_age);
         add_spare(pool, spare);
     }
     unlock(pool);
@@ -146,8 +137,8 @@ static void trim_when_idle(void *handle) {
 
 static void plan_trim(zl_memory_pool *pool) {
     lock(pool);
-    bool is_due = !pool->will_trim && !TAILQ_EMPTY(&pool->spares) &&
-                  pool->usage.reserved_bytes > pool->options.keep_bytes;
+    bool is_due =
+        !pool->will_trim && pool->spares.first && pool->usage.reserved_bytes > pool->options.keep_bytes;
     pool->will_trim |= is_due;
     unlock(pool);
     if (!is_due) return;
@@ -192,7 +183,6 @@ zl_status zl_memory_pool_create(zl_device *device, const zl_memory_pool_options 
     zl_memory_pool *made = zli_malloc(sizeof *made);
     if (!made) return zli_out_of_memory(error);
     *made = (zl_memory_pool){device, .references = 1, .usage.size = sizeof made->usage};
-    TAILQ_INIT(&made->spares);
     zl_status status = zl_memory_pool_configure(made, options, error);
     if (status) {
         free(made);
@@ -210,7 +200,7 @@ void zl_memory_pool_free(zl_memory_pool *pool) {
     zl_device *device = pool->device;
     lock(pool);
     pool->is_freed = true;
-    bool has_spares = !TAILQ_EMPTY(&pool->spares);
+    bool has_spares = pool->spares.first;
     unlock(pool);
     if (has_spares && zli_must_defer_free(device)) {
         zli_defer(device, free_pool, pool);

@@ -4,58 +4,50 @@
 #include "support/memory.h"
 #include "support/sized.h"
 
-#include <search.h>
 #include <stdio.h>
 
-// Ranges that overlap are equal.
-static int by_address(const void *a, const void *b) {
-    const zli_allocation *left = a, *right = b;
-    uintptr_t left_start = (uintptr_t)left->start, right_start = (uintptr_t)right->start;
-    if (left_start < right_start) return right_start - left_start < left->bytes ? 0 : -1;
-    return left_start - right_start >= right->bytes;
+typedef struct record {
+    zli_tree_node by_start;
+    zli_allocation allocation;
+} record;
+
+// One of those that overlap the range, or NULL.
+static record *find(const zl_device *device, const void *start, size_t bytes) {
+    uintptr_t first = (uintptr_t)start, last = first + zli_min(zli_max(bytes, 1) - 1, UINTPTR_MAX - first);
+    record *found = (record *)zli_tree_at_most(&device->allocations, last);
+    if (!found) return NULL;
+    uintptr_t its_first = found->by_start.key;
+    return its_first >= first || first - its_first < found->allocation.bytes ? found : NULL;
 }
 
 zli_allocation *zli_memory_entry(const zl_device *device, const void *address) {
-    zli_allocation key; // The rest is never read.
-    key.start = (char *)address;
-    key.bytes = 1;
-    zli_allocation **node = (zli_allocation **)tfind(&key, &device->allocations, by_address);
-    return node ? *node : NULL;
+    record *found = find(device, address, 1);
+    return found ? &found->allocation : NULL;
 }
 
 static zl_status insert(zl_device *device, const zli_allocation *added, zl_error **error) {
-    zli_allocation *copy = zli_malloc(sizeof *copy);
+    if (find(device, added->start, added->bytes))
+        return zli_fail(error, ZL_ERROR_ARGUMENT,
+                        "the %zu bytes at %p overlap memory that is registered or allocated already",
+                        added->bytes, (void *)added->start);
+    record *copy = zli_malloc(sizeof *copy);
     if (!copy) return zli_out_of_memory(error);
-    *copy = *added;
-    zli_allocation **node = (zli_allocation **)tsearch(copy, &device->allocations, by_address);
-    if (node && *node == copy) {
-        device->allocation_changes++;
-        return ZL_OK;
-    }
-    free(copy);
-    if (!node) return zli_out_of_memory(error);
-    return zli_fail(error, ZL_ERROR_ARGUMENT,
-                    "the %zu bytes at %p overlap memory that is registered or allocated already",
-                    added->bytes, (void *)added->start);
+    copy->allocation = *added;
+    zli_tree_insert(&device->allocations, &copy->by_start, (uintptr_t)added->start);
+    device->allocation_changes++;
+    return ZL_OK;
 }
 
-typedef struct walk {
-    bool (*visit)(void *context, const zli_allocation *each);
-    void *context;
-    bool goes_on;
-} walk;
-
-static void visit_node(const void *node, VISIT when, void *context) {
-    walk *in = context;
-    if (in->goes_on && (when == postorder || when == leaf))
-        in->goes_on = in->visit(in->context, *(const zli_allocation *const *)node);
+static bool visit_in_order(const zli_tree_node *node, bool (*visit)(void *, const zli_allocation *),
+                           void *context) {
+    if (!node) return true;
+    return visit_in_order(node->below, visit, context) &&
+           visit(context, &((const record *)node)->allocation) && visit_in_order(node->above, visit, context);
 }
 
 bool zli_memory_each(const zl_device *device, bool (*visit)(void *context, const zli_allocation *each),
                      void *context) {
-    walk all = {visit, context, true};
-    twalk_r(device->allocations, visit_node, &all);
-    return all.goes_on;
+    return visit_in_order(device->allocations.root, visit, context);
 }
 
 uint64_t zli_memory_new_id(void) {
@@ -75,11 +67,11 @@ zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error 
 
 bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits, zli_allocation *removed) {
     zli_lock_acquire(&device->lock);
-    zli_allocation *entry = zli_memory_entry(device, start);
-    bool found = entry && entry->start == start && kind_bits >> entry->kind & 1;
+    record *entry = find(device, start, 1);
+    bool found = entry && entry->allocation.start == start && kind_bits >> entry->allocation.kind & 1;
     if (found) {
-        *removed = *entry;
-        tdelete(entry, &device->allocations, by_address);
+        *removed = entry->allocation;
+        zli_tree_remove(&device->allocations, &entry->by_start);
         free(entry);
         device->allocation_changes++;
     }
@@ -148,25 +140,11 @@ bool zl_memory_find(const void *address, zl_memory_info *info) {
     return device && describe(device, &found, info);
 }
 
-typedef struct successor {
-    uintptr_t address;
-    const zli_allocation **nearest;
-} successor;
-
-// It never finds a match, so the search goes down to a leaf, and passes the nearest record on its way.
-static int note_nearest(const void *key, const void *entry) {
-    const successor *wanted = key;
-    if ((uintptr_t)((const zli_allocation *)entry)->start <= wanted->address) return 1;
-    *wanted->nearest = entry;
-    return -1;
-}
-
 bool zl_memory_next(zl_device *device, const void *address, zl_memory_info *info) {
     if (!device) return false;
-    const zli_allocation *nearest = NULL;
     zli_lock_acquire(&device->lock);
-    (void)tfind(&(successor){(uintptr_t)address, &nearest}, &device->allocations, note_nearest);
-    bool found = nearest && describe(device, nearest, info);
+    const record *nearest = (record *)zli_tree_after(&device->allocations, (uintptr_t)address);
+    bool found = nearest && describe(device, &nearest->allocation, info);
     zli_lock_release(&device->lock);
     return found;
 }
