@@ -1,9 +1,7 @@
 // Devices and versions. The thread's device is that of its current context, so the two APIs can be mixed.
 #include "runtime/runtime.h"
 
-#include <stdatomic.h>
-
-enum { VERSION = ZLI_RUNTIME_MAJOR == 12 ? 12090 : 13000, MAX_DEVICES = 64 };
+enum { VERSION = ZLI_RUNTIME_MAJOR == 12 ? 12090 : 13000 };
 
 cudaError_t zli_cudaRuntimeGetVersion(int *version) {
     REQUIRE(version);
@@ -25,31 +23,10 @@ cudaError_t zli_cudaGetDriverEntryPoint(const char *name, void **function, unsig
     return zli_cudaGetDriverEntryPointByVersion(name, function, VERSION, flags, status);
 }
 
-// The runtime holds one reference to each primary context that it has used, for good.
-static cudaError_t primary_context(int device, CUcontext *context) {
-    static atomic_bool is_held[MAX_DEVICES];
-    TRY(cuDevicePrimaryCtxRetain(context, device));
-    bool was_held = atomic_exchange(&is_held[device], true);
-    return was_held ? cuDevicePrimaryCtxRelease_v2(device) : CUDA_SUCCESS;
-}
-
-cudaError_t zli_cudaSetDevice(int device) {
-    CUcontext context;
-    TRY(primary_context(device, &context));
-    return cuCtxSetCurrent(context);
-}
-
-cudaError_t zli_ensure_context(void) {
-    CUcontext context = NULL;
-    TRY(cuInit(0));
-    TRY(cuCtxGetCurrent(&context));
-    return context ? CUDA_SUCCESS : zli_cudaSetDevice(0);
-}
-
 cudaError_t zli_cudaInitDevice(int device, unsigned device_flags, unsigned are_flags_valid) {
     CUcontext context;
     REQUIRE_THAT(are_flags_valid <= 1, "the flags %#x are unknown", are_flags_valid);
-    TRY(primary_context(device, &context));
+    TRY(zli_primary_context(device, &context));
     return are_flags_valid ? cuDevicePrimaryCtxSetFlags_v2(device, device_flags) : CUDA_SUCCESS;
 }
 
@@ -76,13 +53,13 @@ cudaError_t zli_cudaChooseDevice(int *device, const cudaDeviceProp *wanted) {
 
 cudaError_t zli_cudaDeviceEnablePeerAccess(int device, unsigned flags) {
     CUcontext peer;
-    TRY(primary_context(device, &peer));
+    TRY(zli_primary_context(device, &peer));
     return cuCtxEnablePeerAccess(peer, flags);
 }
 
 cudaError_t zli_cudaDeviceDisablePeerAccess(int device) {
     CUcontext peer;
-    TRY(primary_context(device, &peer));
+    TRY(zli_primary_context(device, &peer));
     return cuCtxDisablePeerAccess(peer);
 }
 
@@ -91,7 +68,7 @@ cudaError_t zli_cudaDeviceReset(void) {
     CUcontext context;
     TRY(zli_cudaGetDevice(&device));
     TRY(cuDevicePrimaryCtxReset_v2(device));
-    TRY(primary_context(device, &context)); // Other threads still have it current.
+    TRY(zli_primary_context(device, &context)); // Other threads still have it current.
     return zli_rebind_managed();
 }
 

@@ -20,8 +20,9 @@ static inline CUdeviceptr *as_result(void **pointer) { return (CUdeviceptr *)poi
 /// Ends an exported call: logs an error, keeps it for cudaGetLastError, and returns it.
 cudaError_t zli_leave(const char *call, cudaError_t result);
 
-// ---- device.c
+// ---- context.c, device.c
 
+cudaError_t zli_primary_context(int device, CUcontext *context);
 /// Makes the primary context of device 0 current, if the thread has no context.
 cudaError_t zli_ensure_context(void);
 cudaError_t zli_device_properties(cudaDeviceProp *properties, int device);

@@ -181,12 +181,17 @@ struct zl_device {
 
     zl_device *next; // Guarded by the list of open devices, as `references` is.
     size_t references;
+    void (*close)(
+        zl_device *device); // After the last reference. Closing needs every layer, and all take references.
     char name[24], product[128], target[64], pci_bus_id[24];
 };
 
 /// Loads the runtime of that kind. The count is at least 1, or the error says why it is 0.
 zl_status zli_device_count(zl_device_kind kind, uint32_t *count, zl_error **error);
 zl_device *zli_device_retain(zl_device *device);
+/// Gives the head of the list of open devices.
+zl_device **zli_devices_lock(void);
+void zli_devices_unlock(void);
 /// Calls `visit` on the open devices until it gives true, and gives that device.
 zl_device *zli_device_search(bool (*visit)(zl_device *device, void *context), void *context);
 /// How many forks lie between the first process and this one.

@@ -167,3 +167,11 @@ zl_status zli_await_room(zl_stream *stream, zl_error **error) {
 bool zli_must_defer_free(zl_device *device) {
     return zli_in_callback() || zli_await(&(zli_goal){device}, NULL) == ZL_ERROR_INTERRUPTED;
 }
+
+zl_status zl_device_try_drain(zl_device *device, zl_error **error) {
+    if (!device) return zli_null("the device", error);
+    zl_status status = zli_await(&(zli_goal){device}, error);
+    if (!status) status = device->backend->drain(device, error);
+    if (!status) zli_deferred_run(device);
+    return status;
+}

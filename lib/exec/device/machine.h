@@ -34,9 +34,6 @@ void zli_machine_read(const char *root, zli_machine *machine);
 /// counts, which HSA_OVERRIDE_GFX_VERSION does not change.
 bool zli_machine_has_large_registers(const char *root, const char *pci_bus_id);
 
-/// Fails, with the cause, if this machine has an AMD GPU. `hip_error` says why HIP offers none.
-zl_status zli_refuse_unusable_gpu(const zl_error *hip_error, zl_error **error);
-
 /// Differs between processors for which lowering may make different code.
 void zli_cpu_identity(uint64_t identity[2]);
 

@@ -51,12 +51,6 @@ void *zl_stream_native(const zl_stream *stream) {
     return stream && stream->device->info.kind != ZL_DEVICE_CPU ? stream->native : NULL;
 }
 
-void zli_stream_let_go(zl_stream *stream) {
-    if (!stream || stream->sharers-- != 0) return;
-    if (!stream->borrowed) stream->device->backend->stream_free(stream);
-    free(stream);
-}
-
 static void free_stream(void *stream) { zl_stream_free(stream); }
 
 void zl_stream_free(zl_stream *stream) {
@@ -209,14 +203,6 @@ zl_status zl_event_elapsed(zl_event *start, zl_event *end, double *milliseconds,
     zl_status status = zl_event_wait(start, error);
     if (!status) status = zl_event_wait(end, error);
     return status ? status : start->device->backend->event_elapsed(start, end, milliseconds, error);
-}
-
-void zli_event_destroy(zl_event *event) {
-    if (event->sharers-- != 0) return;
-    event->device->backend->event_free(event);
-    zli_stream_let_go(event->stream);
-    free(event->recorder);
-    free(event);
 }
 
 static void free_event(void *event) { zl_event_free(event); }

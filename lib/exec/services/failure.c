@@ -147,26 +147,6 @@ zl_status zli_fault_report(zl_device *device, zl_stream *stream, zl_event *event
     return describe_fault(device, &fault, error);
 }
 
-zl_status zli_failure_collect(zl_device *device, zl_error **error) {
-    zli_runtime *runtime = device->services.runtime;
-    uint32_t kind = 0;
-    zl_status status = zli_transfer(device, &kind, &runtime->failure, sizeof kind, error);
-    if (status || !kind) return status;
-    zli_report report;
-    status = zli_transfer(device, &report, &runtime->report, sizeof report, error);
-    if (!status) status = zli_transfer(device, &runtime->report, NULL, sizeof report, error);
-    if (!status) status = zli_transfer(device, &runtime->failure, NULL, sizeof runtime->failure, error);
-    if (!status) status = zli_transfer(device, &runtime->reporter, NULL, sizeof runtime->reporter, error);
-    if (status) return status;
-    zli_services *services = &device->services;
-    services->last_kind = kind;
-    services->last_report = report;
-    services->failed_after = services->drained_at;
-    services->failed_by = ++services->clock;
-    services->unreported = true;
-    return ZL_OK;
-}
-
 // Any of them may have failed: a device drops the failures that come while it holds one.
 static bool may_have_failed(const zli_services *services, uint64_t first, uint64_t last) {
     return first && first <= services->failed_by && last > services->failed_after;

@@ -5,38 +5,12 @@
 #include "support/log.h"
 #include "support/memory.h"
 
-#include <string.h>
-
-enum { GPU_STACK_BYTES = 8 << 10, CPU_STACK_BYTES = 256 << 10, HEAP_BYTES = 8 << 20, PRINT_BYTES = 8 << 20 };
-
 static const struct {
     const char *name;
     uint64_t largest_bytes;
 } limit_facts[] = {[ZL_LIMIT_STACK] = {"stack", 256 << 20},
                    [ZL_LIMIT_HEAP] = {"heap", 1ULL << 40},
                    [ZL_LIMIT_PRINTF] = {"printf buffer", 1ULL << 32}};
-
-// The host's print function runs with it held, and may set another.
-static void init_news_lock(zli_services *services) {
-    zli_lock_init(&services->news_lock, ZLI_LOCK_RECURSIVE);
-}
-
-void zli_services_init(zl_device *device) {
-    zli_services *services = &device->services;
-    zli_lock_init(&services->lock, ZLI_LOCK_PLAIN);
-    init_news_lock(services);
-    services->limits[ZL_LIMIT_STACK] = device->info.kind == ZL_DEVICE_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES;
-    services->limits[ZL_LIMIT_HEAP] = HEAP_BYTES;
-    services->limits[ZL_LIMIT_PRINTF] = PRINT_BYTES;
-}
-
-zl_status zli_transfer(zl_device *device, void *to, const void *from, size_t bytes, zl_error **error) {
-    if (!bytes) return ZL_OK;
-    zl_stream *stream = device->services.stream;
-    zli_rows rows = {to, from, bytes, bytes, bytes, 1, .pattern_bytes = !from, .unknown_memory = true};
-    zl_status status = device->backend->write(stream, &rows, error);
-    return status ? status : device->backend->stream_wait(stream, NULL, error);
-}
 
 // Device memory whose first `zeroed_bytes` are zero.
 static zl_status allocate(zl_device *device, size_t bytes, size_t zeroed_bytes, void **memory,
@@ -160,10 +134,6 @@ zl_status zli_services_provide(zl_device *device, const zli_variant *variant, ui
     return status;
 }
 
-size_t zl_device_limit(const zl_device *device, zl_limit limit) {
-    return device && (unsigned)limit < ZLI_COUNT(limit_facts) ? device->services.limits[limit] : 0;
-}
-
 static zl_status apply_limit(zl_device *device, zl_limit limit, size_t bytes, zl_error **error) {
     zli_services *services = &device->services;
     bool fixed =
@@ -208,60 +178,6 @@ void zl_device_set_print(zl_device *device, zl_print_function function, void *us
     zli_lock_release(&device->services.news_lock);
 }
 
-static zl_status queue_word(zl_stream *stream, void *to, uint32_t value, zl_error **error) {
-    zli_rows rows = {to, .row_bytes = 4, .row_count = 1, .pattern = value, .pattern_bytes = 4};
-    return stream->device->backend->write(stream, &rows, error);
-}
-
-static zl_status queue_workspace(zl_stream *stream, bool cooperative, zl_error **error) {
-    zli_runtime *runtime = stream->device->services.runtime;
-    uint64_t address = cooperative ? (uintptr_t)runtime->workspace : 0;
-    char *field = (char *)&runtime->grid_sync;
-    zl_status status = queue_word(stream, field, (uint32_t)address, error);
-    if (!status) status = queue_word(stream, field + 4, (uint32_t)(address >> 32), error);
-    return status ? status : queue_word(stream, &runtime->workspace[1], 0, error);
-}
-
-static zl_status make_event(zl_device *device, zl_error **error) {
-    zl_event *event = zli_calloc(1, sizeof *event);
-    if (!event) return zli_out_of_memory(error);
-    event->device = device;
-    event->untimed = true;
-    zl_status status = device->backend->event_create(event, error);
-    if (status)
-        free(event);
-    else
-        device->services.grid_sync_done = event;
-    return status;
-}
-
-// One at a time: they share the workspace, and two that each held part of the device would wait for good.
-static zl_status launch_alone(zl_stream *stream, const zli_launch *launch, zl_error **error) {
-    zl_device *device = stream->device;
-    zli_services *services = &device->services;
-    zl_status status = services->grid_sync_done ? zl_stream_after(stream, services->grid_sync_done, error)
-                                                : make_event(device, error);
-    if (!status && launch->variant->entry.needs & ZLI_NEEDS_GRID_SYNC)
-        status = queue_workspace(stream, launch->cooperative, error);
-    if (!status) status = device->backend->launch(stream, launch, error);
-    if (!status) status = zl_event_record(services->grid_sync_done, stream, error);
-    if (!status) services->grid_sync_done->suspects.first = 0; // The next waits its turn, and uses no result.
-    return status;
-}
-
-zl_status zli_services_launch(zl_stream *stream, const zli_launch *launch, zl_error **error) {
-    zl_device *device = stream->device;
-    uint32_t needs = launch->variant->entry.needs;
-    zli_lock_acquire(&device->services.lock);
-    zl_status status = needs & ZLI_NEEDS_ALLOCATIONS ? zli_ranges_update(device, error) : ZL_OK;
-    if (!status)
-        status = launch->cooperative || needs & ZLI_NEEDS_GRID_SYNC
-                     ? launch_alone(stream, launch, error)
-                     : device->backend->launch(stream, launch, error);
-    zli_lock_release(&device->services.lock);
-    return status;
-}
-
 void zli_services_leave(zl_stream *stream) {
     zl_device *device = stream->device;
     zli_lock_acquire(&device->services.lock);
@@ -271,51 +187,6 @@ void zli_services_leave(zl_stream *stream) {
         done->recorded = false;
     }
     zli_lock_release(&device->services.lock);
-}
-
-/* A kernel in another stream may have rung while its news are still in the GPU's L2 cache, which most of
- * AMD's chips write back only at the end of some work. So a fill, with its wait, comes before the reading. */
-static zl_status write_back(zl_device *device, zl_error **error) {
-    if (device->info.kind != ZL_DEVICE_HIP) return ZL_OK;
-    uint32_t *unused = &device->services.runtime->report.padding;
-    return zli_transfer(device, unused, NULL, sizeof *unused, error);
-}
-
-static zl_status collect(zl_device *device, zl_error **error) {
-    zl_status status = write_back(device, error);
-    if (!status) status = zli_print_collect(device, error);
-    zli_lock_acquire(&device->services.lock);
-    if (!status) status = zli_failure_collect(device, error);
-    zli_lock_release(&device->services.lock);
-    return status;
-}
-
-// The doorbell has a second bit while a thread collects, so that another that waits does not return early.
-zl_status zli_services_collect(zl_device *device, zl_error **error) {
-    enum { RUNG = 1, COLLECTING = 2 };
-    zli_services *services = &device->services;
-    atomic_uint *doorbell = services->doorbell;
-    if (!doorbell || !*doorbell) return ZL_OK;
-    zli_lock_acquire(&services->news_lock);
-    zl_status status = ZL_OK;
-    if (atomic_exchange(doorbell, COLLECTING) == RUNG) status = collect(device, error);
-    if (status) *doorbell = RUNG; // There may be more than this wait could tell.
-    atomic_fetch_and(doorbell, RUNG);
-    zli_lock_release(&services->news_lock);
-    return status;
-}
-
-void zli_services_forget(zl_device *device) {
-    zli_services *services = &device->services;
-    zli_runtime *runtime = services->runtime;
-    init_news_lock(services);
-    if (device->info.kind != ZL_DEVICE_CPU) services->doorbell = NULL; // Pinned memory is not inherited.
-    if (device->info.kind != ZL_DEVICE_CPU || !runtime) return;
-    zli_print_ring *ring = &runtime->print;
-    if (ring->admitted != ring->tail) memset(services->print_ring, 0, ring->bytes);
-    ring->admitted = ring->head = ring->tail;
-    services->print_dropped = ring->dropped;
-    *services->doorbell = runtime->failure != 0; // A failed kernel left half a result in the child too.
 }
 
 void zli_services_close(zl_device *device) {

@@ -89,8 +89,7 @@ zl_status zli_failure_report(zl_device *device, uint64_t first, uint64_t last, b
 zl_status zli_print_at_exit(zl_device *device, zl_error **error);
 /// Wants only `news_lock` held.
 zl_status zli_print_collect(zl_device *device, zl_error **error);
-// These two want `lock` held.
-zl_status zli_failure_collect(zl_device *device, zl_error **error);
+/// Wants `lock` held.
 zl_status zli_ranges_update(zl_device *device, zl_error **error);
 
 /// Does the waiting that zli_ranges_update would, where the host can interrupt it. It wants no lock held.

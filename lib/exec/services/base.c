@@ -1,0 +1,48 @@
+// What the other services build on: their locks and limits, and copies to and from their memory.
+#include "exec/device/device.h"
+
+#include "support/memory.h"
+
+#include <string.h>
+
+enum { GPU_STACK_BYTES = 8 << 10, CPU_STACK_BYTES = 256 << 10, HEAP_BYTES = 8 << 20, PRINT_BYTES = 8 << 20 };
+
+// The host's print function runs with it held, and may set another.
+static void init_news_lock(zli_services *services) {
+    zli_lock_init(&services->news_lock, ZLI_LOCK_RECURSIVE);
+}
+
+void zli_services_init(zl_device *device) {
+    zli_services *services = &device->services;
+    zli_lock_init(&services->lock, ZLI_LOCK_PLAIN);
+    init_news_lock(services);
+    services->limits[ZL_LIMIT_STACK] = device->info.kind == ZL_DEVICE_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES;
+    services->limits[ZL_LIMIT_HEAP] = HEAP_BYTES;
+    services->limits[ZL_LIMIT_PRINTF] = PRINT_BYTES;
+}
+
+zl_status zli_transfer(zl_device *device, void *to, const void *from, size_t bytes, zl_error **error) {
+    if (!bytes) return ZL_OK;
+    zl_stream *stream = device->services.stream;
+    zli_rows rows = {to, from, bytes, bytes, bytes, 1, .pattern_bytes = !from, .unknown_memory = true};
+    zl_status status = device->backend->write(stream, &rows, error);
+    return status ? status : device->backend->stream_wait(stream, NULL, error);
+}
+
+size_t zl_device_limit(const zl_device *device, zl_limit limit) {
+    return device && (unsigned)limit < ZLI_COUNT(device->services.limits) ? device->services.limits[limit]
+                                                                          : 0;
+}
+
+void zli_services_forget(zl_device *device) {
+    zli_services *services = &device->services;
+    zli_runtime *runtime = services->runtime;
+    init_news_lock(services);
+    if (device->info.kind != ZL_DEVICE_CPU) services->doorbell = NULL; // Pinned memory is not inherited.
+    if (device->info.kind != ZL_DEVICE_CPU || !runtime) return;
+    zli_print_ring *ring = &runtime->print;
+    if (ring->admitted != ring->tail) memset(services->print_ring, 0, ring->bytes);
+    ring->admitted = ring->head = ring->tail;
+    services->print_dropped = ring->dropped;
+    *services->doorbell = runtime->failure != 0; // A failed kernel left half a result in the child too.
+}
