@@ -1,5 +1,5 @@
 // The types and constants of CUDA's driver API that zl uses, under CUDA's names, so that no toolkit is needed
-// to build. tests/compat/test_abi.py holds every value and every offset here against the toolkit's headers.
+// to build. tests/compat/test_abi.py compares every value and every offset here with the toolkit's headers.
 #ifndef ZLI_DRIVER_TYPES_H
 #define ZLI_DRIVER_TYPES_H
 

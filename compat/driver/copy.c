@@ -88,9 +88,12 @@ typedef struct side {
 static CUresult locate(const side *end, const CUDA_MEMCPY3D *box, char **first) {
     if (end->type == CU_MEMORYTYPE_ARRAY)
         return LOSE(zli_current(), CUDA_ERROR_NOT_SUPPORTED, "zl has no texture arrays");
-    REQUIRE(end->type >= CU_MEMORYTYPE_HOST && end->type <= CU_MEMORYTYPE_UNIFIED);
-    REQUIRE((box->Height == 1 && box->Depth == 1) || end->pitch >= end->x + box->WidthInBytes);
-    REQUIRE(box->Depth == 1 || end->height >= end->y + box->Height);
+    REQUIRE_THAT(end->type >= CU_MEMORYTYPE_HOST && end->type <= CU_MEMORYTYPE_UNIFIED,
+                 "there is no memory type %d", end->type);
+    REQUIRE_THAT((box->Height == 1 && box->Depth == 1) || end->pitch >= end->x + box->WidthInBytes,
+                 "a row ends past its pitch");
+    REQUIRE_THAT(box->Depth == 1 || end->height >= end->y + box->Height,
+                 "the rows end past the height of a slice");
     CUdeviceptr base = end->type == CU_MEMORYTYPE_HOST ? as_address(end->host) : end->device;
     REQUIRE(base);
     if (end->type == CU_MEMORYTYPE_DEVICE) TRY(check_on_device(base));
@@ -174,7 +177,7 @@ static CUresult fill(CUdeviceptr to, size_t pitch, uint32_t pattern, size_t patt
     TRY(zli_stream(stream, &stream));
     if (!width || !height) return CUDA_SUCCESS;
     TRY(check_on_device(to));
-    REQUIRE(width <= SIZE_MAX / pattern_bytes);
+    REQUIRE_THAT(width <= SIZE_MAX / pattern_bytes, "the width is too large");
     work item = {CU_GRAPH_NODE_TYPE_MEMSET,
                  .fill = {as_pointer(to), pitch, pattern_bytes, pattern, {width * pattern_bytes, height}}};
     return zli_submit(stream, &item);

@@ -10,7 +10,10 @@ static CUresult acquire_here(zl_memory_kind kind, void *host, size_t bytes, unsi
     void *start = host;
     CUresult result = zli_check(owner, host ? zl_memory_register(device, host, bytes, NULL, &zli_error)
                                             : zl_memory_allocate(device, kind, bytes, &start, &zli_error));
-    if (result) return result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? CUDA_ERROR_OUT_OF_MEMORY : result;
+    if (result)
+        return result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+                   ? FAIL(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes are more than the device has", bytes)
+                   : result;
     *address = as_address(start);
     return zli_check(owner, zl_memory_set_user(start, owner, flags, &zli_error));
 }

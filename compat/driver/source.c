@@ -35,8 +35,7 @@ CUresult zli_jit_check(const jit_log *log, zl_status status) {
         snprintf(log->errors, log->error_capacity, "%s", zl_error_text(zli_error));
         if (log->error_size) *log->error_size = as_pointer(strlen(log->errors));
     }
-    CUresult result = zli_check(NULL, status);
-    return status == ZL_ERROR_LIMIT ? CUDA_ERROR_INVALID_PTX : result;
+    return zli_check(NULL, status == ZL_ERROR_LIMIT ? ZL_ERROR_PTX : status);
 }
 
 static CUresult read_image(zl_status opened, zl_image *image, const jit_log *log, zl_module **module) {

@@ -2,7 +2,9 @@
 #include "runtime/runtime.h"
 
 static cudaError_t check_kind(cudaMemcpyKind kind) {
-    return kind >= 0 && kind <= cudaMemcpyDefault ? CUDA_SUCCESS : own_error(cudaErrorInvalidMemcpyDirection);
+    return kind >= 0 && kind <= cudaMemcpyDefault
+               ? CUDA_SUCCESS
+               : FAIL(own_error(cudaErrorInvalidMemcpyDirection), "there is no kind of copy %d", kind);
 }
 
 cudaError_t zli_cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
@@ -54,7 +56,7 @@ cudaError_t zli_cudaMemcpy3DAsync(const cudaMemcpy3DParms *box, cudaStream_t str
     TRY(check_kind(box->kind));
     cudaExtent size = box->extent;
     if (size.height > 1 && (size.width > box->srcPtr.pitch || size.width > box->dstPtr.pitch))
-        return own_error(cudaErrorInvalidPitchValue);
+        return FAIL(own_error(cudaErrorInvalidPitchValue), "a row is longer than its pitch");
     CUDA_MEMCPY3D copy = {SIDE(src), SIDE(dst), .WidthInBytes = size.width, .Height = size.height,
                           .Depth = size.depth};
     return cuMemcpy3DAsync_v2(&copy, stream);
@@ -88,10 +90,13 @@ static cudaError_t locate(const void *shadow, size_t bytes, size_t offset, cudaM
                           cudaMemcpyKind with_host, CUdeviceptr *address) {
     size_t size = 0;
     TRY(zli_symbol_variable(zli_symbol(shadow), address, &size));
-    REQUIRE(offset <= size && bytes <= size - offset);
+    REQUIRE_THAT(offset <= size && bytes <= size - offset,
+                 "%zu bytes at offset %zu do not fit in the variable's %zu", bytes, offset, size);
     *address += offset;
     bool is_allowed = kind == with_host || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;
-    return is_allowed ? CUDA_SUCCESS : own_error(cudaErrorInvalidMemcpyDirection);
+    return is_allowed ? CUDA_SUCCESS
+                      : FAIL(own_error(cudaErrorInvalidMemcpyDirection),
+                             "the kind of copy takes the variable for the host's memory");
 }
 
 cudaError_t zli_cudaMemcpyToSymbolAsync(const void *shadow, const void *from, size_t bytes, size_t offset,
@@ -140,7 +145,7 @@ cudaError_t zli_cudaMemset2DAsync(void *to, size_t pitch, int value, size_t row_
 }
 
 cudaError_t zli_cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent size, cudaStream_t stream) {
-    REQUIRE(size.depth <= 1 || size.height <= to.ysize);
+    REQUIRE_THAT(size.depth <= 1 || size.height <= to.ysize, "the extent is higher than a slice");
     for (size_t z = 0; z < size.depth; z++)
         TRY(cuMemsetD2D8Async(as_address(to.ptr) + z * to.ysize * to.pitch, to.pitch, (unsigned char)value,
                               size.width, size.height, stream));

@@ -27,7 +27,8 @@ cudaError_t zli_cudaMallocPitch(void **memory, size_t *pitch, size_t row_bytes, 
 
 cudaError_t zli_cudaMalloc3D(cudaPitchedPtr *memory, cudaExtent extent) {
     size_t row_count = 0;
-    REQUIRE(memory && !__builtin_mul_overflow(extent.height, extent.depth, &row_count));
+    REQUIRE(memory);
+    REQUIRE_THAT(!__builtin_mul_overflow(extent.height, extent.depth, &row_count), "the extent is too large");
     *memory = (cudaPitchedPtr){.xsize = extent.width, .ysize = extent.height};
     return zli_cudaMallocPitch(&memory->ptr, &memory->pitch, extent.width, row_count);
 }

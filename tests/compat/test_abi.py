@@ -1,4 +1,4 @@
-"""compat/api declares CUDA's types and calls itself. This holds them against the toolkit's own headers.
+"""compat/api declares CUDA's types and calls itself. This compares them with the toolkit's own headers.
 
 The toolkit is the one in CUDA_HOME or /usr/local/cuda. ZL_TEST_CUDA_INCLUDE names other include folders,
 such as version 12's, with colons between.
