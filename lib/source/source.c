@@ -32,11 +32,6 @@ static zl_status keep_outcome(const zli_outcome *outcome, zl_compilation *made, 
     return made->parts.failed ? zli_out_of_memory(error) : ZL_OK;
 }
 
-// NVRTC has no C or C++ library and takes no host code, both of which most .cu files have.
-static bool needs_whole_compiler(const zli_compiler *compiler, const char *log) {
-    return compiler->kind == ZLI_NVRTC && (strstr(log, "open source file") || strstr(log, "JIT mode"));
-}
-
 static bool keep_inputs(const zli_inputs *inputs, zl_compilation *made) {
     for (size_t i = 0; i < inputs->watches.count; i++) {
         zli_watch each = inputs->watches.items[i];
@@ -181,8 +176,14 @@ static zl_status use_working_compiler(zli_request *request, zli_compiler_kind fi
     }
 }
 
-// Replaces the compiler and its outcome with the next one's, unless that lacks a header too: clang has none
-// of CUDA's, and its complaint about them would hide the real cause.
+/* When both reject the source, this only chooses whose words are shown. NVRTC's hide the real cause if it
+ * stopped at a standard header or host code, and clang's do if it stopped at one of CUDA's headers. */
+static bool explains_better(const char *next_log, const char *nvrtc_log) {
+    return (strstr(nvrtc_log, "open source file") || strstr(nvrtc_log, "JIT mode")) &&
+           !strstr(next_log, "file not found");
+}
+
+// NVRTC has no C or C++ library and takes no host code, both of which most .cu files have.
 static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler, zli_outcome *outcome,
                                    zl_compilation *made, zl_error **error) {
     zli_compiler next;
@@ -190,27 +191,25 @@ static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler,
     zl_error *failure = NULL;
     zl_status status = use_working_compiler(request, ZLI_NVCC, &next, &next_outcome, made, &failure);
     bool better =
-        !status && (next_outcome.accepted || !strstr(zli_text_string(&next_outcome.log), "file not found"));
+        !status && (next_outcome.accepted || explains_better(zli_text_string(&next_outcome.log), zli_text_string(&outcome->log)));
     zli_outcome_free(better ? outcome : &next_outcome);
     ZLI_VECTOR_FREE(better ? &compiler->headers : &next.headers);
     if (better) {
         *compiler = next;
         *outcome = next_outcome;
     }
-    if (status == ZL_ERROR_UNSUPPORTED) status = ZL_OK; // There is no next one.
-    if (status && error)
-        *error = failure;
-    else
-        zl_error_free(failure);
-    return status;
+    // If there is no next one, or it cannot run, NVRTC's rejection stands.
+    if (status && status != ZL_ERROR_UNSUPPORTED)
+        zli_log(ZL_LOG_WARNING, "the compiler after NVRTC could not run: %s", zl_error_message(failure));
+    zl_error_free(failure);
+    return status == ZL_ERROR_MEMORY ? zli_out_of_memory(error) : ZL_OK;
 }
 
 static zl_status compile(zli_request *request, zl_compilation *made, zl_error **error) {
     zli_compiler compiler;
     zli_outcome outcome = {0};
     zl_status status = use_working_compiler(request, ZLI_NVRTC, &compiler, &outcome, made, error);
-    if (!status && !outcome.accepted && !zli_compiler_is_chosen(request) &&
-        needs_whole_compiler(&compiler, zli_text_string(&outcome.log)))
+    if (!status && !outcome.accepted && !zli_compiler_is_chosen(request) && compiler.kind == ZLI_NVRTC)
         status = try_next_compiler(request, &compiler, &outcome, made, error);
     if (!status && !outcome.accepted)
         status = request->out_of_memory

@@ -47,3 +47,11 @@ def test_ptx_that_zl_cannot_read_is_not_approved():
 def test_the_oldest_clang_works():
     options = ["--compiler", "clang-14", "-n", "1", "--quiet", "-p", "0", "--", "s32:1"]
     assert zl("run", write("k.cu", SOURCE), *options).stdout == "arg0 (s32:1) = 1111\n"
+
+
+def test_whatever_nvrtc_rejects_goes_on_to_the_next_compiler():
+    if "NVRTC" not in verdict()[1]:
+        pytest.skip("NVRTC is not installed")
+    write("k.cu", "#ifdef __CUDACC_RTC__\n#error needs another\n#endif\n" + SOURCE)
+    assert "1111;" in zl("link", "k.cu").stdout
+    assert "needs another" in refusal("link", "k.cu", "--compiler", "nvrtc")

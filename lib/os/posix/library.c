@@ -3,19 +3,26 @@
 #include "os/path.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <string.h>
+#include <unistd.h>
+
+// Asked for a library that it has not loaded, the loader complains only if its search finds no such file.
+static bool is_absent(const char *path) {
+    if (strchr(path, '/')) return access(path, F_OK) != 0 && errno != EACCES;
+    void *loaded = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    if (loaded) dlclose(loaded);
+    return dlerror() != NULL;
+}
 
 void *zli_library_open(const char *path, zli_library_mode mode, zli_library_failure *failure) {
     static const int flags[] = {[ZLI_LIBRARY_KEEP] = RTLD_NODELETE, [ZLI_LIBRARY_IF_LOADED] = RTLD_NOLOAD};
+    if (failure) failure->is_absent = mode == ZLI_LIBRARY_IF_LOADED || is_absent(path);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | flags[mode]);
     if (library) return library;
     const char *reason = dlerror(); // Taken even if nobody asks, or the host would find it.
-    if (!failure) return NULL;
-    failure->reason = reason ? reason : "";
-    // The message starts with the file that is missing, which may be one that this library needs.
-    failure->is_absent =
-        !reason || (strncmp(reason, path, strlen(path)) == 0 && strstr(reason, "No such file"));
+    if (failure) failure->reason = reason ? reason : "";
     return NULL;
 }
 
