@@ -190,8 +190,8 @@ static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler,
     zli_outcome next_outcome = {0};
     zl_error *failure = NULL;
     zl_status status = use_working_compiler(request, ZLI_NVCC, &next, &next_outcome, made, &failure);
-    bool better =
-        !status && (next_outcome.accepted || explains_better(zli_text_string(&next_outcome.log), zli_text_string(&outcome->log)));
+    bool better = !status && (next_outcome.accepted || explains_better(zli_text_string(&next_outcome.log),
+                                                                       zli_text_string(&outcome->log)));
     zli_outcome_free(better ? outcome : &next_outcome);
     ZLI_VECTOR_FREE(better ? &compiler->headers : &next.headers);
     if (better) {

@@ -157,6 +157,14 @@ def test_variables_in_code_that_stands_alone(variables, limit, target):
     assert f"the limit for code that stands alone is {limit}" in done.stderr
 
 
+@pytest.mark.parametrize("emit", ["code", "asm"])
+@pytest.mark.parametrize(("target", "limit"), [("gfx942", 131056), ("gfx1100", 262112), ("gfx1201", 2097144)])
+def test_a_frame_that_the_chip_cannot_hold(target, limit, emit):
+    ptx = kernel(each(5, ".local .b8 x{i}[500000]; mov.u32 %r, x{i}; st.volatile.u32 [%a], %r;"))
+    done = capped("compile", ptx, "-t", target, "--emit", emit, status=1)
+    assert f"bytes of local memory, and {target} has {limit}" in done.stderr
+
+
 def test_an_array_that_the_cap_denies():
     done = capped("run", kernel(""), "-n1", "u32:1000000000", status=1)
     assert "argument 0 (out): there is no memory for the array's 4000000000 bytes" in done.stderr

@@ -154,11 +154,10 @@ machine_code zli_run_backend(builder *ir, LLVMModuleRef module, LLVMCodeGenFileT
     char *data = zli_arena_copy(zli_arena_of(ir), LLVMGetBufferStart(buffer), size);
     LLVMDisposeMemoryBuffer(buffer);
     zli_check_memory(ir, data && !ir->generator->diagnostics.failed);
-    if (ir->generator->diagnostics.size)
-        zli_refuse(
-            ir, strstr(ir->generator->diagnostics.data, "exceeds limit") ? ZL_ERROR_LIMIT : ZL_ERROR_COMPILE,
-            "on %s: %s", ir->processor.name, ir->generator->diagnostics.data);
-    return (machine_code){data, size};
+    machine_code code = {data, size};
+    if (!ir->generator->diagnostics.size) return code;
+    if (ir->target->check_limits) ir->target->check_limits(ir, code, kind);
+    zli_refuse(ir, ZL_ERROR_COMPILE, "on %s: %s", ir->processor.name, ir->generator->diagnostics.data);
 }
 
 void zli_compile_module(builder *ir, zli_entry *entries, size_t count) {

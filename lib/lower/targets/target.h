@@ -82,6 +82,8 @@ typedef struct target {
     bool (*wants_brief_backend)(builder *ir);
     /// Optional: generates the module's code, where one call of zli_run_backend is not enough.
     machine_code (*emit)(builder *ir, LLVMCodeGenFileType kind);
+    /// Optional: once the back end has complained, refuses code that passes one of the processor's limits.
+    void (*check_limits)(builder *ir, machine_code code, LLVMCodeGenFileType kind);
     /// Optional: the hardware for matrix products of this type, or NULL. It needs target_math.permute_bytes.
     const struct matrix_unit *(*matrix_unit)(builder *ir, zli_type element);
     /// Optional: the features beyond the processor's name that the code relies on, as in "+avx2,+fma".

@@ -4,6 +4,7 @@
 
 #include "code/chips.h"
 #include "lower/passes/pass.h"
+#include "lower/targets/amdgpu/link.h"
 #include "lower/targets/target.h"
 
 static inline const zli_chip *chip_of(const builder *ir) { return &zli_chips[ir->processor.model]; }
@@ -60,6 +61,10 @@ void zli_amdgpu_mend_stack(builder *ir, value function);
 void zli_amdgpu_exit_after_failure(builder *ir, value yield);
 /// Cuts the kernel's body at its waiting points, and runs the regions in a loop under runtime/wave.c.
 void zli_amdgpu_schedule(builder *ir);
+
+/// Both refuse a kernel that uses more local or shared memory than the chip has.
+void zli_amdgpu_check_resources(builder *ir, const char *kernel, const zli_amdgpu_resources *used);
+void zli_amdgpu_check_limits(builder *ir, machine_code code, LLVMCodeGenFileType kind);
 
 /// Gives the module the version of code object that zl writes.
 void zli_amdgpu_set_version(builder *ir);

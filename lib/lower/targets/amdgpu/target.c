@@ -16,7 +16,6 @@
 #include <string.h>
 
 enum { CODE_OBJECT_VERSION = 500, STACK_MARGIN_BYTES = 512 };
-enum { SMALL_WAVE_SCRATCH_BYTES = 8191 * 1024 }; // For CHIP_SMALL_SCRATCH. LLVM allows a bit more.
 
 static const char *list(size_t index) { return index < zli_chip_count ? zli_chips[index].name : NULL; }
 
@@ -104,10 +103,7 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
         if (used.shared_bytes != entry->shared_bytes && ir->kernel)
             zli_refuse(ir, ZL_ERROR_COMPILE, "LLVM gave %s %u bytes of shared memory in place of %u", name,
                        used.shared_bytes, entry->shared_bytes);
-        unsigned most = SMALL_WAVE_SCRATCH_BYTES / ir->processor.wave_size;
-        if (chip_has(ir, CHIP_SMALL_SCRATCH) && used.local_bytes > most)
-            zli_refuse(ir, ZL_ERROR_LIMIT, "%s needs %u bytes of local memory, and %s has %u", name,
-                       used.local_bytes, ir->processor.name, most);
+        zli_amdgpu_check_resources(ir, name, &used);
         entry->shared_bytes = used.shared_bytes;
         // The check for overflow is made with a new frame already in place.
         entry->local_bytes = used.local_bytes + (entry->needs & ZLI_NEEDS_STACK ? STACK_MARGIN_BYTES : 0);
@@ -178,6 +174,7 @@ const target zli_amdgpu_target = {
     .is_in_space = is_in_space,
     .prepare_function = prepare_function,
     .emit = zli_amdgpu_emit,
+    .check_limits = zli_amdgpu_check_limits,
     .finish = finish,
     .wants_brief_backend = zli_amdgpu_wants_brief_backend,
     .matrix_unit = zli_amdgpu_matrix_unit,
