@@ -69,8 +69,7 @@ static zli_operand check_actual(parser *p, const zli_mnemonic *mnemonic, uint32_
                                 const written *actual, const zli_variable *formal, zli_role role) {
     const zli_variable *variable = zli_operand_variable(p, &actual->operand);
     if (!variable && !formal->is_array)
-        return zli_check_scalar(p, mnemonic, number, actual,
-                                (zli_shape){SHAPE_SINK, role, formal->type, NULL});
+        return zli_check_scalar(p, mnemonic, number, actual, (zli_rule){RULE_SINK, role, formal->type, NULL});
     const char *what = role == ROLE_D ? "result" : "argument";
     const zli_function *caller = &p->function;
     if (!variable || variable->space != SPACE_PARAM || actual->operand.value || actual->is_element ||
@@ -126,7 +125,7 @@ zli_operand *zli_parse_call(parser *p, const zli_mnemonic *mnemonic) {
         if (callee.operand.kind != OPERAND_REGISTER)
             FAIL(p, callee.at, "only a function or a register can be called");
         operands[1] =
-            zli_check_scalar(p, mnemonic, 1 + has_results, &callee, (zli_shape){0, ROLE_A, address, NULL});
+            zli_check_scalar(p, mnemonic, 1 + has_results, &callee, (zli_rule){0, ROLE_A, address, NULL});
         if (!has_more)
             zli_parser_expected(p, "',' and a .callprototype, since the call is through a register");
         called = parse_callees(p);

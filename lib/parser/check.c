@@ -1,4 +1,4 @@
-// Checking written operands against the shapes that their row asks for (PTX ISA 6.1 and 9.4).
+// Checking written operands against the rules of their row (PTX ISA 6.1 and 9.4).
 #include "parser/parser.h"
 
 typedef struct position { // The operand being checked.
@@ -16,27 +16,27 @@ static bool is_integer(zli_type type) {
     return facts->kind >= CLASS_BITS && facts->kind <= CLASS_SIGNED && facts->lanes == 1;
 }
 
-static bool is_destination(zli_shape shape) { return shape.role <= ROLE_Q; }
+static bool is_destination(zli_rule rule) { return rule.role <= ROLE_Q; }
 
-static inline bool register_fits(zli_type own, zli_shape shape) {
-    if (own == shape.type) return true;
-    const zli_type_facts *has = &zli_types[own], *wanted = &zli_types[shape.type];
-    if (own == TYPE_PRED || shape.type == TYPE_PRED) return false;
-    bool may_be_wider = (shape.flags & SHAPE_WIDER) && wanted->kind != CLASS_ALTERNATE;
+static inline bool register_fits(zli_type own, zli_rule rule) {
+    if (own == rule.type) return true;
+    const zli_type_facts *has = &zli_types[own], *wanted = &zli_types[rule.type];
+    if (own == TYPE_PRED || rule.type == TYPE_PRED) return false;
+    bool may_be_wider = (rule.flags & RULE_WIDER) && wanted->kind != CLASS_ALTERNATE;
     if (has->bits != wanted->bits && !(may_be_wider && has->bits > wanted->bits)) return false;
     if (has->kind == CLASS_BITS || wanted->kind == CLASS_BITS) return true;
-    if ((shape.flags & SHAPE_ELEMENT) && has->bits == wanted->bits) return true;
-    return is_integer(shape.type) && (is_integer(own) || own == TYPE_F16X2);
+    if ((rule.flags & RULE_ELEMENT) && has->bits == wanted->bits) return true;
+    return is_integer(rule.type) && (is_integer(own) || own == TYPE_F16X2);
 }
 
 // The digits of a destination's selector are a mask, so they fall. Those of a source pick from a and b.
-static bool selector_fits(unsigned selector, zli_shape shape) {
+static bool selector_fits(unsigned selector, zli_rule rule) {
     bool is_halves = selector & SELECTOR_HALVES;
     unsigned count = selector >> SELECTOR_COUNT_SHIFT & 7, width = is_halves ? 2 : 3,
              lanes = is_halves ? 2 : 4;
-    if (shape.flags & SHAPE_PART) return count == 1 && (selector & 7) < lanes;
-    if (!(shape.flags & (is_halves ? SHAPE_HALVES : SHAPE_BYTES))) return false;
-    if (!is_destination(shape)) return count == lanes;
+    if (rule.flags & RULE_PART) return count == 1 && (selector & 7) < lanes;
+    if (!(rule.flags & (is_halves ? RULE_HALVES : RULE_BYTES))) return false;
+    if (!is_destination(rule)) return count == lanes;
     for (unsigned i = count, above = lanes; i-- > 0;) {
         unsigned digit = selector >> i * width & ((1U << width) - 1);
         if (digit >= above) return false;
@@ -45,20 +45,20 @@ static bool selector_fits(unsigned selector, zli_shape shape) {
     return true;
 }
 
-static void check_register(const position *place, const written *read, zli_shape shape) {
+static void check_register(const position *place, const written *read, zli_rule rule) {
     const zli_operand *operand = &read->operand;
-    if (!register_fits(operand->type, shape))
-        REFUSE(place, read, "must be .%s, but %.200s is .%s", zli_types[shape.type].name,
+    if (!register_fits(operand->type, rule))
+        REFUSE(place, read, "must be .%s, but %.200s is .%s", zli_types[rule.type].name,
                place->p->registers.items[operand->index].name, zli_types[operand->type].name);
     if (operand->flags & OPERAND_IS_NEGATED) {
-        bool is_allowed = *read->at == '!' ? shape.type == TYPE_PRED : (shape.flags & SHAPE_MINUS) != 0;
-        if (!is_allowed || is_destination(shape)) REFUSE(place, read, "cannot be negated with %c", *read->at);
+        bool is_allowed = *read->at == '!' ? rule.type == TYPE_PRED : (rule.flags & RULE_MINUS) != 0;
+        if (!is_allowed || is_destination(rule)) REFUSE(place, read, "cannot be negated with %c", *read->at);
     }
-    if (operand->selector && !selector_fits(operand->selector, shape))
+    if (operand->selector && !selector_fits(operand->selector, rule))
         REFUSE(place, read, "%s", "cannot have this selector");
-    if (operand->value && (is_destination(shape) || !is_integer(shape.type) || !is_integer(operand->type)))
+    if (operand->value && (is_destination(rule) || !is_integer(rule.type) || !is_integer(operand->type)))
         REFUSE(place, read, "%s", "cannot have an offset");
-    if (read->is_element && !(shape.flags & SHAPE_SYMBOL))
+    if (read->is_element && !(rule.flags & RULE_SYMBOL))
         REFUSE(place, read, "%s", "cannot be an element of an array");
 }
 
@@ -76,28 +76,28 @@ static void check_bound(const position *place, const written *read, const char *
     REFUSE(place, read, "must be %.*s", (int)(end - bound - 1), bound + 1);
 }
 
-static int64_t check_constant(const position *place, const written *read, zli_shape shape) {
+static int64_t check_constant(const position *place, const written *read, zli_rule rule) {
     uint64_t bits;
     constant value = {read->constant, (uint64_t)read->operand.value};
-    if (!zli_constant_bits(value, shape.type, shape.flags & SHAPE_ELEMENT, &bits)) {
-        bool wants_real = shape.type == TYPE_F32 || shape.type == TYPE_F64;
+    if (!zli_constant_bits(value, rule.type, rule.flags & RULE_ELEMENT, &bits)) {
+        bool wants_real = rule.type == TYPE_F32 || rule.type == TYPE_F64;
         FAIL_HINT(place->p, read->at, wants_real ? "write it as 1.0 or as 0f3F800000" : NULL,
                   "operand %u of %.200s must be .%s, and this constant cannot be", place->number,
-                  place->mnemonic->text, zli_types[shape.type].name);
+                  place->mnemonic->text, zli_types[rule.type].name);
     }
-    if (shape.bound) check_bound(place, read, shape.bound);
+    if (rule.bound) check_bound(place, read, rule.bound);
     return (int64_t)bits;
 }
 
 // Old PTX reads the thread's and the block's numbers, and %gridid, into narrower registers.
-static void check_special(const position *place, const written *read, zli_shape shape) {
-    if (!(shape.flags & SHAPE_SPECIAL))
+static void check_special(const position *place, const written *read, zli_rule rule) {
+    if (!(rule.flags & RULE_SPECIAL))
         FAIL_HINT(place->p, read->at, "copy it to a register with mov",
                   "%.200s cannot read a special register", place->mnemonic->text);
     if (read->operand.index <= SPECIAL_NCTAID || read->operand.index == SPECIAL_GRIDID)
-        shape.flags |= SHAPE_WIDER;
-    if (!register_fits(read->operand.type, shape) || (shape.type != TYPE_PRED && !is_integer(shape.type)))
-        REFUSE(place, read, "must be .%s, but this special register is .%s", zli_types[shape.type].name,
+        rule.flags |= RULE_WIDER;
+    if (!register_fits(read->operand.type, rule) || (rule.type != TYPE_PRED && !is_integer(rule.type)))
+        REFUSE(place, read, "must be .%s, but this special register is .%s", zli_types[rule.type].name,
                zli_types[read->operand.type].name);
 }
 
@@ -108,51 +108,51 @@ static void check_space(const position *place, const written *read, zli_space ow
            zli_space_spellings[own]);
 }
 
-static void check_symbol(const position *place, const written *read, zli_shape shape) {
+static void check_symbol(const position *place, const written *read, zli_rule rule) {
     const zli_variable *variable = zli_operand_variable(place->p, &read->operand);
-    if (variable && (!(shape.flags & SHAPE_SYMBOL) || (shape.flags & SHAPE_ELEMENT)))
+    if (variable && (!(rule.flags & RULE_SYMBOL) || (rule.flags & RULE_ELEMENT)))
         FAIL_HINT(place->p, read->at, "take its address with mov, or its value with ld",
                   "operand %u of %.200s cannot be a variable", place->number, place->mnemonic->text);
-    if (!is_integer(shape.type) || zli_types[shape.type].bits > 64)
-        REFUSE(place, read, "must be .%s, and an address is an integer", zli_types[shape.type].name);
+    if (!is_integer(rule.type) || zli_types[rule.type].bits > 64)
+        REFUSE(place, read, "must be .%s, and an address is an integer", zli_types[rule.type].name);
     if (!variable)
         place->p->functions.items[read->operand.index].is_address_taken = true;
     else if (place->mnemonic->space)
         check_space(place, read, variable->space, place->mnemonic->space);
 }
 
-static zli_operand check_scalar(const position *place, const written *read, zli_shape shape) {
+static zli_operand check_scalar(const position *place, const written *read, zli_rule rule) {
     zli_operand operand = read->operand;
     if (operand.flags & OPERAND_IS_ADDRESS) REFUSE(place, read, "%s", "cannot be in brackets");
-    if ((shape.flags & SHAPE_OR_PRED) && operand.type == TYPE_PRED) shape.type = TYPE_PRED;
-    if ((shape.flags & SHAPE_CONSTANT) && operand.kind != OPERAND_IMMEDIATE)
+    if ((rule.flags & RULE_OR_PRED) && operand.type == TYPE_PRED) rule.type = TYPE_PRED;
+    if ((rule.flags & RULE_CONSTANT) && operand.kind != OPERAND_IMMEDIATE)
         REFUSE(place, read, "%s", "must be a constant");
     if (operand.kind == OPERAND_REGISTER)
-        check_register(place, read, shape);
+        check_register(place, read, rule);
     else if (operand.kind == OPERAND_LIST)
         REFUSE(place, read, "%s", "must be a scalar");
     else if (operand.kind == OPERAND_SINK) {
-        if (!is_destination(shape) || !(shape.flags & (SHAPE_SINK | SHAPE_ELEMENT)))
+        if (!is_destination(rule) || !(rule.flags & (RULE_SINK | RULE_ELEMENT)))
             REFUSE(place, read, "%s", "cannot be _");
-    } else if (is_destination(shape))
+    } else if (is_destination(rule))
         REFUSE(place, read, "%s", "must be a register");
     else if (operand.kind == OPERAND_IMMEDIATE)
-        operand.value = check_constant(place, read, shape);
+        operand.value = check_constant(place, read, rule);
     else if (operand.kind == OPERAND_SPECIAL)
-        check_special(place, read, shape);
+        check_special(place, read, rule);
     else
-        check_symbol(place, read, shape);
-    operand.role = shape.role;
-    operand.type = shape.type;
+        check_symbol(place, read, rule);
+    operand.role = rule.role;
+    operand.type = rule.type;
     return operand;
 }
 
 zli_operand zli_check_scalar(parser *p, const zli_mnemonic *mnemonic, unsigned number, const written *operand,
-                             zli_shape shape) {
-    return check_scalar(&(position){p, mnemonic, number}, operand, shape);
+                             zli_rule rule) {
+    return check_scalar(&(position){p, mnemonic, number}, operand, rule);
 }
 
-static zli_operand check_address(const position *place, const written *read, zli_shape shape) {
+static zli_operand check_address(const position *place, const written *read, zli_rule rule) {
     zli_operand operand = read->operand;
     const zli_variable *variable = zli_operand_variable(place->p, &operand);
     if (!(operand.flags & OPERAND_IS_ADDRESS) && !read->is_element)
@@ -163,14 +163,14 @@ static zli_operand check_address(const position *place, const written *read, zli
     if ((!variable && !is_register && !is_absolute) || (operand.flags & OPERAND_IS_NEGATED))
         REFUSE(place, read, "%s", "must hold a variable, an integer register or an integer");
     if (variable || read->array_space)
-        check_space(place, read, variable ? variable->space : read->array_space, shape.type);
+        check_space(place, read, variable ? variable->space : read->array_space, rule.type);
     const zli_function *function = &place->p->function;
     if (operand.kind == OPERAND_LOCAL && place->number == 1 && operand.index >= function->result_count &&
         operand.index < function->result_count + function->parameter_count)
         FAIL(place->p, read->at, "a parameter cannot be written, only a result or an argument");
     operand.flags |= OPERAND_IS_ADDRESS;
-    operand.role = shape.role;
-    operand.type = shape.type;
+    operand.role = rule.role;
+    operand.type = rule.type;
     return operand;
 }
 
@@ -180,20 +180,20 @@ static bool is_list(const written *read) {
 }
 
 static zli_operand check_elements(const position *place, const written *first, uint32_t count,
-                                  zli_shape shape) {
+                                  zli_rule rule) {
     zli_operand *elements = allocate(place->p, count, sizeof *elements);
-    shape.flags |= SHAPE_ELEMENT;
-    for (uint32_t i = 0; i < count; i++) elements[i] = check_scalar(place, &first[i], shape);
+    rule.flags |= RULE_ELEMENT;
+    for (uint32_t i = 0; i < count; i++) elements[i] = check_scalar(place, &first[i], rule);
     return (zli_operand){
-        .kind = OPERAND_LIST, .role = shape.role, .type = shape.type, .index = count, .elements = elements};
+        .kind = OPERAND_LIST, .role = rule.role, .type = rule.type, .index = count, .elements = elements};
 }
 
 // A fragment of a matrix. Each element is one value of the row's type, or 32 bits that hold several.
 static zli_operand check_fragment(const position *place, const written *first, uint32_t count,
-                                  zli_shape shape) {
-    bool is_whole = shape.type == TYPE_F32 || shape.type == TYPE_F64 || shape.type == TYPE_S32;
-    if (!is_whole) shape.type = TYPE_B32;
-    zli_operand list = check_elements(place, first, count, shape);
+                                  zli_rule rule) {
+    bool is_whole = rule.type == TYPE_F32 || rule.type == TYPE_F64 || rule.type == TYPE_S32;
+    if (!is_whole) rule.type = TYPE_B32;
+    zli_operand list = check_elements(place, first, count, rule);
     zli_operand *elements = (zli_operand *)list.elements;
     for (uint32_t i = 0; i < count; i++)
         if (first[i].operand.kind != OPERAND_REGISTER) return list;
@@ -202,43 +202,55 @@ static zli_operand check_fragment(const position *place, const written *first, u
     return list;
 }
 
-static zli_operand check_vector(const position *place, const written *read, zli_shape shape) {
-    unsigned lanes = place->mnemonic->vector, bits = zli_types[shape.type].bits;
-    bool may_be_long = (shape.flags & SHAPE_WIDER) && place->p->module->architecture >= 100 && bits < 128 &&
+// The 128 threads of a warpgroup share a matrix equally. A sparse A holds half of its elements.
+static void check_group_share(const position *place, const written *read, uint32_t count, zli_rule rule) {
+    enum { GROUP_THREADS = 128, REGISTER_BITS = 32 };
+    zli_matrix_shape shape = place->mnemonic->shape;
+    unsigned columns = rule.flags & RULE_GROUP_D ? shape.n : shape.k >> zli_has(place->mnemonic, MOD_SP);
+    unsigned wanted = shape.m * columns * zli_types[rule.type].bits / (GROUP_THREADS * REGISTER_BITS);
+    if (count != wanted) REFUSE(place, read, "must be a list of %u registers, found %u", wanted, count);
+}
+
+static zli_operand check_vector(const position *place, const written *read, zli_rule rule) {
+    unsigned lanes = place->mnemonic->vector, bits = zli_types[rule.type].bits;
+    bool may_be_long = (rule.flags & RULE_WIDER) && place->p->module->architecture >= 100 && bits < 128 &&
                        place->mnemonic->space <= SPACE_GLOBAL;
     if (lanes * bits > (may_be_long ? 256 : 128))
         REFUSE(place, read, "has %u bits, too many for a vector", lanes * bits);
-    if (read->operand.kind == OPERAND_SINK) return check_scalar(place, read, shape);
+    if (read->operand.kind == OPERAND_SINK) return check_scalar(place, read, rule);
     if (!is_list(read) || read->operand.index != lanes) REFUSE(place, read, "must be a vector of %u", lanes);
-    return check_elements(place, &place->p->elements.items[read->first], lanes, shape);
+    return check_elements(place, &place->p->elements.items[read->first], lanes, rule);
 }
 
-static zli_operand check_parts(const position *place, const written *read, zli_shape shape) {
+static zli_operand check_parts(const position *place, const written *read, zli_rule rule) {
     uint32_t count = read->operand.index;
     const written *other = &place->p->operands[2 - place->number];
     if (is_list(other) && other->operand.index > 1)
         REFUSE(place, read, "%s", "cannot be a list if the other is one");
-    shape.type =
-        count == 2 || count == 4 ? zli_type_sized(CLASS_BITS, zli_types[shape.type].bits / count) : TYPE_NONE;
-    if (!shape.type) REFUSE(place, read, "cannot have %u parts", count);
-    return check_elements(place, &place->p->elements.items[read->first], count, shape);
+    rule.type =
+        count == 2 || count == 4 ? zli_type_sized(CLASS_BITS, zli_types[rule.type].bits / count) : TYPE_NONE;
+    if (!rule.type) REFUSE(place, read, "cannot have %u parts", count);
+    return check_elements(place, &place->p->elements.items[read->first], count, rule);
 }
 
-static zli_operand check_operand(const position *place, const written *read, zli_shape shape) {
-    if (shape.flags & SHAPE_ADDRESS) return check_address(place, read, shape);
-    if (shape.flags & SHAPE_POINTER) shape.type = place->p->module->address_bits == 64 ? TYPE_U64 : TYPE_U32;
-    if (shape.flags & SHAPE_TARGETS) {
+static zli_operand check_operand(const position *place, const written *read, zli_rule rule) {
+    if (rule.flags & RULE_ADDRESS) return check_address(place, read, rule);
+    if (rule.flags & RULE_POINTER) rule.type = place->p->module->address_bits == 64 ? TYPE_U64 : TYPE_U32;
+    if (rule.flags & RULE_TARGETS) {
         if (!read->is_targets) REFUSE(place, read, "%s", "must name a .branchtargets list");
         zli_operand targets = read->operand;
-        targets.role = shape.role;
+        targets.role = rule.role;
         return targets;
     }
-    if ((shape.flags & SHAPE_VECTOR) && place->mnemonic->vector > 1) return check_vector(place, read, shape);
+    if ((rule.flags & RULE_VECTOR) && place->mnemonic->vector > 1) return check_vector(place, read, rule);
     const written *first = is_list(read) ? &place->p->elements.items[read->first] : read;
     uint32_t count = is_list(read) ? read->operand.index : 1;
-    if (shape.flags & SHAPE_LIST) return check_fragment(place, first, count, shape);
-    if (count > 1 && (shape.flags & SHAPE_PARTS)) return check_parts(place, read, shape);
-    return check_scalar(place, count == 1 ? first : read, shape);
+    if ((rule.flags & RULE_OR_DESCRIPTOR) && !is_list(read))
+        return check_scalar(place, read, (zli_rule){.role = rule.role, .type = TYPE_U64});
+    if (rule.flags & (RULE_GROUP_A | RULE_GROUP_D)) check_group_share(place, read, count, rule);
+    if (rule.flags & RULE_LIST) return check_fragment(place, first, count, rule);
+    if (count > 1 && (rule.flags & RULE_PARTS)) return check_parts(place, read, rule);
+    return check_scalar(place, count == 1 ? first : read, rule);
 }
 
 // The operands of a refused form keep their own types, which is enough to print them.
@@ -259,14 +271,12 @@ static zli_operand keep_unchecked(parser *p, const written *read) {
 }
 
 // Most operands are a bare register where a scalar is wanted, and this settles those at once.
-static bool take_plain_register(const written *read, const zli_shape *shape, zli_operand *operand) {
-    enum {
-        NOT_PLAIN = SHAPE_ADDRESS | SHAPE_VECTOR | SHAPE_LIST | SHAPE_CONSTANT | SHAPE_TARGETS | SHAPE_POINTER
-    };
-    if (!read->is_plain || (shape->flags & NOT_PLAIN) || !register_fits(read->operand.type, *shape))
+static bool take_plain_register(const written *read, const zli_rule *rule, zli_operand *operand) {
+    enum { NOT_PLAIN = RULE_ADDRESS | RULE_VECTOR | RULE_LIST | RULE_CONSTANT | RULE_TARGETS | RULE_POINTER };
+    if (!read->is_plain || (rule->flags & NOT_PLAIN) || !register_fits(read->operand.type, *rule))
         return false;
     *operand = (zli_operand){
-        .kind = OPERAND_REGISTER, .role = shape->role, .type = shape->type, .index = read->operand.index};
+        .kind = OPERAND_REGISTER, .role = rule->role, .type = rule->type, .index = read->operand.index};
     return true;
 }
 
@@ -282,24 +292,24 @@ zli_operand *zli_check_operands(parser *p, const zli_form *form) {
     }
     position place = {p, &form->mnemonic, 0};
     unsigned done = 0, optional_count = p->operand_count - is_second(p, 1) - form->fewest;
-    for (const zli_shape *shape = form->shapes; shape < form->shapes + form->shape_count; shape++) {
-        if (shape->flags & SHAPE_SECOND) {
-            if (!is_second(p, done) && (shape->flags & SHAPE_OPTIONAL)) continue;
+    for (const zli_rule *rule = form->rules; rule < form->rules + form->rule_count; rule++) {
+        if (rule->flags & RULE_SECOND) {
+            if (!is_second(p, done) && (rule->flags & RULE_OPTIONAL)) continue;
             if (!is_second(p, done))
                 FAIL(p, p->operands[0].at, "%.200s has two destinations, as in d|p", form->mnemonic.text);
         } else {
             if (is_second(p, done)) break;
-            if ((shape->flags & SHAPE_OPTIONAL) && !optional_count) continue;
-            optional_count -= (shape->flags & SHAPE_OPTIONAL) != 0;
+            if ((rule->flags & RULE_OPTIONAL) && !optional_count) continue;
+            optional_count -= (rule->flags & RULE_OPTIONAL) != 0;
             place.number++;
         }
-        if (!take_plain_register(&p->operands[done], shape, &operands[done]))
-            operands[done] = check_operand(&place, &p->operands[done], *shape);
+        if (!take_plain_register(&p->operands[done], rule, &operands[done]))
+            operands[done] = check_operand(&place, &p->operands[done], *rule);
         done++;
     }
     if (done < p->operand_count)
         FAIL(p, p->operands[done].at, "%.200s has no second destination", form->mnemonic.text);
-    if ((form->shapes[0].flags & SHAPE_PART) && operands[0].selector && done < form->most)
+    if ((form->rules[0].flags & RULE_PART) && operands[0].selector && done < form->most)
         FAIL(p, p->operands[0].at, "a selector on the destination needs a fourth operand to merge with");
     return operands;
 }

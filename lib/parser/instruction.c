@@ -15,6 +15,7 @@ static void describe(parser *p, zli_span text, const zli_words *words, zli_mnemo
     for (unsigned i = 0, type_count = 0; i < words->count; i++) {
         if (words->types[i] && type_count < ZLI_COUNT(mnemonic->types))
             mnemonic->types[type_count++] = words->types[i];
+        if (zli_shape_spelled(words->words[i], &mnemonic->shape)) continue;
         zli_modifier modifier = words->types[i] ? MOD_NONE : zli_modifier_spelled(words->words[i]);
         if (!modifier) continue;
         if (!mnemonic->space) mnemonic->space = words->spaces[i];
@@ -44,7 +45,7 @@ static const zli_form *decode(parser *p, zli_span text, const char *at, int coun
          row = zli_row_next(words.opcode, row + 1)) {
         if (!zli_row_fits(&zli_rows[row], &words, false, &fit)) continue;
         form->mnemonic.form = (uint16_t)row;
-        if (!zli_form_shape(form, &words, &fit))
+        if (!zli_form_read_rules(form, &words, &fit))
             zli_parser_stop(p, ZL_ERROR_UNSUPPORTED, at, NULL, "zl's table has a malformed row: %s",
                             zli_rows[row].pattern);
         if (count == ANY_COUNT || (count >= form->fewest && count <= form->most)) return form;
@@ -137,13 +138,13 @@ static void parse_instruction(parser *p, zli_span text, zli_instruction *instruc
     const char *at = text.at;
     if (p->kind == TOKEN_DOTTED) text = join_spaced_modifiers(p, text);
     const zli_form *form = find_form(p, text, at);
-    if (form->shapes[0].flags & SHAPE_CALL) {
+    if (form->rules[0].flags & RULE_CALL) {
         instruction->operands = zli_parse_call(p, &form->mnemonic);
         instruction->operand_count = 3;
-    } else if (form->shapes[0].flags & SHAPE_LABEL) {
+    } else if (form->rules[0].flags & RULE_LABEL) {
         zli_operand *target = allocate(p, 1, sizeof *target);
         zli_span name = expect(p, TOKEN_NAME, "a label");
-        add_jump(p, target, form->shapes[0].role, name, name.at);
+        add_jump(p, target, form->rules[0].role, name, name.at);
         instruction->operands = target;
         instruction->operand_count = 1;
     } else {

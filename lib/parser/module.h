@@ -47,8 +47,8 @@ typedef enum zli_space {
     SPACE_COUNT
 } zli_space;
 
-// Every modifier that is not a type. The name is the spelling in capitals with _ for ::, as in MOD_RN,
-// MOD_NAN (.nan and .NaN), MOD_SHARED_CLUSTER, MOD_M16N8K16.
+// Every modifier that is not a type or a shape. The name is the spelling in capitals with _ for ::, as in
+// MOD_RN, MOD_NAN (.nan and .NaN), MOD_SHARED_CLUSTER.
 typedef enum zli_modifier {
     MOD_NONE,
 #define MODIFIER(name, ...) MOD_##name,
@@ -65,6 +65,11 @@ typedef enum zli_special {
     SPECIAL_COUNT
 } zli_special;
 
+/// The numbers of .mMnNkK: A is m by k, and B is k by n. In .m8n8, k is 0.
+typedef struct zli_matrix_shape {
+    unsigned m, n, k;
+} zli_matrix_shape;
+
 /// One spelling of an instruction, such as "fma.rn.ftz.f32", decoded once and shared by all its uses.
 typedef struct zli_mnemonic {
     const char *text, *opcode;
@@ -73,7 +78,8 @@ typedef struct zli_mnemonic {
     uint8_t space;    // zli_space: the first that is named, and SPACE_GENERIC if none is.
     uint8_t vector;   // 2, 4 or 8 for .v2, .v4 or .v8, and otherwise 1.
     uint8_t modifier_count;
-    const uint16_t *order; // zli_modifier, in the order written: tells .row.col from .col.row.
+    zli_matrix_shape shape; // Zeros if it names none.
+    const uint16_t *order;  // zli_modifier, in the order written: tells .row.col from .col.row.
     uint64_t modifiers[(MOD_COUNT + 63) / 64];
 } zli_mnemonic;
 
@@ -91,6 +97,11 @@ typedef enum zli_role {
     ROLE_C,
     ROLE_E,
     ROLE_F,
+    ROLE_SCALE_A, // These five are wgmma's.
+    ROLE_SCALE_B,
+    ROLE_SCALE_D,
+    ROLE_TRANS_A,
+    ROLE_TRANS_B,
     ROLE_MEMBERS,
     ROLE_IGNORED, // Checked, and of no use to the lowering: a cache policy, the operands of a refused form.
     ROLE_COUNT
@@ -132,7 +143,8 @@ typedef struct zli_operand {
         const struct zli_operand *elements;
     };
 } zli_operand;
-_Static_assert(sizeof(zli_operand) == 16 && TYPE_COUNT <= 64, "operands are most of a module's memory");
+_Static_assert(sizeof(zli_operand) == 16 && TYPE_COUNT <= 64 && ROLE_COUNT <= 16,
+               "operands are most of a module's memory");
 
 /* Operands come in the order written. Three forms have a fixed shape:
  *   call     the results (a list), the callee (a function or a register), the arguments (a list). A result or

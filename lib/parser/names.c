@@ -57,6 +57,26 @@ zli_modifier zli_modifier_spelled(zli_span word) {
     return MOD_NONE;
 }
 
+// Takes the letter and a number of up to four digits, with no leading zero. Gives 0 if they are not there.
+static unsigned take_extent(zli_span *word, char letter) {
+    if (word->length < 2 || word->at[0] != letter || word->at[1] == '0') return 0;
+    unsigned number = 0;
+    size_t end = 1;
+    for (; end < zli_min(word->length, 5) && word->at[end] >= '0' && word->at[end] <= '9'; end++)
+        number = number * 10 + (unsigned)(word->at[end] - '0');
+    if (number) *word = zli_span_from(*word, end);
+    return number;
+}
+
+bool zli_shape_spelled(zli_span word, zli_matrix_shape *shape) {
+    unsigned m = take_extent(&word, 'm');
+    unsigned n = take_extent(&word, 'n');
+    unsigned k = take_extent(&word, 'k');
+    if (!m || !n || word.length) return false;
+    *shape = (zli_matrix_shape){m, n, k};
+    return true;
+}
+
 static bool is_member(zli_span name, const zli_special_facts *family, uint32_t *number) {
     size_t first = strlen(family->prefix), end = first;
     if (name.length <= first || memcmp(name.at, family->prefix, first) != 0) return false;

@@ -37,6 +37,8 @@ extern const char *const zli_linkage_spellings[LINK_EXTERN + 1]; // With the dot
 zli_type zli_type_spelled(zli_span word);
 zli_space zli_space_spelled(zli_span word); // It ignores what follows ::.
 zli_modifier zli_modifier_spelled(zli_span word);
+/// False if the word is not mMnN or mMnNkK.
+bool zli_shape_spelled(zli_span word, zli_matrix_shape *shape);
 /// SPECIAL_COUNT if there is none. `number` gets the 3 of %envreg3.
 zli_special zli_special_spelled(zli_span name, uint32_t *number);
 /// What follows an operand's name: ".x", the "3" of %envreg3, ".b10" or "".

@@ -261,7 +261,7 @@ const zli_variable *zli_operand_variable(const parser *p, const zli_operand *ope
 zli_operand *zli_check_operands(parser *p, const zli_form *form);
 /// Checks one register or constant, which is the `number`th operand of `mnemonic`.
 zli_operand zli_check_scalar(parser *p, const zli_mnemonic *mnemonic, unsigned number, const written *operand,
-                             zli_shape shape);
+                             zli_rule rule);
 
 // instruction.c, call.c, function.c, parse.c
 /// An instruction, or a label with what it names. The current token is a name or @.

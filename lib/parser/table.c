@@ -52,10 +52,29 @@ static bool are_same(zli_span a, zli_span b) {
     return a.length == b.length && a.at[0] == b.at[0] && memcmp(a.at, b.at, a.length) == 0;
 }
 
+// `range` is as in m64n<8-256/8>k16, and lies within a row or a set.
+static bool is_in_range(zli_span range, zli_span word) {
+    zli_matrix_shape shape;
+    if (!zli_shape_spelled(word, &shape)) return false;
+    char *at;
+    unsigned long m = strtoul(range.at + strlen("m"), &at, 10);
+    unsigned long first = strtoul(at + strlen("n<"), &at, 10);
+    unsigned long last = strtoul(at + strlen("-"), &at, 10);
+    unsigned long step = strtoul(at + strlen("/"), &at, 10);
+    unsigned long k = strtoul(at + strlen(">k"), &at, 10);
+    return shape.m == m && shape.k == k && shape.n >= first && shape.n <= last &&
+           (shape.n - first) % step == 0;
+}
+
+static bool matches(zli_span choice, zli_span word) {
+    bool is_range = *choice.at == 'm' && memchr(choice.at, '<', choice.length);
+    return is_range ? is_in_range(choice, word) : are_same(choice, word);
+}
+
 bool zli_choices_hold(zli_span choices, zli_span word) {
     zli_choices walk = {.rest = choices};
     for (zli_span each; zli_choices_next(&walk, &each);)
-        if (are_same(each, word)) return true;
+        if (matches(each, word)) return true;
     return false;
 }
 
@@ -118,7 +137,7 @@ static int take(const zli_words *words, zli_span choices, uint32_t *taken) {
     zli_choices walk = {.rest = choices};
     for (zli_span choice; zli_choices_next(&walk, &choice);)
         for (unsigned i = 0; i < words->count; i++) {
-            if (!are_same(choice, words->words[i]) || (*taken >> i & 1) || (words->earlier[i] & ~*taken))
+            if (!matches(choice, words->words[i]) || (*taken >> i & 1) || (words->earlier[i] & ~*taken))
                 continue;
             *taken |= 1U << i;
             return (int)i;

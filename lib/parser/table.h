@@ -41,53 +41,57 @@ typedef struct zli_choices {
     zli_span rest, set;
 } zli_choices;
 bool zli_choices_next(zli_choices *choices, zli_span *word);
+/// A choice is a word, or a range of shapes such as m64n<8-256/8>k16.
 bool zli_choices_hold(zli_span choices, zli_span word);
 
 /// Says why no row fits, and returns the word to blame.
 const char *zli_words_explain(const zli_words *words, zli_text *message, zli_text *hint);
 
-typedef enum zli_shape_flag { // The properties in instructions.def.
-    SHAPE_OPTIONAL = 1 << 0,
-    SHAPE_SECOND = 1 << 1,
-    SHAPE_ADDRESS = 1 << 2,
-    SHAPE_MINUS = 1 << 3,
-    SHAPE_WIDER = 1 << 4,
-    SHAPE_VECTOR = 1 << 5,
-    SHAPE_PARTS = 1 << 6,
-    SHAPE_LIST = 1 << 7,
-    SHAPE_SINK = 1 << 8,
-    SHAPE_SPECIAL = 1 << 9,
-    SHAPE_SYMBOL = 1 << 10,
-    SHAPE_OR_PRED = 1 << 11,
-    SHAPE_CONSTANT = 1 << 12,
-    SHAPE_PART = 1 << 13,
-    SHAPE_HALVES = 1 << 14,
-    SHAPE_BYTES = 1 << 15,
-    SHAPE_LABEL = 1 << 16,
-    SHAPE_TARGETS = 1 << 17,
-    SHAPE_CALL = 1 << 18,
-    SHAPE_POINTER = 1 << 19,
-    SHAPE_ELEMENT = 1 << 20, // Not in the table: the checker's mark on the elements of a list.
-} zli_shape_flag;
+typedef enum zli_rule_flag { // The properties in instructions.def.
+    RULE_OPTIONAL = 1 << 0,
+    RULE_SECOND = 1 << 1,
+    RULE_ADDRESS = 1 << 2,
+    RULE_MINUS = 1 << 3,
+    RULE_WIDER = 1 << 4,
+    RULE_VECTOR = 1 << 5,
+    RULE_PARTS = 1 << 6,
+    RULE_LIST = 1 << 7,
+    RULE_SINK = 1 << 8,
+    RULE_SPECIAL = 1 << 9,
+    RULE_SYMBOL = 1 << 10,
+    RULE_OR_PRED = 1 << 11,
+    RULE_CONSTANT = 1 << 12,
+    RULE_PART = 1 << 13,
+    RULE_HALVES = 1 << 14,
+    RULE_BYTES = 1 << 15,
+    RULE_LABEL = 1 << 16,
+    RULE_TARGETS = 1 << 17,
+    RULE_CALL = 1 << 18,
+    RULE_POINTER = 1 << 19,
+    RULE_GROUP_A = 1 << 20,
+    RULE_GROUP_D = 1 << 21,
+    RULE_OR_DESCRIPTOR = 1 << 22,
+    RULE_ELEMENT = 1 << 23, // Not in the table: the checker's mark on the elements of a list.
+} zli_rule_flag;
 
-typedef struct zli_shape {
+typedef struct zli_rule { // What a row asks of one operand.
     uint32_t flags;
     uint8_t role, type; // An address has a zli_space for its type.
     const char *bound;  // NULL, or where the row has =4|8 or <16.
-} zli_shape;
+} zli_rule;
 
-enum { MAX_SHAPES = 8 };
+enum { MAX_RULES = 12 };
 
 /// A mnemonic with what its row asks of the operands.
 typedef struct zli_form {
     zli_mnemonic mnemonic;
-    zli_shape shapes[MAX_SHAPES];
-    uint8_t shape_count;
+    zli_rule rules[MAX_RULES];
+    uint8_t rule_count;
     uint8_t fewest, most; // Operands, counting d|p as one.
     bool is_unchecked;
 } zli_form;
 
-/// Fills in the shapes and counts of `form`, whose mnemonic is done. False if the row's notation is wrong.
-bool zli_form_shape(zli_form *form, const zli_words *words, const zli_fit *fit);
+/// Fills in the rules and counts of `form`, whose mnemonic is done. False if the row's notation is wrong.
+bool zli_form_read_rules(zli_form *form, const zli_words *words, const zli_fit *fit);
 
 #endif

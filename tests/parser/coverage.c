@@ -68,7 +68,9 @@ int main(void) {
     print_opcodes("Supported", true, false);
     print_opcodes("Supported, but for the refused forms below", true, true);
     print_opcodes("Refused", false, true);
-    puts("\nIn the forms, `{.x}` is optional, `.x|y` is a choice, and `.*` is any further modifiers. `.T`, "
+    puts("\nIn the forms, `{.x}` is optional, `.x|y` is a choice, `<8-256/8>` is 8, 16, ... 256, and `.*` is "
+         "any\n"
+         "further modifiers. `.T`, "
          "`.U`, `.V`\n"
          "and `.W` are the types in the second column, which has semicolons between them; its last entry "
          "serves the\n"

@@ -57,6 +57,16 @@ static const struct CMUnitTest tests[] = {
     BODY("setp.lo.s32 %p1, %r1, %r2;", 5, "setp.s32 does not take .lo", "use .eq, .ne, .lt, .le, .gt or .ge"),
     BODY("cvt.f16.f32 %h1, %f1;", 1, "cvt.f16.f32 needs .rn, .rz, .rm or .rp"),
     BODY("cvt.sat.u32.u16 %r1, %h1;", 4, "cvt.u32.u16 does not take .sat", "leave it out"),
+    BODY("wgmma.mma_async.sync.aligned.m64n12k16.f32.f16.f16 {%f1}, %rd1, %rd1, 1, 1, 1, 0, 0;", 29,
+         "wgmma does not take the modifier .m64n12k16"),
+    BODY("wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {%f1, %f2}, %rd1, %rd1, 1, 1, 1;", 52,
+         "operand 1 of wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 must be a list of 4 registers, "
+         "found 2"),
+    BODY("wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r1, %r2}, {%r1}, %rd1, 1, 1, 1, 0;", 63,
+         "operand 2 of wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 must be a list of 4 registers, "
+         "found 1"),
+    BODY("wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r1, %r2}, %rd1, %rd1, 1, -1, 2, 0, 0;", 82,
+         "operand 6 of wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 must be 1|-1"),
     BODY("mma.sync.aligned.m16n8k8.col.row.f32.f16.f16.f32 {%f1}, {%r1}, {%r1}, {%f1};", 17,
          "mma.sync.aligned.col.row.f32.f16.f16.f32 does not take .m16n8k8", "use .m8n8k4"),
     BODY("cp.async.ca.global.shared [%r1], [%rd1], 4;", 19, "cp.async.ca.global does not take .shared",

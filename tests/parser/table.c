@@ -15,7 +15,13 @@ static void spell(const zli_row *row, unsigned pick, zli_text *text) {
         }
         zli_choices choices = {.rest = part};
         for (unsigned i = 0; i <= pick && zli_choices_next(&choices, &word); i++) chosen = word;
-        zli_text_format(text, "%s%.*s", text->size ? "." : "", SPAN(chosen));
+        const char *open = memchr(chosen.at, '<', chosen.length),
+                   *close = open ? strchr(open, '>') + 1 : NULL;
+        if (open) // The first shape of a range.
+            zli_text_format(text, ".%.*s%lu%.*s", (int)(open - chosen.at), chosen.at,
+                            strtoul(open + 1, NULL, 10), (int)(chosen.at + chosen.length - close), close);
+        else
+            zli_text_format(text, "%s%.*s", text->size ? "." : "", SPAN(chosen));
     }
 }
 
@@ -27,10 +33,11 @@ static void check_spelling(size_t index, const zli_text *text) {
     assert_true(zli_words_split((zli_span){text->data, text->size}, &words));
     if (!zli_row_fits(row, &words, false, &fit))
         fail_msg("%s does not fit its own row, %s", text->data, row->pattern);
-    if (!zli_form_shape(&form, &words, &fit))
+    if (!zli_form_read_rules(&form, &words, &fit))
         fail_msg("%s has malformed operands: %s", row->pattern, row->operands);
     for (unsigned i = 0; i < words.count && !form.is_unchecked; i++)
-        if (!words.types[i] && !zli_modifier_spelled(words.words[i]))
+        if (!words.types[i] && !zli_modifier_spelled(words.words[i]) &&
+            !zli_shape_spelled(words.words[i], &form.mnemonic.shape))
             fail_msg("%s has .%.*s, which is not in modifiers.def or types.def", row->pattern,
                      SPAN(words.words[i]));
 }
@@ -58,6 +65,22 @@ static void every_modifier_is_found(void **state) {
             assert_int_equal(zli_modifier_spelled(zli_span_of(spellings[modifier][i])), modifier);
 }
 
+static void a_shape_is_read_as_numbers(void **state) {
+    (void)state;
+    static const char ptx[] = IN_KERNEL("wgmma.mma_async.sp.sync.aligned.m64n8k32.f16.f16.f16 {%r1, %r2}, "
+                                        "%rd1, %rd2, %r3, 0, %p1, 1, -1, 0, 1;");
+    zl_module *module = NULL;
+    assert_int_equal(zl_parse(ptx, sizeof ptx - 1, NULL, &module, NULL), ZL_OK);
+    const zli_instruction *made = module->functions[module->function_count - 1].instructions;
+    assert_memory_equal(&made->mnemonic->shape, (&(zli_matrix_shape){64, 8, 32}), sizeof(zli_matrix_shape));
+    assert_int_equal(made->operands[9].role, ROLE_TRANS_B);
+    zl_module_free(module);
+    static const char *const malformed[] = {"m",     "m8",      "m8n",      "m8n8k",
+                                            "m08n8", "m8n8k4x", "m8n12345", "n8k8"};
+    for (size_t i = 0; i < sizeof malformed / sizeof *malformed; i++)
+        assert_false(zli_shape_spelled(zli_span_of(malformed[i]), &(zli_matrix_shape){0}));
+}
+
 static void the_opcodes_are_those_of_ptx_9(void **state) {
     (void)state;
     zli_text listed = {0};
@@ -81,6 +104,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_row_is_well_formed),
         cmocka_unit_test(every_modifier_is_found),
+        cmocka_unit_test(a_shape_is_read_as_numbers),
         cmocka_unit_test(the_opcodes_are_those_of_ptx_9),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ typedef struct operands {
     zli_space space; // Of the address `a`. A function's own .param variables are SPACE_LOCAL.
     union {
         struct {
-            value d, p, q, a, b, c, e, f, members, ignored;
+            value d, p, q, a, b, c, e, f, scale_a, scale_b, scale_d, trans_a, trans_b, members, ignored;
         };
         value values[ROLE_COUNT];
     };

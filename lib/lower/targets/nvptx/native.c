@@ -43,7 +43,7 @@ static bool is_kept(builder *ir, const operands *op) {
     if (zli_starts_with(text, "wmma.") && !op_has(op, MOD_ALIGNED)) return false;
     zli_type factor = zli_starts_with(text, "mma.") ? op->mnemonic->types[1] : TYPE_NONE;
     bool is_recent =
-        factor == TYPE_E4M3 || factor == TYPE_E5M2 || (factor == TYPE_F64 && !op_has(op, MOD_M8N8K4));
+        factor == TYPE_E4M3 || factor == TYPE_E5M2 || (factor == TYPE_F64 && op->mnemonic->shape.m != 8);
     unsigned model = ir->processor.model;
     for (size_t i = 0; i < ZLI_COUNT(kept); i++)
         if (zli_starts_with(text, kept[i].prefix))

@@ -22,7 +22,7 @@ static void take_items(builder *ir, const operands *op, zli_role role, type elem
 static type word_type(builder *ir, zli_type element) { return element == TYPE_F64 ? ir->f64 : ir->i32; }
 
 static product begin_product(const operands *op, zli_type a, zli_type b) {
-    product of = {.mnemonic = op->mnemonic, .shape = zli_shape_of(op->mnemonic), .a_type = a, .b_type = b};
+    product of = {.mnemonic = op->mnemonic, .shape = op->mnemonic->shape, .a_type = a, .b_type = b};
     of.items = (unsigned)zli_min(of.shape.k, of.shape.k * zli_types[a].bits / 32);
     return of;
 }

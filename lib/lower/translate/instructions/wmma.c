@@ -31,12 +31,12 @@ static void transpose(uint16_t *bits, unsigned count) {
 
 static fragment_form form_of(const operands *op) {
     matrix_role role = op_has(op, MOD_A) ? MATRIX_A : op_has(op, MOD_B) ? MATRIX_B : MATRIX_C;
-    return (fragment_form){role, zli_shape_of(op->mnemonic), op->type};
+    return (fragment_form){role, op->mnemonic->shape, op->type};
 }
 
 static placement place(builder *ir, const operands *op, value stride) {
     matrix_role role = form_of(op).role;
-    shape size = zli_shape_of(op->mnemonic);
+    zli_matrix_shape size = op->mnemonic->shape;
     unsigned own_bits = zli_types[op->type].bits;
     unsigned bits = own_bits < 8 ? 32 : own_bits;
     unsigned parts = role != MATRIX_C && bits < 32 ? 32 / bits : 1;

@@ -1,36 +1,19 @@
-// The shapes of the matrix instructions, and the layouts of wmma's fragments.
+// The layouts of wmma's fragments.
 #include "lower/targets/target.h"
 #include "lower/translate/matrix/product.h"
 
 const layout zli_tile_layout = {{LINE(0), LINE(1), LINE(2), LINE(3), ITEM(2)}, {ITEM(0), ITEM(1)}};
 
-shape zli_shape_of(const zli_mnemonic *mnemonic) {
-#define SHAPE(m, n, k)                                                                                       \
-    {                                                                                                        \
-        MOD_M##m##N##n##K##k, { m, n, k }                                                                    \
-    }
-    static const struct {
-        zli_modifier name;
-        shape size;
-    } shapes[] = {SHAPE(8, 8, 4),    SHAPE(8, 8, 16),  SHAPE(8, 8, 32),   SHAPE(8, 8, 128), SHAPE(16, 8, 4),
-                  SHAPE(16, 8, 8),   SHAPE(16, 8, 16), SHAPE(16, 8, 32),  SHAPE(16, 8, 64), SHAPE(16, 8, 128),
-                  SHAPE(16, 8, 256), SHAPE(16, 16, 8), SHAPE(16, 16, 16), SHAPE(8, 32, 16), SHAPE(32, 8, 16)};
-#undef SHAPE
-    size_t i = 0;
-    while (i < ZLI_COUNT(shapes) - 1 && !zli_has(mnemonic, shapes[i].name)) i++;
-    return shapes[i].size;
-}
-
 const matrix_unit *zli_matrix_unit(builder *ir, zli_type element) {
     return ir->target->matrix_unit ? ir->target->matrix_unit(ir, element) : NULL;
 }
 
-static unsigned items_in_line(shape size, zli_type element) {
+static unsigned items_in_line(zli_matrix_shape size, zli_type element) {
     unsigned bits = zli_types[element].bits;
     return bits < 32 ? size.k * bits / 32 : size.k;
 }
 
-unsigned zli_wmma_item_count(matrix_role role, shape size, zli_type element) {
+unsigned zli_wmma_item_count(matrix_role role, zli_matrix_shape size, zli_type element) {
     if (role == MATRIX_C) return size.m * size.n / 32;
     if (element == TYPE_F16) return 8;
     return (role == MATRIX_A ? size.m : size.n) * items_in_line(size, element) / 32;
@@ -47,7 +30,7 @@ static layout runs_of_lines(unsigned lines, unsigned items) {
 }
 
 // Tiles of mma's 8x8 sums. With 8 rows and 32 columns, NVIDIA's GPUs compute the transpose.
-static layout accumulator_layout(shape size) {
+static layout accumulator_layout(zli_matrix_shape size) {
     if (size.n == 32)
         return (layout){{LINE(1), LINE(2), ITEM(0), ITEM(1), ITEM(2)}, {LINE(0), ITEM(3), ITEM(4)}};
     layout result = {{ITEM(1), ITEM(2), LINE(0), LINE(1), LINE(2)}, {ITEM(0)}};
@@ -57,7 +40,7 @@ static layout accumulator_layout(shape size) {
 }
 
 // Tiles of 8 lines by 4 items, in the order of the operands of the mma instructions that make up the product.
-layout zli_wmma_layout(matrix_role role, shape size, zli_type element) {
+layout zli_wmma_layout(matrix_role role, zli_matrix_shape size, zli_type element) {
     if (role == MATRIX_C) return accumulator_layout(size);
     unsigned lines = role == MATRIX_A ? size.m : size.n;
     bool has_lines_first = lines == 32 || (lines == 16 && role == MATRIX_A);
@@ -70,7 +53,7 @@ layout zli_wmma_layout(matrix_role role, shape size, zli_type element) {
 }
 
 // A target has a unit for all of the types that go with a k of 16, or for none.
-layout zli_native_wmma_layout(builder *ir, matrix_role role, shape size, zli_type element) {
+layout zli_native_wmma_layout(builder *ir, matrix_role role, zli_matrix_shape size, zli_type element) {
     const matrix_unit *unit = zli_matrix_unit(ir, role == MATRIX_C ? TYPE_F16 : element);
     if (!unit || size.k != 16 || (role == MATRIX_C && size.m == 8))
         return zli_wmma_layout(role, size, element);

@@ -12,7 +12,7 @@ enum { MAX_CONVERTED_WORDS = 8 };
 
 typedef struct fragment_form {
     matrix_role role;
-    shape size;
+    zli_matrix_shape size;
     zli_type element;
 } fragment_form;
 

@@ -4,13 +4,9 @@
 
 #include "lower/translate/matrix/layout.h"
 
-typedef struct shape {
-    unsigned m, n, k;
-} shape;
-
 typedef struct product {
     const zli_mnemonic *mnemonic;
-    shape shape;
+    zli_matrix_shape shape;
     zli_type a_type, b_type;
     unsigned items;   // In one line of A.
     fragment a, b, c; // The items of C and D are f32, i32 or f64, even where PTX has f16.
@@ -32,17 +28,16 @@ typedef struct matrix_unit {
 /// A lane has four neighbouring columns of one row in each 8. Every matrix unit gives its results that way.
 extern const layout zli_tile_layout;
 
-shape zli_shape_of(const zli_mnemonic *mnemonic);
 /// The hardware for products of this type, or NULL.
 const matrix_unit *zli_matrix_unit(builder *ir, zli_type element);
 
 typedef enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C } matrix_role;
 /// The layout of a wmma fragment on NVIDIA's GPUs from sm_75 on, whichever way the matrix lies in memory.
-layout zli_wmma_layout(matrix_role role, shape size, zli_type element);
+layout zli_wmma_layout(matrix_role role, zli_matrix_shape size, zli_type element);
 /// The layout in which this target loads, multiplies and stores it: the hardware's own wherever that fits.
-layout zli_native_wmma_layout(builder *ir, matrix_role role, shape size, zli_type element);
+layout zli_native_wmma_layout(builder *ir, matrix_role role, zli_matrix_shape size, zli_type element);
 /// How many items PTX gives the fragment. If the layout has fewer, they repeat.
-unsigned zli_wmma_item_count(matrix_role role, shape size, zli_type element);
+unsigned zli_wmma_item_count(matrix_role role, zli_matrix_shape size, zli_type element);
 /// Refuses a list that does not have so many bits.
 void zli_check_fragment(builder *ir, const zli_operand *list, unsigned bits);
 
