@@ -33,7 +33,7 @@ static void release(void *context) {
 static zl_status wants_original(const zl_device *device, const zl_jit_options *options, bool *original,
                                 zl_error **error) {
     const char *chosen = getenv("ZL_CUDA_PTX");
-    *original = device->info.kind == ZL_DEVICE_CUDA && !options->lowered_ptx;
+    *original = device->backend->original_variable && !options->lowered_ptx;
     if (!*original || !chosen || !*chosen || strcmp(chosen, "original") == 0) return ZL_OK;
     *original = false;
     if (strcmp(chosen, "lowered") == 0) return ZL_OK;
@@ -67,7 +67,7 @@ static zl_status take_original(compiler *state, zl_error **error) {
 static const char *target_of(const zl_device *device) {
     const char *best = device->target, *each;
     unsigned best_rank = 0;
-    for (size_t i = 0; device->info.kind == ZL_DEVICE_CUDA && (each = zl_target_enumerate(i)); i++) {
+    for (size_t i = 0; device->backend->runs_older_targets && (each = zl_target_enumerate(i)); i++) {
         unsigned rank = device->backend->rank(device, &(zli_object){.target = each}, NULL);
         if (rank <= best_rank) continue;
         best = each;
@@ -78,7 +78,7 @@ static const char *target_of(const zl_device *device) {
 
 static zl_status create(zl_device *device, const zl_module *module, const zl_jit_options *options,
                         zl_program **program, zl_error **error) {
-    if (options->checked && device->info.kind != ZL_DEVICE_CPU)
+    if (options->checked && !device->backend->has_checked_mode)
         return zli_refuse_checks(device->target, error);
     bool original;
     zl_status status = wants_original(device, options, &original, error);

@@ -253,6 +253,9 @@ static zl_status original_limit(zl_device *device, zl_limit limit, size_t bytes,
 
 const zli_backend zli_cuda_backend = {
     .name = "cuda",
+    .sizes_fixed_frames = true,
+    .runs_older_targets = true,
+    .default_stack_bytes = 8 << 10,
     .count = count_devices,
     .open = open_device,
     .close = close_device,

@@ -376,6 +376,9 @@ static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_e
 
 const zli_backend zli_hip_backend = {
     .name = "hip",
+    .sizes_fixed_frames = true,
+    .delays_write_back = true,
+    .default_stack_bytes = 8 << 10,
     .count = count_devices,
     .open = open_device,
     .close = close_device,

@@ -102,6 +102,13 @@ typedef struct zli_goal { // What a wait is for: the event, else the stream, els
 
 typedef struct zli_backend {
     const char *name;
+    bool uses_host_memory;   // All its memory is ordinary memory of this process, which a fork inherits.
+    bool sizes_fixed_frames; // Its runtime finds room for a kernel's fixed frame, with no call of `reserve`.
+    bool delays_write_back;  // A running kernel's stores may stay in a cache until some other work ends.
+    bool runs_older_targets; // Code for another target than the device's own may run, if `rank` says so.
+    bool has_checked_mode;
+    size_t default_stack_bytes; // ZL_LIMIT_STACK at first.
+
     zl_status (*count)(uint32_t *count, zl_error **error);  // At least 1, or an error that says why not.
     zl_status (*open)(zl_device *device, zl_error **error); // Fills in the info and the device's own stream.
     void (*close)(zl_device *device);                       // Also after a failed open.

@@ -82,7 +82,7 @@ static bool has_unchecked_cpu_code(const zl_code *code) {
 zl_status zl_program_load(zl_device *device, const zl_code *code, zl_program **program, zl_error **error) {
     if (program) *program = NULL;
     if (!device || !code || !program) return zli_null("the device, the code or the output", error);
-    if (device->info.kind == ZL_DEVICE_CPU && zli_wants_checks() && has_unchecked_cpu_code(code))
+    if (device->backend->has_checked_mode && zli_wants_checks() && has_unchecked_cpu_code(code))
         return zli_hint(error,
                         zli_fail(error, ZL_ERROR_UNSUPPORTED,
                                  "ZL_CHECK is set, but this code was lowered without checks"),

@@ -14,7 +14,7 @@ static bool has_managed_variables(const zl_code *code) {
 
 // The second part is empty if one allocation holds everything.
 static void plan_parts(const zl_device *device, const zl_code *code, zli_state_part parts[2]) {
-    bool is_split = code->managed_offset && device->info.kind != ZL_DEVICE_CPU;
+    bool is_split = code->managed_offset && !device->backend->uses_host_memory;
     uint64_t split = is_split ? code->managed_offset : code->state_bytes;
     bool is_mixed = !is_split && has_managed_variables(code);
     parts[0] = (zli_state_part){0, split, .kind = is_mixed ? ZL_MEMORY_MANAGED : ZL_MEMORY_DEVICE};

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { GPU_STACK_BYTES = 8 << 10, CPU_STACK_BYTES = 256 << 10, HEAP_BYTES = 8 << 20, PRINT_BYTES = 8 << 20 };
+enum { HEAP_BYTES = 8 << 20, PRINT_BYTES = 8 << 20 };
 
 // The host's print function runs with it held, and may set another.
 static void init_news_lock(zli_services *services) {
@@ -16,7 +16,7 @@ void zli_services_init(zl_device *device) {
     zli_services *services = &device->services;
     zli_lock_init(&services->lock, ZLI_LOCK_PLAIN);
     init_news_lock(services);
-    services->limits[ZL_LIMIT_STACK] = device->info.kind == ZL_DEVICE_CPU ? CPU_STACK_BYTES : GPU_STACK_BYTES;
+    services->limits[ZL_LIMIT_STACK] = device->backend->default_stack_bytes;
     services->limits[ZL_LIMIT_HEAP] = HEAP_BYTES;
     services->limits[ZL_LIMIT_PRINTF] = PRINT_BYTES;
 }
@@ -38,8 +38,8 @@ void zli_services_forget(zl_device *device) {
     zli_services *services = &device->services;
     zli_runtime *runtime = services->runtime;
     init_news_lock(services);
-    if (device->info.kind != ZL_DEVICE_CPU) services->doorbell = NULL; // Pinned memory is not inherited.
-    if (device->info.kind != ZL_DEVICE_CPU || !runtime) return;
+    if (!device->backend->uses_host_memory) services->doorbell = NULL; // Pinned memory is not inherited.
+    if (!device->backend->uses_host_memory || !runtime) return;
     zli_print_ring *ring = &runtime->print;
     if (ring->admitted != ring->tail) memset(services->print_ring, 0, ring->bytes);
     ring->admitted = ring->head = ring->tail;

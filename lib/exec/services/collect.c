@@ -24,7 +24,7 @@ static zl_status collect_failure(zl_device *device, zl_error **error) {
 /* A kernel in another stream may have rung while its news are still in the GPU's L2 cache, which most of
  * AMD's chips write back only at the end of some work. So a fill, with its wait, comes before the reading. */
 static zl_status write_back(zl_device *device, zl_error **error) {
-    if (device->info.kind != ZL_DEVICE_HIP) return ZL_OK;
+    if (!device->backend->delays_write_back) return ZL_OK;
     uint32_t *unused = &device->services.runtime->report.padding;
     return zli_transfer(device, unused, NULL, sizeof *unused, error);
 }

@@ -45,7 +45,7 @@ static zl_status make_stream(zl_device *device, zl_error **error) {
 
 static zl_status make_doorbell(zl_device *device, zl_error **error) {
     void *doorbell = NULL;
-    zl_memory_kind kind = device->info.kind == ZL_DEVICE_CPU ? ZLI_MEMORY_RUNTIME : ZL_MEMORY_PINNED;
+    zl_memory_kind kind = device->backend->uses_host_memory ? ZLI_MEMORY_RUNTIME : ZL_MEMORY_PINNED;
     zl_status status = device->backend->allocate(device, kind, sizeof(atomic_uint), &doorbell, error);
     if (status) return status;
     atomic_init((atomic_uint *)doorbell, 0);
@@ -114,8 +114,7 @@ static zl_status provide(zl_device *device, const zli_entry *entry, uint32_t max
         status = make_print_ring(device, error);
     if (!status && entry->needs & ZLI_NEEDS_HEAP && !services->heap) status = make_heap(device, error);
     bool needs_stack = entry->needs & ZLI_NEEDS_STACK;
-    if (status || (!needs_stack && device->info.kind != ZL_DEVICE_CPU))
-        return status; // A GPU sizes fixed frames.
+    if (status || (!needs_stack && device->backend->sizes_fixed_frames)) return status;
     uint64_t stack_bytes = entry->local_bytes + (needs_stack ? services->limits[ZL_LIMIT_STACK] : 0);
     status =
         device->backend->reserve(device, stack_bytes, entry->frame_bytes * zli_align(max_threads, 32), error);

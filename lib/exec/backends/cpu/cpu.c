@@ -262,6 +262,9 @@ static zl_status launch_kernel(zl_stream *stream, const zli_launch *launch, zl_e
 
 const zli_backend zli_cpu_backend = {
     .name = "cpu",
+    .uses_host_memory = true,
+    .has_checked_mode = true,
+    .default_stack_bytes = 256 << 10,
     .count = count_devices,
     .open = open_device,
     .close = close_device,
