@@ -196,8 +196,11 @@ static cJSON *write_field(writer *out, const field *each, const char *record) {
     case FIELD_BLOB:
         return write_blob(out, *(const uint8_t *const *)at,
                           *(const uint64_t *)(record + each->length_offset));
-    default: return write_array(out, each, record);
+    case FIELD_TRIPLE:
+    case FIELD_NEEDS:
+    case FIELD_LIST: break;
     }
+    return write_array(out, each, record);
 }
 
 static bool is_left_out(const field *each, const char *record) {

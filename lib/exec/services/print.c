@@ -66,7 +66,9 @@ static void render_conversion(const char *flags, const zli_conversion *each, cur
     case ZLI_ARGUMENT_INT: zli_text_format(text, spelling, width, precision, (int)value.bits); break;
     case ZLI_ARGUMENT_LONG: zli_text_format(text, spelling, width, precision, (long long)value.bits); break;
     case ZLI_ARGUMENT_DOUBLE: zli_text_format(text, spelling, width, precision, value.real); break;
-    default: zli_text_format(text, spelling, width, precision, value.pointer); break;
+    case ZLI_ARGUMENT_POINTER: zli_text_format(text, spelling, width, precision, value.pointer); break;
+    case ZLI_ARGUMENT_NONE:
+    case ZLI_ARGUMENT_STRING: break; // These take no word.
     }
 }
 

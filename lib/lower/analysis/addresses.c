@@ -111,8 +111,10 @@ static bool compare(LLVMIntPredicate test, uint32_t left, uint32_t right) {
     case LLVMIntSGE: return left >= right;
     case LLVMIntULT:
     case LLVMIntSLT: return left < right;
-    default: return left <= right;
+    case LLVMIntULE:
+    case LLVMIntSLE: break;
     }
+    return left <= right;
 }
 
 // Whether the low 32 bits tell the whole value, and it is the same signed or not. Only constants are wider.

@@ -86,16 +86,16 @@ static void find_aligned(survey *s) {
             true;
 }
 
-static bool are_opposite(value a, value b) {
+static bool are_opposite(builder *ir, value a, value b) {
     if (LLVMIsAInstruction(a) && LLVMGetInstructionOpcode(a) == LLVMXor && LLVMGetOperand(a, 0) == b)
         return LLVMIsAConstantInt(LLVMGetOperand(a, 1)) && !LLVMIsNull(LLVMGetOperand(a, 1));
     return LLVMIsAICmpInst(a) && LLVMIsAICmpInst(b) && LLVMGetOperand(a, 0) == LLVMGetOperand(b, 0) &&
            LLVMGetOperand(a, 1) == LLVMGetOperand(b, 1) &&
-           LLVMGetICmpPredicate(a) == zli_ir_opposite(LLVMGetICmpPredicate(b));
+           LLVMGetICmpPredicate(a) == zli_ir_opposite(ir, LLVMGetICmpPredicate(b));
 }
 
 // `mask = ballot(c); if (c) shuffle(mask, ...)`: those who voted yes have all just come here.
-static bool is_mask_of_branch(value members, const node *home) {
+static bool is_mask_of_branch(builder *ir, value members, const node *home) {
     if (zli_primitive_of(members) != PRIMITIVE_BALLOT || !LLVMIsAZExtInst(ir_argument(members, 1)))
         return false;
     const node *from = home->predecessor_count == 1 ? home->predecessors[0] : NULL;
@@ -105,7 +105,7 @@ static bool is_mask_of_branch(value members, const node *home) {
     if (!branch) return false;
     return LLVMGetSuccessor(branch, 0) == home->block
                ? voted == taken
-               : are_opposite(voted, taken) || are_opposite(taken, voted);
+               : are_opposite(ir, voted, taken) || are_opposite(ir, taken, voted);
 }
 
 // Whether all members are known to be at the call when any is.
@@ -113,7 +113,7 @@ static bool is_complete(const survey *s, value call) {
     const node *home = zli_node_of(&s->g, LLVMGetInstructionParent(call));
     value members = ir_argument(call, 0);
     return s->is_aligned[home->index] || zli_primitive_of(members) == PRIMITIVE_ACTIVE ||
-           is_mask_of_branch(members, home);
+           is_mask_of_branch(s->ir, members, home);
 }
 
 // Calls meet only if they are of one kind and have the same mask.

@@ -148,15 +148,17 @@ bool zli_ir_has_mark(builder *ir, value x, const char *kind) {
     return LLVMIsAInstruction(x) && LLVMHasMetadata(x) && LLVMGetMetadata(x, zli_ir_metadata_kind(ir, kind));
 }
 
-LLVMIntPredicate zli_ir_opposite(LLVMIntPredicate test) {
+LLVMIntPredicate zli_ir_opposite(builder *ir, LLVMIntPredicate test) {
     static const LLVMIntPredicate pairs[][2] = {{LLVMIntEQ, LLVMIntNE},
                                                 {LLVMIntUGT, LLVMIntULE},
                                                 {LLVMIntUGE, LLVMIntULT},
                                                 {LLVMIntSGT, LLVMIntSLE},
                                                 {LLVMIntSGE, LLVMIntSLT}};
-    size_t i = 0;
-    while (pairs[i][0] != test && pairs[i][1] != test) i++;
-    return pairs[i][pairs[i][0] == test];
+    for (size_t i = 0; i < ZLI_COUNT(pairs); i++) {
+        if (pairs[i][0] == test) return pairs[i][1];
+        if (pairs[i][1] == test) return pairs[i][0];
+    }
+    zli_missing_case(ir, "comparison", test);
 }
 
 value zli_ir_below(builder *ir, value instruction, int64_t limit) {

@@ -257,7 +257,7 @@ static inline value ir_base_of(value pointer) {
     return pointer;
 }
 /// The comparison that holds exactly when this one does not.
-LLVMIntPredicate zli_ir_opposite(LLVMIntPredicate test);
+LLVMIntPredicate zli_ir_opposite(builder *ir, LLVMIntPredicate test);
 
 static inline bool ir_is_alloca(value instruction) { return LLVMIsAAllocaInst(instruction); }
 /// Whether it takes stack as the function runs, and not once at its start.

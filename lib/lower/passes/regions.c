@@ -27,7 +27,8 @@ static zli_wait describe_wait(builder *ir, const frame *target, value call) {
         return ir_constant_argument(call, 0) & BARRIER_ARRIVE_ONLY ? WAIT_ARRIVAL : WAIT_BARRIER;
     case PRIMITIVE_ACTIVE: return WAIT_ACTIVE;
     case PRIMITIVE_YIELD: return WAIT_TURN;
-    default: return WAIT_STEP;
+    case PRIMITIVE_LOCKSTEP: return WAIT_STEP;
+    default: zli_missing_case(ir, "primitive", zli_primitive_of(call));
     }
 }
 

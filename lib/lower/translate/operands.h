@@ -28,6 +28,10 @@ typedef void lowering(builder *ir, operands *op);
 static inline bool op_has(const operands *op, zli_modifier modifier) {
     return zli_has(op->mnemonic, modifier);
 }
+/// Refuses, where a row has let through a choice of modifier that its lowering does not know.
+_Noreturn static inline void zli_missing_modifier(builder *ir, const operands *op) {
+    zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "zl does not support this form of %s", op->mnemonic->text);
+}
 static inline bool type_is_signed(zli_type of) { return zli_types[of].kind == CLASS_SIGNED; }
 static inline bool op_is_signed(const operands *op) { return type_is_signed(op->type); }
 

@@ -89,6 +89,13 @@ value zli_read_special(builder *ir, const zli_operand *operand) {
         value fixed = zli_ir_id(ir, ID_STATIC_SHARED_BYTES);
         return ir_add(ir, fixed, zli_ir_id(ir, ID_DYNAMIC_SHARED_BYTES));
     }
-    default: return ir_i64(ir, 0); // The place in the cluster, and performance counters.
+    case SPECIAL_IS_EXPLICIT_CLUSTER: // Every cluster is one block.
+    case SPECIAL_CLUSTER_CTAID:
+    case SPECIAL_CLUSTER_CTARANK:
+    case SPECIAL_PM: // No performance counter is running.
+    case SPECIAL_PM_64: return ir_i64(ir, 0);
+    case SPECIAL_CURRENT_GRAPH_EXEC: // zli_check_special has refused it.
+    case SPECIAL_COUNT: break;
     }
+    zli_missing_case(ir, "special register", operand->index);
 }

@@ -91,7 +91,8 @@ static value from_partner(builder *ir, value x, unsigned lane_bit) {
 static void transpose_run(builder *ir, const layout *to, value *words, unsigned count) {
     for (unsigned step = 0; 1U << step <= count; step++) {
         unsigned lane_bit = 0, distance = (1U << step) / 2;
-        while (to->lanes[lane_bit] != LINE(step)) lane_bit++;
+        while (lane_bit < LANE_BITS && to->lanes[lane_bit] != LINE(step)) lane_bit++;
+        if (lane_bit == LANE_BITS) zli_missing_case(ir, "bit of a line", step);
         value is_upper = ir_is_nonzero(ir, ir_bits(ir, zli_ir_id(ir, ID_LANE), lane_bit, lane_bit));
         for (unsigned i = 0; i < count; i++) {
             if (i & distance) continue;

@@ -25,7 +25,7 @@ static value negate(builder *ir, value x, int depth) {
     }
     ir_move_before(ir, x);
     if (opcode == LLVMICmp)
-        return LLVMBuildICmp(ir->at, zli_ir_opposite(LLVMGetICmpPredicate(x)), left, right, "");
+        return LLVMBuildICmp(ir->at, zli_ir_opposite(ir, LLVMGetICmpPredicate(x)), left, right, "");
     // A real predicate has a bit for each of the four outcomes.
     return opcode == LLVMFCmp ? LLVMBuildFCmp(ir->at, LLVMGetFCmpPredicate(x) ^ 15, left, right, "") : NULL;
 }

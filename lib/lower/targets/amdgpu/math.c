@@ -32,8 +32,9 @@ static value approximate(builder *ir, math_kind function, value x, bool flushes)
     case MATH_EXP2: return ir_call(ir, is_bare ? "llvm.amdgcn.exp2" : "llvm.exp2", VALUES(x));
     case MATH_LOG2: return ir_call(ir, is_bare ? "llvm.amdgcn.log" : "llvm.log2", VALUES(x));
     case MATH_SINE: return sine(ir, flushes && !ir->flushes_f32 ? zli_ir_flush(ir, x, TYPE_F32) : x);
-    default: return ir_call(ir, "llvm.cos", VALUES(x));
+    case MATH_COSINE: return ir_call(ir, "llvm.cos", VALUES(x));
     }
+    zli_missing_case(ir, "function", function);
 }
 
 static value permute_bytes(builder *ir, value low, value high, value indices) {

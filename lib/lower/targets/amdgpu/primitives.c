@@ -20,6 +20,7 @@ static value load_hidden(builder *ir, type of, size_t offset) {
 }
 
 static value grid_id(builder *ir, zli_id_kind which) {
+    if (which >= ID_LANE) zli_missing_case(ir, "id", which);
     unsigned axis = which % 3;
     if (which < ID_BLOCK_SIZE) {
         value id = ir_call_plain(ir, zli_format(ir, "llvm.amdgcn.workitem.id.%c", "xyz"[axis]), NO_VALUES);
@@ -139,6 +140,7 @@ value zli_amdgpu_resolve(builder *ir, primitive which, value call) {
         if (ir_constant_argument(call, 0) & BARRIER_COUNTS) return counting_barrier(ir, call);
         zli_amdgpu_barrier(ir);
         return ir_i32(ir, 0);
-    default: return NULL;
+    case PRIMITIVE_MEET: return NULL; // The lanes are together already.
+    default: zli_missing_case(ir, "primitive", which);
     }
 }

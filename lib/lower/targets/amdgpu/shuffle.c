@@ -3,6 +3,8 @@
 #include "lower/ir/ir.h"
 #include "lower/targets/amdgpu/amdgpu.h"
 
+#include <limits.h>
+
 enum {
     MAX_TERMS = 48,
     DPP_ROW_SHL = 0x100,
@@ -51,7 +53,8 @@ static unsigned dpp_source(unsigned control, unsigned lane) {
     case DPP_ROW_SHR: return place >= n ? lane - n : lane;
     case DPP_ROW_ROR: return row | ((place - n) & 15);
     case DPP_ROW_SHARE: return row | n;
-    default: return row | (place ^ n);
+    case DPP_ROW_XMASK: return row | (place ^ n);
+    default: return UINT_MAX; // No lane, so no pattern matches.
     }
 }
 

@@ -85,10 +85,11 @@ static value approximate(builder *ir, math_kind function, value x, bool flushes)
         value result = sine(ir, x, 0);
         return ir_select(ir, ir_fcmp(ir, LLVMRealOEQ, x, ir_real_as(x, 0)), x, result);
     }
-    default: {
+    case MATH_RECIPROCAL: {
         value result = ir_fdiv(ir, ir_real_as(x, 1), x);
         return flushes ? zli_ir_flush(ir, result, TYPE_F32) : result;
     }
+    default: zli_missing_case(ir, "function", function);
     }
 }
 

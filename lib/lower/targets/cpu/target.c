@@ -92,6 +92,7 @@ static value id(builder *ir, zli_id_kind which) {
     case ID_DYNAMIC_SHARED_ADDRESS: return ir_i32(ir, ir->entry.shared_bytes);
     default: break;
     }
+    if (which >= ID_LANE) zli_missing_case(ir, "id", which);
     if (which < ID_BLOCK_SIZE)
         return ir_load(ir, ir->i32, ir_offset(ir, THREAD_FIELD(ir, id), ir_i64(ir, (int64_t)axis)));
     if (which < ID_BLOCK)
@@ -105,7 +106,8 @@ static value pointer(builder *ir, zli_pointer_kind which) {
     case POINTER_ARGUMENTS: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, arguments));
     case POINTER_SHARED: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, shared));
     case POINTER_PUBLISHED: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, published));
-    default: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, block));
+    case POINTER_CPU_BLOCK: return ir_load(ir, ir->pointer, THREAD_FIELD(ir, block));
+    default: zli_missing_case(ir, "pointer", which);
     }
 }
 

@@ -47,6 +47,7 @@ value zli_widen_warp_primitive(widener *w, value call) {
     case PRIMITIVE_SHUFFLE: return shuffle(w, call);
     case PRIMITIVE_BALLOT: return ballot(w, call);
     case PRIMITIVE_ACTIVE: return ir_mask_bits(w->ir, w->mask);
-    default: return NULL; // The lanes are in step, and so are their accesses.
+    case PRIMITIVE_WARP_SYNC: return NULL; // The lanes are in step, and so are their accesses.
+    default: zli_missing_case(w->ir, "primitive", zli_primitive_of(call));
     }
 }

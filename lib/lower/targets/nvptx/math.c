@@ -6,12 +6,13 @@
 
 #include <string.h>
 
-static const char *constraint_of(type of) {
+static const char *constraint_of(builder *ir, type of) {
     switch (zli_ir_width(of)) {
     case 1: return "b";
     case 16: return "h";
     case 32: return "r";
-    default: return "l";
+    case 64: return "l";
+    default: zli_missing_case(ir, "register width", zli_ir_width(of));
     }
 }
 
@@ -21,14 +22,14 @@ static value assemble(builder *ir, const char *opcode, type result, const value 
     value arguments[ROLE_COUNT];
     unsigned used = 0;
     const char *text = zli_format(ir, "%s $0", opcode),
-               *constraints = zli_format(ir, "=%s", constraint_of(result));
+               *constraints = zli_format(ir, "=%s", constraint_of(ir, result));
     for (size_t i = 0; i < count; i++) {
         if (LLVMIsAConstantInt(sources[i]) && LLVMTypeOf(sources[i]) == ir->i32) { // lop3 needs its table so.
             text = zli_format(ir, "%s, %llu", text, LLVMConstIntGetZExtValue(sources[i]));
             continue;
         }
         arguments[used] = ir_as_int(ir, sources[i]);
-        constraints = zli_format(ir, "%s,%s", constraints, constraint_of(LLVMTypeOf(arguments[used])));
+        constraints = zli_format(ir, "%s,%s", constraints, constraint_of(ir, LLVMTypeOf(arguments[used])));
         text = zli_format(ir, "%s, $%u", text, ++used);
     }
     text = zli_format(ir, "%s;", text);

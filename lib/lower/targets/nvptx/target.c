@@ -113,8 +113,10 @@ static value id(builder *ir, zli_id_kind which) {
     case ID_DYNAMIC_SHARED_BYTES:
         return zli_ir_assembly(ir, "mov.u32 $0, %dynamic_smem_size;", "=r", true, ir->i32, NO_VALUES);
     case ID_DYNAMIC_SHARED_ADDRESS: return shared_address(ir, DYNAMIC_SHARED);
-    default: return special(ir, zli_format(ir, "%s.%c", vectors[which / 3], "xyz"[which % 3]));
+    default: break;
     }
+    if (which >= ID_LANE) zli_missing_case(ir, "id", which);
+    return special(ir, zli_format(ir, "%s.%c", vectors[which / 3], "xyz"[which % 3]));
 }
 
 // LLVM's intrinsics for some of these take only constants.
@@ -163,7 +165,8 @@ static value resolve(builder *ir, primitive which, value call) {
     case PRIMITIVE_MEET: return ir_call_plain(ir, "llvm.nvvm.bar.warp.sync", VALUES(ir_i32(ir, -1)));
     case PRIMITIVE_LOCKSTEP: return zli_ir_assembly(ir, "", "~{memory}", false, ir->none, NO_VALUES);
     case PRIMITIVE_BARRIER: return barrier(ir, call);
-    default: return NULL;
+    case PRIMITIVE_YIELD: return NULL; // The hardware lets every thread make progress.
+    default: zli_missing_case(ir, "primitive", which);
     }
 }
 

@@ -37,7 +37,8 @@ static value updated(builder *ir, LLVMAtomicRMWBinOp operation, value old, value
     }
     case LLVMAtomicRMWBinOpUDecWrap: // 0 - 1 is the largest number, so it too becomes the operand.
         return ir_min(ir, ir_sub(ir, old, ir_int_as(old, 1)), operand, false);
-    default: return operand;
+    case LLVMAtomicRMWBinOpXchg: return operand;
+    default: zli_missing_case(ir, "atomic operation", operation);
     }
 }
 
@@ -79,7 +80,7 @@ static atomic_access begin_access(builder *ir, const operands *op) {
     return (atomic_access){op->space, op->a, zli_ordering_of(op, LLVMAtomicOrderingMonotonic), scope};
 }
 
-static LLVMAtomicRMWBinOp integer_operation(const operands *op) {
+static LLVMAtomicRMWBinOp integer_operation(builder *ir, const operands *op) {
     if (op_has(op, MOD_ADD)) return LLVMAtomicRMWBinOpAdd;
     if (op_has(op, MOD_AND)) return LLVMAtomicRMWBinOpAnd;
     if (op_has(op, MOD_OR)) return LLVMAtomicRMWBinOpOr;
@@ -88,12 +89,15 @@ static LLVMAtomicRMWBinOp integer_operation(const operands *op) {
     if (op_has(op, MOD_DEC)) return LLVMAtomicRMWBinOpUDecWrap;
     if (op_has(op, MOD_MIN)) return op_is_signed(op) ? LLVMAtomicRMWBinOpMin : LLVMAtomicRMWBinOpUMin;
     if (op_has(op, MOD_MAX)) return op_is_signed(op) ? LLVMAtomicRMWBinOpMax : LLVMAtomicRMWBinOpUMax;
-    return LLVMAtomicRMWBinOpXchg;
+    if (op_has(op, MOD_EXCH)) return LLVMAtomicRMWBinOpXchg;
+    zli_missing_modifier(ir, op);
 }
 
-static LLVMAtomicRMWBinOp float_operation(const operands *op) {
+static LLVMAtomicRMWBinOp float_operation(builder *ir, const operands *op) {
     if (op_has(op, MOD_ADD)) return LLVMAtomicRMWBinOpFAdd;
-    return op_has(op, MOD_MIN) ? LLVMAtomicRMWBinOpFMin : LLVMAtomicRMWBinOpFMax;
+    if (op_has(op, MOD_MIN)) return LLVMAtomicRMWBinOpFMin;
+    if (op_has(op, MOD_MAX)) return LLVMAtomicRMWBinOpFMax;
+    zli_missing_modifier(ir, op);
 }
 
 // LLVM's own loop would call conversion routines that the CPU's code cannot link.
@@ -119,7 +123,7 @@ static value update_float(builder *ir, const operands *op, const atomic_access *
     if (LLVMTypeOf(operand) == ir->i16) return update_half(ir, op, access, operand);
     if (LLVMTypeOf(operand) == ir->f32 && op_has(op, MOD_ADD))
         return zli_ir_atomic_add_f32(ir, access, operand);
-    return zli_ir_atomic(ir, access, float_operation(op), operand);
+    return zli_ir_atomic(ir, access, float_operation(ir, op), operand);
 }
 
 // What one update covers. PTX makes each element atomic by itself, and halves go in pairs where they can.
@@ -175,7 +179,7 @@ void zli_lower_atom(builder *ir, operands *op) {
     else if (kind == CLASS_FLOAT || kind == CLASS_ALTERNATE)
         op->d = ir_bitcast(ir, update_floats(ir, op, access), LLVMTypeOf(op->b));
     else
-        op->d = zli_ir_atomic(ir, &access, integer_operation(op), op->b);
+        op->d = zli_ir_atomic(ir, &access, integer_operation(ir, op), op->b);
 }
 
 void zli_lower_atom_cas(builder *ir, operands *op) {

@@ -47,9 +47,10 @@ static value compare(builder *ir, const operands *op, zli_type of) {
 static value combine(builder *ir, const operands *op, value truth) {
     if (!op->c) return truth;
     value c = ir_is_vector(LLVMTypeOf(truth)) ? ir_vector(ir, VALUES(op->c, op->c)) : op->c;
-    return op_has(op, MOD_AND)  ? ir_and(ir, truth, c)
-           : op_has(op, MOD_OR) ? ir_or(ir, truth, c)
-                                : ir_xor(ir, truth, c);
+    if (op_has(op, MOD_AND)) return ir_and(ir, truth, c);
+    if (op_has(op, MOD_OR)) return ir_or(ir, truth, c);
+    if (op_has(op, MOD_XOR)) return ir_xor(ir, truth, c);
+    zli_missing_modifier(ir, op);
 }
 
 void zli_lower_setp(builder *ir, operands *op) {

@@ -266,6 +266,8 @@ void zli_lower_testp(builder *ir, operands *op) {
                   : op_has(op, MOD_NUMBER)     ? INFINITE | NORMAL | SUBNORMAL | ZERO
                   : op_has(op, MOD_NOTANUMBER) ? NAN_BITS
                   : op_has(op, MOD_NORMAL)     ? NORMAL | ZERO
-                                               : SUBNORMAL;
+                  : op_has(op, MOD_SUBNORMAL)  ? SUBNORMAL
+                                               : 0;
+    if (!classes) zli_missing_modifier(ir, op);
     op->d = ir_call(ir, "llvm.is.fpclass", VALUES(op->a, ir_i32(ir, classes)));
 }

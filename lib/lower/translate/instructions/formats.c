@@ -67,7 +67,8 @@ static value drop_bits(builder *ir, value bits, unsigned count, rounding mode) {
         break;
     case ROUND_DOWN: increment = ir_select(ir, ir_is_negative(ir, bits), nearly_one, none); break;
     case ROUND_UP: increment = ir_select(ir, ir_is_negative(ir, bits), none, nearly_one); break;
-    default: break;
+    case ROUND_ZERO: break;
+    default: zli_missing_case(ir, "rounding", mode);
     }
     return ir_lshr_by(ir, ir_add(ir, bits, increment), count);
 }
@@ -114,7 +115,9 @@ value zli_ir_widen(builder *ir, value x, zli_type from) {
     case TYPE_TF32: return as_f32(ir, x);
     case TYPE_E5M2: return widen_f16_bits(ir, ir_shl_by(ir, resize_lanes(ir, x, 16), 8));
     case TYPE_E4M3: return widen_e4m3(ir, x);
-    default: return x;
+    case TYPE_F32:
+    case TYPE_F64: return x;
+    default: zli_missing_case(ir, "type", from);
     }
 }
 

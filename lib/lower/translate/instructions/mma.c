@@ -109,11 +109,11 @@ void zli_lower_mma(builder *ir, operands *op) {
     multiply(ir, op, &of, op->e ? NULL : zli_matrix_unit(ir, of.a_type));
 }
 
-static bool is_row_major(const zli_mnemonic *mnemonic, matrix_role role) {
+static bool is_row_major(builder *ir, const zli_mnemonic *mnemonic, matrix_role role) {
     for (unsigned i = 0, seen = 0; i < mnemonic->modifier_count; i++)
         if ((mnemonic->order[i] == MOD_ROW || mnemonic->order[i] == MOD_COL) && seen++ == role)
             return mnemonic->order[i] == MOD_ROW;
-    return false;
+    zli_missing_case(ir, "the layout of matrix", role);
 }
 
 // Volta's form is four products of 8x8x4. They are taken as the diagonal of one of 32x32, a half to an item.
@@ -126,8 +126,8 @@ void zli_lower_mma_quads(builder *ir, operands *op) {
 #undef QUAD
     product of = begin_product(op, TYPE_F16, TYPE_F16);
     of.items = of.shape.k;
-    of.a.layout = is_row_major(op->mnemonic, MATRIX_A) ? along_k : across_k;
-    of.b.layout = is_row_major(op->mnemonic, MATRIX_B) ? across_k : along_k;
+    of.a.layout = is_row_major(ir, op->mnemonic, MATRIX_A) ? along_k : across_k;
+    of.b.layout = is_row_major(ir, op->mnemonic, MATRIX_B) ? across_k : along_k;
     of.c.layout = op->mnemonic->types[3] == TYPE_F16 ? halves : floats;
     of.d = op->type == TYPE_F16 ? halves : floats;
     take_all(ir, op, &of, ir->i16);

@@ -60,7 +60,9 @@ static value secondary(builder *ir, const operands *op, value x) {
     bool has_sign = is_signed(op, is_named(op, "vset") ? ROLE_A : ROLE_D);
     value c = ir_resize(ir, op->c, ir->i64, has_sign);
     if (op_has(op, MOD_MIN)) return ir_min(ir, x, c, has_sign);
-    return op_has(op, MOD_MAX) ? ir_max(ir, x, c, has_sign) : ir_add(ir, x, c);
+    if (op_has(op, MOD_MAX)) return ir_max(ir, x, c, has_sign);
+    if (op_has(op, MOD_ADD)) return ir_add(ir, x, c);
+    zli_missing_modifier(ir, op);
 }
 
 static void scalar(builder *ir, operands *op, primary *operation) {

@@ -114,7 +114,8 @@ static value reduce_two(builder *ir, const operands *op, value a, value b) {
     if (op_has(op, MOD_OR)) return ir_or(ir, a, b);
     if (op_has(op, MOD_XOR)) return ir_xor(ir, a, b);
     if (op_has(op, MOD_MIN)) return ir_min(ir, a, b, op_is_signed(op));
-    return ir_max(ir, a, b, op_is_signed(op));
+    if (op_has(op, MOD_MAX)) return ir_max(ir, a, b, op_is_signed(op));
+    zli_missing_modifier(ir, op);
 }
 
 /* A butterfly that works for any mask. Before each step, all the members in an aligned group of `width` lanes
