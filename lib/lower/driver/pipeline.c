@@ -79,7 +79,7 @@ static void set_attributes(builder *ir, value function) { ir->target->prepare_fu
 static void break_long_chains(builder *ir) {
     for (size_t i = 1; i < ir->plan->function_count; i++) {
         const planned_function *each = &ir->plan->functions[i];
-        if (!each->stays_apart) continue;
+        if (!each->is_noinline) continue;
         value function = LLVMGetNamedFunction(ir->module, zli_format(ir, "%s.func", each->ptx->name));
         if (function) zli_ir_attribute(ir, function, "noinline", NULL);
     }

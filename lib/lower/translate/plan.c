@@ -199,7 +199,7 @@ static void close_component(plan *whole, visit *visits, const size_t *members, s
     for (size_t i = 0; i < count; i++) {
         visits[members[i]].is_open = false;
         whole->functions[members[i]].height = height + 1;
-        whole->functions[members[i]].stays_apart =
+        whole->functions[members[i]].is_noinline =
             (height + 1) % LONGEST_INLINED_CHAIN == 0 || count > LONGEST_INLINED_CHAIN;
         whole->functions[members[i]].cycle = is_recursive ? (uint32_t)members[0] + 1 : 0;
         whole->functions[members[i]].may_exit = may_exit || is_recursive; // The stack can overflow.

@@ -13,8 +13,8 @@ typedef struct planned_function {
     bool may_exit;   // It, or a callee, can end the thread.
     uint32_t cycle;  // Functions that call each other have the same number here. 0 if it is not recursive.
     uint32_t height; // The functions in the longest chain of calls that it starts. A cycle counts as one.
-    bool
-        stays_apart; // Inlining a long chain or cycle of calls copies and simplifies all of it at every step.
+    // Inlining a long chain or cycle of calls copies and simplifies all of it at every step.
+    bool is_noinline;
     value function;
 } planned_function;
 

@@ -29,7 +29,7 @@ static bool may_be_global(builder *ir, value x) {
            of != zli_ir_pointer_type(ir, SPACE_LOCAL);
 }
 
-// Such a call may hold anything, barriers too.
+// The callee of such a call may do anything, and reach barriers too.
 static bool is_opaque(value instruction) {
     if (!LLVMIsACallInst(instruction) || LLVMIsAIntrinsicInst(instruction)) return false;
     unsigned memory = ir_attribute_kind("memory");
@@ -86,7 +86,7 @@ static bool *find_leading(builder *ir, const graph *g) {
     return leads;
 }
 
-// Threads may meet from different barrier instructions, so it is one answer for all of them.
+// Threads may wait for each other at different barrier instructions, so one answer must serve all barriers.
 static effect effect_before_barriers(builder *ir, const graph *g) {
     const bool *leads = find_leading(ir, g);
     effect most = leads ? NO_EFFECT : SYNCHRONISES;

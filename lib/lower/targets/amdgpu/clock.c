@@ -20,25 +20,25 @@ value zli_amdgpu_clock(builder *ir, bool nanoseconds) {
     return ir_trunc(ir, ir_lshr(ir, product, LLVMConstInt(wide, ZLI_RATE_FRACTION_BITS, false)), ir->i64);
 }
 
-static void doze(builder *ir) { ir_call_plain(ir, "llvm.amdgcn.s.sleep", VALUES(ir_i32(ir, 1))); }
+static void sleep_briefly(builder *ir) { ir_call_plain(ir, "llvm.amdgcn.s.sleep", VALUES(ir_i32(ir, 1))); }
 
 // The wave sleeps as one, for as long as its first lane asks, so the loop does not diverge.
 void zli_amdgpu_sleep(builder *ir, value call) {
     value asked = ir_argument(call, 0);
     if (!(ir->entry.needs & ZLI_NEEDS_FACTS) || zli_is_brief_sleep(asked)) {
-        doze(ir);
+        sleep_briefly(ir);
         return;
     }
     asked = ir_call(ir, "llvm.amdgcn.readfirstlane", VALUES(asked));
     asked = ir_call(ir, "llvm.umin", VALUES(asked, ir_i32(ir, LONGEST_SLEEP_NANOSECONDS)));
     value start = ir_trunc(ir, zli_amdgpu_clock(ir, true), ir->i32);
-    cut parted = zli_cut_after(ir, LLVMGetPreviousInstruction(call));
-    ir_reopen(ir, parted.before);
+    cut split = zli_cut_after(ir, LLVMGetPreviousInstruction(call));
+    ir_reopen(ir, split.before);
     block again = zli_ir_block(ir);
     ir_jump(ir, again);
     ir_move_to(ir, again);
-    doze(ir);
+    sleep_briefly(ir);
     value now = ir_trunc(ir, zli_amdgpu_clock(ir, true), ir->i32);
-    ir_branch(ir, ir_ult(ir, ir_sub(ir, now, start), asked), again, parted.after);
+    ir_branch(ir, ir_ult(ir, ir_sub(ir, now, start), asked), again, split.after);
     ir_move_before(ir, call);
 }

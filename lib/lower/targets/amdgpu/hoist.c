@@ -1,6 +1,6 @@
-/* A lane that loads part of a matrix asks another lane for the row's address, in every round of a loop. Those
- * addresses differ from round to round, and from load to load, only by what is the same for all lanes. So one
- * exchange before the loop serves them all, and the rest becomes the loads' offsets.
+/* A lane that loads part of a matrix asks another lane for the row's address, in every iteration of a loop.
+ * Those addresses differ between iterations, and between loads, only by uniform values. So one exchange
+ * before the loop serves them all, and the rest becomes the loads' offsets.
  *
  * LLVM never moves an exchange, since other lanes might be active elsewhere. These have the whole warp. */
 #include "lower/ir/ir.h"
@@ -28,7 +28,7 @@ static bool has_uniform_operands(hoisting *h, value x) {
     return true;
 }
 
-// The lanes that are in a loop are in the same round of it.
+// The lanes that are in a loop are in the same iteration of it.
 static bool is_uniform_phi(hoisting *h, value phi, const node *place) {
     for (size_t i = 0; i < h->phi_count; i++)
         if (h->phis[i] == phi) return true;
@@ -84,7 +84,7 @@ static bool can_leave_loop(hoisting *h, value x, int *steps) {
            can_leave_loop(h, LLVMGetOperand(x, 1), steps);
 }
 
-// The other lane's `x`.
+// The value that `x` has in the lane that is read.
 static value exchanged(hoisting *h, value x, bool leaves_loop) {
     builder *ir = h->ir;
     if (is_same_for_all(h, x)) return x;

@@ -11,9 +11,9 @@ static bool has_several_latches(const node *header) {
     return count > 1;
 }
 
-// The first: with several back edges, a wave runs a loop as two, one inside the other, and LLVM does not see
-// what leaves the inner one. So each loop gets one latch, with a mark that keeps the back end from removing
-// it.
+// The first case: with several back edges, a wave runs a loop as two, one inside the other, and LLVM does not
+// see what leaves the inner one. So each loop gets one latch, with a mark that keeps the back end from
+// removing it.
 static graph give_loops_one_latch(builder *ir, value function) {
     graph g = zli_build_graph(ir, function);
     bool has_several = false;
@@ -42,8 +42,8 @@ static bool was_tested_in_earlier_loop(const graph *g, value condition, const no
     return false;
 }
 
-// The second: a branch on a uniform predicate reuses the mask that a branch inside an earlier loop made from
-// it, which has bits only for the lanes of that loop's last round.
+// The second case: a branch on a uniform predicate reuses the mask that a branch inside an earlier loop made
+// from it, which has bits only for the lanes of that loop's last iteration.
 static void hide_condition(builder *ir, value branch) {
     ir_move_before(ir, branch);
     value word = ir_zext(ir, LLVMGetCondition(branch), ir->i32);

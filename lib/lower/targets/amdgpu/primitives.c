@@ -106,14 +106,14 @@ static value counting_barrier(builder *ir, value call) {
     ir_store(ir, ir_i32(ir, 0), sum);
     zli_amdgpu_barrier(ir);
     // LLVM turns the addition of a constant into one for the wave, of the count of its active lanes.
-    cut parted = zli_cut_after(ir, LLVMGetPreviousInstruction(call));
-    ir_reopen(ir, parted.before);
+    cut split = zli_cut_after(ir, LLVMGetPreviousInstruction(call));
+    ir_reopen(ir, split.before);
     block adds = zli_ir_block(ir);
-    ir_branch(ir, ir_is_nonzero(ir, ir_argument(call, 3)), adds, parted.after);
+    ir_branch(ir, ir_is_nonzero(ir, ir_argument(call, 3)), adds, split.after);
     ir_move_to(ir, adds);
     LLVMBuildAtomicRMWSyncScope(ir->at, LLVMAtomicRMWBinOpAdd, sum, ir_i32(ir, 1),
                                 LLVMAtomicOrderingMonotonic, zli_ir_scope(ir, SCOPE_BLOCK));
-    ir_jump(ir, parted.after);
+    ir_jump(ir, split.after);
     ir_move_before(ir, call);
     zli_amdgpu_barrier(ir);
     value total = ir_load(ir, ir->i32, sum);

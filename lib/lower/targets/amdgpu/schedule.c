@@ -1,4 +1,4 @@
-// The slow path: one loop, in each round of which the scheduler runs, and then each lane's next region.
+// A scheduled kernel is one loop. In each iteration the scheduler runs, and then each lane's next region.
 #include "lower/ir/ir.h"
 #include "lower/passes/passes.h"
 #include "lower/passes/regions.h"
@@ -18,10 +18,10 @@ static value has_failed(builder *ir) {
 
 void zli_amdgpu_exit_after_failure(builder *ir, value yield) {
     if (!(ir->entry.needs & ZLI_NEEDS_FAILURE)) return;
-    cut parted = zli_cut_after(ir, yield);
-    ir_reopen(ir, parted.before);
+    cut split = zli_cut_after(ir, yield);
+    ir_reopen(ir, split.before);
     block exits = zli_ir_block(ir);
-    ir_branch(ir, has_failed(ir), exits, parted.after);
+    ir_branch(ir, has_failed(ir), exits, split.after);
     ir_move_to(ir, exits);
     LLVMBuildRetVoid(ir->at);
 }
@@ -69,7 +69,7 @@ void zli_amdgpu_schedule(builder *ir) {
     }
     ir_jump(ir, header);
 
-    // The fence is convergent, so LLVM keeps the one back edge at which all lanes come together.
+    // The fence is convergent, so LLVM keeps the one back edge at which all lanes reconverge.
     ir_move_to(ir, latch);
     zli_ir_warp_fence(ir);
     ir_jump(ir, header);

@@ -21,7 +21,7 @@ typedef struct range {
     value x;
     const node *home;
     size_t start, end, words;
-    double uses; // One in a loop counts for more.
+    double uses; // A use in a loop weighs more.
     bool is_spilled;
     size_t slot; // 1 + its offset in words, or 0.
 } range;
@@ -38,7 +38,7 @@ typedef struct spiller {
     value frame;
 } spiller;
 
-// How many a lane has in the function, at its largest block.
+// The vector registers that a lane has, when the kernel runs with its largest block.
 static unsigned vector_registers(builder *ir, value function) {
     LLVMAttributeRef sizes = ir_find_attribute(function, "amdgpu-flat-work-group-size");
     unsigned length;
@@ -173,7 +173,7 @@ static value load(const spiller *s, type of, size_t slot) {
     return loaded;
 }
 
-// `x` as it can be used where the builder stands.
+// `x` for a use at the insertion point, reloaded if it was spilled.
 static value reloaded(const spiller *s, value x) {
     const range *of = range_of(s, x);
     return of && of->is_spilled ? load(s, LLVMTypeOf(x), of->slot) : x;

@@ -1,10 +1,10 @@
 /* LLVM makes control flow structured by giving each pending branch a flag, which it carries through every
  * block on the way. With n branches pending at once, as in a switch or a chain of ifs, that is n * n phis.
  *
- * This pass divides such code into stages, each with few branches pending. All edges that leave a stage meet
- * in one block, where a phi tells the position that each lane goes to. From there a lane enters the next
- * stage or skips it. Blocks still run in an order of the control flow, each once for all the lanes that reach
- * it.
+ * This pass divides such code into stages, each with few branches pending. All edges that leave a stage go
+ * to one block, its join, where a phi tells the position that each lane goes to. From there a lane enters the
+ * next stage or skips it. Blocks still run in an order of the control flow, each once for all the lanes that
+ * reach it.
  *
  * The body of each loop is divided on its own, and so is the code outside all loops. An inner loop stays
  * whole.
@@ -19,7 +19,7 @@ enum { MOST_HOISTED_STAGES = 8 };                 // A loop with no more may hav
 
 typedef struct edge { // From one stage to a later one.
     const node *from, *to;
-    block through; // The last before the meeting.
+    block through; // The last block before the join.
 } edge;
 
 typedef struct stage {
@@ -28,7 +28,7 @@ typedef struct stage {
     size_t leaving_count;
     bool is_skipped; // By some edge.
     block entry;     // It branches to the position at which a lane enters.
-    block meeting;   // NULL for the last.
+    block join;      // NULL for the last.
 } stage;
 
 typedef struct place {   // What is known of a block.
@@ -158,17 +158,17 @@ static void choose_stages(body *b) {
 }
 
 // A phi cannot tell two edges from one block apart, so the second gets a block of its own.
-static void redirect(builder *ir, edge *of, block meeting) {
+static void redirect(builder *ir, edge *of, block join) {
     value branch = LLVMGetBasicBlockTerminator(of->from->block);
     unsigned count = LLVMGetNumSuccessors(branch), arriving = 0;
     for (unsigned i = 0; i < count; i++)
-        arriving += LLVMGetSuccessor(branch, i) == meeting || LLVMGetSuccessor(branch, i) == of->to->block;
-    block first = meeting;
+        arriving += LLVMGetSuccessor(branch, i) == join || LLVMGetSuccessor(branch, i) == of->to->block;
+    block first = join;
     of->through = of->from->block;
     if (arriving > 1) {
-        first = of->through = LLVMInsertBasicBlockInContext(ir->context, meeting, "");
+        first = of->through = LLVMInsertBasicBlockInContext(ir->context, join, "");
         ir_move_to(ir, first);
-        ir_jump(ir, meeting);
+        ir_jump(ir, join);
     }
     for (unsigned i = 0; i < count; i++)
         if (LLVMGetSuccessor(branch, i) == of->to->block) LLVMSetSuccessor(branch, i, first);
@@ -179,7 +179,7 @@ static void gather_edges(body *b) {
     for (stage *s = b->stages; s + 1 < b->stages + b->stage_count; s++) {
         block following = b->order[s->end]->block;
         s->is_skipped = farthest >= s->end;
-        s->meeting = LLVMInsertBasicBlockInContext(b->ir->context, following, "");
+        s->join = LLVMInsertBasicBlockInContext(b->ir->context, following, "");
         s[1].entry = LLVMInsertBasicBlockInContext(b->ir->context, following, "");
         for (size_t at = s->start, count; at < s->end; at++) {
             edge *edges = edges_from(b, b->order[at], &count);
@@ -187,18 +187,18 @@ static void gather_edges(body *b) {
                 size_t to = place_of(b, edges[i].to)->position;
                 if (to < s->end) continue;
                 farthest = zli_max(farthest, to);
-                redirect(b->ir, &edges[i], s->meeting);
+                redirect(b->ir, &edges[i], s->join);
                 APPEND(b->ir, s->leaving, s->leaving_count, edges[i]);
             }
         }
     }
 }
 
-// A phi at a stage's meeting, to which the caller adds the edges that leave the stage.
+// A phi at a stage's join, to which the caller adds the edges that leave the stage.
 static value start_phi(builder *ir, const stage *s, value when_skipped) {
-    ir_move_to(ir, s->meeting);
+    ir_move_to(ir, s->join);
     value phi = LLVMBuildPhi(ir->at, LLVMTypeOf(when_skipped), "");
-    if (s->is_skipped) LLVMAddIncoming(phi, &when_skipped, (block[]){s[-1].meeting}, 1);
+    if (s->is_skipped) LLVMAddIncoming(phi, &when_skipped, (block[]){s[-1].join}, 1);
     return phi;
 }
 
@@ -251,7 +251,7 @@ typedef struct sources { // The earlier stages that have an edge to a block, in 
     size_t count;
 } sources;
 
-// The values that earlier stages give to a phi are merged from meeting to meeting.
+// The values that earlier stages give to a phi are merged from join to join.
 static void rebuild_phi(const body *b, const node *home, const sources *from, value old) {
     builder *ir = b->ir;
     size_t own = b->stage_at[place_of(b, home)->position];
@@ -299,17 +299,17 @@ static size_t depth_of(const node *loop) {
     return depth;
 }
 
-// Ends the meeting before a stage.
+// Ends the join before a stage.
 static void guard(const body *b, const stage *s, value position) {
     builder *ir = b->ir;
-    ir_move_to(ir, s[-1].meeting);
+    ir_move_to(ir, s[-1].join);
     if (!s->is_skipped) {
         ir_jump(ir, s->entry);
         return;
     }
-    ir_branch(ir, ir_ult(ir, position, ir_i32(ir, (int64_t)s->end)), s->entry, s->meeting);
+    ir_branch(ir, ir_ult(ir, position, ir_i32(ir, (int64_t)s->end)), s->entry, s->join);
     if (b->loop && b->stage_count > MOST_HOISTED_STAGES && s->end < b->inner_count)
-        zli_mark_as_rare(ir, LLVMGetBasicBlockTerminator(s[-1].meeting), true, depth_of(b->loop));
+        zli_mark_as_rare(ir, LLVMGetBasicBlockTerminator(s[-1].join), true, depth_of(b->loop));
 }
 
 static void connect_stages(const body *b) {
@@ -317,7 +317,7 @@ static void connect_stages(const body *b) {
     sources *all = zli_allocate(ir, b->count, sizeof *all);
     value *positions = zli_allocate(ir, b->stage_count, sizeof(value));
     value position = LLVMGetPoison(ir->i32);
-    for (const stage *s = b->stages; s->meeting; s++) {
+    for (const stage *s = b->stages; s->join; s++) {
         position = positions[s - b->stages] = start_phi(ir, s, position);
         for (edge *each = s->leaving; each < s->leaving + s->leaving_count; each++) {
             size_t to = place_of(b, each->to)->position;
@@ -332,10 +332,9 @@ static void connect_stages(const body *b) {
 
 /* For each integer as wide as a mask of lanes, LLVM searches all that is computed from it for a use as a
  * mask. The search ends at another type, so these casts, which cost nothing, keep it within a stage. */
-static void end_searches(builder *ir, block meeting) {
+static void end_searches(builder *ir, block join) {
     type mask = ir_int_type(ir, ir->processor.wave_size), real = mask == ir->i32 ? ir->f32 : ir->f64;
-    for (value phi = LLVMGetFirstInstruction(meeting); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi)) {
+    for (value phi = LLVMGetFirstInstruction(join); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi)) {
         if (LLVMTypeOf(phi) != mask) continue;
         ir_move_after(ir, phi);
         value cast = ir_bitcast(ir, phi, real);
@@ -347,9 +346,9 @@ static void end_searches(builder *ir, block meeting) {
 static void divide(body *b) {
     choose_stages(b);
     gather_edges(b);
-    for (const stage *s = b->stages; s->meeting; s++) carry_values(b, s);
+    for (const stage *s = b->stages; s->join; s++) carry_values(b, s);
     connect_stages(b);
-    for (const stage *s = b->stages; s->meeting; s++) end_searches(b->ir, s->meeting);
+    for (const stage *s = b->stages; s->join; s++) end_searches(b->ir, s->join);
 }
 
 typedef struct survey {

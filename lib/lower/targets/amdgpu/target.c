@@ -82,7 +82,7 @@ void zli_amdgpu_add_entry(builder *ir) {
 static void prepare_function(builder *ir, value function) {
     zli_ir_attribute(ir, function, "target-cpu", ir->processor.name);
     zli_ir_attribute(ir, function, "target-features", features(ir, true));
-    // When LLVM 22 groups loads for XNACK, it can lose a vector that lives on round a divergent loop.
+    // When LLVM 22 groups loads for XNACK, it can lose a vector that is live across a divergent loop.
     zli_ir_attribute(ir, function, "amdgpu-max-memory-clause", "1");
     zli_state_float_mode(ir, function);
     if (zli_amdgpu_is_kernel(function) && ir->entry.shared_bytes)

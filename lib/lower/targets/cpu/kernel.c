@@ -1,11 +1,11 @@
 /* A kernel on the CPU runs one block. Its body becomes a step function, which runs one region of one thread.
  * Where the threads go from barrier to barrier together, each region gets a loop over the threads with the
- * step inlined. If they can be in different regions, after an exit or at a lockstep, each keeps a place in
- * line, and the region of the first in line runs next. Otherwise runtime/block.c calls the step.
+ * step inlined. If they can be in different regions, after an exit or at a lockstep, each records the region
+ * that it waits at, and the earliest of those runs next. Otherwise runtime/block.c calls the step.
  *
  * What a thread keeps between regions lies in the frames: an array over the threads for each value.
  *
- * If the body was widened, a group of threads takes a thread's place in all this, and has a frame of its own:
+ * If the body was vectorised, a group of threads stands for a thread in all this, and has a frame of its own:
  * then the stride is that frame's size. */
 #include "lower/analysis/waiting.h"
 #include "lower/ir/loop.h"
@@ -25,7 +25,7 @@ typedef struct cutter {
     zli_map *offsets;
     uint64_t frame_bytes, frame_alignment;
     size_t region_count;
-    bool has_own_loops; // Each region has, with the step inlined.
+    bool has_own_loops; // Each region has its own loop, with the step inlined.
 } cutter;
 
 static uint64_t add_to_frame(builder *ir, cutter *c, uint64_t bytes, uint64_t alignment) {
@@ -230,7 +230,7 @@ static value read_failure(builder *ir) {
     return failure;
 }
 
-// Once one thread has failed, the others' data cannot be trusted, and they may loop for good.
+// Once one thread has failed, the others' data cannot be trusted, and they may loop forever.
 static void stop_after_failure(builder *ir, value earlier_failure) {
     block after = zli_ir_if(ir, ir_ugt(ir, read_failure(ir), earlier_failure));
     LLVMBuildRetVoid(ir->at);

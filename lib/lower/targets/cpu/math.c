@@ -1,4 +1,4 @@
-// Approximate functions for the CPU, as straight code with no calls, so that a kernel can be widened.
+// Approximate functions for the CPU, as straight code with no calls, so that a kernel can be vectorised.
 #include "lower/targets/cpu/cpu.h"
 #include "lower/targets/target_math.h"
 #include "lower/translate/instructions/floats.h"

@@ -1,17 +1,17 @@
 // Finds the values that grow by a fixed step from lane to lane: an address that does is one vector access.
 #include "lower/ir/primitives.h"
-#include "lower/targets/cpu/wide.h"
+#include "lower/targets/cpu/vectorizer.h"
 
 #include <string.h>
 
 enum { MAX_STEP = 1 << 20 };
 
-static const shape uniform = {SHAPE_EXACT, 0}, any = {SHAPE_ANY, 0};
+static const lane_shape uniform = {SHAPE_EXACT, 0}, any = {SHAPE_ANY, 0};
 
-shape zli_lane_shape(const widener *w, value x) {
+lane_shape zli_lane_shape(const vectorizer *w, value x) {
     if (!LLVMIsAInstruction(x)) return uniform;
     uintptr_t packed = zli_recall(w->shapes, x);
-    return (shape){(enum certainty)(packed >> 32), (int32_t)(uint32_t)packed};
+    return (lane_shape){(enum certainty)(packed >> 32), (int32_t)(uint32_t)packed};
 }
 
 static unsigned bits_of(value x) {
@@ -21,14 +21,14 @@ static unsigned bits_of(value x) {
 }
 
 // A whole group spans less than half of the type's range, so that its two ends tell whether it wraps.
-static shape stepping(value x, unsigned certainty, int64_t step) {
+static lane_shape stepping(value x, unsigned certainty, int64_t step) {
     int64_t size = step < 0 ? -step : step;
     unsigned bits = bits_of(x);
     bool fits = bits > 1 && bits <= 64 && size <= MAX_STEP && !((size * MAX_LANES) >> (bits - 1));
-    return fits && certainty != SHAPE_ANY ? (shape){(enum certainty)certainty, (int32_t)step} : any;
+    return fits && certainty != SHAPE_ANY ? (lane_shape){(enum certainty)certainty, (int32_t)step} : any;
 }
 
-static shape likely(value x, shape of, int64_t step) {
+static lane_shape likely(value x, lane_shape of, int64_t step) {
     return stepping(x, (unsigned)zli_max(of.certainty, SHAPE_LIKELY), step);
 }
 
@@ -63,12 +63,12 @@ bool zli_is_linear(value instruction) {
 }
 
 // Above these, all lanes have the same bits.
-static unsigned varying_bits(const widener *w, value x) {
-    return (unsigned)zli_min(zli_recall(w->parts.varying, x), bits_of(x));
+static unsigned varying_bits(const vectorizer *w, value x) {
+    return (unsigned)zli_min(zli_recall(w->divergence.varying, x), bits_of(x));
 }
 
 // An offset into shared memory that is anywhere near wrapping is far outside it.
-static bool may_wrap(const widener *w, value instruction, value operand) {
+static bool may_wrap(const vectorizer *w, value instruction, value operand) {
     if (bits_of(operand) >= bits_of(instruction) || is_uniform(w, operand)) return false;
     value base = LLVMGetOperand(instruction, 0);
     if (zli_primitive_of(base) == PRIMITIVE_POINTER && ir_constant_argument(base, 0) == POINTER_SHARED &&
@@ -77,9 +77,9 @@ static bool may_wrap(const widener *w, value instruction, value operand) {
     return varying_bits(w, operand) == bits_of(operand);
 }
 
-static shape of_linear(const widener *w, value instruction) {
+static lane_shape of_linear(const vectorizer *w, value instruction) {
     value last = LLVMGetOperand(instruction, (unsigned)LLVMGetNumOperands(instruction) - 1);
-    shape left = zli_lane_shape(w, LLVMGetOperand(instruction, 0)), right = zli_lane_shape(w, last);
+    lane_shape left = zli_lane_shape(w, LLVMGetOperand(instruction, 0)), right = zli_lane_shape(w, last);
     unsigned certainty = (unsigned)zli_max(left.certainty, right.certainty);
     if (certainty == SHAPE_EXACT && may_wrap(w, instruction, last)) certainty = SHAPE_LIKELY;
     int64_t step = left.step, number = 0;
@@ -98,10 +98,10 @@ static shape of_linear(const widener *w, value instruction) {
 }
 
 // Only the bits from the step's lowest up to the highest that varies differ among the lanes.
-static shape of_logic(const widener *w, value instruction) {
+static lane_shape of_logic(const vectorizer *w, value instruction) {
     value x = LLVMGetOperand(instruction, 0), other = LLVMGetOperand(instruction, 1);
     if (is_uniform(w, x)) x = other, other = LLVMGetOperand(instruction, 0);
-    shape of = zli_lane_shape(w, x), second = zli_lane_shape(w, other);
+    lane_shape of = zli_lane_shape(w, x), second = zli_lane_shape(w, other);
     if (second.certainty == SHAPE_ANY) return any;
     uint64_t changed;
     unsigned bits = varying_bits(w, x);
@@ -115,30 +115,30 @@ static shape of_logic(const widener *w, value instruction) {
 }
 
 // As at the edge of an array, where a few lanes are clamped.
-static shape of_choice(value instruction, shape one, shape other) {
+static lane_shape of_choice(value instruction, lane_shape one, lane_shape other) {
     if (other.certainty == SHAPE_ANY || (one.step && other.step && one.step != other.step)) return any;
     return likely(instruction, one, one.step ? one.step : other.step);
 }
 
-static shape meet(shape one, shape other) {
+static lane_shape meet(lane_shape one, lane_shape other) {
     if (!one.certainty || !other.certainty) return one.certainty ? one : other;
     if (one.step != other.step) return any;
     return one.certainty > other.certainty ? one : other;
 }
 
-static shape of_phi(const widener *w, value phi, const node *home) {
-    bool is_join = w->parts.joins[home->index];
-    shape found = {0};
+static lane_shape of_phi(const vectorizer *w, value phi, const node *home) {
+    bool is_join = w->divergence.joins[home->index];
+    lane_shape found = {0};
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-        shape incoming = zli_lane_shape(w, LLVMGetIncomingValue(phi, i));
+        lane_shape incoming = zli_lane_shape(w, LLVMGetIncomingValue(phi, i));
         found = is_join ? of_choice(phi, incoming, found) : meet(found, incoming);
     }
     return found;
 }
 
-static shape of_other(const widener *w, value instruction) {
+static lane_shape of_other(const vectorizer *w, value instruction) {
     unsigned count = (unsigned)LLVMGetNumOperands(instruction);
-    shape operands[3] = {uniform, uniform, uniform};
+    lane_shape operands[3] = {uniform, uniform, uniform};
     for (unsigned i = 0; i < count && i < 3; i++)
         operands[i] = zli_lane_shape(w, LLVMGetOperand(instruction, i));
     int64_t number;
@@ -169,16 +169,16 @@ static shape of_other(const widener *w, value instruction) {
     }
 }
 
-static shape evaluate(const widener *w, value instruction, const node *home) {
+static lane_shape evaluate(const vectorizer *w, value instruction, const node *home) {
     if (LLVMTypeOf(instruction) == w->ir->none || LLVMIsAAtomicRMWInst(instruction)) return any;
-    if (!zli_recall(w->parts.varying, instruction)) return uniform;
+    if (!zli_recall(w->divergence.varying, instruction)) return uniform;
     if (LLVMIsAPHINode(instruction)) return of_phi(w, instruction, home);
     if (LLVMIsAAllocaInst(instruction)) {
         uint64_t bytes = ir_bytes_of(w->ir, LLVMGetAllocatedType(instruction));
         return stepping(instruction, SHAPE_EXACT, (int64_t)zli_align(bytes, LLVMGetAlignment(instruction)));
     }
     if (zli_primitive_of(instruction) == PRIMITIVE_ID && ir_constant_argument(instruction, 0) == ID_THREAD)
-        return (shape){SHAPE_EXACT, 1};
+        return (lane_shape){SHAPE_EXACT, 1};
     bool all_uniform = true;
     for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
         all_uniform &= is_uniform(w, LLVMGetOperand(instruction, (unsigned)i));
@@ -187,13 +187,13 @@ static shape evaluate(const widener *w, value instruction, const node *home) {
 }
 
 // It starts from the best case for loops. A shape only ever gets less certain, so this ends.
-void zli_find_shapes(widener *w) {
+void zli_find_shapes(vectorizer *w) {
     w->shapes = zli_new_map(w->ir);
     for (bool changed = true; changed;) {
         changed = false;
         for (const node *home = w->g.nodes; home < w->g.nodes + w->g.count; home++) {
             EACH_INSTRUCTION(each, home->block) {
-                shape before = zli_lane_shape(w, each), now = meet(before, evaluate(w, each, home));
+                lane_shape before = zli_lane_shape(w, each), now = meet(before, evaluate(w, each, home));
                 if (now.certainty == before.certainty) continue;
                 zli_remember(w->ir, w->shapes, each, (uintptr_t)now.certainty << 32 | (uint32_t)now.step);
                 changed = true;

@@ -1,6 +1,6 @@
 /* atom.add.f32 on global memory flushes subnormal operands and results, which no other machine's does in
  * every case. A large addend cannot tell: it absorbs a subnormal number, and cancels to zero or a normal one.
- * So only tiny addends take a compare-and-swap loop. That loop is made after the analysis and the widening,
+ * So only tiny addends take a compare-and-swap loop. That loop is made after the analysis and vectorising,
  * to which it is one more atomic instruction. */
 #include "lower/ir/loop.h"
 #include "lower/translate/address.h"

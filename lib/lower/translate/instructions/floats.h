@@ -1,4 +1,4 @@
-/* Floating-point formats and rounding, for every instruction family that meets them. Values have the types
+/* Floating-point formats and rounding, for every instruction family that uses them. Values have the types
  * that zli_ir_type gives, and may be vectors. A packed type, such as TYPE_F16X2, stands for its lanes'. */
 #ifndef ZLI_FLOATS_H
 #define ZLI_FLOATS_H

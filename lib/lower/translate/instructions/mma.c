@@ -58,7 +58,7 @@ static void exchange_fragments(builder *ir, product *of) {
     zli_ir_exchange(ir, all.words, all.count);
 }
 
-// The warp must have met, and on a target without a matrix unit it must have exchanged the fragments.
+// The warp must have reconverged, and on a target without a matrix unit it must have exchanged the fragments.
 static void multiply(builder *ir, operands *op, product *of, const matrix_unit *unit) {
     unsigned count = zli_item_count(&of->d);
     zli_check_fragment(ir, op->written[ROLE_D], count * zli_types[op->type].bits);

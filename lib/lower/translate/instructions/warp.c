@@ -86,7 +86,7 @@ static value matches_first(builder *ir, const operands *op, value mask) {
     return same;
 }
 
-// One round for each distinct value. Every member takes part in every round.
+// One iteration for each distinct value. Every member takes part in every iteration.
 void zli_lower_match_any(builder *ir, operands *op) {
     enum { UNMATCHED, FOUND };
     value state[] = {present(ir, op->members), ir_i32(ir, 0)};
@@ -119,7 +119,7 @@ static value reduce_two(builder *ir, const operands *op, value a, value b) {
 }
 
 /* A butterfly that works for any mask. Before each step, all the members in an aligned group of `width` lanes
- * hold that group's total, so any one of the neighbouring group can speak for it. */
+ * hold that group's total, so any one of the neighbouring group can supply it. */
 void zli_lower_redux(builder *ir, operands *op) {
     value lanes = present(ir, op->members);
     value lane = zli_ir_id(ir, ID_LANE);

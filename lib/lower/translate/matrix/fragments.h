@@ -16,7 +16,7 @@ typedef struct fragment_form {
     zli_type element;
 } fragment_form;
 
-/// Both take and give a vector of the whole list of registers. The warp must have met in an exchange.
+/// Both take and give a vector of the whole list of registers. The warp must have reconverged at an exchange.
 value zli_ir_fragment_to_native(builder *ir, fragment_form form, value list);
 value zli_ir_fragment_to_ptx(builder *ir, fragment_form form, value list);
 

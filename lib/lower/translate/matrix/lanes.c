@@ -56,7 +56,8 @@ static value sparse_indices(builder *ir, const product *of, bool is_lower_row, u
     return ir_lshr(ir, word, ir_i32(ir, shift));
 }
 
-// The units of two words of B that meet a sparse A's. Multiplying the others by zero would spread their NaNs.
+// The units of two words of B that pair with a sparse A's. Multiplying the others by zero would spread their
+// NaNs.
 static value pick_units(builder *ir, const product *of, value indices, const value pair[2]) {
     unsigned bits = zli_types[of->a_type].bits >= 16 ? 16 : 8;
     value picked = ir_i32(ir, 0);

@@ -1,6 +1,6 @@
-// Widens loads and stores: one vector access where the lanes' addresses are in a row, and else one for each.
+// Vectorises loads and stores: one vector access where the lanes' addresses are consecutive, else one a lane.
 #include "lower/ir/loop.h"
-#include "lower/targets/cpu/wide.h"
+#include "lower/targets/cpu/vectorizer.h"
 
 enum { MAX_SPACING = 4, MAX_TESTED_DEPTH = 6 };
 
@@ -12,12 +12,12 @@ typedef struct access {
     unsigned spacing; // From one lane's value to the next one's, in values. 0 if they all use the same.
 } access;
 
-static access describe(const widener *w, value instruction) {
+static access describe(const vectorizer *w, value instruction) {
     bool stores = LLVMIsAStoreInst(instruction);
     access a = {instruction, LLVMGetOperand(instruction, stores),
                 stores ? LLVMGetOperand(instruction, 0) : NULL};
     a.of = LLVMTypeOf(stores ? a.stored : instruction);
-    shape address = zli_lane_shape(w, a.pointer);
+    lane_shape address = zli_lane_shape(w, a.pointer);
     int64_t bytes = (int64_t)ir_bytes_of(w->ir, a.of), most = ir_is_vector(a.of) ? 1 : MAX_SPACING;
     a.spacing = (unsigned)(address.step / bytes);
     a.may_be_in_row = address.certainty != SHAPE_ANY && address.step >= 0 && address.step % bytes == 0 &&
@@ -25,7 +25,7 @@ static access describe(const widener *w, value instruction) {
     return a;
 }
 
-static value lane_of(widener *w, value x, value lane, value spilled) {
+static value lane_of(vectorizer *w, value x, value lane, value spilled) {
     builder *ir = w->ir;
     type of = LLVMTypeOf(x);
     if (spilled) return ir_load(ir, of, LLVMBuildGEP2(ir->at, of, spilled, &lane, 1, ""));
@@ -35,7 +35,7 @@ static value lane_of(widener *w, value x, value lane, value spilled) {
     return ir_add(ir, made_of(w, x), ir_resize(ir, distance, of, true));
 }
 
-static value scratch(widener *w, unsigned index) {
+static value scratch(vectorizer *w, unsigned index) {
     if (w->scratch[index]) return w->scratch[index];
     w->scratch[index] = zli_ir_alloca(w->ir, LLVMArrayType2(w->ir->i8, MAX_ELEMENTS));
     LLVMSetAlignment(w->scratch[index], 64);
@@ -47,7 +47,7 @@ static value aligned(value instruction, unsigned alignment) {
     return instruction;
 }
 
-value zli_run_each_lane(widener *w, value instruction) {
+value zli_run_each_lane(vectorizer *w, value instruction) {
     builder *ir = w->ir;
     unsigned count = (unsigned)LLVMGetNumOperands(instruction);
     value spilled[2] = {0};
@@ -66,10 +66,10 @@ value zli_run_each_lane(widener *w, value instruction) {
     if (is_used) ir_store(ir, copy, LLVMBuildGEP2(ir->at, of, scratch(w, 2), &lane, 1, ""));
     value left = ir_and(ir, loop.carried[0], ir_sub(ir, loop.carried[0], ir_i32(ir, 1)));
     ir_repeat_while(ir, &loop, ir_is_nonzero(ir, left), &left);
-    return is_used ? aligned(ir_load(ir, wide_type(w, of), scratch(w, 2)), 64) : NULL;
+    return is_used ? aligned(ir_load(ir, vector_type_for(w, of), scratch(w, 2)), 64) : NULL;
 }
 
-// `pointers` is one for a row, or a vector of them.
+// `pointers` is one pointer for a consecutive access, or a vector of them for a gather or scatter.
 static value masked_access(builder *ir, type of, value stored, value pointers, value mask) {
     bool is_row = !ir_is_vector(LLVMTypeOf(pointers));
     if (stored)
@@ -79,7 +79,7 @@ static value masked_access(builder *ir, type of, value stored, value pointers, v
                             TYPES(of, LLVMTypeOf(pointers)), VALUES(pointers, mask, LLVMGetPoison(of)));
 }
 
-static value access_row(widener *w, const access *a, value first) {
+static value access_row(vectorizer *w, const access *a, value first) {
     builder *ir = w->ir;
     if (!a->spacing) {
         value one =
@@ -87,7 +87,7 @@ static value access_row(widener *w, const access *a, value first) {
         LLVMSetVolatile(one, LLVMGetVolatile(a->instruction) || LLVMIsAtomic(a->instruction));
         return a->stored ? one : zli_ramp(w, one, 0);
     }
-    value stored = a->stored ? zli_repeat_each(ir, zli_wide(w, a->stored), a->spacing) : NULL;
+    value stored = a->stored ? zli_repeat_each(ir, zli_vector_of(w, a->stored), a->spacing) : NULL;
     unsigned each = a->spacing * ir_lanes(a->of), count = each * w->lanes;
     value mask = a->spacing == 1
                      ? zli_repeat_each(ir, w->mask, each)
@@ -96,18 +96,18 @@ static value access_row(widener *w, const access *a, value first) {
     return stored || a->spacing == 1 ? made : zli_take_every(ir, made, 0, each, w->lanes);
 }
 
-static bool has_instruction(const widener *w, const access *a) {
+static bool has_instruction(const vectorizer *w, const access *a) {
     bool is_present = !a->stored || has_avx512(w->ir); // AVX2 gathers, but does not scatter.
     return is_present && !ir_is_vector(a->of) && ir_bytes_of(w->ir, a->of) >= 4;
 }
 
-static value access_scattered(widener *w, const access *a) {
+static value access_scattered(vectorizer *w, const access *a) {
     if (!has_instruction(w, a)) return zli_run_each_lane(w, a->instruction);
-    value stored = a->stored ? zli_wide(w, a->stored) : NULL;
-    return masked_access(w->ir, wide_type(w, a->of), stored, zli_wide(w, a->pointer), w->mask);
+    value stored = a->stored ? zli_vector_of(w, a->stored) : NULL;
+    return masked_access(w->ir, vector_type_for(w, a->of), stored, zli_vector_of(w, a->pointer), w->mask);
 }
 
-static value keeps_step_when_extended(widener *w, value first, int64_t step, bool is_signed) {
+static value keeps_step_when_extended(vectorizer *w, value first, int64_t step, bool is_signed) {
     builder *ir = w->ir;
     int64_t span = step * (w->lanes - 1);
     value last = ir_add(ir, first, ir_int_as(first, span));
@@ -116,7 +116,7 @@ static value keeps_step_when_extended(widener *w, value first, int64_t step, boo
 }
 
 // Gives lane 0's `x`, and adds to `*holds` that the lanes which run are at its likely step from there.
-static value test_shape(widener *w, value x, value *holds, unsigned depth) {
+static value test_shape(vectorizer *w, value x, value *holds, unsigned depth) {
     builder *ir = w->ir;
     if (is_exact(w, x)) return made_of(w, x);
     if (depth > MAX_TESTED_DEPTH || !zli_is_linear(x)) {
@@ -140,7 +140,7 @@ static value test_shape(widener *w, value x, value *holds, unsigned depth) {
     return zli_rebuild(ir, x, operands, LLVMTypeOf(x));
 }
 
-value zli_widen_access(widener *w, value instruction) {
+value zli_vectorize_access(vectorizer *w, value instruction) {
     builder *ir = w->ir;
     access a = describe(w, instruction);
     if (!a.may_be_in_row) return access_scattered(w, &a);
@@ -158,12 +158,12 @@ value zli_widen_access(widener *w, value instruction) {
     }
     ir_move_to(ir, after);
     if (!LLVMGetFirstUse(instruction)) return NULL;
-    value loaded = LLVMBuildPhi(ir->at, wide_type(w, a.of), "");
+    value loaded = LLVMBuildPhi(ir->at, vector_type_for(w, a.of), "");
     LLVMAddIncoming(loaded, results, ways, 2);
     return loaded;
 }
 
-unsigned zli_access_cost(const widener *w, value instruction) {
+unsigned zli_access_cost(const vectorizer *w, value instruction) {
     access a = describe(w, instruction);
     if (ir_element_type(a.of) == w->ir->i1) return 0; // A vector of them is packed, in memory too.
     if (a.may_be_in_row) return 2 + 2 * a.spacing * ir_lanes(a.of);

@@ -1,16 +1,16 @@
-/* Decides whether to widen a kernel's body, and widens its control flow. The blocks are laid out in a line,
- * in which each runs under a mask, and is skipped with all that it dominates if no lane reaches it. Edges and
- * phis go through variables, which SROA then dissolves. Unlike LLVM's loop vectoriser this copes with inner
- * loops, and what is the same for a whole group stays a scalar, across barriers too. */
+/* Decides whether to vectorise a kernel's body, and vectorises its control flow. The blocks are laid out in a
+ * line, in which each runs under a mask, and is skipped with all that it dominates if no lane reaches it.
+ * Edges and phis go through variables, which SROA then dissolves. Unlike LLVM's loop vectoriser this copes
+ * with inner loops, and what is the same for a whole group stays a scalar, across barriers too. */
 #include "lower/ir/primitives.h"
 #include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
 #include "lower/targets/cpu/cpu.h"
-#include "lower/targets/cpu/wide.h"
+#include "lower/targets/cpu/vectorizer.h"
 #include "lower/translate/plan.h"
 #include "support/log.h"
 
-// Vector code takes longer to compile, and its variables are a group's.
+// Vector code takes longer to compile, and needs a copy of each variable for each lane.
 enum { MAX_INSTRUCTIONS = 8000, MAX_BLOCKS = 500, MAX_LOCAL_BYTES = 1024, MIN_LANES = 4 };
 enum { SCHEDULER_COST = 100 }; // In instructions, for each time that a thread stops.
 
@@ -21,24 +21,24 @@ typedef struct place {
     const node *child, *following; // What is laid out inside its test, and what comes after it there.
 } place;
 
-typedef struct layout {
-    widener *w;
+typedef struct linearizer {
+    vectorizer *w;
     place *places;
     zli_map *variables; // Of the phis.
     size_t open_edges;  // That have been laid out, and whose targets have not. A return stays open.
-} layout;
+} linearizer;
 
 #define EACH_PHI(each, of)                                                                                   \
     for (value each = LLVMGetFirstInstruction(of); LLVMIsAPHINode(each);                                     \
          (each) = LLVMGetNextInstruction(each))
 
-static type mask_type(const widener *w) { return wide_type(w, w->ir->i1); }
+static type mask_type(const vectorizer *w) { return vector_type_for(w, w->ir->i1); }
 
-static type phi_type(const widener *w, value phi) {
-    return is_exact(w, phi) ? LLVMTypeOf(phi) : wide_type(w, LLVMTypeOf(phi));
+static type phi_type(const vectorizer *w, value phi) {
+    return is_exact(w, phi) ? LLVMTypeOf(phi) : vector_type_for(w, LLVMTypeOf(phi));
 }
 
-static void reset(layout *l, const node *at) {
+static void reset(linearizer *l, const node *at) {
     builder *ir = l->w->ir;
     ir_store(ir, ir_bool(ir, false), l->places[at->index].reached);
     ir_store(ir, LLVMConstNull(mask_type(l->w)), l->places[at->index].mask);
@@ -46,15 +46,15 @@ static void reset(layout *l, const node *at) {
         ir_store(ir, LLVMGetPoison(phi_type(l->w, phi)), zli_recall_pointer(l->variables, phi));
 }
 
-static void pass_values(layout *l, const node *from, const node *to, value mask) {
-    widener *w = l->w;
+static void pass_values(linearizer *l, const node *from, const node *to, value mask) {
+    vectorizer *w = l->w;
     builder *ir = w->ir;
     EACH_PHI(phi, to->block) {
         unsigned edge = 0;
         while (LLVMGetIncomingBlock(phi, edge) != from->block) edge++;
         value x = LLVMGetIncomingValue(phi, edge), variable = zli_recall_pointer(l->variables, phi);
-        x = is_exact(w, phi) ? made_of(w, x) : zli_wide(w, x);
-        if (w->parts.joins[to->index] && !is_exact(w, phi)) {
+        x = is_exact(w, phi) ? made_of(w, x) : zli_vector_of(w, x);
+        if (w->divergence.joins[to->index] && !is_exact(w, phi)) {
             value others = ir_load(ir, LLVMTypeOf(x), variable);
             x = ir_select(ir, zli_repeat_each(ir, mask, ir_lanes(LLVMTypeOf(phi))), x, others);
         }
@@ -63,23 +63,24 @@ static void pass_values(layout *l, const node *from, const node *to, value mask)
 }
 
 // Only a join can be reached by several edges, or several times. Elsewhere the last edge that ran decides.
-static void take_edge(layout *l, const node *from, const node *to) {
-    widener *w = l->w;
+static void take_edge(linearizer *l, const node *from, const node *to) {
+    vectorizer *w = l->w;
     builder *ir = w->ir;
     place *target = &l->places[to->index];
     value condition = zli_condition_of(from), taken = ir_bool(ir, true), mask = w->mask;
-    bool parts = condition && !is_uniform(w, condition);
+    bool diverges = condition && !is_uniform(w, condition);
     if (condition) {
-        taken = parts ? zli_wide(w, condition) : made_of(w, condition);
+        taken = diverges ? zli_vector_of(w, condition) : made_of(w, condition);
         if (LLVMGetSuccessor(LLVMGetBasicBlockTerminator(from->block), 0) != to->block)
             taken = ir_not(ir, taken);
-        mask = parts ? ir_masked(ir, mask, taken) : ir_select(ir, taken, mask, LLVMConstNull(mask_type(w)));
-        if (parts) taken = ir_is_nonzero(ir, ir_as_int(ir, mask));
+        mask =
+            diverges ? ir_masked(ir, mask, taken) : ir_select(ir, taken, mask, LLVMConstNull(mask_type(w)));
+        if (diverges) taken = ir_is_nonzero(ir, ir_as_int(ir, mask));
     }
-    target->is_mixed |= parts || (target->given && target->given != w->mask);
+    target->is_mixed |= diverges || (target->given && target->given != w->mask);
     target->given = w->mask;
     pass_values(l, from, to, mask);
-    if (w->parts.joins[to->index]) {
+    if (w->divergence.joins[to->index]) {
         taken = ir_or(ir, taken, ir_load(ir, ir->i1, target->reached));
         mask = ir_or(ir, mask, ir_load(ir, mask_type(w), target->mask));
     }
@@ -88,8 +89,8 @@ static void take_edge(layout *l, const node *from, const node *to) {
     l->open_edges++;
 }
 
-static void widen_block(layout *l, const node *at) {
-    widener *w = l->w;
+static void vectorize_block(linearizer *l, const node *at) {
+    vectorizer *w = l->w;
     EACH_PHI(phi, at->block) {
         value loaded = ir_load(w->ir, phi_type(w, phi), zli_recall_pointer(l->variables, phi));
         zli_remember(w->ir, w->made, phi, (uintptr_t)loaded);
@@ -99,16 +100,16 @@ static void widen_block(layout *l, const node *at) {
         reset(l, child);
     EACH_INSTRUCTION(each, at->block) {
         if (LLVMIsAPHINode(each) || LLVMIsATerminatorInst(each)) continue;
-        zli_remember(w->ir, w->made, each, (uintptr_t)zli_widen_instruction(w, each));
+        zli_remember(w->ir, w->made, each, (uintptr_t)zli_vectorize_instruction(w, each));
     }
     for (size_t i = 0; i < at->successor_count; i++) take_edge(l, at, at->successors[i]);
     l->open_edges += !at->successor_count;
 }
 
-static void lay_out(layout *l, const node *at, value mask);
+static void lay_out(linearizer *l, const node *at, value mask);
 
 // If no other edge has left the parent's blocks, all its lanes come here, and there is nothing to test.
-static void lay_out_child(layout *l, const node *at, value parent_mask, size_t open_before_parent) {
+static void lay_out_child(linearizer *l, const node *at, value parent_mask, size_t open_before_parent) {
     builder *ir = l->w->ir;
     const place *own = &l->places[at->index];
     l->open_edges -= at->predecessor_count - (at->loop == at);
@@ -122,8 +123,8 @@ static void lay_out_child(layout *l, const node *at, value parent_mask, size_t o
     zli_ir_end_if(ir, after);
 }
 
-static void lay_out(layout *l, const node *at, value mask) {
-    widener *w = l->w;
+static void lay_out(linearizer *l, const node *at, value mask) {
+    vectorizer *w = l->w;
     builder *ir = w->ir;
     const place *own = &l->places[at->index];
     block head = NULL;
@@ -131,11 +132,11 @@ static void lay_out(layout *l, const node *at, value mask) {
         head = zli_ir_block(ir);
         ir_jump(ir, head);
         ir_move_to(ir, head);
-        if (w->parts.loops[at->index]) mask = ir_load(ir, mask_type(w), own->mask);
+        if (w->divergence.loops[at->index]) mask = ir_load(ir, mask_type(w), own->mask);
     }
     size_t open_before = l->open_edges;
     w->mask = mask;
-    widen_block(l, at);
+    vectorize_block(l, at);
     for (const node *child = own->child; child; child = l->places[child->index].following)
         lay_out_child(l, child, mask, open_before);
     if (!head) return;
@@ -146,9 +147,9 @@ static void lay_out(layout *l, const node *at, value mask) {
 }
 
 // A block's parent is the nearest dominator that is in no loop which the block is outside of.
-static layout plan_layout(widener *w) {
+static linearizer plan_layout(vectorizer *w) {
     builder *ir = w->ir;
-    layout l = {w, zli_allocate(ir, w->g.count, sizeof(place)), zli_new_map(ir), 0};
+    linearizer l = {w, zli_allocate(ir, w->g.count, sizeof(place)), zli_new_map(ir), 0};
     for (size_t i = w->g.count; i-- > 1;) {
         const node *at = &w->g.nodes[i], *parent = at->dominator;
         while (!zli_is_in_loop(at, parent->loop)) parent = parent->dominator;
@@ -162,28 +163,28 @@ static layout plan_layout(widener *w) {
     return l;
 }
 
-static value lanes_in_row(widener *w) {
+static value lanes_in_row(vectorizer *w) {
     builder *ir = w->ir;
     if (ir->options.block[0] && ir->options.block[0] % w->lanes == 0) return LLVMConstAllOnes(mask_type(w));
     value ids = zli_ramp(w, zli_ir_id(ir, ID_THREAD), 1);
     return ir_ult(ir, ids, zli_ramp(w, zli_ir_id(ir, ID_BLOCK_SIZE), 0));
 }
 
-static value build_wide_body(widener *w, value body) {
+static value build_wide_body(vectorizer *w, value body) {
     builder *ir = w->ir;
     value wide =
         zli_ir_function(ir, zli_format(ir, "%s.wide", ir->kernel->name), ir->none, TYPES(ir->pointer));
     ir_begin(ir, wide);
     w->made = zli_new_map(ir);
     zli_remember(ir, w->made, LLVMGetFirstParam(body), (uintptr_t)ir->thread);
-    layout l = plan_layout(w);
+    linearizer l = plan_layout(w);
     lay_out(&l, w->g.nodes, lanes_in_row(w));
     LLVMBuildRetVoid(ir->at);
     zli_run_function_passes(ir, wide, "sroa,instsimplify,adce,simplifycfg");
     return wide;
 }
 
-// Threads must run one by one if they call, or order their accesses: a shared atomic is a load and a store.
+// Calls and ordered accesses need threads to run one at a time. Here a shared atomic is a load and a store.
 static bool needs_own_thread(value instruction) {
     if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
         return LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic;
@@ -214,17 +215,17 @@ static void compute_lane_ids(builder *ir, value body) {
     }
 }
 
-static bool pays_off(const widener *w) {
+static bool pays_off(const vectorizer *w) {
     uint64_t scalar_cost = 0, wide_cost = 0;
     for (const node *at = w->g.nodes; at < w->g.nodes + w->g.count; at++) {
         uint64_t rounds = 1;
         bool some_idle = false;
         for (const node *loop = at->loop; loop && rounds < 1 << 20; loop = loop->outer) {
             rounds *= 8;
-            some_idle |= w->parts.loops[loop->index];
+            some_idle |= w->divergence.loops[loop->index];
         }
         EACH_INSTRUCTION(each, at->block) {
-            unsigned cost = LLVMIsATerminatorInst(each) ? 2 : zli_wide_cost(w, each);
+            unsigned cost = LLVMIsATerminatorInst(each) ? 2 : zli_vector_cost(w, each);
             if (!cost) return false;
             wide_cost += rounds * cost;
             scalar_cost +=
@@ -248,7 +249,7 @@ void zli_cpu_vectorize(builder *ir) {
     value body = ir->pipeline->body;
     // A group has no way to leave some of its threads at a barrier, or to let the others run while it spins.
     if ((waits->reason && !waits->needs_only_warps) || waits->leaves_early || waits->spins) return;
-    widener w = {.ir = ir, .lanes = choose_lanes(ir, waits->needs_only_warps)};
+    vectorizer w = {.ir = ir, .lanes = choose_lanes(ir, waits->needs_only_warps)};
     if (w.lanes < MIN_LANES || !is_candidate(ir, body)) return;
     compute_lane_ids(ir, body);
     zli_run_function_passes(ir, body,
@@ -257,7 +258,7 @@ void zli_cpu_vectorize(builder *ir) {
     zli_run_function_passes(ir, body, "loop-simplify,lcssa");
     w.g = zli_build_graph(ir, body);
     if (w.g.count > MAX_BLOCKS) return;
-    w.parts = zli_find_divergence(ir, &w.g, w.lanes);
+    w.divergence = zli_find_divergence(ir, &w.g, w.lanes);
     zli_find_shapes(&w);
     if (!pays_off(&w)) return;
     ir->pipeline->body = build_wide_body(&w, body);

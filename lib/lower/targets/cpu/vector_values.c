@@ -1,6 +1,6 @@
-// Widens the instructions that only compute.
+// Vectorises the instructions that only compute.
 #include "lower/ir/primitives.h"
-#include "lower/targets/cpu/wide.h"
+#include "lower/targets/cpu/vectorizer.h"
 
 #include <string.h>
 
@@ -37,14 +37,14 @@ value zli_concatenate(builder *ir, value low, value high) {
     return shuffle(ir, low, high, choices, count);
 }
 
-static value broadcast(const widener *w, value x) {
+static value broadcast(const vectorizer *w, value x) {
     unsigned choices[MAX_ELEMENTS], each = ir_lanes(LLVMTypeOf(x));
     for (unsigned i = 0; i < each * w->lanes; i++) choices[i] = i % each;
     value vector = ir_is_vector(LLVMTypeOf(x)) ? x : ir_vector(w->ir, &x, 1);
     return shuffle(w->ir, vector, NULL, choices, each * w->lanes);
 }
 
-value zli_ramp(widener *w, value first, int64_t step) {
+value zli_ramp(vectorizer *w, value first, int64_t step) {
     if (!step) return broadcast(w, first);
     builder *ir = w->ir;
     bool is_pointer = LLVMTypeOf(first) == ir->pointer;
@@ -55,7 +55,7 @@ value zli_ramp(widener *w, value first, int64_t step) {
     return is_pointer ? ir_offset(ir, first, offsets) : ir_add(ir, broadcast(w, first), offsets);
 }
 
-value zli_wide(widener *w, value x) {
+value zli_vector_of(vectorizer *w, value x) {
     return is_exact(w, x) ? zli_ramp(w, made_of(w, x), zli_lane_shape(w, x).step) : made_of(w, x);
 }
 
@@ -101,11 +101,11 @@ static unsigned vector_arguments(value call) {
     return 0;
 }
 
-static value widen_call(widener *w, value call) {
+static value vectorize_call(vectorizer *w, value call) {
     value arguments[MAX_OPERANDS] = {0};
     unsigned count = LLVMGetNumArgOperands(call), vectors = vector_arguments(call);
     for (unsigned i = 0; i < count; i++)
-        arguments[i] = i < vectors ? zli_wide(w, LLVMGetOperand(call, i)) : LLVMGetOperand(call, i);
+        arguments[i] = i < vectors ? zli_vector_of(w, LLVMGetOperand(call, i)) : LLVMGetOperand(call, i);
     value function = LLVMGetIntrinsicDeclaration(w->ir->module, LLVMGetIntrinsicID(ir_callee(call)),
                                                  (type[]){LLVMTypeOf(arguments[0])}, 1);
     return ir_call_function(w->ir, function, arguments, count);
@@ -133,7 +133,7 @@ static value divide(builder *ir, LLVMOpcode opcode, value a, value b) {
 
 static bool is_positive_constant(value x) { return LLVMIsAConstantInt(x) && LLVMConstIntGetSExtValue(x) > 0; }
 
-static value widen_operation(widener *w, value instruction) {
+static value vectorize_operation(vectorizer *w, value instruction) {
     builder *ir = w->ir;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     unsigned count = (unsigned)LLVMGetNumOperands(instruction);
@@ -141,7 +141,7 @@ static value widen_operation(widener *w, value instruction) {
     for (unsigned i = 0; i < count; i++) {
         value x = LLVMGetOperand(instruction, i);
         bool stays_scalar = opcode == LLVMGetElementPtr && is_uniform(w, x);
-        operands[i] = stays_scalar ? made_of(w, x) : zli_wide(w, x);
+        operands[i] = stays_scalar ? made_of(w, x) : zli_vector_of(w, x);
     }
     unsigned elements = ir_lanes(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
     if (opcode == LLVMExtractElement)
@@ -156,13 +156,13 @@ static value widen_operation(widener *w, value instruction) {
         unsigned bits = zli_ir_width(ir_element_type(LLVMTypeOf(last)));
         operands[1] = ir_urem(ir, operands[1], ir_int_as(operands[1], bits));
     }
-    value made = zli_rebuild(ir, instruction, operands, wide_type(w, LLVMTypeOf(instruction)));
+    value made = zli_rebuild(ir, instruction, operands, vector_type_for(w, LLVMTypeOf(instruction)));
     return ir_is_vector(LLVMTypeOf(made)) ? made : broadcast(w, made);
 }
 
 // An operand may differ among the lanes in bits that do not reach the result. Then any lane that runs will
 // do.
-static value copy_for_all(widener *w, value instruction) {
+static value copy_for_all(vectorizer *w, value instruction) {
     builder *ir = w->ir;
     value copy = LLVMInstructionClone(instruction);
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
@@ -175,34 +175,35 @@ static value copy_for_all(widener *w, value instruction) {
     return copy;
 }
 
-static value widen_variable(widener *w, value variable) {
+static value vectorize_variable(vectorizer *w, value variable) {
     uint64_t bytes = (uint64_t)zli_lane_shape(w, variable).step * w->lanes;
     value made = zli_ir_alloca(w->ir, LLVMArrayType2(w->ir->i8, bytes));
     LLVMSetAlignment(made, LLVMGetAlignment(variable));
     return made;
 }
 
-static value compute_first_lane(widener *w, value instruction) {
+static value compute_first_lane(vectorizer *w, value instruction) {
     value operands[MAX_OPERANDS] = {0};
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++)
         operands[i] = made_of(w, LLVMGetOperand(instruction, i));
     return zli_rebuild(w->ir, instruction, operands, LLVMTypeOf(instruction));
 }
 
-value zli_widen_instruction(widener *w, value instruction) {
-    if (LLVMIsAAllocaInst(instruction)) return widen_variable(w, instruction);
+value zli_vectorize_instruction(vectorizer *w, value instruction) {
+    if (LLVMIsAAllocaInst(instruction)) return vectorize_variable(w, instruction);
     if (zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP && w->lanes == WARP_LANES) return NULL;
-    if (is_warp_primitive(instruction)) return zli_widen_warp_primitive(w, instruction);
+    if (is_warp_primitive(instruction)) return zli_vectorize_warp_primitive(w, instruction);
     if (zli_primitive_of(instruction) == PRIMITIVE_ID &&
         !is_uniform(w, instruction)) // So that lane ids fold.
         return ir_and(w->ir, copy_for_all(w, instruction), ir_i32(w->ir, -(int64_t)w->lanes));
     if (is_uniform(w, instruction) || zli_primitive_of(instruction)) return copy_for_all(w, instruction);
     if (is_exact(w, instruction)) return compute_first_lane(w, instruction);
     if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
-        return zli_widen_access(w, instruction);
+        return zli_vectorize_access(w, instruction);
     if (LLVMIsAAtomicRMWInst(instruction) || divides_each_lane(instruction))
         return zli_run_each_lane(w, instruction);
-    value made = LLVMIsACallInst(instruction) ? widen_call(w, instruction) : widen_operation(w, instruction);
+    value made =
+        LLVMIsACallInst(instruction) ? vectorize_call(w, instruction) : vectorize_operation(w, instruction);
     if (LLVMIsAInstruction(made) && LLVMCanValueUseFastMathFlags(made) &&
         LLVMCanValueUseFastMathFlags(instruction))
         LLVMSetFastMathFlags(made, LLVMGetFastMathFlags(instruction));
@@ -224,7 +225,7 @@ static bool has_constant_index(value instruction) {
     return ir_is_constant(last, &index) && index < ir_lanes(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
 }
 
-unsigned zli_wide_cost(const widener *w, value instruction) {
+unsigned zli_vector_cost(const vectorizer *w, value instruction) {
     builder *ir = w->ir;
     if (is_exact(w, instruction) || zli_primitive_of(instruction)) return 1;
     if (LLVMIsAPHINode(instruction)) return fits_in_a_lane(ir, LLVMTypeOf(instruction));
