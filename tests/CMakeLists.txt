@@ -2,9 +2,15 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-# The suites that hold compiled third-party code are not in this repository. They run where they are found.
-set(ZL_EXTRA_SUITES "${PROJECT_SOURCE_DIR}/../shared/conformance/suites" CACHE PATH
-    "A folder with more conformance suites")
+# The tests make the PTX of the suites in conformance/compiled, with compilers that scripts/setup --python installs.
+# A test that reads such a suite requires the fixture compiled.SUITE.
+set(ZL_COMPILED_DIR "${PROJECT_BINARY_DIR}/compiled-suites" CACHE PATH "Where the tests put the PTX that they make")
+cmake_path(GET Python3_EXECUTABLE PARENT_PATH python_folder)
+find_program(compilers_python python PATHS "${python_folder}/../compilers/bin" "${PROJECT_SOURCE_DIR}/.venv/compilers/bin"
+             NO_DEFAULT_PATH NO_CACHE)
+file(GLOB compiled_suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/conformance/compiled"
+     conformance/compiled/*.jsonl)
+list(TRANSFORM compiled_suites REPLACE "\\.jsonl$" "")
 
 # For a Python test that loads a library of this build.
 set(ZL_PYTHON_ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)

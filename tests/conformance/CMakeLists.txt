@@ -30,6 +30,10 @@ function(add_run name suite device)
            COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
                    --driver "${PROJECT_BINARY_DIR}/compat/libcuda.so.1" "${suite}" ${sample} ${tolerance})
   set_tests_properties(conformance.${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "conformance;${device}")
+  cmake_path(GET suite STEM stem)
+  if(stem IN_LIST compiled_suites)
+    set_tests_properties(conformance.${name} PROPERTIES FIXTURES_REQUIRED compiled.${stem})
+  endif()
 endfunction()
 
 # Every case must fail as its module or kernel is loaded, with a message that names the instruction.
@@ -68,24 +72,26 @@ function(add_suite name suite)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS suites/*.jsonl*)
-if(IS_DIRECTORY "${ZL_EXTRA_SUITES}")
-  file(GLOB extra_suites "${ZL_EXTRA_SUITES}/*.jsonl*")
-else()
-  add_test(NAME conformance.extra-suites COMMAND "${CMAKE_COMMAND}" -E echo
-           "skipped: ZL_EXTRA_SUITES names ${ZL_EXTRA_SUITES}, which is not a folder")
-  set_tests_properties(conformance.extra-suites PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped" LABELS conformance)
-endif()
-
-foreach(suite IN LISTS suites extra_suites)
+foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
-  if(name IN_LIST names) # The repository's own copy comes first.
+  add_suite(${name} "${suite}")
+endforeach()
+
+foreach(name IN LISTS compiled_suites)
+  if(NOT compilers_python)
+    add_test(NAME conformance.${name} COMMAND "${CMAKE_COMMAND}" -E echo
+             "skipped: the compilers of ${name} are missing. Run scripts/setup --python, and then CMake again.")
+    set_tests_properties(conformance.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped" LABELS conformance)
     continue()
   endif()
-  list(APPEND names ${name})
+  add_test(NAME conformance.make-ptx.${name}
+           COMMAND "${compilers_python}" -I "${CMAKE_CURRENT_SOURCE_DIR}/make_ptx.py" ${name} "${ZL_COMPILED_DIR}"
+                   "${ZL_CLANG}")
+  set_tests_properties(conformance.make-ptx.${name} PROPERTIES FIXTURES_SETUP compiled.${name} LABELS conformance)
   if(name STREQUAL hopper)
-    add_refusal(${name} "${suite}")
+    add_refusal(${name} "${ZL_COMPILED_DIR}/${name}.jsonl")
   else()
-    add_suite(${name} "${suite}")
+    add_suite(${name} "${ZL_COMPILED_DIR}/${name}.jsonl")
   endif()
 endforeach()
 set_property(TEST conformance.cpu.basic APPEND PROPERTY LABELS sanitized)

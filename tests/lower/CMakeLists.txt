@@ -1,5 +1,5 @@
 # The lowering, through the Python package.
-set(environment ${ZL_PYTHON_ENVIRONMENT} "ZL_LIBRARY=$<TARGET_FILE:zl>" "ZL_EXTRA_SUITES=${ZL_EXTRA_SUITES}" ZL_CACHE_DIR=off
+set(environment ${ZL_PYTHON_ENVIRONMENT} "ZL_LIBRARY=$<TARGET_FILE:zl>" "ZL_COMPILED_DIR=${ZL_COMPILED_DIR}" ZL_CACHE_DIR=off
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/bindings/python:${PROJECT_SOURCE_DIR}/tests/sim/tests"
     "ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>" "ZL_CLANG=${ZL_CLANG}" "ZL_LLD=${ZL_LLD}")
 
@@ -10,6 +10,7 @@ function(add_lowering_test name device)
 endfunction()
 
 add_lowering_test(paths ZL_DEVICE=cpu test_paths.py)
+set_tests_properties(lower.paths PROPERTIES FIXTURES_REQUIRED "compiled.tensor;compiled.triton")
 add_lowering_test(targets ZL_DEVICE=cpu test_targets.py)
 add_lowering_test(chips ZL_DEVICE=cpu test_chips.py)
 add_lowering_test(cpu ZL_DEVICE=cpu test_running.py test_large_kernels.py)

@@ -8,7 +8,7 @@ import numpy as np
 import zl
 
 HEADER = ".version 8.5\n.target sm_80\n.address_size 64\n"
-SUITES = [Path(__file__).parents[1] / "conformance/suites", Path(os.environ.get("ZL_EXTRA_SUITES", "none"))]
+SUITES = [Path(__file__).parents[1] / "conformance/suites", Path(os.environ.get("ZL_COMPILED_DIR", "none"))]
 
 
 def kernel(body, name="k"):
@@ -39,7 +39,7 @@ def entries(code):
 
 
 def cases(suite):
-    """Each case of a conformance suite with the path of its PTX, or None if the suite is not here."""
+    """Each case of a conformance suite with the path of its PTX, or None if that has not been made."""
     for folder in SUITES:
         if (path := folder / f"{suite}.jsonl").exists():
             return [(case, folder / case["ptx"]) for case in map(json.loads, path.read_text().splitlines())]

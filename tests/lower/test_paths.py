@@ -84,7 +84,7 @@ def test_an_unknown_block_makes_no_promise_about_warps():
 def test_everyday_kernels_take_the_fast_path(suite, chip):
     found = cases(suite)
     if found is None:
-        pytest.skip(f"the suite {suite} is not in ZL_EXTRA_SUITES")
+        pytest.skip(f"the PTX of {suite} was not made: scripts/setup --python installs its compiler")
     slow = set()
     for case, path in found:
         for name, block in {(launch["kernel"], tuple(launch["block"])) for launch in case["launches"]}:

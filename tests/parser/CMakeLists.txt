@@ -32,11 +32,17 @@ add_test(NAME parser_instructions_page COMMAND sh -c
 
 add_executable(parser_round_trip round_trip.c)
 target_link_libraries(parser_round_trip PRIVATE parser_compare PkgConfig::CMOCKA)
-file(GLOB suites "${PROJECT_SOURCE_DIR}/tests/conformance/suites/*.jsonl*" "${ZL_EXTRA_SUITES}/*.jsonl*")
+file(GLOB suites "${PROJECT_SOURCE_DIR}/tests/conformance/suites/*.jsonl*")
+if(compilers_python)
+  foreach(name IN LISTS compiled_suites)
+    list(APPEND suites "${ZL_COMPILED_DIR}/${name}.jsonl")
+    list(APPEND corpus_fixtures compiled.${name})
+  endforeach()
+endif()
 add_test(NAME parser_corpus COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/tests/conformance/check.py"
          --dump corpus ${suites})
 add_test(NAME parser_round_trip COMMAND parser_round_trip corpus)
-set_tests_properties(parser_corpus PROPERTIES FIXTURES_SETUP parser_corpus)
+set_tests_properties(parser_corpus PROPERTIES FIXTURES_SETUP parser_corpus FIXTURES_REQUIRED "${corpus_fixtures}")
 set_tests_properties(parser_round_trip PROPERTIES FIXTURES_REQUIRED parser_corpus LABELS sanitized)
 
 find_program(ZL_NVCC nvcc HINTS /usr/local/cuda/bin)

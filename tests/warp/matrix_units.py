@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Products of f16, bf16 and int8 must run on the matrix hardware, and sums must stay in its layout.
 
-Usage: matrix_units.py DRIVER SIMULATOR MORE_SUITES
+Usage: matrix_units.py DRIVER SIMULATOR COMPILED_SUITES
 """
 
 from __future__ import annotations
@@ -66,12 +66,14 @@ def check_fragments(driver: str, simulator: str) -> bool:
     return passed
 
 
-def main(driver: str, simulator: str, more_suites: str) -> int:
+def main(driver: str, simulator: str, compiled: str) -> int:
     passed = True
     for (name, case), chip in product(CASES, CHIPS):
-        found = [path for path in (CONFORMANCE / "suites" / name, Path(more_suites, name)) if path.exists()]
+        found = [path for path in (CONFORMANCE / "suites" / name, Path(compiled, name)) if path.exists()]
         if not found:
-            print(f"SKIP {case} on {chip}: {name} is not in {more_suites}")
+            print(
+                f"SKIP {case} on {chip}: its PTX was not made; scripts/setup --python installs its compiler"
+            )
             continue
         count = executed(driver, simulator, chip, found[0], case, "matrix")
         passed &= report(count > 0, f"{case} on {chip}: {count} matrix instructions")

@@ -1,0 +1,48 @@
+// The SIMD-within-a-word and bit intrinsics.
+
+extern "C" __global__ void simd(const unsigned* as, const unsigned* bs, const unsigned* cs,
+                                unsigned* out) {
+  unsigned i = threadIdx.x, a = as[i], b = bs[i], c = cs[i];
+  unsigned r[] = {__vadd2(a, c),
+                  __vadd4(a, c),
+                  __vsub4(a, c),
+                  __vaddss2(a, c),
+                  __vaddss4(a, c),
+                  __vaddus4(a, c),
+                  __vsubss4(a, c),
+                  __vsubus2(a, c),
+                  __vabs4(c),
+                  __vabsss2(a),
+                  __vneg4(c),
+                  __vabsdiffs4(a, c),
+                  __vabsdiffu4(a, c),
+                  __vabsdiffu2(a, c),
+                  __vavgu4(a, c),
+                  __vavgs2(a, c),
+                  __vhaddu4(a, c),
+                  __vcmpeq4(a, b),
+                  __vcmpgts4(a, c),
+                  __vcmpleu2(a, c),
+                  __vsetne4(a, b),
+                  __vmaxs4(a, c),
+                  __vminu2(a, c),
+                  __vsadu4(a, c),
+                  __vsads2(a, c),
+                  __dp4a(a, c, b),
+                  unsigned(__dp4a(int(a), int(c), 5)),
+                  __dp2a_lo(a, c, b),
+                  unsigned(__dp2a_hi(int(a), int(c) >> 2 & 0x3f3f3f3f, -9)),
+                  __byte_perm(a, c, b & 0x7777),
+                  __funnelshift_r(a, c, b),
+                  __funnelshift_lc(a, c, b),
+                  __usad(a, b, c),
+                  __umul24(a, c),
+                  unsigned(__mulhi(a, c)),
+                  __urhadd(a, b),
+                  unsigned(__hadd(int(a), int(c))),
+                  __vimax3_s16x2(a, b, c),
+                  __viaddmin_u32(a, b, c),
+                  unsigned(__vimin_s32_relu(a, c))};
+#pragma unroll
+  for (int k = 0; k < 40; ++k) out[k * 160 + i] = r[k];
+}
