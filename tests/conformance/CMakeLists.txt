@@ -36,9 +36,9 @@ function(add_run name suite device)
   endif()
 endfunction()
 
-# Every case must fail as its module or kernel is loaded, with a message that names the instruction.
+# Every case must be refused as it is launched, with a message that names the instruction.
 function(add_refusal name suite)
-  set(refusal "zl: error: [^\n]*not support wgmma[^\n]*\n([^F][^\n]*\n)*FAIL [^ ]+: cuModule[^\n]*\n")
+  set(refusal "zl: error: [^\n]*not support wgmma[^\n]*\n([^F][^\n]*\n)*FAIL [^ ]+: cuLaunchKernel [^\n]*\n")
   foreach(device cpu ${whole_chips})
     add_run(${device}.${name} "${suite}" ${device})
     set_property(TEST conformance.${device}.${name} APPEND PROPERTY ENVIRONMENT ZL_LOG=error)
