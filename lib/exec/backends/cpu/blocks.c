@@ -5,9 +5,9 @@
  * blocks, and a chain in which the first block never waits, such as a scan's, stays small. */
 #include "exec/backends/cpu/cpu.h"
 
+#include "os/thread.h"
 #include "support/memory.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -117,7 +117,7 @@ void zli_blocks_stop(zli_pool *pool, zli_task *task) {
 static zli_fault *begin_fault(zli_pool *pool, zli_task *task) {
     zli_blocks_stop(pool, task);
     task->faulted = true;
-    pool->faulted_at = zli_cpu_nanoseconds();
+    pool->faulted_at = zli_clock_nanoseconds();
     pool->last_number_at_fault = pool->last_number;
     if (pool->fault_unreported) return NULL;
     pool->fault_unreported = true;
@@ -173,7 +173,7 @@ static void find_index(zli_fibre *fibre, const uint32_t grid[3]) {
 
 static bool claim_run(turn *in) {
     zli_task *task = in->task;
-    uint64_t total = task->piece_count, now = total > 1 ? zli_cpu_nanoseconds() : 0;
+    uint64_t total = task->piece_count, now = total > 1 ? zli_clock_nanoseconds() : 0;
     uint64_t longest = task->grid.waits ? 1 : (total - in->fibre->end) / 2 / in->worker->pool->worker_count;
     in->run = now - in->run_began < RUN_NANOSECONDS ? in->run * 2 : in->run / 2;
     in->run = zli_max(1, zli_min(in->run, longest));
@@ -194,11 +194,11 @@ static void step_index(zli_fibre *fibre, const uint32_t grid[3]) {
 // Most waits are over in a moment, and parking takes the lock.
 static zli_outcome spin(turn *in) {
     zli_context *context = &in->worker->context;
-    uint64_t end = zli_cpu_nanoseconds();
+    uint64_t end = zli_clock_nanoseconds();
     end += in->task->grid.parked_count ? SHORT_SPIN_NANOSECONDS : SPIN_NANOSECONDS;
     zli_outcome outcome;
     do outcome = zli_context_resume(context, context->yielded);
-    while (outcome == BLOCK_YIELDED && (in->yielded_at = zli_cpu_nanoseconds()) < end);
+    while (outcome == BLOCK_YIELDED && (in->yielded_at = zli_clock_nanoseconds()) < end);
     return outcome;
 }
 
@@ -293,8 +293,8 @@ static bool park_block(const turn *in) {
         return false;
     }
     park(&task->grid, in->fibre);
-    TAILQ_REMOVE(&pool->ready, task, ready); // It may be waiting for another stream's work.
-    TAILQ_INSERT_TAIL(&pool->ready, task, ready);
+    ZLI_LIST_REMOVE(&pool->ready, task, ready); // It may be waiting for another stream's work.
+    ZLI_LIST_APPEND(&pool->ready, task, ready);
     return true;
 }
 
@@ -318,17 +318,17 @@ static void give_way(const turn *in) {
     if (in->yielded_at - worker->given_up_at <
         (has_choice ? COURTESY_NANOSECONDS : COURTESY_NANOSECONDS / 16))
         return;
-    pthread_mutex_unlock(&pool->lock);
-    sched_yield();
-    worker->given_up_at = zli_cpu_nanoseconds();
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_release(&pool->lock);
+    zli_thread_yield();
+    worker->given_up_at = zli_clock_nanoseconds();
+    zli_lock_acquire(&pool->lock);
 }
 
 static void catch_faults(zli_pool *pool) {
-    if (zli_signals_are_caught()) return;
-    pthread_mutex_lock(&pool->lock);
-    zli_signals_catch();
-    pthread_mutex_unlock(&pool->lock);
+    if (zli_faults_are_caught()) return;
+    zli_lock_acquire(&pool->lock);
+    zli_faults_catch();
+    zli_lock_release(&pool->lock);
 }
 
 void zli_blocks_take_turn(zli_worker *worker, zli_task *task) {
@@ -343,11 +343,11 @@ void zli_blocks_take_turn(zli_worker *worker, zli_task *task) {
     now.fibre = starts ? take_spare(worker) : unpark(grid);
     grid->resident_count += starts;
     zli_workers_call(pool, is_first);
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
     if (starts) catch_faults(pool);
     if (starts) now.fibre = zli_fibre_fit(now.fibre, task, worker);
     zli_outcome outcome = now.fibre ? run_blocks(&now) : BLOCK_FAULTED;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     end_turn(&now, outcome);
     if (outcome == BLOCK_YIELDED) give_way(&now);
 }

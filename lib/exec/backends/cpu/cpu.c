@@ -4,10 +4,8 @@
 #include "os/memory.h"
 #include "support/memory.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_WORKERS = 1024 };
 enum {
@@ -23,29 +21,15 @@ static zl_status count_devices(uint32_t *count, zl_error **error) {
 static uint32_t count_workers(void) {
     const char *chosen = getenv("ZL_CPU_THREADS");
     long count = chosen ? strtol(chosen, NULL, 10) : 0;
-    cpu_set_t allowed;
-    if (count < 1) {
-        count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
-                                                               : CPU_COUNT(&allowed);
-        count = (long)zli_min((uint64_t)count, zli_room_bytes() / WORKER_ROOM_BYTES);
-    }
+    if (count < 1) count = (long)zli_min(zli_core_count(), zli_room_bytes() / WORKER_ROOM_BYTES);
     return count < 1 ? 1 : (uint32_t)zli_min((uint64_t)count, MOST_WORKERS);
-}
-
-static uint64_t system_figure(int name) {
-    long figure = sysconf(name);
-    return figure > 0 ? (uint64_t)figure : 0;
 }
 
 static zl_status measure_memory(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes,
                                 zl_error **error) {
     (void)error;
     *total_bytes = device->info.memory_bytes;
-    *free_bytes = system_figure(_SC_AVPHYS_PAGES) * system_figure(_SC_PAGESIZE);
-    FILE *file = fopen("/proc/meminfo", "re"); // It also counts the caches that the system would give up.
-    for (char line[128]; file && fgets(line, sizeof line, file);)
-        if (strncmp(line, "MemAvailable:", 13) == 0) *free_bytes = strtoull(line + 13, NULL, 10) * 1024;
-    if (file) fclose(file);
+    *free_bytes = zli_system_free_bytes();
     return ZL_OK;
 }
 
@@ -53,7 +37,7 @@ static void describe(zl_device *device, uint32_t worker_count) {
     zl_device_info *info = &device->info;
     zli_cpu_product(device->product);
     snprintf(device->target, sizeof device->target, "cpu");
-    info->memory_bytes = system_figure(_SC_PHYS_PAGES) * system_figure(_SC_PAGESIZE);
+    info->memory_bytes = zli_system_bytes();
     info->multiprocessors = worker_count;
     info->wave_size = 32;
     info->clock_khz = 1000000; // %clock counts nanoseconds.
@@ -62,25 +46,21 @@ static void describe(zl_device *device, uint32_t worker_count) {
     info->max_grid[0] = INT32_MAX;
     info->max_grid[1] = info->max_grid[2] = UINT16_MAX;
     info->max_shared_bytes = ZLI_CPU_SHARED_BYTES;
-    info->l2_cache_bytes = (uint32_t)system_figure(_SC_LEVEL2_CACHE_SIZE);
+    info->l2_cache_bytes = (uint32_t)zli_level2_cache_bytes();
     info->integrated = info->managed_memory = info->cooperative_launch = true;
 }
 
 static void init_signals(zli_pool *pool) {
-    pool->work = pool->progress = (zli_signal){.condition = PTHREAD_COND_INITIALIZER};
-    pool->starving = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool->work = pool->progress = (zli_signal){0};
+    pool->starving = (zli_condition){0};
 }
 
 static zl_status open_device(zl_device *device, zl_error **error) {
     zli_pool *pool = device->native = zli_calloc(1, sizeof *pool);
     if (!pool) return zli_out_of_memory(error);
     pool->device = device;
-    pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // It is never held for long.
+    zli_lock_init(&pool->lock, ZLI_LOCK_BRIEF);
     init_signals(pool);
-    zli_allocator_init(&pool->allocator);
-    TAILQ_INIT(&pool->ordered);
-    TAILQ_INIT(&pool->independent);
-    TAILQ_INIT(&pool->ready);
     device->stream.native = &pool->own_queue;
     pool->worker_count = count_workers();
     describe(device, pool->worker_count);
@@ -91,9 +71,9 @@ static zl_status open_device(zl_device *device, zl_error **error) {
 static void close_device(zl_device *device) {
     zli_pool *pool = device->native;
     if (!pool) return;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     zli_workers_stop(pool, true);
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
     for (zli_task *task = pool->spare, *next; task; task = next) {
         next = task->next;
         free(task->buffer);
@@ -107,15 +87,15 @@ static void close_device(zl_device *device) {
 static void before_fork(zl_device *device) {
     zli_pool *pool = device->native;
     zli_pool_before_fork(pool);
-    pthread_mutex_lock(&pool->allocator.lock);
+    zli_lock_acquire(&pool->allocator.lock);
 }
 
 static void after_fork(zl_device *device, bool in_child) {
     zli_pool *pool = device->native;
-    pthread_mutex_unlock(&pool->allocator.lock);
+    zli_lock_release(&pool->allocator.lock);
     if (in_child) init_signals(pool);
     zli_pool_after_fork(pool, in_child);
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
 }
 
 static zl_status drain(zl_device *device, zl_error **error) {
@@ -175,10 +155,10 @@ static zl_status create_stream(zl_stream *stream, const zl_stream_options *optio
 static void free_stream(zl_stream *stream) {
     zli_pool *pool = stream->device->native;
     zli_queue *queue = stream->native;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     queue->orphaned = true;
     if (!queue->first) free(queue);
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
 }
 
 static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
@@ -191,9 +171,9 @@ static zl_status call(zl_stream *stream, zl_host_function function, void *user, 
 
 static zli_mark read_mark(const zl_event *event) {
     zli_pool *pool = event->device->native;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     zli_mark mark = *(const zli_mark *)event->native;
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
     return mark;
 }
 
@@ -210,9 +190,9 @@ static zl_status create_event(zl_event *event, zl_error **error) {
 
 static void free_event(zl_event *event) {
     zli_pool *pool = event->device->native;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     zli_mark_release(event->native);
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
 }
 
 static zl_status record(zl_event *event, zl_stream *stream, zl_error **error) {
@@ -244,14 +224,14 @@ static bool take_fault(zl_device *device, zl_stream *stream, zl_event *event, zl
     zli_queue *own = &pool->own_queue, *queue = stream ? stream->native : own;
     bool *faulted = event ? &((zli_mark *)event->native)->faulted : &queue->faulted;
     bool is_own = event ? event->in_own_stream : queue == own;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     bool taken = *faulted || (pool->fault_unreported && (is_own || own->faulted));
     if (taken) {
         *fault = pool->fault;
         *faulted = pool->fault_unreported = false;
         own->faulted &= !is_own;
     }
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
     return taken;
 }
 

@@ -2,23 +2,23 @@
 #ifndef ZLI_CPU_H
 #define ZLI_CPU_H
 
-#include "exec/backends/cpu/context.h"
 #include "exec/device/device.h"
+#include "support/list.h"
+#include "os/lock.h"
+#include "os/thread.h"
+#include "os/context.h"
 #include "os/pages.h"
 
-#include <pthread.h>
-#include <sys/queue.h>
-
 typedef struct zli_size_class {
-    LIST_HEAD(, zli_chunk) open; // The chunks that have a free slot.
+    ZLI_LIST(struct zli_chunk) open; // The chunks that have a free slot.
     size_t used;                 // Slots.
 } zli_size_class;
 
 typedef struct zli_allocator {
-    pthread_mutex_t lock;
-    void *chunks; // A tsearch tree, by address.
+    zli_lock lock;
+    zli_tree chunks;
     zli_size_class classes[8 * 24];
-    TAILQ_HEAD(, zli_chunk) idle; // Empty chunks, the oldest first.
+    ZLI_LIST(struct zli_chunk) idle; // Empty chunks, the oldest first.
     size_t idle_count, idle_bytes, mapped_bytes;
 } zli_allocator;
 
@@ -86,7 +86,7 @@ typedef struct zli_task {
     zli_queue *queue;
     uint64_t number;       // Tasks are numbered as they are queued, across all queues. 0 once it is done.
     struct zli_task *next; // In its queue, or among the spare ones.
-    TAILQ_ENTRY(zli_task) unfinished, ready;
+    ZLI_LINK(struct zli_task) unfinished, ready;
     struct zli_task *first_follower, *next_follower; // The TASK_AFTER that wait for a TASK_MARK.
     bool follows, released, faulted;
     uint32_t worker_count; // Those that are at it now.
@@ -97,7 +97,7 @@ typedef struct zli_task {
 
 typedef struct zli_worker {
     struct zli_pool *pool;
-    pthread_t thread;
+    zli_os_thread thread;
     zli_pages signal_stack;
     zli_context context;
     zli_fibre *spare;     // The one that it used last, whose memory is in its cache.
@@ -107,19 +107,19 @@ typedef struct zli_worker {
 } zli_worker;
 
 typedef struct zli_signal { // A condition that is watched for a moment before a thread sleeps on it.
-    pthread_cond_t condition;
+    zli_condition condition;
     atomic_uint changes;
     uint32_t watchers;
 } zli_signal;
 
-typedef TAILQ_HEAD(zli_tasks, zli_task) zli_tasks;
+typedef ZLI_LIST(struct zli_task) zli_tasks;
 
 enum { ZLI_MOST_EXTRA_WORKERS = 256 };
 
 typedef struct zli_pool {
     zl_device *device;
     zli_allocator allocator;
-    pthread_mutex_t lock; // Guards the rest, and the queues, marks and tasks.
+    zli_lock lock; // Guards the rest, and the queues, marks and tasks.
     zli_signal work, progress;
     zli_queue own_queue;
     zli_tasks ordered, independent; // The unfinished tasks of each kind of queue, by number.
@@ -132,8 +132,8 @@ typedef struct zli_pool {
     uint32_t worker_count; // How many are meant to run at once.
     uint32_t started_count, busy_count, replaced_count;
     uint64_t turn_count;
-    pthread_t monitor;
-    pthread_cond_t starving;
+    zli_os_thread monitor;
+    zli_condition starving;
     bool has_monitor, monitor_watches;
     zli_fibre *spare_fibres;
     uint32_t spare_fibre_count;
@@ -158,10 +158,9 @@ bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds);
 void zli_pool_before_fork(zli_pool *pool);
 // These want it held.
 void zli_pool_after_fork(zli_pool *pool, bool in_child);
-/// `deadline` is by zli_cpu_nanoseconds, or 0 for none. It may return early.
+/// It may return early.
 void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline);
 void zli_signal_raise(zli_signal *signal, bool to_all);
-void zli_pool_sleep(zli_pool *pool, pthread_cond_t *condition, uint64_t deadline);
 void zli_pool_finish(zli_pool *pool, zli_task *task);
 void zli_mark_release(zli_mark *mark);
 
@@ -172,7 +171,6 @@ void zli_workers_stop(zli_pool *pool, bool join);
 /// Wakes whichever thread can do something for the ready tasks.
 void zli_workers_call(zli_pool *pool, bool all);
 void zli_cpu_write(const zli_rows *rows);
-uint64_t zli_cpu_nanoseconds(void);
 
 // cpu_blocks.c
 /// How many such blocks a multiprocessor with room for `threads_each` threads holds.
@@ -194,7 +192,6 @@ void zli_fibre_describe_fault(const zli_fibre *fibre, const zli_task *task, cons
 void zli_fibre_free(zli_fibre *fibre);
 
 // cpu_memory.c
-void zli_allocator_init(zli_allocator *allocator);
 /// With `alone`, the memory has a mapping to itself. NULL if there is none.
 void *zli_allocator_take(zli_allocator *allocator, size_t bytes, bool alone);
 void zli_allocator_give(zli_allocator *allocator, void *memory);

@@ -67,7 +67,7 @@ static const struct feature {
 };
 _Static_assert(ZLI_COUNT(features) <= 64, "one bit a feature");
 
-static pthread_once_t asked = PTHREAD_ONCE_INIT; // In a virtual machine each question takes microseconds.
+static zli_once asked; // In a virtual machine each question takes microseconds.
 static uint64_t present;
 static uint32_t model;
 
@@ -86,7 +86,7 @@ static void ask(void) {
 }
 
 void zli_cpu_identity(uint64_t identity[2]) {
-    pthread_once(&asked, ask);
+    zli_run_once(&asked, ask);
     identity[0] = model;
     identity[1] = present;
 }
@@ -108,7 +108,7 @@ void zli_cpu_product(char name[49]) {
 unsigned zli_cpu_rank(const zl_device *device, const zli_object *object, zli_text *lacking) {
     (void)device;
     if (!zli_is_for_cpu(object)) return 0;
-    pthread_once(&asked, ask);
+    zli_run_once(&asked, ask);
     unsigned rank = 1;
     for (const char *at = object->features; at && (at = strchr(at, '+'));) {
         size_t length = strcspn(++at, ","), i = 0;

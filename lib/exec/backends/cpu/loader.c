@@ -8,12 +8,14 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <time.h>
 
 enum { PAGE_BYTES = 4096, LARGEST_IMAGE_BYTES = 1 << 30, STUB_BYTES = 8 };
 
-// The compiler's own helpers, which have no names in C.
+// The compiler's own helpers, which have no names in C11.
+void zli_round_even(void) __asm__("roundeven");
+void zli_round_even_float(void) __asm__("roundevenf");
+void zli_sine_cosine(void) __asm__("sincos");
+void zli_sine_cosine_float(void) __asm__("sincosf");
 void zli_extend_half(void) __asm__("__extendhfsf2");
 void zli_truncate_float(void) __asm__("__truncsfhf2");
 void zli_truncate_double(void) __asm__("__truncdfhf2");
@@ -30,10 +32,12 @@ static const struct {
     void (*address)(void);
 } imports[] = {
     IMPORT(memcpy), IMPORT(memset), IMPORT(memmove), IMPORT(memcmp), {"bcmp", (void (*)(void))memcmp},
-    IMPORT(strlen), IMPORT(clock_gettime), {"sched_yield", zli_context_yield}, IMPORT(nanosleep),
+    IMPORT(strlen),
     MATHS(fma), MATHS(floor), MATHS(ceil), MATHS(trunc), MATHS(rint), MATHS(nearbyint), MATHS(round),
-    MATHS(roundeven), MATHS(sqrt), MATHS(sin), MATHS(cos), MATHS(sincos), MATHS(exp2), MATHS(log2), MATHS(tanh),
+    MATHS(sqrt), MATHS(sin), MATHS(cos), MATHS(exp2), MATHS(log2), MATHS(tanh),
     MATHS(ldexp), MATHS(frexp), MATHS(fmin), MATHS(fmax),
+    {"roundeven", zli_round_even}, {"roundevenf", zli_round_even_float},
+    {"sincos", zli_sine_cosine}, {"sincosf", zli_sine_cosine_float},
     {"__extendhfsf2", zli_extend_half}, {"__truncsfhf2", zli_truncate_float}, {"__truncdfhf2", zli_truncate_double},
     {"__divti3", zli_divide_wide}, {"__udivti3", zli_divide_wide_unsigned},
     {"__modti3", zli_remainder_wide}, {"__umodti3", zli_remainder_wide_unsigned},
@@ -41,8 +45,7 @@ static const struct {
 // clang-format on
 
 typedef struct image {
-    char *memory;
-    size_t bytes;
+    zli_pages pages;
     zli_map functions; // The names lie in the object.
 } image;
 
@@ -107,11 +110,8 @@ static zl_status lay_out(loader *in) {
 }
 
 static zl_status map_sections(loader *in) {
-    size_t bytes = in->part_ends[PART_WRITABLE];
-    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) return zli_out_of_memory(in->error);
-    in->made->memory = memory;
-    in->made->bytes = bytes;
+    if (!zli_pages_map(in->part_ends[PART_WRITABLE], &in->made->pages)) return zli_out_of_memory(in->error);
+    char *memory = in->made->pages.start;
     for (const Elf64_Shdr *each = in->sections; each < in->sections + in->elf.section_count; each++)
         if (part_of(each) != PART_NONE && elf_has_content(each))
             memcpy(memory + each->sh_addr, in->elf.bytes + each->sh_offset, each->sh_size);
@@ -122,11 +122,11 @@ static zl_status map_sections(loader *in) {
 static zl_status import(const loader *in, size_t index, const char *name, uint64_t *address) {
     size_t i = 0;
     while (i < ZLI_COUNT(imports) && strcmp(imports[i].name, name) != 0) i++;
-    if (i == ZLI_COUNT(imports))
+    *address = i < ZLI_COUNT(imports) ? (uintptr_t)imports[i].address : zli_context_import(name);
+    if (!*address)
         return zli_fail(in->error, ZL_ERROR_UNSUPPORTED,
                         "the CPU object needs %s, which zl does not give to kernels", name);
-    *address = (uintptr_t)imports[i].address;
-    char *stub = in->made->memory + in->stubs + index * STUB_BYTES;
+    char *stub = in->made->pages.start + in->stubs + index * STUB_BYTES;
     int32_t to_table = (int32_t)(in->table - in->stubs - 6);
     stub[0] = '\xff'; // jmp *to_table(%rip)
     stub[1] = '\x25';
@@ -144,14 +144,14 @@ static Elf64_Sym symbol_at(const loader *in, size_t index) {
 static zl_status resolve(loader *in, size_t index) {
     Elf64_Sym symbol = symbol_at(in, index);
     const char *name = elf_string(&in->elf, in->symbols->sh_link, symbol.st_name);
-    uint64_t *address = (uint64_t *)(in->made->memory + in->table) + index;
+    uint64_t *address = (uint64_t *)(in->made->pages.start + in->table) + index;
     if (symbol.st_shndx == SHN_UNDEF)
         return strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0 ? ZL_OK : import(in, index, name, address);
     if (symbol.st_shndx >= in->elf.section_count || part_of(&in->sections[symbol.st_shndx]) == PART_NONE)
         return ZL_OK;
     const Elf64_Shdr *section = &in->sections[symbol.st_shndx];
     if (symbol.st_value > section->sh_size) return damaged(in, "a symbol lies outside its section");
-    *address = (uintptr_t)in->made->memory + section->sh_addr + symbol.st_value;
+    *address = (uintptr_t)in->made->pages.start + section->sh_addr + symbol.st_value;
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) return ZL_OK;
     if (!zli_starts_with(name, ZLI_CPU_SYMBOL_PREFIX)) return ZL_OK;
     name += strlen(ZLI_CPU_SYMBOL_PREFIX);
@@ -165,7 +165,7 @@ static zl_status relocate(const loader *in, const Elf64_Shdr *section, const Elf
     size_t bytes = type == R_X86_64_64 || type == R_X86_64_PC64 ? 8 : 4;
     if (index >= in->symbol_count || !elf_fits(each->r_offset, bytes, section->sh_size))
         return damaged(in, "a relocation lies outside its section");
-    char *memory = in->made->memory, *place = memory + section->sh_addr + each->r_offset;
+    char *memory = in->made->pages.start, *place = memory + section->sh_addr + each->r_offset;
     const uint64_t *slot = (const uint64_t *)(memory + in->table) + index;
     uint64_t value = *slot;
     if (!value) return damaged(in, "a relocation names a symbol that has no address");
@@ -207,10 +207,10 @@ static zl_status relocate_all(const loader *in) {
 }
 
 static zl_status protect(const loader *in) {
-    char *memory = in->made->memory;
+    char *memory = in->made->pages.start;
     size_t code_end = in->part_ends[PART_CODE];
-    if (mprotect(memory, code_end, PROT_READ | PROT_EXEC) == 0 &&
-        mprotect(memory + code_end, in->part_ends[PART_CONSTANT] - code_end, PROT_READ) == 0)
+    if (zli_pages_protect(memory, code_end, ZLI_PAGES_EXECUTE) &&
+        zli_pages_protect(memory + code_end, in->part_ends[PART_CONSTANT] - code_end, ZLI_PAGES_READ))
         return ZL_OK;
     return zli_hint(in->error,
                     zli_fail(in->error, ZL_ERROR_DEVICE, "the system refuses to make memory executable"),
@@ -237,7 +237,7 @@ zl_status zli_cpu_load(zl_device *device, const zli_object *object, void **modul
 void zli_cpu_unload(zl_device *device, void *module) {
     (void)device;
     image *loaded = module;
-    if (loaded->memory) munmap(loaded->memory, loaded->bytes);
+    if (loaded->pages.start) zli_pages_unmap(&loaded->pages);
     zli_map_free(&loaded->functions);
     free(loaded);
 }
@@ -249,6 +249,6 @@ zl_status zli_cpu_find(zl_device *device, void *module, zli_variant *variant, zl
     const uintptr_t *address = zli_map_find(&loaded->functions, name, strlen(name));
     if (!address)
         return zli_fail(error, ZL_ERROR_CODE, "the CPU object is damaged: it lacks the kernel %s", name);
-    variant->function = loaded->memory + (*address - (uintptr_t)loaded->memory);
+    variant->function = loaded->pages.start + (*address - (uintptr_t)loaded->pages.start);
     return ZL_OK;
 }

@@ -7,8 +7,6 @@
 
 #include "support/memory.h"
 
-#include <search.h>
-
 enum {
     LEAST_SLACK_BYTES = 3 * ZLI_MEMORY_ALIGNMENT,
     MOST_SLACK_BYTES = 16 << 10, // What a block of 1,024 threads can write past the end, at 16 bytes each.
@@ -21,19 +19,15 @@ enum {
 };
 
 typedef struct zli_chunk {
+    zli_tree_node by_start;
     zli_pages pages;
     zli_size_class *size_class; // NULL if the chunk serves one allocation, and goes with it.
     size_t slot_bytes;
     uint32_t slot_count, free_count;
-    LIST_ENTRY(zli_chunk) open;  // While a slot is free.
-    TAILQ_ENTRY(zli_chunk) idle; // While all are.
+    ZLI_LINK(struct zli_chunk) open;  // While a slot is free.
+    ZLI_LINK(struct zli_chunk) idle; // While all are.
     uint32_t free_slots[];
 } zli_chunk;
-
-void zli_allocator_init(zli_allocator *allocator) {
-    pthread_mutex_init(&allocator->lock, NULL);
-    TAILQ_INIT(&allocator->idle);
-}
 
 static size_t slot_bytes_for(size_t bytes) {
     size_t slack = zli_max(LEAST_SLACK_BYTES, zli_min(2 * bytes, MOST_SLACK_BYTES));
@@ -47,38 +41,32 @@ static zli_size_class *classify(zli_allocator *allocator, size_t *slot_bytes) {
     return &allocator->classes[(size_t)step_bits * 8 + (*slot_bytes >> step_bits) - 9];
 }
 
-static int by_address(const void *a, const void *b) {
-    const zli_pages *left = a, *right = b;
-    if ((uintptr_t)left->start + left->bytes <= (uintptr_t)right->start) return -1;
-    return (uintptr_t)right->start + right->bytes <= (uintptr_t)left->start;
-}
-
 static void destroy(zli_allocator *allocator, zli_chunk *chunk) {
-    tdelete(chunk, &allocator->chunks, by_address);
+    zli_tree_remove(&allocator->chunks, &chunk->by_start);
     allocator->mapped_bytes -= chunk->pages.bytes;
     zli_pages_unmap(&chunk->pages);
     free(chunk);
 }
 
 static void begin_idling(zli_allocator *allocator, zli_chunk *chunk) {
-    TAILQ_INSERT_TAIL(&allocator->idle, chunk, idle);
+    ZLI_LIST_APPEND(&allocator->idle, chunk, idle);
     allocator->idle_bytes += chunk->pages.bytes;
     allocator->idle_count++;
 }
 
 static void end_idling(zli_allocator *allocator, zli_chunk *chunk) {
-    TAILQ_REMOVE(&allocator->idle, chunk, idle);
+    ZLI_LIST_REMOVE(&allocator->idle, chunk, idle);
     allocator->idle_bytes -= chunk->pages.bytes;
     allocator->idle_count--;
 }
 
 static void trim(zli_allocator *allocator, size_t kept_bytes) {
-    for (zli_chunk *oldest = TAILQ_FIRST(&allocator->idle), *next;
+    for (zli_chunk *oldest = allocator->idle.first, *next;
          oldest && (allocator->idle_bytes > kept_bytes || allocator->idle_count > MOST_IDLE_CHUNKS);
          oldest = next) {
-        next = TAILQ_NEXT(oldest, idle);
+        next = oldest->idle.next;
         end_idling(allocator, oldest);
-        LIST_REMOVE(oldest, open);
+        ZLI_LIST_REMOVE(&oldest->size_class->open, oldest, open);
         destroy(allocator, oldest);
     }
 }
@@ -101,13 +89,12 @@ static zli_chunk *create(zli_allocator *allocator, size_t slot_bytes, uint32_t s
     }
     allocator->mapped_bytes += chunk->pages.bytes;
     if (slot_count == 1) zli_pages_prefer_huge(&chunk->pages); // Among small slots they would fill the slack.
-    if (tsearch(chunk, &allocator->chunks, by_address)) return chunk;
-    destroy(allocator, chunk);
-    return NULL;
+    zli_tree_insert(&allocator->chunks, &chunk->by_start, (uintptr_t)chunk->pages.start);
+    return chunk;
 }
 
 static zli_chunk *open_chunk(zli_allocator *allocator, zli_size_class *size_class, size_t slot_bytes) {
-    zli_chunk *chunk = LIST_FIRST(&size_class->open);
+    zli_chunk *chunk = size_class->open.first;
     if (chunk && chunk->free_count == chunk->slot_count) end_idling(allocator, chunk);
     if (chunk) return chunk;
     size_t largest_bytes = zli_max(LARGE_CHUNK_BYTES, allocator->mapped_bytes / 1024);
@@ -115,7 +102,7 @@ static zli_chunk *open_chunk(zli_allocator *allocator, zli_size_class *size_clas
     chunk = create(allocator, slot_bytes, (uint32_t)zli_max(1, bytes / slot_bytes));
     if (!chunk) return NULL;
     chunk->size_class = size_class;
-    LIST_INSERT_HEAD(&size_class->open, chunk, open);
+    ZLI_LIST_PREPEND(&size_class->open, chunk, open);
     return chunk;
 }
 
@@ -123,7 +110,7 @@ static void *take_slot(zli_chunk *chunk) {
     if (!chunk) return NULL;
     uint32_t slot = chunk->free_slots[--chunk->free_count];
     if (chunk->size_class) chunk->size_class->used++;
-    if (chunk->size_class && !chunk->free_count) LIST_REMOVE(chunk, open);
+    if (chunk->size_class && !chunk->free_count) ZLI_LIST_REMOVE(&chunk->size_class->open, chunk, open);
     return chunk->pages.start + LEAD_BYTES + slot * chunk->slot_bytes;
 }
 
@@ -131,16 +118,16 @@ void *zli_allocator_take(zli_allocator *allocator, size_t bytes, bool alone) {
     size_t slot_bytes = slot_bytes_for(bytes);
     zli_size_class *size_class =
         alone || slot_bytes > LARGEST_KEPT_BYTES ? NULL : classify(allocator, &slot_bytes);
-    pthread_mutex_lock(&allocator->lock);
+    zli_lock_acquire(&allocator->lock);
     void *memory = take_slot(size_class ? open_chunk(allocator, size_class, slot_bytes)
                                         : create(allocator, slot_bytes, 1));
-    pthread_mutex_unlock(&allocator->lock);
+    zli_lock_release(&allocator->lock);
     return memory;
 }
 
 static void return_slot(zli_allocator *allocator, zli_chunk *chunk, const char *memory) {
     chunk->size_class->used--;
-    if (!chunk->free_count) LIST_INSERT_HEAD(&chunk->size_class->open, chunk, open);
+    if (!chunk->free_count) ZLI_LIST_PREPEND(&chunk->size_class->open, chunk, open);
     size_t offset = (size_t)(memory - chunk->pages.start) - LEAD_BYTES;
     chunk->free_slots[chunk->free_count++] = (uint32_t)(offset / chunk->slot_bytes);
     if (chunk->free_count < chunk->slot_count) return;
@@ -149,16 +136,16 @@ static void return_slot(zli_allocator *allocator, zli_chunk *chunk, const char *
 }
 
 void zli_allocator_give(zli_allocator *allocator, void *memory) {
-    pthread_mutex_lock(&allocator->lock);
-    zli_chunk *chunk = *(zli_chunk **)tfind(&(zli_pages){memory, .bytes = 1}, &allocator->chunks, by_address);
+    zli_lock_acquire(&allocator->lock);
+    zli_chunk *chunk = (zli_chunk *)zli_tree_at_most(&allocator->chunks, (uintptr_t)memory);
     if (chunk->size_class)
         return_slot(allocator, chunk, memory);
     else
         destroy(allocator, chunk);
-    pthread_mutex_unlock(&allocator->lock);
+    zli_lock_release(&allocator->lock);
 }
 
 void zli_allocator_close(zli_allocator *allocator) {
     trim(allocator, 0);
-    pthread_mutex_destroy(&allocator->lock);
+    zli_lock_destroy(&allocator->lock);
 }

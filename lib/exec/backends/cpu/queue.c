@@ -2,9 +2,9 @@
  * task releases just those that waited for it, so the time does not grow with the count of busy streams. */
 #include "exec/backends/cpu/cpu.h"
 
+#include "os/thread.h"
 #include "support/memory.h"
 
-#include <sched.h>
 #include <string.h>
 
 enum {
@@ -13,31 +13,23 @@ enum {
     MOST_TASKS = 4096,             // In a queue. As on a GPU, a host that runs far ahead is held back.
 };
 
-void zli_pool_sleep(zli_pool *pool, pthread_cond_t *condition, uint64_t deadline) {
-    struct timespec end = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
-    if (deadline)
-        pthread_cond_clockwait(condition, &pool->lock, CLOCK_MONOTONIC, &end);
-    else
-        pthread_cond_wait(condition, &pool->lock);
-}
-
 void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline) {
     unsigned seen = signal->changes;
     signal->watchers++;
-    pthread_mutex_unlock(&pool->lock);
-    uint64_t end = zli_cpu_nanoseconds() + WATCH_NANOSECONDS;
-    while (signal->changes == seen && zli_cpu_nanoseconds() < end) sched_yield();
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_release(&pool->lock);
+    uint64_t end = zli_clock_nanoseconds() + WATCH_NANOSECONDS;
+    while (signal->changes == seen && zli_clock_nanoseconds() < end) zli_thread_yield();
+    zli_lock_acquire(&pool->lock);
     signal->watchers--;
-    if (signal->changes == seen) zli_pool_sleep(pool, &signal->condition, deadline);
+    if (signal->changes == seen) zli_condition_wait(&signal->condition, &pool->lock, deadline);
 }
 
 void zli_signal_raise(zli_signal *signal, bool to_all) {
     signal->changes++;
     if (to_all)
-        pthread_cond_broadcast(&signal->condition);
+        zli_condition_wake_all(&signal->condition);
     else if (!signal->watchers)
-        pthread_cond_signal(&signal->condition);
+        zli_condition_wake_one(&signal->condition);
 }
 
 // ---- Order
@@ -47,8 +39,8 @@ static bool comes_before(const zli_task *task, uint64_t number) { return task &&
 
 // Whether a task of that number in that queue has to wait for an earlier one. With no queue, any counts.
 static bool is_held_up(const zli_pool *pool, const zli_queue *queue, uint64_t number) {
-    if (!queue && comes_before(TAILQ_FIRST(&pool->independent), number)) return true;
-    if (!queue || queue == &pool->own_queue) return comes_before(TAILQ_FIRST(&pool->ordered), number);
+    if (!queue && comes_before(pool->independent.first, number)) return true;
+    if (!queue || queue == &pool->own_queue) return comes_before(pool->ordered.first, number);
     return comes_before(queue->first, number) ||
            (!queue->independent && comes_before(pool->own_queue.first, number));
 }
@@ -64,7 +56,7 @@ static void release(zli_pool *pool, zli_task *task, zli_tasks *ended) {
     if (!task || task->released || task->follows || is_held_up(pool, task->queue, task->number)) return;
     task->released = true;
     zli_tasks *list = writes(task) || task->kind == TASK_CALL ? &pool->ready : ended;
-    TAILQ_INSERT_TAIL(list, task, ready);
+    ZLI_LIST_APPEND(list, task, ready);
 }
 
 void zli_mark_release(zli_mark *mark) {
@@ -73,7 +65,7 @@ void zli_mark_release(zli_mark *mark) {
 
 static void reach_mark(zli_pool *pool, zli_task *task, zli_tasks *ended) {
     if (task->mark->point.task == task) {
-        task->mark->nanoseconds = zli_cpu_nanoseconds();
+        task->mark->nanoseconds = zli_clock_nanoseconds();
         task->mark->faulted = task->queue->faulted;
     }
     zli_mark_release(task->mark);
@@ -89,8 +81,8 @@ static void release_after(zli_pool *pool, const zli_queue *queue, zli_tasks *end
     release(pool, queue->first, ended);
     release(pool, pool->own_queue.first, ended);
     if (queue != &pool->own_queue) return;
-    for (zli_task *each = TAILQ_FIRST(&pool->ordered); each != queue->first;
-         each = TAILQ_NEXT(each, unfinished))
+    for (zli_task *each = pool->ordered.first; each != queue->first;
+         each = each->unfinished.next)
         release(pool, each, ended);
 }
 
@@ -105,7 +97,7 @@ static void retire(zli_pool *pool, zli_task *task, zli_tasks *ended) {
     queue->faulted |= task->faulted;
     if (task->faulted) free_report(pool);
     if (task->kind == TASK_MARK) reach_mark(pool, task, ended);
-    TAILQ_REMOVE(list_of(pool, queue), task, unfinished);
+    ZLI_LIST_REMOVE(list_of(pool, queue), task, unfinished);
     pool->writer_count -= writes(task);
     queue->first = task->next;
     queue->task_count--;
@@ -117,18 +109,18 @@ static void retire(zli_pool *pool, zli_task *task, zli_tasks *ended) {
 }
 
 static void retire_all(zli_pool *pool, zli_tasks *ended) {
-    if (TAILQ_EMPTY(ended)) return;
-    for (zli_task *task; (task = TAILQ_FIRST(ended));) {
-        TAILQ_REMOVE(ended, task, ready);
+    if (!ended->first) return;
+    for (zli_task *task; (task = ended->first);) {
+        ZLI_LIST_REMOVE(ended, task, ready);
         retire(pool, task, ended);
     }
     zli_signal_raise(&pool->progress, true);
 }
 
 void zli_pool_finish(zli_pool *pool, zli_task *task) {
-    zli_tasks ended = TAILQ_HEAD_INITIALIZER(ended);
-    TAILQ_REMOVE(&pool->ready, task, ready);
-    TAILQ_INSERT_TAIL(&ended, task, ready);
+    zli_tasks ended = {0};
+    ZLI_LIST_REMOVE(&pool->ready, task, ready);
+    ZLI_LIST_APPEND(&ended, task, ready);
     retire_all(pool, &ended);
 }
 
@@ -177,13 +169,13 @@ static zl_status append(zli_pool *pool, zli_queue *queue, const zli_task *wanted
     task->number = ++pool->last_number;
     fill_in(pool, task);
     pool->writer_count += writes(task);
-    TAILQ_INSERT_TAIL(list_of(pool, queue), task, unfinished);
+    ZLI_LIST_APPEND(list_of(pool, queue), task, unfinished);
     *(queue->first ? &queue->last->next : &queue->first) = task;
     queue->last = task;
     queue->task_count++;
-    zli_tasks ended = TAILQ_HEAD_INITIALIZER(ended);
+    zli_tasks ended = {0};
     release(pool, task, &ended);
-    if (task->released && TAILQ_EMPTY(&ended)) zli_workers_call(pool, false);
+    if (task->released && !ended.first) zli_workers_call(pool, false);
     retire_all(pool, &ended);
     return ZL_OK;
 }
@@ -198,16 +190,16 @@ static zl_status check_whole(const zli_pool *pool, zl_error **error) {
 }
 
 static zl_status make_ready(zli_pool *pool, const zli_queue *queue, zl_error **error) {
-    while (pool->forking || queue->task_count >= MOST_TASKS) zli_signal_wait(pool, &pool->progress, 0);
+    while (pool->forking || queue->task_count >= MOST_TASKS) zli_signal_wait(pool, &pool->progress, ZLI_NO_DEADLINE);
     zl_status status = check_whole(pool, error);
     return status || pool->has_monitor ? status : zli_workers_start(pool, error);
 }
 
 zl_status zli_pool_submit(zli_pool *pool, zli_queue *queue, const zli_task *task, zl_error **error) {
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     zl_status status = make_ready(pool, queue, error);
     if (!status) status = append(pool, queue, task, error);
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
     return status;
 }
 
@@ -216,7 +208,7 @@ zl_status zli_pool_launch_batch(zl_stream *stream, const zli_launch *const *laun
     zli_pool *pool = stream->device->native;
     zli_queue *queue = stream->native;
     zli_task task = {.kind = TASK_KERNEL};
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     zl_status status = make_ready(pool, queue, error);
     *count = zli_min(*count, MOST_TASKS - queue->task_count);
     for (size_t i = 0; i < *count && !status; i++) {
@@ -224,27 +216,27 @@ zl_status zli_pool_launch_batch(zl_stream *stream, const zli_launch *const *laun
         task.piece_count = (uint64_t)task.launch.grid[0] * task.launch.grid[1] * task.launch.grid[2];
         status = append(pool, queue, &task, error);
     }
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
     return status;
 }
 
 // ---- Waiting
 
 zl_status zli_pool_wait(zli_pool *pool, const zli_queue *queue, bool *done, zl_error **error) {
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     uint64_t number = pool->last_number + 1;
     if (done) *done = !is_held_up(pool, queue, number);
-    while (!done && is_held_up(pool, queue, number)) zli_signal_wait(pool, &pool->progress, 0);
-    pthread_mutex_unlock(&pool->lock);
+    while (!done && is_held_up(pool, queue, number)) zli_signal_wait(pool, &pool->progress, ZLI_NO_DEADLINE);
+    zli_lock_release(&pool->lock);
     return check_whole(pool, error);
 }
 
 zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *done, zl_error **error) {
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     zli_point point = mark->point;
     if (done) *done = is_reached(point);
-    while (!done && !is_reached(point)) zli_signal_wait(pool, &pool->progress, 0);
-    pthread_mutex_unlock(&pool->lock);
+    while (!done && !is_reached(point)) zli_signal_wait(pool, &pool->progress, ZLI_NO_DEADLINE);
+    zli_lock_release(&pool->lock);
     return check_whole(pool, error);
 }
 
@@ -260,23 +252,23 @@ static bool is_at_goal(const zli_pool *pool, const zli_goal *goal) {
 bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds) {
     if (goal->room && has_room(goal->stream->native)) return true;
     zli_pool *pool = goal->device->native;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     if (!goal->number) goal->number = pool->last_number + 1;
     bool reached = is_at_goal(pool, goal);
-    for (uint64_t deadline = reached ? 0 : zli_cpu_nanoseconds() + nanoseconds;
-         !reached && zli_cpu_nanoseconds() < deadline; reached = is_at_goal(pool, goal))
+    for (uint64_t deadline = reached ? 0 : zli_clock_nanoseconds() + nanoseconds;
+         !reached && zli_clock_nanoseconds() < deadline; reached = is_at_goal(pool, goal))
         zli_signal_wait(pool, &pool->progress, deadline);
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
     return reached;
 }
 
 // ---- Fork
 
 void zli_pool_before_fork(zli_pool *pool) {
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     pool->forking = true;
-    uint64_t deadline = zli_cpu_nanoseconds() + FORK_NANOSECONDS;
-    while (pool->writer_count && zli_cpu_nanoseconds() < deadline)
+    uint64_t deadline = zli_clock_nanoseconds() + FORK_NANOSECONDS;
+    while (pool->writer_count && zli_clock_nanoseconds() < deadline)
         zli_signal_wait(pool, &pool->progress, deadline);
 }
 
@@ -286,7 +278,7 @@ void zli_pool_after_fork(zli_pool *pool, bool in_child) {
     zli_signal_raise(&pool->progress, true);
     if (!in_child) return;
     pool->lost_work |= pool->writer_count != 0;
-    for (zli_task *task; (task = TAILQ_FIRST(&pool->ready));) {
+    for (zli_task *task; (task = pool->ready.first);) {
         zli_blocks_stop(pool, task);
         zli_pool_finish(pool, task);
     }

@@ -2,24 +2,18 @@
  * callback blocks or a kernel never yields, so a monitor adds a worker when a task has been getting none. */
 #include "exec/backends/cpu/cpu.h"
 
+#include "os/text.h"
 #include "support/memory.h"
 
 #include <errno.h>
 #include <fenv.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     STACK_BYTES = 3 << 20, // For host callbacks, and the host's thread-local variables.
     SIGNAL_STACK_BYTES = 256 << 10,
     STARVING_NANOSECONDS = 10000000,
 };
-
-uint64_t zli_cpu_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 static void fill_row(char *row, size_t bytes, uint32_t pattern, size_t pattern_bytes) {
     if (pattern_bytes == 1 || !pattern) {
@@ -51,14 +45,14 @@ static bool needs_worker(const zli_task *task) {
 static zli_task *choose(const zli_pool *pool) {
     if (pool->busy_count - pool->replaced_count >= pool->worker_count) return NULL;
     zli_task *task;
-    TAILQ_FOREACH(task, &pool->ready, ready)
+    for (task = pool->ready.first; task; task = task->ready.next)
     if (!task->worker_count || (pool->busy_count < pool->worker_count && needs_worker(task))) break;
     return task;
 }
 
 static bool is_starving(const zli_pool *pool) {
     const zli_task *task;
-    TAILQ_FOREACH(task, &pool->ready, ready)
+    for (task = pool->ready.first; task; task = task->ready.next)
     if (!task->worker_count) return true;
     return false;
 }
@@ -67,13 +61,13 @@ void zli_workers_call(zli_pool *pool, bool all) {
     if (choose(pool))
         zli_signal_raise(&pool->work, all);
     else if (!pool->monitor_watches && is_starving(pool))
-        pthread_cond_signal(&pool->starving);
+        zli_condition_wake_one(&pool->starving);
 }
 
 static void run_on_host(zli_pool *pool, zli_task *task) {
     task->next_piece = 1;
     zli_workers_call(pool, false);
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
     if (task->kind == TASK_WRITE) {
         zli_cpu_write(&task->rows);
     } else {
@@ -82,7 +76,7 @@ static void run_on_host(zli_pool *pool, zli_task *task) {
         zli_callback_leave();
         fesetenv(FE_DFL_ENV);
     }
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
 }
 
 static void take_turn(zli_worker *worker, zli_task *task) {
@@ -105,45 +99,29 @@ static void take_turn(zli_worker *worker, zli_task *task) {
 static void serve(void *argument) {
     zli_worker *worker = argument;
     zli_pool *pool = worker->pool;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     while (!pool->stopping) {
         zli_task *task = choose(pool);
         if (task)
             take_turn(worker, task);
         else
-            zli_signal_wait(pool, &pool->work, 0);
+            zli_signal_wait(pool, &pool->work, ZLI_NO_DEADLINE);
     }
-    pthread_mutex_unlock(&pool->lock);
+    zli_lock_release(&pool->lock);
 }
 
-static void *work(void *argument) {
+static void work(void *argument) {
     zli_worker *worker = argument;
     fesetenv(FE_DFL_ENV); // A thread inherits its maker's rounding and flushing.
-    zli_context_adopt(&worker->context);
-    zli_signals_run_with_stack(worker->signal_stack.start, worker->signal_stack.bytes, serve, worker);
-    return NULL;
+    zli_context_serve(&worker->context, worker->signal_stack.start, worker->signal_stack.bytes, serve, worker);
 }
 
-// These give 0 or an errno.
-static int start_thread(pthread_t *thread, const char *name, void *(*function)(void *), void *argument) {
-    pthread_attr_t attributes;
-    int number = pthread_attr_init(&attributes);
-    if (number) return number;
-    sigset_t hosts;
-    zli_signals_block_hosts(&hosts);
-    number = pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    if (!number) number = pthread_create(thread, &attributes, function, argument);
-    pthread_sigmask(SIG_SETMASK, &hosts, NULL);
-    pthread_attr_destroy(&attributes);
-    if (!number) pthread_setname_np(*thread, name);
-    return number;
-}
-
+// Gives 0 or an errno.
 static int start_worker(zli_pool *pool) {
     zli_worker *worker = &pool->workers[pool->started_count];
     *worker = (zli_worker){.pool = pool};
     if (!zli_pages_map_sparse(SIGNAL_STACK_BYTES, &worker->signal_stack)) return ENOMEM;
-    int number = start_thread(&worker->thread, "zl worker", work, worker);
+    int number = zli_thread_start(&worker->thread, "zl worker", STACK_BYTES, work, worker);
     if (number)
         zli_pages_unmap(&worker->signal_stack);
     else
@@ -162,44 +140,42 @@ static void replace_worker(zli_pool *pool) {
     zli_signal_raise(&pool->work, false);
 }
 
-static void *monitor(void *argument) {
+static void monitor(void *argument) {
     zli_pool *pool = argument;
-    pthread_mutex_lock(&pool->lock);
+    zli_lock_acquire(&pool->lock);
     while (!pool->stopping) {
         uint64_t turn_count = pool->turn_count;
         pool->monitor_watches = is_starving(pool);
-        uint64_t deadline = pool->monitor_watches ? zli_cpu_nanoseconds() + STARVING_NANOSECONDS : 0;
-        zli_pool_sleep(pool, &pool->starving, deadline);
-        if (deadline && !pool->stopping && turn_count == pool->turn_count && is_starving(pool) &&
+        uint64_t deadline = pool->monitor_watches ? zli_clock_nanoseconds() + STARVING_NANOSECONDS : ZLI_NO_DEADLINE;
+        zli_condition_wait(&pool->starving, &pool->lock, deadline);
+        if (deadline != ZLI_NO_DEADLINE && !pool->stopping && turn_count == pool->turn_count && is_starving(pool) &&
             !choose(pool))
             replace_worker(pool);
     }
-    pthread_mutex_unlock(&pool->lock);
-    return NULL;
+    zli_lock_release(&pool->lock);
 }
 
 // Threads that did start stay, and the next call goes on from there.
 zl_status zli_workers_start(zli_pool *pool, zl_error **error) {
     int number = zli_context_prepare();
     while (!number && pool->started_count < pool->worker_count) number = start_worker(pool);
-    if (!number) number = start_thread(&pool->monitor, "zl monitor", monitor, pool);
+    if (!number) number = zli_thread_start(&pool->monitor, "zl monitor", STACK_BYTES, monitor, pool);
     pool->has_monitor = !number;
     if (!number) return ZL_OK;
-    char buffer[128];
     return zli_hint(error,
                     zli_fail(error, ZL_ERROR_MEMORY, "cannot start the cpu device's %u threads: %s",
-                             pool->worker_count, strerror_r(number, buffer, sizeof buffer)),
+                             pool->worker_count, zli_reason_of(number).text),
                     "ZL_CPU_THREADS=N makes it use fewer");
 }
 
 static void join_threads(zli_pool *pool) {
     pool->stopping = true;
     zli_signal_raise(&pool->work, true);
-    pthread_cond_signal(&pool->starving);
-    pthread_mutex_unlock(&pool->lock);
-    if (pool->has_monitor) pthread_join(pool->monitor, NULL);
-    for (uint32_t i = 0; i < pool->started_count; i++) pthread_join(pool->workers[i].thread, NULL);
-    pthread_mutex_lock(&pool->lock);
+    zli_condition_wake_one(&pool->starving);
+    zli_lock_release(&pool->lock);
+    if (pool->has_monitor) zli_thread_join(&pool->monitor, ZLI_NO_DEADLINE);
+    for (uint32_t i = 0; i < pool->started_count; i++) zli_thread_join(&pool->workers[i].thread, ZLI_NO_DEADLINE);
+    zli_lock_acquire(&pool->lock);
 }
 
 void zli_workers_stop(zli_pool *pool, bool join) {

@@ -1,8 +1,10 @@
 // Switching stacks on x86-64, by the System V convention. No C of zl's ever runs on a block's stack.
-#include "exec/backends/cpu/context.h"
+#include "os/posix/current.h"
 
 #include <pthread.h>
-#include <stddef.h>
+#include <signal.h>
+#include <string.h>
+#include <time.h>
 #include <ucontext.h>
 
 // A key, because the first use of a library's thread-local variable may allocate, which a handler must not.
@@ -17,13 +19,29 @@ int zli_context_prepare(void) {
     return key_error;
 }
 
-void zli_context_adopt(zli_context *context) { pthread_setspecific(zli_context_key, context); }
+// A sanitizer gives each thread a stack for signals, and unmaps whichever one it finds when the thread ends.
+void zli_context_serve(zli_context *context, void *spare_stack, size_t spare_bytes, void (*function)(void *),
+                       void *argument) {
+    pthread_setspecific(zli_context_key, context);
+    stack_t earlier = {.ss_flags = SS_DISABLE};
+    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = spare_bytes}, &earlier);
+    function(argument);
+    sigaltstack(&earlier, NULL);
+}
+
 zli_context *zli_context_current(void) { return pthread_getspecific(zli_context_key); }
 
 _Static_assert(offsetof(zli_context, home) == 0 && offsetof(zli_context, yielded) == 8, "used below");
 
 /// Returns from zli_context_start or zli_context_resume. The context is in rax, and the outcome in edx.
 void zli_context_leave(void);
+void zli_context_yield(void);
+
+uintptr_t zli_context_import(const char *name) {
+    if (strcmp(name, "clock_gettime") == 0) return (uintptr_t)clock_gettime;
+    if (strcmp(name, "nanosleep") == 0) return (uintptr_t)nanosleep;
+    return strcmp(name, "sched_yield") == 0 ? (uintptr_t)zli_context_yield : 0;
+}
 
 #define FUNCTION(name) ".globl " #name "\n.hidden " #name "\n.type " #name ", @function\n" #name ":\n"
 #define SAVE "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"

@@ -3,17 +3,15 @@
  * A handler that the host installs later, such as a crash reporter, would take a kernel's fault for the
  * host's. So zl goes in front again before the next kernel. That handler may pass signals on to zl's earlier
  * one, so each time is a layer with a function of its own, and the chain never becomes a loop. */
-#include "exec/backends/cpu/context.h"
-
-#include "support/memory.h"
+#include "os/posix/current.h"
 
 #include <signal.h>
 #include <ucontext.h>
 
-enum { LAYER_COUNT = 8 };
 static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
-static struct sigaction behind[LAYER_COUNT][ZLI_COUNT(faults)];
-static size_t layers_used[ZLI_COUNT(faults)];
+enum { FAULT_COUNT = sizeof faults / sizeof *faults, LAYER_COUNT = 8 };
+static struct sigaction behind[LAYER_COUNT][FAULT_COUNT];
+static size_t layers_used[FAULT_COUNT];
 
 static void pass_on(struct sigaction *next, int number, siginfo_t *info, void *interrupted) {
     struct sigaction action = *next;
@@ -51,7 +49,7 @@ static void handle(size_t layer, int number, siginfo_t *info, void *interrupted)
         zli_context_abandon(context, interrupted);
         return;
     }
-    for (size_t i = 0; i < ZLI_COUNT(faults); i++)
+    for (size_t i = 0; i < FAULT_COUNT; i++)
         if (faults[i] == number) pass_on(&behind[layer][i], number, info, interrupted);
 }
 
@@ -75,7 +73,7 @@ static bool is_whole(const struct sigaction *action) {
     return layer_of(action) < LAYER_COUNT && action->sa_flags & SA_SIGINFO && action->sa_flags & SA_ONSTACK;
 }
 
-bool zli_signals_are_caught(void) {
+bool zli_faults_are_caught(void) {
     struct sigaction present;
     return sigaction(SIGSEGV, NULL, &present) == 0 && is_whole(&present);
 }
@@ -86,12 +84,12 @@ static size_t layer_before(size_t fault, const struct sigaction *action) {
     while (layer < layers_used[fault] && behind[layer][fault].sa_handler != action->sa_handler) layer++;
     if (layer == LAYER_COUNT) return layer;
     behind[layer][fault] = *action;
-    layers_used[fault] = zli_max(layers_used[fault], layer + 1);
+    if (layer == layers_used[fault]) layers_used[fault]++;
     return layer;
 }
 
-void zli_signals_catch(void) {
-    for (size_t i = 0; i < ZLI_COUNT(faults); i++) {
+void zli_faults_catch(void) {
+    for (size_t i = 0; i < FAULT_COUNT; i++) {
         struct sigaction present;
         if (sigaction(faults[i], NULL, &present) || is_whole(&present)) continue;
         size_t layer = layer_of(&present);
@@ -102,20 +100,4 @@ void zli_signals_catch(void) {
         own.sa_flags = (own.sa_flags & (SA_NODEFER | SA_RESTART)) | SA_SIGINFO | SA_ONSTACK;
         sigaction(faults[i], &own, NULL);
     }
-}
-
-// A sanitizer gives each thread such a stack, and unmaps whichever one it finds when the thread ends.
-void zli_signals_run_with_stack(void *stack, uint64_t bytes, void (*function)(void *), void *argument) {
-    stack_t earlier = {.ss_flags = SS_DISABLE};
-    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = bytes}, &earlier);
-    function(argument);
-    sigaltstack(&earlier, NULL);
-}
-
-void zli_signals_block_hosts(sigset_t *earlier) {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < ZLI_COUNT(faults); i++) sigdelset(&blocked, faults[i]);
-    sigdelset(&blocked, SIGPROF);
-    pthread_sigmask(SIG_SETMASK, &blocked, earlier);
 }
