@@ -1,5 +1,10 @@
 # libzl.so is all the parts, with only the public names exported.
 include(CheckLinkerFlag)
+# Only lib/os may see more of the C library than ISO C declares.
+get_directory_property(definitions COMPILE_DEFINITIONS)
+list(REMOVE_ITEM definitions _GNU_SOURCE)
+set_directory_properties(PROPERTIES COMPILE_DEFINITIONS "${definitions}")
+
 set(wanted os support parser code cache lower exec jit source image)
 if(ZL_LAUNCH_ONLY)
   set(wanted os support code exec)

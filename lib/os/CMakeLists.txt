@@ -1,1 +1,2 @@
 zl_add_part(os LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(zl_os PRIVATE _GNU_SOURCE)

@@ -23,12 +23,13 @@
         (list)->last = (item);                                                                               \
     } while (0)
 
-#define ZLI_LIST_PREPEND(list, item, link) do { \
-    (item)->link.previous = NULL; \
-    (item)->link.next = (list)->first; \
-    *((list)->first ? &(list)->first->link.previous : &(list)->last) = (item); \
-    (list)->first = (item); \
-} while (0)
+#define ZLI_LIST_PREPEND(list, item, link)                                                                   \
+    do {                                                                                                     \
+        (item)->link.previous = NULL;                                                                        \
+        (item)->link.next = (list)->first;                                                                   \
+        *((list)->first ? &(list)->first->link.previous : &(list)->last) = (item);                           \
+        (list)->first = (item);                                                                              \
+    } while (0)
 
 #define ZLI_LIST_REMOVE(list, item, link)                                                                    \
     do {                                                                                                     \

@@ -1,7 +1,9 @@
 """What the libraries export and need, and that the headers stand alone."""
 
+import json
 import re
 import sys
+from pathlib import Path
 
 import pytest
 from programs import BUILD, SAXPY, SOURCE, run, setting
@@ -12,6 +14,18 @@ HEADERS = sorted((SOURCE / "include/zl").glob("*.h"))
 ROWS = re.findall(r"^\| `lib/(\w+)/` \|.*\| (.*) \|$", (SOURCE / "docs/architecture.md").read_text(), re.M)
 USES = {folder: uses.split(", ") for folder, uses in ROWS}
 PARTS = sorted(path.parent.name for path in SOURCE.glob("lib/*/CMakeLists.txt"))
+
+ISO_HEADERS = [
+    f"{name}.h"
+    for name in "assert ctype errno fenv float inttypes limits locale math setjmp stdalign stdarg stdatomic "
+    "stdbool stddef stdint stdio stdlib string".split()
+]
+OUTSIDE_HEADERS = r"llvm-c/.*|(cJSON|lz4|zstd|xxhash|cpuid)\.h"
+# What compilers call in the code that they generate: arithmetic, checks, and C++'s runtime.
+COMPILERS_OWN = (
+    r"__[a-z]+[dhst][fi][23]|(sincos|roundeven)f?|bcmp|stpcpy|__\w+_chk(_fail)?|__tls_get_addr|"
+    r"_GLOBAL_OFFSET_TABLE_|__dso_handle|__(real___)?cxa_\w+"
+)
 
 
 def symbols(*arguments):
@@ -30,6 +44,22 @@ def c_library():
         found = symbols("--defined-only", *([] if library.endswith(".a") else ["--dynamic"]), path)
         names |= {name.split("@")[0] for name in found}
     return names
+
+
+@pytest.fixture(scope="module")
+def iso_c():
+    """The words of the ISO headers, which declare nothing else when the compiler is strict."""
+    text = "".join(f"#include <{name}>\n" for name in ISO_HEADERS)
+    return set(re.findall(r"\w+", run("cc", "-std=c11", "-E", "-P", "-x", "c", "-", stdin=text).stdout))
+
+
+def beyond_iso_c(names, iso_c):
+    return sorted(name for name in names - iso_c if not re.fullmatch(COMPILERS_OWN, name))
+
+
+def system_headers(text):
+    included = re.findall(r"^\s*#\s*include\s*<(.*)>", text, re.M)
+    return [name for name in included if name not in ISO_HEADERS and not re.fullmatch(OUTSIDE_HEADERS, name)]
 
 
 def test_exactly_the_declared_functions_are_exported_with_a_version():
@@ -72,6 +102,33 @@ def test_a_part_needs_only_what_it_may(part, c_library):
     prefixes = ("__gcclibcxx_demangle", "__cxa_demangle", *(each for each in USES[part] if each not in USES))
     prefixes += ("_ZN4llvm",) if "LLVM" in USES[part] else ()
     assert sorted(name for name in needed if not name.startswith(prefixes)) == []
+
+
+@pytest.mark.parametrize("part", [part for part in PARTS if part != "os"])
+def test_only_lib_os_calls_the_system(part, c_library, iso_c):
+    assert beyond_iso_c(symbols("--undefined-only", BUILD / f"libzl-{part}.a") & c_library, iso_c) == []
+
+
+def test_only_lib_os_posix_includes_the_systems_headers():
+    portable = [path for path in (SOURCE / "lib").rglob("*.[ch]") if path.parent != SOURCE / "lib/os/posix"]
+    texts = {str(path.relative_to(SOURCE)): path.read_text() for path in portable}
+    assert {name: found for name, text in texts.items() if (found := system_headers(text))} == {}
+    reaching = r"_(GNU|POSIX_C|XOPEN|DEFAULT)_SOURCE|os/posix/"
+    assert [name for name, text in texts.items() if re.search(reaching, text)] == []
+
+
+def test_only_lib_os_is_compiled_with_the_systems_extensions():
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    extended = {each["file"] for each in commands if "-D_GNU_SOURCE" in each["command"]}
+    folders = {Path(file).parent for file in extended if Path(file).is_relative_to(SOURCE / "lib")}
+    assert folders == {SOURCE / "lib/os/posix"}
+
+
+def test_the_checks_notice_the_system(iso_c):
+    found = beyond_iso_c(symbols("--undefined-only", BUILD / "libzl-os.a"), iso_c)
+    assert {"pthread_create", "clock_gettime", "memmem", "realpath"} <= set(found)
+    assert "snprintf" not in found
+    assert system_headers("#include <stdio.h>\n#  include <sys/mman.h>\n") == ["sys/mman.h"]
 
 
 @pytest.mark.parametrize("part", PARTS)

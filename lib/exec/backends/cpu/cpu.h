@@ -3,15 +3,15 @@
 #define ZLI_CPU_H
 
 #include "exec/device/device.h"
-#include "support/list.h"
-#include "os/lock.h"
-#include "os/thread.h"
 #include "os/context.h"
+#include "os/lock.h"
 #include "os/pages.h"
+#include "os/thread.h"
+#include "support/list.h"
 
 typedef struct zli_size_class {
     ZLI_LIST(struct zli_chunk) open; // The chunks that have a free slot.
-    size_t used;                 // Slots.
+    size_t used;                     // Slots.
 } zli_size_class;
 
 typedef struct zli_allocator {

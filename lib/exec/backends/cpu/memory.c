@@ -24,7 +24,7 @@ typedef struct zli_chunk {
     zli_size_class *size_class; // NULL if the chunk serves one allocation, and goes with it.
     size_t slot_bytes;
     uint32_t slot_count, free_count;
-    ZLI_LINK(struct zli_chunk) open;  // While a slot is free.
+    ZLI_LINK(struct zli_chunk) open; // While a slot is free.
     ZLI_LINK(struct zli_chunk) idle; // While all are.
     uint32_t free_slots[];
 } zli_chunk;

@@ -81,8 +81,7 @@ static void release_after(zli_pool *pool, const zli_queue *queue, zli_tasks *end
     release(pool, queue->first, ended);
     release(pool, pool->own_queue.first, ended);
     if (queue != &pool->own_queue) return;
-    for (zli_task *each = pool->ordered.first; each != queue->first;
-         each = each->unfinished.next)
+    for (zli_task *each = pool->ordered.first; each != queue->first; each = each->unfinished.next)
         release(pool, each, ended);
 }
 
@@ -190,7 +189,8 @@ static zl_status check_whole(const zli_pool *pool, zl_error **error) {
 }
 
 static zl_status make_ready(zli_pool *pool, const zli_queue *queue, zl_error **error) {
-    while (pool->forking || queue->task_count >= MOST_TASKS) zli_signal_wait(pool, &pool->progress, ZLI_NO_DEADLINE);
+    while (pool->forking || queue->task_count >= MOST_TASKS)
+        zli_signal_wait(pool, &pool->progress, ZLI_NO_DEADLINE);
     zl_status status = check_whole(pool, error);
     return status || pool->has_monitor ? status : zli_workers_start(pool, error);
 }

@@ -46,14 +46,14 @@ static zli_task *choose(const zli_pool *pool) {
     if (pool->busy_count - pool->replaced_count >= pool->worker_count) return NULL;
     zli_task *task;
     for (task = pool->ready.first; task; task = task->ready.next)
-    if (!task->worker_count || (pool->busy_count < pool->worker_count && needs_worker(task))) break;
+        if (!task->worker_count || (pool->busy_count < pool->worker_count && needs_worker(task))) break;
     return task;
 }
 
 static bool is_starving(const zli_pool *pool) {
     const zli_task *task;
     for (task = pool->ready.first; task; task = task->ready.next)
-    if (!task->worker_count) return true;
+        if (!task->worker_count) return true;
     return false;
 }
 
@@ -113,7 +113,8 @@ static void serve(void *argument) {
 static void work(void *argument) {
     zli_worker *worker = argument;
     fesetenv(FE_DFL_ENV); // A thread inherits its maker's rounding and flushing.
-    zli_context_serve(&worker->context, worker->signal_stack.start, worker->signal_stack.bytes, serve, worker);
+    zli_context_serve(&worker->context, worker->signal_stack.start, worker->signal_stack.bytes, serve,
+                      worker);
 }
 
 // Gives 0 or an errno.
@@ -146,10 +147,11 @@ static void monitor(void *argument) {
     while (!pool->stopping) {
         uint64_t turn_count = pool->turn_count;
         pool->monitor_watches = is_starving(pool);
-        uint64_t deadline = pool->monitor_watches ? zli_clock_nanoseconds() + STARVING_NANOSECONDS : ZLI_NO_DEADLINE;
+        uint64_t deadline =
+            pool->monitor_watches ? zli_clock_nanoseconds() + STARVING_NANOSECONDS : ZLI_NO_DEADLINE;
         zli_condition_wait(&pool->starving, &pool->lock, deadline);
-        if (deadline != ZLI_NO_DEADLINE && !pool->stopping && turn_count == pool->turn_count && is_starving(pool) &&
-            !choose(pool))
+        if (deadline != ZLI_NO_DEADLINE && !pool->stopping && turn_count == pool->turn_count &&
+            is_starving(pool) && !choose(pool))
             replace_worker(pool);
     }
     zli_lock_release(&pool->lock);
@@ -174,7 +176,8 @@ static void join_threads(zli_pool *pool) {
     zli_condition_wake_one(&pool->starving);
     zli_lock_release(&pool->lock);
     if (pool->has_monitor) zli_thread_join(&pool->monitor, ZLI_NO_DEADLINE);
-    for (uint32_t i = 0; i < pool->started_count; i++) zli_thread_join(&pool->workers[i].thread, ZLI_NO_DEADLINE);
+    for (uint32_t i = 0; i < pool->started_count; i++)
+        zli_thread_join(&pool->workers[i].thread, ZLI_NO_DEADLINE);
     zli_lock_acquire(&pool->lock);
 }
 
