@@ -3,11 +3,10 @@
 #define ZLI_OS_CHILD_H
 
 #include "os/clock.h"
+#include "os/path.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-
-enum { ZLI_CHILD_PATH_BYTES = 4096 };
 
 // ---- In the parent
 
@@ -22,7 +21,7 @@ typedef struct zli_child {
 
 /// Looks beside the library or program that holds zl, and then in the folders that the system searches for
 /// that file's libraries. It passes over a program that a stranger owns.
-bool zli_child_find(const char *name, char folder[ZLI_CHILD_PATH_BYTES]);
+bool zli_child_find(const char *name, char folder[ZLI_PATH_BYTES]);
 
 /// Gives 0 or an errno. The child has none of the parent's files, and does not get its terminal's signals.
 int zli_child_start(zli_child *child, const char *const *arguments);

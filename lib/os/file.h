@@ -1,12 +1,10 @@
-// Open files and pipes. A function that gives an int gives 0 or an errno. No program that zl starts inherits
-// a file unless it is given it.
+// Open files. A function that gives an int gives 0 or an errno. No program that zl starts inherits one.
 #ifndef ZLI_OS_FILE_H
 #define ZLI_OS_FILE_H
 
-#include "os/clock.h"
-
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef intptr_t zli_file;
 enum { ZLI_NO_FILE = -1 }; ///< What a failed open leaves.
@@ -38,10 +36,6 @@ void zli_file_touch(zli_file file);
 /// Keeps out other processes that ask for the lock. The system unlocks it if this one dies.
 void zli_file_lock(zli_file file);
 void zli_file_unlock(zli_file file);
-
-int zli_pipe_open(zli_file *read_end, zli_file *write_end);
-/// Waits until a read would not. False if the deadline passes first.
-bool zli_pipe_await(zli_file read_end, uint64_t deadline);
 
 typedef struct zli_file_view {
     const char *data;

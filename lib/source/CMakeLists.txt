@@ -1,4 +1,4 @@
-zl_add_part(source USES support cache LIBRARIES ${CMAKE_DL_LIBS})
+zl_add_part(source USES support cache)
 
 set(prelude_bytes "")
 foreach(file prelude.cuh prelude-math.cuh)

@@ -91,7 +91,7 @@ static bool try_program(zli_request *request, const char *path, zli_compiler *fo
     if (is_passed_over(request, path) || !zli_path_is_program(path)) return false;
     zli_text output = {0};
     bool ran = false;
-    zl_status status = zli_process_run((const char *[]){path, "--version", NULL}, NULL, &output, &ran, NULL);
+    zl_status status = zli_compiler_run((const char *[]){path, "--version", NULL}, NULL, &output, &ran, NULL);
     request->out_of_memory |= status == ZL_ERROR_MEMORY;
     const char *nvcc = strstr(zli_text_string(&output), "Cuda compilation tools");
     const char *version = nvcc ? strstr(nvcc, ", V") : strstr(zli_text_string(&output), "clang version ");

@@ -2,6 +2,7 @@
 #ifndef ZLI_INPUTS_H
 #define ZLI_INPUTS_H
 
+#include "os/clock.h"
 #include "source/source.h"
 #include "support/map.h"
 

@@ -90,8 +90,8 @@ void zli_outcome_free(zli_outcome *outcome);
 
 /// Runs a program with no shell and no input, and collects both its outputs. `arguments` ends with NULL.
 /// `temporary_folder` may be NULL.
-zl_status zli_process_run(const char *const *arguments, const char *temporary_folder, zli_text *output,
-                          bool *succeeded, zl_error **error);
+zl_status zli_compiler_run(const char *const *arguments, const char *temporary_folder, zli_text *output,
+                           bool *succeeded, zl_error **error);
 
 // ---- messages.c
 

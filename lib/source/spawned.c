@@ -233,7 +233,7 @@ static zl_status read_results(job *work, zli_outcome *outcome, zl_error **error)
 
 static zl_status run(job *work, zli_text *output, bool *succeeded, zl_error **error) {
     if (work->request->out_of_memory) return zli_out_of_memory(error);
-    return zli_process_run(work->arguments.items, work->folder, output, succeeded, error);
+    return zli_compiler_run(work->arguments.items, work->folder, output, succeeded, error);
 }
 
 // Where others may rename a folder, they can put their own in its place.

@@ -1,6 +1,7 @@
 // A treap: a search tree by key, and a heap by a hash of the key, which keeps its depth logarithmic.
 #include "support/tree.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // Addresses come at even steps, which one multiplication would not scatter.
@@ -10,8 +11,13 @@ static uint64_t priority(const zli_tree_node *node) {
     return bits;
 }
 
-static zli_tree_node **toward(zli_tree_node *from, uint64_t key) {
-    return key < from->key ? &from->below : &from->above;
+// Nodes with one key are in the order of their addresses.
+static bool is_before(const zli_tree_node *a, const zli_tree_node *b) {
+    return a->key != b->key ? a->key < b->key : (uintptr_t)a < (uintptr_t)b;
+}
+
+static zli_tree_node **toward(zli_tree_node *from, const zli_tree_node *node) {
+    return is_before(node, from) ? &from->below : &from->above;
 }
 
 // The subtree whose place the node takes is split at its key.
@@ -19,9 +25,9 @@ void zli_tree_insert(zli_tree *tree, zli_tree_node *node, uint64_t key) {
     node->key = key;
     uint64_t own = priority(node);
     zli_tree_node **place = &tree->root, **below = &node->below, **above = &node->above;
-    while (*place && priority(*place) > own) place = toward(*place, key);
-    for (zli_tree_node *rest = *place; rest; rest = *toward(rest, key)) {
-        if (rest->key < key) {
+    while (*place && priority(*place) > own) place = toward(*place, node);
+    for (zli_tree_node *rest = *place; rest; rest = *toward(rest, node)) {
+        if (is_before(rest, node)) {
             *below = rest;
             below = &rest->above;
         } else {
@@ -36,11 +42,11 @@ void zli_tree_insert(zli_tree *tree, zli_tree_node *node, uint64_t key) {
 // The node's two subtrees are merged in its place.
 void zli_tree_remove(zli_tree *tree, const zli_tree_node *node) {
     zli_tree_node **place = &tree->root, *below = node->below, *above = node->above;
-    while (*place != node) place = toward(*place, node->key);
+    while (*place != node) place = toward(*place, node);
     while (below && above) {
         zli_tree_node **higher = priority(below) > priority(above) ? &below : &above;
         *place = *higher;
-        place = toward(*higher, node->key);
+        place = toward(*higher, node);
         *higher = *place;
     }
     *place = below ? below : above;
@@ -48,14 +54,14 @@ void zli_tree_remove(zli_tree *tree, const zli_tree_node *node) {
 
 zli_tree_node *zli_tree_at_most(const zli_tree *tree, uint64_t key) {
     zli_tree_node *best = NULL;
-    for (zli_tree_node *node = tree->root; node; node = *toward(node, key))
+    for (zli_tree_node *node = tree->root; node; node = key < node->key ? node->below : node->above)
         if (node->key <= key) best = node;
     return best;
 }
 
 zli_tree_node *zli_tree_after(const zli_tree *tree, uint64_t key) {
     zli_tree_node *best = NULL;
-    for (zli_tree_node *node = tree->root; node; node = *toward(node, key))
+    for (zli_tree_node *node = tree->root; node; node = key < node->key ? node->below : node->above)
         if (node->key > key) best = node;
     return best;
 }

@@ -14,7 +14,7 @@ typedef struct zli_tree { // All zero is an empty tree.
     zli_tree_node *root;
 } zli_tree;
 
-/// No other node may have the key.
+/// Nodes may share a key.
 void zli_tree_insert(zli_tree *tree, zli_tree_node *node, uint64_t key);
 void zli_tree_remove(zli_tree *tree, const zli_tree_node *node);
 /// The node with the largest key that is at most `key`, or NULL.

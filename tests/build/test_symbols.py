@@ -15,11 +15,11 @@ ROWS = re.findall(r"^\| `lib/(\w+)/` \|.*\| (.*) \|$", (SOURCE / "docs/architect
 USES = {folder: uses.split(", ") for folder, uses in ROWS}
 PARTS = sorted(path.parent.name for path in SOURCE.glob("lib/*/CMakeLists.txt"))
 
-ISO_HEADERS = [
-    f"{name}.h"
-    for name in "assert ctype errno fenv float inttypes limits locale math setjmp stdalign stdarg stdatomic "
-    "stdbool stddef stdint stdio stdlib string".split()
-]
+ISO_NAMES = (
+    "assert ctype errno fenv float inttypes limits locale math setjmp stdalign stdarg stdatomic stdbool "
+    "stddef stdint stdio stdlib string"
+)
+ISO_HEADERS = [f"{name}.h" for name in ISO_NAMES.split()]
 OUTSIDE_HEADERS = r"llvm-c/.*|(cJSON|lz4|zstd|xxhash|cpuid)\.h"
 # What compilers call in the code that they generate: arithmetic, checks, and C++'s runtime.
 COMPILERS_OWN = (
@@ -119,8 +119,9 @@ def test_only_lib_os_posix_includes_the_systems_headers():
 
 def test_only_lib_os_is_compiled_with_the_systems_extensions():
     commands = json.loads((BUILD / "compile_commands.json").read_text())
-    extended = {each["file"] for each in commands if "-D_GNU_SOURCE" in each["command"]}
-    folders = {Path(file).parent for file in extended if Path(file).is_relative_to(SOURCE / "lib")}
+    ours = [each for each in commands if Path(each["file"]).is_relative_to(SOURCE / "lib")]
+    ours = [each for each in ours if " -o lib/" in each["command"]]  # Some tests compile a file of it too.
+    folders = {Path(each["file"]).parent for each in ours if "-D_GNU_SOURCE" in each["command"]}
     assert folders == {SOURCE / "lib/os/posix"}
 
 

@@ -175,6 +175,9 @@ static void a_tree_finds_neighbours_and_stays_shallow(void **state) {
     zli_tree tree = {0};
     for (size_t i = 1; i < MANY; i++) zli_tree_insert(&tree, &nodes[i], i * step);
     assert_in_range(depth_of(tree.root), 12, 40);
+    static zli_tree_node twins[MANY];
+    for (size_t i = 0; i < MANY; i++) zli_tree_insert(&tree, &twins[i], i / 2 * step);
+    for (size_t i = 0; i < MANY; i++) zli_tree_remove(&tree, &twins[i]);
     for (size_t i = 1; i < MANY; i++)
         if (i * 7 % MANY % 3) zli_tree_remove(&tree, &nodes[i * 7 % MANY]);
     for (size_t i = 0; i < MANY; i++) {

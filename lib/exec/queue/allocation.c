@@ -4,29 +4,18 @@
 #include "support/memory.h"
 #include "support/sized.h"
 
-#include <search.h>
-
 static zli_lock lock; // Guards the tree, and the devices' figures.
-static void *tree;    // Of zli_graph_memory, by address.
+static zli_tree tree; // Of zli_graph_memory, by address.
 static atomic_size_t tree_count;
 
-static int compare(const void *a, const void *b) {
-    uintptr_t left = (uintptr_t)((const zli_graph_memory *)a)->start;
-    uintptr_t right = (uintptr_t)((const zli_graph_memory *)b)->start;
-    return (left > right) - (left < right);
-}
-
-static bool enter(zli_graph_memory *memory) {
+static void enter(zli_graph_memory *memory) {
     zl_graph_memory_info *figures = &memory->device->graph_memory;
     zli_lock_acquire(&lock);
-    bool is_entered = tsearch(memory, &tree, compare);
-    if (is_entered) {
-        tree_count++;
-        figures->bytes += memory->bytes;
-        figures->greatest_bytes = zli_max(figures->greatest_bytes, figures->bytes);
-    }
+    zli_tree_insert(&tree, &memory->by_start, (uintptr_t)memory->start);
+    tree_count++;
+    figures->bytes += memory->bytes;
+    figures->greatest_bytes = zli_max(figures->greatest_bytes, figures->bytes);
     zli_lock_release(&lock);
-    return is_entered;
 }
 
 zl_status zli_graph_memory_create(zl_device *device, size_t bytes, zli_graph_memory **memory,
@@ -37,20 +26,21 @@ zl_status zli_graph_memory_create(zl_device *device, size_t bytes, zli_graph_mem
     if (!made) return zli_out_of_memory(error);
     *made = (zli_graph_memory){.bytes = bytes, .device = device, .references = 1};
     zl_status status = zl_memory_allocate(device, ZL_MEMORY_DEVICE, bytes, &made->start, error);
-    if (!status && enter(made)) {
-        *memory = made;
-        return ZL_OK;
+    if (status) {
+        free(made);
+        return status;
     }
-    zl_memory_free(made->start, NULL);
-    free(made);
-    return status ? status : zli_out_of_memory(error);
+    enter(made);
+    *memory = made;
+    return ZL_OK;
 }
 
 zl_status zli_graph_memory_find(const void *start, zli_graph_memory **memory, zl_error **error) {
     zli_lock_acquire(&lock);
-    zli_graph_memory **found = (zli_graph_memory **)tfind(&(zli_graph_memory){(void *)start}, &tree, compare);
-    *memory = found ? *found : NULL;
-    if (found) (*found)->references++;
+    zli_tree_node *node = zli_tree_at_most(&tree, (uintptr_t)start);
+    bool found = node && node->key == (uintptr_t)start;
+    *memory = found ? (zli_graph_memory *)node : NULL;
+    if (found) (*memory)->references++;
     zli_lock_release(&lock);
     return found ? ZL_OK : zli_fail(error, ZL_ERROR_ARGUMENT, "no node of a graph allocates %p", start);
 }
@@ -60,7 +50,7 @@ void zli_graph_memory_release(zli_graph_memory *memory) {
     zli_lock_acquire(&lock);
     bool is_last = --memory->references == 0;
     if (is_last) {
-        tdelete(memory, &tree, compare);
+        zli_tree_remove(&tree, &memory->by_start);
         tree_count--;
         memory->device->graph_memory.bytes -= memory->bytes;
     }

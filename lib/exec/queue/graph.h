@@ -10,6 +10,7 @@
 /// The memory of an allocation node. It has one address for all replays, so it is taken when the node is
 /// added, and a replay only marks it as allocated or free.
 typedef struct zli_graph_memory {
+    zli_tree_node by_start;
     void *start;
     size_t bytes;
     zl_device *device;

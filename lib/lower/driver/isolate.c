@@ -200,7 +200,7 @@ static void run_job(worker *own, exchange *call) {
 }
 
 static zl_status start(worker *own, zl_error **error) {
-    char folder[ZLI_CHILD_PATH_BYTES];
+    char folder[ZLI_PATH_BYTES];
     if (!zli_child_find(WORKER_NAME, folder))
         return zli_hint(
             error, zli_fail(error, ZL_ERROR_IO, "cannot isolate LLVM: " WORKER_NAME " was not found"), CURE);

@@ -3,6 +3,8 @@
  * another of the host's children that got the same id after the host reaped ours. */
 #include "os/child.h"
 
+#include "os/environment.h"
+#include "os/posix/start.h"
 #include "os/thread.h"
 
 #include <errno.h>
@@ -10,7 +12,6 @@
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -33,41 +34,15 @@ static int make_socket_pair(int ends[2]) {
     return number;
 }
 
-static int spawn(const char *const *arguments, int channel, int output, pid_t *id) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-    int number = posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
-    if (!number) number = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (!number) number = posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    if (!number) number = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    if (!number)
-        number = posix_spawn(id, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return number;
-}
-
-static void close_if_open(intptr_t descriptor) {
-    if (descriptor >= 0) close((int)descriptor);
-}
-
 int zli_child_start(zli_child *child, const char *const *arguments) {
     int channel[2] = {-1, -1}, output[2] = {-1, -1};
     pid_t id = 0;
     int number = make_socket_pair(channel);
     if (!number) number = make_socket_pair(output);
-    if (!number) number = spawn(arguments, channel[1], output[1], &id);
-    close_if_open(channel[1]);
-    close_if_open(output[1]);
+    zli_spawn_options options = {arguments, zli_environment(), channel[1], output[1], .is_apart = true};
+    if (!number) number = zli_spawn(&options, &id);
+    zli_file_close(channel[1]);
+    zli_file_close(output[1]);
     child->id = id;
     child->channel = channel[0];
     child->output = output[0];
@@ -76,8 +51,8 @@ int zli_child_start(zli_child *child, const char *const *arguments) {
 }
 
 void zli_child_forget(zli_child *child) {
-    close_if_open(child->channel);
-    close_if_open(child->output);
+    zli_file_close(child->channel);
+    zli_file_close(child->output);
     child->channel = child->output = -1;
 }
 

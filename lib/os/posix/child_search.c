@@ -17,7 +17,7 @@ typedef struct search {
 
 // A host may lie in a folder that anyone can write, such as /tmp.
 static bool try_folder(const search *wanted, const char *folder) {
-    char path[ZLI_CHILD_PATH_BYTES];
+    char path[ZLI_PATH_BYTES];
     struct stat facts;
     if (snprintf(path, sizeof path, "%s/%s", folder, wanted->name) >= (int)sizeof path ||
         stat(path, &facts) != 0)
@@ -43,21 +43,21 @@ static bool try_library_folders(const search *wanted, struct link_map *holder) {
 // A library may have been loaded by a relative path, and the host may have changed its folder since.
 static bool find_holder(struct link_map *holder, char *path) {
     if (!*holder->l_name) return realpath("/proc/self/exe", path) != NULL;
-    char origin[ZLI_CHILD_PATH_BYTES], name[ZLI_CHILD_PATH_BYTES], joined[2 * ZLI_CHILD_PATH_BYTES];
+    char origin[ZLI_PATH_BYTES], name[ZLI_PATH_BYTES], joined[2 * ZLI_PATH_BYTES];
     if (dlinfo(holder, RTLD_DI_ORIGIN, origin) != 0) return false;
     snprintf(name, sizeof name, "%s", holder->l_name);
     snprintf(joined, sizeof joined, "%s/%s", origin, basename(name));
     return realpath(joined, path) != NULL;
 }
 
-bool zli_child_find(const char *name, char folder[ZLI_CHILD_PATH_BYTES]) {
+bool zli_child_find(const char *name, char folder[ZLI_PATH_BYTES]) {
     static const char anchor;
     struct link_map *holder = NULL;
     Dl_info symbol;
     if (!dladdr1(&anchor, &symbol, (void **)&holder, RTLD_DL_LINKMAP)) return false;
     search wanted = {.name = name};
     wanted.found = folder;
-    char path[ZLI_CHILD_PATH_BYTES];
+    char path[ZLI_PATH_BYTES];
     struct stat facts;
     if (find_holder(holder, path) && stat(path, &facts) == 0) {
         wanted.installer = facts.st_uid;

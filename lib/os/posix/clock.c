@@ -25,5 +25,6 @@ bool zli_clock_mark_file_time(int64_t *now) {
 }
 
 struct timespec zli_to_calendar_time(uint64_t deadline) {
-    return zli_to_timespec(read_clock(CLOCK_REALTIME) + zli_time_until(deadline));
+    uint64_t now = zli_clock_nanoseconds();
+    return zli_to_timespec(read_clock(CLOCK_REALTIME) + (deadline > now ? deadline - now : 0));
 }

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -77,37 +76,6 @@ int zli_file_write_all(zli_file file, const void *data, size_t size) {
 void zli_file_touch(zli_file file) { futimens((int)file, NULL); }
 void zli_file_lock(zli_file file) { flock((int)file, LOCK_EX); }
 void zli_file_unlock(zli_file file) { flock((int)file, LOCK_UN); }
-
-// If the host has closed a standard stream, a pipe must not take its number: a child's would overwrite it.
-static int lift(int end) {
-    if (end > STDERR_FILENO) return end;
-    int lifted = fcntl(end, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(end);
-    return lifted;
-}
-
-int zli_pipe_open(zli_file *read_end, zli_file *write_end) {
-    int ends[2];
-    *read_end = *write_end = ZLI_NO_FILE;
-    if (pipe2(ends, O_CLOEXEC) != 0) return errno;
-    for (int i = 0; i < 2; i++) ends[i] = lift(ends[i]);
-    if (ends[0] < 0 || ends[1] < 0) {
-        for (int i = 0; i < 2; i++) zli_file_close(ends[i]);
-        return EMFILE;
-    }
-    *read_end = ends[0];
-    *write_end = ends[1];
-    return 0;
-}
-
-bool zli_pipe_await(zli_file read_end, uint64_t deadline) {
-    for (;;) {
-        struct timespec left = zli_to_timespec(zli_time_until(deadline));
-        int count = ppoll(&(struct pollfd){(int)read_end, POLLIN}, 1,
-                          deadline == ZLI_NO_DEADLINE ? NULL : &left, NULL);
-        if (count >= 0 || errno != EINTR) return count != 0;
-    }
-}
 
 int zli_file_map(const char *path, zli_file_view *view) {
     *view = (zli_file_view){"", 0};

@@ -1,7 +1,8 @@
 #include "os/process.h"
 
 #include "os/environment.h"
-#include "os/posix/timespec.h"
+#include "os/file.h"
+#include "os/posix/start.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,15 +11,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static size_t count_of(const char *const *list) {
     size_t count = 0;
-    while (list && list[count]) count++;
+    while (list[count]) count++;
     return count;
 }
 
 static bool is_replaced(const char *variable, const char *const *settings) {
-    for (; settings && *settings; settings++)
+    for (; *settings; settings++)
         if (strncmp(variable, *settings, strcspn(*settings, "=") + 1) == 0) return true;
     return false;
 }
@@ -35,68 +37,65 @@ static const char **make_environment(const char *const *settings) {
 }
 
 // A child that ignores SIGCHLD because the host does could not run its own tools.
-static void reset_signals(posix_spawnattr_t *attributes) {
+static void set_attributes(const zli_spawn_options *options, posix_spawnattr_t *attributes) {
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);
     posix_spawnattr_setsigmask(attributes, &none);
     posix_spawnattr_setsigdefault(attributes, &all);
-    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+    if (options->is_apart) flags |= POSIX_SPAWN_SETPGROUP;
+    posix_spawnattr_setflags(attributes, flags);
 }
 
-static int give_files(const zli_process_options *options, posix_spawn_file_actions_t *actions) {
-    const zli_file files[] = {options->input, options->output, options->errors};
-    int number = 0;
-    for (int i = 0; i < 3 && !number; i++)
-        number = files[i] == ZLI_NO_FILE
-                     ? posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0)
-                     : posix_spawn_file_actions_adddup2(actions, (int)files[i], i);
+// The output comes first: if the host has closed its own input, the output may have that number.
+static int give_files(const zli_spawn_options *options, posix_spawn_file_actions_t *actions) {
+    int number = posix_spawn_file_actions_adddup2(actions, options->output, STDOUT_FILENO);
+    if (!number) number = posix_spawn_file_actions_adddup2(actions, options->output, STDERR_FILENO);
+    if (!number)
+        number = options->input < 0
+                     ? posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0)
+                     : posix_spawn_file_actions_adddup2(actions, options->input, STDIN_FILENO);
+    if (!number && options->is_apart)
+        number = posix_spawn_file_actions_addclosefrom_np(actions, STDERR_FILENO + 1);
     return number;
 }
 
-int zli_process_start(const zli_process_options *options, zli_process *process) {
-    const char **environment = make_environment(options->settings);
-    if (!environment) return ENOMEM;
+int zli_spawn(const zli_spawn_options *options, pid_t *id) {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
-    reset_signals(&attributes);
-    pid_t child = 0;
+    set_attributes(options, &attributes);
     int number = give_files(options, &actions);
     if (!number)
-        number = posix_spawn(&child, options->arguments[0], &actions, &attributes,
-                             (char *const *)options->arguments, (char *const *)environment);
+        number = posix_spawn(id, options->arguments[0], &actions, &attributes,
+                             (char *const *)options->arguments, (char *const *)options->environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    free((void *)environment);
-    process->handle = child;
     return number;
 }
 
-// The system has no wait with a deadline, so that kind looks again after longer and longer pauses.
-bool zli_process_wait(zli_process *process, uint64_t deadline, zli_process_end *end) {
-    *end = (zli_process_end){0};
-    int state = 0, flags = deadline == ZLI_NO_DEADLINE ? 0 : WNOHANG;
-    for (uint64_t pause = ZLI_MILLISECOND / 10;;) {
-        pid_t ended = waitpid((pid_t)process->handle, &state, flags);
-        if (ended > 0) break;
-        if (ended < 0 && errno != EINTR) return true;
-        uint64_t left = zli_time_until(deadline);
-        if (!left) return false;
-        zli_clock_sleep(pause < left ? pause : left);
-        if (pause < 10 * ZLI_MILLISECOND) pause *= 2;
-    }
-    end->is_known = true;
-    if (WIFEXITED(state)) end->status = WEXITSTATUS(state);
-    if (WIFSIGNALED(state)) end->signal = WTERMSIG(state);
-    return true;
+static void collect(zli_process *process, pid_t id, int from) {
+    char piece[4096];
+    for (size_t size; zli_file_read_some(from, piece, sizeof piece, &size) == 0 && size;)
+        process->on_output(process->user, piece, size);
+    int state = 0;
+    TEMP_FAILURE_RETRY(waitpid(id, &state, 0));
+    process->exit_status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
+    process->signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
 }
 
-// If the host has reaped the child, its id may be another process's by now.
-void zli_process_kill(zli_process *process) {
-    zli_process_end end;
-    if (zli_process_wait(process, 0, &end)) return;
-    kill((pid_t)process->handle, SIGKILL);
-    zli_process_wait(process, ZLI_NO_DEADLINE, &end);
+int zli_process_run(zli_process *process) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return errno;
+    const char **environment = make_environment(process->settings);
+    zli_spawn_options options = {process->arguments, environment, .input = -1, .output = ends[1]};
+    pid_t id = 0;
+    int number = environment ? zli_spawn(&options, &id) : ENOMEM;
+    free((void *)environment);
+    close(ends[1]);
+    if (!number) collect(process, id, ends[0]);
+    close(ends[0]);
+    return number;
 }

@@ -14,11 +14,6 @@ static inline struct timespec zli_to_timespec(uint64_t nanoseconds) {
     return (struct timespec){(time_t)(nanoseconds / ZLI_SECOND), (long)(nanoseconds % ZLI_SECOND)};
 }
 
-static inline uint64_t zli_time_until(uint64_t deadline) {
-    uint64_t now = zli_clock_nanoseconds();
-    return deadline > now ? deadline - now : 0;
-}
-
 /// For the waits whose monotonic form the thread sanitizer does not know.
 struct timespec zli_to_calendar_time(uint64_t deadline);
 
