@@ -28,12 +28,17 @@ typedef CUhostFn cudaHostFn_t;
 typedef CUstreamCallback cudaStreamCallback_t;
 typedef CUmemLocation cudaMemLocation;
 typedef CUmemPoolProps cudaMemPoolProps;
+typedef CUDA_MEMSET_NODE_PARAMS cudaMemsetParams;
+typedef CUDA_HOST_NODE_PARAMS cudaHostNodeParams;
+typedef CUDA_MEM_ALLOC_NODE_PARAMS cudaMemAllocNodeParams;
+typedef CUkernelNodeAttrValue cudaLaunchAttributeValue;
 typedef CUgraphEdgeData cudaGraphEdgeData;
 typedef CUgraphExecUpdateResultInfo cudaGraphExecUpdateResultInfo;
 typedef CUDA_GRAPH_INSTANTIATE_PARAMS cudaGraphInstantiateParams;
 typedef int cudaMemcpyKind, cudaDeviceAttr, cudaLimit, cudaFuncCache, cudaSharedMemConfig, cudaFuncAttribute,
     cudaMemoryAdvise, cudaMemPoolAttr, cudaStreamCaptureMode, cudaStreamCaptureStatus, cudaGraphNodeType,
-    cudaDriverEntryPointQueryResult, cudaJitOption, cudaLibraryOption, cudaChannelFormatKind;
+    cudaGraphMemAttributeType, cudaLaunchAttributeID, cudaDriverEntryPointQueryResult, cudaJitOption,
+    cudaLibraryOption, cudaChannelFormatKind;
 
 // clang-format off
 enum { cudaErrorInvalidConfiguration = 9, cudaErrorInvalidPitchValue = 12, cudaErrorInvalidSymbol = 13,
@@ -50,6 +55,11 @@ typedef struct { void *ptr; size_t pitch, xsize, ysize; } cudaPitchedPtr;
 typedef struct { int x, y, z, w; cudaChannelFormatKind f; } cudaChannelFormatDesc;
 typedef struct { void *srcArray; cudaPos srcPos; cudaPitchedPtr srcPtr; void *dstArray; cudaPos dstPos;
                  cudaPitchedPtr dstPtr; cudaExtent extent; cudaMemcpyKind kind; } cudaMemcpy3DParms;
+typedef struct { void *func; dim3 gridDim, blockDim; unsigned sharedMemBytes; void **kernelParams, **extra;
+               } cudaKernelNodeParams;
+typedef struct { int flags, reserved[3]; cudaMemcpy3DParms copyParams; } cudaMemcpyNodeParams;
+typedef struct { cudaGraphNodeType type; int reserved0[3]; union { long long reserved1[29]; cudaKernelNodeParams kernel;
+                 cudaMemcpyNodeParams memcpy; cudaMemAllocNodeParams alloc; }; long long reserved2; } cudaGraphNodeParams;
 typedef struct { dim3 gridDim, blockDim; size_t dynamicSmemBytes; cudaStream_t stream; CUlaunchAttribute *attrs;
                  unsigned numAttrs; } cudaLaunchConfig_t;
 typedef struct { int type, device; void *devicePointer, *hostPointer; SINCE_13(long unused[8];)

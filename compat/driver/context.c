@@ -1,6 +1,6 @@
 #include "driver/context.h"
 
-#include "driver/driver.h"
+#include "driver/capture.h"
 
 static CUresult activate(CUcontext context) {
     if (context->is_active) return CUDA_SUCCESS;

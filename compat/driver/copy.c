@@ -1,6 +1,6 @@
 // Copies and fills. Each is a case of the most general one, and the forms without a stream use the default
 // one.
-#include "driver/driver.h"
+#include "driver/work.h"
 
 // The cpu device would take any address, and crash on a wrong one, where CUDA returns an error.
 static CUresult check_on_device(CUdeviceptr address) {
@@ -26,8 +26,8 @@ CUresult zli_cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
     TRY(zli_stream(stream, &stream));
     if (!bytes) return CUDA_SUCCESS;
     REQUIRE(to && from);
-    work item = {CU_GRAPH_NODE_TYPE_MEMCPY, .copy = {as_pointer(to), as_pointer(from), .rows = {bytes, 1}}};
-    return zli_submit(stream, &item);
+    return zli_submit(stream, &(zl_command){sizeof(zl_command), ZL_COMMAND_COPY, .to = as_pointer(to),
+                                            .from = as_pointer(from), .bytes = bytes});
 }
 
 CUresult zli_cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
@@ -105,51 +105,36 @@ static CUresult locate(const side *end, const CUDA_MEMCPY3D *box, char **first) 
     {(box)->end##MemoryType, (box)->end##Host, (box)->end##Device, (box)->end##XInBytes,                     \
      (box)->end##Y,          (box)->end##Z,    (box)->end##Pitch,  (box)->end##Height}
 
-// Where a piece of the box starts, counted from the box's first byte. Pieces are whole slices, or single
-// rows.
-static size_t piece_offset(const side *end, const CUDA_MEMCPY3D *box, rows piece, size_t index) {
-    size_t row = index * piece.count;
-    return (row / box->Height * end->height + row % box->Height) * end->pitch;
-}
-
-static size_t extent(const side *end, const CUDA_MEMCPY3D *box) {
-    return ((box->Depth - 1) * end->height + box->Height - 1) * end->pitch + box->WidthInBytes;
-}
-
-/* The box may overlap itself. Provided that each piece has the same layout on both sides, none overwrites the
- * source of a later one if those that move down go first to last, and those that move up last to first. */
-static CUresult copy_pieces(CUstream stream, const CUDA_MEMCPY3D *box, char *to_first,
-                            const char *from_first) {
-    side to = SIDE(box, dst), from = SIDE(box, src);
-    bool may_overlap = as_address(to_first) < as_address(from_first) + extent(&from, box) &&
-                       as_address(from_first) < as_address(to_first) + extent(&to, box);
-    rows piece = {box->WidthInBytes, may_overlap && to.pitch != from.pitch ? 1 : box->Height};
-    size_t count = box->Height * box->Depth / piece.count;
-    for (size_t step = 0; step < 2 * count; step++) {
-        bool is_backward = step >= count;
-        size_t index = is_backward ? 2 * count - 1 - step : step;
-        char *piece_to = to_first + piece_offset(&to, box, piece, index);
-        const char *piece_from = from_first + piece_offset(&from, box, piece, index);
-        bool moves_up = may_overlap && as_address(piece_to) > as_address(piece_from);
-        work item = {CU_GRAPH_NODE_TYPE_MEMCPY, .copy = {piece_to, piece_from, to.pitch, from.pitch, piece}};
-        if (moves_up == is_backward) TRY(zli_submit(stream, &item));
-    }
-    return CUDA_SUCCESS;
-}
-
-CUresult zli_cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *box, CUstream stream) {
-    REQUIRE(box);
-    TRY(zli_stream(stream, &stream));
-    if (!box->WidthInBytes || !box->Height || !box->Depth) return CUDA_SUCCESS;
+CUresult zli_copy_command(const CUDA_MEMCPY3D *box, zl_command *command) {
+    REQUIRE(box->WidthInBytes && box->Height && box->Depth);
     side to = SIDE(box, dst), from = SIDE(box, src);
     char *to_first = NULL, *from_first = NULL;
     TRY(locate(&to, box, &to_first));
     TRY(locate(&from, box, &from_first));
-    bool has_gaps = box->Depth > 1 && (to.height != box->Height || from.height != box->Height);
-    if (has_gaps) return copy_pieces(stream, box, to_first, from_first);
-    rows size = {box->WidthInBytes, box->Height * box->Depth};
-    return zli_submit(stream, &(work){CU_GRAPH_NODE_TYPE_MEMCPY,
-                                      .copy = {to_first, from_first, to.pitch, from.pitch, size}});
+    bool has_gaps = to.height != box->Height || from.height != box->Height;
+    *command = (zl_command){sizeof *command,
+                            ZL_COMMAND_COPY,
+                            .to = to_first,
+                            .from = from_first,
+                            .bytes = box->WidthInBytes,
+                            .row_count = has_gaps ? box->Height : box->Height * box->Depth,
+                            .layer_count = has_gaps ? box->Depth : 1,
+                            .to_pitch = to.pitch,
+                            .from_pitch = from.pitch,
+                            .to_layer_pitch = to.height * to.pitch,
+                            .from_layer_pitch = from.height * from.pitch,
+                            .note = box,
+                            .note_bytes = sizeof *box};
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *box, CUstream stream) {
+    zl_command command;
+    REQUIRE(box);
+    TRY(zli_stream(stream, &stream));
+    if (!box->WidthInBytes || !box->Height || !box->Depth) return CUDA_SUCCESS;
+    TRY(zli_copy_command(box, &command));
+    return zli_submit(stream, &command);
 }
 
 CUresult zli_cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *area, CUstream stream) {
@@ -172,15 +157,29 @@ CUresult zli_cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D *area) { return zli_cuMe
 
 // ---- Fills
 
-static CUresult fill(CUdeviceptr to, size_t pitch, uint32_t pattern, size_t pattern_bytes, size_t width,
+CUresult zli_fill_command(const CUDA_MEMSET_NODE_PARAMS *fill, zl_command *command) {
+    REQUIRE(fill->width && fill->height && fill->elementSize);
+    TRY(check_on_device(fill->dst));
+    REQUIRE_THAT(fill->width <= SIZE_MAX / fill->elementSize, "the size overflows");
+    *command = (zl_command){sizeof *command,
+                            ZL_COMMAND_FILL,
+                            .to = as_pointer(fill->dst),
+                            .bytes = fill->width * fill->elementSize,
+                            .row_count = fill->height,
+                            .to_pitch = fill->pitch,
+                            .pattern = fill->value,
+                            .pattern_bytes = fill->elementSize};
+    return CUDA_SUCCESS;
+}
+
+static CUresult fill(CUdeviceptr to, size_t pitch, uint32_t pattern, unsigned pattern_bytes, size_t width,
                      size_t height, CUstream stream) {
+    zl_command command;
     TRY(zli_stream(stream, &stream));
     if (!width || !height) return CUDA_SUCCESS;
-    TRY(check_on_device(to));
-    REQUIRE_THAT(width <= SIZE_MAX / pattern_bytes, "the width is too large");
-    work item = {CU_GRAPH_NODE_TYPE_MEMSET,
-                 .fill = {as_pointer(to), pitch, pattern_bytes, pattern, {width * pattern_bytes, height}}};
-    return zli_submit(stream, &item);
+    TRY(zli_fill_command(&(CUDA_MEMSET_NODE_PARAMS){to, pitch, pattern, pattern_bytes, width, height},
+                         &command));
+    return zli_submit(stream, &command);
 }
 
 #define FILLS(bits, type)                                                                                    \

@@ -12,18 +12,9 @@
 #include <stdatomic.h>
 #include <zl/zl.h>
 
-enum {
-    URGENT_PRIORITY = -1,
-    MAX_CAPTURE_STREAMS = 64,
-};
+enum { URGENT_PRIORITY = -1 };
 
-// ---- stream.c, event.c, work.c, capture.c, graph.c, user_object.c
-
-typedef struct capture_point { // How much of each stream's captured work lies behind a stream or an event.
-    CUgraph graph;             // NULL outside a capture.
-    uint64_t graph_id;
-    uint32_t seen[MAX_CAPTURE_STREAMS];
-} capture_point;
+// ---- stream.c, event.c
 
 struct CUstream_st {
     object head;
@@ -32,105 +23,26 @@ struct CUstream_st {
     int priority;
     bool is_per_thread;
     pthread_t thread; // Whose default stream it is.
-    capture_point capture;
-    size_t capture_index;
+    // Of a capture that it began:
+    CUgraph captured;
+    bool owns_captured; // The capture made the graph.
+    CUstreamCaptureMode capture_mode;
+    pthread_t capture_thread;
+    CUgraphEdgeData *edges; // What cuStreamGetCaptureInfo last lent.
 };
 
 /// Takes the null stream and the two special handles too, and checks that the stream's context is usable.
 CUresult zli_stream(CUstream handle, CUstream *stream);
+/// How many streams have a `captured`.
+extern atomic_size_t zli_capture_count;
+/// Forgets a capture that has ended. A graph that it made is freed unless it `is_handed_over`.
+void zli_capture_detach(CUstream stream, bool is_handed_over);
 
 struct CUevent_st {
     object head;
     zl_event *zl;
     unsigned flags;
-    bool is_recorded;
-    capture_point *capture; // Where it was last recorded, if that was in a capture.
 };
-
-typedef struct rows { // `count` rows of `bytes` each.
-    size_t bytes, count;
-} rows;
-
-typedef struct CUgraphNode_st { // One piece of a stream's work. In a graph, it is a node.
-    CUgraphNodeType type;
-    uint64_t handle_id;      // Of its function or its event, which a graph may outlive.
-    uint32_t ancestor_count; // In a graph: the nodes that it depends on, directly or not.
-    union {
-        struct {
-            CUfunction function;
-            zl_launch_options options;
-            void **pointers; // To each argument. Without them, the arguments are packed.
-            void *packed;
-            size_t packed_bytes;
-        } kernel;
-        struct {
-            void *to;
-            const void *from;
-            size_t to_pitch, from_pitch;
-            rows rows;
-        } copy;
-        struct {
-            void *to;
-            size_t pitch, pattern_bytes;
-            uint32_t pattern;
-            rows rows;
-        } fill;
-        struct {
-            CUhostFn function;
-            void *user;
-        } host;
-        CUevent event;
-    };
-} work;
-
-/// Queues the work, or adds it to the graph that the stream is capturing.
-CUresult zli_submit(CUstream stream, const work *item);
-
-typedef struct temporary {
-    struct temporary *next;
-    void *memory;
-} temporary;
-
-typedef struct recording { // What was captured. It is then fixed, and graphs and their instances share it.
-    atomic_size_t references;
-    work **nodes; // In the order of capture, which keeps every dependency.
-    size_t count, capacity;
-    temporary *temporaries;   // Allocated and freed in the capture.
-    CUcontext last_context;   // That it ran in, or NULL.
-    struct holding *holdings; // Of the client's own objects.
-} recording;
-
-struct CUgraph_st {
-    object head;
-    recording *recording;
-    // While it is being captured:
-    CUstream streams[MAX_CAPTURE_STREAMS]; // The first began it.
-    uint32_t added[MAX_CAPTURE_STREAMS];   // Nodes, by each.
-    size_t stream_count;
-    bool is_invalidated, is_relaxed;
-    pthread_t thread;
-};
-
-/// Gives up a recording's references to the client's objects.
-void zli_holdings_release(struct holding *holdings);
-
-/// Starts a new recording if `shared` is NULL. NULL when memory is out.
-CUgraph zli_graph_new(recording *shared);
-/// Adds a copy of the work, with its arguments.
-CUresult zli_graph_add(CUgraph graph, const work *item);
-
-CUresult zli_capture_work(CUstream stream, const work *item);
-CUresult zli_capture_record(CUstream stream, CUevent event);
-CUresult zli_capture_wait(CUstream stream, CUevent event);
-/// For a call that cannot be captured. If the stream is capturing, or is the legacy stream and would have to
-/// wait for one that is, this spoils the capture and gives the error.
-CUresult zli_capture_forbid(CUstream stream);
-/// The same for a call that waits for all of a context.
-CUresult zli_capture_forbid_all(CUcontext context);
-/// The same for a call that asks about an event which was recorded in a capture.
-CUresult zli_capture_forbid_event(CUevent event);
-/// For a stream that is being destroyed.
-void zli_capture_leave(CUstream stream);
 
 // ---- memory.c, pool.c
 
@@ -139,7 +51,6 @@ void zli_capture_leave(CUstream stream);
 enum {
     HOST_FLAGS_MASK = 0xf, // What the program passed for pinned or registered memory.
     SYNCS_MEMOPS = 0x10,
-    FREED_IN_CAPTURE = 0x20,
 };
 
 static inline bool zli_find_memory(CUdeviceptr address, zl_memory_info *info) {

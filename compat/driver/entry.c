@@ -12,7 +12,7 @@ typedef enum need { NOTHING, DRIVER, CONTEXT } need;
 static CUresult enter(const char *call, need needs) {
     zli_thread.call = call;
     zli_forget_reason();
-    if (needs >= DRIVER && zli_thread.in_host_function)
+    if (needs >= DRIVER && zl_in_callback())
         return REFUSE(CUDA_ERROR_NOT_PERMITTED, "a stream's callback or host function cannot call CUDA");
     if (needs >= DRIVER && !zli_initialized)
         return FAIL(CUDA_ERROR_NOT_INITIALIZED, "cuInit has not been called, or failed");

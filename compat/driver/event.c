@@ -1,20 +1,17 @@
 // Events.
-#include "driver/driver.h"
+#include "driver/work.h"
 
-#include <stdlib.h>
-
-static void destroy_event(void *self) {
-    CUevent event = self;
-    zl_event_free(event->zl);
-    free(event->capture);
-}
+static void destroy_event(void *self) { zl_event_free(((CUevent)self)->zl); }
 
 CUresult zli_cuEventCreate(CUevent *event, unsigned flags) {
-    REQUIRE(event && flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS));
-    REQUIRE(!(flags & CU_EVENT_INTERPROCESS) || (flags & CU_EVENT_DISABLE_TIMING));
+    REQUIRE(event);
+    REQUIRE_THAT(flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS),
+                 "the flags 0x%x are unknown", flags);
+    REQUIRE_THAT(!(flags & CU_EVENT_INTERPROCESS) || (flags & CU_EVENT_DISABLE_TIMING),
+                 "an event for other processes must be untimed");
     CUcontext context = zli_current();
     CUevent made = zli_object_new(KIND_EVENT, sizeof *made, context, destroy_event);
-    if (!made) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!made) return NO_HOST_MEMORY();
     made->flags = flags;
     zl_event_options options = {sizeof options, .untimed = flags & CU_EVENT_DISABLE_TIMING};
     CUresult result = zli_check(context, zl_event_create(context->gpu->zl, &options, &made->zl, &zli_error));
@@ -34,44 +31,61 @@ CUresult zli_cuEventDestroy_v2(CUevent event) {
     return CUDA_SUCCESS;
 }
 
-CUresult zli_cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
-    REQUIRE(flags <= CU_EVENT_RECORD_EXTERNAL);
-    TRY(check_event(event));
+CUresult zli_event_command(zl_command_kind kind, const CUevent *event, zl_command *command) {
+    TRY(check_event(*event));
+    *command = (zl_command){sizeof *command, kind, .event = (*event)->zl, .note = (const void *)event,
+                            .note_bytes = sizeof(CUevent)};
+    return CUDA_SUCCESS;
+}
+
+// In a capture, an event only carries dependencies between its streams, unless it is external to it.
+static CUresult use_in_stream(zl_command_kind kind, CUevent event, CUstream stream, bool is_external) {
+    zl_command command;
+    TRY(zli_event_command(kind, &event, &command));
     TRY(zli_stream(stream, &stream));
-    if (event->head.context != stream->head.context) return CUDA_ERROR_INVALID_HANDLE;
-    if (stream->capture.graph && !flags) return zli_capture_record(stream, event);
-    return zli_submit(stream, &(work){CU_GRAPH_NODE_TYPE_EVENT_RECORD, event->head.id, .event = event});
+    if (kind == ZL_COMMAND_RECORD && event->head.context != stream->head.context)
+        return FAIL(CUDA_ERROR_INVALID_HANDLE, "the event and the stream belong to different contexts");
+    bool is_capturing = zl_capture_describe(stream->zl);
+    if (is_external && !is_capturing) {
+        if (kind == ZL_COMMAND_AFTER) // An event from a capture has an error of its own.
+            TRY(zli_check(event->head.context, zl_event_is_done(event->zl, &(bool){false}, &zli_error)));
+        return FAIL(CUDA_ERROR_ILLEGAL_STATE, "an event can be external only to a capture");
+    }
+    if (is_external || !is_capturing) return zli_submit(stream, &command);
+    return zli_check(NULL, kind == ZL_COMMAND_RECORD ? zl_event_record(event->zl, stream->zl, &zli_error)
+                                                     : zl_stream_after(stream->zl, event->zl, &zli_error));
+}
+
+CUresult zli_cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
+    REQUIRE_THAT(flags <= CU_EVENT_RECORD_EXTERNAL, "the flags 0x%x are unknown", flags);
+    return use_in_stream(ZL_COMMAND_RECORD, event, stream, flags);
 }
 
 CUresult zli_cuEventRecord(CUevent event, CUstream stream) {
-    return zli_cuEventRecordWithFlags(event, stream, 0);
+    return use_in_stream(ZL_COMMAND_RECORD, event, stream, false);
 }
 
 CUresult zli_cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
-    REQUIRE(flags <= CU_EVENT_WAIT_EXTERNAL);
-    TRY(check_event(event));
-    TRY(zli_stream(stream, &stream));
-    if ((event->capture || stream->capture.graph) && !flags) return zli_capture_wait(stream, event);
-    return zli_submit(stream, &(work){CU_GRAPH_NODE_TYPE_WAIT_EVENT, event->head.id, .event = event});
+    REQUIRE_THAT(flags <= CU_EVENT_WAIT_EXTERNAL, "the flags 0x%x are unknown", flags);
+    return use_in_stream(ZL_COMMAND_AFTER, event, stream, flags);
 }
 
 CUresult zli_cuEventQuery(CUevent event) {
     bool done = false;
     TRY(check_event(event));
-    if (event->capture) return zli_capture_forbid_event(event);
     TRY(zli_check(event->head.context, zl_event_is_done(event->zl, &done, &zli_error)));
     return done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult zli_cuEventSynchronize(CUevent event) {
     TRY(check_event(event));
-    if (event->capture) return zli_capture_forbid_event(event);
     return zli_check(event->head.context, zl_event_wait(event->zl, &zli_error));
 }
 
 static CUresult check_timed(CUevent event) {
     TRY(check_event(event));
-    if (!event->is_recorded || (event->flags & CU_EVENT_DISABLE_TIMING)) return CUDA_ERROR_INVALID_HANDLE;
+    if (!zl_event_is_recorded(event->zl) || (event->flags & CU_EVENT_DISABLE_TIMING))
+        return FAIL(CUDA_ERROR_INVALID_HANDLE, "an event is untimed, or was never recorded");
     return zli_cuEventQuery(event);
 }
 

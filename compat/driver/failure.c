@@ -35,12 +35,27 @@ static const char *reason(const zl_error *error) {
     return strncmp(text, word, strlen(word)) == 0 ? text + strlen(word) : text;
 }
 
+static CUresult code_for_fault(zl_capture_fault fault) {
+    switch (fault) {
+    case ZL_CAPTURE_UNSUPPORTED: return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    case ZL_CAPTURE_INVALID: return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    case ZL_CAPTURE_MERGE: return CUDA_ERROR_STREAM_CAPTURE_MERGE;
+    case ZL_CAPTURE_UNMATCHED: return CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
+    case ZL_CAPTURE_UNJOINED: return CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+    case ZL_CAPTURE_ISOLATION: return CUDA_ERROR_STREAM_CAPTURE_ISOLATION;
+    case ZL_CAPTURE_OWN_STREAM: return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    case ZL_CAPTURE_EVENT: return CUDA_ERROR_CAPTURED_EVENT;
+    default: return CUDA_ERROR_ILLEGAL_STATE;
+    }
+}
+
 CUresult zli_explain(CUcontext context, zl_status status) {
-    CUresult result = code_for(status);
+    zl_capture_fault fault = zl_error_capture_fault(zli_error);
+    CUresult result = fault ? code_for_fault(fault) : code_for(status);
     zlCompatSetReason("%s", reason(zli_error));
     if (status == ZL_ERROR_ASSERT) // As on NVIDIA, this is the kernel's own output, and is always shown.
         fprintf(stderr, "%s\n", zl_error_text(zli_error));
-    else // Clients look for names that may be absent.
+    else if (!fault) // Clients look for names that may be absent.
         zli_report_reason(status == ZL_ERROR_NOT_FOUND ? ZL_LOG_WARNING : ZL_LOG_ERROR);
     zl_error_free(zli_error);
     zli_error = NULL;

@@ -1,11 +1,11 @@
 // Every form of launch. The checks here find the mistakes that NVIDIA refuses too, and give its error codes.
 // Any other refusal is zl's own, and is sticky.
-#include "driver/driver.h"
+#include "driver/work.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static CUresult check_shape(CUfunction function, const zl_launch_options *launch) {
+static CUresult check_shape(CUfunction function, const zl_command *launch) {
     const zl_device_info *device = function->head.context->gpu->info;
     const uint32_t *grid = launch->grid, *block = launch->block;
     const uint32_t *required = zl_kernel_describe(function->kernel)->required_block;
@@ -27,7 +27,7 @@ static CUresult check_shape(CUfunction function, const zl_launch_options *launch
     return CUDA_SUCCESS;
 }
 
-static CUresult check_shared(CUfunction function, const zl_launch_options *launch) {
+static CUresult check_shared(CUfunction function, const zl_command *launch) {
     CUcontext context = function->head.context;
     size_t dynamic = launch->shared_bytes, most = context->gpu->info->max_shared_bytes;
     zl_resources used = {.size = sizeof used};
@@ -50,7 +50,7 @@ static bool would_fit_nvidia(uint64_t blocks, uint32_t threads) {
     return blocks <= MULTIPROCESSORS * each;
 }
 
-static CUresult check_cooperative(CUfunction function, const zl_launch_options *launch) {
+static CUresult check_cooperative(CUfunction function, const zl_command *launch) {
     CUcontext context = function->head.context;
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2], most = 0;
     zl_status status =
@@ -64,23 +64,23 @@ static CUresult check_cooperative(CUfunction function, const zl_launch_options *
     return zli_lose_work(is_mistake ? NULL : context, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
 
-static CUresult read_extra(void **extra, work *item) {
+static CUresult read_extra(void **extra, zl_command *item) {
     const size_t *size = NULL;
     for (; (uintptr_t)extra[0] != CU_LAUNCH_PARAM_END_AS_INT; extra += 2) {
-        REQUIRE((uintptr_t)extra[0] <= CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
-        if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) item->kernel.packed = extra[1];
+        REQUIRE_THAT((uintptr_t)extra[0] <= CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, "`extra` has an unknown key");
+        if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) item->args = extra[1];
         if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT) size = extra[1];
     }
-    if (size && item->kernel.packed) item->kernel.packed_bytes = *size;
+    if (size && item->args) item->arg_bytes = *size;
     return CUDA_SUCCESS;
 }
 
-static CUresult check_arguments(CUfunction function, const work *item) {
+static CUresult check_arguments(CUfunction function, const zl_command *item) {
     const zl_kernel_info *info = zl_kernel_describe(function->kernel);
-    for (uint32_t i = 0; item->kernel.pointers && i < info->parameter_count; i++)
-        if (!item->kernel.pointers[i])
+    for (uint32_t i = 0; item->arg_pointers && i < info->parameter_count; i++)
+        if (!item->arg_pointers[i])
             return REFUSE(CUDA_ERROR_INVALID_VALUE, "argument %u of %s is NULL", i, function->name);
-    size_t needed = info->parameter_bytes, given = item->kernel.pointers ? needed : item->kernel.packed_bytes;
+    size_t needed = info->parameter_bytes, given = item->arg_pointers ? needed : item->arg_bytes;
     if (given == needed) return CUDA_SUCCESS;
     zli_report(ZL_LOG_ERROR, "%s takes %zu bytes of arguments, and got %zu", function->name, needed, given);
     if (given > needed) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
@@ -102,51 +102,61 @@ static CUresult find_launchable(CUfunction handle, CUcontext context, CUfunction
 }
 
 // A block of one thread stands for the block that the kernel requires, as with __block_size__.
-static zl_launch_options with_required_block(CUfunction function, zl_launch_options options) {
+static void use_required_block(CUfunction function, uint32_t block[3]) {
     const uint32_t *required = zl_kernel_describe(function->kernel)->required_block;
-    if (required[0] && options.block[0] == 1 && options.block[1] == 1 && options.block[2] == 1)
-        memcpy(options.block, required, sizeof options.block);
-    return options;
+    if (required[0] && block[0] == 1 && block[1] == 1 && block[2] == 1)
+        memcpy(block, required, 3 * sizeof *block);
 }
 
-static CUresult launch(CUfunction function, const zl_launch_options *given, CUstream stream, void **pointers,
-                       void **extra) {
+CUresult zli_kernel_command(CUcontext context, CUfunction *handle, void **extra, zl_command *command) {
+    TRY(find_launchable(*handle, context, handle));
+    CUfunction function = *handle;
+    command->kind = ZL_COMMAND_KERNEL;
+    command->kernel = function->kernel;
+    command->note = (const void *)handle;
+    command->note_bytes = sizeof(CUfunction);
+    use_required_block(function, command->block);
+    TRY(check_shared(function, command)); // First, since an occupancy of 0 leads to an empty grid.
+    TRY(check_shape(function, command));
+    if (command->cooperative) TRY(check_cooperative(function, command));
+    REQUIRE_THAT(!(command->arg_pointers && extra),
+                 "the arguments are given both as pointers and in `extra`");
+    if (extra) TRY(read_extra(extra, command));
+    return check_arguments(function, command);
+}
+
+static CUresult launch(CUfunction function, zl_command command, CUstream stream, void **extra) {
     TRY(zli_stream(stream, &stream));
-    TRY(find_launchable(function, stream->head.context, &function));
-    zl_launch_options options = with_required_block(function, *given);
-    TRY(check_shared(function, &options)); // First, since an occupancy of 0 leads to an empty grid.
-    TRY(check_shape(function, &options));
-    if (options.cooperative) TRY(check_cooperative(function, &options));
-    work item = {CU_GRAPH_NODE_TYPE_KERNEL, function->head.id, .kernel = {function, options, pointers}};
-    REQUIRE(!(pointers && extra));
-    if (extra) TRY(read_extra(extra, &item));
-    TRY(check_arguments(function, &item));
-    return zli_submit(stream, &item);
+    CUresult result = zli_kernel_command(stream->head.context, &function, extra, &command);
+    if (result) zl_capture_invalidate(stream->zl);
+    return result ? result : zli_submit(stream, &command);
 }
 
 CUresult zli_cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                             unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                             CUstream stream, void **pointers, void **extra) {
-    zl_launch_options options = {
-        sizeof options, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, .shared_bytes = shared_bytes};
-    return launch(function, &options, stream, pointers, extra);
+    zl_command command = {sizeof command, .grid = {grid_x, grid_y, grid_z},
+                          .block = {block_x, block_y, block_z}, .shared_bytes = shared_bytes,
+                          .arg_pointers = pointers};
+    return launch(function, command, stream, extra);
 }
 
 CUresult zli_cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                        unsigned block_x, unsigned block_y, unsigned block_z,
                                        unsigned shared_bytes, CUstream stream, void **pointers) {
-    zl_launch_options options = {sizeof options,
-                                 {grid_x, grid_y, grid_z},
-                                 {block_x, block_y, block_z},
-                                 shared_bytes,
-                                 .cooperative = true};
-    return launch(function, &options, stream, pointers, NULL);
+    zl_command command = {sizeof command,
+                          .grid = {grid_x, grid_y, grid_z},
+                          .block = {block_x, block_y, block_z},
+                          .shared_bytes = shared_bytes,
+                          .cooperative = true,
+                          .arg_pointers = pointers};
+    return launch(function, command, stream, NULL);
 }
 
-static CUresult apply_attribute(const CUlaunchAttribute *attribute, zl_launch_options *options) {
+CUresult zli_apply_attribute(const CUlaunchAttribute *attribute, zl_command *command) {
     switch (attribute->id) {
     case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-        options->cooperative = attribute->value.cooperative;
+        command->cooperative = attribute->value.cooperative;
         return CUDA_SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
         if ((attribute->value.clusterDim.x | attribute->value.clusterDim.y | attribute->value.clusterDim.z) <=
@@ -163,16 +173,16 @@ static CUresult apply_attribute(const CUlaunchAttribute *attribute, zl_launch_op
 
 CUresult zli_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **pointers,
                               void **extra) {
-    REQUIRE(config && (config->attrs || !config->numAttrs));
-    zl_launch_options options = {sizeof options,
-                                 {config->gridDimX, config->gridDimY, config->gridDimZ},
-                                 {config->blockDimX, config->blockDimY, config->blockDimZ},
-                                 .shared_bytes = config->sharedMemBytes};
+    REQUIRE(config);
+    if (config->numAttrs) REQUIRE(config->attrs);
+    zl_command command = {sizeof command, .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                          .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
+                          .shared_bytes = config->sharedMemBytes, .arg_pointers = pointers};
     CUstream stream;
     TRY(zli_stream(config->hStream, &stream));
     for (unsigned i = 0; i < config->numAttrs; i++)
-        TRY(zli_lose_work(stream->head.context, apply_attribute(&config->attrs[i], &options)));
-    return launch(function, &options, config->hStream, pointers, extra);
+        TRY(zli_lose_work(stream->head.context, zli_apply_attribute(&config->attrs[i], &command)));
+    return launch(function, command, config->hStream, extra);
 }
 
 // ---- The calls from before CUDA 4, which set a launch up piece by piece in the function
@@ -181,7 +191,7 @@ enum { MAX_ARGUMENT_BYTES = 4096 };
 
 CUresult zli_cuFuncSetBlockShape(CUfunction function, int x, int y, int z) {
     REQUIRE_A(function, KIND_FUNCTION);
-    REQUIRE(x > 0 && y > 0 && z > 0);
+    REQUIRE_THAT(x > 0 && y > 0 && z > 0, "the block is empty");
     memcpy(function->block, (int[]){x, y, z}, sizeof function->block);
     return CUDA_SUCCESS;
 }
@@ -194,16 +204,18 @@ CUresult zli_cuFuncSetSharedSize(CUfunction function, unsigned bytes) {
 
 CUresult zli_cuParamSetSize(CUfunction function, unsigned bytes) {
     REQUIRE_A(function, KIND_FUNCTION);
-    REQUIRE(bytes <= MAX_ARGUMENT_BYTES);
+    REQUIRE_THAT(bytes <= MAX_ARGUMENT_BYTES, "the arguments pass %d bytes", MAX_ARGUMENT_BYTES);
     function->argument_bytes = bytes;
     return CUDA_SUCCESS;
 }
 
 CUresult zli_cuParamSetv(CUfunction function, int offset, void *data, unsigned bytes) {
     REQUIRE_A(function, KIND_FUNCTION);
-    REQUIRE(data && offset >= 0 && (uint64_t)offset + bytes <= MAX_ARGUMENT_BYTES);
+    REQUIRE(data);
+    REQUIRE_THAT(offset >= 0 && (uint64_t)offset + bytes <= MAX_ARGUMENT_BYTES, "the arguments pass %d bytes",
+                 MAX_ARGUMENT_BYTES);
     if (!function->arguments) function->arguments = calloc(1, MAX_ARGUMENT_BYTES);
-    if (!function->arguments) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!function->arguments) return NO_HOST_MEMORY();
     memcpy(function->arguments + offset, data, bytes);
     return CUDA_SUCCESS;
 }

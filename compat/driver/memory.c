@@ -1,10 +1,11 @@
 // Allocating, registering and freeing memory.
-#include "driver/driver.h"
+#include "driver/capture.h"
 
 // `host` is the memory to register, for that kind.
 static CUresult acquire_here(zl_memory_kind kind, void *host, size_t bytes, unsigned flags,
                              CUdeviceptr *address) {
     REQUIRE(address && bytes);
+    TRY(zli_capture_forbid_unsafe());
     CUcontext owner = zli_current();
     zl_device *device = owner->gpu->zl;
     void *start = host;
@@ -85,20 +86,29 @@ void zli_free_owned_memory(CUcontext context) {
 // Memory that the program got from zl itself is not the driver's to free.
 static bool find_own(CUdeviceptr start, zl_memory_info *memory) {
     return zli_find_memory(start, memory) && as_address(memory->start) == start &&
-           (memory->pool || is_a(memory->user, KIND_CONTEXT)) && !(memory->user_flags & FREED_IN_CAPTURE);
+           (memory->pool || is_a(memory->user, KIND_CONTEXT));
 }
 
 // Freeing waits for the device, so it is where a kernel's failure comes to light.
 static CUresult release(const zl_memory_info *memory) {
     CUcontext context = memory->user;
+    TRY(zli_capture_forbid_unsafe());
     if (context) TRY(zli_usable(context));
     if (context) TRY(zli_check(context, zl_device_wait(memory->device, &zli_error)));
     return zli_check(context, dispose(memory));
 }
 
+static CUresult free_graph_memory(const zl_memory_info *memory) {
+    zl_command command = {sizeof command, ZL_COMMAND_FREE, .to = memory->start};
+    TRY(zli_capture_forbid_unsafe());
+    return zli_check(NULL, zl_stream_submit(zl_device_stream(memory->device), &command, &zli_error));
+}
+
 CUresult zli_cuMemFree_v2(CUdeviceptr address) {
     if (!address) return CUDA_SUCCESS;
     zl_memory_info memory;
+    if (zl_is_graph_memory(as_pointer(address)) && zli_find_memory(address, &memory))
+        return free_graph_memory(&memory);
     REQUIRE_THAT(find_own(address, &memory) &&
                      (memory.kind == ZL_MEMORY_DEVICE || memory.kind == ZL_MEMORY_MANAGED),
                  "no device or managed allocation starts at 0x%llx", address);

@@ -1,5 +1,5 @@
 // Stream-ordered allocation.
-#include "driver/driver.h"
+#include "driver/work.h"
 
 #include <stdlib.h>
 
@@ -119,14 +119,25 @@ CUresult zli_cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attrib
 
 // ---- Allocating and freeing
 
+// As in CUDA, the memory is then the graph's, and the pool only says where it lies.
+static CUresult capture_allocation(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {
+    CUmemPoolProps properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .location = {CU_MEM_LOCATION_TYPE_DEVICE, pool->gpu->ordinal}};
+    TRY(zli_submit(stream, &(zl_command){sizeof(zl_command), ZL_COMMAND_ALLOCATE, .bytes = bytes,
+                                         .device = pool->gpu->zl, .note = &properties,
+                                         .note_bytes = sizeof properties}));
+    *address = as_address(zl_node_describe(zl_capture_describe(stream->zl)->last_nodes[0])->command->to);
+    return CUDA_SUCCESS;
+}
+
 CUresult zli_cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {
     REQUIRE_POOL(pool);
     REQUIRE(address);
     TRY(zli_stream(stream, &stream));
-    // A graph may run in any stream, so it cannot take a block that is safe only in this one.
-    zl_stream *user = stream->capture.graph ? NULL : stream->zl;
+    if (bytes && zl_capture_describe(stream->zl)) return capture_allocation(address, bytes, pool, stream);
     void *memory = NULL;
-    CUresult result = zli_check(NULL, zl_memory_pool_allocate(pool->zl, user, bytes, &memory, &zli_error));
+    CUresult result =
+        zli_check(NULL, zl_memory_pool_allocate(pool->zl, stream->zl, bytes, &memory, &zli_error));
     *address = as_address(memory);
     return result;
 }
@@ -138,26 +149,16 @@ CUresult zli_cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream stream
     return zli_cuMemAllocFromPoolAsync(address, bytes, pool, stream);
 }
 
-// A graph uses the memory each time that it runs, so it must keep it.
-static CUresult free_with_graph(CUgraph graph, const zl_memory_info *memory) {
-    REQUIRE_THAT(memory->pool, "a capture can free only a pool's memory");
-    temporary *kept = malloc(sizeof *kept);
-    if (!kept) return NO_HOST_MEMORY();
-    zli_lock();
-    *kept = (temporary){graph->recording->temporaries, memory->start};
-    graph->recording->temporaries = kept;
-    zli_unlock();
-    return zli_check(NULL, zl_memory_set_user(memory->start, NULL, FREED_IN_CAPTURE, &zli_error));
-}
-
 CUresult zli_cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
     TRY(zli_stream(stream, &stream));
     if (!address) return CUDA_SUCCESS;
+    if (zl_is_graph_memory(as_pointer(address)))
+        return zli_submit(stream,
+                          &(zl_command){sizeof(zl_command), ZL_COMMAND_FREE, .to = as_pointer(address)});
+    REQUIRE_THAT(!zl_capture_describe(stream->zl), "a capture can free only what a graph allocates");
     zl_memory_info memory;
-    REQUIRE_THAT(zli_find_memory(address, &memory) && as_address(memory.start) == address &&
-                     !(memory.user_flags & FREED_IN_CAPTURE),
+    REQUIRE_THAT(zli_find_memory(address, &memory) && as_address(memory.start) == address,
                  "no allocation starts at 0x%llx", address);
-    if (stream->capture.graph) return free_with_graph(stream->capture.graph, &memory);
     if (!memory.pool) return zli_cuMemFree_v2(address);
     return zli_check(stream->head.context, zl_memory_pool_release(memory.start, stream->zl, &zli_error));
 }

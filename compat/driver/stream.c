@@ -1,18 +1,34 @@
-// Streams, the default ones among them, and host functions that run in their order.
-#include "driver/driver.h"
+// Streams, the default ones among them.
+#include "driver/graph.h"
 
 #include <stdlib.h>
 
+atomic_size_t zli_capture_count;
+
+void zli_capture_detach(CUstream stream, bool is_handed_over) {
+    CUgraph graph = stream->captured;
+    if (!graph) return;
+    zli_lock();
+    stream->captured = NULL;
+    graph->origin = NULL;
+    zli_capture_count--;
+    zli_unlock();
+    if (stream->owns_captured && !is_handed_over) zli_object_free(graph);
+}
+
 static void destroy_stream(void *self) {
-    zli_capture_leave(self);
-    zl_stream_free(((CUstream)self)->zl);
+    CUstream stream = self;
+    zl_stream_free(stream->zl);
+    zli_capture_detach(stream, false);
+    free(stream->edges);
 }
 
 CUresult zli_cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
-    REQUIRE(stream && flags <= CU_STREAM_NON_BLOCKING);
+    REQUIRE(stream);
+    REQUIRE_THAT(flags <= CU_STREAM_NON_BLOCKING, "the flags 0x%x are unknown", flags);
     CUcontext context = zli_current();
     CUstream made = zli_object_new(KIND_STREAM, sizeof *made, context, destroy_stream);
-    if (!made) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!made) return NO_HOST_MEMORY();
     made->flags = flags;
     made->priority = priority < 0 ? URGENT_PRIORITY : 0;
     zl_stream_options options = {sizeof options, made->priority,
@@ -68,24 +84,10 @@ CUresult zli_stream(CUstream handle, CUstream *stream) {
 }
 
 CUresult zli_cuStreamDestroy_v2(CUstream stream) {
-    if (is_default(stream)) return CUDA_ERROR_INVALID_HANDLE;
+    if (is_default(stream)) return FAIL(CUDA_ERROR_INVALID_HANDLE, "a default stream cannot be destroyed");
     TRY(zli_stream(stream, &stream));
     zli_object_free(stream);
     return CUDA_SUCCESS;
-}
-
-CUresult zli_cuStreamSynchronize(CUstream stream) {
-    TRY(zli_stream(stream, &stream));
-    TRY(zli_capture_forbid(stream));
-    return zli_check(stream->head.context, zl_stream_wait(stream->zl, &zli_error));
-}
-
-CUresult zli_cuStreamQuery(CUstream stream) {
-    bool done = false;
-    TRY(zli_stream(stream, &stream));
-    TRY(zli_capture_forbid(stream));
-    TRY(zli_check(stream->head.context, zl_stream_is_done(stream->zl, &done, &zli_error)));
-    return done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 #define GETTER(call, type, value)                                                                            \
@@ -104,46 +106,4 @@ GETTER(zli_cuStreamGetCtx, CUcontext *, stream->head.context)
 CUresult zli_cuStreamGetCtx_v2(CUstream stream, CUcontext *context, CUgreenCtx *green) {
     if (green) *green = NULL;
     return zli_cuStreamGetCtx(stream, context);
-}
-
-CUresult zli_cuLaunchHostFunc(CUstream stream, CUhostFn function, void *user) {
-    REQUIRE(function);
-    TRY(zli_stream(stream, &stream));
-    return zli_submit(stream, &(work){CU_GRAPH_NODE_TYPE_HOST, .host = {function, user}});
-}
-
-CUresult zli_cuLaunchHostFunc_v2(CUstream stream, CUhostFn function, void *user, unsigned waiting) {
-    REQUIRE(waiting <= 1); // Whether the thread that calls it should sleep or spin until then.
-    return zli_cuLaunchHostFunc(stream, function, user);
-}
-
-CUresult zli_cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
-    REQUIRE(flags <= 1); // The flag only allows the write to come early.
-    return zli_cuMemsetD32Async(address, value, 1, stream);
-}
-
-typedef struct callback {
-    CUstreamCallback function;
-    CUstream handle;
-    CUcontext context;
-    void *user;
-} callback;
-
-static void call_back(void *self) {
-    callback *pending = self;
-    pending->function(pending->handle, pending->context->failure, pending->user);
-    free(pending);
-}
-
-CUresult zli_cuStreamAddCallback(CUstream handle, CUstreamCallback function, void *user, unsigned flags) {
-    CUstream stream;
-    REQUIRE(function && !flags);
-    TRY(zli_stream(handle, &stream));
-    TRY(zli_capture_forbid(stream));
-    callback *pending = malloc(sizeof *pending);
-    if (!pending) return CUDA_ERROR_OUT_OF_MEMORY;
-    *pending = (callback){function, handle, stream->head.context, user};
-    CUresult result = zli_cuLaunchHostFunc(handle, call_back, pending);
-    if (result) free(pending);
-    return result;
 }

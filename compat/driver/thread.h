@@ -9,7 +9,6 @@ enum { MAX_CONTEXT_DEPTH = 128 };
 typedef struct thread_state {
     const char *call; // For messages.
     bool per_thread_stream;
-    bool in_host_function;
     CUstreamCaptureMode capture_mode;
     size_t depth;
     CUcontext contexts[MAX_CONTEXT_DEPTH];

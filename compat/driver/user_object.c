@@ -1,5 +1,5 @@
 // A client's own objects, counted, so that a graph can keep alive what its nodes use.
-#include "driver/driver.h"
+#include "driver/graph.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -11,22 +11,29 @@ struct CUuserObject_st {
     _Atomic int64_t references;
 };
 
-typedef struct holding {
-    struct holding *next;
-    CUuserObject held;
-    unsigned count;
-} holding;
-
 static void destroy_object(void *self) {
     CUuserObject owned = self;
     owned->destroy(owned->data);
 }
 
+static CUresult check_count(unsigned count) {
+    REQUIRE_THAT(count && count <= INT_MAX, "%u is no count of references", count);
+    return CUDA_SUCCESS;
+}
+
+static CUresult check(CUuserObject owned, unsigned count) {
+    REQUIRE_THAT(is_a(owned, KIND_USER_OBJECT), "the user object is NULL or destroyed");
+    return check_count(count);
+}
+
 CUresult zli_cuUserObjectCreate(CUuserObject *owned, void *data, CUhostFn destroy, unsigned count,
                                 unsigned flags) {
-    REQUIRE(owned && destroy && count && count <= INT_MAX && flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    REQUIRE(owned && destroy);
+    TRY(check_count(count));
+    REQUIRE_THAT(flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC,
+                 "the flags must be CU_USER_OBJECT_NO_DESTRUCTOR_SYNC");
     *owned = zli_object_new(KIND_USER_OBJECT, sizeof **owned, NULL, destroy_object);
-    if (!*owned) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!*owned) return NO_HOST_MEMORY();
     (*owned)->data = data;
     (*owned)->destroy = destroy;
     (*owned)->references = count;
@@ -34,50 +41,50 @@ CUresult zli_cuUserObjectCreate(CUuserObject *owned, void *data, CUhostFn destro
 }
 
 CUresult zli_cuUserObjectRetain(CUuserObject owned, unsigned count) {
-    REQUIRE(is_a(owned, KIND_USER_OBJECT) && count);
+    TRY(check(owned, count));
     owned->references += count;
     return CUDA_SUCCESS;
 }
 
 CUresult zli_cuUserObjectRelease(CUuserObject owned, unsigned count) {
-    REQUIRE(is_a(owned, KIND_USER_OBJECT) && count);
+    TRY(check(owned, count));
     if ((owned->references -= count) <= 0) zli_object_free(owned);
     return CUDA_SUCCESS;
 }
 
+static void release_one(void *owned) { zli_cuUserObjectRelease(owned, 1); }
+
+static holding *find_holding(CUgraph graph, CUuserObject owned) {
+    holding *at = graph->holdings;
+    while (at && at->held != owned) at = at->next;
+    return at;
+}
+
 CUresult zli_cuGraphRetainUserObject(CUgraph graph, CUuserObject owned, unsigned count, unsigned flags) {
-    REQUIRE(is_a(graph, KIND_GRAPH) && is_a(owned, KIND_USER_OBJECT) && count &&
-            flags <= CU_GRAPH_USER_OBJECT_MOVE);
-    holding *added = malloc(sizeof *added);
-    if (!added) return CUDA_ERROR_OUT_OF_MEMORY;
-    if (!flags) owned->references += count;
-    zli_lock();
-    *added = (holding){graph->recording->holdings, owned, count};
-    graph->recording->holdings = added;
-    zli_unlock();
-    return CUDA_SUCCESS;
+    REQUIRE_GRAPH(graph);
+    TRY(check(owned, count));
+    REQUIRE_THAT(flags <= CU_GRAPH_USER_OBJECT_MOVE, "the flags 0x%x are unknown", flags);
+    holding *own = find_holding(graph, owned);
+    if (!own) {
+        own = malloc(sizeof *own);
+        if (!own) return NO_HOST_MEMORY();
+        *own = (holding){graph->holdings, .held = owned};
+        graph->holdings = own;
+    }
+    if (!own->count) {
+        TRY(zli_check(NULL, zl_graph_keep(graph->zl, owned, release_one, &zli_error)));
+        owned->references++;
+    }
+    own->count += count;
+    return flags ? zli_cuUserObjectRelease(owned, count) : CUDA_SUCCESS;
 }
 
-// An instance or a clone that shares the recording still needs the object, which then goes with the last of
-// them.
 CUresult zli_cuGraphReleaseUserObject(CUgraph graph, CUuserObject owned, unsigned count) {
-    REQUIRE(is_a(graph, KIND_GRAPH) && is_a(owned, KIND_USER_OBJECT) && count);
-    unsigned released = 0;
-    zli_lock();
-    for (holding *at = graph->recording->holdings; at && graph->recording->references == 1; at = at->next) {
-        if (at->held != owned) continue;
-        unsigned taken = at->count < count - released ? at->count : count - released;
-        at->count -= taken;
-        released += taken;
-    }
-    zli_unlock();
-    return released ? zli_cuUserObjectRelease(owned, released) : CUDA_SUCCESS;
-}
-
-void zli_holdings_release(holding *holdings) {
-    for (holding *next; holdings; holdings = next) {
-        next = holdings->next;
-        if (holdings->count) zli_cuUserObjectRelease(holdings->held, holdings->count);
-        free(holdings);
-    }
+    REQUIRE_GRAPH(graph);
+    TRY(check(owned, count));
+    holding *own = find_holding(graph, owned);
+    if (!own || !own->count) return CUDA_SUCCESS;
+    own->count -= count < own->count ? count : own->count;
+    if (!own->count) zl_graph_drop(graph->zl, owned);
+    return CUDA_SUCCESS;
 }

@@ -51,14 +51,20 @@ cudaError_t zli_cudaMemcpyPeer(void *to, int to_device, const void *from, int fr
     .end##Device = as_address(box->end##Ptr.ptr), .end##Pitch = box->end##Ptr.pitch,                         \
     .end##Height = box->end##Ptr.ysize
 
-cudaError_t zli_cudaMemcpy3DAsync(const cudaMemcpy3DParms *box, cudaStream_t stream) {
+cudaError_t zli_convert_box(const cudaMemcpy3DParms *box, CUDA_MEMCPY3D *copy) {
     REQUIRE(box);
     TRY(check_kind(box->kind));
     cudaExtent size = box->extent;
     if (size.height > 1 && (size.width > box->srcPtr.pitch || size.width > box->dstPtr.pitch))
         return FAIL(own_error(cudaErrorInvalidPitchValue), "a row is longer than its pitch");
-    CUDA_MEMCPY3D copy = {SIDE(src), SIDE(dst), .WidthInBytes = size.width, .Height = size.height,
-                          .Depth = size.depth};
+    *copy = (CUDA_MEMCPY3D){SIDE(src), SIDE(dst), .WidthInBytes = size.width, .Height = size.height,
+                            .Depth = size.depth};
+    return CUDA_SUCCESS;
+}
+
+cudaError_t zli_cudaMemcpy3DAsync(const cudaMemcpy3DParms *box, cudaStream_t stream) {
+    CUDA_MEMCPY3D copy;
+    TRY(zli_convert_box(box, &copy));
     return cuMemcpy3DAsync_v2(&copy, stream);
 }
 
@@ -85,9 +91,8 @@ cudaError_t zli_cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t
 
 // ---- Variables
 
-// `with_host` is the one kind that goes the right way between the host and the variable.
-static cudaError_t locate(const void *shadow, size_t bytes, size_t offset, cudaMemcpyKind kind,
-                          cudaMemcpyKind with_host, CUdeviceptr *address) {
+cudaError_t zli_locate_variable(const void *shadow, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                                cudaMemcpyKind with_host, CUdeviceptr *address) {
     size_t size = 0;
     TRY(zli_symbol_variable(zli_symbol(shadow), address, &size));
     REQUIRE_THAT(offset <= size && bytes <= size - offset,
@@ -102,14 +107,14 @@ static cudaError_t locate(const void *shadow, size_t bytes, size_t offset, cudaM
 cudaError_t zli_cudaMemcpyToSymbolAsync(const void *shadow, const void *from, size_t bytes, size_t offset,
                                         cudaMemcpyKind kind, cudaStream_t stream) {
     CUdeviceptr address = 0;
-    TRY(locate(shadow, bytes, offset, kind, cudaMemcpyHostToDevice, &address));
+    TRY(zli_locate_variable(shadow, bytes, offset, kind, cudaMemcpyHostToDevice, &address));
     return cuMemcpyAsync(address, as_address(from), bytes, stream);
 }
 
 cudaError_t zli_cudaMemcpyFromSymbolAsync(void *to, const void *shadow, size_t bytes, size_t offset,
                                           cudaMemcpyKind kind, cudaStream_t stream) {
     CUdeviceptr address = 0;
-    TRY(locate(shadow, bytes, offset, kind, cudaMemcpyDeviceToHost, &address));
+    TRY(zli_locate_variable(shadow, bytes, offset, kind, cudaMemcpyDeviceToHost, &address));
     return cuMemcpyAsync(as_address(to), address, bytes, stream);
 }
 

@@ -3,8 +3,7 @@
 
 #include <limits.h>
 
-// The stub's address, or else a handle of the driver's, which the runtime takes too.
-static cudaError_t find_function(const void *stub, CUfunction *function) {
+cudaError_t zli_find_function(const void *stub, CUfunction *function) {
     symbol *known = zli_symbol(stub);
     CUkernel kernel = (CUkernel)stub;
     if (known || !stub) TRY(zli_symbol_kernel(known, &kernel));
@@ -38,7 +37,7 @@ static cudaError_t launch(const cudaLaunchConfig_t *given, CUfunction function, 
 cudaError_t zli_cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *stub, void **args) {
     CUfunction function;
     REQUIRE(config);
-    cudaError_t found = find_function(stub, &function);
+    cudaError_t found = zli_find_function(stub, &function);
     // The driver judges a handle that is no kernel: it may stand for one that zl refused to load.
     if (found == own_error(cudaErrorInvalidDeviceFunction)) launch(config, NULL, args);
     return found ? found : launch(config, function, args);
@@ -111,14 +110,14 @@ cudaError_t zli_cudaGetKernel(cudaKernel_t *kernel, const void *stub) {
 }
 
 cudaError_t zli_cudaGetFuncBySymbol(cudaFunction_t *function, const void *stub) {
-    return find_function(stub, function);
+    return zli_find_function(stub, function);
 }
 
 cudaError_t zli_cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *stub) {
     CUfunction function;
     int values[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT + 1];
     REQUIRE(attributes);
-    TRY(find_function(stub, &function));
+    TRY(zli_find_function(stub, &function));
     for (int i = 0; i < (int)COUNT(values); i++) TRY(cuFuncGetAttribute(&values[i], i, function));
 #define OF(name) values[CU_FUNC_ATTRIBUTE_##name]
     *attributes = (cudaFuncAttributes){
@@ -138,7 +137,7 @@ cudaError_t zli_cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void
 // The body of a call that is the driver's, once `stub` has become `function`.
 #define WITH_FUNCTION(call)                                                                                  \
     CUfunction function;                                                                                     \
-    TRY(find_function(stub, &function));                                                                     \
+    TRY(zli_find_function(stub, &function));                                                                 \
     return call
 
 cudaError_t zli_cudaFuncSetAttribute(const void *stub, cudaFuncAttribute attribute, int value) {

@@ -163,3 +163,16 @@ cudaError_t zli_symbol_kernel(symbol *known, CUkernel *kernel) {
     known->kernel = *kernel;
     return CUDA_SUCCESS;
 }
+
+const void *zli_stub_of(CUfunction function) {
+    const void *stub = NULL;
+    pthread_mutex_lock(&lock);
+    for (const binary *owner = binaries; owner && !stub; owner = owner->next)
+        for (const symbol *at = owner->library ? owner->symbols : NULL; at && !stub; at = at->next) {
+            CUfunction loaded = NULL;
+            if (at->kernel && !cuKernelGetFunction(&loaded, at->kernel) && loaded == function)
+                stub = at->host;
+        }
+    pthread_mutex_unlock(&lock);
+    return stub;
+}

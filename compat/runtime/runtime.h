@@ -36,6 +36,8 @@ symbol *zli_symbol(const void *host);
 /// These two load the symbol's binary when it is first needed.
 cudaError_t zli_symbol_kernel(symbol *known, CUkernel *kernel);
 cudaError_t zli_symbol_variable(symbol *known, CUdeviceptr *address, size_t *bytes);
+/// The stub of a kernel that has been loaded, or NULL.
+const void *zli_stub_of(CUfunction function);
 /// Points the host at the managed variables anew, after a reset has freed them.
 cudaError_t zli_rebind_managed(void);
 
@@ -47,6 +49,14 @@ cudaError_t zli_set_kernel_attribute(cudaKernel_t kernel, cudaFuncAttribute attr
 cudaError_t zli_advise(const void *memory, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location);
 cudaError_t zli_prefetch(const void *memory, size_t bytes, cudaMemLocation location, unsigned flags,
                          cudaStream_t stream);
+/// Takes a stub's address, or else a handle of the driver's.
+cudaError_t zli_find_function(const void *stub, CUfunction *function);
+cudaError_t zli_convert_box(const cudaMemcpy3DParms *box, CUDA_MEMCPY3D *copy);
+/// `with_host` is the one kind that goes the right way between the host and the variable.
+cudaError_t zli_locate_variable(const void *shadow, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                                cudaMemcpyKind with_host, CUdeviceptr *address);
+cudaError_t zli_add_node(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
+                         const cudaGraphEdgeData *edges, size_t count, cudaGraphNodeParams *given);
 cudaError_t zli_capture_info(cudaStream_t stream, cudaStreamCaptureStatus *status, unsigned long long *id,
                              cudaGraph_t *graph, const cudaGraphNode_t **nodes,
                              const cudaGraphEdgeData **edges, size_t *count);

@@ -122,8 +122,22 @@ def unreadable_module(t):
     t.launch(t.get("ModuleGetFunction", t.get("ModuleLoadData", PTX + b"what"), b"narrow"))
 
 
-def graph_by_hand(t):
-    t.GraphLaunch(t.get("GraphInstantiateWithFlags", t.get("GraphCreate", 0), 0), 0)
+def graph_from_kernels(t):
+    t.GraphLaunch(t.get("GraphInstantiateWithFlags", t.get("GraphCreate", 0), 4), 0)
+
+
+def kernel_node(t):
+    t.get(
+        "GraphAddKernelNode",
+        t.get("GraphCreate", 0),
+        None,
+        0,
+        words(kernel(t, "deep"), *[2**32 + 1] * 3, 0, 0, 0),
+    )
+
+
+def conditional_node(t):
+    t.get("GraphAddNode", t.get("GraphCreate", 0), None, 0, words(13, *[0] * 31))
 
 
 def cooperate(t, function, blocks):
@@ -134,7 +148,7 @@ LOSSES = {
     "instruction": (unknown_instruction, NOT_SUPPORTED, "barrier.cluster.arrive;"),
     "capture": (in_a_capture, NOT_SUPPORTED, "barrier.cluster.arrive;"),
     "local memory": (lambda t: t.launch(kernel(t, "deep")), OUT_OF_RESOURCES, "cuLaunchKernel: "),
-    "graph": (in_a_graph, OUT_OF_RESOURCES, "cuGraphLaunch: "),
+    "graph": (in_a_graph, OUT_OF_RESOURCES, "cuLaunchKernel: "),
     "dynamic shared memory": (sized_by_occupancy("fine", 100_000), OUT_OF_RESOURCES, "wants 100000 bytes"),
     "all shared memory": (sized_by_occupancy("wide", 40_000), OUT_OF_RESOURCES, "wants 40000 bytes"),
     "query of a refused kernel": (
@@ -149,7 +163,9 @@ LOSSES = {
     "cooperative grid": (lambda t: cooperate(t, kernel(t, "fine"), 108), TOO_LARGE, "runs only"),
     "missing copy": (lambda t: [t.MemcpyBatchAsync() for _ in range(2)], NOT_SUPPORTED, "does not have"),
     "missing copy of the runtime": (lambda t: runtime().Memcpy3DPeer(), NOT_SUPPORTED, "does not have"),
-    "missing graph": (graph_by_hand, NOT_SUPPORTED, "cuGraphCreate: zl does not have"),
+    "graph that kernels launch": (graph_from_kernels, NOT_SUPPORTED, "cannot launch graphs"),
+    "kernel node": (kernel_node, OUT_OF_RESOURCES, "cuGraphAddKernelNode: "),
+    "conditional node": (conditional_node, NOT_SUPPORTED, "no nodes of type 13"),
 }
 
 

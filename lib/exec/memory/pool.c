@@ -302,6 +302,7 @@ zl_status zl_memory_pool_allocate(zl_memory_pool *pool, zl_stream *stream, size_
     if (!pool || !memory) return zli_null("the pool or the output", error);
     if (zli_in_callback()) return zli_refuse_in_callback(error);
     if (!bytes) return ZL_OK;
+    if (stream && stream->recorder) return stream->recorder->refuse(stream, NULL, error);
     lock(pool);
     zl_memory_pool_options options = pool->options;
     uint64_t used_bytes = pool->usage.used_bytes, spare_bytes = pool->usage.reserved_bytes - used_bytes;
@@ -332,6 +333,7 @@ static zl_status mark_last_use(block *record, zl_stream *stream, zl_error **erro
 zl_status zl_memory_pool_release(void *memory, zl_stream *stream, zl_error **error) {
     if (!stream) return zli_null("the stream", error);
     if (!memory) return ZL_OK;
+    if (stream->recorder) return stream->recorder->refuse(stream, NULL, error);
     zli_allocation found;
     if (!zli_memory_owner(memory, &found) || found.start != memory || !found.pool || found.is_released)
         return zli_fail(error, ZL_ERROR_ARGUMENT,

@@ -157,7 +157,7 @@ static zl_status refuse(zl_stream *stream, zl_event *event, zl_error **error) {
     if (event) return finish(NULL, refuse_stale_event(error));
     return finish(capture_of(member_of(stream)),
                   zli_capture_fail(error, ZL_CAPTURE_UNSUPPORTED,
-                                   "the stream is capturing, so it cannot be waited for or run a graph"));
+                                   "the stream is capturing, and this call cannot be captured"));
 }
 
 // Gives the capture's reference to its graph, to be dropped once the lock is free.

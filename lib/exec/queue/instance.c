@@ -41,8 +41,6 @@ zl_status zl_graph_instantiate(zl_graph *graph, const zl_instance_options *optio
                                zl_error **error) {
     if (instance) *instance = NULL;
     if (!graph || !instance) return zli_null("the graph or the output", error);
-    if (graph->info.is_capturing)
-        return zli_capture_fail(error, ZL_CAPTURE_UNSUPPORTED, "the graph is still being captured");
     zl_instance_options chosen;
     zl_status status =
         zli_read_options(ZLI_SIZED(zl_instance_options, free_on_launch), options, &chosen, error);
