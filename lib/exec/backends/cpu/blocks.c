@@ -57,16 +57,6 @@ void zli_blocks_plan(const zli_pool *pool, zli_task *task) {
                                                : (uint32_t)zli_min(task->piece_count, pool->worker_count);
 }
 
-// A parked block that may now get further comes before a new one.
-static bool may_start_block(const zli_task *task) {
-    const zli_grid *grid = &task->grid;
-    uint32_t stalled_count = grid->seen_epoch == grid->epoch ? grid->stalled_count : 0;
-    return task->next_piece < task->piece_count && grid->resident_count < grid->resident_limit &&
-           stalled_count >= grid->parked_count;
-}
-
-bool zli_blocks_need_worker(const zli_task *task) { return task->grid.first_parked || may_start_block(task); }
-
 // ---- Fibres
 
 static zli_fibre *take_spare(zli_worker *worker) {
@@ -314,7 +304,7 @@ static void end_turn(const turn *in, zli_outcome outcome) {
 static void give_way(const turn *in) {
     zli_worker *worker = in->worker;
     zli_pool *pool = worker->pool;
-    bool has_choice = in->task->grid.parked_count > pool->worker_count || may_start_block(in->task);
+    bool has_choice = in->task->grid.parked_count > pool->worker_count || zli_task_may_start_block(in->task);
     if (in->yielded_at - worker->given_up_at <
         (has_choice ? COURTESY_NANOSECONDS : COURTESY_NANOSECONDS / 16))
         return;
@@ -336,7 +326,7 @@ void zli_blocks_take_turn(zli_worker *worker, zli_task *task) {
     zli_grid *grid = &task->grid;
     turn now = {worker, task,
                 .runtime = task->launch.variant->entry.needs ? pool->device->services.runtime : NULL};
-    bool is_first = !grid->resident_count && !task->next_piece, starts = may_start_block(task);
+    bool is_first = !grid->resident_count && !task->next_piece, starts = zli_task_may_start_block(task);
     if (is_first) grid->failed_before = holds_failure(now.runtime);
     if (is_first && now.runtime) mend_state(&task->launch, now.runtime);
     starts |= !grid->first_parked;

@@ -146,7 +146,7 @@ typedef struct zli_pool {
     bool lost_work; // This process was forked while work was unfinished.
 } zli_pool;
 
-// cpu_queue.c. These take the pool's lock.
+// queue.c. These take the pool's lock.
 zl_status zli_pool_submit(zli_pool *pool, zli_queue *queue, const zli_task *task, zl_error **error);
 zl_status zli_pool_launch_batch(zl_stream *stream, const zli_launch *const *launches, size_t *count,
                                 zl_error **error);
@@ -156,33 +156,45 @@ zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *don
 bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds);
 /// Lets the work finish, if that does not take long, and leaves the lock held.
 void zli_pool_before_fork(zli_pool *pool);
-// These want it held.
+/// Wants it held.
 void zli_pool_after_fork(zli_pool *pool, bool in_child);
-/// It may return early.
-void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline);
-void zli_signal_raise(zli_signal *signal, bool to_all);
-void zli_pool_finish(zli_pool *pool, zli_task *task);
-void zli_mark_release(zli_mark *mark);
 
-// cpu_workers.c. The first three want the lock held.
+// workers.c. The first two want the lock held.
 zl_status zli_workers_start(zli_pool *pool, zl_error **error);
 /// With `join` false, the threads are gone already, as in the child of a fork.
 void zli_workers_stop(zli_pool *pool, bool join);
-/// Wakes whichever thread can do something for the ready tasks.
-void zli_workers_call(zli_pool *pool, bool all);
 void zli_cpu_write(const zli_rows *rows);
 
-// cpu_blocks.c
+// order.c. These want the lock held.
+zl_status zli_pool_append(zli_pool *pool, zli_queue *queue, const zli_task *wanted, zl_error **error);
+bool zli_is_reached(zli_point point);
+bool zli_pool_is_held_up(const zli_pool *pool, const zli_queue *queue, uint64_t number);
+void zli_pool_finish(zli_pool *pool, zli_task *task);
+void zli_mark_release(zli_mark *mark);
+
+// wake.c. These want the lock held.
+/// It may return early.
+void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline);
+void zli_signal_raise(zli_signal *signal, bool to_all);
+bool zli_task_may_start_block(const zli_task *task);
+bool zli_task_needs_worker(const zli_task *task);
+/// The ready task that a free worker should take, or NULL.
+zli_task *zli_pool_choose(const zli_pool *pool);
+/// Whether a ready task has no worker.
+bool zli_pool_is_starving(const zli_pool *pool);
+/// Wakes whichever thread can do something for the ready tasks.
+void zli_workers_call(zli_pool *pool, bool all);
+
+// blocks.c
 /// How many such blocks a multiprocessor with room for `threads_each` threads holds.
 uint32_t zli_blocks_at_once(uint32_t threads, size_t shared_bytes, uint32_t threads_each);
 // These want the lock held.
 void zli_blocks_plan(const zli_pool *pool, zli_task *task);
-bool zli_blocks_need_worker(const zli_task *task);
 /// Runs blocks until none is left or one has to wait. It lets go of the lock meanwhile.
 void zli_blocks_take_turn(zli_worker *worker, zli_task *task);
 void zli_blocks_stop(zli_pool *pool, zli_task *task);
 
-// cpu_fibres.c
+// fibres.c
 zl_status zli_fibres_check_sizes(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes,
                                  zl_error **error);
 /// Readies a fibre, which may be NULL or too small, for the task's blocks. NULL if there is no memory.
@@ -191,18 +203,18 @@ void zli_fibre_describe_fault(const zli_fibre *fibre, const zli_task *task, cons
                               zli_fault *fault);
 void zli_fibre_free(zli_fibre *fibre);
 
-// cpu_memory.c
+// memory.c
 /// With `alone`, the memory has a mapping to itself. NULL if there is none.
 void *zli_allocator_take(zli_allocator *allocator, size_t bytes, bool alone);
 void zli_allocator_give(zli_allocator *allocator, void *memory);
 void zli_allocator_close(zli_allocator *allocator);
 
-// cpu_loader.c
+// loader.c
 zl_status zli_cpu_load(zl_device *device, const zli_object *object, void **module, zl_error **error);
 void zli_cpu_unload(zl_device *device, void *module);
 zl_status zli_cpu_find(zl_device *device, void *module, zli_variant *variant, zl_error **error);
 
-// cpu_features.c
+// features.c
 unsigned zli_cpu_rank(const zl_device *device, const zli_object *object, zli_text *lacking);
 void zli_cpu_product(char name[49]);
 

@@ -37,33 +37,6 @@ void zli_cpu_write(const zli_rows *rows) {
     }
 }
 
-static bool needs_worker(const zli_task *task) {
-    return task->kind == TASK_KERNEL ? zli_blocks_need_worker(task) : !task->next_piece;
-}
-
-// A replaced worker's place goes only to a task that has none. At most one task a worker is passed over.
-static zli_task *choose(const zli_pool *pool) {
-    if (pool->busy_count - pool->replaced_count >= pool->worker_count) return NULL;
-    zli_task *task;
-    for (task = pool->ready.first; task; task = task->ready.next)
-        if (!task->worker_count || (pool->busy_count < pool->worker_count && needs_worker(task))) break;
-    return task;
-}
-
-static bool is_starving(const zli_pool *pool) {
-    const zli_task *task;
-    for (task = pool->ready.first; task; task = task->ready.next)
-        if (!task->worker_count) return true;
-    return false;
-}
-
-void zli_workers_call(zli_pool *pool, bool all) {
-    if (choose(pool))
-        zli_signal_raise(&pool->work, all);
-    else if (!pool->monitor_watches && is_starving(pool))
-        zli_condition_wake_one(&pool->starving);
-}
-
 static void run_on_host(zli_pool *pool, zli_task *task) {
     task->next_piece = 1;
     zli_workers_call(pool, false);
@@ -93,7 +66,7 @@ static void take_turn(zli_worker *worker, zli_task *task) {
     pool->busy_count--;
     pool->replaced_count -= worker->replaced;
     worker->busy = worker->replaced = false;
-    if (!task->worker_count && !needs_worker(task)) zli_pool_finish(pool, task);
+    if (!task->worker_count && !zli_task_needs_worker(task)) zli_pool_finish(pool, task);
 }
 
 static void serve(void *argument) {
@@ -101,7 +74,7 @@ static void serve(void *argument) {
     zli_pool *pool = worker->pool;
     zli_lock_acquire(&pool->lock);
     while (!pool->stopping) {
-        zli_task *task = choose(pool);
+        zli_task *task = zli_pool_choose(pool);
         if (task)
             take_turn(worker, task);
         else
@@ -146,12 +119,12 @@ static void monitor(void *argument) {
     zli_lock_acquire(&pool->lock);
     while (!pool->stopping) {
         uint64_t turn_count = pool->turn_count;
-        pool->monitor_watches = is_starving(pool);
+        pool->monitor_watches = zli_pool_is_starving(pool);
         uint64_t deadline =
             pool->monitor_watches ? zli_clock_nanoseconds() + STARVING_NANOSECONDS : ZLI_NO_DEADLINE;
         zli_condition_wait(&pool->starving, &pool->lock, deadline);
         if (deadline != ZLI_NO_DEADLINE && !pool->stopping && turn_count == pool->turn_count &&
-            is_starving(pool) && !choose(pool))
+            zli_pool_is_starving(pool) && !zli_pool_choose(pool))
             replace_worker(pool);
     }
     zli_lock_release(&pool->lock);
