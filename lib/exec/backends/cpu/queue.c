@@ -2,6 +2,7 @@
 #include "exec/backends/cpu/cpu.h"
 
 #include "os/thread.h"
+#include "support/memory.h"
 
 enum {
     FORK_NANOSECONDS = 2000000000, // A fork cannot wait without end: a kernel may be waiting for the host.
