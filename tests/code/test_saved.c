@@ -13,7 +13,7 @@ static const zli_global globals[] = {
     {"table", "u32", 256, 1ULL << 40, true, false, (const uint8_t *)"\0\1\2", 3}};
 static const zli_fixup fixups[] = {{264, INT64_MIN + 1, 8, 0}};
 static const zli_entry entries[] = {
-    {0, {64, 1, 1}, ZLI_NEEDS_STATE | ZLI_NEEDS_HEAP, 1, 2, 3, 4, 5, "it spins"}, {.kernel = 1}};
+    {0, {64, 1, 1}, ZLI_NEEDS_STATE | ZLI_NEEDS_HEAP, 1, 2, 3, 4, 5, .slow_path = "it spins"}, {.kernel = 1}};
 static const zli_object objects[] = {{"gfx1100", "", 32, entries, 2, (const uint8_t *)"\177ELF\0one", 8}};
 static const zl_code sample = {.ptx_version = 85,
                                .ptx_architecture = 80,
