@@ -17,7 +17,9 @@ LIBRARIES = [str(BUILD / "compat" / name) for name in ("libcuda.so.1", "libcudar
 @pytest.mark.parametrize("name", scenarios.NAMES + graph_scenarios.NAMES)
 def test_trace_is_nvidias(name, chip, monkeypatch):
     if name == "graph_user_objects" and chip != "cpu":
-        pytest.skip("the simulator runs a callback on the thread that waits, so it cannot wait for that thread")
+        pytest.skip(
+            "the simulator runs a callback on the thread that waits, so it cannot wait for that thread"
+        )
     for variable, value in (device(chip) | {"ZL_CACHE_DIR": "off"}).items():
         monkeypatch.setenv(variable, str(value))
     assert scenarios.play_apart(name, *LIBRARIES) == NVIDIA[name]

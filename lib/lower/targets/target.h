@@ -84,7 +84,8 @@ typedef struct target {
     machine_code (*emit)(builder *ir, LLVMCodeGenFileType kind);
     /// Optional: once the back end has complained, refuses code that passes one of the processor's limits.
     void (*check_limits)(builder *ir, machine_code code, LLVMCodeGenFileType kind);
-    /// Optional: the hardware for matrix products of this type, or NULL. It needs target_math.permute_bytes.
+    /// Optional: the hardware for matrix products of this type, or NULL. It needs has_waves and
+    /// permute_bytes.
     const struct matrix_unit *(*matrix_unit)(builder *ir, zli_type element);
     /// Optional: the features beyond the processor's name that the code relies on, as in "+avx2,+fma".
     const char *(*required_features)(const builder *ir);

@@ -11,7 +11,7 @@ void zli_need(builder *ir, uint32_t needs, const char *what) {
     zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "%s needs zl at run time, so this code cannot stand alone", what);
 }
 
-// The file and line that people know the current instruction by.
+// The source file and line to report for the current instruction.
 static zli_location current_location(builder *ir) {
     const zli_function *function = ir->function ? ir->function : ir->kernel;
     const zli_instruction *instruction = ir->instruction;
@@ -59,7 +59,7 @@ void zli_ir_check_access(builder *ir, zli_space space, value pointer, value size
         [SPACE_PARAM] = CHECK_ARGUMENTS,
     };
     if (!ir->options.checked) return;
-    // A parameter that is named is in bounds, and a check would keep it in memory.
+    // An access to a parameter by its name is in bounds, and a check would stop SROA from promoting it.
     for (unsigned i = 0;
          ir->instruction->mnemonic->space == SPACE_PARAM && i < ir->instruction->operand_count; i++)
         if (ir->instruction->operands[i].kind == OPERAND_LOCAL) return;

@@ -23,7 +23,7 @@ type zli_passed_type(builder *ir, const zli_variable *variable) {
     return size % 8 ? LLVMArrayType2(ir->i32, size / 4) : LLVMArrayType2(ir->i64, size / 8);
 }
 
-// It returns a struct of the results that travel as values, and then whether the thread has ended.
+// It returns a struct of the results that are passed by value, and then whether the thread has ended.
 static void declare_function(builder *ir, planned_function *planned) {
     const zli_function *ptx = planned->ptx;
     uint32_t count = ptx->is_kernel ? 0 : ptx->result_count + ptx->parameter_count;

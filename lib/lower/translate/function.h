@@ -12,7 +12,7 @@ typedef struct register_state {
     uint32_t segment; // A run of instructions from one label to the next, from 1.
     uint32_t writes;
     bool needs_slot; // False if it is written, unguarded, before all its reads, within one segment.
-    const zli_operand *constant; // The immediate that is all that is ever moved to it.
+    const zli_operand *constant; // If the register is only ever set to one immediate, that.
 } register_state;
 
 typedef struct translation {
@@ -31,10 +31,10 @@ typedef struct translation {
 /// Makes the IR of every planned function. Each takes a zli_thread, and then what zli_passed_type says.
 void zli_translate(builder *ir);
 
-/// How a parameter or a result travels. NULL if by a pointer to the caller's copy, which is then an argument.
+/// The type in which a parameter or a result is passed. NULL if a pointer to the caller's copy is passed.
 type zli_passed_type(builder *ir, const zli_variable *variable);
 
-/// Finds which registers can do without a place on the stack.
+/// Finds which registers need no stack slot.
 void zli_survey_registers(builder *ir);
 /// Finds which products are fused with their additions. It follows the survey of registers.
 void zli_plan_contractions(builder *ir);

@@ -136,7 +136,7 @@ static void reach_call(planner *p, size_t caller, const zli_instruction *call) {
         reach_callee(p, caller, &module->functions[call->operands[1].index]);
         return;
     }
-    p->plan->functions[caller].may_exit = true; // The pointer may be no function's.
+    p->plan->functions[caller].may_exit = true; // An invalid pointer ends the thread.
     for (uint32_t i = 0; i < module->function_count; i++) {
         if (!zli_may_call(p->ir->function, call, &module->functions[i])) continue;
         count_instructions(p, 1);
@@ -177,8 +177,8 @@ static void scan_function(planner *p, size_t position) {
     ir->instruction = NULL;
 }
 
-// Tarjan's algorithm, without recursion. It closes callees before their callers, so may_exit can follow
-// along.
+// Tarjan's algorithm, without recursion. It closes callees before their callers, so may_exit propagates
+// in the same pass.
 typedef struct visit {
     size_t number, lowest, next_callee, caller;
     bool is_open;
@@ -265,7 +265,7 @@ static void place_in_shared(planner *p) {
     }
 }
 
-// A large argument lies in its caller's frame, and a wide alignment can cost twice itself.
+// A large argument lies in its caller's frame, and padding can take twice its alignment.
 static uint64_t frame_bytes(const zli_function *function) {
     enum { SMALL_BYTES = 64 };
     uint64_t bytes = 0;

@@ -1,4 +1,4 @@
-// On NVIDIA's GPUs, arithmetic that plain IR would spell out at length goes through as it was written.
+// On NVIDIA's GPUs, arithmetic that plain IR would spell out at length is emitted as it was written.
 #include "lower/targets/nvptx/nvptx.h"
 #include "lower/targets/target_math.h"
 #include "lower/translate/instructions/floats.h"
@@ -16,7 +16,7 @@ static const char *constraint_of(builder *ir, type of) {
     }
 }
 
-// One instruction as inline assembly. Every operand travels as an integer, which PTX accepts for any type.
+// One instruction as inline assembly. Every operand is passed as an integer, which PTX accepts for any type.
 static value assemble(builder *ir, const char *opcode, type result, const value *sources, size_t count,
                       bool is_ordered) {
     value arguments[ROLE_COUNT];
@@ -44,7 +44,8 @@ static value approximate(builder *ir, math_kind function, value x, bool flushes)
         [MATH_EXP2] = "ex2",       [MATH_LOG2] = "lg2",  [MATH_SINE] = "sin",
         [MATH_COSINE] = "cos"};
     bool is_f64 = LLVMTypeOf(x) == ir->f64;
-    bool has_ftz = flushes || (is_f64 && function == MATH_RECIPROCAL); // That has no other form.
+    bool has_ftz =
+        flushes || (is_f64 && function == MATH_RECIPROCAL); // rcp.approx.f64 exists only with .ftz.
     const char *opcode =
         zli_format(ir, "%s.approx%s.%s", names[function], has_ftz ? ".ftz" : "", is_f64 ? "f64" : "f32");
     return assemble(ir, opcode, LLVMTypeOf(x), VALUES(x), false);
@@ -92,7 +93,7 @@ static bool is_long_in_ir(lowering *lower, const operands *op) {
 }
 
 bool zli_nvptx_override_math(builder *ir, operands *op) {
-    // The flag stays in the hardware, so all of a chain goes through, in order.
+    // The carry flag stays in hardware, so every instruction of a chain is emitted as written, in order.
     static lowering *const chained[] = {zli_lower_add_cc,
                                         zli_lower_addc,
                                         zli_lower_sub_cc,

@@ -1,4 +1,4 @@
-// Warp, barrier, atomic and matrix instructions stay what they are, as inline assembly.
+// Warp, barrier, atomic and matrix instructions are emitted unchanged, as inline assembly.
 #include "lower/ir/ir.h"
 #include "lower/targets/nvptx/nvptx.h"
 #include "lower/translate/function.h"

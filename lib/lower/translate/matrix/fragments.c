@@ -56,7 +56,7 @@ static value convert(builder *ir, fragment_form form, value list, const char *di
         function = direction == TO_PTX ? build_conversion(ir, name, &native, &ptx, count)
                                        : build_conversion(ir, name, &ptx, &native, count);
 
-    // Whole registers are cast one by one, so that their origin stays in sight.
+    // Whole registers are cast one by one, so that later passes can trace each to its source.
     if (ir_lanes(LLVMTypeOf(list)) != total) list = ir_bitcast(ir, list, LLVMVectorType(ir->i32, total));
     value words[MAX_CONVERTED_WORDS] = {0};
     for (unsigned part = 0; part < parts; part++) {

@@ -27,7 +27,7 @@ unsigned zli_slot_bits(const layout *of);
 static inline unsigned zli_item_count(const layout *of) { return 1U << zli_slot_bits(of); }
 static inline void zli_add_slot(layout *to, unsigned bit) { to->slots[zli_slot_bits(to)] = (uint16_t)bit; }
 
-/// Where both halves of the warp would hold the same, gives each half of the registers instead.
+/// Where the two half-warps would hold the same items, splits the registers between them instead.
 void zli_spread_over_halves(layout *of);
 
 /// What a register's number adds to the place.

@@ -38,7 +38,7 @@ layout zli_wmma_layout(matrix_role role, zli_matrix_shape size, zli_type element
 layout zli_native_wmma_layout(builder *ir, matrix_role role, zli_matrix_shape size, zli_type element);
 /// How many items PTX gives the fragment. If the layout has fewer, they repeat.
 unsigned zli_wmma_item_count(matrix_role role, zli_matrix_shape size, zli_type element);
-/// Refuses a list that does not have so many bits.
+/// Refuses a list that does not have exactly `bits` bits.
 void zli_check_fragment(builder *ir, const zli_operand *list, unsigned bits);
 
 /// Both give D, in the layout `d`. The warp must have exchanged the fragments.

@@ -36,7 +36,7 @@ static void multiply_tile(builder *ir, const matrix_unit *unit, const product *o
         sums[i] = ir_call(ir, "llvm.sadd.sat", VALUES(sums[i], c.items[i]));
 }
 
-// Only AMD has units. There a peek is a permute, which can read a result as well as what was exchanged.
+// A target with a matrix unit has waves, so a peek can read any register, not only an exchanged word.
 fragment zli_multiply_on_unit(builder *ir, const matrix_unit *unit, const product *of) {
     layout tile = zli_tile_layout;
     if (of->shape.n > 8) zli_add_slot(&tile, ITEM(3));
