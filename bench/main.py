@@ -25,6 +25,7 @@ ROWS = {
     "lazy": "stages.one_of_many",
     "parse": "stages.parsing",
     "launch": "stages.launching",
+    "replay": "stages.replaying",
     "growth": "growth.measure",
     "host-growth": "host_growth.measure",
     "cpu": "cpu.measure",

@@ -117,3 +117,19 @@ def launching(setup: Setup) -> Result:
             Figure("Allocations in a million launches", "", int(allocations), "", at_most=0),
         ]
     )
+
+
+def replaying(setup: Setup) -> Result:
+    setup.make("bench_replay")
+    idle_hip = setup.simulator(CHIP) | {"ZL_HIP_LIBRARY": str(setup.build / "bench/libbench_idle_hip.so")}
+    figures = []
+    for where, environment in ("the CPU", {"ZL_DEVICE": "cpu"}), ("a HIP that does nothing", idle_hip):
+        launched, replayed = map(
+            float, run(setup.build / "bench/bench_replay", environment=environment).split()
+        )
+        what, note = (
+            f"Replaying 100 empty kernels on {where}",
+            f"{replayed:.0f} and {launched:.0f} ns a kernel",
+        )
+        figures.append(Figure(what, "launching them", replayed / launched, "times", at_most=1, note=note))
+    return Result(figures)

@@ -8,6 +8,7 @@ import pytest
 
 SMALL = {
     "dask_cluster.py": ["--limit", "3000"],
+    "graph_replay.py": ["--replays", "5"],
     "mandelbrot.py": ["--width", "128"],
     "matrix_product.py": ["--size", "40"],
     "rewrite_ir.py": [],

@@ -17,6 +17,7 @@ BUILDS = {
     "thrust": ("nvcc", nvcc("thrust_sort.cu")),
     "cub": ("nvcc", nvcc("cub_scan.cu")),
     "streams": ("nvcc", nvcc("streams.cu")),
+    "graphs": ("nvcc", nvcc("graphs.cu")),
     "per-thread streams": ("nvcc", nvcc("streams.cu", "--default-stream=per-thread")),
     "cmake": ("nvcc", [["cmake", "-S", CLIENTS / "project", "-B", "."], ["cmake", "--build", "."]]),
     "nim": ("nim", [["nim", "c", "--nimcache:cache", "-o:program", CLIENTS / "with_nim.nim"]]),

@@ -9,7 +9,7 @@ from programs import BUILD, SOURCE, device, run, zl
 
 CLIENTS = Path(__file__).parent / "clients"
 FROM_PYPI = ["numba-cuda[cu13]==0.30.4", "numba==0.68.1", "numpy==2.4.6", "cuda-toolkit==13.5.1"]
-FROM_PYPI += ["cuda-bindings==13.5.1", "cuda-core==1.3.1", "triton==3.9.0"]
+FROM_PYPI += ["cuda-bindings==13.5.1", "cuda-core==1.3.1", "triton==3.9.0", "tinygrad==0.14.0"]
 FROM_CONDA_FORGE = ["pycuda=2025.1.2"]  # PyPI has only its source, which takes minutes to build.
 
 
@@ -51,7 +51,13 @@ def environment(tmp_path_factory):
 @pytest.mark.parametrize("chip", ["cpu", "gfx1100"])
 @pytest.mark.parametrize(
     "client, source",
-    [("pycuda", "conda_forge"), ("cuda_python", "pypi"), ("numba", "pypi"), ("triton", "pypi")],
+    [
+        ("pycuda", "conda_forge"),
+        ("cuda_python", "pypi"),
+        ("numba", "pypi"),
+        ("triton", "pypi"),
+        ("tinygrad", "pypi"),
+    ],
 )
 def test_client(client, source, chip, environment, request):
     python = request.getfixturevalue(source)

@@ -20,6 +20,7 @@ zl_add_device_test(launch zl::zl)
 zl_add_device_test(services zl::zl)
 zl_add_device_test(facts "zl::zl;${CMAKE_DL_LIBS}")
 zl_add_device_test(callbacks zl::zl)
+zl_add_device_test(graphs zl::zl)
 
 foreach(name mistakes progress)
   zl_add_test(exec_${name} SOURCES test_${name}.c LIBRARIES zl::zl)

@@ -46,6 +46,7 @@ from ._errors import (
     TargetError,
     UnsupportedError,
 )
+from ._graph import Graph, Instance, Node
 from ._image import Image, is_image, open_image
 from ._kernel import Kernel, Resources
 from ._memory import empty, from_dlpack, register, to_device, zeros
@@ -84,9 +85,11 @@ __all__ = [
     "FileError",
     "Finding",
     "Function",
+    "Graph",
     "Image",
     "In",
     "InOut",
+    "Instance",
     "Instruction",
     "Kernel",
     "KernelAddressError",
@@ -98,6 +101,7 @@ __all__ = [
     "LowerOptions",
     "Module",
     "NoDeviceError",
+    "Node",
     "NotFoundError",
     "Operand",
     "Out",

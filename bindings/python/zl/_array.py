@@ -142,20 +142,21 @@ class Array(Resource):
     def __setitem__(self, index: Index, value: Array | ArrayLike) -> None:
         self.set(value, index=index)
 
-    def _transfer(self, name: str, stream: Stream | None, *arguments: int) -> None:
+    def _transfer(self, name: str, stream: Stream | None, *arguments: int, other: object = None) -> None:
         if stream is None:
             call(getattr(raw, f"zl_memory_{name}"), self.device.handle, *arguments)
         else:
             call(getattr(raw, f"zl_stream_{name}"), expect("stream", stream, Stream)._handle, *arguments)
+            stream._keep_in_capture(self, other)
 
     def _copy(
-        self, to: tuple[int, int], source: tuple[int, int], rows: Region, stream: Stream | None
+        self, to: tuple[int, int], source: tuple[int, int], rows: Region, stream: Stream | None, other: object
     ) -> None:
-        """Each side is an address and a pitch."""
+        """Each side is an address and a pitch. `other` owns the one that is not this array's."""
         if rows.row_count == 1:
-            self._transfer("copy", stream, to[0], source[0], rows.row_bytes)
+            self._transfer("copy", stream, to[0], source[0], rows.row_bytes, other=other)
         else:
-            self._transfer("copy_2d", stream, *to, *source, rows.row_bytes, rows.row_count)
+            self._transfer("copy_2d", stream, *to, *source, rows.row_bytes, rows.row_count, other=other)
 
     def get(
         self, out: NDArray[Any] | None = None, *, index: Index = ..., stream: Stream | None = None
@@ -171,7 +172,7 @@ class Array(Resource):
         elif not (out.flags.c_contiguous and out.flags.writeable):
             raise ValueError("out must be C-contiguous and writable")
         source = self.data_ptr() + region.offset, region.pitch
-        self._copy((out.ctypes.data, region.row_bytes), source, region, stream)
+        self._copy((out.ctypes.data, region.row_bytes), source, region, stream, out)
         return out
 
     def set(self, value: Array | ArrayLike, *, index: Index = ..., stream: Stream | None = None) -> None:
@@ -179,9 +180,9 @@ class Array(Resource):
         region = select(self.shape, self.dtype.itemsize, index)
         to = self.data_ptr() + region.offset, region.pitch
         if isinstance(value, Array):
-            value = self._copyable(value, region)
+            value = self._copyable(value, region, stream)
             if isinstance(value, Array):
-                return self._copy(to, (value.data_ptr(), region.row_bytes), region, stream)
+                return self._copy(to, (value.data_ptr(), region.row_bytes), region, stream, value)
         host = converted(value, self.dtype)
         if host.ndim == 0 and self._fill(to[0], region, host.tobytes(), stream):
             return None
@@ -190,14 +191,16 @@ class Array(Resource):
             host.ctypes.data - self._host_offset, host.nbytes
         ):
             host = host.copy()
-        return self._copy(to, (host.ctypes.data, region.row_bytes), region, stream)
+        return self._copy(to, (host.ctypes.data, region.row_bytes), region, stream, host)
 
     def _overlaps(self, address: int, size: int) -> bool:
         return address < self._address + self.nbytes and self._address < address + size
 
-    def _copyable(self, source: Array, region: Region) -> Array | NDArray[Any]:
+    def _copyable(self, source: Array, region: Region, stream: Stream | None) -> Array | NDArray[Any]:
         if (source.shape, source.dtype) != (region.shape, self.dtype):
             raise ValueError(f"cannot copy {source!r} to {self.dtype} of shape {region.shape}")
+        if isinstance(stream, Stream) and stream.is_capturing:
+            return source  # Each replay must read it anew.
         if source.device is not self.device:
             return source.get()
         return source.copy() if self._overlaps(source.data_ptr(), source.nbytes) else source

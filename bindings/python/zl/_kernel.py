@@ -13,7 +13,7 @@ from ._device import Device
 from ._handles import Owner, call, fetch
 from ._launcher import CheckedOptions, launcher
 from ._parameter import Parameter, read_parameter
-from ._stream import Stream
+from ._stream import Stream, kept_by_captures
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ class Kernel:
         try:
             if stream is None and not shared_bytes and not cooperative:
                 options = checked.plain[block][grid]
+            elif kept_by_captures:
+                raise KeyError  # A graph may have to keep the arguments.
             else:
                 address = None if stream is None else stream._owner.address  # type: ignore[union-attr]
                 options = checked.any[block, grid, shared_bytes, address, cooperative]
@@ -103,6 +105,8 @@ class Kernel:
         self._checked_options.remember((block, grid, shared_bytes, options.stream, cooperative), options)
         copies = any(isinstance(arg, HostArray) for arg in args)
         call(raw.zl_run if copies else raw.zl_launch, self.handle, options, arguments, len(arguments))
+        if stream is not None:
+            stream._keep_in_capture(*args)
 
     def _value(self, index: int, arg: object) -> tuple[raw.zl_arg, object]:
         """Gives the argument, and what holds its bytes."""

@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import itertools
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import raw
 from ._convert import expect, integer, sized
-from ._device import Device
+from ._device import Device, finish_with
 from ._handles import Owner, Resource, call, callback, create, fetch, keep_for_good
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 _queued_calls: dict[int, Callable[[], object]] = {}
+_captured_calls: weakref.WeakValueDictionary[int, Callable[[], object]] = weakref.WeakValueDictionary()
 _tickets = itertools.count(1)
+
+#: For each graph that is being captured, by its address, the list of what it keeps alive.
+kept_by_captures: dict[int, list[object]] = {}
 
 
 def _run_queued_call(ticket: int) -> None:
     with callback():
-        _queued_calls.pop(ticket)()
+        (_queued_calls.pop(ticket) if ticket in _queued_calls else _captured_calls[ticket])()
 
 
 _host_function = raw.zl_host_function(_run_queued_call)
@@ -65,6 +71,23 @@ class Stream(Resource):
         """The hipStream_t or CUstream. 0 for the device's own stream, and on the CPU."""
         return raw.zl_stream_native(self._handle) or 0
 
+    @property
+    def is_capturing(self) -> bool:
+        return bool(raw.zl_capture_describe(self._handle))
+
+    def _keep_in_capture(self, *things: object) -> None:
+        """Has the graph that the stream is capturing, if any, keep these for as long as its work may run."""
+        capture = raw.zl_capture_describe(self._handle) if kept_by_captures else None
+        kept = kept_by_captures.get(capture.contents.graph) if capture else None
+        if kept is None:
+            return
+        for thing in things:
+            if isinstance(thing, Resource):
+                kept.append(thing._owner)  # Freeing it waits for the work.
+            elif not isinstance(thing, int | float | None):
+                drain = raw.zl_device_try_drain, (self.device.handle, None)
+                kept.append(Owner(0, finish_with, *drain, (self.device, thing)))
+
     def wait(self) -> None:
         call(raw.zl_stream_wait, self._handle)
 
@@ -84,11 +107,15 @@ class Stream(Resource):
         if not callable(function):
             raise TypeError(f"call takes a function, not {type(function).__name__}")
         ticket = next(_tickets)
-        _queued_calls[ticket] = function
+        if self.is_capturing:
+            _captured_calls[ticket] = repeated = functools.partial(function)
+            self._keep_in_capture(repeated)
+        else:
+            _queued_calls[ticket] = function
         try:
             call(raw.zl_stream_call, self._handle, _host_function, ticket)
         except Exception:
-            del _queued_calls[ticket]
+            _queued_calls.pop(ticket, None)
             raise
 
     def __exit__(self, failure: object = None, *_: object) -> None:

@@ -2,7 +2,7 @@
 ## queued.
 
 import std/typetraits
-import ./devices, ./errors, ./raw, ./streams, ./private/[calls, shared]
+import ./devices, ./errors, ./raw, ./streams, ./private/[calls, captures, shared]
 
 type
   MemoryKind* {.pure.} = enum
@@ -25,6 +25,10 @@ proc `==`*(a, b: Buffer): bool {.error: "compare the elements with toSeq, or the
 proc address*(buffer: Buffer): pointer =
   ## The address that kernels use.
   cast[pointer](buffer.address)
+
+proc borrowOwner*(buffer: Buffer): pointer =
+  ## For zl's own modules.
+  buffer.owner.borrow
 
 proc bufferAt*[T](_: typedesc[T]; device: devices.Device; address: pointer; len: int;
                   owner = Shared()): Buffer[T] =
@@ -57,6 +61,7 @@ proc requireLen(expected, found: int) =
 
 proc copyFrom*[T](buffer: Buffer[T]; source: openArray[T]; stream = Stream()) =
   requireLen(buffer.len, source.len)
+  refuseInCapture(stream.handle)
   transfer(buffer.device, stream, cast[pointer](buffer.address), source.start, buffer.bytes)
 
 proc copyFrom*[T](buffer, source: Buffer[T]; stream = Stream()) =
@@ -65,9 +70,12 @@ proc copyFrom*[T](buffer, source: Buffer[T]; stream = Stream()) =
   if buffer.device != source.device:
     fail(Status.Argument, "the buffers are on two devices: copy through toSeq")
   transfer(buffer.device, stream, cast[pointer](buffer.address), cast[pointer](source.address), buffer.bytes)
+  keepInCapture(stream.handle, buffer.borrowOwner)
+  keepInCapture(stream.handle, source.borrowOwner)
 
 proc copyTo*[T](buffer: Buffer[T]; to: var openArray[T]; stream = Stream()) =
   requireLen(to.len, buffer.len)
+  refuseInCapture(stream.handle)
   transfer(buffer.device, stream, to.start, cast[pointer](buffer.address), buffer.bytes)
 
 proc toBuffer*[T](values: openArray[T]; device = defaultDevice(); kind = MemoryKind.Device): Buffer[T] =
@@ -95,6 +103,7 @@ proc fill*[T](buffer: Buffer[T]; value: T; stream = Stream()) =
     buffer.copyFrom(values, stream)
   elif stream.handle == nil: attempt zl_memory_fill(buffer.device.handle, to, bits, csize_t(width), bytes)
   else: attempt zl_stream_fill(stream.handle, to, bits, csize_t(width), bytes)
+  keepInCapture(stream.handle, buffer.borrowOwner)
 
 proc `[]`*[T; A, B: Ordinal](buffer: Buffer[T]; part: HSlice[A, B]): Buffer[T] =
   ## A view of the same memory.
@@ -166,10 +175,12 @@ proc transfer[T](rows: Rows[T]; stream: Stream; to: pointer; toPitch: int; sourc
 
 proc copyFrom*[T](rows: Rows[T]; source: openArray[T]; stream = Stream()) =
   requireLen(rows.width * rows.count, source.len)
+  refuseInCapture(stream.handle)
   rows.transfer(stream, cast[pointer](rows.buffer.address), rows.pitch, source.start, rows.width)
 
 proc copyTo*[T](rows: Rows[T]; to: var openArray[T]; stream = Stream()) =
   requireLen(to.len, rows.width * rows.count)
+  refuseInCapture(stream.handle)
   rows.transfer(stream, to.start, rows.width, cast[pointer](rows.buffer.address), rows.pitch)
 
 proc fill*[T](rows: Rows[T]; value: T; stream = Stream()) =
@@ -184,3 +195,4 @@ proc fill*[T](rows: Rows[T]; value: T; stream = Stream()) =
     attempt zl_memory_fill_2d(device, to, pitch, bits, csize_t(width), rowBytes, count)
   else:
     attempt zl_stream_fill_2d(stream.handle, to, pitch, bits, csize_t(width), rowBytes, count)
+    keepInCapture(stream.handle, rows.buffer.borrowOwner)

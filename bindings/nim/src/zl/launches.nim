@@ -1,7 +1,7 @@
 ## The `launch` macro, which turns Nim's values into a kernel's arguments.
 
 import std/[macros, typetraits]
-import ./buffers, ./devices, ./errors, ./programs, ./raw, ./sizes, ./streams, ./private/[calls, elements]
+import ./buffers, ./devices, ./errors, ./programs, ./raw, ./sizes, ./streams, ./private/[calls, captures, elements]
 
 type
   HostArray* = object ## An array that is copied for one launch, which therefore waits.
@@ -20,6 +20,7 @@ type
     kind: ValueKind
     bits: uint64
     device: ptr ZlDevice
+    owner: pointer ## A buffer's, borrowed.
     host: ZlArg
     element: Element ## Of an array or a struct.
     bytes: string
@@ -54,7 +55,8 @@ proc toValue[T](x: T): Value =
   elif T is SomeSignedInt | bool | char | enum: Value(kind: signedValue, bits: cast[uint64](int64 ord(x)))
   elif T is HostArray: Value(kind: hostValue, host: x.argument, element: x.element)
   elif T is Buffer:
-    Value(kind: bufferValue, bits: cast[uint64](x.address), device: x.device.handle, element: element(x))
+    Value(kind: bufferValue, bits: cast[uint64](x.address), device: x.device.handle, element: element(x),
+          owner: x.borrowOwner)
   elif T is pointer | ptr: Value(kind: addressValue, bits: cast[uint64](x))
   elif supportsCopyMem(T):
     Value(kind: structValue, bytes: copyBytes(unsafeAddr x, sizeof(T)), element: element(T))
@@ -147,6 +149,9 @@ proc submit[N: static int](kernel: Kernel; values: array[N, Value]; threads = de
   options.stream = stream.handle
   options.cooperative = cooperative
   attempt function(kernel.handle, addr options, cast[ptr ZlArg](addr arguments), csize_t(N))
+  when N > 0:
+    for index in 0 ..< N:
+      if options.stream != nil: keepInCapture(options.stream, values[index].owner)
 
 proc noValues(): array[0, Value] = discard
 

@@ -56,3 +56,10 @@ template own*[T](handle: ptr T; freeHandle: untyped): Shared =
 proc get*(shared: Shared; T: typedesc): ptr T =
   ## nil for a value that was never set, which the C API refuses.
   if shared.cell == nil: nil else: cast[ptr T](shared.cell.address)
+
+proc borrow*(shared: Shared): pointer =
+  ## An uncounted reference, for C to hold. The next two count one.
+  shared.cell
+
+proc retainBorrowed*(borrowed: pointer) = discard hold(cast[ptr Cell](borrowed))
+proc releaseBorrowed*(borrowed: pointer) = drop(cast[ptr Cell](borrowed))

@@ -1,0 +1,218 @@
+"""Graphs of commands, which are checked once and replayed many times."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import raw
+from ._array import Array
+from ._convert import Names, expect, sized
+from ._device import Device
+from ._handles import Owner, Resource, call, create, fetch
+from ._kernel import Kernel
+from ._stream import Event, Stream, kept_by_captures
+
+_KINDS = Names("kind", "ZL_COMMAND_")
+
+
+@dataclass(frozen=True)
+class Node:
+    """A command in a graph, from one of `Graph`'s methods."""
+
+    graph: Graph
+    _address: int
+    _id: int
+
+    @property
+    def _handle(self) -> int:
+        _ = self.graph._handle
+        if self._id in self.graph._removed:
+            raise ValueError("this Node was removed")
+        return self._address
+
+    @property
+    def _info(self) -> Any:
+        return raw.zl_node_describe(self._handle).contents
+
+    @property
+    def kind(self) -> str:
+        """Such as "kernel", "copy", "fill", "call" or "graph"."""
+        return _KINDS.name(self._info.command.contents.kind)
+
+    @property
+    def dependencies(self) -> list[Node]:
+        return [self.graph._node(each) for each in self._info.dependencies[: self._info.dependency_count]]
+
+    @property
+    def dependents(self) -> list[Node]:
+        return [self.graph._node(each) for each in self._info.dependents[: self._info.dependent_count]]
+
+
+class Graph(Resource):
+    """Commands, and the order that they must keep. It keeps alive the arrays and functions that they use."""
+
+    def __init__(self) -> None:
+        self._adopt(create(raw.zl_graph_free, raw.zl_graph_create), [])
+
+    def _adopt(self, owner: Owner, kept: list[object]) -> None:
+        self._owner, self._kept = owner, kept
+        self._removed: set[int] = set()
+        self._streams: dict[Device, Stream] = {}  # In which the `add` methods capture their one command.
+
+    def close(self) -> None:
+        self._kept, self._streams = [], {}
+        super().close()
+
+    def _node(self, address: int) -> Node:
+        return Node(self, address, raw.zl_node_describe(address).contents.id)
+
+    @property
+    def nodes(self) -> list[Node]:
+        """In the order in which they were added."""
+        count = raw.zl_graph_describe(self._handle).contents.node_count
+        return [self._node(raw.zl_graph_node(self._handle, index)) for index in range(count)]
+
+    @contextlib.contextmanager
+    def capture(self, stream: Stream, *, after: Iterable[Node] = ()) -> Iterator[Stream]:
+        """Adds the work that the `with` block puts in the stream, and runs none of it.
+
+        Another stream joins by waiting for an event that was recorded meanwhile, and the first must wait for
+        that one's work before the block ends.
+        """
+        handle, address = expect("capture", stream, Stream)._handle, self.handle
+        call(raw.zl_capture_begin, handle, self._handle, *_listed(after))
+        kept_by_captures[address] = self._kept
+        try:
+            yield stream
+        except BaseException:
+            raw.zl_capture_end(handle, None)
+            raise
+        else:
+            call(raw.zl_capture_end, handle)
+        finally:
+            del kept_by_captures[address]
+
+    def _capture_one(self, device: Device, after: Iterable[Node], work: Callable[[Stream], object]) -> Node:
+        if device not in self._streams:
+            self._streams[device] = Stream(device, independent=True)
+        info = raw.zl_graph_describe(self._handle).contents
+        count, after = info.node_count, list(after)
+        with self.capture(self._streams[device], after=after) as stream:
+            work(stream)
+        if info.node_count == count:  # A copy of no elements.
+            return self.add_empty(after=after)
+        return self._node(raw.zl_graph_node(self._handle, info.node_count - 1))
+
+    def _add(self, after: Iterable[Node], **fields: object) -> Node:
+        command = sized(raw.zl_command, **fields)
+        return self._node(fetch(ctypes.c_void_p, raw.zl_graph_add, self._handle, command, *_listed(after)))
+
+    def add_kernel(self, kernel: Kernel, *args: object, after: Iterable[Node] = (), **options: Any) -> Node:
+        """Takes the arguments and the options of a launch, but for `stream`."""
+        device = expect("add_kernel", kernel, Kernel).device
+        return self._capture_one(device, after, lambda stream: kernel(*args, stream=stream, **options))
+
+    def add_copy(self, to: Array | Any, source: Array | ArrayLike, *, after: Iterable[Node] = ()) -> Node:
+        """Is `to.set(source)`, which fills if that is a number, or for a NumPy array `source.get(to)`."""
+        if isinstance(to, Array):
+            return self._capture_one(to.device, after, lambda stream: to.set(source, stream=stream))
+        array = expect("add_copy", source, Array)
+        return self._capture_one(array.device, after, lambda stream: array.get(to, stream=stream))
+
+    def add_call(
+        self,
+        function: Callable[[], object],
+        *,
+        after: Iterable[Node] = (),
+        device: Device | str | None = None,
+    ) -> Node:
+        """As `Stream.call`, at each replay on that device."""
+        return self._capture_one(Device(device), after, lambda stream: stream.call(function))
+
+    def add_record(self, event: Event, *, after: Iterable[Node] = ()) -> Node:
+        return self._add(after, kind=raw.ZL_COMMAND_RECORD, event=expect("add_record", event, Event).handle)
+
+    def add_after(self, event: Event, *, after: Iterable[Node] = ()) -> Node:
+        """Waits for the point that the event marks when the graph is launched."""
+        return self._add(after, kind=raw.ZL_COMMAND_AFTER, event=expect("add_after", event, Event).handle)
+
+    def add_graph(self, child: Graph, *, after: Iterable[Node] = ()) -> Node:
+        """Runs a copy of the graph as it is now."""
+        node = self._add(after, kind=raw.ZL_COMMAND_GRAPH, graph=expect("add_graph", child, Graph).handle)
+        self._kept += child._kept
+        return node
+
+    def add_empty(self, *, after: Iterable[Node] = ()) -> Node:
+        return self._add(after, kind=raw.ZL_COMMAND_EMPTY)
+
+    def connect(self, first: Node, second: Node) -> None:
+        """Makes the second run after the first."""
+        call(raw.zl_graph_connect, self._handle, *_listed([first, second])[0])
+
+    def disconnect(self, first: Node, second: Node) -> None:
+        call(raw.zl_graph_disconnect, self._handle, *_listed([first, second])[0])
+
+    def remove(self, node: Node) -> None:
+        if expect("remove", node, Node).graph is not self:
+            raise ValueError("the node is in another graph")
+        call(raw.zl_node_remove, node._handle)
+        self._removed.add(node._id)
+
+    def clone(self) -> Graph:
+        made = Graph.__new__(Graph)
+        made._adopt(create(raw.zl_graph_free, raw.zl_graph_clone, self._handle), list(self._kept))
+        return made
+
+    def find(self, original: Node) -> Node | None:
+        """In a clone, the copy of one of its original's nodes."""
+        address = raw.zl_graph_find(self._handle, expect("find", original, Node)._handle)
+        return self._node(address) if address else None
+
+    def instantiate(self) -> Instance:
+        """Gives a copy that is ready to run, and that later changes to the graph leave alone."""
+        owner = create(raw.zl_instance_free, raw.zl_graph_instantiate, self._handle, None)
+        return Instance(owner, list(self._kept))
+
+
+class Instance(Resource):
+    """A graph that is ready to run, from `Graph.instantiate`."""
+
+    def __init__(self, owner: Owner, kept: list[object] | None = None, /) -> None:
+        self._take(owner, "Graph.instantiate")
+        self._kept: dict[int, object] = {0: kept}  # The graph's, and by id those of nodes that were set.
+
+    def close(self) -> None:
+        super().close()
+        self._kept = {}
+
+    def launch(self, stream: Stream | None = None) -> None:
+        """Queues all the commands, in the stream or else in the default device's own."""
+        stream = Stream.default() if stream is None else expect("launch", stream, Stream)
+        call(raw.zl_instance_launch, self._handle, stream._handle)
+
+    def update(self, graph: Graph) -> None:
+        """Takes every command from a graph of the same shape, or raises ArgumentError and changes nothing."""
+        call(raw.zl_instance_update, self._handle, expect("update", graph, Graph)._handle, None)
+        self._kept = {0: list(graph._kept)}
+
+    def set_kernel(self, node: Node, kernel: Kernel, *args: object, **options: Any) -> None:
+        """Replaces the launch of a node of the graph that was instantiated."""
+        replacement = Graph().add_kernel(kernel, *args, **options)
+        handle = expect("set_kernel", node, Node)._handle
+        call(raw.zl_instance_set, self._handle, handle, replacement._info.command)
+        self._kept[node._id] = replacement.graph._kept
+
+    def enable(self, node: Node, enabled: bool = True) -> None:
+        """A kernel, a copy or a fill that is not enabled is skipped."""
+        call(raw.zl_instance_enable, self._handle, expect("enable", node, Node)._handle, bool(enabled))
+
+
+def _listed(nodes: Iterable[Node]) -> tuple[Any, int]:
+    handles = [expect("after", node, Node)._handle for node in nodes]
+    return (ctypes.c_void_p * len(handles))(*handles), len(handles)

@@ -1,0 +1,47 @@
+import std/unittest
+import zl
+import ./common
+
+suite "graphs":
+  let (scale, stream) = (program.kernel("scale"), newStream())
+
+  test "a capture is replayed, and keeps its buffers":
+    let (x, graph) = ([1'f32, 2].toBuffer, newGraph())
+    proc work() =
+      let temporary = newBufferUninit[float32](2)
+      temporary.copyFrom(x, stream)
+      scale.launch(temporary, 2, 3, threads = 2, stream = stream)
+      x.copyFrom(temporary, stream)
+    graph.capture(stream): work()
+    let other = [7'f32, 7].toBuffer
+    check x.toSeq == @[1'f32, 2]
+    let instance = graph.instantiate
+    instance.replay(stream)
+    instance.replay()
+    check x.toSeq == @[9'f32, 18]
+    check other.toSeq == @[7'f32, 7]
+
+  test "nodes are connected, removed, disabled and updated":
+    let (x, graph) = ([1'f32].toBuffer, newGraph())
+    graph.capture(stream): scale.launch(x, 1, 2, threads = 1, stream = stream)
+    let doubling = graph.last
+    graph.capture(stream): x.fill(5, stream)
+    let filling = graph.last
+    graph.connect(filling, doubling)
+    check doubling.dependencies == @[filling]
+    let instance = graph.instantiate
+    instance.replay(stream)
+    instance.enable(filling, false)
+    instance.replay(stream)
+    check x.toSeq == @[20'f32]
+    let shorter = graph.clone
+    let removed = shorter.find(filling)
+    removed.remove
+    checkFails(Status.Argument, "NULL"): removed.remove
+    checkFails(Status.Argument, "differs"): instance.update(shorter)
+
+  test "a capture refuses what it cannot keep":
+    let (x, graph) = ([1'f32].toBuffer, newGraph())
+    checkFails(Status.Argument, "Pinned"):
+      graph.capture(stream): x.copyFrom([2'f32], stream)
+    stream.wait

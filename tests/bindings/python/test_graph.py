@@ -1,0 +1,106 @@
+"""Graphs: capture, building node by node, changes, and what a graph keeps alive."""
+
+import gc
+
+import numpy as np
+import pytest
+import zl
+
+
+def floats(*values):
+    return zl.to_device(values, np.float32)
+
+
+def test_a_capture_runs_nothing_and_is_replayed(kernel):
+    scale, x, graph, stream = kernel("scale"), floats(1, 2), zl.Graph(), zl.Stream()
+    scale(x, 2, 1, block=2, stream=stream)  # So that the next launches would take the fast path.
+    with graph.capture(stream):
+        scale(x, 2, 2, block=2, stream=stream)
+        scale(x, 1, 5, block=2, stream=stream)
+    assert x.get().tolist() == [1, 2]
+    instance = graph.instantiate()
+    instance.launch(stream)
+    instance.launch()
+    assert x.get().tolist() == [100, 8]
+
+
+def test_a_graph_keeps_what_it_uses(kernel):
+    scale, x, graph, stream, seen = kernel("scale"), floats(1, 2), zl.Graph(), zl.Stream(), []
+    temporary = floats(0, 0)
+    address = temporary.data_ptr()
+    scale(temporary, 2, 3, block=2, stream=stream)
+    with graph.capture(stream):
+        temporary.set(np.array([4, 5]), stream=stream)
+        scale(temporary, 2, 3, block=2, stream=stream)
+        out = temporary.get(stream=stream)
+        x.set(temporary, stream=stream)
+        stream.call(lambda: seen.append(out.tolist()))
+    instance = graph.instantiate()
+    temporary.close()
+    del graph, temporary
+    gc.collect()
+    assert zl.raw.zl_memory_find(address, None)
+    for _ in range(2):
+        instance.launch(stream)
+    instance.close()
+    assert seen == [[12, 15]] * 2 and x.get().tolist() == [12, 15]
+    assert not zl.raw.zl_memory_find(address, None)
+
+
+def test_streams_fork_and_join(kernel):
+    a, b, total, graph, first, second = floats(1), floats(2), floats(0), zl.Graph(), zl.Stream(), zl.Stream()
+    with graph.capture(first):
+        second.after(first.record())
+        kernel("scale")(a, 1, 10, block=1, stream=first)
+        kernel("scale")(b, 1, 100, block=1, stream=second)
+        first.after(second.record())
+        kernel("add")(a, b, total, block=1, stream=first)
+    assert [node.dependencies for node in graph.nodes] == [[], [], graph.nodes[:2]]
+    graph.instantiate().launch()
+    assert total.item() == 210
+
+
+def test_nodes_are_added_changed_and_removed(kernel):
+    scale, x, out, graph = kernel("scale"), floats(0), np.zeros(1, np.float32), zl.Graph()
+    doubling = graph.add_kernel(scale, x, 1, 2, block=1)
+    filling = graph.add_copy(x, 3)
+    graph.connect(filling, doubling)
+    child = zl.Graph()
+    child.add_copy(out, x)
+    graph.add_record(done := zl.Event(), after=[graph.add_graph(child, after=[doubling])])
+    assert [node.kind for node in graph.nodes] == ["kernel", "fill", "graph", "record"]
+    instance = graph.instantiate()
+
+    def result():
+        instance.launch()
+        done.wait()
+        return out[0]
+
+    assert result() == 6
+    instance.set_kernel(doubling, scale, x, 1, 10, block=1)
+    assert result() == 30
+    instance.enable(filling, False)
+    assert result() == 300
+    instance.update(clone := graph.clone())
+    assert result() == 600
+    clone.remove(removed := clone.find(filling))
+    with pytest.raises(zl.ArgumentError, match="differs"):
+        instance.update(clone)
+    with pytest.raises(ValueError, match="removed"):
+        clone.remove(removed)
+
+
+def test_an_overlapping_copy_is_made_at_each_replay():
+    x, graph = floats(1, 2, 3), zl.Graph()
+    graph.add_copy(x[:2], x[1:])
+    instance = graph.instantiate()
+    instance.launch()
+    instance.launch()
+    assert x.get().tolist() == [3, 3, 3]
+
+
+def test_a_wait_is_refused_and_ends_the_capture(kernel):
+    stream = zl.Stream()
+    with pytest.raises(zl.ArgumentError, match="capturing"), zl.Graph().capture(stream):
+        kernel("scale")(zl.InOut(np.ones(1, np.float32)), 1, 2, block=1, stream=stream)
+    stream.wait()
