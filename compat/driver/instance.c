@@ -85,7 +85,7 @@ CUresult zli_cuGraphExecUpdate_v2(CUgraphExec instance, CUgraph graph, CUgraphEx
     zl_status status = zl_instance_update(instance->zl, graph->zl, &mismatch, &zli_error);
     if (!status) outcome->result = CU_GRAPH_EXEC_UPDATE_SUCCESS;
     if (!mismatch.kind) return zli_check(NULL, status);
-    *outcome = (CUgraphExecUpdateResultInfo){mismatch.kind == ZL_MISMATCH_KIND
+    *outcome = (CUgraphExecUpdateResultInfo){mismatch.kind == ZL_MISMATCH_COMMAND
                                                  ? CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED
                                                  : CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED,
                                              (CUgraphNode)mismatch.node, (CUgraphNode)mismatch.dependency};

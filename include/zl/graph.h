@@ -159,8 +159,8 @@ ZL_API zl_status zl_instance_enable(zl_instance *instance, const zl_node *node, 
 
 typedef enum zl_mismatch_kind ZL_OPEN_ENUM {
     ZL_MISMATCH_NONE = 0,
-    ZL_MISMATCH_SHAPE = 1, ///< The nodes or the edges differ.
-    ZL_MISMATCH_KIND = 2,  ///< A node has another kind of command.
+    ZL_MISMATCH_SHAPE = 1,   ///< The nodes or the edges differ.
+    ZL_MISMATCH_COMMAND = 2, ///< A node has another kind of command.
 } zl_mismatch_kind;
 
 typedef struct zl_mismatch {

@@ -87,7 +87,7 @@ ZL_COMMAND_FREE = 9
 zl_mismatch_kind = c.c_int
 ZL_MISMATCH_NONE = 0
 ZL_MISMATCH_SHAPE = 1
-ZL_MISMATCH_KIND = 2
+ZL_MISMATCH_COMMAND = 2
 
 zl_capture_fault = c.c_int
 ZL_CAPTURE_NO_FAULT = 0

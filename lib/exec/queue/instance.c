@@ -220,14 +220,14 @@ static zl_status match(const zl_graph *old, const zl_graph *fresh, zl_mismatch *
         const zl_command *now = &sorted.items[i]->action.command,
                          *was = &sorted.items[i]->partner->action.command;
         if (now->kind != was->kind)
-            is_same = differ(mismatch, ZL_MISMATCH_KIND, sorted.items[i], NULL);
+            is_same = differ(mismatch, ZL_MISMATCH_COMMAND, sorted.items[i], NULL);
         else if (now->graph)
             status = match(was->graph, now->graph, mismatch, error);
     }
     ZLI_VECTOR_FREE(&sorted);
     if (status || is_same) return status;
     return zli_fail(error, ZL_ERROR_ARGUMENT, "the graph differs from the instance in %s",
-                    mismatch->kind == ZL_MISMATCH_KIND ? "the kind of a node" : "its nodes or edges");
+                    mismatch->kind == ZL_MISMATCH_COMMAND ? "the kind of a node" : "its nodes or edges");
 }
 
 static bool needs_new_plan(const zli_action *old, const zli_action *fresh) {

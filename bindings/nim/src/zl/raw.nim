@@ -468,7 +468,7 @@ const
 const
   ZL_MISMATCH_NONE* = ZlMismatchKind(0)
   ZL_MISMATCH_SHAPE* = ZlMismatchKind(1)
-  ZL_MISMATCH_KIND* = ZlMismatchKind(2)
+  ZL_MISMATCH_COMMAND* = ZlMismatchKind(2)
 
 const
   ZL_CAPTURE_NO_FAULT* = ZlCaptureFault(0)
