@@ -89,6 +89,7 @@ typedef struct zli_task {
     ZLI_LINK(struct zli_task) unfinished, ready;
     struct zli_task *first_follower, *next_follower; // The TASK_AFTER that wait for a TASK_MARK.
     bool follows, released, faulted;
+    bool continues_batch;  // It was queued in one call with the kernel before it.
     uint32_t worker_count; // Those that are at it now.
 
     void *buffer; // For the arguments. It stays with the task when that is used again.

@@ -43,6 +43,7 @@ zl_status zli_pool_launch_batch(zl_stream *stream, const zli_launch *const *laun
     *count = zli_min(*count, MOST_TASKS - queue->task_count);
     for (size_t i = 0; i < *count && !status; i++) {
         task.launch = *launches[i];
+        task.continues_batch = i > 0;
         task.piece_count = (uint64_t)task.launch.grid[0] * task.launch.grid[1] * task.launch.grid[2];
         status = zli_pool_append(pool, queue, &task, error);
     }
