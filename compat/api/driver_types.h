@@ -45,6 +45,10 @@ typedef int CUdevice_attribute, CUlimit, CUfunc_cache, CUsharedconfig, CUjit_opt
     CUgraphNodeType, CUgraphExecUpdateResult, CUgraphMem_attribute, CUkernelNodeAttrID,
     CUdriverProcAddressQueryResult;
 
+typedef int CUmemAllocationHandleType, CUmemAllocationGranularity_flags, CUmemAccess_flags,
+    CUdevice_P2PAttribute;
+typedef unsigned long long CUmemGenericAllocationHandle;
+
 typedef void (*CUhostFn)(void *user);
 typedef void (*CUstreamCallback)(CUstream stream, CUresult status, void *user);
 typedef size_t (*CUoccupancyB2DSize)(int threads);
@@ -82,7 +86,17 @@ enum { CU_POINTER_ATTRIBUTE_CONTEXT = 1, CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
        CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE = 10, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
        CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12, CU_POINTER_ATTRIBUTE_MAPPED = 13,
        CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE = 15, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS = 16,
-       CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE = 17, CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE = 3 };
+       CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE = 17, CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES = 14,
+       CU_POINTER_ATTRIBUTE_MAPPING_SIZE = 18, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR = 19 };
+enum { CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1, CU_MEM_HANDLE_TYPE_FABRIC = 8,
+       CU_MEM_ALLOC_GRANULARITY_RECOMMENDED = 1, CU_MEM_ACCESS_FLAGS_PROT_READ = 1,
+       CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1 };
+enum { CU_STREAM_MEM_OP_WAIT_VALUE_32 = 1, CU_STREAM_MEM_OP_WRITE_VALUE_32 = 2, CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES = 3,
+       CU_STREAM_MEM_OP_WAIT_VALUE_64 = 4, CU_STREAM_MEM_OP_WRITE_VALUE_64 = 5, CU_STREAM_MEM_OP_BARRIER = 6,
+       CU_STREAM_WAIT_VALUE_FLUSH = 1 << 30 };
+enum { CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK = 1, CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED = 2,
+       CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED = 3, CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED = 4,
+       CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED = 5 };
 enum { CU_MEM_ALLOCATION_TYPE_PINNED = 1, CU_MEM_LOCATION_TYPE_DEVICE = 1 };
 enum { CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES = 1, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC = 2,
        CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES = 3, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4,
@@ -112,6 +126,18 @@ enum { CU_GET_PROC_ADDRESS_SUCCESS = 0, CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND = 1
 
 typedef struct { char bytes[16]; } CUuuid;
 typedef struct { int type, id; } CUmemLocation;
+typedef struct { int type, requestedHandleTypes; CUmemLocation location; void *win32HandleMetaData;
+                 unsigned char allocFlags[8]; } CUmemAllocationProp;
+typedef union { int operation; struct { int operation; CUdeviceptr address; cuuint64_t value64; unsigned flags; } waitValue;
+                cuuint64_t pad[6]; } CUstreamBatchMemOpParams;
+typedef struct { CUcontext ctx; unsigned count; CUstreamBatchMemOpParams *paramArray; unsigned flags;
+               } CUDA_BATCH_MEM_OP_NODE_PARAMS;
+typedef struct { char reserved[64]; } CUipcMemHandle;
+typedef struct { char reserved[64]; } CUipcEventHandle;
+typedef struct { size_t srcXInBytes, srcY, srcZ, srcLOD; CUmemorytype srcMemoryType; const void *srcHost;
+                 CUdeviceptr srcDevice; void *srcArray; CUcontext srcContext; size_t srcPitch, srcHeight, dstXInBytes,
+                 dstY, dstZ, dstLOD; CUmemorytype dstMemoryType; void *dstHost; CUdeviceptr dstDevice; void *dstArray;
+                 CUcontext dstContext; size_t dstPitch, dstHeight, WidthInBytes, Height, Depth; } CUDA_MEMCPY3D_PEER;
 typedef struct { void *execAffinityParams; int numExecAffinityParams; void *cigParams; } CUctxCreateParams;
 typedef struct { int id; char pad[4]; union { char pad[64]; int cooperative; struct { unsigned x, y, z; } clusterDim;
                  void *aligned; } value; } CUlaunchAttribute;
@@ -143,7 +169,8 @@ typedef struct { CUmemPoolProps poolProps; const CUmemAccessDesc *accessDescs; s
 typedef struct { CUgraphNodeType type; int reserved0[3]; union { long long reserved1[29];
                  CUDA_KERNEL_NODE_PARAMS_v2 kernel; CUDA_MEMCPY_NODE_PARAMS memcpy; CUDA_MEMSET_NODE_PARAMS memset;
                  CUDA_HOST_NODE_PARAMS host; CUDA_CHILD_GRAPH_NODE_PARAMS graph; CUevent event;
-                 CUDA_MEM_ALLOC_NODE_PARAMS alloc; CUdeviceptr dptr; }; long long reserved2; } CUgraphNodeParams;
+                 CUDA_MEM_ALLOC_NODE_PARAMS alloc; CUdeviceptr dptr; CUDA_BATCH_MEM_OP_NODE_PARAMS memOp; };
+                 long long reserved2; } CUgraphNodeParams;
 typedef struct { cuuint64_t flags; CUstream hUploadStream; CUgraphNode hErrNode_out; int result_out;
                } CUDA_GRAPH_INSTANTIATE_PARAMS;
 typedef struct { int result; CUgraphNode errorNode, errorFromNode; } CUgraphExecUpdateResultInfo;

@@ -32,6 +32,10 @@ typedef CUDA_MEMSET_NODE_PARAMS cudaMemsetParams;
 typedef CUDA_HOST_NODE_PARAMS cudaHostNodeParams;
 typedef CUDA_MEM_ALLOC_NODE_PARAMS cudaMemAllocNodeParams;
 typedef CUkernelNodeAttrValue cudaLaunchAttributeValue;
+typedef CUmemAccessDesc cudaMemAccessDesc;
+typedef CUipcMemHandle cudaIpcMemHandle_t;
+typedef CUipcEventHandle cudaIpcEventHandle_t;
+typedef int cudaMemAccessFlags, cudaDeviceP2PAttr;
 typedef CUgraphEdgeData cudaGraphEdgeData;
 typedef CUgraphExecUpdateResultInfo cudaGraphExecUpdateResultInfo;
 typedef CUDA_GRAPH_INSTANTIATE_PARAMS cudaGraphInstantiateParams;
@@ -60,6 +64,8 @@ typedef struct { void *func; dim3 gridDim, blockDim; unsigned sharedMemBytes; vo
 typedef struct { int flags, reserved[3]; cudaMemcpy3DParms copyParams; } cudaMemcpyNodeParams;
 typedef struct { cudaGraphNodeType type; int reserved0[3]; union { long long reserved1[29]; cudaKernelNodeParams kernel;
                  cudaMemcpyNodeParams memcpy; cudaMemAllocNodeParams alloc; }; long long reserved2; } cudaGraphNodeParams;
+typedef struct { void *srcArray; cudaPos srcPos; cudaPitchedPtr srcPtr; int srcDevice; void *dstArray; cudaPos dstPos;
+                 cudaPitchedPtr dstPtr; int dstDevice; cudaExtent extent; } cudaMemcpy3DPeerParms;
 typedef struct { dim3 gridDim, blockDim; size_t dynamicSmemBytes; cudaStream_t stream; CUlaunchAttribute *attrs;
                  unsigned numAttrs; } cudaLaunchConfig_t;
 typedef struct { int type, device; void *devicePointer, *hostPointer; SINCE_13(long unused[8];)
@@ -81,7 +87,8 @@ typedef struct {
     int pageableMemoryAccess, concurrentManagedAccess, computePreemptionSupported, canUseHostPointerForRegisteredMem,
     cooperativeLaunch; ONLY_IN_12(int cooperativeMultiDeviceLaunch;) size_t sharedMemPerBlockOptin;
     int unused_paging[2], maxBlocksPerMultiProcessor, accessPolicyMaxWindowSize; size_t reservedSharedMemPerBlock;
-    int hostRegisterSupported, unused_interop[3], memoryPoolsSupported, unused_rest[71];
+    int hostRegisterSupported, unused_interop[3], memoryPoolsSupported, unused_pools[5], ipcEventSupported,
+    unused_rest[65];
 } cudaDeviceProp;
 // clang-format on
 

@@ -310,17 +310,6 @@ CUresult zli_cuCtxGetStreamPriorityRange(int *least, int *greatest) {
     return CUDA_SUCCESS;
 }
 
-CUresult zli_cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
-    REQUIRE(!flags);
-    TRY(zli_usable(peer));
-    return REFUSE(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, "a kernel can use only its own device's memory");
-}
-
-CUresult zli_cuCtxDisablePeerAccess(CUcontext peer) {
-    TRY(zli_usable(peer));
-    return CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
-}
-
 // These speak to a profiler that is attached to the process. With none, NVIDIA's driver does nothing either.
 CUresult zli_cuProfilerStart(void) { return CUDA_SUCCESS; }
 CUresult zli_cuProfilerStop(void) { return CUDA_SUCCESS; }

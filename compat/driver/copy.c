@@ -11,7 +11,8 @@ static CUresult check_on_device(CUdeviceptr address) {
 
 static bool is_device_only(CUdeviceptr address) {
     zl_memory_info info = {.size = sizeof info};
-    return zl_memory_find(as_pointer(address), &info) && info.kind == ZL_MEMORY_DEVICE;
+    return zl_memory_find(as_pointer(address), &info) &&
+           (info.kind == ZL_MEMORY_DEVICE || info.kind == ZL_MEMORY_MAPPED || info.kind == ZL_MEMORY_OPENED);
 }
 
 // As in CUDA, a call without a stream waits unless the host can see neither end.

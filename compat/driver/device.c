@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_GPUS = 64 };
-
 atomic_bool zli_initialized;
 static gpu gpus[MAX_GPUS];
 static int gpu_count;
@@ -90,6 +88,12 @@ CUresult zli_gpu(CUdevice ordinal, gpu **found) {
     return CUDA_SUCCESS;
 }
 
+CUdevice zli_ordinal(const zl_device *device) {
+    for (CUdevice i = 0; i < gpu_count; i++)
+        if (gpus[i].zl == device) return i;
+    return 0;
+}
+
 CUresult zli_cuDeviceGet(CUdevice *device, int ordinal) {
     gpu *found;
     REQUIRE(device);
@@ -149,13 +153,4 @@ CUresult zli_cuDeviceGetByPCIBusId(CUdevice *device, const char *id) {
     for (*device = 0; *device < gpu_count; ++*device)
         if (strcasestr(bus_id(&gpus[*device]), id)) return CUDA_SUCCESS;
     return FAIL(CUDA_ERROR_INVALID_DEVICE, "no device has the bus id %s", id);
-}
-
-CUresult zli_cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer) {
-    gpu *found;
-    REQUIRE(can);
-    TRY(zli_gpu(device, &found));
-    TRY(zli_gpu(peer, &found));
-    *can = 0;
-    return CUDA_SUCCESS;
 }

@@ -7,6 +7,7 @@
 #include <zl/zl.h>
 
 enum {
+    MAX_GPUS = 64,
     DEFAULT_SHARED_BYTES = 48 * 1024, // More than this for a block must be asked for.
     MOST_SHARED_BYTES = 227 * 1024,   // No GPU of NVIDIA's has more, and Triton aborts on one that does.
 };
@@ -21,5 +22,7 @@ typedef struct gpu {
 
 extern atomic_bool zli_initialized;
 CUresult zli_gpu(CUdevice ordinal, gpu **found);
+/// 0 for a device that the program does not see.
+CUdevice zli_ordinal(const zl_device *device);
 
 #endif

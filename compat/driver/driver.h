@@ -44,6 +44,9 @@ struct CUevent_st {
     unsigned flags;
 };
 
+/// Gives an event a handle in the current context, or frees it.
+CUresult zli_event_adopt(zl_event *adopted, unsigned flags, CUevent *event);
+
 // ---- memory.c, pool.c
 
 /* zl's address table knows every allocation. Its `user` is the context that owns it, or NULL, and its
@@ -57,6 +60,10 @@ static inline bool zli_find_memory(CUdeviceptr address, zl_memory_info *info) {
     *info = (zl_memory_info){.size = sizeof *info};
     return zl_memory_find(as_pointer(address), info);
 }
+static inline CUmemAccess_flags zli_access_flags(zl_access access) {
+    if (access == ZL_ACCESS_WRITE) return CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    return access == ZL_ACCESS_READ ? CU_MEM_ACCESS_FLAGS_PROT_READ : 0;
+}
 /// Frees the memory that a context owns.
 void zli_free_owned_memory(CUcontext context);
 
@@ -66,6 +73,7 @@ struct CUmemPoolHandle_st {
     zl_memory_pool *zl;
     zl_memory_pool_options options;
     int policies[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]; // Of reuse, by attribute.
+    _Atomic(zl_peering *) users[MAX_GPUS];           // The other GPUs that have access.
 };
 
 #endif

@@ -3,21 +3,32 @@
 
 static void destroy_event(void *self) { zl_event_free(((CUevent)self)->zl); }
 
+CUresult zli_event_adopt(zl_event *adopted, unsigned flags, CUevent *event) {
+    CUevent made = zli_object_new(KIND_EVENT, sizeof *made, zli_current(), destroy_event);
+    if (!made) {
+        zl_event_free(adopted);
+        return NO_HOST_MEMORY();
+    }
+    made->zl = adopted;
+    made->flags = flags;
+    *event = made;
+    return CUDA_SUCCESS;
+}
+
 CUresult zli_cuEventCreate(CUevent *event, unsigned flags) {
     REQUIRE(event);
     REQUIRE_THAT(flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS),
                  "the flags 0x%x are unknown", flags);
     REQUIRE_THAT(!(flags & CU_EVENT_INTERPROCESS) || (flags & CU_EVENT_DISABLE_TIMING),
                  "an event for other processes must be untimed");
-    CUcontext context = zli_current();
-    CUevent made = zli_object_new(KIND_EVENT, sizeof *made, context, destroy_event);
-    if (!made) return NO_HOST_MEMORY();
-    made->flags = flags;
+    const gpu *on = zli_current()->gpu;
     zl_event_options options = {sizeof options, .untimed = flags & CU_EVENT_DISABLE_TIMING};
-    CUresult result = zli_check(context, zl_event_create(context->gpu->zl, &options, &made->zl, &zli_error));
-    if (result) zli_object_free(made);
-    if (!result) *event = made;
-    return result;
+    zl_event *made = NULL;
+    // On a device that cannot share, the event still serves this process.
+    bool is_shared = flags & CU_EVENT_INTERPROCESS && on->info->shares_memory;
+    TRY(zli_check(zli_current(), is_shared ? zl_event_create_shared(on->zl, &made, &zli_error)
+                                           : zl_event_create(on->zl, &options, &made, &zli_error)));
+    return zli_event_adopt(made, flags, event);
 }
 
 static CUresult check_event(CUevent event) {

@@ -31,12 +31,6 @@ CUresult zli_cuLaunchHostFunc_v2(CUstream stream, CUhostFn function, void *user,
     return zli_cuLaunchHostFunc(stream, function, user);
 }
 
-CUresult zli_cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
-    REQUIRE_THAT(flags <= 1, "the flags 0x%x are unknown",
-                 flags); // The flag only allows the write to come early.
-    return zli_cuMemsetD32Async(address, value, 1, stream);
-}
-
 typedef struct callback {
     CUstreamCallback function;
     CUstream handle;

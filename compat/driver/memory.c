@@ -79,8 +79,13 @@ static zl_status dispose(const zl_memory_info *memory) {
 
 void zli_free_owned_memory(CUcontext context) {
     zl_memory_info each = {.size = sizeof each};
-    while (zl_memory_next(context->gpu->zl, each.start, &each))
-        if (each.user == context) zli_check(NULL, dispose(&each));
+    while (zl_memory_next(context->gpu->zl, each.start, &each)) {
+        if (each.user != context) continue;
+        if (each.kind == ZL_MEMORY_OPENED)
+            while (zl_memory_close(each.start, NULL) == ZL_OK) continue; // Once for each open.
+        else if (each.kind != ZL_MEMORY_MAPPED)
+            zli_check(NULL, dispose(&each));
+    }
 }
 
 // Memory that the program got from zl itself is not the driver's to free.

@@ -1,6 +1,7 @@
 /* The nodes of graphs. Each kind's own calls are cases of the general ones, which take a CUgraphNodeParams
  * and translate it to a command. */
 #include "driver/graph.h"
+#include "driver/values.h"
 #include "driver/work.h"
 
 #include <string.h>
@@ -18,6 +19,11 @@ typedef struct kernel_note { // A node whose attributes were never set has only 
     CUfunction function;
     char hints[COUNT(hint_ids)][HINT_BYTES]; // The attributes that change nothing here.
 } kernel_note;
+
+typedef union scratch { // What a command borrows while it is being translated.
+    kernel_note note;
+    zl_value_step steps[MOST_BATCH_STEPS];
+} scratch;
 
 static kernel_note read_note(const zl_command *command) {
     kernel_note note = {0};
@@ -100,13 +106,13 @@ static CUresult translate_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *given, zl_co
     return CUDA_SUCCESS;
 }
 
-// The command borrows from `given` and from `note`.
-static CUresult translate(const CUgraphNodeParams *given, const zl_command *old, kernel_note *note,
+// The command borrows from `given` and from `room`.
+static CUresult translate(const CUgraphNodeParams *given, const zl_command *old, scratch *room,
                           zl_command *command) {
     *command = (zl_command){sizeof *command, .kind = ZL_COMMAND_EMPTY};
     switch (given->type) {
     case CU_GRAPH_NODE_TYPE_EMPTY: return CUDA_SUCCESS;
-    case CU_GRAPH_NODE_TYPE_KERNEL: return translate_kernel(&given->kernel, old, note, command);
+    case CU_GRAPH_NODE_TYPE_KERNEL: return translate_kernel(&given->kernel, old, &room->note, command);
     case CU_GRAPH_NODE_TYPE_MEMCPY: return zli_copy_command(&given->memcpy.copyParams, command);
     case CU_GRAPH_NODE_TYPE_MEMSET: return zli_fill_command(&given->memset, command);
     case CU_GRAPH_NODE_TYPE_HOST:
@@ -120,6 +126,9 @@ static CUresult translate(const CUgraphNodeParams *given, const zl_command *old,
         return zli_event_command(given->type == CU_GRAPH_NODE_TYPE_WAIT_EVENT ? ZL_COMMAND_AFTER
                                                                               : ZL_COMMAND_RECORD,
                                  &given->event, command);
+    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+        return zli_values_command(given->memOp.paramArray, given->memOp.count, given->memOp.flags,
+                                  room->steps, command);
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC: return translate_allocation(&given->alloc, command);
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         *command = (zl_command){sizeof *command, ZL_COMMAND_FREE, .to = as_pointer(given->dptr)};
@@ -133,12 +142,12 @@ static CUresult translate(const CUgraphNodeParams *given, const zl_command *old,
 
 CUresult zli_cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
                             CUgraphNodeParams *given) {
-    kernel_note note;
+    scratch room;
     zl_command command;
     zl_node *made = NULL;
     REQUIRE(node && given);
     REQUIRE_GRAPH(graph);
-    TRY(translate(given, NULL, &note, &command));
+    TRY(translate(given, NULL, &room, &command));
     zl_status status = zl_graph_add(graph->zl, &command, as_nodes(after), count, &made, &zli_error);
     TRY(zli_check_command(status == ZL_ERROR_ARGUMENT ? NULL : zli_current(), &command, status));
     *node = (CUgraphNode)made;
@@ -160,23 +169,23 @@ static CUresult set_command(CUgraphNode node, const zl_command *command) {
 }
 
 CUresult zli_cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams *given) {
-    kernel_note note;
+    scratch room;
     zl_command command;
     REQUIRE(given);
     TRY(check_type(node, given->type));
-    TRY(translate(given, command_of(node), &note, &command));
+    TRY(translate(given, command_of(node), &room, &command));
     return set_command(node, &command);
 }
 
 CUresult zli_cuGraphExecNodeSetParams(CUgraphExec instance, CUgraphNode node, CUgraphNodeParams *given) {
-    kernel_note note;
+    scratch room;
     zl_command command;
     REQUIRE(given);
     REQUIRE_INSTANCE(instance);
     TRY(check_type(node, given->type));
     const zl_command *old = zl_instance_command(instance->zl, as_node(node), NULL);
     REQUIRE_THAT(old, "the instance was not made with that node");
-    TRY(translate(given, old, &note, &command));
+    TRY(translate(given, old, &room, &command));
     zl_status status = zl_instance_set(instance->zl, as_node(node), &command, &zli_error);
     CUresult result = zli_check_command(zli_current(), &command, status);
     return command.graph && status == ZL_ERROR_ARGUMENT ? CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE : result;
@@ -208,6 +217,7 @@ CUresult zli_cuGraphExecNodeSetParams(CUgraphExec instance, CUgraphNode node, CU
 #define KERNEL {CU_GRAPH_NODE_TYPE_KERNEL, .kernel = *given}
 #define COPY {CU_GRAPH_NODE_TYPE_MEMCPY, .memcpy.copyParams = *given}
 #define FILL {CU_GRAPH_NODE_TYPE_MEMSET, .memset = *given}
+#define VALUES {CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, .memOp = *given}
 #define HOST {CU_GRAPH_NODE_TYPE_HOST, .host = *given}
 #define CHILD {CU_GRAPH_NODE_TYPE_GRAPH, .graph.graph = given}
 #define RECORD {CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = given}
@@ -227,6 +237,9 @@ SET_IN_INSTANCE(cuGraphExecMemcpyNodeSetParams, COPY, const CUDA_MEMCPY3D *given
 ADD(cuGraphAddMemsetNode, FILL, const CUDA_MEMSET_NODE_PARAMS *given, ANY_CONTEXT)
 SET(cuGraphMemsetNodeSetParams, FILL, const CUDA_MEMSET_NODE_PARAMS *given)
 SET_IN_INSTANCE(cuGraphExecMemsetNodeSetParams, FILL, const CUDA_MEMSET_NODE_PARAMS *given, ANY_CONTEXT)
+ADD(cuGraphAddBatchMemOpNode, VALUES, const CUDA_BATCH_MEM_OP_NODE_PARAMS *given)
+SET(cuGraphBatchMemOpNodeSetParams, VALUES, const CUDA_BATCH_MEM_OP_NODE_PARAMS *given)
+SET_IN_INSTANCE(cuGraphExecBatchMemOpNodeSetParams, VALUES, const CUDA_BATCH_MEM_OP_NODE_PARAMS *given)
 ADD(cuGraphAddHostNode, HOST, const CUDA_HOST_NODE_PARAMS *given)
 SET(cuGraphHostNodeSetParams, HOST, const CUDA_HOST_NODE_PARAMS *given)
 SET_IN_INSTANCE(cuGraphExecHostNodeSetParams, HOST, const CUDA_HOST_NODE_PARAMS *given)
@@ -326,6 +339,15 @@ CUresult zli_cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAM
                                      command->pattern_bytes,
                                      command->bytes / command->pattern_bytes,
                                      command->row_count};
+    return CUDA_SUCCESS;
+}
+
+CUresult zli_cuGraphBatchMemOpNodeGetParams(CUgraphNode node, CUDA_BATCH_MEM_OP_NODE_PARAMS *out) {
+    const zl_command *command = NULL;
+    TRY(find_command(node, CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, out, &command));
+    *out = (CUDA_BATCH_MEM_OP_NODE_PARAMS){zli_current(),
+                                           (unsigned)(command->note_bytes / sizeof *out->paramArray),
+                                           .paramArray = (CUstreamBatchMemOpParams *)command->note};
     return CUDA_SUCCESS;
 }
 

@@ -12,6 +12,7 @@ typedef enum object_kind {
     KIND_EVENT,
     KIND_MODULE,
     KIND_FUNCTION,
+    KIND_PEERING,
     KIND_CONTEXT,
     KIND_LIBRARY,
     KIND_KERNEL,

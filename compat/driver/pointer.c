@@ -7,11 +7,17 @@ typedef struct pointer {
     CUdeviceptr address;
     bool is_known;
     zl_memory_info info;
+    void *range_start; // Of the reservation, if it is mapped, or else of the allocation.
+    size_t range_bytes;
 } pointer;
 
 static pointer look_up(CUdeviceptr address) {
     pointer found = {address, .info.size = sizeof found.info};
     found.is_known = zl_memory_find(as_pointer(address), &found.info);
+    found.range_start = found.info.start;
+    found.range_bytes = found.info.bytes;
+    if (found.info.kind == ZL_MEMORY_MAPPED)
+        zl_address_find(found.info.start, &found.range_start, &found.range_bytes);
     return found;
 }
 
@@ -19,17 +25,31 @@ static bool is_on_host(const pointer *at) {
     return at->info.kind == ZL_MEMORY_PINNED || at->info.kind == ZL_MEMORY_REGISTERED;
 }
 
-static CUdevice ordinal(const pointer *at) {
-    gpu *each;
-    for (CUdevice i = 0; !zli_gpu(i, &each); i++)
-        if (each->zl == at->info.device) return i;
-    return 0;
+static bool is_mapped(const pointer *at) { return at->info.kind == ZL_MEMORY_MAPPED; }
+
+static bool is_shareable(const pointer *at) {
+    return at->is_known && at->info.kind == ZL_MEMORY_DEVICE && !at->info.pool &&
+           zl_device_describe(at->info.device)->shares_memory;
+}
+
+static CUmemAllocationHandleType handle_types(const pointer *at) {
+    zl_physical *physical = NULL;
+    bool is_exportable = is_mapped(at) && !zl_physical_retain(at->info.start, &physical, NULL) &&
+                         zl_physical_describe(physical)->exportable;
+    zl_physical_free(physical);
+    return is_exportable ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0;
+}
+
+static CUmemAccess_flags access_flags(const pointer *at) {
+    if (!is_mapped(at)) return CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    const zl_device *user = zli_is_usable(zli_current()) ? zli_current()->gpu->zl : at->info.device;
+    return zli_access_flags(zl_memory_access(at->info.start, user));
 }
 
 static CUcontext owner(const pointer *at) {
     CUcontext context = NULL;
-    if (at->info.pool || is_a(at->info.user, KIND_CONTEXT)) return at->info.user;
-    return at->is_known && !zli_context_on(ordinal(at), &context) ? context : NULL;
+    if (at->info.pool || is_mapped(at) || is_a(at->info.user, KIND_CONTEXT)) return at->info.user;
+    return at->is_known && !zli_context_on(zli_ordinal(at->info.device), &context) ? context : NULL;
 }
 
 static CUmemoryPool pool_of(const pointer *at) {
@@ -57,13 +77,16 @@ static size_t evaluate(const pointer *at, CUpointer_attribute attribute, uint64_
         GIVE(SYNC_MEMOPS, bool, (info->user_flags & SYNCS_MEMOPS) != 0);
         GIVE(BUFFER_ID, uint64_t, info->id);
         GIVE(IS_MANAGED, unsigned, is_managed);
-        GIVE(DEVICE_ORDINAL, int, (uint64_t)ordinal(at));
-        GIVE(IS_LEGACY_CUDA_IPC_CAPABLE, bool, false);
-        GIVE(RANGE_START_ADDR, CUdeviceptr, as_address(info->start));
-        GIVE(RANGE_SIZE, size_t, info->bytes);
+        GIVE(DEVICE_ORDINAL, int, (uint64_t)zli_ordinal(at->info.device));
+        GIVE(IS_LEGACY_CUDA_IPC_CAPABLE, bool, is_shareable(at));
+        GIVE(RANGE_START_ADDR, CUdeviceptr, as_address(at->range_start));
+        GIVE(RANGE_SIZE, size_t, at->range_bytes);
+        GIVE(MAPPING_BASE_ADDR, CUdeviceptr, as_address(info->start));
+        GIVE(MAPPING_SIZE, size_t, info->bytes);
+        GIVE(ALLOWED_HANDLE_TYPES, unsigned, (unsigned)handle_types(at));
         GIVE(MAPPED, bool, true);
         GIVE(IS_GPU_DIRECT_RDMA_CAPABLE, unsigned, 0);
-        GIVE(ACCESS_FLAGS, unsigned, CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
+        GIVE(ACCESS_FLAGS, unsigned, (unsigned)access_flags(at));
         GIVE(MEMPOOL_HANDLE, void *, as_address(pool_of(at)));
     default: return 0;
     }

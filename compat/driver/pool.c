@@ -8,6 +8,7 @@
 static void destroy_pool(void *self) {
     CUmemoryPool pool = self;
     zl_memory_pool_free(pool->zl);
+    for (size_t i = 0; i < COUNT(pool->users); i++) zl_peering_free(pool->users[i]);
     zli_lock();
     if (pool->gpu->pool == pool) pool->gpu->pool = NULL;
     zli_unlock();

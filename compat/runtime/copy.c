@@ -89,6 +89,24 @@ cudaError_t zli_cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t
     return cuStreamSynchronize(NULL);
 }
 
+cudaError_t zli_cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms *given, cudaStream_t stream) {
+    CUdevice found;
+    REQUIRE(given);
+    TRY(cuDeviceGet(&found, given->srcDevice));
+    TRY(cuDeviceGet(&found, given->dstDevice));
+    cudaMemcpy3DParms box = {given->srcArray, given->srcPos, given->srcPtr, given->dstArray,
+                             given->dstPos,   given->dstPtr, given->extent, cudaMemcpyDeviceToDevice};
+    return zli_cudaMemcpy3DAsync(&box, stream);
+}
+
+cudaError_t zli_cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms *given) {
+    REQUIRE(given);
+    TRY(finish_work_on(given->srcDevice));
+    TRY(finish_work_on(given->dstDevice));
+    TRY(zli_cudaMemcpy3DPeerAsync(given, NULL));
+    return cuStreamSynchronize(NULL);
+}
+
 // ---- Variables
 
 cudaError_t zli_locate_variable(const void *shadow, size_t bytes, size_t offset, cudaMemcpyKind kind,

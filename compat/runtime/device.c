@@ -118,6 +118,7 @@ cudaError_t zli_device_properties(cudaDeviceProp *properties, int device) {
                          .sharedMemPerBlockOptin = OF(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
                          .maxBlocksPerMultiProcessor = OF(MAX_BLOCKS_PER_MULTIPROCESSOR),
                          .hostRegisterSupported = OF(HOST_REGISTER_SUPPORTED),
+                         .ipcEventSupported = OF(IPC_EVENT_SUPPORTED),
                          .memoryPoolsSupported = OF(MEMORY_POOLS_SUPPORTED),
                          ONLY_IN_12(.clockRate = OF(CLOCK_RATE), .deviceOverlap = OF(GPU_OVERLAP))};
     TRY(cuDeviceGetName(properties->name, sizeof properties->name, device));

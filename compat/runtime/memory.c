@@ -52,6 +52,16 @@ cudaError_t zli_cudaHostGetDevicePointer(void **address, void *host, unsigned fl
     return cuMemHostGetDevicePointer_v2(as_result(address), host, flags);
 }
 
+cudaError_t zli_cudaIpcGetMemHandle(cudaIpcMemHandle_t *handle, void *memory) {
+    return cuIpcGetMemHandle(handle, as_address(memory));
+}
+
+cudaError_t zli_cudaIpcOpenMemHandle(void **memory, cudaIpcMemHandle_t handle, unsigned flags) {
+    return cuIpcOpenMemHandle_v2(as_result(memory), handle, flags);
+}
+
+cudaError_t zli_cudaIpcCloseMemHandle(void *memory) { return cuIpcCloseMemHandle(as_address(memory)); }
+
 cudaError_t zli_cudaLibraryGetGlobal(void **address, size_t *bytes, cudaLibrary_t library, const char *name) {
     return cuLibraryGetGlobal(as_result(address), bytes, library, name);
 }

@@ -4,7 +4,7 @@
 #ifndef ZL_GRAPH_H
 #define ZL_GRAPH_H
 
-#include "zl/launch.h"
+#include "zl/memory.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -28,6 +28,7 @@ typedef enum zl_command_kind ZL_OPEN_ENUM {
     ZL_COMMAND_GRAPH = 7,    ///< Runs a copy of `graph`. Only for a node.
     ZL_COMMAND_ALLOCATE = 8, ///< `bytes` on `device`. Only for a node, whose `to` then has the address.
     ZL_COMMAND_FREE = 9,     ///< Frees `to`, which a node allocated.
+    ZL_COMMAND_VALUES = 10,  ///< `steps` and `step_count`, as in zl_stream_values.
 } zl_command_kind;
 
 /// One piece of work, for a stream or a graph.
@@ -54,6 +55,8 @@ typedef struct zl_command {
     zl_device *device;
     const void *note; ///< Your own bytes, of which a node keeps a copy.
     size_t note_bytes;
+    const zl_value_step *steps;
+    size_t step_count;
 } zl_command;
 
 /// Queues the command, or adds a node if the stream is capturing.

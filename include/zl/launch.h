@@ -64,6 +64,10 @@ typedef struct zl_device_info {
     bool integrated;          ///< Its memory is the host's memory.
     bool managed_memory;      ///< Managed memory moves on demand. Otherwise pinned memory stands in for it.
     bool cooperative_launch;
+    // What it has of memory.h:
+    uint64_t mapping_granularity; ///< 0 if it has no virtual memory.
+    bool shares_memory;           ///< With other processes, and events too.
+    bool stream_values;
 } zl_device_info;
 
 ZL_API const zl_device_info *zl_device_describe(const zl_device *device);
@@ -114,6 +118,8 @@ typedef enum zl_memory_kind ZL_OPEN_ENUM {
     ZL_MEMORY_MANAGED = 2,    ///< For both the host and kernels.
     ZL_MEMORY_REGISTERED = 3, ///< The host's own, after zl_memory_register.
     ZL_MEMORY_VARIABLES = 4,  ///< A program's variables.
+    ZL_MEMORY_MAPPED = 5,     ///< One mapping of zl_memory_map.
+    ZL_MEMORY_OPENED = 6,     ///< Another process's, from zl_memory_open.
 } zl_memory_kind;
 
 /// Device, pinned or managed memory, aligned to 256 bytes and not cleared. 0 bytes give NULL.

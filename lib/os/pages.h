@@ -21,6 +21,11 @@ void zli_pages_prefer_huge(const zli_pages *pages);
 bool zli_pages_map_sparse(size_t bytes, zli_pages *pages);
 /// Anywhere, with no gap: for code, which no kernel is given a pointer to.
 bool zli_pages_map(size_t bytes, zli_pages *pages);
+/// Addresses that nothing may touch, and that cost no memory. `alignment` is a power of two, and at least the
+/// page. They start at `wanted` if that is not NULL, and is aligned and free. NULL if the system refuses.
+void *zli_pages_reserve(size_t bytes, size_t alignment, void *wanted);
+/// Replaces whatever is mapped there with reserved addresses.
+void zli_pages_clear(void *start, size_t bytes);
 void zli_pages_unmap(const zli_pages *pages);
 
 typedef enum zli_page_use { ZLI_PAGES_NONE, ZLI_PAGES_READ, ZLI_PAGES_WRITE, ZLI_PAGES_EXECUTE } zli_page_use;

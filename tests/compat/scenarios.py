@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
+import memory_scenarios
 from tracing import PTX, Trace, pointers, words
 
 HOST, DEVICE, LEGACY, PER_THREAD = 1, 2, 1, 2
@@ -533,6 +534,10 @@ def failure_sticks(t: Trace) -> None:
     t.get("Malloc", 4)
     t.get("GetDevice")
     t.DeviceReset()
+
+
+SCENARIOS |= memory_scenarios.SCENARIOS
+RUNTIME_SCENARIOS |= memory_scenarios.RUNTIME_SCENARIOS
 
 
 def play(name: str, library: str) -> list[str]:

@@ -162,7 +162,7 @@ LOSSES = {
     "cluster": (cluster, NOT_SUPPORTED, "no clusters"),
     "cooperative grid": (lambda t: cooperate(t, kernel(t, "fine"), 108), TOO_LARGE, "runs only"),
     "missing copy": (lambda t: [t.MemcpyBatchAsync() for _ in range(2)], NOT_SUPPORTED, "does not have"),
-    "missing copy of the runtime": (lambda t: runtime().Memcpy3DPeer(), NOT_SUPPORTED, "does not have"),
+    "missing copy of the runtime": (lambda t: runtime().MemcpyArrayToArray(), NOT_SUPPORTED, "does not have"),
     "graph that kernels launch": (graph_from_kernels, NOT_SUPPORTED, "cannot launch graphs"),
     "kernel node": (kernel_node, OUT_OF_RESOURCES, "cuGraphAddKernelNode: "),
     "conditional node": (conditional_node, NOT_SUPPORTED, "no nodes of type 13"),
@@ -196,7 +196,7 @@ def test_probes_lose_nothing(play):
         assert t.lines == []
         assert t.FuncSetAttribute(kernel(t, "fine"), MAX_DYNAMIC_SHARED, 100_000) == INVALID_VALUE
         assert t.ModuleLoadData(words(0), PTX + b"what") == INVALID_PTX
-        assert t.MemCreate() == NOT_SUPPORTED
+        assert t.ArrayCreate_v2() == NOT_SUPPORTED
         memory = t.zeros(4)
         t.launch(t.kernel("add"), memory, 5)
         assert t.read(memory) == [5]

@@ -6,9 +6,9 @@
 ## Every handle is a value that may be copied, also to another thread. The last copy frees it, in any order.
 ## `zl/raw` is the C API itself.
 
-import ./zl/[buffers, codes, devices, errors, graphs, images, launches, machine, modules, programs, sizes,
-             sources, streams]
+import ./zl/[buffers, codes, devices, errors, graphs, images, launches, machine, memory, modules, programs,
+             sizes, sources, streams]
 
 export codes except isolate
 export buffers except borrowOwner
-export devices, errors, graphs, images, launches, machine, modules, programs, sizes, sources, streams
+export devices, errors, graphs, images, launches, machine, memory, modules, programs, sizes, sources, streams

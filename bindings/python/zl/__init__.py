@@ -63,11 +63,15 @@ from ._module import (
     parse,
 )
 from ._parameter import Parameter
+from ._pool import Pool, PoolUsage
 from ._program import Program, SourceModule, jit, load
+from ._sharing import PeerInfo, Peering, SharedArray, after_value, peer_info, share, write_value
 from ._source import Compilation, SourceOptions, compile_cuda, cuda_compiler
 from ._stream import Event, Stream, Timer
+from ._virtual import AddressRange, Physical
 
 __all__ = [
+    "AddressRange",
     "ArgumentError",
     "Array",
     "Code",
@@ -109,15 +113,22 @@ __all__ = [
     "PTXError",
     "Parameter",
     "Pass",
+    "PeerInfo",
+    "Peering",
+    "Physical",
+    "Pool",
+    "PoolUsage",
     "Program",
     "Register",
     "Resources",
+    "SharedArray",
     "SourceModule",
     "SourceOptions",
     "Stream",
     "TargetError",
     "Timer",
     "UnsupportedError",
+    "after_value",
     "cache",
     "compile_cuda",
     "cuda_compiler",
@@ -140,12 +151,15 @@ __all__ = [
     "open_image",
     "parse",
     "passes",
+    "peer_info",
     "raw",
     "register",
     "set_log_level",
+    "share",
     "targets",
     "to_device",
     "write_file",
+    "write_value",
     "zeros",
 ]
 

@@ -19,7 +19,7 @@ from ._region import Index, Region, select
 from ._stream import Stream
 from ._values import converted
 
-MemoryKind = Literal["device", "pinned", "managed", "registered", "variables", "foreign"]
+MemoryKind = Literal["device", "pinned", "managed", "registered", "variables", "mapped", "opened", "foreign"]
 
 _KINDS = Names("memory", "ZL_MEMORY_")
 

@@ -63,6 +63,9 @@ class DeviceInfo:
     integrated: bool
     managed_memory: bool
     cooperative_launch: bool
+    mapping_granularity: int
+    shares_memory: bool
+    stream_values: bool
 
 
 class _Limit:

@@ -127,12 +127,33 @@ class Stream(Resource):
 
 
 class Event(Resource):
-    """A point in a stream, to wait for or to time. Until it is recorded, it counts as reached."""
+    """A point in a stream, to wait for or to time. Until it is recorded, it counts as reached.
 
-    def __init__(self, device: Device | str | None = None, *, untimed: bool = False) -> None:
+    Other processes can open one that is `shared`, and record it too. It is also untimed.
+    """
+
+    def __init__(
+        self, device: Device | str | None = None, *, untimed: bool = False, shared: bool = False
+    ) -> None:
         self.device = Device(device)
-        options = sized(raw.zl_event_options, untimed=untimed)
-        self._owner = create(raw.zl_event_free, raw.zl_event_create, self.device.handle, options)
+        if shared:
+            self._owner = create(raw.zl_event_free, raw.zl_event_create_shared, self.device.handle)
+        else:
+            options = sized(raw.zl_event_options, untimed=untimed)
+            self._owner = create(raw.zl_event_free, raw.zl_event_create, self.device.handle, options)
+
+    def share(self) -> bytes:
+        """The ticket with which another process can `open` it, while it lives here."""
+        ticket = raw.zl_ticket()
+        call(raw.zl_event_share, self._handle, ticket)
+        return bytes(ticket)
+
+    @classmethod
+    def open(cls, ticket: bytes, device: Device | str | None = None) -> Self:
+        event, given = cls.__new__(cls), raw.zl_ticket.from_buffer_copy(ticket)
+        event.device = Device(device)
+        event._owner = create(raw.zl_event_free, raw.zl_event_open, event.device.handle, given)
+        return event
 
     def record(self, stream: Stream | None = None) -> Self:
         """Marks the present end of the stream, or of the device's own."""

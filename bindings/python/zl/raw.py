@@ -55,6 +55,8 @@ ZL_MEMORY_PINNED = 1
 ZL_MEMORY_MANAGED = 2
 ZL_MEMORY_REGISTERED = 3
 ZL_MEMORY_VARIABLES = 4
+ZL_MEMORY_MAPPED = 5
+ZL_MEMORY_OPENED = 6
 
 zl_element_kind = c.c_int
 ZL_ELEMENT_UNKNOWN = 0
@@ -72,6 +74,17 @@ ZL_ARG_IN = 1
 ZL_ARG_OUT = 2
 ZL_ARG_INOUT = 3
 
+zl_access = c.c_int
+ZL_ACCESS_NONE = 0
+ZL_ACCESS_READ = 1
+ZL_ACCESS_WRITE = 2
+
+zl_comparison = c.c_int
+ZL_COMPARISON_AT_LEAST = 0
+ZL_COMPARISON_EQUAL = 1
+ZL_COMPARISON_AND = 2
+ZL_COMPARISON_NOR = 3
+
 zl_command_kind = c.c_int
 ZL_COMMAND_EMPTY = 0
 ZL_COMMAND_KERNEL = 1
@@ -83,6 +96,7 @@ ZL_COMMAND_AFTER = 6
 ZL_COMMAND_GRAPH = 7
 ZL_COMMAND_ALLOCATE = 8
 ZL_COMMAND_FREE = 9
+ZL_COMMAND_VALUES = 10
 
 zl_mismatch_kind = c.c_int
 ZL_MISMATCH_NONE = 0
@@ -171,6 +185,9 @@ class zl_device_info(c.Structure):
         ("integrated", c.c_bool),
         ("managed_memory", c.c_bool),
         ("cooperative_launch", c.c_bool),
+        ("mapping_granularity", c.c_uint64),
+        ("shares_memory", c.c_bool),
+        ("stream_values", c.c_bool),
     )
 
 class zl_memory_info(c.Structure):
@@ -268,6 +285,59 @@ class zl_arg(c.Structure):
         ("kind", zl_arg_kind),
     )
 
+class zl_memory_pool_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("limit_bytes", c.c_uint64),
+        ("keep_bytes", c.c_uint64),
+        ("same_stream_only", c.c_bool),
+    )
+
+class zl_memory_pool_usage(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("used_bytes", c.c_uint64),
+        ("reserved_bytes", c.c_uint64),
+        ("peak_used_bytes", c.c_uint64),
+        ("peak_reserved_bytes", c.c_uint64),
+    )
+
+class zl_physical_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("exportable", c.c_bool),
+    )
+
+class zl_physical_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("device", c.c_void_p),
+        ("bytes", c.c_size_t),
+        ("exportable", c.c_bool),
+    )
+
+class zl_ticket(c.Structure):
+    _fields_ = (
+        ("bytes", c.c_uint8 * 64),
+    )
+
+class zl_peer_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("can_access", c.c_bool),
+        ("native_atomics", c.c_bool),
+        ("rank", c.c_int32),
+    )
+
+class zl_value_step(c.Structure):
+    _fields_ = (
+        ("address", c.c_void_p),
+        ("bytes", c.c_size_t),
+        ("value", c.c_uint64),
+        ("waits", c.c_bool),
+        ("comparison", zl_comparison),
+    )
+
 class zl_command(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
@@ -298,6 +368,8 @@ class zl_command(c.Structure):
         ("device", c.c_void_p),
         ("note", c.c_void_p),
         ("note_bytes", c.c_size_t),
+        ("steps", c.POINTER(zl_value_step)),
+        ("step_count", c.c_size_t),
     )
 
 class zl_graph_info(c.Structure):
@@ -513,23 +585,6 @@ class zl_cache_info(c.Structure):
         ("limit_bytes", c.c_uint64),
     )
 
-class zl_memory_pool_options(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("limit_bytes", c.c_uint64),
-        ("keep_bytes", c.c_uint64),
-        ("same_stream_only", c.c_bool),
-    )
-
-class zl_memory_pool_usage(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("used_bytes", c.c_uint64),
-        ("reserved_bytes", c.c_uint64),
-        ("peak_used_bytes", c.c_uint64),
-        ("peak_reserved_bytes", c.c_uint64),
-    )
-
 class zl_source_options(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
@@ -675,6 +730,57 @@ zl_launch_packed = bind("zl_launch_packed", zl_status, c.c_void_p, c.POINTER(zl_
 zl_launch_pointers = bind("zl_launch_pointers", zl_status, c.c_void_p, c.POINTER(zl_launch_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_python_launcher = bind("zl_python_launcher", c.c_void_p, c.c_void_p, c.c_void_p)
+zl_memory_set_user = bind("zl_memory_set_user", zl_status, c.c_void_p, c.c_void_p, c.c_uint64,
+    c.POINTER(c.c_void_p))
+zl_memory_next = bind("zl_memory_next", c.c_bool, c.c_void_p, c.c_void_p, c.POINTER(zl_memory_info))
+zl_memory_pool_create = bind("zl_memory_pool_create", zl_status, c.c_void_p,
+    c.POINTER(zl_memory_pool_options), c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_memory_pool_configure = bind("zl_memory_pool_configure", zl_status, c.c_void_p,
+    c.POINTER(zl_memory_pool_options), c.POINTER(c.c_void_p))
+zl_memory_pool_free = bind("zl_memory_pool_free", None, c.c_void_p)
+zl_memory_pool_allocate = bind("zl_memory_pool_allocate", zl_status, c.c_void_p, c.c_void_p, c.c_size_t,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_memory_pool_release = bind("zl_memory_pool_release", zl_status, c.c_void_p, c.c_void_p,
+    c.POINTER(c.c_void_p))
+zl_memory_pool_trim = bind("zl_memory_pool_trim", zl_status, c.c_void_p, c.c_uint64, c.POINTER(c.c_void_p))
+zl_memory_pool_measure = bind("zl_memory_pool_measure", zl_status, c.c_void_p,
+    c.POINTER(zl_memory_pool_usage), c.POINTER(c.c_void_p))
+zl_memory_pool_reset_peaks = bind("zl_memory_pool_reset_peaks", None, c.c_void_p, c.c_bool, c.c_bool)
+zl_address_reserve = bind("zl_address_reserve", zl_status, c.c_void_p, c.c_size_t, c.c_size_t, c.c_void_p,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_address_free = bind("zl_address_free", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p))
+zl_address_find = bind("zl_address_find", c.c_bool, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_size_t))
+zl_physical_create = bind("zl_physical_create", zl_status, c.c_void_p, c.c_size_t,
+    c.POINTER(zl_physical_options), c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_physical_retain = bind("zl_physical_retain", zl_status, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_physical_free = bind("zl_physical_free", None, c.c_void_p)
+zl_physical_describe = bind("zl_physical_describe", c.POINTER(zl_physical_info), c.c_void_p)
+zl_physical_export = bind("zl_physical_export", zl_status, c.c_void_p, c.POINTER(c.c_int),
+    c.POINTER(c.c_void_p))
+zl_physical_import = bind("zl_physical_import", zl_status, c.c_void_p, c.c_int, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_memory_map = bind("zl_memory_map", zl_status, c.c_void_p, c.c_size_t, c.c_void_p, c.POINTER(c.c_void_p))
+zl_memory_unmap = bind("zl_memory_unmap", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p))
+zl_memory_set_access = bind("zl_memory_set_access", zl_status, c.c_void_p, c.c_size_t, c.c_void_p, zl_access,
+    c.POINTER(c.c_void_p))
+zl_memory_access = bind("zl_memory_access", zl_access, c.c_void_p, c.c_void_p)
+zl_memory_share = bind("zl_memory_share", zl_status, c.c_void_p, c.POINTER(zl_ticket), c.POINTER(c.c_void_p))
+zl_memory_open = bind("zl_memory_open", zl_status, c.c_void_p, c.POINTER(zl_ticket), c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_memory_close = bind("zl_memory_close", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_event_create_shared = bind("zl_event_create_shared", zl_status, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_event_share = bind("zl_event_share", zl_status, c.c_void_p, c.POINTER(zl_ticket), c.POINTER(c.c_void_p))
+zl_event_open = bind("zl_event_open", zl_status, c.c_void_p, c.POINTER(zl_ticket), c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_peer_query = bind("zl_peer_query", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_peer_info),
+    c.POINTER(c.c_void_p))
+zl_peering_create = bind("zl_peering_create", zl_status, c.c_void_p, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_peering_free = bind("zl_peering_free", None, c.c_void_p)
+zl_stream_values = bind("zl_stream_values", zl_status, c.c_void_p, c.POINTER(zl_value_step), c.c_size_t,
+    c.POINTER(c.c_void_p))
 zl_stream_submit = bind("zl_stream_submit", zl_status, c.c_void_p, c.POINTER(zl_command),
     c.POINTER(c.c_void_p))
 zl_in_callback = bind("zl_in_callback", c.c_bool)
@@ -782,22 +888,6 @@ zl_cache_measure = bind("zl_cache_measure", zl_status, c.POINTER(c.c_void_p), c.
 zl_cache_clear = bind("zl_cache_clear", zl_status, c.POINTER(c.c_void_p))
 zl_cache_fill = bind("zl_cache_fill", zl_status, c.c_void_p, c.POINTER(zl_lower_options),
     zl_progress_function, c.c_void_p, c.POINTER(c.c_void_p))
-zl_memory_set_user = bind("zl_memory_set_user", zl_status, c.c_void_p, c.c_void_p, c.c_uint64,
-    c.POINTER(c.c_void_p))
-zl_memory_next = bind("zl_memory_next", c.c_bool, c.c_void_p, c.c_void_p, c.POINTER(zl_memory_info))
-zl_memory_pool_create = bind("zl_memory_pool_create", zl_status, c.c_void_p,
-    c.POINTER(zl_memory_pool_options), c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_memory_pool_configure = bind("zl_memory_pool_configure", zl_status, c.c_void_p,
-    c.POINTER(zl_memory_pool_options), c.POINTER(c.c_void_p))
-zl_memory_pool_free = bind("zl_memory_pool_free", None, c.c_void_p)
-zl_memory_pool_allocate = bind("zl_memory_pool_allocate", zl_status, c.c_void_p, c.c_void_p, c.c_size_t,
-    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_memory_pool_release = bind("zl_memory_pool_release", zl_status, c.c_void_p, c.c_void_p,
-    c.POINTER(c.c_void_p))
-zl_memory_pool_trim = bind("zl_memory_pool_trim", zl_status, c.c_void_p, c.c_uint64, c.POINTER(c.c_void_p))
-zl_memory_pool_measure = bind("zl_memory_pool_measure", zl_status, c.c_void_p,
-    c.POINTER(zl_memory_pool_usage), c.POINTER(c.c_void_p))
-zl_memory_pool_reset_peaks = bind("zl_memory_pool_reset_peaks", None, c.c_void_p, c.c_bool, c.c_bool)
 zl_source_compile = bind("zl_source_compile", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_source_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_source_compile_file = bind("zl_source_compile_file", zl_status, c.c_char_p, c.POINTER(zl_source_options),

@@ -15,6 +15,9 @@ enum {
     ATTRIBUTE_MINOR = 76,
     ATTRIBUTE_MANAGED_MEMORY = 83,
     ATTRIBUTE_COOPERATIVE = 95,
+    ATTRIBUTE_VIRTUAL_MEMORY = 102,
+    ATTRIBUTE_STREAM_VALUES = 122,
+    ATTRIBUTE_SHARED_EVENTS = 125,
     FUNCTION_SHARED_BYTES = 1,
     FUNCTION_LOCAL_BYTES = 3,
     FUNCTION_REGISTERS = 4,
@@ -168,6 +171,9 @@ static zl_status open_device(zl_device *device, zl_error **error) {
     info->managed_memory = zli_gpu_attribute(device, ATTRIBUTE_MANAGED_MEMORY);
     info->cooperative_launch = zli_gpu_attribute(device, ATTRIBUTE_COOPERATIVE);
     info->runtime_version = (uint32_t)vendor.version;
+    zli_gpu_describe_memory(device, zli_gpu_attribute(device, ATTRIBUTE_VIRTUAL_MEMORY),
+                            zli_gpu_attribute(device, ATTRIBUTE_SHARED_EVENTS),
+                            zli_gpu_attribute(device, ATTRIBUTE_STREAM_VALUES));
     return ZL_OK;
 }
 
@@ -262,6 +268,7 @@ const zli_backend zli_cuda_backend = {
     .rank = rank,
     .load = load,
     .find = find,
+    .write = zli_gpu_write,
     .launch = launch_kernel,
     .original_variable = original_variable,
     .original_limit = original_limit,

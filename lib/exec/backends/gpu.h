@@ -39,6 +39,7 @@ typedef struct zli_vendor { // One for each runtime, which once loaded stays for
     void (*forget)(int result);
     int (*copy)(const zli_rows *rows, void *stream);
     uintptr_t end_of_extra;
+    bool imports_by_pointer; // It takes the address of a file descriptor.
 } zli_vendor;
 
 typedef struct zli_gpu { // A device's `native`.
@@ -102,10 +103,22 @@ zl_status zli_gpu_launch_batch(zl_stream *stream, const zli_launch *const *launc
                                zl_error **error);
 zl_status zli_gpu_launch(zl_stream *stream, const zli_launch *launch, zl_error **error);
 
+// gpu_memory.c
+/// Fills in what the device has of memory.h, from what its attributes claim and the calls that the runtime
+/// has.
+void zli_gpu_describe_memory(zl_device *device, bool maps, bool shares, bool has_values);
+zl_status zli_gpu_stream_value(zl_stream *stream, const zl_value_step *value, zl_error **error);
+/// zli_gpu_write for a runtime that takes each mapping for an allocation of its own.
+zl_status zli_gpu_write_by_mapping(zl_stream *stream, const zli_rows *rows, zl_error **error);
+extern const zli_mapping_backend zli_gpu_mapping;
+extern const zli_sharing_backend zli_gpu_sharing;
+extern const zli_peer_backend zli_gpu_peers;
+
 /// The entries of a zli_backend that are the same for both.
 #define ZLI_GPU_BACKEND                                                                                      \
     .drain = zli_gpu_drain, .memory = zli_gpu_memory, .allocate = zli_gpu_allocate,                          \
-    .attach = zli_gpu_attach, .release = zli_gpu_release, .write = zli_gpu_write,                            \
+    .attach = zli_gpu_attach, .release = zli_gpu_release, .mapping = &zli_gpu_mapping,                       \
+    .sharing = &zli_gpu_sharing, .peers = &zli_gpu_peers, .stream_value = zli_gpu_stream_value,              \
     .stream_create = zli_gpu_stream_create, .stream_free = zli_gpu_stream_free,                              \
     .stream_wait = zli_gpu_stream_wait, .stream_call = zli_gpu_stream_call,                                  \
     .stream_after = zli_gpu_stream_after, .event_create = zli_gpu_event_create,                              \

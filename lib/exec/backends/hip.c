@@ -20,10 +20,13 @@ enum {
     ATTRIBUTE_INTEGRATED = 16,
     ATTRIBUTE_L2_CACHE = 19,
     ATTRIBUTE_MANAGED_MEMORY = 24,
+    ATTRIBUTE_VIRTUAL_MEMORY = 89,
+    ATTRIBUTE_STREAM_VALUES = 10013,
     ATTRIBUTE_WALL_CLOCK = 10017,
     VERSION_6_1 = 60100000,
     VERSION_6_4_1 = 60443483,
     VERSION_7 = 70000000,
+    VERSION_7_1 = 70100000,
 };
 
 static struct {
@@ -33,7 +36,6 @@ static struct {
     int (*set_device)(int device);
     int (*properties)(void *properties, int device); // Since HIP 6.
     int (*old_properties)(void *properties, int device);
-    int (*allocation_of)(void **start, size_t *bytes, const void *address);
     int (*copy)(void *to, const void *from, size_t bytes, int kind, void *stream);
     int (*copy_2d)(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
                    size_t row_count, int kind, void *stream);
@@ -63,7 +65,7 @@ static void forget(int result) {
 static bool is_pageable(const void *address) {
     void *start;
     size_t bytes;
-    int result = hip.allocation_of(&start, &bytes, address);
+    int result = zli_hip_vendor()->calls.allocation_of(&start, &bytes, address);
     if (result) forget(result);
     return result;
 }
@@ -103,7 +105,6 @@ static const zli_import imports[] = {
     {"hipSetDevice", (void *)&hip.set_device},
     {"?hipGetDevicePropertiesR0600", (void *)&hip.properties},
     {"?hipGetDeviceProperties", (void *)&hip.old_properties},
-    {"hipMemGetAddressRange", (void *)&hip.allocation_of},
     {"hipMemcpyAsync", (void *)&hip.copy},
     {"hipMemcpy2DAsync", (void *)&hip.copy_2d},
     {"hipModuleLoadData", (void *)&hip.load},
@@ -266,6 +267,10 @@ static zl_status open_device(zl_device *device, zl_error **error) {
     info->cooperative_launch = true;
     info->runtime_version = (uint32_t)vendor.version;
     learn_facts(device);
+    // HIP 5 lays out the properties of physical memory in another way, and 6.0 cannot import it.
+    bool maps = vendor.version >= VERSION_6_1 && zli_gpu_attribute(device, ATTRIBUTE_VIRTUAL_MEMORY);
+    vendor.imports_by_pointer = vendor.version < VERSION_7_1;
+    zli_gpu_describe_memory(device, maps, true, zli_gpu_attribute(device, ATTRIBUTE_STREAM_VALUES));
     return ZL_OK;
 }
 
@@ -385,6 +390,7 @@ const zli_backend zli_hip_backend = {
     .rank = rank,
     .load = load,
     .find = zli_gpu_find,
+    .write = zli_gpu_write_by_mapping,
     .occupancy = occupancy,
     .launch = launch_kernel,
     .check_launch = check_launch,

@@ -7,6 +7,7 @@
 #define ZLI_DEVICE_H
 
 #include "code/code.h"
+#include "exec/memory/backend.h"
 #include "exec/memory/table.h"
 #include "exec/services/services.h"
 #include "os/lock.h"
@@ -18,7 +19,7 @@ enum { ZLI_MEMORY_ALIGNMENT = 256, ZLI_LARGEST_PARAMETER_BYTES = 32764 };
 enum { ZLI_LARGEST_ARGUMENT_BYTES = ZLI_LARGEST_PARAMETER_BYTES + 4 + sizeof(void *) }; // With the state's.
 
 /// A kind for a backend's `allocate`: device memory that holds zl's own records, and so shuns other memory.
-#define ZLI_MEMORY_RUNTIME ((zl_memory_kind)(ZL_MEMORY_VARIABLES + 1))
+#define ZLI_MEMORY_RUNTIME ((zl_memory_kind)(ZL_MEMORY_OPENED + 1))
 
 typedef enum zli_fault_kind { // What ended a kernel from outside, where a failure is the kernel's own report.
     ZLI_FAULT_NO_MEMORY,
@@ -60,6 +61,7 @@ struct zl_event {
     _Atomic(zl_stream *) stream;
     void *native;
     bool untimed;
+    bool is_shared;
     atomic_bool recorded;
     atomic_uint sharers;              // The handle and the abandoned waits that keep it alive, less one.
     atomic_uint holders;              // The graphs' nodes that name it. Each frees it as the host does.
@@ -71,7 +73,8 @@ typedef struct zli_rows { // A copy, or a fill if `pattern_bytes` is not 0. It i
     const void *from;
     size_t to_pitch, from_pitch, row_bytes, row_count;
     uint32_t pattern, pattern_bytes;
-    bool unknown_memory; // It may be the host's own, which must be done with when the call returns.
+    bool unknown_memory;   // It may be the host's own, which must be done with when the call returns.
+    bool crosses_mappings; // A side runs from one mapping of zl_memory_map into the next.
 } zli_rows;
 
 typedef struct zli_variant { // A kernel's code for one block, or for any.
@@ -152,6 +155,12 @@ typedef struct zli_backend {
     zl_status (*launch_batch)(zl_stream *stream, const zli_launch *const *launches, size_t *count,
                               zl_error **error);
 
+    // The device's info says whether it has each of these, and only then are they used.
+    const zli_mapping_backend *mapping;
+    const zli_sharing_backend *sharing;
+    const zli_peer_backend *peers; // NULL if there is only ever one device.
+    zl_status (*stream_value)(zl_stream *stream, const zl_value_step *value, zl_error **error);
+
     // Only where the original PTX can run.
     zl_status (*original_variable)(zl_device *device, void *module, const char *name, void **address,
                                    zl_error **error);
@@ -180,6 +189,8 @@ struct zl_device {
     zli_condition variant_made;
     zli_tree allocations; // Its part of the address table.
     atomic_uint_least64_t allocation_changes;
+    zli_tree reservations, tickets; // Of memory/virtual.c and memory/sharing.c.
+    zl_peering *peerings;
 
     struct zli_deferred *first_deferred, *last_deferred;
     atomic_size_t deferred_count; // Each holds one of the references.
@@ -252,6 +263,17 @@ static inline void zli_launch_suspect(zl_stream *stream, uint32_t needs) {
 void zli_stream_let_go(zl_stream *stream);
 /// Frees an event that does not keep its device alive.
 void zli_event_destroy(zl_event *event);
+
+/// Checks one side of a copy of a single row.
+zl_status zli_range_check(zl_device *device, const void *address, size_t bytes, bool is_written,
+                          zl_error **error);
+/// With no device, it leaves out the checks of the memory.
+zl_status zli_values_check(zl_device *device, const zl_value_step *steps, size_t count, zl_error **error);
+
+// memory/virtual.c
+/// Checks that all of a range is mapped, and that `device` or the memory's own may read or write it.
+zl_status zli_mappings_check(const zl_device *device, const void *address, size_t bytes, bool is_written,
+                             zl_error **error);
 
 // memory/memory.c
 /// Frees memory once the device is idle, without waiting now. NULL does nothing.

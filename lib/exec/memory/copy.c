@@ -2,12 +2,12 @@
 #include "exec/device/device.h"
 
 static bool host_can_reach(const zl_device *owner, const zli_allocation *memory) {
-    return owner->info.kind == ZL_DEVICE_CPU ||
-           (memory->kind != ZL_MEMORY_DEVICE && memory->kind != ZL_MEMORY_VARIABLES);
+    return owner->info.kind == ZL_DEVICE_CPU || !zli_is_device_memory(memory->kind);
 }
 
-static zl_status check_side(zl_device *device, const char *side, const void *address, size_t pitch,
+static zl_status check_side(zl_device *device, bool is_written, const void *address, size_t pitch,
                             zli_rows *rows, zl_error **error) {
+    const char *side = is_written ? "destination" : "source";
     if (!address) return zli_fail(error, ZL_ERROR_ARGUMENT, "the %s is NULL", side);
     if (rows->row_count > 1 && pitch < rows->row_bytes)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the %s's pitch of %zu bytes is less than a row of %zu",
@@ -20,6 +20,8 @@ static zl_status check_side(zl_device *device, const char *side, const void *add
     const zl_device *owner =
         zli_memory_look_up(device, address, &found) ? device : zli_memory_owner(address, &found);
     rows->unknown_memory |= owner != device;
+    if (!owner && zl_address_find(address, NULL, NULL))
+        return zli_fail(error, ZL_ERROR_ARGUMENT, "nothing is mapped at the %s, %p", side, address);
     if (!owner) return ZL_OK;
     if (owner->backend != device->backend && !host_can_reach(owner, &found))
         return zli_hint(error,
@@ -27,12 +29,22 @@ static zl_status check_side(zl_device *device, const char *side, const void *add
                                  owner->name, device->name),
                         "use the device that holds the memory, or one of its streams");
     size_t offset = (size_t)((const char *)address - found.start);
+    if (found.kind == ZL_MEMORY_MAPPED) {
+        rows->crosses_mappings |= bytes > found.bytes - offset;
+        return zli_mappings_check(device, address, bytes, is_written, error);
+    }
     if (bytes <= found.bytes - offset) return ZL_OK;
     rows->unknown_memory = true;
     if (found.kind == ZL_MEMORY_REGISTERED) return ZL_OK; // The host's array may be longer than that part.
     return zli_fail(error, ZL_ERROR_ARGUMENT,
                     "the %s is %zu bytes at offset %zu of an allocation of %zu bytes", side, bytes, offset,
                     found.bytes);
+}
+
+zl_status zli_range_check(zl_device *device, const void *address, size_t bytes, bool is_written,
+                          zl_error **error) {
+    return check_side(device, is_written, address, bytes, &(zli_rows){.row_bytes = bytes, .row_count = 1},
+                      error);
 }
 
 // Rows that only interleave do not overlap. Each side's rows are in rising order, so this merges two lists.
@@ -75,8 +87,8 @@ static zl_status copy_through_buffer(zl_stream *stream, const zli_rows *rows, zl
 
 zl_status zli_rows_check(zl_device *device, zli_rows *rows, bool *sides_overlap, zl_error **error) {
     bool is_fill = rows->pattern_bytes;
-    zl_status status = check_side(device, "destination", rows->to, rows->to_pitch, rows, error);
-    if (!status && !is_fill) status = check_side(device, "source", rows->from, rows->from_pitch, rows, error);
+    zl_status status = check_side(device, true, rows->to, rows->to_pitch, rows, error);
+    if (!status && !is_fill) status = check_side(device, false, rows->from, rows->from_pitch, rows, error);
     if (status) return status;
     if (rows->to_pitch == rows->row_bytes && (is_fill || rows->from_pitch == rows->row_bytes)) {
         rows->row_bytes *= rows->row_count;

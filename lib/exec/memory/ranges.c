@@ -30,8 +30,22 @@ static bool add_variables(zli_ranges *checked, const char *state, const zl_code 
     return whole;
 }
 
+// Mappings that touch are one range to a kernel.
+static bool add_mapping(zli_ranges *checked, const zli_allocation *each) {
+    static const char what[] = "mapped memory";
+    if (!each->readers) return true;
+    size_t count = checked->ranges.count;
+    zli_range *last =
+        count && checked->names.items[count - 1] == what ? &checked->ranges.items[count - 1] : NULL;
+    if (!last || last->start + last->bytes != (uintptr_t)each->start)
+        return add(checked, each->start, each->bytes, what, "");
+    last->bytes += each->bytes;
+    return true;
+}
+
 static bool add_allocation(void *context, const zli_allocation *each) {
     zli_ranges *checked = context;
+    if (each->kind == ZL_MEMORY_MAPPED) return add_mapping(checked, each);
     if (each->variables) return add_variables(checked, each->start, each->variables);
     if (*each->name) return add(checked, each->start, each->bytes, "the array ", each->name);
     if (each->parameter) return add(checked, each->start, each->bytes, "the array for ", each->parameter);

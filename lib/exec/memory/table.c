@@ -140,11 +140,16 @@ bool zl_memory_find(const void *address, zl_memory_info *info) {
     return device && describe(device, &found, info);
 }
 
-bool zl_memory_next(zl_device *device, const void *address, zl_memory_info *info) {
-    if (!device) return false;
+bool zli_memory_next(zl_device *device, const void *address, zli_allocation *found) {
     zli_lock_acquire(&device->lock);
     const record *nearest = (record *)zli_tree_after(&device->allocations, (uintptr_t)address);
-    bool found = nearest && describe(device, &nearest->allocation, info);
+    bool exists = nearest;
+    if (exists) *found = nearest->allocation;
     zli_lock_release(&device->lock);
-    return found;
+    return exists;
+}
+
+bool zl_memory_next(zl_device *device, const void *address, zl_memory_info *info) {
+    zli_allocation found;
+    return device && zli_memory_next(device, address, &found) && describe(device, &found, info);
 }

@@ -15,9 +15,10 @@ typedef struct zli_allocation {
     void *user;
     uint64_t user_flags;
 
-    zl_memory_pool *pool; // That it came from, or NULL.
-    bool is_released;     // Its pool has it back, so the host cannot free it.
-    void *record;         // What its pool knows about it.
+    zl_memory_pool *pool;      // That it came from, or NULL.
+    bool is_released;          // Its pool has it back, so the host cannot free it.
+    void *record;              // Its pool's, its ticket's, or its zl_physical.
+    uint64_t readers, writers; // Of a mapping: a bit for each device, by index.
     /// Optional. Called after the memory has been freed.
     void (*forget)(const struct zli_allocation *freed);
 } zli_allocation;
@@ -29,6 +30,14 @@ bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits,
 bool zli_memory_look_up(zl_device *device, const void *address, zli_allocation *found);
 /// Looks in every open device, and gives the one that has the address, or NULL.
 zl_device *zli_memory_owner(const void *address, zli_allocation *found);
+
+/// The device's first allocation that starts above `address`.
+bool zli_memory_next(zl_device *device, const void *address, zli_allocation *found);
+
+/// Device memory that a GPU's host cannot touch.
+static inline bool zli_is_device_memory(zl_memory_kind kind) {
+    return kind != ZL_MEMORY_PINNED && kind != ZL_MEMORY_MANAGED && kind != ZL_MEMORY_REGISTERED;
+}
 
 // These want the device's lock held.
 /// The record that holds the address, or NULL.

@@ -69,22 +69,25 @@ static zl_status check(zli_action *action, zli_graph_memory *spare, char *argume
         if (command->kind == ZL_COMMAND_RECORD) action->device = command->event->device;
         return ZL_OK;
     case ZL_COMMAND_GRAPH: return command->graph ? ZL_OK : zli_null("the graph", error);
+    case ZL_COMMAND_VALUES: return zli_values_check(NULL, command->steps, command->step_count, error);
     case ZL_COMMAND_ALLOCATE: return allocate(action, spare, error);
     case ZL_COMMAND_FREE: return zli_graph_memory_find(command->to, &action->memory, error);
     default: return zli_fail(error, ZL_ERROR_ARGUMENT, "no command has the kind %u", (unsigned)command->kind);
     }
 }
 
-// Gives the action its own copy of the note and the arguments, and references to the handles.
+// Gives the action its own copy of the note, the steps and the arguments, and references to the handles.
 static zl_status take_ownership(zli_action *action, zl_error **error) {
     zl_command *command = &action->command;
     const zl_kernel *kernel = command->kernel;
     size_t count = kernel ? kernel->info.parameter_count : 0;
-    size_t pointers_at = zli_align(command->note_bytes, 16);
+    size_t step_bytes = command->kind == ZL_COMMAND_VALUES ? command->step_count * sizeof *command->steps : 0;
+    size_t steps_at = zli_align(command->note_bytes, 16), pointers_at = steps_at + step_bytes;
     size_t arguments_at = zli_align(pointers_at + count * sizeof(void *), 16);
     char *storage = action->storage = zli_malloc(arguments_at + action->launch.argument_bytes + 1);
     if (!storage) return zli_out_of_memory(error);
     command->note = command->note_bytes ? memcpy(storage, command->note, command->note_bytes) : NULL;
+    command->steps = step_bytes ? memcpy(storage + steps_at, command->steps, step_bytes) : NULL;
     if (kernel) {
         void **pointers = (void **)(storage + pointers_at);
         for (size_t i = 0; i < count; i++)

@@ -85,6 +85,7 @@ zl_status zli_command_queue(zl_stream *stream, const zl_command *command, zl_err
     case ZL_COMMAND_CALL: return zl_stream_call(stream, command->function, command->user, error);
     case ZL_COMMAND_RECORD: return zl_event_record(command->event, stream, error);
     case ZL_COMMAND_AFTER: return zl_stream_after(stream, command->event, error);
+    case ZL_COMMAND_VALUES: return zl_stream_values(stream, command->steps, command->step_count, error);
     case ZL_COMMAND_FREE: return free_memory(command->to, error);
     default:
         return zli_fail(error, ZL_ERROR_ARGUMENT,

@@ -63,6 +63,27 @@ bool zli_pages_map(size_t bytes, zli_pages *pages) {
     return true;
 }
 
+static char *reserve(void *wanted, size_t bytes, int flags) {
+    char *mapping =
+        mmap(wanted, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+    return mapping == MAP_FAILED ? NULL : mapping;
+}
+
+void *zli_pages_reserve(size_t bytes, size_t alignment, void *wanted) {
+    if (bytes > zone_bytes || alignment > zone_bytes) return NULL;
+    char *mapping = wanted && (uintptr_t)wanted % alignment == 0 ? reserve(wanted, bytes, 0) : NULL;
+    if (mapping && mapping == wanted) return mapping;
+    if (mapping) munmap(mapping, bytes);
+    mapping = reserve(next_address(bytes + alignment), bytes + alignment, 0);
+    if (!mapping) return NULL;
+    size_t lead_bytes = -(uintptr_t)mapping % alignment;
+    if (lead_bytes) munmap(mapping, lead_bytes);
+    munmap(mapping + lead_bytes + bytes, alignment - lead_bytes);
+    return mapping + lead_bytes;
+}
+
+void zli_pages_clear(void *start, size_t bytes) { reserve(start, bytes, MAP_FIXED); }
+
 bool zli_pages_protect(void *start, size_t bytes, zli_page_use use) {
     static const int protections[] = {[ZLI_PAGES_NONE] = PROT_NONE,
                                       [ZLI_PAGES_READ] = PROT_READ,

@@ -1,5 +1,6 @@
 // HIP's calls that allocate, register, describe and free memory.
 #include "runtime.h"
+#include <unistd.h>
 
 static void *as_pointer(uint64_t address) { return (void *)(uintptr_t)address; }
 
@@ -12,6 +13,7 @@ static hipError_t allocate(void **pointer, size_t size, memory_kind kind, unsign
     allocation *block = memory_allocate(kind, size);
     REQUIRE(block, hipErrorOutOfMemory);
     block->flags = flags;
+    block->device = current_device;
     *pointer = as_pointer(block->address);
     return hipSuccess;
 }
@@ -31,10 +33,10 @@ HIP_API hipError_t hipMallocManaged(void **pointer, size_t size, unsigned flags)
 
 static hipError_t release(void *pointer, bool registered) {
     ENTER_TO_FREE;
-    finish_device();
+    finish_all_devices();
     allocation *block = memory_find((uintptr_t)pointer);
     REQUIRE(block && block->address == (uintptr_t)pointer && block->kind != MEMORY_INTERNAL &&
-                (block->kind == MEMORY_REGISTERED) == registered,
+                block->backing <= BACKING_SHARED && (block->kind == MEMORY_REGISTERED) == registered,
             registered && pointer ? hipErrorHostMemoryNotRegistered : hipErrorInvalidValue);
     memory_release(block);
     return hipSuccess;
@@ -83,6 +85,7 @@ HIP_API hipError_t hipPointerGetAttributes(pointer_attributes *attributes, const
     *attributes = (pointer_attributes){.type = on_device ? TYPE_DEVICE
                                                : managed ? TYPE_MANAGED
                                                          : TYPE_HOST,
+                                       .device = block->device,
                                        .device_pointer = pointer,
                                        .host_pointer = on_device ? NULL : pointer,
                                        .is_managed = managed,
@@ -103,5 +106,49 @@ HIP_API hipError_t hipMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     ENTER;
     if (free_bytes) *free_bytes = DEVICE_MEMORY_BYTES - memory_used_bytes();
     if (total_bytes) *total_bytes = DEVICE_MEMORY_BYTES;
+    return hipSuccess;
+}
+
+// ---- Sharing with other processes
+
+enum { MEMORY_MAGIC = 0x6d656d };
+
+HIP_API hipError_t hipIpcGetMemHandle(ipc_handle *handle, void *pointer) {
+    ENTER;
+    allocation *block = memory_find((uintptr_t)pointer);
+    REQUIRE(handle && block && block->kind == MEMORY_DEVICE && block->backing <= BACKING_SHARED,
+            hipErrorInvalidValue);
+    if (block->backing == BACKING_HEAP) {
+        int descriptor = file_create(block->size);
+        REQUIRE(descriptor >= 0, hipErrorOutOfMemory);
+        if (!memory_move_to_file(block, descriptor)) close(descriptor);
+        REQUIRE(block->backing == BACKING_SHARED, hipErrorOutOfMemory);
+    }
+    file_name(block->descriptor, MEMORY_MAGIC, handle);
+    return hipSuccess;
+}
+
+// The flag asks for access to a peer's memory, so it counts as the current GPU's.
+HIP_API hipError_t hipIpcOpenMemHandle(void **pointer, ipc_handle handle, unsigned flags) {
+    ENTER;
+    REQUIRE(pointer && flags == 1, hipErrorInvalidValue);
+    int descriptor = -1;
+    hipError_t status = file_open(&handle, MEMORY_MAGIC, &descriptor);
+    REQUIRE(!status, status);
+    allocation *block =
+        memory_map_file(memory_reserve(handle.size, 1), handle.size, descriptor, BACKING_OPENED);
+    close(descriptor);
+    REQUIRE(block, hipErrorOutOfMemory);
+    block->device = current_device;
+    *pointer = as_pointer(block->address);
+    return hipSuccess;
+}
+
+HIP_API hipError_t hipIpcCloseMemHandle(void *pointer) {
+    ENTER_TO_FREE;
+    allocation *block = memory_find((uintptr_t)pointer);
+    REQUIRE(block && block->address == (uintptr_t)pointer && block->backing == BACKING_OPENED,
+            hipErrorInvalidValue);
+    memory_release(block);
     return hipSuccess;
 }

@@ -8,6 +8,7 @@ enum { COPY_DEFAULT = 4 }; // The last direction. As in HIP, the pointers decide
 // The host's view of a range, or NULL if it leaves an allocation. Unknown addresses are pageable host memory.
 static uint8_t *bytes_at(uint64_t address, size_t size) {
     const allocation *block = memory_find(address);
+    if (block && block->backing == BACKING_MAPPED && !block->readers) return NULL;
     if (block) return holds(block, address, size) ? block->bytes + (address - block->address) : NULL;
     return is_device_address(address) ? NULL : (uint8_t *)(uintptr_t)address;
 }
@@ -126,3 +127,48 @@ FILL(hipMemset, int, 1)
 FILL(hipMemsetD8, unsigned char, 1)
 FILL(hipMemsetD16, unsigned short, 2)
 FILL(hipMemsetD32, int, 4)
+
+// ---- Values
+
+static hipError_t perform_write(const task *work) {
+    uint8_t *to = bytes_at(work->value.address, work->value.size);
+    if (!to) return report(hipErrorIllegalAddress, "a value's memory was freed before it was written");
+    if (work->value.size == 4)
+        __atomic_store_n((uint32_t *)to, (uint32_t)work->value.value, __ATOMIC_RELEASE);
+    if (work->value.size == 8) __atomic_store_n((uint64_t *)to, work->value.value, __ATOMIC_RELEASE);
+    return hipSuccess;
+}
+
+// Unlike NVIDIA's, the first comparison does not allow for a counter that wraps.
+static bool value_is_there(const task *work) {
+    const uint8_t *at = bytes_at(work->value.address, work->value.size);
+    if (!at || device_fault) return true;
+    uint64_t mask = work->value.mask, wanted = work->value.value;
+    uint64_t found = mask & (work->value.size == 4 ? __atomic_load_n((const uint32_t *)at, __ATOMIC_ACQUIRE)
+                                                   : __atomic_load_n((const uint64_t *)at, __ATOMIC_ACQUIRE));
+    const bool results[] = {found >= wanted, found == wanted, found & wanted, ~(found | wanted) & mask};
+    return results[work->value.comparison];
+}
+
+static hipError_t queue_value(stream *queue, task work) {
+    ENTER;
+    REQUIRE(work.value.comparison <= 3 && work.value.address % work.value.size == 0 &&
+                memory_find(work.value.address) && bytes_at(work.value.address, work.value.size),
+            hipErrorInvalidValue);
+    return noted(submit(queue, work));
+}
+
+#define VALUES(bits)                                                                                         \
+    HIP_API hipError_t hipStreamWriteValue##bits(stream *queue, void *to, uint##bits##_t value,              \
+                                                 unsigned flags) {                                           \
+        REQUIRE(!flags, hipErrorInvalidValue);                                                               \
+        return queue_value(queue, (task){perform_write, .is_prompt = true,                                   \
+                                         .value = {(uintptr_t)to, value, .size = sizeof value}});            \
+    }                                                                                                        \
+    HIP_API hipError_t hipStreamWaitValue##bits(stream *queue, void *at, uint##bits##_t value,               \
+                                                unsigned comparison, uint##bits##_t mask) {                  \
+        return queue_value(queue, (task){.is_ready = value_is_there,                                         \
+                                         .value = {(uintptr_t)at, value, mask, sizeof value, comparison}});  \
+    }
+VALUES(32)
+VALUES(64)

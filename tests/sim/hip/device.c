@@ -4,11 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LIMIT_STACK = 0, LIMIT_PRINTF = 1, LIMIT_HEAP = 2 };
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Thread_local hipError_t last_error;
+static _Thread_local unsigned lock_depth;
+_Thread_local int current_device;
 static size_t heap_bytes = 8 << 20;
 hipError_t device_fault;
 
@@ -19,10 +22,16 @@ __attribute__((constructor)) static void watch_exit(void) { atexit(end); }
 
 bool (*zl_sim_fails_now)(void);
 
+hipError_t runtime_lock(void) {
+    pthread_mutex_lock(&lock);
+    lock_depth++;
+    return hipSuccess;
+}
+
 hipError_t runtime_enter(bool frees) {
     static bool tried, started;
     if (has_ended) _Exit(report(hipErrorInvalidValue, "HIP is called after its destructors have run"));
-    pthread_mutex_lock(&lock);
+    runtime_lock();
     if (!tried) started = machine_start();
     tried = true;
     if (!frees && zl_sim_fails_now && zl_sim_fails_now()) return hipErrorUnknown;
@@ -31,7 +40,14 @@ hipError_t runtime_enter(bool frees) {
 
 void runtime_leave(const hipError_t *entered) {
     (void)entered;
+    lock_depth--;
     pthread_mutex_unlock(&lock);
+}
+
+void runtime_pause(void) {
+    for (unsigned i = 0; i < lock_depth; i++) pthread_mutex_unlock(&lock);
+    usleep(200);
+    for (unsigned i = 0; i < lock_depth; i++) pthread_mutex_lock(&lock);
 }
 
 hipError_t noted(hipError_t status) {
@@ -68,25 +84,33 @@ static hipError_t answer(int *to, int value) {
 
 HIP_API hipError_t hipSetDevice(int device) {
     ENTER;
-    return noted(device ? hipErrorInvalidDevice : hipSuccess);
+    REQUIRE(is_gpu(device), hipErrorInvalidDevice);
+    current_device = device;
+    return hipSuccess;
 }
 
-HIP_API hipError_t hipInit(unsigned flags) { return flags ? noted(hipErrorInvalidValue) : hipSetDevice(0); }
+HIP_API hipError_t hipInit(unsigned flags) {
+    return flags ? noted(hipErrorInvalidValue) : hipSetDevice(current_device);
+}
 HIP_API hipError_t hipRuntimeGetVersion(int *version) {
     ENTER;
     return answer(version, gpu.hip_version);
 }
 
 HIP_API hipError_t hipDriverGetVersion(int *version) { return hipRuntimeGetVersion(version); }
-HIP_API hipError_t hipGetDevice(int *device) { return answer(device, 0); }
+HIP_API hipError_t hipGetDevice(int *device) { return answer(device, current_device); }
 
 HIP_API hipError_t hipDeviceGet(int *device, int ordinal) {
-    return ordinal ? noted(hipErrorInvalidDevice) : answer(device, 0);
+    ENTER;
+    return is_gpu(ordinal) ? answer(device, ordinal) : noted(hipErrorInvalidDevice);
 }
 
 HIP_API hipError_t hipGetDeviceCount(int *count) {
     if (count) *count = 0;
-    return answer(count, 1);
+    ENTER;
+    REQUIRE(count, hipErrorInvalidValue);
+    *count = gpu.count;
+    return hipSuccess;
 }
 
 // A property's number for hipDeviceGetAttribute, and its offsets in the old and the R0600 struct (0: none).
@@ -96,12 +120,12 @@ typedef struct property {
     uint64_t value;
 } property;
 
-enum { PROPERTY_COUNT = 36, NO_ATTRIBUTE = -1 };
+enum { PROPERTY_COUNT = 38, NO_ATTRIBUTE = -1 };
 typedef struct property_list {
     property rows[PROPERTY_COUNT];
 } property_list;
 
-static property_list properties(void) {
+static property_list properties(int device) {
     return (property_list){{
         {NO_ATTRIBUTE, {256, 288}, DEVICE_MEMORY_BYTES},
         {3, {388, 400}, true}, // can map host memory
@@ -127,7 +151,7 @@ static property_list properties(void) {
         {60, {312, 608}, CLOCK_KHZ}, // memory clock
         {61, {332, 364}, gpu.chip->minor},
         {63, {336, 388}, MULTIPROCESSORS},
-        {67, {368, 584}, 3}, // PCI bus and device
+        {67, {368, 584}, 3 + device}, // PCI bus and device
         {68, {0, 0}, 0},
         {71, {272, 304}, 65536}, // registers a block and a multiprocessor
         {72, {0, 0}, 65536},
@@ -136,16 +160,18 @@ static property_list properties(void) {
         {83, {320, 352}, INT32_MAX}, // constant memory
         {85, {0, 0}, true},          // unified addressing
         {87, {276, 308}, gpu.chip->lanes},
+        {89, {0, 0}, true}, // virtual memory
         {10000, {352, 1424}, CLOCK_KHZ},
         {10002, {376, 1416}, LDS_BYTES},
+        {10013, {0, 0}, true}, // waiting for values
         {10017, {0, 0}, realtime_khz()},
     }};
 }
 
 HIP_API hipError_t hipDeviceGetAttribute(int *value, int attribute, int device) {
     ENTER;
-    REQUIRE(!device, hipErrorInvalidDevice);
-    property_list list = properties();
+    REQUIRE(is_gpu(device), hipErrorInvalidDevice);
+    property_list list = properties(device);
     for (const property *row = list.rows; row < list.rows + PROPERTY_COUNT; row++)
         if (attribute >= 0 && row->attribute == attribute) return answer(value, (int)row->value);
     return noted(hipErrorInvalidValue);
@@ -153,7 +179,7 @@ HIP_API hipError_t hipDeviceGetAttribute(int *value, int attribute, int device) 
 
 HIP_API hipError_t hipDeviceGetName(char *name, int size, int device) {
     ENTER;
-    REQUIRE(!device, hipErrorInvalidDevice);
+    REQUIRE(is_gpu(device), hipErrorInvalidDevice);
     REQUIRE(name && size > 0, hipErrorInvalidValue);
     snprintf(name, size, "Simulated %s", gpu.chip->product);
     return hipSuccess;
@@ -161,8 +187,9 @@ HIP_API hipError_t hipDeviceGetName(char *name, int size, int device) {
 
 HIP_API hipError_t hipDeviceGetPCIBusId(char *text, int size, int device) {
     ENTER;
-    REQUIRE(!device, hipErrorInvalidDevice);
-    REQUIRE(text && size > 0 && snprintf(text, size, "0000:03:00.0") < size, hipErrorInvalidValue);
+    REQUIRE(is_gpu(device), hipErrorInvalidDevice);
+    REQUIRE(text && size > 0 && snprintf(text, size, "0000:%02x:00.0", 3 + device) < size,
+            hipErrorInvalidValue);
     return hipSuccess;
 }
 
@@ -181,10 +208,10 @@ static hipError_t fill_properties(char *bytes, int device, bool is_r0600) {
     enum { NAME_BYTES = 256 };
     ENTER;
     REQUIRE(bytes, hipErrorInvalidValue);
-    REQUIRE(!device, hipErrorInvalidDevice);
+    REQUIRE(is_gpu(device), hipErrorInvalidDevice);
     memset(bytes, 0, is_r0600 ? 1472 : 792);
     write_target(bytes + (is_r0600 ? 1160 : 396), NAME_BYTES);
-    property_list list = properties();
+    property_list list = properties(device);
     for (const property *row = list.rows; row < list.rows + PROPERTY_COUNT; row++)
         if (row->offset[is_r0600])
             memcpy(bytes + row->offset[is_r0600], &row->value, row->value >> 32 ? 8 : 4);
@@ -200,7 +227,7 @@ HIP_API hipError_t hipGetDevicePropertiesR0600(void *fields, int device) {
 
 HIP_API hipError_t hipDeviceTotalMem(size_t *bytes, int device) {
     ENTER;
-    REQUIRE(!device, hipErrorInvalidDevice);
+    REQUIRE(is_gpu(device), hipErrorInvalidDevice);
     REQUIRE(bytes, hipErrorInvalidValue);
     *bytes = DEVICE_MEMORY_BYTES;
     return hipSuccess;
@@ -232,6 +259,38 @@ HIP_API hipError_t hipDeviceSynchronize(void) {
 // Unlike HIP's, this keeps memory and modules: it is how a test goes on after a fault.
 HIP_API hipError_t hipDeviceReset(void) {
     ENTER;
-    finish_device();
+    finish_all_devices();
     return device_fault = hipSuccess;
+}
+
+HIP_API hipError_t hipDeviceCanAccessPeer(int *can, int device, int peer) {
+    ENTER;
+    REQUIRE(is_gpu(device) && is_gpu(peer), hipErrorInvalidDevice);
+    return answer(can, device != peer);
+}
+
+HIP_API hipError_t hipDeviceGetP2PAttribute(int *value, int attribute, int device, int peer) {
+    static const int values[] = {2, true, false, true}; // The link's rank, access, atomics and arrays.
+    ENTER;
+    REQUIRE(is_gpu(device) && is_gpu(peer) && device != peer, hipErrorInvalidDevice);
+    REQUIRE(attribute >= 0 && attribute < (int)COUNT(values), hipErrorInvalidValue);
+    return answer(value, values[attribute]);
+}
+
+HIP_API hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags) {
+    ENTER;
+    REQUIRE(!flags, hipErrorInvalidValue);
+    REQUIRE(is_gpu(peer) && peer != current_device, hipErrorInvalidDevice);
+    REQUIRE(!(gpu.peers[current_device] >> peer & 1), hipErrorPeerAccessAlreadyEnabled);
+    gpu.peers[current_device] |= 1U << peer;
+    return hipSuccess;
+}
+
+// Queued kernels lose the access too.
+HIP_API hipError_t hipDeviceDisablePeerAccess(int peer) {
+    ENTER_TO_FREE;
+    REQUIRE(is_gpu(peer), hipErrorInvalidDevice);
+    REQUIRE(gpu.peers[current_device] >> peer & 1, hipErrorPeerAccessNotEnabled);
+    gpu.peers[current_device] &= ~(1U << peer);
+    return hipSuccess;
 }

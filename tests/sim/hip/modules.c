@@ -51,7 +51,7 @@ HIP_API hipError_t hipModuleLoad(module **loaded, const char *path) {
 
 HIP_API hipError_t hipModuleUnload(module *code) {
     ENTER_TO_FREE;
-    finish_device();
+    finish_all_devices();
     module **link = link_to(code);
     REQUIRE(*link, hipErrorInvalidHandle);
     *link = code->next;

@@ -1,8 +1,12 @@
-// Streams and events. Work is deferred until the host waits for it, and then only what it depends on runs.
+/* Streams. Work is deferred until the host waits for it, and then only what it depends on runs. Only work
+ * whose result can be seen without a wait runs promptly. */
 #include "runtime.h"
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-enum { NON_BLOCKING = 1, EVENT_DISABLE_TIMING = 2, MAX_QUEUED_TASKS = 4096, CYCLES_PER_TASK = 1000 };
+enum { NON_BLOCKING = 1, MAX_QUEUED_TASKS = 4096, CYCLES_PER_TASK = 1000 };
 #define LEGACY_STREAM ((stream *)1)
 #define PER_THREAD_STREAM ((stream *)2)
 
@@ -10,85 +14,169 @@ struct stream {
     stream *next;
     task *first, *last;
     uint64_t id, queried; // The task that a query last found unfinished.
-    bool blocking;
+    uint64_t last_prompt; // The number of its latest prompt task.
+    int device;
+    bool blocking, is_null;
 };
 
-typedef struct event {
-    struct event *next;
-    uint64_t stream_id, number, cycles; // Of its last record. Number 0: never recorded.
-    bool timed, reached, queried;
-} event;
-
-static stream null_stream;
-static event *events;
-static uint64_t tasks_submitted, tasks_queued, streams_created;
+static stream null_streams[MAX_GPUS], *streams;
+static uint64_t tasks_submitted, tasks_queued, tasks_run, streams_created = MAX_GPUS;
 
 static stream *resolve(stream *handle) {
-    if (!handle || handle == LEGACY_STREAM || handle == PER_THREAD_STREAM) return &null_stream;
-    stream *known = null_stream.next;
+    if (!handle || handle == LEGACY_STREAM || handle == PER_THREAD_STREAM) {
+        stream *null = &null_streams[current_device];
+        if (null->is_null) return null;
+        *null = (stream){streams, .id = (uint64_t)current_device, .device = current_device, .is_null = true};
+        return streams = null;
+    }
+    stream *known = streams;
     while (known && known != handle) known = known->next;
     return known;
 }
 
-bool is_stream(stream *handle) { return resolve(handle); }
+static stream *with_id(uint64_t id) {
+    stream *known = streams;
+    while (known && known->id != id) known = known->next;
+    return known;
+}
 
-// The null stream and the blocking streams wait for each other's earlier work.
+bool is_stream(stream *handle) { return resolve(handle); }
+bool stream_exists(uint64_t stream_id) { return stream_id < MAX_GPUS || with_id(stream_id); }
+
+size_t stream_count(void) {
+    size_t count = 0;
+    for (const stream *each = streams; each; each = each->next) count += !each->is_null;
+    return count;
+}
+
+void locate_end(stream *handle, uint64_t *stream_id, uint64_t *number) {
+    *stream_id = resolve(handle)->id;
+    *number = tasks_submitted;
+}
+
+// A GPU's null stream and its blocking streams wait for each other's earlier work.
 static stream *earlier_dependency(const stream *queue, uint64_t number) {
-    for (stream *other = &null_stream; other; other = other->next) {
-        bool ordered = queue == &null_stream ? other->blocking : queue->blocking && other == &null_stream;
-        if (ordered && other->first && other->first->number < number) return other;
+    for (stream *other = streams; other; other = other->next) {
+        bool ordered = queue->is_null ? other->blocking : queue->blocking && other->is_null;
+        if (ordered && other->device == queue->device && other->first && other->first->number < number)
+            return other;
     }
     return NULL;
 }
 
-static void run_through(stream *queue, uint64_t number) {
+static void run_first(stream *queue) {
+    task *work = queue->first;
+    queue->first = work->next;
+    tasks_queued--;
+    tasks_run++;
+    gpu.cycles += CYCLES_PER_TASK;
+    gpu.running = queue->device;
+    hipError_t status = work->perform ? work->perform(work) : hipSuccess;
+    if (!device_fault) device_fault = status;
+    if (work->finish) work->finish(work);
+    free(work->owned);
+    free(work);
+}
+
+// False if a task is blocked.
+static bool run_through(stream *queue, uint64_t number) {
     while (queue->first && queue->first->number <= number) {
-        task *work = queue->first;
+        const task *work = queue->first;
         stream *before = earlier_dependency(queue, work->number);
-        if (before) {
-            run_through(before, work->number);
-            continue;
-        }
-        queue->first = work->next;
-        tasks_queued--;
-        gpu.cycles += CYCLES_PER_TASK;
-        hipError_t status = work->perform(work);
-        if (!device_fault) device_fault = status;
-        free(work->owned);
-        free(work);
+        if (before && !run_through(before, work->number)) return false;
+        if (before) continue;
+        if (work->is_ready && !work->is_ready(work)) return false;
+        run_first(queue);
     }
+    return true;
 }
 
 // A stream that is gone has finished its work.
-static void run_through_id(uint64_t stream_id, uint64_t number) {
-    for (stream *queue = &null_stream; queue; queue = queue->next)
-        if (queue->id == stream_id) run_through(queue, number);
+bool try_through(uint64_t stream_id, uint64_t number) {
+    stream *queue = with_id(stream_id);
+    return !queue || run_through(queue, number);
+}
+
+bool run_all_unblocked(void) {
+    uint64_t before = tasks_run;
+    for (stream *each = streams; each; each = each->next) run_through(each, tasks_submitted);
+    return tasks_run != before;
+}
+
+void wait_until(bool (*is_done)(const task *goal), const task *goal) {
+    while (!is_done(goal))
+        if (!run_all_unblocked()) runtime_pause();
+}
+
+static bool is_stream_done(const task *goal) {
+    stream *queue = with_id(goal->wait.stream_id);
+    if (queue && !run_through(queue, goal->wait.number)) return false;
+    for (stream *other;
+         queue && queue->is_null && (other = earlier_dependency(queue, goal->wait.number + 1));)
+        if (!run_through(other, goal->wait.number)) return false;
+    return true;
 }
 
 hipError_t finish_stream(stream *handle) {
     stream *queue = resolve(handle);
     if (!queue) return hipErrorContextIsDestroyed;
-    run_through(queue, tasks_submitted);
-    for (stream *other; queue == &null_stream && (other = earlier_dependency(queue, UINT64_MAX));)
-        run_through(other, tasks_submitted);
+    wait_until(is_stream_done, &(task){.wait = {queue->id, tasks_submitted}});
     return device_fault;
 }
 
 // The stream with the newest work goes first, which is the worst order for a program that forgot to wait.
-hipError_t finish_device(void) {
-    while (tasks_queued) {
-        stream *newest = &null_stream;
-        for (stream *queue = null_stream.next; queue; queue = queue->next)
-            if (queue->first && (!newest->first || queue->last->number > newest->last->number))
+static hipError_t finish_devices(unsigned device_bits) {
+    for (uint64_t number = tasks_submitted;;) {
+        const stream *newest = NULL;
+        for (const stream *queue = streams; queue; queue = queue->next)
+            if (device_bits >> queue->device & 1 && queue->first && queue->first->number <= number &&
+                (!newest || queue->last->number > newest->last->number))
                 newest = queue;
-        run_through(newest, tasks_submitted);
+        if (!newest) return device_fault;
+        wait_until(is_stream_done, &(task){.wait = {newest->id, number}});
     }
-    return device_fault;
+}
+
+hipError_t finish_device(void) { return finish_devices(1U << current_device); }
+hipError_t finish_all_devices(void) { return finish_devices(~0U); }
+
+static bool run_prompt_tasks(void) {
+    bool all_ran = true;
+    for (stream *each = streams; each; each = each->next) all_ran &= run_through(each, each->last_prompt);
+    return all_ran;
+}
+
+static bool is_watching;
+static atomic_bool is_exiting;
+static void note_exit(void) {
+    is_exiting = true;
+    ENTER_QUIETLY;
+}
+
+// What blocks a prompt task may end while the host makes no call.
+static void *watch_prompt_tasks(void *unused) {
+    ENTER_QUIETLY;
+    while (!is_exiting && !run_prompt_tasks())
+        if (!run_all_unblocked()) runtime_pause();
+    is_watching = false;
+    return unused;
+}
+
+static void start_watching(void) {
+    static bool watches_exit;
+    if (!watches_exit) watches_exit = atexit(note_exit) == 0;
+    sigset_t all, hosts;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &hosts);
+    pthread_t thread;
+    is_watching = pthread_create(&thread, NULL, watch_prompt_tasks, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &hosts, NULL);
+    if (is_watching) pthread_detach(thread);
 }
 
 hipError_t submit(stream *handle, task work) {
     stream *queue = resolve(handle);
-    if (tasks_queued >= MAX_QUEUED_TASKS) finish_device();
+    if (tasks_queued >= MAX_QUEUED_TASKS) run_all_unblocked();
     task *queued = queue && !device_fault ? malloc(sizeof *queued) : NULL;
     if (!queued) {
         free(work.owned);
@@ -99,6 +187,9 @@ hipError_t submit(stream *handle, task work) {
     *(queue->first ? &queue->last->next : &queue->first) = queued;
     queue->last = queued;
     tasks_queued++;
+    if (!work.is_prompt) return hipSuccess;
+    queue->last_prompt = tasks_submitted;
+    if (!run_prompt_tasks() && !is_watching) start_watching();
     return hipSuccess;
 }
 
@@ -107,8 +198,8 @@ HIP_API hipError_t hipStreamCreateWithFlags(stream **created, unsigned flags) {
     REQUIRE(created && flags <= NON_BLOCKING, hipErrorInvalidValue);
     stream *queue = malloc(sizeof *queue);
     REQUIRE(queue, hipErrorOutOfMemory);
-    *queue = (stream){.next = null_stream.next, .id = ++streams_created, .blocking = !flags};
-    *created = null_stream.next = queue;
+    *queue = (stream){streams, .id = ++streams_created, .device = current_device, .blocking = !flags};
+    *created = streams = queue;
     return hipSuccess;
 }
 
@@ -121,12 +212,12 @@ HIP_API hipError_t hipStreamCreateWithPriority(stream **created, unsigned flags,
 
 HIP_API hipError_t hipStreamDestroy(stream *handle) {
     ENTER_TO_FREE;
-    REQUIRE(resolve(handle) != &null_stream, hipErrorInvalidHandle);
     REQUIRE(resolve(handle), hipErrorContextIsDestroyed);
+    REQUIRE(!resolve(handle)->is_null, hipErrorInvalidHandle);
     finish_stream(handle);
-    stream *before = &null_stream;
-    while (before->next != handle) before = before->next;
-    before->next = handle->next;
+    stream **link = &streams;
+    while (*link != handle) link = &(*link)->next;
+    *link = handle->next;
     free(handle);
     return hipSuccess;
 }
@@ -145,8 +236,9 @@ HIP_API hipError_t hipStreamQuery(stream *handle) {
         queue->queried = queue->first->number;
         return noted(hipErrorNotReady);
     }
-    run_through(queue, tasks_submitted);
-    return noted(device_fault);
+    if (run_through(queue, tasks_submitted)) return noted(device_fault);
+    run_all_unblocked();
+    return noted(hipErrorNotReady);
 }
 
 static hipError_t perform_callback(const task *work) {
@@ -167,105 +259,4 @@ HIP_API hipError_t hipLaunchHostFunc(stream *handle, void (*function)(void *), v
     ENTER;
     REQUIRE(function, hipErrorInvalidValue);
     return noted(submit(handle, (task){perform_callback, .callback = {function, NULL, handle, data}}));
-}
-
-static event **link_to(const event *handle) {
-    event **link = &events;
-    while (*link && *link != handle) link = &(*link)->next;
-    return link;
-}
-
-HIP_API hipError_t hipEventCreateWithFlags(event **created, unsigned flags) {
-    ENTER;
-    REQUIRE(created && !(flags & 0x1ffffff8), hipErrorInvalidValue);
-    event *mark = malloc(sizeof *mark);
-    REQUIRE(mark, hipErrorOutOfMemory);
-    *mark = (event){.next = events, .timed = !(flags & EVENT_DISABLE_TIMING), .reached = true};
-    *created = events = mark;
-    return hipSuccess;
-}
-
-HIP_API hipError_t hipEventCreate(event **created) { return hipEventCreateWithFlags(created, 0); }
-
-HIP_API hipError_t hipEventDestroy(event *mark) {
-    ENTER_TO_FREE;
-    event **link = link_to(mark);
-    REQUIRE(*link, hipErrorInvalidHandle);
-    *link = mark->next;
-    free(mark);
-    return hipSuccess;
-}
-
-// The event may have been destroyed or recorded again since.
-static hipError_t perform_record(const task *work) {
-    event *mark = *link_to(work->event);
-    if (mark && mark->number == work->number) {
-        mark->reached = true;
-        mark->cycles = gpu.cycles;
-    }
-    return hipSuccess;
-}
-
-HIP_API hipError_t hipEventRecord(event *mark, stream *handle) {
-    ENTER;
-    REQUIRE(*link_to(mark), hipErrorInvalidHandle);
-    hipError_t status = submit(handle, (task){perform_record, .event = mark});
-    REQUIRE(!status, status);
-    *mark = (event){mark->next, resolve(handle)->id, tasks_submitted, .timed = mark->timed};
-    return hipSuccess;
-}
-
-// HIP 5.7 and 6.2 read the stream of the event's last record, and so read freed memory if it is gone.
-static hipError_t check_event(const event *mark) {
-    if (!*link_to(mark)) return hipErrorInvalidHandle;
-    for (const stream *queue = &null_stream; queue; queue = queue->next)
-        if (queue->id == mark->stream_id) return hipSuccess;
-    if (gpu.hip_version >= HIP_7) return hipSuccess;
-    return report(hipErrorContextIsDestroyed, "an event is used after its stream was destroyed");
-}
-
-HIP_API hipError_t hipEventSynchronize(event *mark) {
-    ENTER;
-    hipError_t status = check_event(mark);
-    REQUIRE(!status, status);
-    run_through_id(mark->stream_id, mark->number);
-    return noted(device_fault);
-}
-
-HIP_API hipError_t hipEventQuery(event *mark) {
-    ENTER;
-    REQUIRE(*link_to(mark), hipErrorInvalidHandle);
-    if (mark->reached || mark->queried) return hipEventSynchronize(mark);
-    mark->queried = true;
-    return noted(hipErrorNotReady);
-}
-
-HIP_API hipError_t hipEventElapsedTime(float *milliseconds, event *start, event *stop) {
-    ENTER;
-    REQUIRE(milliseconds, hipErrorInvalidValue);
-    REQUIRE(*link_to(start) && *link_to(stop), hipErrorInvalidHandle);
-    REQUIRE(start->number && stop->number && start->timed && stop->timed, hipErrorInvalidHandle);
-    REQUIRE(start->reached && stop->reached, hipErrorNotReady);
-    *milliseconds = (float)(int64_t)(stop->cycles - start->cycles) / CLOCK_KHZ;
-    return hipSuccess;
-}
-
-static hipError_t perform_wait(const task *work) {
-    run_through_id(work->wait.stream_id, work->wait.number);
-    return hipSuccess;
-}
-
-HIP_API hipError_t hipStreamWaitEvent(stream *handle, event *mark, unsigned flags) {
-    ENTER;
-    hipError_t status = check_event(mark);
-    REQUIRE(!status, status);
-    REQUIRE(!flags, hipErrorInvalidValue);
-    return noted(submit(handle, (task){perform_wait, .wait = {mark->stream_id, mark->number}}));
-}
-
-size_t zl_sim_count_handles(void) {
-    size_t count = memory_count();
-    for (const stream *each = null_stream.next; each; each = each->next) count++;
-    for (const event *each = events; each; each = each->next) count++;
-    return count;
 }

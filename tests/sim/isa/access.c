@@ -20,6 +20,9 @@ static inline uint8_t *global_bytes(wave *w, uint64_t address, unsigned size) {
     if (!block || !holds(block, address, size)) {
         block = w->last_used = memory_find(address);
         if (!block || !holds(block, address, size)) outside_allocations(w, address, size);
+        if (!may_read(block, gpu.running))
+            fault(w, hipErrorIllegalAddress, "GPU %d has no access to 0x%" PRIx64 ", in the memory of GPU %d",
+                  gpu.running, address, block->device);
     }
     return block->bytes + (address - block->address);
 }
@@ -123,6 +126,9 @@ void run_load(wave *w, const instruction *in) {
 }
 
 static inline bool store_bytes(wave *w, uint8_t *to, uint64_t value, size_t size) {
+    const allocation *block = w->last_used;
+    if (block && is_read_only(block, gpu.running) && (uintptr_t)to - (uintptr_t)block->bytes < block->size)
+        fault(w, hipErrorIllegalAddress, "the mapping at 0x%" PRIx64 " is read-only", block->address);
     uint64_t old = 0;
     memcpy(&old, to, size);
     memcpy(to, &value, size);

@@ -74,6 +74,10 @@ bool machine_start(void) {
         return !report(hipErrorNoDevice, "ZL_SIM_HIP=%s is not a release such as 5.7, 6.3 or 7.0", release);
     gpu.hip_version = (release[0] - '0') * 10000000 + (release[2] - '0') * 100000;
     if (!strcmp(release, "6.4")) gpu.hip_version = HIP_6_4_1;
+    const char *count = setting("ZL_SIM_GPUS", "1");
+    gpu.count = (int)strtol(count, &end, 10);
+    if (*end || gpu.count < 1 || gpu.count > MAX_GPUS)
+        return !report(hipErrorNoDevice, "ZL_SIM_GPUS=%s is not a number from 1 to %d", count, MAX_GPUS);
     if (!choose("ZL_SIM_STALE_READS", "fault", "ignore", &gpu.checks_stale_reads)) return false;
     if (!choose("ZL_SIM_WMMA", "exact", "silicon", &gpu.exact_wmma)) return false;
     gpu.stack_bytes = 1024;

@@ -7,6 +7,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum {
+    MAX_GPUS = 8,
     MAX_LANES = 64,
     MAX_BLOCK_THREADS = 1024,
     LDS_BYTES = 65536,
@@ -17,6 +18,7 @@ enum {
     HIP_6_1 = 60100000,
     HIP_6_4_1 = 60443483,
     HIP_7 = 70000000,
+    HIP_7_1 = 70100000,
 };
 
 // The upper halves of the flat addresses that reach LDS and scratch.
@@ -46,7 +48,9 @@ typedef struct machine {
     uint64_t seed, cycles;
     uint64_t changes; // Counts the stores that changed memory: while it stands still, spinning is futile.
     unsigned stack_bytes;
-    int hip_version; // As hipRuntimeGetVersion gives it.
+    int hip_version;          // As hipRuntimeGetVersion gives it.
+    int count, running;       // How many GPUs there are, all alike, and which one runs the present task.
+    unsigned peers[MAX_GPUS]; // For each GPU, a bit for each other whose memory it may use.
     const char *stats_path;
     bool checks_stale_reads, exact_wmma;
 } machine;

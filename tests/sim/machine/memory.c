@@ -2,6 +2,8 @@
 #include "memory.h"
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 // Linux maps nothing here unasked. Addresses are never given out twice, so a stale pointer always faults.
 #define DEVICE_START 0x200000000000ULL
@@ -72,14 +74,47 @@ allocation *memory_register(void *bytes, uint64_t size) {
         (allocation){.address = (uintptr_t)bytes, .size = size, .bytes = bytes, .kind = MEMORY_REGISTERED});
 }
 
+uint64_t memory_reserve(uint64_t size, uint64_t alignment) {
+    uint64_t address = round_up(next_address, alignment);
+    if (address >= DEVICE_END || size >= DEVICE_END - address) return 0;
+    next_address = address + round_up(size, PAGE_BYTES) + GAP_BYTES;
+    return address;
+}
+
+static uint8_t *view_of(int descriptor, uint64_t size) {
+    void *view = mmap(NULL, size + MEMORY_SLACK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    return view == MAP_FAILED ? NULL : view;
+}
+
+allocation *memory_map_file(uint64_t address, uint64_t size, int descriptor, memory_backing backing) {
+    uint8_t *view = address ? view_of(descriptor, size) : NULL;
+    if (!view) return NULL;
+    allocation *block = insert((allocation){address, size, view, MEMORY_DEVICE, .backing = backing});
+    if (!block) munmap(view, size + MEMORY_SLACK_BYTES);
+    return block;
+}
+
+bool memory_move_to_file(allocation *block, int descriptor) {
+    uint8_t *view = view_of(descriptor, block->size);
+    if (!view) return false;
+    memcpy(view, block->bytes, block->size + MEMORY_SLACK_BYTES);
+    free(block->bytes);
+    block->bytes = view;
+    block->backing = BACKING_SHARED;
+    block->descriptor = descriptor;
+    return true;
+}
+
 void memory_release(allocation *block) {
     if (!block) return;
     size_t after = count_up_to(block->address);
     memmove((void *)&blocks[after - 1], (void *)&blocks[after], (block_count-- - after) * sizeof(void *));
-    if (block->kind != MEMORY_REGISTERED) {
-        used_bytes -= block->size;
+    if (block->kind != MEMORY_REGISTERED && block->backing <= BACKING_SHARED) used_bytes -= block->size;
+    if (block->backing == BACKING_SHARED) close(block->descriptor);
+    if (block->backing != BACKING_HEAP)
+        munmap(block->bytes, block->size + MEMORY_SLACK_BYTES);
+    else if (block->kind != MEMORY_REGISTERED)
         free(block->bytes);
-    }
     free(block);
 }
 

@@ -19,6 +19,8 @@ type
     maxBlock*, maxGrid*: array[3, int]
     maxSharedBytes*, maxThreadsPerMultiprocessor*, l2CacheBytes*, runtimeVersion*: int
     integrated*, managedMemory*, cooperativeLaunch*: bool
+    mappingGranularity*: int ## 0 if it has no virtual memory.
+    sharesMemory*, streamValues*: bool
 
   Limit* {.pure.} = enum
     Stack, Heap, Printf

@@ -15,6 +15,8 @@ type
   ZlProgram* = object
   ZlKernel* = object
   ZlMemoryPool* = object
+  ZlPhysical* = object
+  ZlPeering* = object
   ZlGraph* = object
   ZlNode* = object
   ZlInstance* = object
@@ -29,6 +31,8 @@ type
   ZlMemoryKind* = cint
   ZlElementKind* = cint
   ZlArgKind* = cint
+  ZlAccess* = cint
+  ZlComparison* = cint
   ZlCommandKind* = cint
   ZlMismatchKind* = cint
   ZlCaptureFault* = cint
@@ -76,6 +80,9 @@ type
     integrated*: bool
     managed_memory*: bool
     cooperative_launch*: bool
+    mapping_granularity*: uint64
+    shares_memory*: bool
+    stream_values*: bool
 
   ZlMemoryInfo* {.bycopy.} = object
     size*: csize_t
@@ -154,6 +161,45 @@ type
     bytes*: csize_t
     kind*: ZlArgKind
 
+  ZlMemoryPoolOptions* {.bycopy.} = object
+    size*: csize_t
+    limit_bytes*: uint64
+    keep_bytes*: uint64
+    same_stream_only*: bool
+
+  ZlMemoryPoolUsage* {.bycopy.} = object
+    size*: csize_t
+    used_bytes*: uint64
+    reserved_bytes*: uint64
+    peak_used_bytes*: uint64
+    peak_reserved_bytes*: uint64
+
+  ZlPhysicalOptions* {.bycopy.} = object
+    size*: csize_t
+    exportable*: bool
+
+  ZlPhysicalInfo* {.bycopy.} = object
+    size*: csize_t
+    device*: ptr ZlDevice
+    bytes*: csize_t
+    exportable*: bool
+
+  ZlTicket* {.bycopy.} = object
+    bytes*: array[64, uint8]
+
+  ZlPeerInfo* {.bycopy.} = object
+    size*: csize_t
+    can_access*: bool
+    native_atomics*: bool
+    rank*: int32
+
+  ZlValueStep* {.bycopy.} = object
+    address*: pointer
+    bytes*: csize_t
+    value*: uint64
+    waits*: bool
+    comparison*: ZlComparison
+
   ZlCommand* {.bycopy.} = object
     size*: csize_t
     kind*: ZlCommandKind
@@ -183,6 +229,8 @@ type
     device*: ptr ZlDevice
     note*: pointer
     note_bytes*: csize_t
+    steps*: ptr ZlValueStep
+    step_count*: csize_t
 
   ZlGraphInfo* {.bycopy.} = object
     size*: csize_t
@@ -359,19 +407,6 @@ type
     bytes*: uint64
     limit_bytes*: uint64
 
-  ZlMemoryPoolOptions* {.bycopy.} = object
-    size*: csize_t
-    limit_bytes*: uint64
-    keep_bytes*: uint64
-    same_stream_only*: bool
-
-  ZlMemoryPoolUsage* {.bycopy.} = object
-    size*: csize_t
-    used_bytes*: uint64
-    reserved_bytes*: uint64
-    peak_used_bytes*: uint64
-    peak_reserved_bytes*: uint64
-
   ZlSourceOptions* {.bycopy.} = object
     size*: csize_t
     name*: cstring
@@ -436,6 +471,8 @@ const
   ZL_MEMORY_MANAGED* = ZlMemoryKind(2)
   ZL_MEMORY_REGISTERED* = ZlMemoryKind(3)
   ZL_MEMORY_VARIABLES* = ZlMemoryKind(4)
+  ZL_MEMORY_MAPPED* = ZlMemoryKind(5)
+  ZL_MEMORY_OPENED* = ZlMemoryKind(6)
 
 const
   ZL_ELEMENT_UNKNOWN* = ZlElementKind(0)
@@ -454,6 +491,17 @@ const
   ZL_ARG_INOUT* = ZlArgKind(3)
 
 const
+  ZL_ACCESS_NONE* = ZlAccess(0)
+  ZL_ACCESS_READ* = ZlAccess(1)
+  ZL_ACCESS_WRITE* = ZlAccess(2)
+
+const
+  ZL_COMPARISON_AT_LEAST* = ZlComparison(0)
+  ZL_COMPARISON_EQUAL* = ZlComparison(1)
+  ZL_COMPARISON_AND* = ZlComparison(2)
+  ZL_COMPARISON_NOR* = ZlComparison(3)
+
+const
   ZL_COMMAND_EMPTY* = ZlCommandKind(0)
   ZL_COMMAND_KERNEL* = ZlCommandKind(1)
   ZL_COMMAND_COPY* = ZlCommandKind(2)
@@ -464,6 +512,7 @@ const
   ZL_COMMAND_GRAPH* = ZlCommandKind(7)
   ZL_COMMAND_ALLOCATE* = ZlCommandKind(8)
   ZL_COMMAND_FREE* = ZlCommandKind(9)
+  ZL_COMMAND_VALUES* = ZlCommandKind(10)
 
 const
   ZL_MISMATCH_NONE* = ZlMismatchKind(0)
@@ -630,6 +679,54 @@ proc zl_launch_packed*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args:
 proc zl_launch_pointers*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: ptr pointer,
     error: ptr ptr ZlError): ZlStatus
 proc zl_python_launcher*(python_library: pointer, plan: pointer): pointer
+proc zl_memory_set_user*(address: pointer, user: pointer, user_flags: uint64,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_next*(device: ptr ZlDevice, address: pointer, info: ptr ZlMemoryInfo): bool
+proc zl_memory_pool_create*(device: ptr ZlDevice, options: ptr ZlMemoryPoolOptions,
+    pool: ptr ptr ZlMemoryPool, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_configure*(pool: ptr ZlMemoryPool, options: ptr ZlMemoryPoolOptions,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_free*(pool: ptr ZlMemoryPool)
+proc zl_memory_pool_allocate*(pool: ptr ZlMemoryPool, stream: ptr ZlStream, bytes: csize_t,
+    memory: ptr pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_release*(memory: pointer, stream: ptr ZlStream, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_trim*(pool: ptr ZlMemoryPool, keep_bytes: uint64, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_measure*(pool: ptr ZlMemoryPool, usage: ptr ZlMemoryPoolUsage,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_pool_reset_peaks*(pool: ptr ZlMemoryPool, used: bool, reserved: bool)
+proc zl_address_reserve*(device: ptr ZlDevice, bytes: csize_t, alignment: csize_t, wanted: pointer,
+    address: ptr pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_address_free*(address: pointer, bytes: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_address_find*(address: pointer, start: ptr pointer, bytes: ptr csize_t): bool
+proc zl_physical_create*(device: ptr ZlDevice, bytes: csize_t, options: ptr ZlPhysicalOptions,
+    physical: ptr ptr ZlPhysical, error: ptr ptr ZlError): ZlStatus
+proc zl_physical_retain*(address: pointer, physical: ptr ptr ZlPhysical, error: ptr ptr ZlError): ZlStatus
+proc zl_physical_free*(physical: ptr ZlPhysical)
+proc zl_physical_describe*(physical: ptr ZlPhysical): ptr ZlPhysicalInfo
+proc zl_physical_export*(physical: ptr ZlPhysical, descriptor: ptr cint, error: ptr ptr ZlError): ZlStatus
+proc zl_physical_import*(device: ptr ZlDevice, descriptor: cint, physical: ptr ptr ZlPhysical,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_map*(address: pointer, bytes: csize_t, physical: ptr ZlPhysical,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_unmap*(address: pointer, bytes: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_set_access*(address: pointer, bytes: csize_t, device: ptr ZlDevice, access: ZlAccess,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_access*(address: pointer, device: ptr ZlDevice): ZlAccess
+proc zl_memory_share*(address: pointer, ticket: ptr ZlTicket, error: ptr ptr ZlError): ZlStatus
+proc zl_memory_open*(device: ptr ZlDevice, ticket: ptr ZlTicket, memory: ptr pointer,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_memory_close*(memory: pointer, error: ptr ptr ZlError): ZlStatus
+proc zl_event_create_shared*(device: ptr ZlDevice, event: ptr ptr ZlEvent, error: ptr ptr ZlError): ZlStatus
+proc zl_event_share*(event: ptr ZlEvent, ticket: ptr ZlTicket, error: ptr ptr ZlError): ZlStatus
+proc zl_event_open*(device: ptr ZlDevice, ticket: ptr ZlTicket, event: ptr ptr ZlEvent,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_peer_query*(device: ptr ZlDevice, peer: ptr ZlDevice, info: ptr ZlPeerInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_peering_create*(device: ptr ZlDevice, peer: ptr ZlDevice, peering: ptr ptr ZlPeering,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_peering_free*(peering: ptr ZlPeering)
+proc zl_stream_values*(stream: ptr ZlStream, steps: ptr ZlValueStep, count: csize_t,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_stream_submit*(stream: ptr ZlStream, command: ptr ZlCommand, error: ptr ptr ZlError): ZlStatus
 proc zl_in_callback*(): bool
 proc zl_graph_create*(graph: ptr ptr ZlGraph, error: ptr ptr ZlError): ZlStatus
@@ -733,21 +830,6 @@ proc zl_cache_measure*(folder: ptr ptr ZlBytes, info: ptr ZlCacheInfo, error: pt
 proc zl_cache_clear*(error: ptr ptr ZlError): ZlStatus
 proc zl_cache_fill*(module: ptr ZlModule, options: ptr ZlLowerOptions, progress: ZlProgressFunction,
     user: pointer, error: ptr ptr ZlError): ZlStatus
-proc zl_memory_set_user*(address: pointer, user: pointer, user_flags: uint64,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_memory_next*(device: ptr ZlDevice, address: pointer, info: ptr ZlMemoryInfo): bool
-proc zl_memory_pool_create*(device: ptr ZlDevice, options: ptr ZlMemoryPoolOptions,
-    pool: ptr ptr ZlMemoryPool, error: ptr ptr ZlError): ZlStatus
-proc zl_memory_pool_configure*(pool: ptr ZlMemoryPool, options: ptr ZlMemoryPoolOptions,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_memory_pool_free*(pool: ptr ZlMemoryPool)
-proc zl_memory_pool_allocate*(pool: ptr ZlMemoryPool, stream: ptr ZlStream, bytes: csize_t,
-    memory: ptr pointer, error: ptr ptr ZlError): ZlStatus
-proc zl_memory_pool_release*(memory: pointer, stream: ptr ZlStream, error: ptr ptr ZlError): ZlStatus
-proc zl_memory_pool_trim*(pool: ptr ZlMemoryPool, keep_bytes: uint64, error: ptr ptr ZlError): ZlStatus
-proc zl_memory_pool_measure*(pool: ptr ZlMemoryPool, usage: ptr ZlMemoryPoolUsage,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_memory_pool_reset_peaks*(pool: ptr ZlMemoryPool, used: bool, reserved: bool)
 proc zl_source_compile*(text: cstring, size: csize_t, options: ptr ZlSourceOptions,
     compilation: ptr ptr ZlCompilation, error: ptr ptr ZlError): ZlStatus
 proc zl_source_compile_file*(path: cstring, options: ptr ZlSourceOptions, compilation: ptr ptr ZlCompilation,

@@ -50,11 +50,15 @@ proc call*(stream: Stream; function: ZlHostFunction; user: pointer = nil) =
   ## Queues a function, which runs on a thread of zl's, holds up the stream, and must not call zl.
   attempt zl_stream_call(stream.handle, function, user)
 
+proc adoptEvent*(handle: ptr ZlEvent): Event =
+  ## Takes over an event that the C API made.
+  Event(owner: own(handle, zl_event_free))
+
 proc newEvent*(device = defaultDevice(); untimed = false): Event =
   var (options, made) = (sized ZlEventOptions, (ptr ZlEvent)(nil))
   options.untimed = untimed
   attempt zl_event_create(device.handle, addr options, addr made)
-  Event(owner: own(made, zl_event_free))
+  adoptEvent(made)
 
 proc record*(event: Event; stream = Stream()) =
   ## Marks the present end of the stream.

@@ -48,6 +48,8 @@ static void describe(zl_device *device, uint32_t worker_count) {
     info->max_shared_bytes = ZLI_CPU_SHARED_BYTES;
     info->l2_cache_bytes = (uint32_t)zli_level2_cache_bytes();
     info->integrated = info->managed_memory = info->cooperative_launch = true;
+    info->mapping_granularity = ZLI_CPU_GRANULARITY;
+    info->shares_memory = info->stream_values = true;
 }
 
 static void init_signals(zli_pool *pool) {
@@ -87,12 +89,12 @@ static void close_device(zl_device *device) {
 static void before_fork(zl_device *device) {
     zli_pool *pool = device->native;
     zli_pool_before_fork(pool);
-    zli_lock_acquire(&pool->allocator.lock);
+    zli_allocator_before_fork(&pool->allocator);
 }
 
 static void after_fork(zl_device *device, bool in_child) {
     zli_pool *pool = device->native;
-    zli_lock_release(&pool->allocator.lock);
+    zli_allocator_after_fork(&pool->allocator, in_child);
     if (in_child) init_signals(pool);
     zli_pool_after_fork(pool, in_child);
     zli_lock_release(&pool->lock);
@@ -105,9 +107,7 @@ static zl_status drain(zl_device *device, zl_error **error) {
 static zl_status allocate(zl_device *device, zl_memory_kind kind, size_t bytes, void **memory,
                           zl_error **error) {
     zli_pool *pool = device->native;
-    *memory = bytes <= device->info.memory_bytes
-                  ? zli_allocator_take(&pool->allocator, bytes, kind == ZLI_MEMORY_RUNTIME)
-                  : NULL;
+    *memory = bytes <= device->info.memory_bytes ? zli_allocator_take(&pool->allocator, bytes, kind) : NULL;
     if (*memory) return ZL_OK;
     if (zli_room_bytes() < device->info.memory_bytes)
         return zli_fail(error, ZL_ERROR_MEMORY,
@@ -133,6 +133,16 @@ static zl_status submit(zl_stream *stream, zli_task *task, zl_error **error) {
     return zli_pool_submit(stream->device->native, stream->native, task, error);
 }
 
+// Either this sees the pause, or the pause sees this copy.
+static void write_here(zli_pool *pool, const zli_rows *rows) {
+    for (pool->direct_copies++; pool->pauses; pool->direct_copies++) {
+        pool->direct_copies--;
+        zli_clock_sleep(ZLI_MILLISECOND);
+    }
+    zli_cpu_write(rows);
+    pool->direct_copies--;
+}
+
 static zl_status write_rows(zl_stream *stream, const zli_rows *rows, zl_error **error) {
     enum { QUICKER_THAN_WAKING_BYTES = 64 << 10 };
     bool here = rows->unknown_memory;
@@ -141,8 +151,12 @@ static zl_status write_rows(zl_stream *stream, const zli_rows *rows, zl_error **
         status = zli_pool_wait(stream->device->native, stream->native, here ? NULL : &here, error);
     if (status) return status;
     if (!here) return submit(stream, &(zli_task){.kind = TASK_WRITE, .rows = *rows}, error);
-    zli_cpu_write(rows);
+    write_here(stream->device->native, rows);
     return ZL_OK;
+}
+
+static zl_status queue_value(zl_stream *stream, const zl_value_step *step, zl_error **error) {
+    return submit(stream, &(zli_task){.kind = TASK_VALUE, .value.step = *step}, error);
 }
 
 static zl_status create_stream(zl_stream *stream, const zl_stream_options *options, zl_error **error) {
@@ -178,6 +192,7 @@ static zli_mark read_mark(const zl_event *event) {
 }
 
 static zl_status queue_after(zl_stream *stream, zl_event *event, zl_error **error) {
+    if (event->is_shared) return zli_shared_event_queue(stream, event->native, true, error);
     return submit(stream, &(zli_task){.kind = TASK_AFTER, .mark = event->native}, error);
 }
 
@@ -196,11 +211,20 @@ static void free_event(zl_event *event) {
 }
 
 static zl_status record(zl_event *event, zl_stream *stream, zl_error **error) {
-    return submit(stream, &(zli_task){.kind = TASK_MARK, .mark = event->native}, error);
+    zl_status status = submit(stream, &(zli_task){.kind = TASK_MARK, .mark = event->native}, error);
+    return status || !event->is_shared ? status : zli_shared_event_queue(stream, event->native, false, error);
 }
 
 static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
-    return zli_pool_wait_for_mark(event->device->native, event->native, done, error);
+    if (!event->is_shared) return zli_pool_wait_for_mark(event->device->native, event->native, done, error);
+    bool is_reached = zli_shared_event_reach(event->native, &(uint64_t){0}, done ? 0 : UINT64_MAX);
+    if (done) *done = is_reached;
+    return ZL_OK;
+}
+
+static bool reach(zli_goal *goal, uint64_t nanoseconds) {
+    if (!goal->event || !goal->event->is_shared) return zli_pool_reach(goal, nanoseconds);
+    return zli_shared_event_reach(goal->event->native, &goal->number, nanoseconds);
 }
 
 static zl_status elapsed(zl_event *start, zl_event *end, double *milliseconds, zl_error **error) {
@@ -272,7 +296,10 @@ const zli_backend zli_cpu_backend = {
     .occupancy = occupancy,
     .launch = launch_kernel,
     .launch_batch = zli_pool_launch_batch,
-    .reach = zli_pool_reach,
+    .mapping = &zli_cpu_mapping,
+    .sharing = &zli_cpu_sharing,
+    .stream_value = queue_value,
+    .reach = reach,
     .take_fault = take_fault,
     .before_fork = before_fork,
     .after_fork = after_fork,

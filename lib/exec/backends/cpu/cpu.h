@@ -2,12 +2,16 @@
 #ifndef ZLI_CPU_H
 #define ZLI_CPU_H
 
+#include "exec/backends/cpu/values.h"
 #include "exec/device/device.h"
 #include "os/context.h"
 #include "os/lock.h"
 #include "os/pages.h"
+#include "os/shared.h"
 #include "os/thread.h"
 #include "support/list.h"
+
+enum { ZLI_CPU_GRANULARITY = 2 << 20 }; // Smaller mappings would soon use up vm.max_map_count.
 
 typedef struct zli_size_class {
     ZLI_LIST(struct zli_chunk) open; // The chunks that have a free slot.
@@ -17,7 +21,8 @@ typedef struct zli_size_class {
 typedef struct zli_allocator {
     zli_lock lock;
     zli_tree chunks;
-    zli_size_class classes[8 * 24];
+    zli_size_class classes[2][8 * 24]; // The second are for device memory, whose chunks may be shared.
+    ZLI_LIST(struct zli_chunk) shared;
     ZLI_LIST(struct zli_chunk) idle; // Empty chunks, the oldest first.
     size_t idle_count, idle_bytes, mapped_bytes;
 } zli_allocator;
@@ -38,8 +43,11 @@ typedef struct zli_point {
 typedef struct zli_mark { // An event.
     zli_point point;
     uint64_t nanoseconds;
-    size_t owners; // The event, and the tasks that will time it.
-    bool faulted;  // As its queue was, when it was reached.
+    size_t owners;   // The event, and the tasks that will time it.
+    bool faulted;    // As its queue was, when it was reached.
+    void *ring;      // If it is shared with other processes: a page of counters.
+    zli_shared name; // Of that page.
+    bool owns_name;
 } zli_mark;
 
 typedef struct zli_fibre { // The memory in which blocks run, one after another.
@@ -66,7 +74,14 @@ typedef struct zli_grid { // How far a kernel's blocks have got.
     bool failed_before;  // The device held a failure already when it began.
 } zli_grid;
 
-typedef enum zli_task_kind { TASK_AFTER, TASK_KERNEL, TASK_WRITE, TASK_CALL, TASK_MARK } zli_task_kind;
+typedef enum zli_task_kind {
+    TASK_AFTER,
+    TASK_KERNEL,
+    TASK_WRITE,
+    TASK_CALL,
+    TASK_MARK,
+    TASK_VALUE
+} zli_task_kind;
 
 typedef struct zli_task {
     zli_task_kind kind;
@@ -77,6 +92,10 @@ typedef struct zli_task {
             zl_host_function function;
             void *user;
         } call;
+        struct {
+            zl_value_step step;
+            zli_mark *mark; // The shared event whose counter it is, or NULL.
+        } value;
         zli_mark *mark; // To reach, or with TASK_AFTER to wait for.
     };
     uint64_t piece_count; // A kernel's blocks, or 1.
@@ -125,6 +144,7 @@ typedef struct zli_pool {
     zli_queue own_queue;
     zli_tasks ordered, independent; // The unfinished tasks of each kind of queue, by number.
     zli_tasks ready;                // Those that wait for no other, in the order in which they get a turn.
+    zli_tasks blocked;              // Those that wait for a value.
     zli_task *spare;
     uint64_t last_number;
     size_t writer_count; // Unfinished kernels, copies and fills.
@@ -143,6 +163,8 @@ typedef struct zli_pool {
     _Atomic uint64_t faulted_at; // The time of the latest, or 0.
     uint64_t last_number_at_fault;
     bool fault_unreported;
+    atomic_uint pauses;        // While there are any, no kernel or copy starts.
+    atomic_uint direct_copies; // Those that the host's threads are making themselves.
     bool stopping, forking;
     bool lost_work; // This process was forked while work was unfinished.
 } zli_pool;
@@ -157,6 +179,10 @@ zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *don
 bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds);
 /// Lets the work finish, if that does not take long, and leaves the lock held.
 void zli_pool_before_fork(zli_pool *pool);
+/// Returns when no kernel or copy is running, and starts none until zli_pool_resume. The lock is held in
+/// between.
+void zli_pool_pause(zli_pool *pool);
+void zli_pool_resume(zli_pool *pool);
 /// Wants it held.
 void zli_pool_after_fork(zli_pool *pool, bool in_child);
 
@@ -171,6 +197,9 @@ zl_status zli_pool_append(zli_pool *pool, zli_queue *queue, const zli_task *want
 bool zli_is_reached(zli_point point);
 bool zli_pool_is_held_up(const zli_pool *pool, const zli_queue *queue, uint64_t number);
 void zli_pool_finish(zli_pool *pool, zli_task *task);
+/// Ends the waits whose values have come. False if there are none.
+bool zli_pool_poll(zli_pool *pool);
+bool zli_task_writes(const zli_task *task);
 void zli_mark_release(zli_mark *mark);
 
 // wake.c. These want the lock held.
@@ -205,10 +234,26 @@ void zli_fibre_describe_fault(const zli_fibre *fibre, const zli_task *task, cons
 void zli_fibre_free(zli_fibre *fibre);
 
 // memory.c
-/// With `alone`, the memory has a mapping to itself. NULL if there is none.
-void *zli_allocator_take(zli_allocator *allocator, size_t bytes, bool alone);
+/// ZLI_MEMORY_RUNTIME has a mapping to itself. NULL if there is no memory.
+void *zli_allocator_take(zli_allocator *allocator, size_t bytes, zl_memory_kind kind);
 void zli_allocator_give(zli_allocator *allocator, void *memory);
 void zli_allocator_close(zli_allocator *allocator);
+/// Moves the chunk that has the memory into shared memory, and gives 0 or an errno. Nothing may write
+/// meanwhile.
+int zli_allocator_share(zli_allocator *allocator, void *memory);
+/// Whether that has been done. If so, it tells where another process finds the memory.
+bool zli_allocator_find_shared(zli_allocator *allocator, void *memory, zli_shared *name, uint64_t *offset);
+/// It leaves the lock held until after the fork.
+void zli_allocator_before_fork(zli_allocator *allocator);
+void zli_allocator_after_fork(zli_allocator *allocator, bool in_child);
+
+// virtual.c, sharing.c
+extern const zli_mapping_backend zli_cpu_mapping;
+extern const zli_sharing_backend zli_cpu_sharing;
+/// Queues a new record of a shared event, or a wait for its latest.
+zl_status zli_shared_event_queue(zl_stream *stream, zli_mark *mark, bool waits, zl_error **error);
+/// Waits at most that long for a record. If `*record` is 0 it becomes the latest.
+bool zli_shared_event_reach(const zli_mark *mark, uint64_t *record, uint64_t nanoseconds);
 
 // loader.c
 zl_status zli_cpu_load(zl_device *device, const zli_object *object, void **module, zl_error **error);

@@ -26,6 +26,10 @@ typedef struct zli_chunk {
     uint32_t slot_count, free_count;
     ZLI_LINK(struct zli_chunk) open; // While a slot is free.
     ZLI_LINK(struct zli_chunk) idle; // While all are.
+    bool is_shared;
+    zli_shared name;
+    ZLI_LINK(struct zli_chunk) shared;
+    void *snapshot; // For the child, during a fork.
     uint32_t free_slots[];
 } zli_chunk;
 
@@ -35,13 +39,20 @@ static size_t slot_bytes_for(size_t bytes) {
 }
 
 // Rounds up to one of eight sizes between two powers of two. A multiple of the page stays one.
-static zli_size_class *classify(zli_allocator *allocator, size_t *slot_bytes) {
+static zli_size_class *classify(zli_size_class *classes, size_t *slot_bytes) {
     int step_bits = 63 - __builtin_clzll(*slot_bytes - 1) - 3;
     *slot_bytes = zli_align(*slot_bytes, 1ULL << step_bits);
-    return &allocator->classes[(size_t)step_bits * 8 + (*slot_bytes >> step_bits) - 9];
+    return &classes[(size_t)step_bits * 8 + (*slot_bytes >> step_bits) - 9];
+}
+
+static void end_sharing(zli_allocator *allocator, zli_chunk *chunk) {
+    ZLI_LIST_REMOVE(&allocator->shared, chunk, shared);
+    zli_shared_close(chunk->name.descriptor);
+    chunk->is_shared = false;
 }
 
 static void destroy(zli_allocator *allocator, zli_chunk *chunk) {
+    if (chunk->is_shared) end_sharing(allocator, chunk);
     zli_tree_remove(&allocator->chunks, &chunk->by_start);
     allocator->mapped_bytes -= chunk->pages.bytes;
     zli_pages_unmap(&chunk->pages);
@@ -114,10 +125,12 @@ static void *take_slot(zli_chunk *chunk) {
     return chunk->pages.start + LEAD_BYTES + slot * chunk->slot_bytes;
 }
 
-void *zli_allocator_take(zli_allocator *allocator, size_t bytes, bool alone) {
+void *zli_allocator_take(zli_allocator *allocator, size_t bytes, zl_memory_kind kind) {
+    bool alone = kind == ZLI_MEMORY_RUNTIME;
     size_t slot_bytes = slot_bytes_for(bytes);
-    zli_size_class *size_class =
-        alone || slot_bytes > LARGEST_KEPT_BYTES ? NULL : classify(allocator, &slot_bytes);
+    zli_size_class *size_class = alone || slot_bytes > LARGEST_KEPT_BYTES
+                                     ? NULL
+                                     : classify(allocator->classes[kind == ZL_MEMORY_DEVICE], &slot_bytes);
     zli_lock_acquire(&allocator->lock);
     void *memory = take_slot(size_class ? open_chunk(allocator, size_class, slot_bytes)
                                         : create(allocator, slot_bytes, 1));
@@ -131,13 +144,22 @@ static void return_slot(zli_allocator *allocator, zli_chunk *chunk, const char *
     size_t offset = (size_t)(memory - chunk->pages.start) - LEAD_BYTES;
     chunk->free_slots[chunk->free_count++] = (uint32_t)(offset / chunk->slot_bytes);
     if (chunk->free_count < chunk->slot_count) return;
+    if (chunk->is_shared) { // It is not kept, so that its tickets stop working.
+        ZLI_LIST_REMOVE(&chunk->size_class->open, chunk, open);
+        destroy(allocator, chunk);
+        return;
+    }
     begin_idling(allocator, chunk);
     trim(allocator, MOST_IDLE_BYTES);
 }
 
+static zli_chunk *chunk_of(const zli_allocator *allocator, const void *memory) {
+    return (zli_chunk *)zli_tree_at_most(&allocator->chunks, (uintptr_t)memory);
+}
+
 void zli_allocator_give(zli_allocator *allocator, void *memory) {
     zli_lock_acquire(&allocator->lock);
-    zli_chunk *chunk = (zli_chunk *)zli_tree_at_most(&allocator->chunks, (uintptr_t)memory);
+    zli_chunk *chunk = chunk_of(allocator, memory);
     if (chunk->size_class)
         return_slot(allocator, chunk, memory);
     else
@@ -148,4 +170,56 @@ void zli_allocator_give(zli_allocator *allocator, void *memory) {
 void zli_allocator_close(zli_allocator *allocator) {
     trim(allocator, 0);
     zli_lock_destroy(&allocator->lock);
+}
+
+// ---- Chunks that other processes can map
+
+static int begin_sharing(zli_allocator *allocator, zli_chunk *chunk) {
+    int number = zli_shared_create(chunk->pages.bytes, &chunk->name);
+    if (number) return number;
+    chunk->is_shared = true;
+    ZLI_LIST_APPEND(&allocator->shared, chunk, shared);
+    number = zli_shared_adopt(chunk->name.descriptor, chunk->pages.start, chunk->pages.bytes);
+    if (number) end_sharing(allocator, chunk);
+    return number;
+}
+
+int zli_allocator_share(zli_allocator *allocator, void *memory) {
+    zli_lock_acquire(&allocator->lock);
+    zli_chunk *chunk = chunk_of(allocator, memory);
+    int number = chunk->is_shared ? 0 : begin_sharing(allocator, chunk);
+    zli_lock_release(&allocator->lock);
+    return number;
+}
+
+bool zli_allocator_find_shared(zli_allocator *allocator, void *memory, zli_shared *name, uint64_t *offset) {
+    zli_lock_acquire(&allocator->lock);
+    const zli_chunk *chunk = chunk_of(allocator, memory);
+    bool is_shared = chunk->is_shared;
+    *name = chunk->name;
+    *offset = (uint64_t)((char *)memory - chunk->pages.start);
+    zli_lock_release(&allocator->lock);
+    return is_shared;
+}
+
+// The child gets a copy of a shared chunk, as of any other. It is made now, before the parent can write
+// again.
+void zli_allocator_before_fork(zli_allocator *allocator) {
+    zli_lock_acquire(&allocator->lock);
+    for (zli_chunk *each = allocator->shared.first; each; each = each->shared.next)
+        each->snapshot = zli_shared_snapshot(each->name.descriptor, each->pages.bytes);
+}
+
+void zli_allocator_after_fork(zli_allocator *allocator, bool in_child) {
+    for (zli_chunk *each = allocator->shared.first, *next; each; each = next) {
+        next = each->shared.next;
+        if (in_child) {
+            zli_shared_make_private(each->name.descriptor, each->snapshot, each->pages.start,
+                                    each->pages.bytes);
+            end_sharing(allocator, each);
+        } else if (each->snapshot) {
+            zli_pages_unmap(&(zli_pages){each->snapshot, .bytes = each->pages.bytes});
+        }
+    }
+    zli_lock_release(&allocator->lock);
 }

@@ -21,19 +21,26 @@ static zli_tasks *list_of(zli_pool *pool, const zli_queue *queue) {
     return queue->independent ? &pool->independent : &pool->ordered;
 }
 
-static bool writes(const zli_task *task) { return task->kind == TASK_KERNEL || task->kind == TASK_WRITE; }
+bool zli_task_writes(const zli_task *task) { return task->kind == TASK_KERNEL || task->kind == TASK_WRITE; }
 
 // A task that has nothing to run goes in `ended`: waking a worker would only make an event's time late.
 static void release(zli_pool *pool, zli_task *task, zli_tasks *ended) {
     if (!task || task->released || task->follows || zli_pool_is_held_up(pool, task->queue, task->number))
         return;
     task->released = true;
-    zli_tasks *list = writes(task) || task->kind == TASK_CALL ? &pool->ready : ended;
+    zli_tasks *list = zli_task_writes(task) || task->kind == TASK_CALL ? &pool->ready : ended;
+    if (task->kind == TASK_VALUE && task->value.step.waits && !zli_value_is_there(&task->value.step)) {
+        list = &pool->blocked;
+        zli_condition_wake_one(&pool->starving); // The monitor polls.
+    }
     ZLI_LIST_APPEND(list, task, ready);
 }
 
 void zli_mark_release(zli_mark *mark) {
-    if (--mark->owners == 0) free(mark);
+    if (--mark->owners) return;
+    if (mark->ring) zli_pages_unmap(&(zli_pages){mark->ring, .bytes = ZLI_PAGE_BYTES});
+    if (mark->owns_name) zli_shared_close(mark->name.descriptor);
+    free(mark);
 }
 
 static void reach_mark(zli_pool *pool, zli_task *task, zli_tasks *ended) {
@@ -69,8 +76,10 @@ static void retire(zli_pool *pool, zli_task *task, zli_tasks *ended) {
     queue->faulted |= task->faulted;
     if (task->faulted) free_report(pool);
     if (task->kind == TASK_MARK) reach_mark(pool, task, ended);
+    if (task->kind == TASK_VALUE && !task->value.step.waits) zli_value_write(&task->value.step);
+    if (task->kind == TASK_VALUE && task->value.mark) zli_mark_release(task->value.mark);
     ZLI_LIST_REMOVE(list_of(pool, queue), task, unfinished);
-    pool->writer_count -= writes(task);
+    pool->writer_count -= zli_task_writes(task);
     queue->first = task->next;
     queue->task_count--;
     task->number = 0;
@@ -80,11 +89,22 @@ static void retire(zli_pool *pool, zli_task *task, zli_tasks *ended) {
     if (queue->orphaned && !queue->first) free(queue);
 }
 
+static void unblock(zli_pool *pool, zli_tasks *ended) {
+    for (zli_task *each = pool->blocked.first, *next; each; each = next) {
+        next = each->ready.next;
+        if (!zli_value_is_there(&each->value.step)) continue;
+        ZLI_LIST_REMOVE(&pool->blocked, each, ready);
+        ZLI_LIST_APPEND(ended, each, ready);
+    }
+}
+
 static void retire_all(zli_pool *pool, zli_tasks *ended) {
     if (!ended->first) return;
     for (zli_task *task; (task = ended->first);) {
         ZLI_LIST_REMOVE(ended, task, ready);
+        bool may_unblock = zli_task_writes(task) || task->kind == TASK_VALUE;
         retire(pool, task, ended);
+        if (may_unblock) unblock(pool, ended);
     }
     zli_signal_raise(&pool->progress, true);
 }
@@ -94,6 +114,15 @@ void zli_pool_finish(zli_pool *pool, zli_task *task) {
     ZLI_LIST_REMOVE(&pool->ready, task, ready);
     ZLI_LIST_APPEND(&ended, task, ready);
     retire_all(pool, &ended);
+}
+
+bool zli_pool_poll(zli_pool *pool) {
+    zli_tasks ended = {0};
+    unblock(pool, &ended);
+    if (!ended.first) return false;
+    retire_all(pool, &ended);
+    zli_workers_call(pool, true);
+    return true;
 }
 
 // ---- Queuing
@@ -129,6 +158,7 @@ static void fill_in(const zli_pool *pool, zli_task *task) {
         task->mark->point = (zli_point){task, task->number};
         task->mark->faulted = false;
     }
+    if (task->kind == TASK_VALUE && task->value.mark) task->value.mark->owners++;
     if (task->kind == TASK_AFTER) follow(task, task->mark);
 }
 
@@ -140,7 +170,7 @@ zl_status zli_pool_append(zli_pool *pool, zli_queue *queue, const zli_task *want
     task->queue = queue;
     task->number = ++pool->last_number;
     fill_in(pool, task);
-    pool->writer_count += writes(task);
+    pool->writer_count += zli_task_writes(task);
     ZLI_LIST_APPEND(list_of(pool, queue), task, unfinished);
     *(queue->first ? &queue->last->next : &queue->first) = task;
     queue->last = task;
@@ -149,5 +179,6 @@ zl_status zli_pool_append(zli_pool *pool, zli_queue *queue, const zli_task *want
     release(pool, task, &ended);
     if (task->released && !ended.first) zli_workers_call(pool, false);
     retire_all(pool, &ended);
+    if (wanted->kind == TASK_VALUE) zli_workers_call(pool, true); // It may have ended another stream's wait.
     return ZL_OK;
 }

@@ -94,7 +94,40 @@ bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds) {
     return reached;
 }
 
+// ---- Pausing
+
+static bool is_writing(const zli_pool *pool) {
+    for (const zli_task *each = pool->ready.first; each; each = each->ready.next)
+        if (zli_task_writes(each) && each->worker_count) return true;
+    return pool->direct_copies;
+}
+
+// It keeps the lock, since the writes of values need only that.
+void zli_pool_pause(zli_pool *pool) {
+    zli_lock_acquire(&pool->lock);
+    pool->pauses++;
+    while (is_writing(pool))
+        zli_signal_wait(pool, &pool->progress, zli_clock_nanoseconds() + ZLI_MILLISECOND);
+}
+
+void zli_pool_resume(zli_pool *pool) {
+    pool->pauses--;
+    zli_workers_call(pool, true);
+    zli_lock_release(&pool->lock);
+}
+
 // ---- Fork
+
+// A value that is written in the child might be taken for the parent's. Each step becomes a wait that is
+// over.
+static void cancel_values(zli_pool *pool, const zli_tasks *tasks) {
+    static uint64_t zero;
+    for (zli_task *each = tasks->first; each; each = each->unfinished.next) {
+        if (each->kind != TASK_VALUE) continue;
+        pool->lost_work |= !each->value.step.waits && !each->value.mark;
+        each->value.step = (zl_value_step){&zero, sizeof zero, 0, true, ZL_COMPARISON_EQUAL};
+    }
+}
 
 void zli_pool_before_fork(zli_pool *pool) {
     zli_lock_acquire(&pool->lock);
@@ -110,6 +143,10 @@ void zli_pool_after_fork(zli_pool *pool, bool in_child) {
     zli_signal_raise(&pool->progress, true);
     if (!in_child) return;
     pool->lost_work |= pool->writer_count != 0;
+    pool->pauses = pool->direct_copies = 0;
+    cancel_values(pool, &pool->ordered);
+    cancel_values(pool, &pool->independent);
+    zli_pool_poll(pool);
     for (zli_task *task; (task = pool->ready.first);) {
         zli_blocks_stop(pool, task);
         zli_pool_finish(pool, task);

@@ -39,7 +39,7 @@ bool zli_task_needs_worker(const zli_task *task) {
 
 // A replaced worker's place goes only to a task that has none. At most one task a worker is passed over.
 zli_task *zli_pool_choose(const zli_pool *pool) {
-    if (pool->busy_count - pool->replaced_count >= pool->worker_count) return NULL;
+    if (pool->pauses || pool->busy_count - pool->replaced_count >= pool->worker_count) return NULL;
     zli_task *task;
     for (task = pool->ready.first; task; task = task->ready.next)
         if (!task->worker_count || (pool->busy_count < pool->worker_count && zli_task_needs_worker(task)))

@@ -114,6 +114,17 @@ static void replace_worker(zli_pool *pool) {
     zli_signal_raise(&pool->work, false);
 }
 
+// Sleeps until the deadline or a wake. While tasks wait for values, it looks at those ever less often.
+static void rest(zli_pool *pool, uint64_t deadline) {
+    for (uint64_t pause = ZLI_FIRST_POLL_NANOSECONDS; pool->blocked.first; pause = zli_next_poll(pause)) {
+        uint64_t next = zli_min(zli_clock_nanoseconds() + pause, deadline);
+        bool was_woken = zli_condition_wait(&pool->starving, &pool->lock, next);
+        if (zli_pool_poll(pool) || was_woken || next == deadline || pool->stopping) return;
+        if (!pool->blocked.first || (!pool->monitor_watches && zli_pool_is_starving(pool))) return;
+    }
+    zli_condition_wait(&pool->starving, &pool->lock, deadline);
+}
+
 static void monitor(void *argument) {
     zli_pool *pool = argument;
     zli_lock_acquire(&pool->lock);
@@ -122,7 +133,7 @@ static void monitor(void *argument) {
         pool->monitor_watches = zli_pool_is_starving(pool);
         uint64_t deadline =
             pool->monitor_watches ? zli_clock_nanoseconds() + STARVING_NANOSECONDS : ZLI_NO_DEADLINE;
-        zli_condition_wait(&pool->starving, &pool->lock, deadline);
+        rest(pool, deadline);
         if (deadline != ZLI_NO_DEADLINE && !pool->stopping && turn_count == pool->turn_count &&
             zli_pool_is_starving(pool) && !zli_pool_choose(pool))
             replace_worker(pool);

@@ -1,0 +1,59 @@
+"""Memory that is reused in the order of a stream."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+from dataclasses import dataclass
+
+from numpy.typing import DTypeLike
+
+from . import raw
+from ._array import Array, array_shape, device_dtype
+from ._convert import Dimensions, byte_count, expect, from_struct, sized
+from ._device import Device
+from ._handles import Owner, Resource, call, create, fetch
+from ._stream import Stream
+
+
+@dataclass(frozen=True)
+class PoolUsage:
+    used_bytes: int
+    reserved_bytes: int
+    peak_used_bytes: int
+    peak_reserved_bytes: int
+
+
+class Pool(Resource):
+    """Makes arrays whose end waits for nothing. Above `keep_bytes`, a wait for the device frees their memory."""
+
+    def __init__(
+        self, device: Device | str | None = None, *, limit_bytes: int = 0, keep_bytes: int = 0
+    ) -> None:
+        self.device = Device(device)
+        limit_bytes, keep_bytes = byte_count("limit_bytes", limit_bytes), byte_count("keep_bytes", keep_bytes)
+        options = sized(raw.zl_memory_pool_options, limit_bytes=limit_bytes, keep_bytes=keep_bytes)
+        self._owner = create(raw.zl_memory_pool_free, raw.zl_memory_pool_create, self.device.handle, options)
+
+    def empty(self, shape: Dimensions, dtype: DTypeLike, *, stream: Stream | None = None) -> Array:
+        """An array for that stream's work. When it goes, the stream's later arrays may get its memory at once,
+        so the stream must by then follow any other that used it."""
+        queue = (Stream.default(self.device) if stream is None else expect("stream", stream, Stream))._handle
+        shape, dtype = array_shape(shape), device_dtype(dtype)
+        size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)
+        address = fetch(ctypes.c_void_p, raw.zl_memory_pool_allocate, self._handle, queue, size) or 0
+        owner = Owner(address, raw.zl_memory_pool_release, address, queue, None)
+        return Array(owner, self.device, "device", address, shape, dtype, None)
+
+    def trim(self, keep_bytes: int = 0) -> None:
+        """Frees memory that no array and no work uses, until the pool holds no more than `keep_bytes`."""
+        call(raw.zl_memory_pool_trim, self._handle, byte_count("keep_bytes", keep_bytes))
+
+    @property
+    def usage(self) -> PoolUsage:
+        usage = sized(raw.zl_memory_pool_usage)
+        call(raw.zl_memory_pool_measure, self._handle, usage)
+        return from_struct(PoolUsage, usage)
+
+    def reset_peaks(self) -> None:
+        raw.zl_memory_pool_reset_peaks(self._handle, True, True)
