@@ -5,7 +5,7 @@
 
 #include "cache/cache.h"
 #include "jit/unit.h"
-#include "lower/driver/workers.h"
+#include "lower/driver/threads.h"
 
 #include <string.h>
 
@@ -62,7 +62,7 @@ zl_status zl_cache_fill(const zl_module *module, const zl_lower_options *options
     filling job = {.block = chosen.block, .progress = progress, .user = user};
     status = zli_unit_init(&job.unit, module, &chosen, true, error);
     if (!status) choose_kernels(&job, chosen.kernel);
-    if (!status && !zli_run_workers(job.end - job.first, fill_kernels, &job)) fill_kernels(&job);
+    if (!status && !zli_run_threads(job.end - job.first, fill_kernels, &job)) fill_kernels(&job);
     zli_unit_free(&job.unit);
     if (!job.failure) return status;
     status = zl_error_status(job.failure);

@@ -82,7 +82,7 @@ static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
     e->entries = zli_arena_allocate(&e->description->arena, e->count, sizeof *e->entries);
     if (!e->modules || !e->entries) return zli_out_of_memory(error);
     zl_status status = zli_for_each_kernel(asked, keep_module, e, error);
-    if (!status) status = zli_with_builder_on_worker(asked, join_and_emit, e, error);
+    if (!status) status = zli_with_builder_on_thread(asked, join_and_emit, e, error);
     for (size_t i = 0; i < e->count; i++) zli_text_free(&e->modules[i]);
     return status;
 }

@@ -82,7 +82,7 @@ static void compile_handed_back(builder *ir, void *user) {
 
 static zl_status lower_handed_back(handed_back *given, zl_code **code, zl_error **error) {
     zl_status status =
-        zli_with_builder_on_worker(&(request){.options = given->options}, compile_handed_back, given, error);
+        zli_with_builder_on_thread(&(request){.options = given->options}, compile_handed_back, given, error);
     if (status)
         zl_code_free(given->code);
     else

@@ -2,7 +2,7 @@
 #include "lower/driver/pipeline.h"
 
 #include "lower/driver/isolate.h"
-#include "lower/driver/workers.h"
+#include "lower/driver/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,7 +59,7 @@ zl_status zli_for_each_kernel(const request *asked, kernel_job *run, void *user,
         index++;
     }
     size_t threads = asked->options.dump_after ? 1 : all.count; // Dumps come in the kernels' order.
-    if (zli_is_isolated() || !zli_run_workers(threads, work, &all)) work(&all);
+    if (zli_is_isolated() || !zli_run_threads(threads, work, &all)) work(&all);
     zl_status status = ZL_OK;
     for (task *each = all.tasks; each < all.tasks + all.count; each++) {
         if (!status && each->status && error)

@@ -1,7 +1,7 @@
 // The worker's side of isolation. Whatever goes wrong, it says so if it can, and ends.
 #include "lower/driver/lower.h"
 #include "lower/driver/protocol.h"
-#include "lower/driver/workers.h"
+#include "lower/driver/threads.h"
 #include "os/child.h"
 #include "os/memory.h"
 #include "support/memory.h"
@@ -186,6 +186,6 @@ void zli_serve(const char *build) {
     LLVMInstallFatalErrorHandler(on_fatal_error);
     install_bad_alloc_handler(on_bad_alloc, NULL);
     treat_failed_new_as_bad_alloc();
-    if (!zli_run_workers(1, serve, NULL)) serve(NULL);
+    if (!zli_run_threads(1, serve, NULL)) serve(NULL);
     _Exit(0);
 }

@@ -3,7 +3,7 @@
 #include "lower/driver/generator.h"
 #include "lower/driver/isolate.h"
 #include "lower/driver/machine.h"
-#include "lower/driver/workers.h"
+#include "lower/driver/threads.h"
 #include "lower/ir/ir.h"
 #include "lower/ir/resources.h"
 #include "lower/passes/pass.h"
@@ -66,9 +66,9 @@ static void *run_lone_job(void *user) {
     return NULL;
 }
 
-zl_status zli_with_builder_on_worker(const request *asked, job *run, void *user, zl_error **error) {
+zl_status zli_with_builder_on_thread(const request *asked, job *run, void *user, zl_error **error) {
     lone_job own = {asked, run, user, error};
-    if (zli_is_isolated() || !zli_run_workers(1, run_lone_job, &own)) run_lone_job(&own);
+    if (zli_is_isolated() || !zli_run_threads(1, run_lone_job, &own)) run_lone_job(&own);
     return own.status;
 }
 

@@ -73,7 +73,7 @@ typedef void job(builder *ir, void *user);
 /// Runs a job with a new builder, and frees all that the builder holds whether the job ends or refuses.
 zl_status zli_with_builder(const request *asked, job *run, void *user, zl_error **error);
 /// The same on a thread of its own, since the caller's stack may be too small for LLVM.
-zl_status zli_with_builder_on_worker(const request *asked, job *run, void *user, zl_error **error);
+zl_status zli_with_builder_on_thread(const request *asked, job *run, void *user, zl_error **error);
 
 /// Gives the builder its LLVM context.
 void zli_start_llvm(builder *ir);
