@@ -32,7 +32,5 @@ typedef enum zli_page_use { ZLI_PAGES_NONE, ZLI_PAGES_READ, ZLI_PAGES_WRITE, ZLI
 
 /// For whole pages of one mapping. Pages start as ZLI_PAGES_WRITE, and each use but the first allows reading.
 bool zli_pages_protect(void *start, size_t bytes, zli_page_use use);
-/// Frees the memory behind whole pages, whose contents are then undefined. They stay usable.
-void zli_pages_discard(void *start, size_t bytes);
 
 #endif

@@ -1,3 +1,4 @@
+// The system's monotonic clock, and the one that stamps files.
 #include "os/posix/timespec.h"
 
 static uint64_t read_clock(clockid_t clock) {

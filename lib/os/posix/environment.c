@@ -1,3 +1,4 @@
+// The environment, as the C library keeps it.
 #include "os/environment.h"
 
 #include <stdlib.h>

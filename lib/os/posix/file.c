@@ -1,3 +1,4 @@
+// A zli_file is a descriptor.
 #include "os/file.h"
 
 #include "os/posix/descriptor.h"

@@ -1,3 +1,4 @@
+// Entries are reached through their folder's descriptor, never by a whole path.
 #include "os/folder.h"
 
 #include "os/posix/descriptor.h"

@@ -1,3 +1,4 @@
+// Handlers for forks.
 #include "os/hooks.h"
 
 #include <pthread.h>

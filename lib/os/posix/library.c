@@ -1,3 +1,4 @@
+// Libraries through the dynamic loader, and the build id from its program headers.
 #include "os/library.h"
 
 #include "os/path.h"

@@ -1,3 +1,4 @@
+// Figures from the process's limits and from /proc.
 #include "os/memory.h"
 
 #include "os/path.h"

@@ -92,8 +92,6 @@ bool zli_pages_protect(void *start, size_t bytes, zli_page_use use) {
     return mprotect(start, bytes, protections[use]) == 0;
 }
 
-void zli_pages_discard(void *start, size_t bytes) { madvise(start, bytes, MADV_DONTNEED); }
-
 void zli_pages_unmap(const zli_pages *pages) {
     munmap(pages->start - pages->guard_bytes, pages->bytes + 2 * pages->guard_bytes);
 }

@@ -1,3 +1,4 @@
+// Examines, resolves and reads paths.
 #include "os/path.h"
 
 #include "os/posix/descriptor.h"

@@ -1,3 +1,4 @@
+// Starts programs with posix_spawn, which copies none of the host's memory and runs no fork handler.
 #include "os/process.h"
 
 #include "os/environment.h"

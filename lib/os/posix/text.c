@@ -1,3 +1,4 @@
+// The GNU C library's functions for errors, searches and locales.
 #include "os/text.h"
 
 #include <locale.h>

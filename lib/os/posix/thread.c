@@ -1,3 +1,4 @@
+// POSIX threads.
 #include "os/thread.h"
 
 #include "os/posix/timespec.h"
