@@ -32,6 +32,6 @@ for _ in range(replays):
 stream.wait()
 
 for _ in range(2 * replays):
-    heat = (np.roll(heat, 1) + 2 * heat + np.roll(heat, -1)) / 4
+    heat[:] = (np.roll(heat, 1) + 2 * heat + np.roll(heat, -1)) / 4
 np.testing.assert_allclose(first.get(), heat, rtol=1e-4)
 print(f"{replays} replays of {len(graph.nodes)} kernels on {first.device.name}: equal to NumPy's result")

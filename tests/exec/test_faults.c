@@ -54,6 +54,8 @@ typedef struct session {
     zl_program *program;
     zl_stream *stream;
     zl_event *event;
+    zl_graph *graph, *outer;
+    zl_instance *instance;
     uint32_t sum, seen;
     void *block, *memory[3], *registered;
     uint32_t host[8];
@@ -88,6 +90,26 @@ static bool use_events(session *in) {
              zl_stream_is_done(in->stream, &done, &error) || zl_device_wait(device, &error));
 }
 
+// The call gives the graph's two branches a stream each.
+static bool use_graphs(session *in) {
+    const zl_kernel *kernel = NULL;
+    zl_command call = {sizeof call, ZL_COMMAND_CALL, .function = do_nothing};
+    if (zl_graph_create(&in->graph, &error) || zl_graph_create(&in->outer, &error) ||
+        zl_program_kernel(in->program, "print_indexes", &kernel, &error) ||
+        zl_capture_begin(in->stream, in->graph, NULL, 0, &error))
+        return false;
+    zl_command launch = {sizeof launch, ZL_COMMAND_KERNEL, kernel, .grid = {1}, .block = {1}};
+    zl_command child = {sizeof child, ZL_COMMAND_GRAPH, .graph = in->graph};
+    return !(zl_stream_fill(in->stream, in->memory[0], 0, 1, 4, &error) ||
+             zl_event_record(in->event, in->stream, &error) ||
+             zl_stream_submit(in->stream, &launch, &error) || zl_capture_end(in->stream, &error) ||
+             zl_graph_add(in->outer, &child, NULL, 0, NULL, &error) ||
+             zl_graph_add(in->outer, &call, NULL, 0, NULL, &error) ||
+             zl_graph_instantiate(in->outer, NULL, &in->instance, &error) ||
+             zl_instance_update(in->instance, in->outer, NULL, &error) ||
+             zl_instance_launch(in->instance, in->stream, &error) || zl_stream_wait(in->stream, &error));
+}
+
 static bool use_everything(session *in) {
     uint32_t mark;
     if (zl_device_open(NULL, &device, &error)) return false;
@@ -102,7 +124,7 @@ static bool use_everything(session *in) {
              run(in, "recurse", ARGS(ZL_OUT(&in->sum, 4), U32(4))) ||
              run(in, "meet", ARGS(ZL_OUT(&mark, 4), ZL_OUT(&in->seen, 4))) ||
              zl_stream_call(in->stream, do_nothing, NULL, &error)) &&
-           use_memory(in) && use_events(in);
+           use_memory(in) && use_events(in) && use_graphs(in);
 }
 
 typedef struct {
@@ -125,10 +147,11 @@ static void fails_cleanly(void **state) {
         has_failed = false;
         line_count = 0;
         bool done = use_everything(&in);
-        if (done) assert_true(line_count == 1 && in.block && in.sum == 10 && in.seen == 1);
+        if (done) assert_true(line_count == 2 && in.block && in.sum == 10 && in.seen == 1);
         if (done) assert_true(in.host[0] == 0 && in.host[1] == 0x07070707);
         if (!done)
             REFUSED(zl_error_status(error), in_allocations ? ZL_ERROR_MEMORY : ZL_ERROR_DEVICE, "error: ");
+        zl_instance_free(in.instance), zl_graph_free(in.outer), zl_graph_free(in.graph);
         zl_code_free(in.code), zl_code_free(in.merged), zl_program_free(in.program);
         zl_stream_free(in.stream), zl_event_free(in.event);
         for (size_t i = 0; i < COUNT(in.memory); i++) OK(zl_memory_free(in.memory[i], &error));

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import raw
-from ._array import Array
-from ._convert import Names, expect, sized
-from ._device import Device
+from ._array import Array, array_shape, device_dtype
+from ._convert import Dimensions, Names, byte_count, expect, sized
+from ._device import Device, finish_with
 from ._handles import Owner, Resource, call, create, fetch
 from ._kernel import Kernel
 from ._stream import Event, Stream, kept_by_captures
@@ -43,7 +44,7 @@ class Node:
     @property
     def kind(self) -> str:
         """Such as "kernel", "copy", "fill", "call" or "graph"."""
-        return _KINDS.name(self._info.command.contents.kind)
+        return str(_KINDS.name(self._info.command.contents.kind))
 
     @property
     def dependencies(self) -> list[Node]:
@@ -148,6 +149,31 @@ class Graph(Resource):
         self._kept += child._kept
         return node
 
+    def add_allocation(
+        self,
+        shape: Dimensions,
+        dtype: DTypeLike,
+        *,
+        after: Iterable[Node] = (),
+        device: Device | str | None = None,
+    ) -> tuple[Node, Array]:
+        """Gives an array for the node's descendants, which holds its values until a node frees it."""
+        on, shape, dtype = Device(device), array_shape(shape), device_dtype(dtype)
+        size = byte_count("an array's size", math.prod(shape) * dtype.itemsize)
+        node = self._add(after, kind=raw.ZL_COMMAND_ALLOCATE, bytes=size, device=on.handle)
+        address = node._info.command.contents.to
+        freeing = sized(raw.zl_command, kind=raw.ZL_COMMAND_FREE, to=address)
+        arguments = raw.zl_device_stream(on.handle), freeing, None
+        owner = Owner(address, finish_with, raw.zl_stream_submit, arguments, (on, self._handle))
+        self._kept.append(owner)
+        return node, Array(owner, on, "device", address, shape, dtype, None)
+
+    def add_free(self, array: Array, *, after: Iterable[Node] = ()) -> Node:
+        """Frees an array from `add_allocation`, so that a later one can use its memory."""
+        node = self._add(after, kind=raw.ZL_COMMAND_FREE, to=expect("add_free", array, Array).data_ptr())
+        self._kept.append(array._handle)
+        return node
+
     def add_empty(self, *, after: Iterable[Node] = ()) -> Node:
         return self._add(after, kind=raw.ZL_COMMAND_EMPTY)
 
@@ -174,9 +200,13 @@ class Graph(Resource):
         address = raw.zl_graph_find(self._handle, expect("find", original, Node)._handle)
         return self._node(address) if address else None
 
-    def instantiate(self) -> Instance:
-        """Gives a copy that is ready to run, and that later changes to the graph leave alone."""
-        owner = create(raw.zl_instance_free, raw.zl_graph_instantiate, self._handle, None)
+    def instantiate(self, *, free_on_launch: bool = False) -> Instance:
+        """Gives a copy that is ready to run, and that later changes to the graph leave alone.
+
+        With `free_on_launch`, a launch frees what the last one left allocated, and is not refused for it.
+        """
+        options = sized(raw.zl_instance_options, free_on_launch=free_on_launch)
+        owner = create(raw.zl_instance_free, raw.zl_graph_instantiate, self._handle, options)
         return Instance(owner, list(self._kept))
 
 

@@ -104,3 +104,17 @@ def test_a_wait_is_refused_and_ends_the_capture(kernel):
     with pytest.raises(zl.ArgumentError, match="capturing"), zl.Graph().capture(stream):
         kernel("scale")(zl.InOut(np.ones(1, np.float32)), 1, 2, block=1, stream=stream)
     stream.wait()
+
+
+def test_allocation_nodes():
+    graph = zl.Graph()
+    last, scratch = graph.add_allocation(2, np.float32)
+    last, result = graph.add_allocation(2, np.float32, after=[graph.add_copy(scratch, 4, after=[last])])
+    graph.add_free(scratch, after=[graph.add_copy(result, scratch, after=[last])])
+    instance, address = graph.instantiate(free_on_launch=True), result.data_ptr()
+    instance.launch()
+    instance.launch()
+    del graph, instance, last, scratch
+    assert result.get().tolist() == [4, 4]
+    del result
+    assert not zl.raw.zl_memory_find(address, None)
