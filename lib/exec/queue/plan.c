@@ -179,17 +179,21 @@ static zl_status queue_step(const zli_step *step, zl_stream *stream, zl_error **
                        : zl_event_record(step->event, stream, error);
 }
 
+// After a failure only the events are queued, so that the caller's stream still waits for what was.
 zl_status zli_plan_queue(const zli_plan *plan, zl_stream *stream, zl_error **error) {
     zl_status status = ZL_OK;
-    for (size_t i = 0; i < plan->steps.count && !status;) {
+    for (size_t i = 0; i < plan->steps.count;) {
         const zli_step *step = &plan->steps.items[i];
         zl_stream *own = step->lane ? plan->lanes[step->lane] : stream;
-        if (is_direct_kernel(step) && own->device->backend->launch_batch) {
+        if (!status && is_direct_kernel(step) && own->device->backend->launch_batch) {
             status = queue_kernels(plan, &i, own, error);
-        } else {
-            status = queue_step(step, own, error);
-            i++;
+            continue;
         }
+        if (!status)
+            status = queue_step(step, own, error);
+        else if (!step->node)
+            queue_step(step, own, NULL);
+        i++;
     }
     return status;
 }
