@@ -51,7 +51,7 @@ CUresult zli_cuStreamAddCallback(CUstream handle, CUstreamCallback function, voi
     TRY(zli_stream(handle, &stream));
     TRY(zli_capture_forbid(stream));
     callback *pending = malloc(sizeof *pending);
-    if (!pending) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!pending) return NO_HOST_MEMORY();
     *pending = (callback){function, handle, stream->head.context, user};
     CUresult result = zli_cuLaunchHostFunc(handle, call_back, pending);
     if (result) free(pending);

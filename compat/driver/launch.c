@@ -36,11 +36,10 @@ static CUresult check_shared(CUfunction function, const zl_command *launch) {
     // If this fails, so does the launch, with the reason.
     zl_kernel_prepare(function->kernel, launch->cooperative ? NULL : launch->block, &used, NULL);
     if (dynamic + used.shared_bytes <= most) return CUDA_SUCCESS;
-    zli_report(ZL_LOG_ERROR,
-               "%s wants %zu bytes of dynamic shared memory beside %u static, and the device has %zu",
-               function->name, dynamic, used.shared_bytes, most);
-    return was_asked_for ? zli_lose_work(context, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
-                         : CUDA_ERROR_INVALID_VALUE;
+    return LOSE(was_asked_for ? context : NULL,
+                was_asked_for ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES : CUDA_ERROR_INVALID_VALUE,
+                "%s wants %zu bytes of dynamic shared memory beside %u static, and the device has %zu",
+                function->name, dynamic, used.shared_bytes, most);
 }
 
 // A program that never asked what fits may have sized its grid for an A100, which zl's capability stands for.
@@ -59,9 +58,9 @@ static CUresult check_cooperative(CUfunction function, const zl_command *launch)
     most *= context->gpu->info->multiprocessors;
     uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
     if (blocks <= most) return CUDA_SUCCESS;
-    zli_report(ZL_LOG_ERROR, "the device runs only %u blocks of %s at once", most, function->name);
     bool is_mistake = function->has_occupancy || !would_fit_nvidia(blocks, threads);
-    return zli_lose_work(is_mistake ? NULL : context, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+    return LOSE(is_mistake ? NULL : context, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
+                "the device runs only %u blocks of %s at once", most, function->name);
 }
 
 static CUresult read_extra(void **extra, zl_command *item) {
@@ -82,10 +81,10 @@ static CUresult check_arguments(CUfunction function, const zl_command *item) {
             return REFUSE(CUDA_ERROR_INVALID_VALUE, "argument %u of %s is NULL", i, function->name);
     size_t needed = info->parameter_bytes, given = item->arg_pointers ? needed : item->arg_bytes;
     if (given == needed) return CUDA_SUCCESS;
-    zli_report(ZL_LOG_ERROR, "%s takes %zu bytes of arguments, and got %zu", function->name, needed, given);
-    if (given > needed) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-    return zli_lose_work(given ? function->head.context : NULL,
-                         CUDA_ERROR_INVALID_VALUE); // NVIDIA pads a buffer.
+    bool nvidia_pads_it = given && given < needed;
+    return LOSE(nvidia_pads_it ? function->head.context : NULL,
+                given > needed ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES : CUDA_ERROR_INVALID_VALUE,
+                "%s takes %zu bytes of arguments, and got %zu", function->name, needed, given);
 }
 
 static CUresult find_launchable(CUfunction handle, CUcontext context, CUfunction *found) {

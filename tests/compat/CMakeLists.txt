@@ -1,5 +1,6 @@
 zl_add_test(compat_driver SOURCES test_driver.c LIBRARIES zl_compat_cuda Threads::Threads)
 zl_add_program_tests(compat.abi test_abi.py compat)
+zl_add_program_tests(compat.reasons test_reasons.py compat)
 zl_add_program_tests(compat.tables test_tables.py compat)
 zl_add_program_tests(compat.exec test_exec.py compat)
 zl_add_program_tests(compat.traces test_traces.py compat sanitized)

@@ -25,7 +25,7 @@ def test_a_call_may_have_any_number_of_parameters(scratch):
         #define none_body() puts("none")
         #define many_body(...) printf(__VA_ARGS__)
         #define COPIED(a, b) static const int a = 0;
-        #define CALL(name, result, parameters, arguments) result name parameters {{ return name##_body arguments; }}
+        #define CALL(name, result, declared, passed) result name declared {{ return name##_body passed; }}
         #include "calls.inc"
         int main(void) {{ none(); many("{" %lu" * 29}", {", ".join(numbers)}); return a; }}""")
     run("cc", "calls.c", "-o", "calls")
