@@ -1,6 +1,10 @@
 #include "driver/capture.h"
 
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
 #include "driver/graph.h"
+#include "driver/stream.h"
 
 #include <stdlib.h>
 

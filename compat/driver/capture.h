@@ -2,7 +2,9 @@
 #ifndef ZLI_DRIVER_CAPTURE_H
 #define ZLI_DRIVER_CAPTURE_H
 
-#include "driver/driver.h"
+#include "driver/object.h"
+
+#include <zl/zl.h>
 
 /// For any use of a stream. The legacy stream cannot be used while it would have to wait for a capture.
 CUresult zli_capture_forbid_implicit(CUstream stream);

@@ -1,6 +1,11 @@
 #include "driver/context.h"
 
+#include "driver/calls.h"
 #include "driver/capture.h"
+#include "driver/failure.h"
+#include "driver/memory.h"
+#include "driver/refusal.h"
+#include "driver/stream.h"
 
 static CUresult activate(CUcontext context) {
     if (context->is_active) return CUDA_SUCCESS;

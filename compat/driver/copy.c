@@ -1,5 +1,9 @@
 // Copies and fills. Each is a case of the most general one, and the forms without a stream use the default
 // one.
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/refusal.h"
+#include "driver/stream.h"
 #include "driver/work.h"
 
 // The cpu device would take any address, and crash on a wrong one, where CUDA returns an error.

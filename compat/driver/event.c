@@ -1,4 +1,9 @@
-// Events.
+#include "driver/event.h"
+
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/stream.h"
 #include "driver/work.h"
 
 static void destroy_event(void *self) { zl_event_free(((CUevent)self)->zl); }

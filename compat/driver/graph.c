@@ -1,6 +1,11 @@
 // Graphs as a whole, and their edges.
 #include "driver/graph.h"
 
+#include "driver/calls.h"
+#include "driver/device.h"
+#include "driver/failure.h"
+#include "driver/object.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,9 @@
 #ifndef ZLI_DRIVER_GRAPH_H
 #define ZLI_DRIVER_GRAPH_H
 
-#include "driver/driver.h"
+#include "driver/object.h"
+
+#include <zl/zl.h>
 
 typedef struct holding { // A graph's references to one user object. Together they are one of the object's.
     struct holding *next;

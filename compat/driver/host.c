@@ -1,5 +1,9 @@
 // Where the host meets a stream: waiting for it, and functions that run in its order.
+#include "driver/calls.h"
 #include "driver/capture.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/stream.h"
 #include "driver/work.h"
 
 #include <stdlib.h>

@@ -1,6 +1,11 @@
 // The instances of graphs.
+#include "driver/calls.h"
 #include "driver/capture.h"
+#include "driver/context.h"
+#include "driver/failure.h"
 #include "driver/graph.h"
+#include "driver/refusal.h"
+#include "driver/stream.h"
 
 static void destroy_instance(void *self) { zl_instance_free(((CUgraphExec)self)->zl); }
 

@@ -1,5 +1,11 @@
 // Every form of launch. The checks here find the mistakes that NVIDIA refuses too, and give its error codes.
 // Any other refusal is zl's own, and is sticky.
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/library.h"
+#include "driver/refusal.h"
+#include "driver/stream.h"
 #include "driver/work.h"
 
 #include <stdlib.h>

@@ -1,5 +1,9 @@
-// Allocating, registering and freeing memory.
+#include "driver/memory.h"
+
+#include "driver/calls.h"
 #include "driver/capture.h"
+#include "driver/context.h"
+#include "driver/failure.h"
 
 // `host` is the memory to register, for that kind.
 static CUresult acquire_here(zl_memory_kind kind, void *host, size_t bytes, unsigned flags,

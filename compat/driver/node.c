@@ -1,6 +1,12 @@
 /* The nodes of graphs. Each kind's own calls are cases of the general ones, which take a CUgraphNodeParams
  * and translate it to a command. */
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
 #include "driver/graph.h"
+#include "driver/memory.h"
+#include "driver/module.h"
+#include "driver/refusal.h"
 #include "driver/values.h"
 #include "driver/work.h"
 

@@ -1,5 +1,9 @@
 // Access from one GPU to another's memory, and copies between them.
-#include "driver/driver.h"
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/pool.h"
+#include "driver/stream.h"
 
 #include <string.h>
 

@@ -1,5 +1,10 @@
 // What is known about an address, and hints about managed memory.
-#include "driver/driver.h"
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/memory.h"
+#include "driver/pool.h"
+#include "driver/stream.h"
 
 #include <string.h>
 

@@ -1,4 +1,10 @@
-// Stream-ordered allocation.
+#include "driver/pool.h"
+
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/memory.h"
+#include "driver/stream.h"
 #include "driver/work.h"
 
 #include <stdlib.h>

@@ -1,5 +1,9 @@
 // Sharing memory and events with other processes. CUDA's handles are zl's tickets.
-#include "driver/driver.h"
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/event.h"
+#include "driver/failure.h"
+#include "driver/memory.h"
 
 #include <string.h>
 
@@ -10,11 +14,10 @@ static zl_ticket as_ticket(const void *handle) {
 }
 
 // A device that can share refuses only a ticket of this process as unsupported.
-static CUresult check_opening(zl_status status, CUresult for_bad_ticket) {
+static CUresult check_opening(zl_status status) {
     CUresult result = zli_check(NULL, status);
-    if (status == ZL_ERROR_UNSUPPORTED && zli_current()->gpu->info->shares_memory)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    return status == ZL_ERROR_ARGUMENT ? for_bad_ticket : result;
+    bool is_own = status == ZL_ERROR_UNSUPPORTED && zli_current()->gpu->info->shares_memory;
+    return is_own ? CUDA_ERROR_INVALID_CONTEXT : result;
 }
 
 CUresult zli_cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {
@@ -33,8 +36,7 @@ CUresult zli_cuIpcOpenMemHandle_v2(CUdeviceptr *address, CUipcMemHandle handle, 
     REQUIRE_THAT(flags <= CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, "the flags 0x%x are unknown", flags);
     zl_ticket ticket = as_ticket(&handle);
     void *start = NULL;
-    TRY(check_opening(zl_memory_open(zli_current()->gpu->zl, &ticket, &start, &zli_error),
-                      CUDA_ERROR_INVALID_VALUE));
+    TRY(check_opening(zl_memory_open(zli_current()->gpu->zl, &ticket, &start, &zli_error)));
     *address = as_address(start);
     return zli_check(NULL, zl_memory_set_user(start, zli_current(), 0, &zli_error));
 }
@@ -59,7 +61,7 @@ CUresult zli_cuIpcOpenEventHandle(CUevent *event, CUipcEventHandle handle) {
     REQUIRE(event);
     zl_ticket ticket = as_ticket(&handle);
     zl_event *opened = NULL;
-    TRY(check_opening(zl_event_open(zli_current()->gpu->zl, &ticket, &opened, &zli_error),
-                      CUDA_ERROR_MAP_FAILED));
+    CUresult result = check_opening(zl_event_open(zli_current()->gpu->zl, &ticket, &opened, &zli_error));
+    if (result) return result == CUDA_ERROR_INVALID_VALUE ? CUDA_ERROR_MAP_FAILED : result;
     return zli_event_adopt(opened, CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING, event);
 }

@@ -1,4 +1,8 @@
-// Streams, the default ones among them.
+#include "driver/stream.h"
+
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
 #include "driver/graph.h"
 
 #include <stdlib.h>

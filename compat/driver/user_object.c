@@ -1,5 +1,8 @@
 // A client's own objects, counted, so that a graph can keep alive what its nodes use.
+#include "driver/calls.h"
+#include "driver/failure.h"
 #include "driver/graph.h"
+#include "driver/object.h"
 
 #include <limits.h>
 #include <stdlib.h>

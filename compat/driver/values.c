@@ -1,6 +1,8 @@
 // Writing values in a stream, and waiting for them. Each call is a batch of one.
 #include "driver/values.h"
 
+#include "driver/calls.h"
+#include "driver/stream.h"
 #include "driver/work.h"
 
 static CUresult read_step(const CUstreamBatchMemOpParams *given, zl_value_step *step) {

@@ -2,7 +2,9 @@
 #ifndef ZLI_DRIVER_VALUES_H
 #define ZLI_DRIVER_VALUES_H
 
-#include "driver/driver.h"
+#include "driver/object.h"
+
+#include <zl/zl.h>
 
 enum { MOST_BATCH_STEPS = 256 };
 

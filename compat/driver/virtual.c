@@ -1,6 +1,9 @@
 // Virtual memory. It belongs to no context, and a handle of physical memory is the address of its
 // zl_physical.
-#include "driver/driver.h"
+#include "driver/calls.h"
+#include "driver/context.h"
+#include "driver/failure.h"
+#include "driver/memory.h"
 
 #include <search.h>
 #include <stdlib.h>

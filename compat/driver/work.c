@@ -1,6 +1,9 @@
 #include "driver/work.h"
 
 #include "driver/capture.h"
+#include "driver/failure.h"
+#include "driver/refusal.h"
+#include "driver/stream.h"
 
 // NVIDIA too refuses a copy that is out of range, or a wrong use of a graph. A launch's mistakes were found
 // before.

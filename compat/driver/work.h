@@ -2,7 +2,9 @@
 #ifndef ZLI_DRIVER_WORK_H
 #define ZLI_DRIVER_WORK_H
 
-#include "driver/driver.h"
+#include "driver/object.h"
+
+#include <zl/zl.h>
 
 /* A command's note holds what a node must give back and zl does not know: the CUfunction of a kernel, the
  * CUevent of an event, the CUDA_MEMCPY3D of a copy that had one, and the CUmemPoolProps of an allocation. */

@@ -19,11 +19,14 @@ def objects_of(target):
 
 def cycle_among(objects):
     """Each step of one cycle, with the symbols that make it, or nothing."""
-    homes, needs = {}, {}
-    for source, path in objects.items():
-        symbols = [line.split()[-2:] for line in run("nm", "--extern-only", path).stdout.splitlines()]
-        homes |= {name: source for kind, name in symbols if kind != "U"}
-        needs[source] = [name for kind, name in symbols if kind == "U"]
+    sources = {str(path): source for source, path in objects.items()}
+    homes, needs = {}, {source: [] for source in objects}
+    listing = run("nm", "--extern-only", "--print-file-name", "--portability", *sources).stdout
+    for path, name, kind in re.findall(r"^(.*): (\S+) (\w)", listing, re.M):
+        if kind == "U":
+            needs[sources[path]].append(name)
+        else:
+            homes[name] = sources[path]
     graph = {source: {homes[name] for name in names if name in homes} for source, names in needs.items()}
     try:
         graphlib.TopologicalSorter(graph).prepare()

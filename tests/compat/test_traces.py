@@ -19,7 +19,8 @@ LIBRARIES = [str(BUILD / "compat" / name) for name in ("libcuda.so.1", "libcudar
 def errors_in(trace):
     """How often each call fails. The log names a call without its suffixes."""
     found = (re.fullmatch(r"(\w+?)(_v\d)?(_pt\w\w)? returns (\d+)", line) for line in trace)
-    return Counter(each[1] for each in found if each and int(each[4]) != NOT_READY)
+    calls = (each[1] for each in found if each and int(each[4]) != NOT_READY)
+    return Counter(call for call in calls if not call.endswith("LastError"))  # Those repeat another's error.
 
 
 def explained_in(log):
