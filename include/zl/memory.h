@@ -96,7 +96,7 @@ ZL_API zl_status zl_physical_export(zl_physical *physical, int *descriptor, zl_e
 ZL_API zl_status zl_physical_import(zl_device *device, int descriptor, zl_physical **physical,
                                     zl_error **error);
 
-/// Maps the first `bytes` of the memory at reserved addresses. No device may use it until it is given access.
+/// Maps the memory, all `bytes` of it, at reserved addresses. No device may use it until it is given access.
 ZL_API zl_status zl_memory_map(void *address, size_t bytes, zl_physical *physical, zl_error **error);
 /// Removes every mapping in a reserved range, which must not cut one. The device's work finishes first.
 ZL_API zl_status zl_memory_unmap(void *address, size_t bytes, zl_error **error);

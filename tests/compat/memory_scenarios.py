@@ -166,6 +166,19 @@ def mapping_mistakes(t: Trace) -> None:
 
 
 @scenario
+def mapping_parts(t: Trace) -> None:
+    t.start()
+    start, large = reserve(t, 4 * PAGE), create(t, 2 * PAGE)
+    expect(t, "map a part", "MemMap", start, PAGE, 0, large, 0)
+    t.MemUnmap(start, 4 * PAGE)
+    place(t, start, large, 2 * PAGE)
+    t.note("context, mapped", *(t.get("PointerGetAttribute", a, start) for a in (1, 13)))
+    expect(t, "access of a gap", "MemGetAccess", words(0), ints(1, 0), start + 3 * PAGE)
+    expect(t, "type of a gap", "PointerGetAttribute", words(0), 2, start + 3 * PAGE)
+    expect(t, "free in a stream", "MemFreeAsync", start, 0)
+
+
+@scenario
 def mapping_access(t: Trace) -> None:
     t.start()
     start, host = reserve(t, PAGE), ints(5)
@@ -229,6 +242,7 @@ def open_memory(t: Trace, small: str, large: str) -> None:
     t.note("seen", t.read(first, 2), t.read(second + 3 * PAGE - 4))
     t.note("again", t.get("IpcOpenMemHandle_v2", parsed(small), 1) == first)
     t.note("type", t.get("PointerGetAttribute", 2, first), t.get("MemGetAddressRange_v2", None, ..., second))
+    t.note("small size", t.get("MemGetAddressRange_v2", None, ..., first))
     expect(t, "close inside", "IpcCloseMemHandle", second + 4)
     t.IpcCloseMemHandle(first)
     t.launch(t.kernel("add"), first + 4, 100)
@@ -455,6 +469,29 @@ def captured_values(t: Trace) -> None:
     t.StreamWriteValue32_v2(writer, memory, 1, 0)
     t.StreamSynchronize(stream)
     t.note("ran", t.read(memory + 8))
+
+
+@scenario
+def value_nodes(t: Trace) -> None:
+    t.start()
+    memory, graph, found = t.zeros(8), t.get("GraphCreate", 0), words(0, 0, 0, 0)
+
+    def batch(value: int) -> Any:
+        steps = operations((2, memory, value, 0), (1, memory, value, EQUAL), (2, memory + 4, value + 1, 0))
+        parameters = words(t.get("CtxGetCurrent"), 3, c.addressof(steps), 0)
+        parameters.held = steps
+        return parameters
+
+    node = t.get("GraphAddBatchMemOpNode", graph, None, 0, batch(1))
+    t.GraphBatchMemOpNodeSetParams(node, batch(3))
+    t.GraphBatchMemOpNodeGetParams(node, found)
+    t.note("count, value", found[1] % 2**32, c.c_uint32.from_address(found[2] + 16).value)
+    instance = t.get("GraphInstantiateWithFlags", graph, 0)
+    t.GraphLaunch(instance, 0)
+    t.note("ran", t.read(memory, 2))
+    t.GraphExecBatchMemOpNodeSetParams(instance, node, batch(5))
+    t.GraphLaunch(instance, 0)
+    t.note("changed", t.read(memory, 2))
 
 
 if __name__ == "__main__":  # The other process of a scenario.

@@ -16,6 +16,7 @@ enum { // Both runtimes use these numbers.
     RESULT_ASSERT = 710,
     RESULT_MISALIGNED_ADDRESS = 716,
     RESULT_LAUNCH_FAILED = 719,
+    RESULT_NOT_SUPPORTED = 801,
     RESULT_OUT_OF_REACH = -1, // zl's own.
     HOST_PORTABLE_AND_MAPPED = 3,
     MANAGED_FOR_ALL = 1,
@@ -116,6 +117,7 @@ static zl_status status_of(int result) {
     case RESULT_MISALIGNED_ADDRESS: return ZL_ERROR_ADDRESS;
     case RESULT_ASSERT: return ZL_ERROR_ASSERT;
     case RESULT_LAUNCH_FAILED: return ZL_ERROR_TRAP;
+    case RESULT_NOT_SUPPORTED: return ZL_ERROR_UNSUPPORTED;
     default: return ZL_ERROR_DEVICE;
     }
 }

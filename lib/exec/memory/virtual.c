@@ -261,7 +261,7 @@ zl_status zl_memory_map(void *address, size_t bytes, zl_physical *physical, zl_e
         return zli_fail(error, ZL_ERROR_ARGUMENT,
                         "the addresses are reserved for %s, and the memory is on %s", reserver->name,
                         device->name);
-    if (physical->info.bytes && bytes > physical->info.bytes)
+    if (physical->info.bytes && bytes != physical->info.bytes)
         return zli_fail(error, ZL_ERROR_UNSUPPORTED, "cannot map %zu bytes of memory that has %zu", bytes,
                         physical->info.bytes);
     zli_allocation entry;
