@@ -327,7 +327,8 @@ static void the_host_and_a_kernel_end_waits(void **state) {
     _Atomic uint32_t *words = allocate(ZL_MEMORY_PINNED, 12);
     void *count = (void *)&words[1];
     zl_stream *stream = new_stream();
-    OK(zl_run(kernel("count_blocks"), SHAPE(1, 1), ARGS(ZL_VALUE(count)), &error)); // A first launch may wait.
+    OK(zl_run(kernel("count_blocks"), SHAPE(1, 1), ARGS(ZL_VALUE(count)),
+              &error)); // A first launch may wait.
     queue_value(stream, (void *)&words[0], 5, true);
     queue_value(stream, count, 2, true);
     queue_value(stream, (void *)&words[2], 9, false);

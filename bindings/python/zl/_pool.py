@@ -25,7 +25,7 @@ class PoolUsage:
 
 
 class Pool(Resource):
-    """Makes arrays whose end waits for nothing. Above `keep_bytes`, a wait for the device frees their memory."""
+    """Makes arrays whose end waits for nothing. Above `keep_bytes`, a wait for the device frees memory."""
 
     def __init__(
         self, device: Device | str | None = None, *, limit_bytes: int = 0, keep_bytes: int = 0
@@ -36,8 +36,8 @@ class Pool(Resource):
         self._owner = create(raw.zl_memory_pool_free, raw.zl_memory_pool_create, self.device.handle, options)
 
     def empty(self, shape: Dimensions, dtype: DTypeLike, *, stream: Stream | None = None) -> Array:
-        """An array for that stream's work. When it goes, the stream's later arrays may get its memory at once,
-        so the stream must by then follow any other that used it."""
+        """An array for that stream's work. When it goes, the stream's later arrays may get its memory at
+        once, so the stream must by then follow any other that used it."""
         queue = (Stream.default(self.device) if stream is None else expect("stream", stream, Stream))._handle
         shape, dtype = array_shape(shape), device_dtype(dtype)
         size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)

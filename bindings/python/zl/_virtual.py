@@ -93,7 +93,7 @@ class AddressRange(Resource):
     def array(
         self, shape: Dimensions, dtype: DTypeLike, offset: int = 0, device: Device | str | None = None
     ) -> Array:
-        """A view for the range's device or a peer. It may span mappings. What is not mapped when it is used gives an error."""
+        """A view for the range's device or a peer. It may span mappings, and using a gap is an error."""
         shape, dtype = array_shape(shape), device_dtype(dtype)
         address = self._locate(offset, math.prod(shape) * dtype.itemsize)
         return Array(self._handle, Device(device or self.device), "mapped", address, shape, dtype, None)
