@@ -13,6 +13,10 @@ foreach(part IN LISTS wanted)
   add_subdirectory(${part})
 endforeach()
 get_property(parts GLOBAL PROPERTY ZL_PARTS)
+if(ZL_LAUNCH_ONLY) # Without the parser and the lowering, these two run only when code is opened.
+  target_compile_options(zl_support PRIVATE $<$<CONFIG:Release>:-O2>)
+  target_compile_options(zl_code PRIVATE $<$<CONFIG:Release>:-Os>)
+endif()
 
 add_library(zl SHARED)
 add_library(zl::zl ALIAS zl)

@@ -1,3 +1,8 @@
 zl_add_part(exec USES code LIBRARIES m)
-# Unrolling and cloning gain the host's half nothing, and it is most of the launch-only library.
+# This part is most of the launch-only library. Unrolling and cloning gain it nothing, and only the files that
+# every launch or allocation runs through are compiled for speed.
+file(GLOB_RECURSE seldom_run *.c)
+list(FILTER seldom_run EXCLUDE REGEX
+     "/(launch|variant|gpu|action|capture|instance|stream|callback|table|pool|cpu/(blocks|memory|queue|workers))\\.c$")
 target_compile_options(zl_exec PRIVATE $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
