@@ -10,5 +10,5 @@ import ./zl/[buffers, codes, devices, errors, graphs, images, launches, machine,
              sizes, sources, streams]
 
 export codes except isolate
-export buffers except borrowOwner
-export devices, errors, graphs, images, launches, machine, memory, modules, programs, sizes, sources, streams
+export buffers, devices, errors, graphs, images, launches, machine, memory, modules, programs, sizes, sources,
+       streams

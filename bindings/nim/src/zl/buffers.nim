@@ -26,10 +26,6 @@ proc address*(buffer: Buffer): pointer =
   ## The address that kernels use.
   cast[pointer](buffer.address)
 
-proc borrowOwner*(buffer: Buffer): pointer =
-  ## For zl's own modules.
-  buffer.owner.borrow
-
 proc bufferAt*[T](_: typedesc[T]; device: devices.Device; address: pointer; len: int;
                   owner = Shared()): Buffer[T] =
   ## Borrows another library's device memory, which must outlive the result.
@@ -70,8 +66,8 @@ proc copyFrom*[T](buffer, source: Buffer[T]; stream = Stream()) =
   if buffer.device != source.device:
     fail(Status.Argument, "the buffers are on two devices: copy through toSeq")
   transfer(buffer.device, stream, cast[pointer](buffer.address), cast[pointer](source.address), buffer.bytes)
-  keepInCapture(stream.handle, buffer.borrowOwner)
-  keepInCapture(stream.handle, source.borrowOwner)
+  keepInCapture(stream.handle, buffer.owner.borrow)
+  keepInCapture(stream.handle, source.owner.borrow)
 
 proc copyTo*[T](buffer: Buffer[T]; to: var openArray[T]; stream = Stream()) =
   requireLen(to.len, buffer.len)
@@ -103,7 +99,7 @@ proc fill*[T](buffer: Buffer[T]; value: T; stream = Stream()) =
     buffer.copyFrom(values, stream)
   elif stream.handle == nil: attempt zl_memory_fill(buffer.device.handle, to, bits, csize_t(width), bytes)
   else: attempt zl_stream_fill(stream.handle, to, bits, csize_t(width), bytes)
-  keepInCapture(stream.handle, buffer.borrowOwner)
+  keepInCapture(stream.handle, buffer.owner.borrow)
 
 proc `[]`*[T; A, B: Ordinal](buffer: Buffer[T]; part: HSlice[A, B]): Buffer[T] =
   ## A view of the same memory.
@@ -195,4 +191,4 @@ proc fill*[T](rows: Rows[T]; value: T; stream = Stream()) =
     attempt zl_memory_fill_2d(device, to, pitch, bits, csize_t(width), rowBytes, count)
   else:
     attempt zl_stream_fill_2d(stream.handle, to, pitch, bits, csize_t(width), rowBytes, count)
-    keepInCapture(stream.handle, rows.buffer.borrowOwner)
+    keepInCapture(stream.handle, rows.buffer.owner.borrow)

@@ -1,7 +1,8 @@
 ## The `launch` macro, which turns Nim's values into a kernel's arguments.
 
-import std/[macros, typetraits]
-import ./buffers, ./devices, ./errors, ./programs, ./raw, ./sizes, ./streams, ./private/[calls, captures, elements]
+import std/[importutils, macros, typetraits]
+import ./buffers, ./devices, ./errors, ./programs, ./raw, ./sizes, ./streams
+import ./private/[calls, captures, elements, shared]
 
 type
   HostArray* = object ## An array that is copied for one launch, which therefore waits.
@@ -48,6 +49,10 @@ proc view*(items: HostArray; U: typedesc): HostArray =
 
 proc element[T](buffer: Buffer[T]): Element = element(T)
 
+proc borrowOwner[T](buffer: Buffer[T]): pointer =
+  privateAccess(Buffer[T])
+  borrow(buffer.owner)
+
 proc toValue[T](x: T): Value =
   when T is distinct: toValue(distinctBase(T)(x))
   elif T is SomeFloat: Value(kind: floatValue, bits: cast[uint64](float64 x))
@@ -56,7 +61,7 @@ proc toValue[T](x: T): Value =
   elif T is HostArray: Value(kind: hostValue, host: x.argument, element: x.element)
   elif T is Buffer:
     Value(kind: bufferValue, bits: cast[uint64](x.address), device: x.device.handle, element: element(x),
-          owner: x.borrowOwner)
+          owner: borrowOwner(x))
   elif T is pointer | ptr: Value(kind: addressValue, bits: cast[uint64](x))
   elif supportsCopyMem(T):
     Value(kind: structValue, bytes: copyBytes(unsafeAddr x, sizeof(T)), element: element(T))
