@@ -234,3 +234,18 @@ def test_a_deep_expression_compiles():
     data = np.full(65, 5, np.uint32)
     zl.load(code).get_function("k")(zl.InOut(data), block=64)
     assert data.tolist() == [expected] * 64 + [5]
+
+
+def test_code_for_any_block_keeps_the_rows_of_a_warp_in_step():
+    body = """.shared .b32 s[8]; mov.u32 %r0, s; mad.lo.u32 %r0, %t, 4, %r0; mov.u32 %r1, %tid.y;
+    setp.eq.u32 %p0, %r1, 3; @%p0 st.volatile.shared.u32 [%r0], %x; ld.volatile.shared.u32 %x, [%r0];
+    mad.wide.u32 %own, %r1, 32, %own; add.u64 %own, %own, 32;"""
+    data = np.arange(40, dtype=np.uint32) + 1
+    zl.jit(module(body), general=True).get_function("k")(zl.InOut(data), block=(8, 4))
+    assert data[8:].tolist() == [1, 2, 3, 4, 5, 6, 7, 8] * 4
+
+
+def test_only_32_bits_of_a_shared_address_count():
+    body = """.shared .b32 s[33]; mov.u64 %a, s; mad.wide.u32 %b, %t, 4, %a; st.shared.u32 [%b], %x; bar.sync 0;
+    sub.u32 %r0, %t, 1; mad.wide.u32 %b, %r0, 4, %a; ld.shared.u32 %x, [%b+4];"""
+    assert run(module(body), range(5, 37)) == list(range(5, 37))

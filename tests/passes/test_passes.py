@@ -71,7 +71,7 @@ def test_all_dumps_every_pass_in_order(target, scratch):
     assert list(dumps(SAXPY, "--target", target, "--dump-after", "all")) == names(target)
 
 
-@pytest.mark.parametrize("isolation", [[]])
+@pytest.mark.parametrize("isolation", [[], ["--isolated"]])
 def test_a_skipped_pass_changes_nothing(isolation, scratch):
     def changes(*options):
         found = dumps(SAXPY, "-t", "gfx1100", "--dump-after", "break-chains,optimize", *isolation, *options)

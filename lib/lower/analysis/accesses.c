@@ -15,49 +15,28 @@ static bool is_argument(builder *ir, value base) {
            zli_ir_has_mark(ir, LLVMGetOperand(base, 0), "invariant.load");
 }
 
+bool zli_is_shared_pointer(builder *ir, value pointer) {
+    if (!ir->target->has_shared_window) return LLVMTypeOf(pointer) == zli_ir_pointer_type(ir, SPACE_SHARED);
+    value base = ir_base_of(pointer);
+    return zli_primitive_of(base) == PRIMITIVE_POINTER && ir_constant_argument(base, 0) == POINTER_SHARED;
+}
+
 static unsigned spaces_of(builder *ir, value instruction, value pointer) {
     value base = ir_base_of(pointer);
     if (LLVMIsAAllocaInst(base)) return 0;
-    if (ir->target->has_shared_window) {
-        if (zli_primitive_of(base) == PRIMITIVE_POINTER && ir_constant_argument(base, 0) == POINTER_SHARED)
-            return ACCESS_SHARED;
-        if (!zli_ir_has_mark(ir, instruction, ZLI_GENERIC)) return ACCESS_GLOBAL;
-    } else if (LLVMTypeOf(pointer) != ir->pointer) {
-        if (LLVMTypeOf(pointer) == zli_ir_pointer_type(ir, SPACE_SHARED)) return ACCESS_SHARED;
-        return LLVMTypeOf(pointer) == zli_ir_pointer_type(ir, SPACE_GLOBAL) ? ACCESS_GLOBAL : 0;
-    }
+    if (zli_is_shared_pointer(ir, pointer)) return ACCESS_SHARED;
+    bool is_generic = ir->target->has_shared_window ? zli_ir_has_mark(ir, instruction, ZLI_GENERIC)
+                                                    : LLVMTypeOf(pointer) == ir->pointer;
+    if (!is_generic) return LLVMTypeOf(pointer) == zli_ir_pointer_type(ir, SPACE_GLOBAL) ? ACCESS_GLOBAL : 0;
     return ir->plan->has_generic_shared && !is_argument(ir, base) ? ACCESS_SHARED | ACCESS_GLOBAL
                                                                   : ACCESS_GLOBAL;
 }
 
-// On the CPU an atomic update of shared memory is a load and a store, which nothing may come between.
-static value store_of_update(value load) {
-    if (!LLVMIsALoadInst(load) || LLVMGetOrdering(load) != LLVMAtomicOrderingAcquire) return NULL;
-    value next = LLVMGetNextInstruction(load);
-    while (next && !LLVMIsALoadInst(next) && !LLVMIsAStoreInst(next)) next = LLVMGetNextInstruction(next);
-    bool is_pair = next && LLVMIsAStoreInst(next) && LLVMGetOrdering(next) == LLVMAtomicOrderingRelease &&
-                   LLVMGetOperand(next, 1) == LLVMGetOperand(load, 0);
-    return is_pair ? next : NULL;
-}
-
-static bool ends_update(value store) {
-    if (!LLVMIsAStoreInst(store) || LLVMGetOrdering(store) != LLVMAtomicOrderingRelease) return false;
-    value earlier = LLVMGetPreviousInstruction(store);
-    while (earlier && !LLVMIsALoadInst(earlier)) earlier = LLVMGetPreviousInstruction(earlier);
-    return earlier && store_of_update(earlier) == store;
-}
-
-// 0 for what is no update. Adding zero is how old code reads, so that is none either.
-static unsigned update_of(value instruction) {
-    if (LLVMIsAAtomicCmpXchgInst(instruction)) return 1;
-    if (LLVMIsAAtomicRMWInst(instruction))
-        return LLVMIsNull(LLVMGetOperand(instruction, 1)) ? 0
-                                                          : 2 + (unsigned)LLVMGetAtomicRMWBinOp(instruction);
-    value store = store_of_update(instruction), result = store ? LLVMGetOperand(store, 0) : NULL;
-    if (!result || !LLVMIsAInstruction(result) || LLVMGetNumOperands(result) < 2 ||
-        LLVMIsNull(LLVMGetOperand(result, 1)))
-        return 0;
-    return 100 + (unsigned)LLVMGetInstructionOpcode(result);
+bool zli_updates_commute(value one, value other) {
+    if (!LLVMIsAAtomicRMWInst(one) || !LLVMIsAAtomicRMWInst(other)) return false;
+    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(one);
+    return operation == LLVMGetAtomicRMWBinOp(other) && operation != LLVMAtomicRMWBinOpXchg &&
+           !LLVMGetFirstUse(one) && !LLVMGetFirstUse(other);
 }
 
 memory_access zli_describe_access(builder *ir, const zli_map *functions, value instruction) {
@@ -68,18 +47,16 @@ memory_access zli_describe_access(builder *ir, const zli_map *functions, value i
     if (opcode == LLVMFence && zli_is_fence_for_others(ir, instruction)) found.flags = ACCESS_FENCE;
     bool updates = opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg;
     if (opcode != LLVMLoad && opcode != LLVMStore && !updates) return found;
-    if (zli_ir_has_mark(ir, instruction, "invariant.load") || zli_ir_has_mark(ir, instruction, ZLI_COVERED) ||
-        ends_update(instruction))
+    if (zli_ir_has_mark(ir, instruction, "invariant.load") || zli_ir_has_mark(ir, instruction, ZLI_COVERED))
         return found;
     value pointer = LLVMGetOperand(instruction, opcode == LLVMStore);
     found.flags = spaces_of(ir, instruction, pointer);
     if (!found.flags) return found;
     value moved = opcode == LLVMLoad ? instruction : LLVMGetOperand(instruction, opcode != LLVMStore);
     found.footprint = (footprint){pointer, (uint32_t)ir_bytes_of(ir, LLVMTypeOf(moved))};
-    found.update = update_of(instruction);
     if (opcode != LLVMStore) found.flags |= ACCESS_READS;
-    if (opcode != LLVMLoad || store_of_update(instruction)) found.flags |= ACCESS_WRITES;
-    if (!updates && (LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction)))
+    if (opcode != LLVMLoad) found.flags |= ACCESS_WRITES;
+    if (updates || LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction))
         found.flags |= ACCESS_STRONG;
     return found;
 }
@@ -91,7 +68,10 @@ zli_map *zli_summarize_accesses(builder *ir) {
     EACH_FUNCTION(function, ir->module) {
         if (LLVMIsDeclaration(function) || !LLVMGetFirstUse(function)) continue;
         unsigned flags = 0;
-        EACH_IN_FUNCTION(each, function) flags |= zli_describe_access(ir, functions, each).flags;
+        EACH_IN_FUNCTION(each, function) {
+            flags |= zli_describe_access(ir, functions, each).flags;
+            if (zli_primitive_of(each) == PRIMITIVE_LOCKSTEP) flags |= ACCESS_LOCKSTEP;
+        }
         zli_remember(ir, functions, function, flags);
         APPEND(ir, changed, count, function);
     }

@@ -6,6 +6,8 @@
 
 /// The metadata of an access through a generic address. On the CPU the pointer's type does not tell.
 #define ZLI_GENERIC "zl.generic"
+/// The metadata of an atomic update that no other OS thread can race with.
+#define ZLI_UNCONTENDED "zl.uncontended"
 /// The metadata of a store that only completes the one before it, whose bytes include its own.
 #define ZLI_COVERED "zl.covered"
 
@@ -16,17 +18,21 @@ enum {
     ACCESS_GLOBAL = 8,
     ACCESS_STRONG = 16, // Volatile or atomic.
     ACCESS_FENCE = 32,
+    ACCESS_LOCKSTEP = 64, // A call of a function that has one.
 };
 
 typedef struct memory_access {
     value instruction;
     unsigned flags;      // 0 if it touches only the thread's own memory, or what never changes.
     footprint footprint; // With no pointer for a fence or a call.
-    unsigned update;     // For an atomic update, a number for its operation.
 } memory_access;
 
 /// False for the fences that only keep LLVM from moving a warp's accesses.
 bool zli_is_fence_for_others(builder *ir, value instruction);
+/// Whether a pointer is known to be into shared memory.
+bool zli_is_shared_pointer(builder *ir, value pointer);
+/// Whether two accesses are atomic updates whose order nobody can see.
+bool zli_updates_commute(value one, value other);
 /// `functions` gives the flags of calls, as zli_summarize_accesses finds them.
 memory_access zli_describe_access(builder *ir, const zli_map *functions, value instruction);
 /// From each function to the flags of all that it and its callees do.

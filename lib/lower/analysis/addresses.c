@@ -1,11 +1,13 @@
 /* An address is taken as a sum: a part that follows from the thread's ids, which is computed for every thread
  * of the block, a constant, and unknown terms. Terms that are the same in both accesses and in all lanes
  * cancel. The others leave only the bits below their factors to compare. All of it is modulo 2^32, so
- * extensions change nothing. A block of unknown shape is taken as one long row. */
+ * extensions change nothing. A block of unknown shape is taken as one long row, if the kernel cannot
+ * tell rows apart. */
 #include "lower/analysis/addresses.h"
 
 #include "lower/ir/ir.h"
 #include "lower/ir/primitives.h"
+#include "lower/translate/plan.h"
 
 enum { WARP = 32, MAX_TERMS = 6, MAX_DEPTH = 200, MAX_STEPS = 16, MAX_TABLES = 2048 };
 
@@ -95,8 +97,8 @@ static sum of_primitive(address_analysis *a, value call) {
     unsigned which = ir_constant_argument(call, 0);
     if (zli_primitive_of(call) == PRIMITIVE_POINTER)
         return which == POINTER_SHARED ? (sum){0} : unknown(zli_ir_int(ir->i8, which), true, NULL);
-    bool is_known =
-        which == ID_LANE || which == ID_THREAD || (which < ID_BLOCK_SIZE && zli_block_threads(ir));
+    bool is_in_row = which == ID_THREAD && !ir->plan->tells_rows_apart;
+    bool is_known = which == ID_LANE || is_in_row || (which < ID_BLOCK_SIZE && zli_block_threads(ir));
     return is_known ? of_thread_id(a, which)
                     : unknown(zli_ir_int(ir->i16, which), which >= ID_BLOCK_SIZE, NULL);
 }
@@ -318,8 +320,7 @@ static uint32_t factor_in(const sum *s, value name) {
     return 0;
 }
 
-// Whether, in the bits of `known`, the bytes of some lane in `first` meet those of another lane in `second`.
-static bool lanes_meet(address_analysis *a, footprint first, footprint second, uint32_t known) {
+bool zli_lanes_overlap(address_analysis *a, footprint first, footprint second, uint32_t known) {
     const sum *left = sum_of(a, first.pointer, 0), *right = sum_of(a, second.pointer, 0);
     const uint32_t *left_masks = masks_of(a, first.home), *right_masks = masks_of(a, second.home);
     uint32_t span = first.bytes + second.bytes - 1;
@@ -336,22 +337,20 @@ static bool lanes_meet(address_analysis *a, footprint first, footprint second, u
     return false;
 }
 
-overlap zli_find_overlap(address_analysis *a, footprint first, footprint second, const node *carrier,
-                         bool wants_doubts) {
+relation zli_relate(address_analysis *a, footprint first, footprint second, const node *carrier) {
     const sum *sums[] = {sum_of(a, first.pointer, 0), sum_of(a, second.pointer, 0)};
-    overlap found = {.has_same_terms = true};
+    relation found = {.has_same_terms = true};
     uint32_t factors = 0; // Of the terms that do not cancel.
     for (int side = 0; side < 2; side++) {
         for (const term *each = sums[side]->terms; each < sums[side]->terms + sums[side]->count; each++) {
             bool is_in_both = factor_in(sums[!side], each->name) == each->factor;
             found.shares_base |= is_in_both && each->factor == 1 && !each->loop;
+            found.shares_argument |= is_in_both && each->factor == 1 && !each->loop && each->is_uniform;
             found.has_same_terms &= is_in_both;
             if (!is_in_both || !each->is_uniform || !stays_the_same(each, first, second, carrier))
                 factors |= each->factor;
         }
     }
-    if (factors && !wants_doubts) return found;
-    if (lanes_meet(a, first, second, (factors & -factors) - 1))
-        found.kind = factors ? OVERLAP_POSSIBLE : OVERLAP_CERTAIN;
+    found.known_bits = (factors & -factors) - 1;
     return found;
 }

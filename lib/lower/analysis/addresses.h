@@ -12,18 +12,19 @@ typedef struct footprint {
     const node *home;
 } footprint;
 
-typedef struct overlap {
-    enum { OVERLAP_NEVER, OVERLAP_POSSIBLE, OVERLAP_CERTAIN } kind;
-    bool shares_base;    // Both are offsets from one pointer.
-    bool has_same_terms; // So LLVM may see that they differ within each thread, and reorder them.
-} overlap;
+typedef struct relation { // Of two addresses.
+    uint32_t known_bits;  // Of their difference, which do not depend on anything unknown.
+    bool shares_base;     // Both are offsets from one pointer.
+    bool shares_argument; // That pointer is the same for all threads, as a kernel's argument is.
+    bool has_same_terms;  // So LLVM may see that they differ within each thread, and reorder them.
+} relation;
 
 /// The function must be in loop-simplify form.
 address_analysis *zli_analyze_addresses(builder *ir, const graph *g);
 
-/// `carrier` is the header of a loop in an earlier iteration of which `first` runs, or NULL. Without
-/// `wants_doubts`, an overlap that is only possible is given as none.
-overlap zli_find_overlap(address_analysis *a, footprint first, footprint second, const node *carrier,
-                         bool wants_doubts);
+/// `carrier` is the header of a loop in an earlier iteration of which `first` runs, or NULL.
+relation zli_relate(address_analysis *a, footprint first, footprint second, const node *carrier);
+/// Whether, as far as the `known` bits tell, a lane's bytes in `first` can be another lane's in `second`.
+bool zli_lanes_overlap(address_analysis *a, footprint first, footprint second, uint32_t known);
 
 #endif

@@ -179,7 +179,7 @@ static bool is_ticket(const graph *g, value poll, const node *header) {
 }
 
 typedef struct signs { // What a loop holds that makes NVIDIA's compilers repeat a plain load.
-    bool pause, clobber, shared_store, barrier;
+    bool pause, clobber, barrier, store, shared_store;
 } signs;
 
 typedef struct slice { // The instructions of the loop that decide whether it ends.
@@ -220,11 +220,7 @@ static void include_exits(slice *s) {
 // All of shared memory counts as one object, and so does the stack.
 static value object_of(builder *ir, value pointer) {
     value base = ir_base_of(pointer);
-    bool is_shared =
-        ir->target->has_shared_window
-            ? zli_primitive_of(base) == PRIMITIVE_POINTER && ir_constant_argument(base, 0) == POINTER_SHARED
-            : LLVMTypeOf(pointer) == zli_ir_pointer_type(ir, SPACE_SHARED);
-    if (is_shared) return ir_i32(ir, SPACE_SHARED);
+    if (zli_is_shared_pointer(ir, pointer)) return ir_i32(ir, SPACE_SHARED);
     return LLVMIsAAllocaInst(base) ? ir_i32(ir, SPACE_LOCAL) : base;
 }
 
@@ -255,7 +251,8 @@ static void mark_rereads(const slice *s, value x, const signs *has, int depth) {
     if (LLVMIsACmpInst(x) && !is_invariant(s->g, x, s->header, 0)) return;
     if (is_changeable_load(s->ir, x)) {
         value object = object_of(s->ir, LLVMGetOperand(x, 0));
-        bool is_repeated = has->clobber || (has->shared_store && object == ir_i32(s->ir, SPACE_SHARED));
+        // With a barrier, what the block's own threads share needs no waiting.
+        bool is_repeated = has->clobber || (object == ir_i32(s->ir, SPACE_SHARED) ? has->shared_store : has->barrier);
         if (is_repeated && object != ir_i32(s->ir, SPACE_LOCAL) && is_invariant(s->g, x, s->header, 0))
             LLVMSetVolatile(x, true);
         return;
@@ -270,6 +267,7 @@ static signs find_signs(builder *ir, const node *header) {
         EACH_INSTRUCTION(each, header->members[i]->block) {
             primitive called = zli_primitive_of(each);
             found.pause |= is_pause(ir, each);
+            found.store |= LLVMIsAStoreInst(each) != NULL;
             found.barrier |= called == PRIMITIVE_BARRIER;
             found.clobber |=
                 zli_may_poll(ir, each) || called == PRIMITIVE_WARP_SYNC || called == PRIMITIVE_CLOCK;
@@ -281,9 +279,9 @@ static signs find_signs(builder *ir, const node *header) {
     return found;
 }
 
-bool zli_is_spin(builder *ir, const graph *g, const node *header) {
+loop_kind zli_settle_polls(builder *ir, const graph *g, const node *header) {
     signs has = find_signs(ir, header);
-    if ((!has.clobber && !has.shared_store) || is_lock_free(g, header)) return false;
+    if ((!has.clobber && !has.shared_store && !has.barrier) || is_lock_free(g, header)) return LOOP_ENDS;
     slice s = {.ir = ir, .g = g, .header = header, .seen = zli_new_map(ir), .objects = zli_new_map(ir)};
     for (size_t i = 0; i < header->member_count; i++) {
         bool stays_if;
@@ -291,7 +289,7 @@ bool zli_is_spin(builder *ir, const graph *g, const node *header) {
             mark_rereads(&s, zli_condition_of(header->members[i]), &has, 0);
     }
     include_exits(&s);
-    bool spins = false;
+    bool spins = false, moves_on = has.store;
     for (size_t i = 0; i < s.count; i++) {
         value each = s.items[i];
         if (is_changeable_load(ir, each)) {
@@ -299,10 +297,13 @@ bool zli_is_spin(builder *ir, const graph *g, const node *header) {
             if (has.pause && object != ir_i32(ir, SPACE_LOCAL)) LLVMSetVolatile(each, true);
             include_stores(&s, object);
         }
-        spins = spins || (is_poll(each) && !is_ticket(g, each, header));
+        if (is_poll(each) && !is_ticket(g, each, header)) {
+            spins = true;
+            moves_on |= !is_invariant(g, LLVMGetOperand(each, 0), header, 0);
+        }
         for (int k = 0; k < LLVMGetNumOperands(each); k++) include(&s, LLVMGetOperand(each, (unsigned)k));
         const node *home = zli_node_of(g, LLVMGetInstructionParent(each));
         if (LLVMIsAPHINode(each) && home != header) include_branches(&s, home->dominator, home);
     }
-    return spins;
+    return !spins ? LOOP_ENDS : moves_on ? LOOP_MAY_WAIT : LOOP_WAITS;
 }

@@ -7,8 +7,13 @@
 /// Whether an instruction can be the sign of a loop that waits.
 bool zli_may_poll(builder *ir, value instruction);
 
-/// Whether a thread may stay in the loop until some other thread has had its turn. Weak loads that the loop
-/// polls with are made volatile.
-bool zli_is_spin(builder *ir, const graph *g, const node *header);
+typedef enum loop_kind {
+    LOOP_ENDS,     // With no help from another thread.
+    LOOP_MAY_WAIT, // It polls, but it also writes or moves on, as a search does.
+    LOOP_WAITS,    // It does nothing but poll the same words.
+} loop_kind;
+
+/// Makes volatile the plain loads that a loop polls with, and tells what kind of loop it is.
+loop_kind zli_settle_polls(builder *ir, const graph *g, const node *header);
 
 #endif

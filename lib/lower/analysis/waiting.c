@@ -1,6 +1,6 @@
-/* A wave runs each block once in a round of a loop, for all its lanes that reach it. So threads that part at
- * a branch still wait together, provided that all who wait again do so next at the same place. Threads that
- * only exit are not waited for. The CPU runs a block's threads from barrier to barrier on the same terms. */
+/* A wave runs each block once in an iteration of a loop, for all its lanes that reach it. So threads that
+ * diverge still wait together, provided that the next call at which any of them waits is the same for all.
+ * Threads that only exit are not waited for. The CPU runs a block from barrier to barrier on the same terms. */
 #include "lower/analysis/waiting.h"
 
 #include "lower/analysis/divergence.h"
@@ -9,9 +9,20 @@
 #include "lower/passes/passes.h"
 #include "lower/targets/target.h"
 
-static const char LANES_PART[] = "the lanes of a warp may meet across branches";
-static const char WARP_OPERATIONS[] = "it has warp operations";
-static const char THREADS_PART[] = "its threads may reach a barrier by different branches";
+// For how many iterations the rest of a warp waits to reconverge with a loop that only may be waiting for it.
+enum { PATIENT_TURNS = 2048 };
+
+const char *zli_scheduling_text(scheduling_reason reason) {
+    static const char *const texts[] = {
+        [SCHEDULED_SPIN] = "a loop waits for another thread to write memory",
+        [SCHEDULED_DIVERGENT_WARP_OPERATION] = "the lanes of a warp may synchronise from different branches",
+        [SCHEDULED_DIVERGENT_BARRIER] = "its threads may reach a barrier by different branches",
+        [SCHEDULED_PARTIAL_BARRIER] = "it has a barrier for a part of the block",
+        [SCHEDULED_COUNTING_BARRIER] = "it has a barrier that counts",
+        [SCHEDULED_WARP_OPERATIONS] = "it has warp operations",
+    };
+    return texts[reason];
+}
 
 typedef struct survey {
     builder *ir;
@@ -19,27 +30,27 @@ typedef struct survey {
     value *calls[PRIMITIVE_COUNT];
     size_t counts[PRIMITIVE_COUNT];
     bool *is_aligned; // By a node's index.
-    bool *spins;      // By a header's index.
+    loop_kind *loops; // By a header's index.
     waiting found;
 } survey;
 
-typedef struct meetings {
+typedef struct reconvergence {
     const graph *g;
-    const divergence *parts;
+    const divergence *divergent;
     bool *waits; // By index: the block holds one of the calls. For a header, `loop_waits` covers its loop.
     bool *loop_waits;
     size_t *next; // By index: a name for the first place where threads from here must be together, or 0.
     bool fails, leaves_early;
-} meetings;
+} reconvergence;
 
-static const node *outermost_quiet_loop(const meetings *m, const node *of) {
+static const node *outermost_quiet_loop(const reconvergence *m, const node *of) {
     const node *found = NULL;
     for (const node *loop = of->loop; loop && !m->loop_waits[loop->index]; loop = loop->outer) found = loop;
     return found;
 }
 
 // A loop without waiting counts as one branch, whose edges are its exits.
-static void find_next(meetings *m, const node *at, bool is_whole_loop) {
+static void find_next(reconvergence *m, const node *at, bool is_whole_loop) {
     size_t next = 0;
     bool differ = false, some_exit = false;
     for (size_t i = 0; i < (is_whole_loop ? at->member_count : 1); i++) {
@@ -55,14 +66,14 @@ static void find_next(meetings *m, const node *at, bool is_whole_loop) {
             if (there) next = there;
         }
     }
-    bool parts = is_whole_loop ? m->parts->loops[at->index] : m->parts->branches[at->index];
-    m->fails |= parts && differ;
-    m->leaves_early |= parts && some_exit && next;
+    bool diverges = is_whole_loop ? m->divergent->loops[at->index] : m->divergent->branches[at->index];
+    m->fails |= diverges && differ;
+    m->leaves_early |= diverges && some_exit && next;
     m->next[at->index] = differ || m->waits[at->index] ? 1 + at->index : next;
 }
 
-static meetings check_meetings(survey *s, const divergence *parts, const value *calls, size_t count) {
-    meetings m = {.g = &s->g, .parts = parts};
+static reconvergence check_reconvergence(survey *s, const divergence *divergent, const value *calls, size_t count) {
+    reconvergence m = {.g = &s->g, .divergent = divergent};
     m.waits = zli_allocate(s->ir, s->g.count, sizeof(bool));
     m.loop_waits = zli_allocate(s->ir, s->g.count, sizeof(bool));
     m.next = zli_allocate(s->ir, s->g.count, sizeof(size_t));
@@ -116,8 +127,8 @@ static bool is_complete(const survey *s, value call) {
            is_mask_of_branch(s->ir, members, home);
 }
 
-// Calls meet only if they are of one kind and have the same mask.
-static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
+// Calls wait for each other only if they are of one kind and have the same mask.
+static bool warps_reconverge(survey *s, const divergence *divergent, primitive kind) {
     value *left = zli_allocate(s->ir, s->counts[kind], sizeof(value)),
           *same = zli_allocate(s->ir, s->counts[kind], sizeof(value));
     size_t count = 0;
@@ -131,10 +142,14 @@ static bool warps_meet(survey *s, const divergence *parts, primitive kind) {
     while (count) {
         value members = ir_argument(left[0], 0);
         size_t same_count = 0, left_count = 0;
-        for (size_t i = 0; i < count; i++)
-            *(!all_constant || ir_argument(left[i], 0) == members ? &same[same_count++]
-                                                                  : &left[left_count++]) = left[i];
-        if (check_meetings(s, parts, same, same_count).fails) return false;
+        for (size_t i = 0; i < count; i++) {
+            bool may_share_mask = !all_constant || ir_argument(left[i], 0) == members;
+            if (may_share_mask)
+                same[same_count++] = left[i];
+            else
+                left[left_count++] = left[i];
+        }
+        if (check_reconvergence(s, divergent, same, same_count).fails) return false;
         count = left_count;
     }
     return true;
@@ -144,38 +159,38 @@ static bool has_exchanges(const survey *s) {
     return s->counts[PRIMITIVE_SHUFFLE] || s->counts[PRIMITIVE_BALLOT] || s->counts[PRIMITIVE_WARP_SYNC];
 }
 
-static const char *check_warps(survey *s) {
-    if (!s->ir->target->has_waves && s->counts[PRIMITIVE_MEET]) return WARP_OPERATIONS;
-    if (!has_exchanges(s)) return NULL;
+static scheduling_reason check_warps(survey *s) {
+    if (!s->ir->target->has_waves && s->counts[PRIMITIVE_MEET]) return SCHEDULED_WARP_OPERATIONS;
+    if (!has_exchanges(s)) return NOT_SCHEDULED;
     find_aligned(s);
-    divergence parts = zli_find_divergence(s->ir, &s->g, 32);
+    divergence divergent = zli_find_divergence(s->ir, &s->g, 32);
     for (primitive kind = PRIMITIVE_SHUFFLE; kind <= PRIMITIVE_WARP_SYNC; kind++)
-        if (!warps_meet(s, &parts, kind)) return LANES_PART;
-    return NULL;
+        if (!warps_reconverge(s, &divergent, kind)) return SCHEDULED_DIVERGENT_WARP_OPERATION;
+    return NOT_SCHEDULED;
 }
 
 static bool is_for_whole_block(value barrier) {
     return LLVMIsNull(ir_argument(barrier, 2)) && !(ir_constant_argument(barrier, 0) & BARRIER_ARRIVE_ONLY);
 }
 
-static const char *check_barriers(survey *s) {
+static scheduling_reason check_barriers(survey *s) {
     unsigned wave_size = s->ir->processor.wave_size;
     bool is_serial = s->ir->target->runs_block_serially, all_aligned = true;
     for (size_t i = 0; i < s->counts[PRIMITIVE_BARRIER]; i++) {
         value barrier = s->calls[PRIMITIVE_BARRIER][i];
         unsigned flags = ir_constant_argument(barrier, 0);
-        if (!is_for_whole_block(barrier)) return "it has a barrier for a part of the block";
-        if (is_serial && (flags & BARRIER_COUNTS)) return "it has a barrier that counts";
+        if (!is_for_whole_block(barrier)) return SCHEDULED_PARTIAL_BARRIER;
+        if (is_serial && (flags & BARRIER_COUNTS)) return SCHEDULED_COUNTING_BARRIER;
         all_aligned &= (flags & BARRIER_ALIGNED) != 0;
     }
-    if (!s->found.has_barriers || (all_aligned && wave_size == 32)) return NULL;
-    divergence parts = zli_find_divergence(s->ir, &s->g, is_serial ? WHOLE_BLOCK : wave_size);
-    meetings m = check_meetings(s, &parts, s->calls[PRIMITIVE_BARRIER], s->counts[PRIMITIVE_BARRIER]);
+    if (!s->found.has_barriers || (all_aligned && wave_size == 32)) return NOT_SCHEDULED;
+    divergence divergent = zli_find_divergence(s->ir, &s->g, is_serial ? WHOLE_BLOCK : wave_size);
+    reconvergence m = check_reconvergence(s, &divergent, s->calls[PRIMITIVE_BARRIER], s->counts[PRIMITIVE_BARRIER]);
     s->found.leaves_early = m.leaves_early;
-    return m.fails ? THREADS_PART : NULL;
+    return m.fails ? SCHEDULED_DIVERGENT_BARRIER : NOT_SCHEDULED;
 }
 
-static bool is_in_every_round(const survey *s, value call, const node *header) {
+static bool is_in_every_iteration(const survey *s, value call, const node *header) {
     const node *home = zli_node_of(&s->g, LLVMGetInstructionParent(call));
     return zli_is_in_loop(home, header) && zli_dominates(home, header->latch);
 }
@@ -194,11 +209,11 @@ static bool only_exits(const node *at) {
     }
 }
 
-/* A warp's operations do not wait for lanes that exit. So lanes that leave the loop early, or branch round
+/* A warp's operations do not wait for lanes that exit. So lanes that leave the loop early, or branch around
  * it, may write what the rest wait for on their way out, and a wave would run them only after the loop. */
 static bool lanes_stay_out(const survey *s, const node *header) {
-    divergence parts = zli_find_divergence(s->ir, &s->g, s->ir->processor.wave_size);
-    if (parts.loops[header->index]) return true;
+    divergence divergent = zli_find_divergence(s->ir, &s->g, s->ir->processor.wave_size);
+    if (divergent.loops[header->index]) return true;
     bool *leads = zli_allocate(s->ir, s->g.count, sizeof(bool)); // To the loop.
     leads[header->index] = true;
     for (const node *at = header; at-- > s->g.nodes;) {
@@ -209,46 +224,46 @@ static bool lanes_stay_out(const survey *s, const node *header) {
             leads[at->index] |= to > at && leads[to->index];
             escapes |= !leads[to->index] && !is_in_earlier_loop && !only_exits(to);
         }
-        if (leads[at->index] && escapes && parts.branches[at->index]) return true;
+        if (leads[at->index] && escapes && divergent.branches[at->index]) return true;
     }
     return false;
 }
 
 // If all who share a program counter must take part in each iteration, the spin holds none of them up.
 static bool everyone_takes_part(const survey *s, const node *header) {
-    bool meets = false;
+    bool synchronizes = false;
     for (size_t i = 0; i < s->counts[PRIMITIVE_BARRIER]; i++) {
         value barrier = s->calls[PRIMITIVE_BARRIER][i];
-        if (!is_for_whole_block(barrier) || !is_in_every_round(s, barrier, header)) continue;
+        if (!is_for_whole_block(barrier) || !is_in_every_iteration(s, barrier, header)) continue;
         if (ir_constant_argument(barrier, 0) & BARRIER_ALIGNED || s->ir->target->runs_block_serially)
             return true;
-        meets = true;
+        synchronizes = true;
     }
     for (primitive kind = PRIMITIVE_SHUFFLE; s->ir->processor.wave_size == 32 && kind <= PRIMITIVE_WARP_SYNC;
          kind++) {
         for (size_t i = 0; i < s->counts[kind]; i++) {
             value call = s->calls[kind][i];
-            meets |= ir_argument(call, 0) == ir_i32(s->ir, -1) && is_in_every_round(s, call, header);
+            synchronizes |= ir_argument(call, 0) == ir_i32(s->ir, -1) && is_in_every_iteration(s, call, header);
         }
     }
-    return meets && !lanes_stay_out(s, header);
+    return synchronizes && !lanes_stay_out(s, header);
 }
 
 static void find_spins(survey *s) {
-    s->spins = zli_allocate(s->ir, s->g.count, sizeof(bool));
+    s->loops = zli_allocate(s->ir, s->g.count, sizeof(loop_kind));
     for (const node *each = s->g.nodes; each < s->g.nodes + s->g.count; each++) {
-        if (each->loop != each || !zli_is_spin(s->ir, &s->g, each)) continue;
-        s->spins[each->index] = s->found.spins = true;
-        if (everyone_takes_part(s, each)) continue;
-        s->found.reason = "a loop waits for another thread to write memory";
+        if (each->loop == each) s->loops[each->index] = zli_settle_polls(s->ir, &s->g, each);
+        if (s->loops[each->index] == LOOP_ENDS) continue;
+        s->found.spins = true;
+        if (!everyone_takes_part(s, each)) s->found.reason = SCHEDULED_SPIN;
     }
 }
 
 static void add_yields(const survey *s) {
     for (const node *each = s->g.nodes; each < s->g.nodes + s->g.count; each++) {
-        if (!s->spins[each->index]) continue;
+        if (s->loops[each->index] == LOOP_ENDS) continue;
         ir_move_before(s->ir, LLVMGetBasicBlockTerminator(each->latch->block));
-        zli_ir_yield(s->ir);
+        zli_ir_yield(s->ir, s->loops[each->index] == LOOP_MAY_WAIT ? PATIENT_TURNS : 0);
     }
 }
 
@@ -264,7 +279,7 @@ static survey take_survey(builder *ir, value body) {
     }
     s.found.has_barriers = s.counts[PRIMITIVE_BARRIER] > 0;
     s.found.reason = check_warps(&s);
-    s.found.lanes_part = s.found.reason;
+    s.found.warps_diverge = s.found.reason != NOT_SCHEDULED;
     if (!s.found.reason) s.found.reason = check_barriers(&s);
     return s;
 }
@@ -273,14 +288,14 @@ void zli_analyze_waiting(builder *ir) {
     if (!ir->pipeline->may_wait) return;
     value body = ir->pipeline->body;
     survey s = take_survey(ir, body);
-    if (s.found.reason == LANES_PART || s.found.reason == THREADS_PART) {
+    if (s.found.reason == SCHEDULED_DIVERGENT_WARP_OPERATION || s.found.reason == SCHEDULED_DIVERGENT_BARRIER) {
         // Worth a closer look: nvcc does not know how small the ids are, and writes tid.x / 32 the long way.
         zli_run_function_passes(ir, body,
                                 "instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg");
         s = take_survey(ir, body);
     }
     if (!s.found.reason && !ir->target->has_waves && (has_exchanges(&s) || s.counts[PRIMITIVE_ACTIVE])) {
-        s.found.reason = WARP_OPERATIONS;
+        s.found.reason = SCHEDULED_WARP_OPERATIONS;
         s.found.needs_only_warps = true;
     }
     ir->thread = LLVMGetFirstParam(body);

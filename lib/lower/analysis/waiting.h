@@ -5,12 +5,25 @@
 
 #include "lower/ir/builder.h"
 
+typedef enum scheduling_reason {
+    NOT_SCHEDULED,
+    SCHEDULED_SPIN,
+    SCHEDULED_DIVERGENT_WARP_OPERATION,
+    SCHEDULED_DIVERGENT_BARRIER,
+    SCHEDULED_PARTIAL_BARRIER,
+    SCHEDULED_COUNTING_BARRIER, // These two only on the CPU.
+    SCHEDULED_WARP_OPERATIONS,
+} scheduling_reason;
+
+/// For users. NULL for NOT_SCHEDULED.
+const char *zli_scheduling_text(scheduling_reason reason);
+
 typedef struct waiting {
     bool has_barriers, has_lockstep;
     bool spins;            // A loop may wait for another thread.
     bool leaves_early;     // Some threads may exit while others go on to a barrier.
-    bool lanes_part;       // The lanes of a warp may meet at different instructions.
-    const char *reason;    // Why a scheduler is needed, or NULL.
+    bool warps_diverge; // The lanes of a warp may wait for each other at different instructions.
+    scheduling_reason reason;
     bool needs_only_warps; // On the CPU: a warp that runs in step would do in its place.
 } waiting;
 

@@ -130,7 +130,7 @@ void zli_build_module(builder *ir, const zli_function *kernel, uint32_t index) {
     for (size_t i = 0; i < LISTS_BEFORE_BACKEND; i++) zli_run_pass_list(ir, list_at(ir->target, i));
     ir->entry.local_bytes = (uint32_t)zli_min(ir->plan->local_bytes, INT32_MAX);
     ir->entry.never_spins = !ir->pipeline->waits.spins;
-    ir->entry.slow_path = ir->pipeline->waits.reason;
+    ir->entry.slow_path = zli_scheduling_text(ir->pipeline->waits.reason);
     zli_log(ZL_LOG_INFO, "lowered %s for %s%s%s", kernel->name, ir->processor.name,
             ir->entry.slow_path ? ", with a scheduler: " : "",
             ir->entry.slow_path ? ir->entry.slow_path : "");

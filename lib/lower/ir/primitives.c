@@ -60,6 +60,7 @@ static value known_id(builder *ir, zli_id_kind which) {
 value zli_ir_id(builder *ir, zli_id_kind which) {
     value known = known_id(ir, which);
     if (known) return known;
+    if (which > ID_THREAD && which < ID_BLOCK_SIZE) ir->plan->tells_rows_apart = true;
     value id = call(ir, PRIMITIVE_ID, ir->i32, VALUES(ir->thread, ir_i32(ir, which)));
     return which < ID_BLOCK_SIZE ? zli_ir_below(ir, id, zli_max_block_threads(ir)) : id;
 }
@@ -163,7 +164,7 @@ value zli_ir_barrier(builder *ir, unsigned flags, value id, value threads, value
 
 void zli_ir_lockstep(builder *ir) { call(ir, PRIMITIVE_LOCKSTEP, ir->none, VALUES(ir->thread)); }
 
-void zli_ir_yield(builder *ir) { call(ir, PRIMITIVE_YIELD, ir->none, VALUES(ir->thread)); }
+void zli_ir_yield(builder *ir, uint32_t turns) { call(ir, PRIMITIVE_YIELD, ir->none, VALUES(ir->thread, ir_i32(ir, turns))); }
 
 value zli_ir_reserve_shared(builder *ir, uint32_t bytes, uint32_t alignment) {
     uint64_t offset = zli_align(ir->plan->shared_bytes, alignment);

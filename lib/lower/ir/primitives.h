@@ -69,8 +69,9 @@ value zli_ir_barrier(builder *ir, unsigned flags, value id, value threads, value
 /// No lane goes on before the others of its warp have caught up, unless they wait or spin. Where hardware
 /// keeps the lanes together, it only holds LLVM back.
 void zli_ir_lockstep(builder *ir);
-/// Lets every other thread run. The analysis puts it in the loops that poll memory.
-void zli_ir_yield(builder *ir);
+/// Lets every other thread run. The analysis puts it in the loops that poll memory. Lanes at a later
+/// lockstep wait for up to `turns` iterations of the loop.
+void zli_ir_yield(builder *ir, uint32_t turns);
 
 /// Shared memory for zl's own use, at an i32 address. Its content is undefined when the kernel starts.
 value zli_ir_reserve_shared(builder *ir, uint32_t bytes, uint32_t alignment);

@@ -27,6 +27,7 @@ static void mark_functions(inliner *in) {
     EACH_FUNCTION(function, in->ir->module) {
         EACH_IN_FUNCTION(each, function) {
             primitive kind = zli_primitive_of(each);
+            if (kind == PRIMITIVE_LOCKSTEP && in->ir->target->has_waves) continue; // It is no cut there.
             if (kind >= PRIMITIVE_SHUFFLE) mark(in, function, kind == PRIMITIVE_LOCKSTEP ? POLLS : WAITS);
             if (zli_may_poll(in->ir, each)) mark(in, function, POLLS);
         }
@@ -42,7 +43,7 @@ static bool has_spin(inliner *in, value function) {
     zli_run_function_passes(in->ir, function, "sroa,instsimplify,loop-simplify");
     graph g = zli_build_graph(in->ir, function);
     for (const node *each = g.nodes; each < g.nodes + g.count; each++)
-        if (each->loop == each && zli_is_spin(in->ir, &g, each)) return true;
+        if (each->loop == each && zli_settle_polls(in->ir, &g, each) != LOOP_ENDS) return true;
     return false;
 }
 

@@ -3,8 +3,8 @@
  * accesses with no barrier between, one of them a write, in which different lanes may use the same bytes. It
  * puts a lockstep between the two, and leaves all other code free to be optimised thread by thread.
  *
- * In shared memory every overlap that is not disproved is a hazard. Global memory needs a sign that the lanes
- * talk through it: a certain overlap, volatile accesses, or a fence. */
+ * An overlap that is not disproved is a hazard in shared memory, and between strong accesses. Plain accesses to
+ * global memory must also be offsets from one pointer, and show a sign that lanes talk through it. */
 #include "lower/analysis/accesses.h"
 #include "lower/ir/ir.h"
 #include "lower/ir/primitives.h"
@@ -13,7 +13,7 @@
 #include "lower/translate/plan.h"
 
 // How far a search goes back, in blocks and accesses. Past that, a hazard is assumed where doubts count.
-enum { SHORT_SEARCH = 200, LONG_SEARCH = 2000, COMPARISON_COST = 25 };
+enum { SHORT_SEARCH = 600, LONG_SEARCH = 2000, COMPARISON_COST = 25 };
 
 typedef struct event {
     memory_access access;
@@ -45,6 +45,7 @@ typedef struct search { // Back from one access, for an earlier one that it has 
     const node *start;   // The block of `later`, or the latch of `carrier`.
     const node *carrier; // The loop whose earlier iterations are searched, or NULL.
     long budget;
+    bool has_doubts; // It has compared an access that is known to be to the same array.
     const node *found;
 } search;
 
@@ -58,22 +59,31 @@ static bool keeps_order(const hazards *p, const search *s, const node *earlier) 
     return !p->runs_apart && zli_dominates(earlier, s->start) && zli_is_in_loop(s->start, earlier->loop);
 }
 
+// A kernel that only writes an array, or updates each element in place, does not talk through it.
+static bool shows_talk(const hazards *p, const memory_access *earlier, const memory_access *later, relation related) {
+    unsigned both = earlier->flags & later->flags, either = earlier->flags | later->flags;
+    if (related.known_bits == UINT32_MAX) return true; // Any overlap is certain.
+    if (related.shares_base && (either & ACCESS_STRONG || p->ir->plan->has_fence)) return true;
+    return related.shares_argument && !(both & ACCESS_WRITES) && earlier->footprint.pointer != later->footprint.pointer;
+}
+
 static bool is_hazard(hazards *p, search *s, const memory_access *earlier) {
     const memory_access *later = &s->later->access;
     unsigned both = earlier->flags & later->flags, either = earlier->flags | later->flags;
     bool is_ordered = keeps_order(p, s, earlier->footprint.home);
     if (later->flags & ACCESS_FENCE && earlier->flags & ACCESS_GLOBAL) return !is_ordered;
     if (!(either & ACCESS_WRITES) || !(both & (ACCESS_SHARED | ACCESS_GLOBAL))) return false;
-    if (earlier->update && earlier->update == later->update) return false;
+    if (zli_updates_commute(earlier->instruction, later->instruction)) return false;
     bool is_trusted = both & (ACCESS_SHARED | ACCESS_STRONG);
-    bool may_be_trusted = is_trusted || either & ACCESS_STRONG || p->ir->plan->has_fence;
-    if (!earlier->footprint.pointer || !later->footprint.pointer) return may_be_trusted && !is_ordered;
+    if (!earlier->footprint.pointer || !later->footprint.pointer) // A call.
+        return !is_ordered && (is_trusted || either & ACCESS_STRONG || p->ir->plan->has_fence);
     if (is_ordered && both & ACCESS_STRONG) return false;
+    relation related = zli_relate(p->addresses, earlier->footprint, later->footprint, s->carrier);
+    if (is_ordered && !related.has_same_terms) return false;
+    if (!is_trusted && !shows_talk(p, earlier, later, related)) return false;
     s->budget -= COMPARISON_COST;
-    overlap found =
-        zli_find_overlap(p->addresses, earlier->footprint, later->footprint, s->carrier, may_be_trusted);
-    if (found.kind == OVERLAP_NEVER || (is_ordered && !found.has_same_terms)) return false;
-    return found.kind == OVERLAP_CERTAIN || is_trusted || found.shares_base;
+    s->has_doubts |= !(both & ACCESS_WRITES);
+    return zli_lanes_overlap(p->addresses, earlier->footprint, later->footprint, related.known_bits);
 }
 
 // A lockstep holds only the lanes that come to it, in the same iteration.
@@ -121,7 +131,7 @@ static long budget_for(const event *later) {
 static bool gave_up(const hazards *p, const search *s) {
     const memory_access *later = &s->later->access;
     bool may_conflict = later->flags & (ACCESS_WRITES | p->written);
-    return s->budget <= 0 && doubts_count(later) && may_conflict;
+    return s->budget <= 0 && (s->has_doubts || doubts_count(later)) && may_conflict;
 }
 
 // As early as all lanes have done with `earlier`: where they reconverge, and before the loops that follow.
@@ -204,6 +214,9 @@ static void collect_events(hazards *p, const zli_map *functions, const node *at)
                       (ptrdiff_t)here->count - 1};
         if (!made.access.flags && !made.is_barrier && !made.follows_step) continue;
         made.access.footprint.home = at;
+        // A GPU runs a callee for the lanes that are there, so under a scheduler they must all come first.
+        bool talks = made.access.flags & ACCESS_WRITES && made.access.flags & (ACCESS_SHARED | ACCESS_STRONG | ACCESS_LOCKSTEP);
+        made.follows_step |= talks && LLVMIsACallInst(each) && p->runs_apart && p->ir->target->has_waves;
         if (made.access.flags & ACCESS_WRITES)
             p->written |= made.access.flags & (ACCESS_SHARED | ACCESS_GLOBAL);
         APPEND(p->ir, here->events, here->count, made);
@@ -212,8 +225,8 @@ static void collect_events(hazards *p, const zli_map *functions, const node *at)
 
 static void step_before(builder *ir, value instruction) {
     value previous = LLVMGetPreviousInstruction(instruction);
-    if (previous && zli_primitive_of(previous) >= PRIMITIVE_LOCKSTEP)
-        return; // Or a yield, which waits longer.
+    primitive called = previous ? zli_primitive_of(previous) : PRIMITIVE_NONE;
+    if (called == PRIMITIVE_LOCKSTEP || called == PRIMITIVE_YIELD) return;
     ir_move_before(ir, instruction);
     zli_ir_lockstep(ir);
 }
@@ -228,14 +241,14 @@ static void insert_steps(const hazards *p, const node *at) {
     if (here->ends_in_step) step_before(p->ir, LLVMGetBasicBlockTerminator(at->block));
 }
 
-static bool writes_memory(builder *ir, const zli_map *functions, value function) {
+static bool has_write(builder *ir, const zli_map *functions, value function) {
     EACH_IN_FUNCTION(each, function)
         if (zli_describe_access(ir, functions, each).flags & ACCESS_WRITES) return true;
     return false;
 }
 
 static void keep_in_step(builder *ir, const zli_map *functions, value function, bool runs_apart) {
-    if (zli_max_block_threads(ir) == 1 || !writes_memory(ir, functions, function)) return;
+    if (zli_max_block_threads(ir) == 1 || !has_write(ir, functions, function)) return;
     zli_make_reducible(ir, function);
     zli_run_function_passes(ir, function, "loop-simplify");
     hazards p = {.ir = ir, .runs_apart = runs_apart, .g = zli_build_graph(ir, function)};

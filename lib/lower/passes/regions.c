@@ -26,7 +26,7 @@ static zli_wait describe_wait(builder *ir, const frame *target, value call) {
             write_record(ir, target, ir_argument(call, 1), ir_argument(call, 3), ir_argument(call, 2));
         return ir_constant_argument(call, 0) & BARRIER_ARRIVE_ONLY ? WAIT_ARRIVAL : WAIT_BARRIER;
     case PRIMITIVE_ACTIVE: return WAIT_ACTIVE;
-    case PRIMITIVE_YIELD: return WAIT_TURN;
+    case PRIMITIVE_YIELD: write_record(ir, target, NULL, ir_argument(call, 0), NULL); return WAIT_TURN;
     case PRIMITIVE_LOCKSTEP: return WAIT_STEP;
     default: zli_missing_case(ir, "primitive", zli_primitive_of(call));
     }

@@ -33,11 +33,11 @@ static uint32_t *word_of(const scheduler *s, const warp *w, zli_record_word whic
 }
 
 // Whether a lane in this state should let the lanes that spin, further back, have another turn first.
-static bool holds_back(warp *w, uint32_t state) {
+static bool holds_back(const scheduler *s, warp *w, uint32_t state) {
     uint32_t wait = state & WAIT_MASK;
-    if ((wait != WAIT_STEP && wait != WAIT_ACTIVE) || w->turns == PATIENT_TURNS) return false;
+    if (wait != WAIT_STEP && wait != WAIT_ACTIVE) return false;
     bool is_ahead = false;
-    EACH_LANE(lane, w->resting) is_ahead |= w->state[lane] < state;
+    EACH_LANE(lane, w->resting) is_ahead |= w->state[lane] < state && w->turns < word_of(s, w, RECORD_VALUE)[lane];
     w->turns += is_ahead;
     return is_ahead;
 }
@@ -49,7 +49,7 @@ static bool run_lanes(scheduler *s, warp *w) {
         if (w->state[lane] >> WAIT_BITS < first) group = 0, first = w->state[lane] >> WAIT_BITS;
         if (w->state[lane] >> WAIT_BITS == first) group |= 1U << lane;
     }
-    if (holds_back(w, w->state[__builtin_ctz(group)])) return false;
+    if (holds_back(s, w, w->state[__builtin_ctz(group)])) return false;
     w->ready &= ~group;
     EACH_LANE(lane, group) {
         uint32_t number = s->thread->number = (uint32_t)(w->state - s->frames) + lane;

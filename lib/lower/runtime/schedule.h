@@ -21,16 +21,13 @@ typedef enum zli_wait {
 } zli_wait;
 
 enum { WAIT_BITS = 4, WAIT_MASK = (1 << WAIT_BITS) - 1, BARRIER_IDS = 16 };
-/* A loop that may spin often does not, and then the warp must reconverge after it. So lanes at a lockstep
- * wait for this many of its iterations before they go on, in case it is they that it waits for. */
-enum { PATIENT_TURNS = 256 };
 enum { SPINS_BETWEEN_SLEEPS = 16 }; // On the CPU, where a sleep lets other blocks run.
 
 /// The words of a thread's record. On the CPU the words that it publishes follow them.
 typedef enum zli_record_word {
     RECORD_STATE,
     RECORD_GROUP, // The member mask, or the barrier's id.
-    RECORD_VALUE, // What is shuffled, the predicate, or the count of published words.
+    RECORD_VALUE, // What is shuffled, the predicate, the count of published words, or the turns of a yield.
     RECORD_FROM,  // The lane to read, or the barrier's count of threads.
     RECORD_RESULT,
     RECORD_TURNS, // On a GPU: for how many turns of a spin the warp has held other lanes back.

@@ -50,7 +50,7 @@ void zli_amdgpu_schedule(builder *ir) {
                                   &(frame){.word = record_word,
                                            .user = record,
                                            .has_scheduler = true,
-                                           .lanes_meet_in_place = !waits->lanes_part});
+                                           .lanes_meet_in_place = !waits->warps_diverge});
     block latch = zli_ir_block(ir), header = zli_ir_block(ir), start = zli_ir_block(ir),
           finished = zli_ir_block(ir);
     ir_store(ir, unless_failed(ir, cut.state), record);

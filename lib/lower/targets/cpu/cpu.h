@@ -16,6 +16,7 @@ extern const struct target_math zli_cpu_math;
 /// Replaces the body with one that runs several threads of a row at once, if that is possible and faster.
 void zli_cpu_vectorize(builder *ir);
 void zli_cpu_cut_regions(builder *ir);
+void zli_cpu_unlock_atomics(builder *ir, value function);
 
 /// The attribute of a kernel that keeps so many values between regions that the full optimiser takes seconds
 /// over their loads and stores, and gains nothing by it.

@@ -204,6 +204,7 @@ static const pass kernel_passes[] = {
     WAITING_PASSES,
     {"vectorize", PASS_OPTIMIZES, "makes the body run a group of threads in the lanes of a vector", zli_cpu_vectorize},
     {"cut-regions", PASS_REQUIRED, "cuts the body where threads wait, and makes the entry point, which runs a block", zli_cpu_cut_regions},
+    {"unlock-atomics", PASS_OPTIMIZES, "makes each atomic update of shared memory a load and a store", .on_function = zli_cpu_unlock_atomics},
     {0},
 };
 

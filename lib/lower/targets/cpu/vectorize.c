@@ -184,7 +184,7 @@ static value build_wide_body(vectorizer *w, value body) {
     return wide;
 }
 
-// Calls and ordered accesses need threads to run one at a time. Here a shared atomic is a load and a store.
+// Calls and ordered accesses need threads to run one at a time.
 static bool needs_own_thread(value instruction) {
     if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
         return LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic;
@@ -265,6 +265,6 @@ void zli_cpu_vectorize(builder *ir) {
     LLVMDeleteFunction(body);
     ir->pipeline->vector_lanes = w.lanes;
     zli_log(ZL_LOG_DEBUG, "%s runs %u threads at once", ir->kernel->name, w.lanes);
-    waits->reason = NULL;
+    waits->reason = NOT_SCHEDULED;
     if (w.lanes == WARP_LANES) waits->has_lockstep = false; // A group is then a warp.
 }

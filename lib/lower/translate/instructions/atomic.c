@@ -1,70 +1,25 @@
 // atom and red.
+#include "lower/analysis/accesses.h"
 #include "lower/ir/loop.h"
 #include "lower/translate/address.h"
 #include "lower/translate/instructions/floats.h"
 #include "lower/translate/instructions/lowerings.h"
 #include "lower/translate/instructions/memory.h"
 
-static bool is_uncontended(builder *ir, const atomic_access *access, value operand) {
-    type of = LLVMTypeOf(operand);
-    return ir->target->runs_block_serially && access->space == SPACE_SHARED && !ir_is_vector(of) &&
-           zli_ir_width(of) <= 64;
-}
-
-// The accesses are still marked atomic, which costs nothing, so that the analysis sees a loop that polls.
-static value take_turn(builder *ir, const atomic_access *access, type of) {
-    return zli_ir_make_atomic(ir, ir_load(ir, of, access->pointer), LLVMAtomicOrderingAcquire, SCOPE_BLOCK);
-}
-
-static void end_turn(builder *ir, const atomic_access *access, value x) {
-    zli_ir_make_atomic(ir, ir_store(ir, x, access->pointer), LLVMAtomicOrderingRelease, SCOPE_BLOCK);
-}
-
-static value updated(builder *ir, LLVMAtomicRMWBinOp operation, value old, value operand) {
-    switch (operation) {
-    case LLVMAtomicRMWBinOpAdd: return ir_add(ir, old, operand);
-    case LLVMAtomicRMWBinOpAnd: return ir_and(ir, old, operand);
-    case LLVMAtomicRMWBinOpOr: return ir_or(ir, old, operand);
-    case LLVMAtomicRMWBinOpXor: return ir_xor(ir, old, operand);
-    case LLVMAtomicRMWBinOpMin: return ir_min(ir, old, operand, true);
-    case LLVMAtomicRMWBinOpMax: return ir_max(ir, old, operand, true);
-    case LLVMAtomicRMWBinOpUMin: return ir_min(ir, old, operand, false);
-    case LLVMAtomicRMWBinOpUMax: return ir_max(ir, old, operand, false);
-    case LLVMAtomicRMWBinOpFAdd: return ir_fadd(ir, old, operand);
-    case LLVMAtomicRMWBinOpUIncWrap: {
-        value next = ir_add(ir, old, ir_int_as(old, 1));
-        return ir_select(ir, ir_uge(ir, old, operand), ir_int_as(old, 0), next);
-    }
-    case LLVMAtomicRMWBinOpUDecWrap: // 0 - 1 is the largest number, so it too becomes the operand.
-        return ir_min(ir, ir_sub(ir, old, ir_int_as(old, 1)), operand, false);
-    case LLVMAtomicRMWBinOpXchg: return operand;
-    default: zli_missing_case(ir, "atomic operation", operation);
-    }
-}
-
 static value describe(builder *ir, const atomic_access *access, value instruction) {
     zli_ir_note_space(ir, access->space, instruction);
+    if (ir->target->runs_block_serially && access->space == SPACE_SHARED) ir_mark(ir, instruction, ZLI_UNCONTENDED);
     if (ir->target->annotate_atomic) ir->target->annotate_atomic(ir, access->space, instruction);
     return instruction;
 }
 
 value zli_ir_atomic(builder *ir, const atomic_access *access, LLVMAtomicRMWBinOp operation, value operand) {
-    if (is_uncontended(ir, access, operand)) {
-        value old = take_turn(ir, access, LLVMTypeOf(operand));
-        end_turn(ir, access, updated(ir, operation, old, operand));
-        return old;
-    }
     return describe(ir, access,
                     LLVMBuildAtomicRMWSyncScope(ir->at, operation, access->pointer, operand, access->ordering,
                                                 zli_ir_scope(ir, access->scope)));
 }
 
 static value compare_and_swap(builder *ir, const atomic_access *access, value expected, value wanted) {
-    if (is_uncontended(ir, access, expected)) {
-        value old = take_turn(ir, access, LLVMTypeOf(expected));
-        end_turn(ir, access, ir_select(ir, ir_eq(ir, old, expected), wanted, old));
-        return old;
-    }
     bool acquires =
         access->ordering == LLVMAtomicOrderingAcquire || access->ordering == LLVMAtomicOrderingAcquireRelease;
     LLVMAtomicOrdering on_failure = acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic;

@@ -98,6 +98,44 @@ KERNEL(fenced_scan_in_global, (1), (32), (64)) {
 
 KERNEL(rotate_in_global, (1), (32), (64)) { in[T] = in[FIRST + (LANE + 31) % 32] + 1; }
 
+KERNEL(reduction_in_global, (1), (128)) {
+    for (int d = blockDim.x / 2; d; d /= 2) {
+        if (T < d) in[T] += in[T + d];
+        if (d > 32) __syncthreads();
+    }
+}
+
+KERNEL(reversal_in_global, (1), (32), (8, 4)) { in[T] = in[n - 1 - T]; }
+
+KERNEL(rows_share_a_word, (1), (8, 4)) {
+    __shared__ volatile int s[8];
+    if (threadIdx.y == 3) s[threadIdx.x] = in[threadIdx.x];
+    out[T] = s[threadIdx.x];
+}
+
+KERNEL(atomics_in_a_row, (1), (32)) {
+    __shared__ int count, most;
+    count = most = 0;
+    __syncthreads();
+    atomicAdd(&count, 1);
+    atomicAdd(out + 64, atomicSub(&count, 1) == 1);
+    atomicMax(&most, in[T]);
+    out[T] = atomicMin(&most, 1 << 30);
+    atomicAdd(flags, 1);
+    out[32 + T] = atomicAdd(flags, n - 32);
+}
+
+KERNEL(exchange_after_a_long_search, (1), (32)) {
+    __shared__ volatile int table[512], found[32];
+    for (int i = T; i < 512; i += 32) table[i] = i;
+    found[T] = -1;
+    __syncthreads();
+    int i = 0;
+    ROLLED while (table[i] != T * (n - 20)) i++;
+    found[T] = i;
+    out[T] = found[31 - T];
+}
+
 KERNEL(all_lanes_increment, (1), (32), (96)) {
     __shared__ int count[3];
     count[T / 32] = 0;
