@@ -1,4 +1,4 @@
-"""Runs the code examples in README.md and docs/*.md.
+"""Runs the code examples in README.md, CONTRIBUTING.md and docs/*.md.
 
 Each page gets an empty folder, with links to the repository's build/, examples/, bindings/, bench/, include/
 and tests/, and with zl on the PATH. The words after a block's opening fence say what becomes of it:
@@ -58,7 +58,7 @@ def joined(blocks):
 
 
 def cases():
-    for page in [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]:
+    for page in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]:
         blocks, name = blocks_of(page.read_text()), page.relative_to(ROOT)
         files = {
             block.words.removeprefix("file="): block.text

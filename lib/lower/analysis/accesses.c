@@ -56,8 +56,7 @@ memory_access zli_describe_access(builder *ir, const zli_map *functions, value i
     found.footprint = (footprint){pointer, (uint32_t)ir_bytes_of(ir, LLVMTypeOf(moved))};
     if (opcode != LLVMStore) found.flags |= ACCESS_READS;
     if (opcode != LLVMLoad) found.flags |= ACCESS_WRITES;
-    if (updates || LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction))
-        found.flags |= ACCESS_STRONG;
+    if (updates || LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction)) found.flags |= ACCESS_STRONG;
     return found;
 }
 

@@ -252,7 +252,8 @@ static void mark_rereads(const slice *s, value x, const signs *has, int depth) {
     if (is_changeable_load(s->ir, x)) {
         value object = object_of(s->ir, LLVMGetOperand(x, 0));
         // With a barrier, what the block's own threads share needs no waiting.
-        bool is_repeated = has->clobber || (object == ir_i32(s->ir, SPACE_SHARED) ? has->shared_store : has->barrier);
+        bool is_repeated =
+            has->clobber || (object == ir_i32(s->ir, SPACE_SHARED) ? has->shared_store : has->barrier);
         if (is_repeated && object != ir_i32(s->ir, SPACE_LOCAL) && is_invariant(s->g, x, s->header, 0))
             LLVMSetVolatile(x, true);
         return;

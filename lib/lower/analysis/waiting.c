@@ -1,6 +1,7 @@
 /* A wave runs each block once in an iteration of a loop, for all its lanes that reach it. So threads that
  * diverge still wait together, provided that the next call at which any of them waits is the same for all.
- * Threads that only exit are not waited for. The CPU runs a block from barrier to barrier on the same terms. */
+ * Threads that only exit are not waited for. The CPU runs a block from barrier to barrier on the same terms.
+ */
 #include "lower/analysis/waiting.h"
 
 #include "lower/analysis/divergence.h"
@@ -72,7 +73,8 @@ static void find_next(reconvergence *m, const node *at, bool is_whole_loop) {
     m->next[at->index] = differ || m->waits[at->index] ? 1 + at->index : next;
 }
 
-static reconvergence check_reconvergence(survey *s, const divergence *divergent, const value *calls, size_t count) {
+static reconvergence check_reconvergence(survey *s, const divergence *divergent, const value *calls,
+                                         size_t count) {
     reconvergence m = {.g = &s->g, .divergent = divergent};
     m.waits = zli_allocate(s->ir, s->g.count, sizeof(bool));
     m.loop_waits = zli_allocate(s->ir, s->g.count, sizeof(bool));
@@ -92,8 +94,8 @@ static reconvergence check_reconvergence(survey *s, const divergence *divergent,
 // PTX promises that the whole warp runs an .aligned instruction together, and so all else in its block.
 static void find_aligned(survey *s) {
     s->is_aligned = zli_allocate(s->ir, s->g.count, sizeof(bool));
-    for (size_t i = 0; i < s->counts[PRIMITIVE_MEET]; i++)
-        s->is_aligned[zli_node_of(&s->g, LLVMGetInstructionParent(s->calls[PRIMITIVE_MEET][i]))->index] =
+    for (size_t i = 0; i < s->counts[PRIMITIVE_EXCHANGE]; i++)
+        s->is_aligned[zli_node_of(&s->g, LLVMGetInstructionParent(s->calls[PRIMITIVE_EXCHANGE][i]))->index] =
             true;
 }
 
@@ -160,7 +162,7 @@ static bool has_exchanges(const survey *s) {
 }
 
 static scheduling_reason check_warps(survey *s) {
-    if (!s->ir->target->has_waves && s->counts[PRIMITIVE_MEET]) return SCHEDULED_WARP_OPERATIONS;
+    if (!s->ir->target->has_waves && s->counts[PRIMITIVE_EXCHANGE]) return SCHEDULED_WARP_OPERATIONS;
     if (!has_exchanges(s)) return NOT_SCHEDULED;
     find_aligned(s);
     divergence divergent = zli_find_divergence(s->ir, &s->g, 32);
@@ -185,7 +187,8 @@ static scheduling_reason check_barriers(survey *s) {
     }
     if (!s->found.has_barriers || (all_aligned && wave_size == 32)) return NOT_SCHEDULED;
     divergence divergent = zli_find_divergence(s->ir, &s->g, is_serial ? WHOLE_BLOCK : wave_size);
-    reconvergence m = check_reconvergence(s, &divergent, s->calls[PRIMITIVE_BARRIER], s->counts[PRIMITIVE_BARRIER]);
+    reconvergence m =
+        check_reconvergence(s, &divergent, s->calls[PRIMITIVE_BARRIER], s->counts[PRIMITIVE_BARRIER]);
     s->found.leaves_early = m.leaves_early;
     return m.fails ? SCHEDULED_DIVERGENT_BARRIER : NOT_SCHEDULED;
 }
@@ -243,7 +246,8 @@ static bool everyone_takes_part(const survey *s, const node *header) {
          kind++) {
         for (size_t i = 0; i < s->counts[kind]; i++) {
             value call = s->calls[kind][i];
-            synchronizes |= ir_argument(call, 0) == ir_i32(s->ir, -1) && is_in_every_iteration(s, call, header);
+            synchronizes |=
+                ir_argument(call, 0) == ir_i32(s->ir, -1) && is_in_every_iteration(s, call, header);
         }
     }
     return synchronizes && !lanes_stay_out(s, header);
@@ -288,7 +292,8 @@ void zli_analyze_waiting(builder *ir) {
     if (!ir->pipeline->may_wait) return;
     value body = ir->pipeline->body;
     survey s = take_survey(ir, body);
-    if (s.found.reason == SCHEDULED_DIVERGENT_WARP_OPERATION || s.found.reason == SCHEDULED_DIVERGENT_BARRIER) {
+    if (s.found.reason == SCHEDULED_DIVERGENT_WARP_OPERATION ||
+        s.found.reason == SCHEDULED_DIVERGENT_BARRIER) {
         // Worth a closer look: nvcc does not know how small the ids are, and writes tid.x / 32 the long way.
         zli_run_function_passes(ir, body,
                                 "instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg");

@@ -20,8 +20,8 @@ const char *zli_scheduling_text(scheduling_reason reason);
 
 typedef struct waiting {
     bool has_barriers, has_lockstep;
-    bool spins;            // A loop may wait for another thread.
-    bool leaves_early;     // Some threads may exit while others go on to a barrier.
+    bool spins;         // A loop may wait for another thread.
+    bool leaves_early;  // Some threads may exit while others go on to a barrier.
     bool warps_diverge; // The lanes of a warp may wait for each other at different instructions.
     scheduling_reason reason;
     bool needs_only_warps; // On the CPU: a warp that runs in step would do in its place.

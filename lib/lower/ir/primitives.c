@@ -17,7 +17,7 @@ static const char *const names[PRIMITIVE_COUNT] = {
     [PRIMITIVE_SHUFFLE] = "zli_shuffle",
     [PRIMITIVE_BALLOT] = "zli_ballot",
     [PRIMITIVE_WARP_SYNC] = "zli_warp_sync",
-    [PRIMITIVE_MEET] = "zli_meet",
+    [PRIMITIVE_EXCHANGE] = "zli_exchange",
     [PRIMITIVE_BARRIER] = "zli_barrier",
     [PRIMITIVE_ACTIVE] = "zli_active",
     [PRIMITIVE_LOCKSTEP] = "zli_lockstep",
@@ -142,7 +142,7 @@ void zli_ir_exchange(builder *ir, const value *words, size_t count) {
         zli_refuse(ir, ZL_ERROR_LIMIT, "the instruction exchanges too many registers");
     for (unsigned i = 0; i < count && !ir->target->has_waves; i++)
         call(ir, PRIMITIVE_PUBLISH, ir->none, VALUES(ir->thread, words[i], ir_i32(ir, i)));
-    call(ir, PRIMITIVE_MEET, ir->none, VALUES(ir->thread, ir_i32(ir, (int64_t)count)));
+    call(ir, PRIMITIVE_EXCHANGE, ir->none, VALUES(ir->thread, ir_i32(ir, (int64_t)count)));
 }
 
 value zli_ir_peek(builder *ir, value own, unsigned index, value from_lane) {
@@ -164,7 +164,9 @@ value zli_ir_barrier(builder *ir, unsigned flags, value id, value threads, value
 
 void zli_ir_lockstep(builder *ir) { call(ir, PRIMITIVE_LOCKSTEP, ir->none, VALUES(ir->thread)); }
 
-void zli_ir_yield(builder *ir, uint32_t turns) { call(ir, PRIMITIVE_YIELD, ir->none, VALUES(ir->thread, ir_i32(ir, turns))); }
+void zli_ir_yield(builder *ir, uint32_t turns) {
+    call(ir, PRIMITIVE_YIELD, ir->none, VALUES(ir->thread, ir_i32(ir, turns)));
+}
 
 value zli_ir_reserve_shared(builder *ir, uint32_t bytes, uint32_t alignment) {
     uint64_t offset = zli_align(ir->plan->shared_bytes, alignment);

@@ -19,7 +19,7 @@ typedef enum primitive {
     PRIMITIVE_SHUFFLE, // From here on, a thread may wait for others.
     PRIMITIVE_BALLOT,
     PRIMITIVE_WARP_SYNC,
-    PRIMITIVE_MEET,
+    PRIMITIVE_EXCHANGE,
     PRIMITIVE_BARRIER,
     PRIMITIVE_ACTIVE,
     PRIMITIVE_LOCKSTEP,

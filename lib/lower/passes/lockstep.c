@@ -3,8 +3,8 @@
  * accesses with no barrier between, one of them a write, in which different lanes may use the same bytes. It
  * puts a lockstep between the two, and leaves all other code free to be optimised thread by thread.
  *
- * An overlap that is not disproved is a hazard in shared memory, and between strong accesses. Plain accesses to
- * global memory must also be offsets from one pointer, and show a sign that lanes talk through it. */
+ * An overlap that is not disproved is a hazard in shared memory, and between strong accesses. Plain accesses
+ * to global memory must also be offsets from one pointer, and show a sign that lanes talk through it. */
 #include "lower/analysis/accesses.h"
 #include "lower/ir/ir.h"
 #include "lower/ir/primitives.h"
@@ -60,11 +60,13 @@ static bool keeps_order(const hazards *p, const search *s, const node *earlier) 
 }
 
 // A kernel that only writes an array, or updates each element in place, does not talk through it.
-static bool shows_talk(const hazards *p, const memory_access *earlier, const memory_access *later, relation related) {
+static bool shows_talk(const hazards *p, const memory_access *earlier, const memory_access *later,
+                       relation related) {
     unsigned both = earlier->flags & later->flags, either = earlier->flags | later->flags;
     if (related.known_bits == UINT32_MAX) return true; // Any overlap is certain.
     if (related.shares_base && (either & ACCESS_STRONG || p->ir->plan->has_fence)) return true;
-    return related.shares_argument && !(both & ACCESS_WRITES) && earlier->footprint.pointer != later->footprint.pointer;
+    return related.shares_argument && !(both & ACCESS_WRITES) &&
+           earlier->footprint.pointer != later->footprint.pointer;
 }
 
 static bool is_hazard(hazards *p, search *s, const memory_access *earlier) {
@@ -202,7 +204,7 @@ static bool is_barrier(builder *ir, value instruction) {
     if (called < PRIMITIVE_SHUFFLE || called > PRIMITIVE_BARRIER) return false;
     if (called == PRIMITIVE_BARRIER) return true;
     bool orders_memory = called == PRIMITIVE_WARP_SYNC || !ir->target->has_waves;
-    return orders_memory && (called == PRIMITIVE_MEET || ir_argument(instruction, 0) == ir_i32(ir, -1));
+    return orders_memory && (called == PRIMITIVE_EXCHANGE || ir_argument(instruction, 0) == ir_i32(ir, -1));
 }
 
 static bool is_step(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP; }
@@ -215,7 +217,8 @@ static void collect_events(hazards *p, const zli_map *functions, const node *at)
         if (!made.access.flags && !made.is_barrier && !made.follows_step) continue;
         made.access.footprint.home = at;
         // A GPU runs a callee for the lanes that are there, so under a scheduler they must all come first.
-        bool talks = made.access.flags & ACCESS_WRITES && made.access.flags & (ACCESS_SHARED | ACCESS_STRONG | ACCESS_LOCKSTEP);
+        bool talks = made.access.flags & ACCESS_WRITES &&
+                     made.access.flags & (ACCESS_SHARED | ACCESS_STRONG | ACCESS_LOCKSTEP);
         made.follows_step |= talks && LLVMIsACallInst(each) && p->runs_apart && p->ir->target->has_waves;
         if (made.access.flags & ACCESS_WRITES)
             p->written |= made.access.flags & (ACCESS_SHARED | ACCESS_GLOBAL);

@@ -18,7 +18,7 @@ static zli_wait describe_wait(builder *ir, const frame *target, value call) {
         write_record(ir, target, ir_argument(call, 0), ir_argument(call, 1), NULL);
         return WAIT_BALLOT;
     case PRIMITIVE_WARP_SYNC: write_record(ir, target, ir_argument(call, 0), NULL, NULL); return WAIT_WARP;
-    case PRIMITIVE_MEET:
+    case PRIMITIVE_EXCHANGE:
         write_record(ir, target, ir_i32(ir, -1), ir_argument(call, 0), NULL);
         return WAIT_EXCHANGE;
     case PRIMITIVE_BARRIER:
@@ -45,10 +45,12 @@ static size_t find_waits(builder *ir, value function, const frame *target, value
             primitive kind = zli_primitive_of(each);
             if (kind < PRIMITIVE_SHUFFLE) continue;
             bool has_waves = ir->target->has_waves;
-            if (has_waves && (kind == PRIMITIVE_ACTIVE || (is_together && kind <= PRIMITIVE_MEET))) continue;
+            if (has_waves && (kind == PRIMITIVE_ACTIVE || (is_together && kind <= PRIMITIVE_EXCHANGE)))
+                continue;
             APPEND(ir, *calls, count, each);
-            is_together = kind == PRIMITIVE_MEET || (kind < PRIMITIVE_MEET && target->lanes_meet_in_place &&
-                                                     ir_argument(each, 0) == ir_i32(ir, -1));
+            is_together =
+                kind == PRIMITIVE_EXCHANGE || (kind < PRIMITIVE_EXCHANGE && target->lanes_meet_in_place &&
+                                               ir_argument(each, 0) == ir_i32(ir, -1));
         }
     }
     return count;

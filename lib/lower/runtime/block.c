@@ -37,7 +37,8 @@ static bool holds_back(const scheduler *s, warp *w, uint32_t state) {
     uint32_t wait = state & WAIT_MASK;
     if (wait != WAIT_STEP && wait != WAIT_ACTIVE) return false;
     bool is_ahead = false;
-    EACH_LANE(lane, w->resting) is_ahead |= w->state[lane] < state && w->turns < word_of(s, w, RECORD_VALUE)[lane];
+    EACH_LANE(lane, w->resting)
+        is_ahead |= w->state[lane] < state && w->turns < word_of(s, w, RECORD_VALUE)[lane];
     w->turns += is_ahead;
     return is_ahead;
 }

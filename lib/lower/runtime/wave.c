@@ -102,8 +102,8 @@ static INLINE bool must_hold_back(zli_thread *thread, uint32_t *record) {
         if (!spinning) record[RECORD_TURNS] = 0;
         return false;
     }
-    bool competes =
-        wait == WAIT_TURN ? record[RECORD_TURNS] < record[RECORD_VALUE] : wait > WAIT_EXITED && wait < WAIT_TURN;
+    bool competes = wait == WAIT_TURN ? record[RECORD_TURNS] < record[RECORD_VALUE]
+                                      : wait > WAIT_EXITED && wait < WAIT_TURN;
     uint32_t own = competes ? state : UINT32_MAX, least = UINT32_MAX;
     for (uint32_t behind; (behind = zli_ballot(thread, EVERYONE, own < least));)
         least = zli_shuffle(thread, EVERYONE, own, (uint32_t)__builtin_ctz(behind));

@@ -29,7 +29,7 @@ typedef struct plan {
     uint32_t dynamic_alignment; // 0 if the kernel has no dynamic shared memory.
     uint64_t constant_end;      // Where the constants end in the state.
     bool has_generic_shared;    // A generic address may point into shared memory. The translation finds out.
-    bool tells_rows_apart; // It reads %tid.y or %tid.z. Likewise.
+    bool tells_rows_apart;      // It reads %tid.y or %tid.z. Likewise.
     bool has_fence;             // Or an access that acquires or releases.
     value reserved_shared;      // The address that %reserved_smem_offset_begin gives, once it is read.
     struct matrix_helper *matrix_helpers; // The functions made for matrix instructions so far.

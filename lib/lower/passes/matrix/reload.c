@@ -44,7 +44,7 @@ static bool may_write(builder *ir, value instruction) {
     value callee = ir_callee(instruction);
     if (callee && LLVMGetIntrinsicID(callee)) return LLVMTypeOf(instruction) == ir->none; // Such as memcpy.
     primitive kind = zli_primitive_of(instruction);
-    return kind != PRIMITIVE_ID && kind != PRIMITIVE_MEET && kind != PRIMITIVE_PEEK &&
+    return kind != PRIMITIVE_ID && kind != PRIMITIVE_EXCHANGE && kind != PRIMITIVE_PEEK &&
            !zli_matrix_helper_of(ir, instruction);
 }
 

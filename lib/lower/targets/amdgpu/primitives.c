@@ -140,7 +140,7 @@ value zli_amdgpu_resolve(builder *ir, primitive which, value call) {
         if (ir_constant_argument(call, 0) & BARRIER_COUNTS) return counting_barrier(ir, call);
         zli_amdgpu_barrier(ir);
         return ir_i32(ir, 0);
-    case PRIMITIVE_MEET: return NULL; // The lanes are together already.
+    case PRIMITIVE_EXCHANGE: return NULL; // The lanes are together already.
     default: zli_missing_case(ir, "primitive", which);
     }
 }

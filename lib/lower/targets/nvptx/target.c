@@ -162,7 +162,7 @@ static value resolve(builder *ir, primitive which, value call) {
     case PRIMITIVE_ACTIVE: return ir_call_plain(ir, "llvm.nvvm.activemask", NO_VALUES);
     case PRIMITIVE_WARP_SYNC:
         return ir_call_plain(ir, "llvm.nvvm.bar.warp.sync", VALUES(ir_argument(call, 0)));
-    case PRIMITIVE_MEET: return ir_call_plain(ir, "llvm.nvvm.bar.warp.sync", VALUES(ir_i32(ir, -1)));
+    case PRIMITIVE_EXCHANGE: return ir_call_plain(ir, "llvm.nvvm.bar.warp.sync", VALUES(ir_i32(ir, -1)));
     case PRIMITIVE_LOCKSTEP: return zli_ir_assembly(ir, "", "~{memory}", false, ir->none, NO_VALUES);
     case PRIMITIVE_BARRIER: return barrier(ir, call);
     case PRIMITIVE_YIELD: return NULL; // The hardware lets every thread make progress.

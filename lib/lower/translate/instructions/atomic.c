@@ -8,7 +8,8 @@
 
 static value describe(builder *ir, const atomic_access *access, value instruction) {
     zli_ir_note_space(ir, access->space, instruction);
-    if (ir->target->runs_block_serially && access->space == SPACE_SHARED) ir_mark(ir, instruction, ZLI_UNCONTENDED);
+    if (ir->target->runs_block_serially && access->space == SPACE_SHARED)
+        ir_mark(ir, instruction, ZLI_UNCONTENDED);
     if (ir->target->annotate_atomic) ir->target->annotate_atomic(ir, access->space, instruction);
     return instruction;
 }

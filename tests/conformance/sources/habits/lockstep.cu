@@ -125,17 +125,6 @@ KERNEL(atomics_in_a_row, (1), (32)) {
     out[32 + T] = atomicAdd(flags, n - 32);
 }
 
-KERNEL(exchange_after_a_long_search, (1), (32)) {
-    __shared__ volatile int table[512], found[32];
-    for (int i = T; i < 512; i += 32) table[i] = i;
-    found[T] = -1;
-    __syncthreads();
-    int i = 0;
-    ROLLED while (table[i] != T * (n - 20)) i++;
-    found[T] = i;
-    out[T] = found[31 - T];
-}
-
 KERNEL(all_lanes_increment, (1), (32), (96)) {
     __shared__ int count[3];
     count[T / 32] = 0;

@@ -147,13 +147,6 @@ KERNEL(blocks_wait_at_a_vote, (12), (64)) {
     out[blockIdx.x * 64 + T] = tries < PATIENCE;
 }
 
-KERNEL(blocks_wait_with_a_plain_load, (4), (64)) {
-    if (T == 0) atomicAdd(flags, 1);
-    int tries = 0;
-    while (*flags < gridDim.x && ++tries < PATIENCE) __syncthreads();
-    out[blockIdx.x * 64 + T] = tries < PATIENCE;
-}
-
 KERNEL(fence_and_plain_flag, (2), (32)) {
     if (blockIdx.x == 1) {
         out[T] = in[T];
