@@ -98,7 +98,7 @@ ZL_API zl_status zl_physical_import(zl_device *device, int descriptor, zl_physic
 
 /// Maps the memory, all `bytes` of it, at reserved addresses. No device may use it until it is given access.
 ZL_API zl_status zl_memory_map(void *address, size_t bytes, zl_physical *physical, zl_error **error);
-/// Removes every mapping in a reserved range, which must not cut one. The device's work finishes first.
+/// Removes every mapping in a reserved range, which must not cut one. Devices of its kind finish first.
 ZL_API zl_status zl_memory_unmap(void *address, size_t bytes, zl_error **error);
 
 typedef enum zl_access ZL_OPEN_ENUM {
@@ -129,7 +129,7 @@ ZL_API zl_status zl_memory_share(const void *address, zl_ticket *ticket, zl_erro
 /// Gives the allocation's start. A ticket that is open already gives the same address, to be closed once
 /// more.
 ZL_API zl_status zl_memory_open(zl_device *device, const zl_ticket *ticket, void **memory, zl_error **error);
-/// The device's work finishes first.
+/// The work of all the devices of its kind finishes first.
 ZL_API zl_status zl_memory_close(void *memory, zl_error **error);
 
 /// An untimed event that other processes can open. Each may record it, and waits see the latest record of

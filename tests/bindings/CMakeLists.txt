@@ -44,4 +44,5 @@ foreach(manager refc orc)
     set_tests_properties(${name}.${device} PROPERTIES ENVIRONMENT "${on_${device}}" FIXTURES_REQUIRED ${name}
                          TIMEOUT 300)
   endforeach()
+  set_property(TEST ${name}.simulator APPEND PROPERTY ENVIRONMENT ZL_SIM_GPUS=2)
 endforeach()

@@ -320,6 +320,22 @@ static void a_peers_mapping_has_its_own_access(void **state) {
     zl_device_free(peer);
 }
 
+static void unmapping_waits_for_another_gpus_copy(void **state) {
+    (void)state;
+    zl_device *peer = open_peer();
+    char *start = reserve(1);
+    void *far = NULL;
+    map_new(device, start, ZL_ACCESS_WRITE);
+    write_word(start, 12);
+    OK(zl_memory_allocate(peer, ZL_MEMORY_DEVICE, 4, &far, &error));
+    OK(zl_stream_copy(zl_device_stream(peer), far, start, 4, &error));
+    free_range(start, 1);
+    OK(zl_device_wait(peer, &error));
+    assert_int_equal(read_word(far), 12);
+    OK(zl_memory_free(far, &error));
+    zl_device_free(peer);
+}
+
 // ---- Values
 
 static void the_host_and_a_kernel_end_waits(void **state) {
@@ -376,6 +392,7 @@ int main(int count, char **arguments) {
         TEST(only_device_memory_and_shared_events_have_tickets),
         TEST(a_kernel_needs_a_peering),
         TEST(a_peers_mapping_has_its_own_access),
+        TEST(unmapping_waits_for_another_gpus_copy),
         TEST(the_host_and_a_kernel_end_waits),
         TEST(a_graph_waits_in_one_branch_for_another),
     };

@@ -276,6 +276,9 @@ zl_status zli_mappings_check(const zl_device *device, const void *address, size_
                              zl_error **error);
 
 // memory/memory.c
+/// Lets all the devices of a kind finish, since each may be copying another's memory. False in a callback,
+/// and if the host interrupts.
+bool zli_drain_kind(zl_device_kind kind);
 /// Frees memory once the device is idle, without waiting now. NULL does nothing.
 void zli_memory_free_later(zl_device *device, void *memory);
 /// Frees device memory that no queued work uses, and so waits for none. NULL does nothing.

@@ -58,6 +58,32 @@ static void release(zl_device *device, const zli_allocation *allocation) {
     release_idle(device, allocation);
 }
 
+typedef struct remaining {
+    zl_device_kind kind;
+    uint64_t taken[4]; // A bit for each device, by index.
+} remaining;
+
+// The list of open devices is locked, and guards the references.
+static bool take_remaining(zl_device *device, void *context) {
+    remaining *left = context;
+    uint64_t *word = &left->taken[device->info.index / 64 % 4], bit = UINT64_C(1) << device->info.index % 64;
+    if (device->info.kind != left->kind || *word & bit) return false;
+    *word |= bit;
+    device->references++;
+    return true;
+}
+
+bool zli_drain_kind(zl_device_kind kind) {
+    remaining left = {.kind = kind};
+    bool may_wait = true;
+    for (zl_device *each; may_wait && (each = zli_device_search(take_remaining, &left));) {
+        may_wait = !zli_must_defer_free(each);
+        if (may_wait) zl_device_drain(each);
+        zl_device_free(each);
+    }
+    return may_wait;
+}
+
 static void free_memory(void *memory) { zl_memory_free(memory, NULL); }
 
 void zli_memory_free_later(zl_device *device, void *memory) {

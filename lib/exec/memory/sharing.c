@@ -106,7 +106,7 @@ static void finish_closing(void *memory) {
     zl_device *device = zli_memory_owner(memory, &found);
     if (!device || !zli_memory_remove(device, memory, 1U << ZL_MEMORY_OPENED, &found)) return;
     free(found.record);
-    zl_device_drain(device);
+    if (!zli_drain_kind(device->info.kind)) zl_device_drain(device);
     device->backend->sharing->close_memory(device, found.start, found.bytes);
     zl_device_free(device);
 }

@@ -292,44 +292,15 @@ static zl_status check_whole_mappings(char *start, size_t bytes, bool allows_gap
     return zli_fail(error, ZL_ERROR_ARGUMENT, "nothing is mapped at %p", (void *)at);
 }
 
-typedef struct users {
-    const zli_backend *backend;
-    uint64_t bits;
-} users;
-
-// The list of open devices is locked, and guards the references.
-static bool take_user(zl_device *device, void *context) {
-    users *left = context;
-    if (device->backend != left->backend || !(left->bits & bit_of(device))) return false;
-    left->bits &= ~bit_of(device);
-    device->references++;
-    return true;
-}
-
-static zl_status drain_users(char *start, const char *end, zl_error **error) {
-    users left = {0};
-    zli_allocation each;
-    for (const zl_device *owner; (owner = first_mapping(start, end, &each)); start = end_of(&each))
-        left = (users){owner->backend, left.bits | each.readers | bit_of(owner)};
-    zl_status status = ZL_OK;
-    for (zl_device *user; !status && (user = zli_device_search(take_user, &left));) {
-        if (zli_must_defer_free(user))
-            status =
-                zli_fail(error, ZL_ERROR_INTERRUPTED, "the wait was interrupted, and nothing is unmapped");
-        else
-            zl_device_drain(user);
-        zl_device_free(user);
-    }
-    return status;
-}
-
 zl_status zl_memory_unmap(void *address, size_t bytes, zl_error **error) {
     zl_status status = check_whole_mappings(address, bytes, true, error);
     if (status) return status;
     char *at = address, *end = at + bytes;
-    status = drain_users(at, end, error);
     zli_allocation each;
-    for (zl_device *owner; !status && (owner = first_mapping(at, end, &each)); at = end_of(&each)) {
+    const zl_device *first = first_mapping(at, end, &each);
+    if (first && !zli_drain_kind(first->info.kind))
+        return zli_fail(error, ZL_ERROR_INTERRUPTED, "the wait was interrupted, and nothing is unmapped");
+    for (zl_device *owner; (owner = first_mapping(at, end, &each)); at = end_of(&each)) {
         if (!zli_memory_remove(owner, each.start, 1U << ZL_MEMORY_MAPPED, &each)) continue;
         owner->backend->mapping->unmap(owner, each.start, each.bytes);
         zl_physical_free(each.record);

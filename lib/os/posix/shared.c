@@ -137,5 +137,7 @@ void *zli_shared_snapshot(int descriptor, size_t bytes) {
 void zli_shared_make_private(int descriptor, void *snapshot, void *start, size_t bytes) {
     if (snapshot && mremap(snapshot, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) != MAP_FAILED)
         return;
-    (void)mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, descriptor, 0);
+    int flags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE;
+    if (mmap(start, bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0) == MAP_FAILED)
+        zli_pages_protect(start, bytes, ZLI_PAGES_READ); // At the least, the parent's memory is safe.
 }

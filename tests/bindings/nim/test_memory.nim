@@ -42,3 +42,14 @@ suite "memory":
     writer.writeValue(values[0 .. 0], -1'i32)
     waiter.wait
     check values.toSeq == @[-1'i32, 9]
+
+  test "a view of a peer's buffer outlives the buffer and the peering":
+    if "hip:1" in deviceNames():
+      proc viewOfNew(): Buffer[int32] =
+        let peer = openDevice("hip:1")
+        newPeering(defaultDevice(), peer).view([3'i32, 4].toBuffer(peer))
+      let near = viewOfNew()
+      check near.device == defaultDevice()
+      check near.toSeq == @[3'i32, 4]
+    else:
+      skip()

@@ -10,7 +10,7 @@ type
   PoolUsage* = object
     usedBytes*, reservedBytes*, peakUsedBytes*, peakReservedBytes*: int
 
-  Physical* = object ## Device memory that has no address until it is mapped. It lives on for as long as it is.
+  Physical* = object ## Device memory that has no address until it is mapped, and lives on while it is.
     owner: Shared
     device: devices.Device
     bytes: int
@@ -118,7 +118,8 @@ proc reserveAddresses*(bytes: int; device = defaultDevice(); alignment = 0): Add
 
 proc locate(addresses: AddressRange; offset, bytes: int): pointer =
   if offset < 0 or bytes < 0 or bytes > addresses.bytes - offset:
-    fail(Status.Argument, $bytes & " bytes at offset " & $offset & " are outside a range of " & $addresses.bytes)
+    fail(Status.Argument,
+         $bytes & " bytes at offset " & $offset & " are outside a range of " & $addresses.bytes)
   cast[pointer](cast[uint](addresses.owner.get(byte)) + uint(offset))
 
 proc setAccess*(addresses: AddressRange; offset, bytes: int; access: Access; device: devices.Device) =
