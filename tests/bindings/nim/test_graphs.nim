@@ -40,6 +40,33 @@ suite "graphs":
     checkFails(Status.Argument, "NULL"): removed.remove
     checkFails(Status.Argument, "differs"): instance.update(shorter)
 
+  test "an instance takes another command, and keeps its buffers":
+    let (x, graph) = ([1'f32].toBuffer, newGraph())
+    graph.addEmpty
+    graph.capture(stream): x.copyFrom([2'f32].toBuffer, stream)
+    let instance = graph.instantiate
+    proc copyInstead(value: float32) =
+      let other = newGraph()
+      other.capture(stream): x.copyFrom([value].toBuffer, stream)
+      instance.set(graph.last, other.last)
+    copyInstead(3)
+    copyInstead(4)
+    let other = [7'f32].toBuffer
+    instance.replay()
+    check x.toSeq & other.toSeq == @[4'f32, 7]
+
+  test "a node allocates memory for those that follow it":
+    let (x, graph) = ([1'f32, 2].toBuffer, newGraph())
+    proc work(temporary: Buffer[float32]; allocation: Node) =
+      graph.captureAfter(stream, [allocation]):
+        temporary.copyFrom(x, stream)
+        scale.launch(temporary, 2, 3, threads = 2, stream = stream)
+        x.copyFrom(temporary, stream)
+    graph.withAllocation(2, work)
+    let instance = graph.instantiate
+    for _ in 1 .. 2: instance.replay()
+    check x.toSeq == @[9'f32, 18]
+
   test "a capture refuses what it cannot keep":
     let (x, graph) = ([1'f32].toBuffer, newGraph())
     checkFails(Status.Argument, "Pinned"):

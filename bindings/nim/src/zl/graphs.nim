@@ -1,7 +1,8 @@
 ## Graphs of commands, which are checked once and replayed many times. A graph keeps alive the buffers that its
 ## commands use.
 
-import ./devices, ./errors, ./raw, ./streams, ./private/[calls, shared]
+import std/algorithm
+import ./buffers, ./devices, ./errors, ./raw, ./streams, ./private/[calls, shared]
 
 type
   Graph* = object ## Commands, and the order that they must keep.
@@ -13,6 +14,8 @@ type
 
   Instance* = object ## A copy of a graph that is ready to run.
     owner: Shared
+    slots: Shared ## A Node with each id, whose graph keeps alive what `set` gave that node.
+    len: int
 
 proc handle*(graph: Graph): ptr ZlGraph = graph.owner.get(ZlGraph)
 proc handle*(instance: Instance): ptr ZlInstance = instance.owner.get(ZlInstance)
@@ -100,6 +103,21 @@ proc addAfter*(graph: Graph; event: Event; after: openArray[Node] = []): Node {.
   ## Waits for the point that the event marks when the graph is launched.
   graph.add(ZlCommand(kind: ZL_COMMAND_AFTER, event: event.handle), after)
 
+proc withAllocation*[T](graph: Graph; len: int; body: proc (buffer: Buffer[T]; allocation: Node);
+                        after: openArray[Node] = []; device = defaultDevice()): Node {.discardable.} =
+  ## Adds a node that allocates the buffer, then the body's nodes, and gives one that frees it after them all.
+  ## Only nodes that follow `allocation` may use the buffer.
+  let bytes = csize_t T.bufferAt(device, nil, len).bytes
+  let first = graph.len
+  let allocation = graph.add(ZlCommand(kind: ZL_COMMAND_ALLOCATE, bytes: bytes, device: device.handle), after)
+  let address = zl_node_describe(allocation.handle).command.to
+  try:
+    body(T.bufferAt(device, address, len), allocation)
+  finally:
+    var users: seq[Node]
+    for index in first ..< graph.len: users.add graph.toNode(zl_graph_node(graph.handle, csize_t index))
+    result = graph.add(ZlCommand(kind: ZL_COMMAND_FREE, to: address), users)
+
 proc connect*(graph: Graph; first, second: Node) =
   ## Makes the second run after the first.
   attempt zl_graph_connect(graph.handle, first.handle, second.handle)
@@ -121,10 +139,16 @@ proc find*(clone: Graph; original: Node): Node =
   if found == nil: fail(Status.NotFound, "the graph has no copy of that node")
   clone.toNode(found)
 
+proc releaseSlots(slots, len: pointer) =
+  for index in 0 ..< cast[int](len): `=destroy`(cast[ptr UncheckedArray[Node]](slots)[index])
+  deallocShared(slots)
+
 proc instantiate*(graph: Graph): Instance =
   var made: ptr ZlInstance
   attempt zl_graph_instantiate(graph.handle, nil, addr made)
-  Instance(owner: own(made, zl_instance_free))
+  result = Instance(owner: own(made, zl_instance_free), len: graph.len)
+  result.slots = share(createShared(Node, graph.len + 1), releaseSlots, cast[pointer](graph.len))
+  for index, node in graph.nodes: result.slots.get(UncheckedArray[Node])[index].id = node.id
 
 proc replay*(instance: Instance; stream = Stream()) =
   ## Queues all the commands, in the stream or else in the default device's own.
@@ -138,3 +162,12 @@ proc update*(instance: Instance; graph: Graph) =
 proc enable*(instance: Instance; node: Node; enabled = true) =
   ## A kernel, a copy or a fill that is not enabled is skipped.
   attempt zl_instance_enable(instance.handle, node.handle, enabled)
+
+proc set*(instance: Instance; node, replacement: Node) =
+  ## For this instance alone, gives a node the command of `replacement`, which may be in any graph.
+  let info = zl_node_describe(replacement.handle)
+  if info == nil: fail(Status.Argument, "the node was removed")
+  attempt zl_instance_set(instance.handle, node.handle, info.command)
+  let slots = instance.slots.get(UncheckedArray[Node])
+  let index = slots.toOpenArray(0, instance.len - 1).lowerBound(node, proc (a, b: Node): int = cmp(a.id, b.id))
+  slots[index].graph = replacement.graph
