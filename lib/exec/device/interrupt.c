@@ -161,6 +161,7 @@ zl_status zli_await(zli_goal *goal, zl_error **error) {
 }
 
 zl_status zli_await_room(zl_stream *stream, zl_error **error) {
+    if (!stream->device->backend->reach) return zli_refuse_in_callback(error); // A GPU's queue is its own.
     return zli_await(&(zli_goal){stream->device, stream, .room = true}, error);
 }
 

@@ -15,8 +15,8 @@ typedef struct request {
     _Alignas(16) char arguments[ZLI_LARGEST_ARGUMENT_BYTES]; // Only the start is touched.
 } request;
 
-static zl_status check_sizes(const char *what, const uint32_t sizes[3], const uint32_t limits[3],
-                             const zl_device *device, zl_error **error) {
+static inline zl_status check_sizes(const char *what, const uint32_t sizes[3], const uint32_t limits[3],
+                                    const zl_device *device, zl_error **error) {
     if (!sizes[0]) return zli_fail(error, ZL_ERROR_ARGUMENT, "the %s's x is 0, and must be at least 1", what);
     for (int i = 0; i < 3; i++)
         if (sizes[i] > limits[i])
@@ -31,7 +31,7 @@ static void fill_in_ones(uint32_t to[3], const uint32_t from[3]) {
     to[2] = from[2] ? from[2] : 1;
 }
 
-static zl_status check_block(const zl_kernel *kernel, const uint32_t block[3], zl_error **error) {
+static inline zl_status check_block(const zl_kernel *kernel, const uint32_t block[3], zl_error **error) {
     const zl_kernel_info *info = &kernel->info;
     const zl_device *device = info->program->device;
     zl_status status = check_sizes("block", block, device->info.max_block, device, error);
@@ -48,8 +48,8 @@ static zl_status check_block(const zl_kernel *kernel, const uint32_t block[3], z
                     info->max_threads);
 }
 
-static zl_status begin(request *made, const zl_kernel *kernel, const zl_launch_options *options,
-                       zl_error **error) {
+static inline zl_status begin(request *made, const zl_kernel *kernel, const zl_launch_options *options,
+                              zl_error **error) {
     if (!kernel || !options) return zli_null("the kernel or the options", error);
     if (zli_in_callback()) return zli_refuse_in_callback(error);
     zl_launch_options resized;
@@ -87,7 +87,7 @@ static zl_status check_cooperative(zl_device *device, const zli_launch *launch, 
                     "size the grid by zl_kernel_occupancy and the device's multiprocessors");
 }
 
-static zl_status choose_variant(request *made, zl_error **error) {
+static inline zl_status choose_variant(request *made, zl_error **error) {
     const zl_kernel *kernel = made->kernel;
     zl_device *device = made->stream->device;
     zli_launch *launch = &made->launch;
@@ -147,7 +147,7 @@ static zl_status capture(const request *made, zl_error **error) {
     return made->stream->recorder->add(made->stream, &command, error);
 }
 
-static zl_status finish(request *made, zl_error **error) {
+static inline zl_status finish(request *made, zl_error **error) {
     if (made->stream->recorder) return capture(made, error);
     zl_status status = choose_variant(made, error);
     return status ? status : queue(made, error);
@@ -187,8 +187,8 @@ static zl_status wrong_argument(const zl_kernel *kernel, size_t index, const zl_
 }
 
 // Checks them all, and packs the values.
-static zl_status pack_args(request *made, const zl_arg *args, size_t arg_count, bool takes_arrays,
-                           zl_error **error) {
+static inline zl_status pack_args(request *made, const zl_arg *args, size_t arg_count, bool takes_arrays,
+                                  zl_error **error) {
     const zl_kernel *kernel = made->kernel;
     uint32_t wanted = kernel->info.parameter_count;
     if (arg_count != wanted)

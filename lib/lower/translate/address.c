@@ -24,8 +24,10 @@ static value anchor(builder *ir, zli_space space) {
 value zli_ir_address_to_pointer(builder *ir, zli_space space, value address) {
     type to = zli_ir_pointer_type(ir, space);
     if (zli_ir_width(LLVMTypeOf(address)) < 32) address = ir_zext(ir, address, ir->i32);
-    if (is_window(ir, space)) // As on a GPU only 32 bits count, so an unsigned index of -1 goes back.
-        return ir_offset(ir, zli_ir_pointer(ir, POINTER_SHARED), ir_resize(ir, address, ir->i32, false));
+    if (is_window(ir, space)) { // As on a GPU only 32 bits count, so an unsigned index of -1 goes back.
+        value window = zli_ir_pointer(ir, POINTER_SHARED);
+        return ir_offset(ir, window, ir_resize(ir, address, ir->i32, false));
+    }
     value near = LLVMTypeOf(address) == ir->i64 ? NULL : anchor(ir, space);
     if (!near) return ir_to_pointer(ir, address, to);
     value start = ir_from_pointer(ir, near, ir->i64);
