@@ -2,10 +2,8 @@
 #include "arguments.h"
 #include "input.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { DEFAULT_BLOCK_THREADS = 256, DEFAULT_BLOCK_SIDE = 16 };
 
@@ -84,25 +82,10 @@ static bool choose_sizes(const command_line *line, const zl_kernel *kernel, bool
     return ok;
 }
 
-static void explain_fault(int number) {
-    static const char message[] = "error: the kernel used an address that is not its own\n"
-                                  "hint: --checked gives the thread, the array and the line\n";
-    (void)number;
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(EXIT_FAILURE);
-}
-
-// The library leaves signals to its host, and on the CPU a kernel's wild access is one.
 static bool launch_and_wait(const zl_kernel *kernel, const zl_launch_options *launch, const arguments *made) {
-    bool on_cpu = zl_device_describe(made->device)->kind == ZL_DEVICE_CPU;
-    if (!succeeds(zl_kernel_prepare(kernel, launch->block, NULL, ERROR))) return false;
-    struct sigaction handler = {.sa_handler = explain_fault}, before;
-    if (on_cpu) sigaction(SIGSEGV, &handler, &before);
     size_t bytes = zl_kernel_describe(kernel)->parameter_bytes;
-    bool ok = succeeds(zl_launch_packed(kernel, launch, made->packed, bytes, ERROR)) &&
-              succeeds(zl_device_wait(made->device, ERROR));
-    if (on_cpu) sigaction(SIGSEGV, &before, NULL);
-    return ok;
+    return succeeds(zl_launch_packed(kernel, launch, made->packed, bytes, ERROR)) &&
+           succeeds(zl_device_wait(made->device, ERROR));
 }
 
 static bool time_launches(const zl_kernel *kernel, const zl_launch_options *launch, const arguments *made,

@@ -157,7 +157,8 @@ def test_unknown_array_is_refused():
 
 
 def test_a_wild_address_is_explained():
-    assert "--checked" in refusal("run", SAXPY, "-n1", "1", "2", "0", "0")
+    message = refusal("run", SAXPY, "-n1", "1", "2", "0", "0")
+    assert "out-of-bounds read at 0x0" in message and "ZL_CHECK=1" in message
 
 
 def test_code_without_checks_is_not_run_as_if_it_had_them():

@@ -114,7 +114,9 @@ def test_the_compiler_shows_the_rows_facts(chip):
     assert ("_min_num" not in code) == ("SNAN_WINS_MIN_MAX" in chip.facts)
     granule = 24 if chip.vgpr_kibibytes == 192 else 16
     wave_bytes = -(-128 // granule) * granule * 4 * wave_size
-    assert int(re.search(r"Occupancy: (\d+)", code)[1]) == chip.vgpr_kibibytes * 1024 // wave_bytes
+    waves = int(re.search(r"Occupancy: (\d+)", code)[1])
+    advice = f"LLVM fits {waves} waves of 128 registers: correct the row's VGPR KiB (64, 128 or 192)"
+    assert waves == chip.vgpr_kibibytes * 1024 // wave_bytes, advice
 
 
 @each_chip

@@ -334,7 +334,8 @@ void zli_blocks_take_turn(zli_worker *worker, zli_task *task) {
     grid->resident_count += starts;
     zli_workers_call(pool, is_first);
     zli_lock_release(&pool->lock);
-    if (starts && !task->continues_batch) catch_faults(pool); // Its system call is half of a small kernel's cost.
+    if (starts && !task->continues_batch)
+        catch_faults(pool); // Its system call is half of a small kernel's cost.
     if (starts) now.fibre = zli_fibre_fit(now.fibre, task, worker);
     zli_outcome outcome = now.fibre ? run_blocks(&now) : BLOCK_FAULTED;
     zli_lock_acquire(&pool->lock);
