@@ -44,11 +44,8 @@ static unsigned vector_registers(builder *ir, value function) {
     unsigned length;
     const char *comma = sizes ? strchr(LLVMGetStringAttributeValue(sizes, &length), ',') : NULL;
     size_t threads = comma ? zli_min(zli_max(strtoul(comma + 1, NULL, 10), 256), 1024) : 1024;
-    // Too high a figure is safe, as LLVM spills what is left over.
-    size_t kibibytes =
-        chip_has(ir, CHIP_TWO_FILE_SIZES) ? ZLI_LARGE_VGPR_KIBIBYTES : chip_of(ir)->vgpr_kibibytes;
-    size_t in_simd = kibibytes * 1024 / sizeof(uint32_t),
-           addressable = chip_has(ir, CHIP_ACCUMULATORS) ? 512 : 256;
+    size_t in_simd = (size_t)chip_of(ir)->vgpr_kibibytes * 1024 / sizeof(uint32_t);
+    size_t addressable = chip_has(ir, CHIP_ACCUMULATORS) ? 512 : 256;
     return (unsigned)zli_min(4 * in_simd / threads, addressable); // A block has four SIMDs.
 }
 
