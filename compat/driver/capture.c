@@ -14,14 +14,14 @@ typedef bool (*stream_test)(CUstream stream, CUcontext context);
 static bool find_captures(stream_test test, CUcontext context, bool invalidate) {
     bool found = false;
     if (!zli_capture_count) return false;
-    zli_lock();
+    zli_driver_lock();
     for (object *at = zli_objects(KIND_STREAM); at; at = at->next) {
         CUstream stream = (CUstream)at;
         if (!zl_capture_describe(stream->zl) || !test(stream, context)) continue;
         found = true;
         if (invalidate) zl_capture_invalidate(stream->zl);
     }
-    zli_unlock();
+    zli_driver_unlock();
     return found;
 }
 
@@ -88,14 +88,14 @@ static CUresult begin(CUstream stream, CUgraph graph, const CUgraphNode *after, 
     if (stream == stream->head.context->legacy_stream)
         return FAIL(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the legacy stream cannot be captured");
     TRY(zli_check(NULL, zl_capture_begin(stream->zl, graph->zl, as_nodes(after), count, &zli_error)));
-    zli_lock();
+    zli_driver_lock();
     stream->captured = graph;
     stream->owns_captured = owns_graph;
     stream->capture_mode = mode;
     stream->capture_thread = pthread_self();
     graph->origin = stream;
     zli_capture_count++;
-    zli_unlock();
+    zli_driver_unlock();
     return CUDA_SUCCESS;
 }
 

@@ -39,30 +39,30 @@ static CUcontext new_context(gpu *on) {
 static CUresult primary(CUdevice device, CUcontext *context) {
     gpu *found;
     TRY(zli_gpu(device, &found));
-    zli_lock();
+    zli_driver_lock();
     if (!found->primary) found->primary = new_context(found);
     *context = found->primary;
-    zli_unlock();
+    zli_driver_unlock();
     return *context ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }
 
 CUresult zli_cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     REQUIRE(context);
     TRY(primary(device, context));
-    zli_lock();
+    zli_driver_lock();
     CUresult result = activate(*context);
     (*context)->users += !result;
-    zli_unlock();
+    zli_driver_unlock();
     return result;
 }
 
 CUresult zli_cuDevicePrimaryCtxRelease_v2(CUdevice device) {
     CUcontext context;
     TRY(primary(device, &context));
-    zli_lock();
+    zli_driver_lock();
     unsigned users = context->users;
     context->users -= users > 0;
-    zli_unlock();
+    zli_driver_unlock();
     if (users == 1) deactivate(context);
     return users ? CUDA_SUCCESS : FAIL(CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
 }
@@ -79,9 +79,9 @@ CUresult zli_context_on(CUdevice device, CUcontext *context) {
     *context = zli_current();
     if (zli_is_usable(*context) && (*context)->gpu->ordinal == device) return CUDA_SUCCESS;
     TRY(primary(device, context));
-    zli_lock();
+    zli_driver_lock();
     CUresult result = activate(*context);
-    zli_unlock();
+    zli_driver_unlock();
     return result;
 }
 
@@ -149,19 +149,19 @@ CUresult zli_cuCtxAttach(CUcontext *context, unsigned flags) {
     REQUIRE(context);
     REQUIRE_THAT(!flags, "the flags must be 0");
     *context = zli_current();
-    zli_lock();
+    zli_driver_lock();
     (*context)->users++;
-    zli_unlock();
+    zli_driver_unlock();
     return CUDA_SUCCESS;
 }
 
 CUresult zli_cuCtxDetach(CUcontext context) {
     if (!is_a(context, KIND_CONTEXT) || context != zli_current())
         return FAIL(CUDA_ERROR_INVALID_CONTEXT, "the context is not the current one");
-    zli_lock();
+    zli_driver_lock();
     bool is_shared = context->users > 1;
     context->users -= is_shared;
-    zli_unlock();
+    zli_driver_unlock();
     return is_shared ? CUDA_SUCCESS : zli_cuCtxDestroy_v2(context);
 }
 

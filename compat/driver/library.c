@@ -11,10 +11,10 @@
 
 // With a NULL context, any of the library's modules.
 static CUmodule find_module(CUlibrary library, CUcontext context) {
-    zli_lock();
+    zli_driver_lock();
     object *at = zli_objects(KIND_MODULE);
     while (at && (((CUmodule)at)->library != library || (context && at->context != context))) at = at->next;
-    zli_unlock();
+    zli_driver_unlock();
     return (CUmodule)at;
 }
 
@@ -135,9 +135,9 @@ CUresult zli_cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char 
     TRY(zli_check(NULL, zl_module_function(library->parsed, index, &function, &zli_error)));
     if (!function.is_kernel || strcmp(function.name, name) != 0)
         return FAIL(CUDA_ERROR_NOT_FOUND, "the library has no kernel with the symbol %s", name);
-    zli_lock();
+    zli_driver_lock();
     *kernel = find_or_add(library, index, function.name);
-    zli_unlock();
+    zli_driver_unlock();
     return *kernel ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }
 

@@ -34,9 +34,9 @@ CUresult zli_module_load(CUcontext context, zl_module *from, CUlibrary library, 
         zl_program_free(program);
         return NO_HOST_MEMORY();
     }
-    zli_lock(); // Other threads search the modules by library.
+    zli_driver_lock(); // Other threads search the modules by library.
     (*module)->library = library;
-    zli_unlock();
+    zli_driver_unlock();
     (*module)->program = program;
     (*module)->parsed = from;
     (*module)->constant_bytes = constant_bytes(from);
@@ -135,9 +135,9 @@ CUresult zli_cuModuleGetFunction(CUfunction *function, CUmodule module, const ch
     REQUIRE_A(module, KIND_MODULE);
     TRY(zli_usable(module->head.context));
     TRY(describe(module, name, &found));
-    zli_lock();
+    zli_driver_lock();
     *function = find_or_add(module, found);
-    zli_unlock();
+    zli_driver_unlock();
     return *function ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }
 

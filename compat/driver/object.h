@@ -33,8 +33,8 @@ typedef struct object { // Every handle starts with this.
 } object;
 
 /// Guards every list in the driver. It is recursive, and is not held while waiting for a device.
-void zli_lock(void);
-void zli_unlock(void);
+void zli_driver_lock(void);
+void zli_driver_unlock(void);
 /// Keeps the lists whole across a fork. Call it once a device is open, so that zl's locks are taken after
 /// this one.
 void zli_watch_fork(void);

@@ -56,11 +56,11 @@ static CUresult create(const gpu *from, const gpu *to, zl_peering **made) {
 }
 
 static peering *find_peering(CUcontext peer) {
-    zli_lock();
+    zli_driver_lock();
     peering *each = (peering *)zli_objects(KIND_PEERING);
     while (each && (each->head.context != zli_current() || each->peer_id != peer->legacy_stream->head.id))
         each = (peering *)each->head.next;
-    zli_unlock();
+    zli_driver_unlock();
     return each;
 }
 

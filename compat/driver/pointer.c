@@ -59,10 +59,10 @@ static CUcontext owner(const pointer *at) {
 
 static CUmemoryPool pool_of(const pointer *at) {
     if (!at->info.pool) return NULL;
-    zli_lock();
+    zli_driver_lock();
     CUmemoryPool pool = (CUmemoryPool)zli_objects(KIND_POOL);
     while (pool && pool->zl != at->info.pool) pool = (CUmemoryPool)pool->head.next;
-    zli_unlock();
+    zli_driver_unlock();
     return pool;
 }
 

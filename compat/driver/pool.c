@@ -15,9 +15,9 @@ static void destroy_pool(void *self) {
     CUmemoryPool pool = self;
     zl_memory_pool_free(pool->zl);
     for (size_t i = 0; i < COUNT(pool->users); i++) zl_peering_free(pool->users[i]);
-    zli_lock();
+    zli_driver_lock();
     if (pool->gpu->pool == pool) pool->gpu->pool = NULL;
-    zli_unlock();
+    zli_driver_unlock();
 }
 
 static CUmemoryPool new_pool(gpu *on, uint64_t limit_bytes) {
@@ -53,10 +53,10 @@ CUresult zli_cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device) {
     gpu *on;
     REQUIRE(pool);
     TRY(zli_gpu(device, &on));
-    zli_lock();
+    zli_driver_lock();
     if (!on->default_pool) on->default_pool = new_pool(on, 0);
     *pool = on->default_pool;
-    zli_unlock();
+    zli_driver_unlock();
     return *pool ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }
 
@@ -113,14 +113,14 @@ CUresult zli_cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attrib
     }
     REQUIRE_THAT(is_policy(attribute) || attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
                  "the attribute %d cannot be set", attribute);
-    zli_lock();
+    zli_driver_lock();
     if (is_policy(attribute))
         pool->policies[attribute] = *(int *)value != 0;
     else
         pool->options.keep_bytes = *(uint64_t *)value;
     pool->options.same_stream_only = !pool->policies[CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC];
     zl_status status = zl_memory_pool_configure(pool->zl, &pool->options, &zli_error);
-    zli_unlock();
+    zli_driver_unlock();
     return zli_check(NULL, status);
 }
 

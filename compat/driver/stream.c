@@ -12,11 +12,11 @@ atomic_size_t zli_capture_count;
 void zli_capture_detach(CUstream stream, bool is_handed_over) {
     CUgraph graph = stream->captured;
     if (!graph) return;
-    zli_lock();
+    zli_driver_lock();
     stream->captured = NULL;
     graph->origin = NULL;
     zli_capture_count--;
-    zli_unlock();
+    zli_driver_unlock();
     if (stream->owns_captured && !is_handed_over) zli_object_free(graph);
 }
 
@@ -55,7 +55,7 @@ static bool is_threads_own(CUstream stream, CUcontext context) {
 // The stream of a thread that has ended passes to the next thread that gets its id.
 static CUresult per_thread_stream(CUcontext context, CUstream *stream) {
     static _Thread_local CUstream last; // A dead object stays readable.
-    zli_lock();
+    zli_driver_lock();
     *stream = is_a(last, KIND_STREAM) && is_threads_own(last, context) ? last : NULL;
     for (object *at = zli_objects(KIND_STREAM); at && !*stream; at = at->next)
         if (is_threads_own((CUstream)at, context)) *stream = (CUstream)at;
@@ -65,7 +65,7 @@ static CUresult per_thread_stream(CUcontext context, CUstream *stream) {
         (*stream)->thread = pthread_self();
         last = *stream;
     }
-    zli_unlock();
+    zli_driver_unlock();
     return result;
 }
 

@@ -38,20 +38,20 @@ static held *add_held(zl_physical *physical) {
 
 // Hands one reference to the program.
 static CUresult hand_over(zl_physical *physical, CUmemGenericAllocationHandle *handle) {
-    zli_lock();
+    zli_driver_lock();
     held *entry = find_held(as_address(physical));
     if (!entry) entry = add_held(physical);
     if (entry) entry->count++;
-    zli_unlock();
+    zli_driver_unlock();
     if (!entry) zl_physical_free(physical);
     *handle = entry ? as_address(physical) : 0;
     return entry ? CUDA_SUCCESS : NO_HOST_MEMORY();
 }
 
 static CUresult find_physical(CUmemGenericAllocationHandle handle, zl_physical **physical) {
-    zli_lock();
+    zli_driver_lock();
     bool is_held = find_held(handle);
-    zli_unlock();
+    zli_driver_unlock();
     REQUIRE_THAT(is_held, "0x%llx is not a handle of memory, or it was released", handle);
     *physical = as_pointer(handle);
     return CUDA_SUCCESS;
@@ -125,14 +125,14 @@ CUresult zli_cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, v
 }
 
 CUresult zli_cuMemRelease(CUmemGenericAllocationHandle handle) {
-    zli_lock();
+    zli_driver_lock();
     held *entry = find_held(handle);
     bool is_held = entry;
     if (is_held && --entry->count == 0) {
         tdelete(entry, &handles, compare_handles);
         free(entry);
     }
-    zli_unlock();
+    zli_driver_unlock();
     REQUIRE_THAT(is_held, "0x%llx is not a handle of memory, or it was released", handle);
     zl_physical_free(as_pointer(handle));
     return CUDA_SUCCESS;
