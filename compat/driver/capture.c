@@ -87,7 +87,11 @@ static CUresult begin(CUstream stream, CUgraph graph, const CUgraphNode *after, 
     TRY(zli_stream(stream, &stream));
     if (stream == stream->head.context->legacy_stream)
         return FAIL(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the legacy stream cannot be captured");
-    TRY(zli_check(NULL, zl_capture_begin(stream->zl, graph->zl, as_nodes(after), count, &zli_error)));
+    zl_node **earlier = NULL;
+    TRY(zli_node_list(after, count, &earlier));
+    zl_status status = zl_capture_begin(stream->zl, graph->zl, earlier, count, &zli_error);
+    free((void *)earlier);
+    TRY(zli_check(NULL, status));
     zli_driver_lock();
     stream->captured = graph;
     stream->owns_captured = owns_graph;
@@ -134,6 +138,20 @@ CUresult zli_cuStreamEndCapture(CUstream stream, CUgraph *captured) {
 
 // ---- A capture in progress
 
+// The list only grows, so that one which the caller holds outlasts a second query.
+static CUresult list_last_nodes(CUstream stream, const zl_capture_info *capture, const CUgraphNode **nodes) {
+    if (capture->last_count > stream->last_capacity) {
+        void *grown = realloc((void *)stream->last_nodes, capture->last_count * sizeof *stream->last_nodes);
+        if (!grown) return NO_HOST_MEMORY();
+        stream->last_nodes = (CUgraphNode *)grown;
+        stream->last_capacity = capture->last_count;
+    }
+    for (size_t i = 0; i < capture->last_count; i++)
+        stream->last_nodes[i] = zli_node_handle(capture->last_nodes[i]);
+    *nodes = capture->last_count ? stream->last_nodes : NULL;
+    return CUDA_SUCCESS;
+}
+
 CUresult zli_cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
                                        CUgraph *captured, const CUgraphNode **last_nodes,
                                        const CUgraphEdgeData **edges, size_t *last_count) {
@@ -146,7 +164,7 @@ CUresult zli_cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus *s
     *status = capture->is_invalid ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
     if (id) *id = capture->id;
     if (captured) *captured = zl_graph_describe(capture->graph)->user;
-    if (last_nodes) *last_nodes = (const CUgraphNode *)capture->last_nodes;
+    if (last_nodes) TRY(list_last_nodes(stream, capture, last_nodes));
     if (last_count) *last_count = capture->last_count;
     if (!edges) return CUDA_SUCCESS;
     free(stream->edges);
@@ -172,7 +190,11 @@ CUresult zli_cuStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode *nod
                                                unsigned flags) {
     REQUIRE_THAT(flags <= CU_STREAM_SET_CAPTURE_DEPENDENCIES, "the flags 0x%x are unknown", flags);
     TRY(zli_stream(stream, &stream));
-    return zli_check(NULL, zl_capture_depend(stream->zl, as_nodes(nodes), count, flags, &zli_error));
+    zl_node **earlier = NULL;
+    if (zl_capture_describe(stream->zl)) TRY(zli_node_list(nodes, count, &earlier));
+    zl_status status = zl_capture_depend(stream->zl, earlier, count, flags, &zli_error);
+    free((void *)earlier);
+    return zli_check(NULL, status);
 }
 
 CUresult zli_cuStreamUpdateCaptureDependencies_v2(CUstream stream, CUgraphNode *nodes,

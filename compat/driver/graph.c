@@ -14,6 +14,7 @@
 // A child's zl_graph may be gone already, so its handle is found through its parent's.
 static void destroy_graph(void *self) {
     CUgraph graph = self;
+    zli_free_slot(graph);
     for (holding *next; graph->holdings; graph->holdings = next) {
         next = graph->holdings->next;
         free(graph->holdings);
@@ -34,6 +35,10 @@ static CUresult wrap(zl_graph *zl, CUgraph parent, CUgraph *graph) {
     }
     made->zl = zl;
     made->parent = parent;
+    if (!zli_take_slot(made)) {
+        zli_object_free(made);
+        return NO_HOST_MEMORY();
+    }
     if (parent) {
         made->next_sibling = parent->first_child;
         parent->first_child = made;
@@ -50,8 +55,19 @@ CUgraph zli_known_child(CUgraphNode node) {
 
 CUresult zli_child_handle(CUgraphNode node, CUgraph *handle) {
     *handle = zli_known_child(node);
-    CUgraph parent = zl_graph_describe(zl_node_describe(as_node(node))->graph)->user;
+    CUgraph parent = zl_graph_describe(zl_node_describe(zli_node(node))->graph)->user;
     return *handle ? CUDA_SUCCESS : wrap(command_of(node)->graph, parent, handle);
+}
+
+CUresult zli_wrap_children(CUgraph graph) {
+    const zl_node *node = NULL;
+    for (size_t i = 0; (node = zl_graph_node(graph->zl, i)); i++) {
+        CUgraph child = NULL;
+        if (!zl_node_describe(node)->command->graph) continue;
+        TRY(zli_child_handle(zli_node_handle(node), &child));
+        TRY(zli_wrap_children(child));
+    }
+    return CUDA_SUCCESS;
 }
 
 void zli_forget_child(CUgraph handle) {
@@ -99,18 +115,19 @@ CUresult zli_cuGraphDestroy(CUgraph graph) {
 }
 
 CUresult zli_cuGraphNodeFindInClone(CUgraphNode *found, CUgraphNode original, CUgraph clone) {
-    REQUIRE(found && original);
+    REQUIRE(found);
+    REQUIRE_NODE(original);
     REQUIRE_GRAPH(clone);
-    zl_node *copy = zl_graph_find(clone->zl, as_node(original));
+    zl_node *copy = zl_graph_find(clone->zl, zli_node(original));
     REQUIRE_THAT(copy, "the graph has no copy of that node");
-    *found = (CUgraphNode)copy;
+    *found = zli_node_handle(copy);
     return CUDA_SUCCESS;
 }
 
 CUresult zli_cuGraphDestroyNode(CUgraphNode node) {
-    REQUIRE(node);
+    REQUIRE_NODE(node);
     CUgraph child = zli_known_child(node);
-    TRY(zli_check(NULL, zl_node_remove(as_node(node), &zli_error)));
+    TRY(zli_check(NULL, zl_node_remove(zli_node(node), &zli_error)));
     zli_forget_child(child);
     return CUDA_SUCCESS;
 }
@@ -118,7 +135,7 @@ CUresult zli_cuGraphDestroyNode(CUgraphNode node) {
 // ---- Lists. Without an array a call only counts. With one it fills that, and clears what is left over.
 
 static void put(CUgraphNode *nodes, const size_t *capacity, size_t index, const zl_node *node) {
-    if (nodes && index < *capacity) nodes[index] = (CUgraphNode)node;
+    if (nodes && index < *capacity) nodes[index] = zli_node_handle(node);
 }
 
 static CUresult end_list(CUgraphNode *nodes, CUgraphEdgeData *edges, size_t *count, size_t found) {
@@ -167,8 +184,9 @@ CUresult zli_cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *t
 
 static CUresult list_neighbours(CUgraphNode node, bool dependents, CUgraphNode *nodes, CUgraphEdgeData *edges,
                                 size_t *count) {
-    REQUIRE(node && count);
-    const zl_node_info *info = zl_node_describe(as_node(node));
+    REQUIRE(count);
+    REQUIRE_NODE(node);
+    const zl_node_info *info = zl_node_describe(zli_node(node));
     size_t found = dependents ? info->dependent_count : info->dependency_count;
     for (size_t i = 0; i < found; i++)
         put(nodes, count, i, (dependents ? info->dependents : info->dependencies)[i]);
@@ -207,9 +225,9 @@ static CUresult change_edges(CUgraph graph, const CUgraphNode *from, const CUgra
     REQUIRE_GRAPH(graph);
     if (count) REQUIRE(from && to);
     for (size_t i = 0; i < count; i++) {
-        zl_status status = change(graph->zl, as_node(from[i]), as_node(to[i]), &zli_error);
+        zl_status status = change(graph->zl, zli_node(from[i]), zli_node(to[i]), &zli_error);
         if (!status) continue;
-        while (i-- > 0) undo(graph->zl, as_node(from[i]), as_node(to[i]), NULL);
+        while (i-- > 0) undo(graph->zl, zli_node(from[i]), zli_node(to[i]), NULL);
         return zli_check(NULL, status);
     }
     return CUDA_SUCCESS;

@@ -90,10 +90,11 @@ CUresult zli_cuGraphExecUpdate_v2(CUgraphExec instance, CUgraph graph, CUgraphEx
     zl_status status = zl_instance_update(instance->zl, graph->zl, &mismatch, &zli_error);
     if (!status) outcome->result = CU_GRAPH_EXEC_UPDATE_SUCCESS;
     if (!mismatch.kind) return zli_check(NULL, status);
-    *outcome = (CUgraphExecUpdateResultInfo){mismatch.kind == ZL_MISMATCH_COMMAND
-                                                 ? CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED
-                                                 : CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED,
-                                             (CUgraphNode)mismatch.node, (CUgraphNode)mismatch.dependency};
+    if (zli_wrap_children(graph)) mismatch.node = mismatch.dependency = NULL; // They may be in a child.
+    *outcome = (CUgraphExecUpdateResultInfo){
+        mismatch.kind == ZL_MISMATCH_COMMAND ? CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED
+                                             : CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED,
+        zli_node_handle(mismatch.node), zli_node_handle(mismatch.dependency)};
     // Programs try an update and instantiate anew if it fails, so this is not logged as an error.
     CUresult result = FAIL(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "%s", zl_error_message(zli_error));
     zl_error_free(zli_error);
@@ -112,14 +113,14 @@ CUresult zli_cuGraphExecUpdate(CUgraphExec instance, CUgraph graph, CUgraphNode 
 
 CUresult zli_cuGraphNodeSetEnabled(CUgraphExec instance, CUgraphNode node, unsigned enable) {
     REQUIRE_INSTANCE(instance);
-    return zli_check(NULL, zl_instance_enable(instance->zl, as_node(node), enable, &zli_error));
+    return zli_check(NULL, zl_instance_enable(instance->zl, zli_node(node), enable, &zli_error));
 }
 
 CUresult zli_cuGraphNodeGetEnabled(CUgraphExec instance, CUgraphNode node, unsigned *is_enabled) {
     bool found = false;
     REQUIRE(is_enabled);
     REQUIRE_INSTANCE(instance);
-    REQUIRE_THAT(zl_instance_command(instance->zl, as_node(node), &found),
+    REQUIRE_THAT(zl_instance_command(instance->zl, zli_node(node), &found),
                  "the instance was not made with that node");
     *is_enabled = found;
     return CUDA_SUCCESS;

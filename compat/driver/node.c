@@ -10,6 +10,7 @@
 #include "driver/values.h"
 #include "driver/work.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { HINT_BYTES = 32 };
@@ -54,13 +55,14 @@ static CUgraphNodeType type_of(const zl_command *command) {
 }
 
 CUresult zli_cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
-    REQUIRE(node && type);
+    REQUIRE(type);
+    REQUIRE_NODE(node);
     *type = type_of(command_of(node));
     return CUDA_SUCCESS;
 }
 
 static CUresult check_type(CUgraphNode node, CUgraphNodeType type) {
-    REQUIRE(node);
+    REQUIRE_NODE(node);
     REQUIRE_THAT(type_of(command_of(node)) == type, "the node has type %d, not %d", type_of(command_of(node)),
                  type);
     return CUDA_SUCCESS;
@@ -150,13 +152,15 @@ CUresult zli_cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode 
                             CUgraphNodeParams *given) {
     scratch room;
     zl_command command;
-    zl_node *made = NULL;
+    zl_node *made = NULL, **earlier = NULL;
     REQUIRE(node && given);
     REQUIRE_GRAPH(graph);
     TRY(translate(given, NULL, &room, &command));
-    zl_status status = zl_graph_add(graph->zl, &command, as_nodes(after), count, &made, &zli_error);
+    TRY(zli_node_list(after, count, &earlier));
+    zl_status status = zl_graph_add(graph->zl, &command, earlier, count, &made, &zli_error);
+    free((void *)earlier);
     TRY(zli_check_command(status == ZL_ERROR_ARGUMENT ? NULL : zli_current(), &command, status));
-    *node = (CUgraphNode)made;
+    *node = zli_node_handle(made);
     if (command.kind == ZL_COMMAND_ALLOCATE) given->alloc.dptr = as_address(command_of(*node)->to);
     return CUDA_SUCCESS;
 }
@@ -169,7 +173,7 @@ CUresult zli_cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNo
 
 static CUresult set_command(CUgraphNode node, const zl_command *command) {
     CUgraph child = zli_known_child(node);
-    TRY(zli_check_command(zli_current(), command, zl_node_set(as_node(node), command, &zli_error)));
+    TRY(zli_check_command(zli_current(), command, zl_node_set(zli_node(node), command, &zli_error)));
     zli_forget_child(child);
     return CUDA_SUCCESS;
 }
@@ -189,10 +193,10 @@ CUresult zli_cuGraphExecNodeSetParams(CUgraphExec instance, CUgraphNode node, CU
     REQUIRE(given);
     REQUIRE_INSTANCE(instance);
     TRY(check_type(node, given->type));
-    const zl_command *old = zl_instance_command(instance->zl, as_node(node), NULL);
+    const zl_command *old = zl_instance_command(instance->zl, zli_node(node), NULL);
     REQUIRE_THAT(old, "the instance was not made with that node");
     TRY(translate(given, old, &room, &command));
-    zl_status status = zl_instance_set(instance->zl, as_node(node), &command, &zli_error);
+    zl_status status = zl_instance_set(instance->zl, zli_node(node), &command, &zli_error);
     CUresult result = zli_check_command(zli_current(), &command, status);
     return command.graph && status == ZL_ERROR_ARGUMENT ? CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE : result;
 }

@@ -25,6 +25,7 @@ static void destroy_stream(void *self) {
     zl_stream_free(stream->zl);
     zli_capture_detach(stream, false);
     free(stream->edges);
+    free((void *)stream->last_nodes);
 }
 
 CUresult zli_cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {

@@ -21,7 +21,9 @@ struct CUstream_st {
     bool owns_captured; // The capture made the graph.
     CUstreamCaptureMode capture_mode;
     pthread_t capture_thread;
-    CUgraphEdgeData *edges; // What cuStreamGetCaptureInfo last lent.
+    CUgraphEdgeData *edges;  // What cuStreamGetCaptureInfo last lent.
+    CUgraphNode *last_nodes; // Lent in the same way.
+    size_t last_capacity;
 };
 
 /// Takes the null stream and the two special handles too, and checks that the stream's context is usable.

@@ -196,10 +196,86 @@ static void a_bad_pointer_is_an_illegal_address(void **state) {
     for (int i = 0; i < 2; i++) assert_int_equal(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
+#define INVALID(call) assert_int_equal(call, CUDA_ERROR_INVALID_VALUE)
+
+static void every_call_refuses(CUgraphNode dead, CUgraph graph, CUgraphNode live, CUgraphExec instance) {
+    CUgraphNode out;
+    CUstream stream;
+    CUDA_HOST_NODE_PARAMS host = {.fn = free};
+    INVALID(cuGraphDestroyNode(dead));
+    INVALID(cuGraphNodeGetType(dead, &(CUgraphNodeType){0}));
+    INVALID(cuGraphNodeGetDependencies(dead, NULL, &(size_t){0}));
+    INVALID(cuGraphNodeFindInClone(&out, dead, graph));
+    INVALID(cuGraphHostNodeGetParams(dead, &host));
+    INVALID(cuGraphHostNodeSetParams(dead, &host));
+    INVALID(cuGraphExecHostNodeSetParams(instance, dead, &host));
+    INVALID(cuGraphNodeSetEnabled(instance, dead, 0));
+    INVALID(cuGraphNodeGetEnabled(instance, dead, &(unsigned){0}));
+    INVALID(cuGraphAddEmptyNode(&out, graph, (CUgraphNode[]){live, dead}, 2));
+    INVALID(cuGraphAddDependencies(graph, &live, &dead, 1));
+    INVALID(cuGraphRemoveDependencies(graph, &dead, &live, 1));
+    OK(cuStreamCreate(&stream, 0));
+    INVALID(cuStreamBeginCaptureToGraph(stream, graph, &dead, NULL, 1, CU_STREAM_CAPTURE_MODE_RELAXED));
+    OK(cuStreamBeginCaptureToGraph(stream, graph, &live, NULL, 1, CU_STREAM_CAPTURE_MODE_RELAXED));
+    INVALID(cuStreamUpdateCaptureDependencies(stream, &dead, 1, 0));
+    OK(cuStreamEndCapture(stream, &graph));
+}
+
+// Each new node is likely to get the memory of the one that has just died.
+static void a_dead_node_gives_an_error(void **state) {
+    (void)state;
+    CUgraph gone, graph, child;
+    CUgraphNode of_gone, removed, holder, of_child, live;
+    CUgraphExec instance;
+    CUDA_HOST_NODE_PARAMS host = {.fn = free};
+    OK(cuGraphCreate(&gone, 0));
+    OK(cuGraphAddHostNode(&of_gone, gone, NULL, 0, &host));
+    OK(cuGraphCreate(&graph, 0));
+    OK(cuGraphAddHostNode(&removed, graph, NULL, 0, &host));
+    OK(cuGraphAddChildGraphNode(&holder, graph, NULL, 0, gone));
+    OK(cuGraphChildGraphNodeGetGraph(holder, &child));
+    OK(cuGraphGetNodes(child, &of_child, &(size_t){1}));
+    OK(cuGraphInstantiateWithFlags(&instance, graph, 0));
+    OK(cuGraphDestroyNode(holder));
+    OK(cuGraphDestroy(gone));
+    OK(cuGraphCreate(&gone, 0));
+    OK(cuGraphDestroyNode(removed));
+    OK(cuGraphAddHostNode(&live, graph, NULL, 0, &host));
+    every_call_refuses(of_gone, graph, live, instance);
+    every_call_refuses(removed, graph, live, instance);
+    every_call_refuses(of_child, graph, live, instance);
+    OK(cuGraphDestroyNode(live));
+    OK(cuGraphExecDestroy(instance));
+    OK(cuGraphDestroy(gone));
+    OK(cuGraphDestroy(graph));
+}
+
+static void a_failed_update_names_a_node_of_a_child(void **state) {
+    (void)state;
+    CUgraph inner[2], outer[2];
+    CUgraphNode node;
+    CUgraphNodeType type;
+    CUgraphExec instance;
+    CUgraphExecUpdateResultInfo outcome;
+    for (int i = 0; i < 2; i++) OK(cuGraphCreate(&inner[i], 0) || cuGraphCreate(&outer[i], 0));
+    OK(cuGraphAddEmptyNode(&node, inner[0], NULL, 0));
+    OK(cuGraphAddHostNode(&node, inner[1], NULL, 0, &(CUDA_HOST_NODE_PARAMS){.fn = free}));
+    for (int i = 0; i < 2; i++) OK(cuGraphAddChildGraphNode(&node, outer[i], NULL, 0, inner[i]));
+    OK(cuGraphInstantiateWithFlags(&instance, outer[0], 0));
+    assert_int_equal(cuGraphExecUpdate_v2(instance, outer[1], &outcome),
+                     CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    OK(cuGraphNodeGetType(outcome.errorNode, &type));
+    assert_int_equal(type, CU_GRAPH_NODE_TYPE_HOST);
+    OK(cuGraphExecDestroy(instance));
+    for (int i = 0; i < 2; i++) OK(cuGraphDestroy(inner[i]) || cuGraphDestroy(outer[i]));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_context, leave_context)
 static const struct CMUnitTest tests[] = {
     TEST(threads_share_a_library_and_a_pool),
     TEST(a_dead_handle_gives_an_error),
+    TEST(a_dead_node_gives_an_error),
+    TEST(a_failed_update_names_a_node_of_a_child),
     TEST(dead_objects_are_used_again_in_time),
     TEST(the_error_log_is_cut_to_its_buffer),
     TEST(names_are_symbols_only),
