@@ -34,10 +34,12 @@ ZL_API zl_status zl_memory_pool_configure(zl_memory_pool *pool, const zl_memory_
 ZL_API void zl_memory_pool_free(zl_memory_pool *pool);
 
 /// Device memory for the work that is queued in `stream` from now on. With NULL it is new memory, which any
-/// stream may use at any time. 0 bytes give NULL. zl_memory_free takes it too.
+/// stream may use at any time. 0 bytes give NULL. zl_memory_free takes it too. A capturing stream is
+/// refused: use ZL_COMMAND_ALLOCATE there.
 ZL_API zl_status zl_memory_pool_allocate(zl_memory_pool *pool, zl_stream *stream, size_t bytes, void **memory,
                                          zl_error **error);
-/// Gives memory back to its pool, after the work that is in `stream` now.
+/// Gives memory back to its pool, after the work that is in `stream` now. This is never captured: it takes
+/// effect at once, so a graph must not use the memory.
 ZL_API zl_status zl_memory_pool_release(void *memory, zl_stream *stream, zl_error **error);
 /// Frees released memory that no work uses, until the pool holds no more than `keep_bytes`.
 ZL_API zl_status zl_memory_pool_trim(zl_memory_pool *pool, uint64_t keep_bytes, zl_error **error);

@@ -241,6 +241,10 @@ zl_status zli_await_room(zl_stream *stream, zl_error **error);
 bool zli_must_defer_free(zl_device *device);
 void zli_waiter_end(struct zli_waiter *waiter);
 
+/// As zl_stream_free, for a stream of zl's own whose work may be waiting for the caller.
+void zli_stream_retire(zl_stream *stream);
+/// Records the event after the stream's queued work, even while the stream is capturing.
+zl_status zli_event_queue(zl_event *event, zl_stream *stream, zl_error **error);
 /// ZL_ERROR_ARGUMENT, with a fault for zl_error_capture_fault.
 zl_status zli_capture_fail(zl_error **error, zl_capture_fault fault, const char *message);
 /// Checks a copy or a fill that is not empty, and joins rows that touch.

@@ -302,7 +302,9 @@ zl_status zl_memory_pool_allocate(zl_memory_pool *pool, zl_stream *stream, size_
     if (!pool || !memory) return zli_null("the pool or the output", error);
     if (zli_in_callback()) return zli_refuse_in_callback(error);
     if (!bytes) return ZL_OK;
-    if (stream && stream->recorder) return stream->recorder->refuse(stream, NULL, error);
+    if (stream && stream->recorder)
+        return zli_hint(error, stream->recorder->refuse(stream, NULL, error),
+                        "allocate before the capture, or add an allocation node to the graph");
     lock(pool);
     zl_memory_pool_options options = pool->options;
     uint64_t used_bytes = pool->usage.used_bytes, spare_bytes = pool->usage.reserved_bytes - used_bytes;
@@ -327,13 +329,12 @@ static zl_status mark_last_use(block *record, zl_stream *stream, zl_error **erro
     zl_event_options options = {sizeof options, .untimed = true};
     zl_status status =
         record->last_use ? ZL_OK : zl_event_create(stream->device, &options, &record->last_use, error);
-    return status ? status : zl_event_record(record->last_use, stream, error);
+    return status ? status : zli_event_queue(record->last_use, stream, error);
 }
 
 zl_status zl_memory_pool_release(void *memory, zl_stream *stream, zl_error **error) {
     if (!stream) return zli_null("the stream", error);
     if (!memory) return ZL_OK;
-    if (stream->recorder) return stream->recorder->refuse(stream, NULL, error);
     zli_allocation found;
     if (!zli_memory_owner(memory, &found) || found.start != memory || !found.pool || found.is_released)
         return zli_fail(error, ZL_ERROR_ARGUMENT,

@@ -139,7 +139,7 @@ zl_status zli_plan_make(const zl_graph *graph, zl_device *device, zli_plan *plan
 void zli_plan_free(zli_plan *plan) {
     for (size_t i = 0; i < plan->steps.count; i++)
         if (!plan->steps.items[i].waits) zl_event_free(plan->steps.items[i].event);
-    for (size_t i = 0; i < ZLI_MOST_LANES; i++) zl_stream_free(plan->lanes[i]);
+    for (size_t i = 0; i < ZLI_MOST_LANES; i++) zli_stream_retire(plan->lanes[i]);
     ZLI_VECTOR_FREE(&plan->steps);
     *plan = (zli_plan){0};
 }

@@ -66,6 +66,17 @@ void zl_stream_free(zl_stream *stream) {
     zl_device_free(device);
 }
 
+// HIP waits for a stream's work when it destroys the stream. The limit is for a host that never waits for the
+// whole device.
+void zli_stream_retire(zl_stream *stream) {
+    enum { MOST_DEFERRED = 64 };
+    if (!stream) return;
+    zl_device *device = stream->device;
+    bool is_done = device->info.kind != ZL_DEVICE_HIP || device->deferred_count >= MOST_DEFERRED;
+    if (!is_done && !zli_in_callback()) device->backend->stream_wait(stream, &is_done, NULL);
+    if (is_done || !zli_defer(device, free_stream, stream)) zl_stream_free(stream);
+}
+
 static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
     if (!stream) return zli_null("the stream", error);
     if (stream->recorder) return stream->recorder->refuse(stream, NULL, error);
@@ -152,6 +163,11 @@ zl_status zl_event_record(zl_event *event, zl_stream *stream, zl_error **error) 
                         device->name, stream->device->name);
     if (!stream) stream = &device->stream;
     if (stream->recorder) return stream->recorder->record(stream, event, error);
+    return zli_event_queue(event, stream, error);
+}
+
+zl_status zli_event_queue(zl_event *event, zl_stream *stream, zl_error **error) {
+    zl_device *device = event->device;
     if (event->recorder) free(atomic_exchange(&event->recorder, NULL));
     zl_status status = zli_await_room(stream, error);
     if (!status) status = device->backend->event_record(event, stream, error);

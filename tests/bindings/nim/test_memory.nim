@@ -13,6 +13,19 @@ suite "memory":
     check pool.usage == PoolUsage(reservedBytes: 1024, peakUsedBytes: 1024, peakReservedBytes: 1024)
     checkFails(Status.Memory, "pool"): discard newBufferUninit[int32](pool, 2000, stream)
 
+  test "a pool's buffer may go during a capture, which keeps those that it uses":
+    let (pool, stream, graph) = (newPool(), newStream(), newGraph())
+    let total = [0'i32].toBuffer
+    var (used, unused) = (newBufferUninit[int32](pool, 1, stream), newBufferUninit[int32](pool, 256, stream))
+    graph.capture(stream):
+      used.fill(7, stream)
+      total.copyFrom(used, stream)
+      reset used
+      reset unused
+    check pool.usage.usedBytes == 4
+    graph.instantiate.replay(stream)
+    check total.toSeq == @[7'i32]
+
   test "memory appears at two addresses, and through a descriptor":
     let page = defaultDevice().info.mappingGranularity
     let (addresses, memory) = (reserveAddresses(2 * page), newPhysical(page, exportable = true))
