@@ -17,6 +17,7 @@ from ._convert import Dimensions, Names, byte_count, expect, sized
 from ._device import Device, finish_with
 from ._handles import Owner, Resource, call, create, fetch
 from ._kernel import Kernel
+from ._replay import Kept, free_instance
 from ._stream import Event, Stream, kept_by_captures
 
 _KINDS = Names("kind", "ZL_COMMAND_")
@@ -59,16 +60,20 @@ class Graph(Resource):
     """Commands, and the order that they must keep. It keeps alive the arrays and functions that they use."""
 
     def __init__(self) -> None:
-        self._adopt(create(raw.zl_graph_free, raw.zl_graph_create), [])
+        self._adopt(create(raw.zl_graph_free, raw.zl_graph_create))
 
-    def _adopt(self, owner: Owner, kept: list[object]) -> None:
-        self._owner, self._kept = owner, kept
+    def _adopt(self, owner: Owner) -> None:
+        self._owner = owner
+        self._kept: dict[int, list[object]] = {}  # What each node uses, by its id.
         self._removed: set[int] = set()
         self._streams: dict[Device, Stream] = {}  # In which the `add` methods capture their one command.
 
     def close(self) -> None:
-        self._kept, self._streams = [], {}
+        self._kept, self._streams = {}, {}
         super().close()
+
+    def _all_kept(self) -> list[object]:
+        return [thing for things in self._kept.values() for thing in things]
 
     def _node(self, address: int) -> Node:
         return Node(self, address, raw.zl_node_describe(address).contents.id)
@@ -146,7 +151,7 @@ class Graph(Resource):
     def add_graph(self, child: Graph, *, after: Iterable[Node] = ()) -> Node:
         """Runs a copy of the graph as it is now."""
         node = self._add(after, kind=raw.ZL_COMMAND_GRAPH, graph=expect("add_graph", child, Graph).handle)
-        self._kept += child._kept
+        self._kept[node._id] = child._all_kept()
         return node
 
     def add_allocation(
@@ -165,13 +170,13 @@ class Graph(Resource):
         freeing = sized(raw.zl_command, kind=raw.ZL_COMMAND_FREE, to=address)
         arguments = raw.zl_device_stream(on.handle), freeing, None
         owner = Owner(address, finish_with, raw.zl_stream_submit, arguments, (on, self._handle))
-        self._kept.append(owner)
+        self._kept[node._id] = [owner]
         return node, Array(owner, on, "device", address, shape, dtype, None)
 
     def add_free(self, array: Array, *, after: Iterable[Node] = ()) -> Node:
         """Frees an array from `add_allocation`, so that a later one can use its memory."""
         node = self._add(after, kind=raw.ZL_COMMAND_FREE, to=expect("add_free", array, Array).data_ptr())
-        self._kept.append(array._handle)
+        self._kept[node._id] = [array._handle]
         return node
 
     def add_empty(self, *, after: Iterable[Node] = ()) -> Node:
@@ -189,10 +194,13 @@ class Graph(Resource):
             raise ValueError("the node is in another graph")
         call(raw.zl_node_remove, node._handle)
         self._removed.add(node._id)
+        self._kept.pop(node._id, None)  # Instances and clones have their own references.
 
     def clone(self) -> Graph:
         made = Graph.__new__(Graph)
-        made._adopt(create(raw.zl_graph_free, raw.zl_graph_clone, self._handle), list(self._kept))
+        made._adopt(create(raw.zl_graph_free, raw.zl_graph_clone, self._handle))
+        for node, copy in zip(self.nodes, made.nodes, strict=True):
+            made._kept[copy._id] = list(self._kept.get(node._id, ()))
         return made
 
     def find(self, original: Node) -> Node | None:
@@ -206,20 +214,22 @@ class Graph(Resource):
         With `free_on_launch`, a launch frees what the last one left allocated, and is not refused for it.
         """
         options = sized(raw.zl_instance_options, free_on_launch=free_on_launch)
-        owner = create(raw.zl_instance_free, raw.zl_graph_instantiate, self._handle, options)
-        return Instance(owner, list(self._kept))
+        kept = [Kept(self._all_kept())]
+        with kept[0].marking(self._handle):
+            address = fetch(ctypes.c_void_p, raw.zl_graph_instantiate, self._handle, options)
+        return Instance(Owner(address, free_instance, address, kept), kept)
 
 
 class Instance(Resource):
     """A graph that is ready to run, from `Graph.instantiate`."""
 
-    def __init__(self, owner: Owner, kept: list[object] | None = None, /) -> None:
+    def __init__(self, owner: Owner, kept: list[Kept] | None = None, /) -> None:
         self._take(owner, "Graph.instantiate")
-        self._kept: dict[int, object] = {0: kept}  # The graph's, and by id those of nodes that were set.
+        self._kept = kept or []  # One item, shared with the owner.
 
     def close(self) -> None:
         super().close()
-        self._kept = {}
+        self._kept = []
 
     def launch(self, stream: Stream | None = None) -> None:
         """Queues all the commands, in the stream or else in the default device's own."""
@@ -228,15 +238,32 @@ class Instance(Resource):
 
     def update(self, graph: Graph) -> None:
         """Takes every command from a graph of the same shape, or raises ArgumentError and changes nothing."""
-        call(raw.zl_instance_update, self._handle, expect("update", graph, Graph)._handle, None)
-        self._kept = {0: list(graph._kept)}
+        handle, source = self._handle, expect("update", graph, Graph)._handle
+        old, new = self._kept[0], Kept(graph._all_kept())
+
+        def exchange(error: object) -> int:  # It runs inside `call`, which may raise Ctrl-C after a success.
+            old.outlast_work()
+            status: int = raw.zl_instance_update(handle, source, None, error)
+            if status:
+                old.take_back()
+            else:
+                self._kept[0] = new
+            return status
+
+        with new.marking(source):
+            call(exchange)
 
     def set_kernel(self, node: Node, kernel: Kernel, *args: object, **options: Any) -> None:
         """Replaces the launch of a node of the graph that was instantiated."""
         replacement = Graph().add_kernel(kernel, *args, **options)
         handle = expect("set_kernel", node, Node)._handle
         call(raw.zl_instance_set, self._handle, handle, replacement._info.command)
-        self._kept[node._id] = replacement.graph._kept
+        kept = self._kept[0]
+        old = kept.things.get(node._id, [])
+        kept.set(node._id, replacement.graph._all_kept())
+        staying = set(map(id, kept.things[node._id]))
+        if not all(id(thing) in staying or kept.waits(thing) for thing in old):  # A replay may be queued.
+            finish_with(raw.zl_device_try_drain, (kernel.device.handle, None), old)
 
     def enable(self, node: Node, enabled: bool = True) -> None:
         """A kernel, a copy or a fill that is not enabled is skipped."""

@@ -95,6 +95,8 @@ class Owner:
     _busy, _later, _thread = _threads_in_callbacks, _postponed, staticmethod(threading.get_ident)
     _interrupts, _abandoned = interrupts, False
 
+    waits = True  #: Of an array's owner: whether freeing it waits for all the work that may use it.
+
     def __init__(self, address: int, free: Callable[..., object], *arguments: object) -> None:
         self.address = address
         self._as_parameter_ = ctypes.c_void_p(address)

@@ -43,6 +43,7 @@ class Pool(Resource):
         size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)
         address = fetch(ctypes.c_void_p, raw.zl_memory_pool_allocate, self._handle, queue, size) or 0
         owner = Owner(address, raw.zl_memory_pool_release, address, queue, None)
+        owner.waits = False
         return Array(owner, self.device, "device", address, shape, dtype, None)
 
     def trim(self, keep_bytes: int = 0) -> None:

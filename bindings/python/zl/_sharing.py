@@ -87,6 +87,7 @@ def _queue_step(place: Array, value: int, stream: Stream | None, **fields: objec
     step = raw.zl_value_step(address=place.data_ptr(), bytes=place.nbytes, value=bits, **fields)
     queue = Stream.default(place.device) if stream is None else expect("stream", stream, Stream)
     call(raw.zl_stream_values, queue._handle, step, 1)
+    queue._keep_in_capture(place)
 
 
 def write_value(place: Array, value: int, *, stream: Stream | None = None) -> None:

@@ -5,33 +5,40 @@ from __future__ import annotations
 import ctypes
 import functools
 import itertools
-import weakref
+import numbers
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import raw
 from ._convert import expect, integer, sized
-from ._device import Device, finish_with
+from ._device import Device
 from ._handles import Owner, Resource, call, callback, create, fetch, keep_for_good
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 _queued_calls: dict[int, Callable[[], object]] = {}
-_captured_calls: weakref.WeakValueDictionary[int, Callable[[], object]] = weakref.WeakValueDictionary()
 _tickets = itertools.count(1)
 
-#: For each graph that is being captured, by its address, the list of what it keeps alive.
-kept_by_captures: dict[int, list[object]] = {}
+#: For each graph that is being captured, by its address, what each node keeps alive, by the node's id.
+kept_by_captures: dict[int, dict[int, list[object]]] = {}
 
 
 def _run_queued_call(ticket: int) -> None:
     with callback():
-        (_queued_calls.pop(ticket) if ticket in _queued_calls else _captured_calls[ticket])()
+        _queued_calls.pop(ticket)()
+
+
+def _run_captured_call(address: int) -> None:
+    """A table of these would keep alive a function that refers to its own graph, and a weak one would lose
+    it while that cycle is collected."""
+    with callback():
+        ctypes.cast(address, ctypes.py_object).value()
 
 
 _host_function = raw.zl_host_function(_run_queued_call)
-keep_for_good(_host_function)  # After Ctrl-C at exit, calls may still be queued.
+_captured_function = raw.zl_host_function(_run_captured_call)
+keep_for_good((_host_function, _captured_function))  # After Ctrl-C at exit, calls may still be queued.
 
 
 class Stream(Resource):
@@ -75,18 +82,20 @@ class Stream(Resource):
     def is_capturing(self) -> bool:
         return bool(raw.zl_capture_describe(self._handle))
 
-    def _keep_in_capture(self, *things: object) -> None:
-        """Has the graph that the stream is capturing, if any, keep these for as long as its work may run."""
+    def _keep_in_capture(self, *things: object) -> bool:
+        """If a Graph is capturing the stream, has the node that was just added keep these alive.
+        Gives False if none is."""
         capture = raw.zl_capture_describe(self._handle) if kept_by_captures else None
         kept = kept_by_captures.get(capture.contents.graph) if capture else None
-        if kept is None:
-            return
-        for thing in things:
-            if isinstance(thing, Resource):
-                kept.append(thing._owner)  # Freeing it waits for the work.
-            elif not isinstance(thing, int | float | None):
-                drain = raw.zl_device_try_drain, (self.device.handle, None)
-                kept.append(Owner(0, finish_with, *drain, (self.device, thing)))
+        if not capture or kept is None or not capture.contents.last_count:
+            return kept is not None
+        node = raw.zl_node_describe(capture.contents.last_nodes[0]).contents.id
+        kept.setdefault(node, []).extend(
+            thing._owner if isinstance(thing, Resource) else thing
+            for thing in things
+            if not isinstance(thing, numbers.Number | None)
+        )
+        return True
 
     def wait(self) -> None:
         call(raw.zl_stream_wait, self._handle)
@@ -106,12 +115,16 @@ class Stream(Resource):
         """Queues a function, which runs on another thread, holds up the stream, and must not call zl."""
         if not callable(function):
             raise TypeError(f"call takes a function, not {type(function).__name__}")
-        ticket = next(_tickets)
         if self.is_capturing:
-            _captured_calls[ticket] = repeated = functools.partial(function)
-            self._keep_in_capture(repeated)
-        else:
-            _queued_calls[ticket] = function
+            held = functools.partial(function)
+            try:
+                call(raw.zl_stream_call, self._handle, _captured_function, id(held))
+            finally:  # Ctrl-C may be raised after the node was added.
+                if not self._keep_in_capture(held):
+                    keep_for_good(held)  # The graph is not Python's, so its end is unknown.
+            return
+        ticket = next(_tickets)
+        _queued_calls[ticket] = function
         try:
             call(raw.zl_stream_call, self._handle, _host_function, ticket)
         except Exception:

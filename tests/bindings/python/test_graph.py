@@ -1,6 +1,7 @@
 """Graphs: capture, building node by node, changes, and what a graph keeps alive."""
 
 import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -117,4 +118,82 @@ def test_allocation_nodes():
     del graph, instance, last, scratch
     assert result.get().tolist() == [4, 4]
     del result
+    assert not zl.raw.zl_memory_find(address, None)
+
+
+def test_a_pools_array_may_go_during_a_capture():
+    pool, stream, graph, total = zl.Pool(), zl.Stream(), zl.Graph(), floats(0)
+    used, unused = pool.empty(1, np.float32, stream=stream), pool.empty(256, np.float32, stream=stream)
+    with graph.capture(stream):
+        used.fill(7, stream=stream)
+        total.set(used, stream=stream)
+        del used, unused
+    assert pool.usage.used_bytes == 4 and len(graph.nodes) == 2
+    graph.instantiate().launch(stream)
+    assert total.item() == 7
+    with pytest.raises(zl.ArgumentError, match="allocation node"), graph.capture(stream):
+        pool.empty(1, np.float32, stream=stream)
+    graph.close()
+    zl.Device().wait()
+    assert pool.usage.used_bytes == 0
+
+
+@pytest.mark.parametrize("ending", ["drop", "cycle", "update"])
+def test_what_an_instance_uses_outlasts_its_work_without_a_wait(ending):
+    gate, stream, opener, pool, seen = zl.zeros(1, np.uint32), zl.Stream(), zl.Stream(), zl.Pool(), []
+
+    def make(value):
+        graph, cycle, scratch = zl.Graph(), [], pool.empty(1, np.float32, stream=opener)
+
+        def report():
+            seen.append((value, len(cycle)))
+
+        graph.add_call(report)
+        graph.add_copy(total, scratch, after=[graph.add_copy(scratch, value)])
+        return graph, cycle, weakref.ref(report)
+
+    total = floats(0)
+    graph, cycle, report = make(3)
+    instance = graph.instantiate()
+    zl.after_value(gate, "equal", 1, stream=stream)
+    instance.launch(stream)
+    try:
+        if ending == "cycle":
+            cycle.append(instance)
+        if ending == "update":
+            instance.update(make(4)[0])
+        del graph, instance, cycle
+        gc.collect()
+        pool.trim()  # Frees that were put off happen in the next call.
+        assert not seen
+        assert pool.usage.used_bytes == (8 if ending == "update" else 4)
+    finally:
+        zl.write_value(gate, 1, stream=opener)
+    zl.Device().wait()
+    gc.collect()
+    assert seen == [(3, ending == "cycle")]
+    assert total.item() == 3 and report() is None and pool.usage.used_bytes == 0
+
+
+def test_a_removed_node_lets_its_arrays_go(kernel):
+    graph, x, total = zl.Graph(), floats(2), floats(0)
+    node, address = graph.add_kernel(kernel("add"), x, x, total, block=1), x.data_ptr()
+    clone, instance = graph.clone(), graph.instantiate()
+    clone.remove(clone.find(node))
+    graph.remove(node)
+    del x
+    instance.launch()
+    assert total.item() == 4 and zl.raw.zl_memory_find(address, None)
+    instance.close()
+    assert not zl.raw.zl_memory_find(address, None)
+
+
+def test_a_graph_keeps_the_place_of_a_value():
+    graph, stream, place = zl.Graph(), zl.Stream(), zl.zeros(1, np.uint32)
+    address = place.data_ptr()
+    with graph.capture(stream):
+        zl.write_value(place, 1, stream=stream)
+    del place
+    assert zl.raw.zl_memory_find(address, None)
+    graph.close()
     assert not zl.raw.zl_memory_find(address, None)
