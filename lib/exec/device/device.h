@@ -18,10 +18,10 @@
 enum { ZLI_MEMORY_ALIGNMENT = 256, ZLI_LARGEST_PARAMETER_BYTES = 32764 };
 enum { ZLI_LARGEST_ARGUMENT_BYTES = ZLI_LARGEST_PARAMETER_BYTES + 4 + sizeof(void *) }; // With the state's.
 
-/// A kind for a backend's `allocate`: device memory that holds zl's own records, and so shuns other memory.
+/// A kind for a backend's `allocate`: device memory for zl's own records, kept apart from the user's.
 #define ZLI_MEMORY_RUNTIME ((zl_memory_kind)(ZL_MEMORY_OPENED + 1))
 
-typedef enum zli_fault_kind { // What ended a kernel from outside, where a failure is the kernel's own report.
+typedef enum zli_fault_kind { // A fault is found by the backend; a failure is reported by the kernel.
     ZLI_FAULT_NO_MEMORY,
     ZLI_FAULT_ACCESS,
     ZLI_FAULT_UNKNOWN_ADDRESS,
@@ -34,7 +34,7 @@ typedef struct zli_fault {
     zli_report report; // It names no thread.
 } zli_fault;
 
-/// What takes a capturing stream's work in place of the backend. It heads a record of queue/capture.c.
+/// Receives a capturing stream's work in place of the backend. It is the first field of a capture's state.
 typedef struct zli_recorder {
     zl_status (*add)(zl_stream *stream, const zl_command *command, zl_error **error);
     zl_status (*record)(zl_stream *stream, zl_event *event, zl_error **error);
@@ -48,7 +48,7 @@ struct zl_stream {
     zl_device *device;
     void *native;
     bool borrowed;                          // The device's own stream, or the host's.
-    zli_suspects suspects;                  // Since its last wait.
+    zli_suspects suspects;                  // The launches since its last wait that may have failed.
     atomic_uint sharers;                    // The handle and the events that keep it alive, less one.
     _Atomic(const zli_recorder *) recorder; // Set while it is capturing.
 };
@@ -64,7 +64,7 @@ struct zl_event {
     bool is_shared;
     atomic_bool recorded;
     atomic_uint sharers;              // The handle and the abandoned waits that keep it alive, less one.
-    atomic_uint holders;              // The graphs' nodes that name it. Each frees it as the host does.
+    atomic_uint holders;              // References from graph nodes, each dropped by a zl_event_free.
     _Atomic(zli_recorder *) recorder; // Owned, and set if it was last recorded in a capture.
 };
 
@@ -73,7 +73,7 @@ typedef struct zli_rows { // A copy, or a fill if `pattern_bytes` is not 0. It i
     const void *from;
     size_t to_pitch, from_pitch, row_bytes, row_count;
     uint32_t pattern, pattern_bytes;
-    bool unknown_memory;   // It may be the host's own, which must be done with when the call returns.
+    bool unknown_memory;   // A side may be pageable host memory, so the copy must be synchronous.
     bool crosses_mappings; // A side runs from one mapping of zl_memory_map into the next.
 } zli_rows;
 
@@ -99,7 +99,7 @@ typedef struct zli_goal { // What a wait is for: the event, else the stream, els
     zl_device *device;
     zl_stream *stream;
     zl_event *event;
-    bool room;       // Only for the stream to take more work.
+    bool room;       // Wait only until the stream's queue has room for more work.
     uint64_t number; // For the backend, to leave out work that is queued meanwhile. 0 at first.
 } zli_goal;
 
@@ -126,7 +126,7 @@ typedef struct zli_backend {
 
     zl_status (*stream_create)(zl_stream *stream, const zl_stream_options *options, zl_error **error);
     void (*stream_free)(zl_stream *stream);
-    zl_status (*stream_wait)(zl_stream *stream, bool *done, zl_error **error); // With `done`, it only asks.
+    zl_status (*stream_wait)(zl_stream *stream, bool *done, zl_error **error); // With `done`, it polls.
     zl_status (*stream_call)(zl_stream *stream, zl_host_function function, void *user, zl_error **error);
     zl_status (*stream_after)(zl_stream *stream, zl_event *event, zl_error **error);
 
@@ -136,7 +136,7 @@ typedef struct zli_backend {
     zl_status (*event_wait)(zl_event *event, bool *done, zl_error **error);
     zl_status (*event_elapsed)(zl_event *start, zl_event *end, double *milliseconds, zl_error **error);
 
-    /// 0 if the object cannot run here, and more the better it suits. `lacking` may then get the reason.
+    /// 0 if the object cannot run here; a higher rank is a better fit. `lacking` may then get the reason.
     unsigned (*rank)(const zl_device *device, const zli_object *object, zli_text *lacking);
     /// The object outlives the module.
     zl_status (*load)(zl_device *device, const zli_object *object, void **module, zl_error **error);
@@ -199,8 +199,9 @@ struct zl_device {
 
     zl_device *next; // Guarded by the list of open devices, as `references` is.
     size_t references;
-    void (*close)(
-        zl_device *device); // After the last reference. Closing needs every layer, and all take references.
+    // Runs when the last reference is dropped. It is a pointer because it calls into the higher layers,
+    // which themselves depend on the code that counts references.
+    void (*close)(zl_device *device);
     char name[24], product[128], target[64], pci_bus_id[24];
 };
 
@@ -233,11 +234,12 @@ void zli_deferred_run(zl_device *device);
 void zli_deferred_run_if_idle(zl_device *device);
 
 // interrupt.c. These want no lock held.
-/// Comes before a wait, and does its waiting if the host may want to interrupt it. It refuses a callback.
+/// Precedes a blocking wait. If the host has an interrupt function, it waits interruptibly, so that the
+/// blocking wait returns at once. It fails inside a callback.
 zl_status zli_await(zli_goal *goal, zl_error **error);
 /// The same before work is queued.
 zl_status zli_await_room(zl_stream *stream, zl_error **error);
-/// Before a free that waits for the device: true in a callback, and if the host interrupts.
+/// Whether a free cannot wait for the device now: inside a callback, or when the host interrupts the wait.
 bool zli_must_defer_free(zl_device *device);
 void zli_waiter_end(struct zli_waiter *waiter);
 

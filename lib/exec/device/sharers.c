@@ -1,4 +1,4 @@
-// Frees a stream or an event when its last sharer lets go, which may be a wait that the host has abandoned.
+// Frees a stream or an event with its last reference, which a wait that the host interrupted may hold.
 #include "exec/device/device.h"
 
 #include <stdlib.h>

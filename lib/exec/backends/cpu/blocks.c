@@ -39,45 +39,45 @@ static uint32_t threads_of(const zli_launch *launch) {
     return launch->block[0] * launch->block[1] * launch->block[2];
 }
 
-static uint32_t most_resident(const zli_pool *pool, const zli_task *task) {
+static uint32_t most_resident(const zli_cpu *cpu, const zli_task *task) {
     const zli_launch *launch = &task->launch;
     size_t shared_bytes = (size_t)launch->variant->entry.shared_bytes + launch->shared_bytes;
     uint64_t each = zli_blocks_at_once(threads_of(launch), shared_bytes, GPU_THREADS_EACH);
-    return (uint32_t)zli_min(task->piece_count, each * zli_max(GPU_MULTIPROCESSORS, pool->worker_count));
+    return (uint32_t)zli_min(task->piece_count, each * zli_max(GPU_MULTIPROCESSORS, cpu->worker_count));
 }
 
-void zli_blocks_plan(const zli_pool *pool, zli_task *task) {
+void zli_blocks_plan(const zli_cpu *cpu, zli_task *task) {
     const zli_launch *launch = &task->launch;
     const zli_entry *entry = &launch->variant->entry;
     zli_grid *grid = &task->grid;
     grid->stack_bytes = entry->local_bytes;
-    if (entry->needs & ZLI_NEEDS_STACK) grid->stack_bytes += zl_device_limit(pool->device, ZL_LIMIT_STACK);
+    if (entry->needs & ZLI_NEEDS_STACK) grid->stack_bytes += zl_device_limit(cpu->device, ZL_LIMIT_STACK);
     grid->frame_bytes = entry->frame_bytes * zli_align(threads_of(launch), 32);
-    grid->resident_limit = launch->cooperative ? most_resident(pool, task)
-                                               : (uint32_t)zli_min(task->piece_count, pool->worker_count);
+    grid->resident_limit = launch->cooperative ? most_resident(cpu, task)
+                                               : (uint32_t)zli_min(task->piece_count, cpu->worker_count);
 }
 
 // ---- Fibres
 
 static zli_fibre *take_spare(zli_worker *worker) {
-    zli_pool *pool = worker->pool;
+    zli_cpu *cpu = worker->cpu;
     zli_fibre *fibre = worker->spare;
     worker->spare = NULL;
-    if (fibre || !pool->spare_fibres) return fibre;
-    fibre = pool->spare_fibres;
-    pool->spare_fibres = fibre->next;
-    pool->spare_fibre_count--;
+    if (fibre || !cpu->spare_fibres) return fibre;
+    fibre = cpu->spare_fibres;
+    cpu->spare_fibres = fibre->next;
+    cpu->spare_fibre_count--;
     return fibre;
 }
 
-static void keep_spare(zli_pool *pool, zli_fibre *fibre) {
-    if (!fibre || pool->spare_fibre_count == MOST_SPARE_FIBRES) {
+static void keep_spare(zli_cpu *cpu, zli_fibre *fibre) {
+    if (!fibre || cpu->spare_fibre_count == MOST_SPARE_FIBRES) {
         zli_fibre_free(fibre);
         return;
     }
-    fibre->next = pool->spare_fibres;
-    pool->spare_fibres = fibre;
-    pool->spare_fibre_count++;
+    fibre->next = cpu->spare_fibres;
+    cpu->spare_fibres = fibre;
+    cpu->spare_fibre_count++;
 }
 
 static void park(zli_grid *grid, zli_fibre *fibre) {
@@ -96,31 +96,31 @@ static zli_fibre *unpark(zli_grid *grid) {
 
 // ---- Failures
 
-void zli_blocks_stop(zli_pool *pool, zli_task *task) {
+void zli_blocks_stop(zli_cpu *cpu, zli_task *task) {
     zli_grid *grid = &task->grid;
     grid->stopped = true;
     task->next_piece = task->piece_count;
-    for (; grid->first_parked; grid->resident_count--) keep_spare(pool, unpark(grid));
+    for (; grid->first_parked; grid->resident_count--) keep_spare(cpu, unpark(grid));
 }
 
 // Gives the report to fill in, or NULL if the device still holds an earlier one.
-static zli_fault *begin_fault(zli_pool *pool, zli_task *task) {
-    zli_blocks_stop(pool, task);
+static zli_fault *begin_fault(zli_cpu *cpu, zli_task *task) {
+    zli_blocks_stop(cpu, task);
     task->faulted = true;
-    pool->faulted_at = zli_clock_nanoseconds();
-    pool->last_number_at_fault = pool->last_number;
-    if (pool->fault_unreported) return NULL;
-    pool->fault_unreported = true;
-    pool->fault = (zli_fault){ZLI_FAULT_NO_MEMORY};
-    zli_report *report = &pool->fault.report;
+    cpu->faulted_at = zli_clock_nanoseconds();
+    cpu->last_number_at_fault = cpu->last_number;
+    if (cpu->fault_unreported) return NULL;
+    cpu->fault_unreported = true;
+    cpu->fault = (zli_fault){ZLI_FAULT_NO_MEMORY};
+    zli_report *report = &cpu->fault.report;
     snprintf(report->kernel, sizeof report->kernel, "%s", task->launch.variant->signature->name);
-    return &pool->fault;
+    return &cpu->fault;
 }
 
 // A kernel that faults cannot send the signal that another may be waiting for.
-static bool waits_in_vain(const zli_pool *pool, const zli_task *task, uint64_t now) {
-    return (pool->fault_unreported || task->number <= pool->last_number_at_fault) &&
-           now > zli_max(pool->faulted_at, task->grid.first_parked_at) + GRACE_NANOSECONDS;
+static bool waits_in_vain(const zli_cpu *cpu, const zli_task *task, uint64_t now) {
+    return (cpu->fault_unreported || task->number <= cpu->last_number_at_fault) &&
+           now > zli_max(cpu->faulted_at, task->grid.first_parked_at) + GRACE_NANOSECONDS;
 }
 
 static bool holds_failure(const zli_runtime *runtime) {
@@ -164,7 +164,7 @@ static void find_index(zli_fibre *fibre, const uint32_t grid[3]) {
 static bool claim_run(turn *in) {
     zli_task *task = in->task;
     uint64_t total = task->piece_count, now = total > 1 ? zli_clock_nanoseconds() : 0;
-    uint64_t longest = task->grid.waits ? 1 : (total - in->fibre->end) / 2 / in->worker->pool->worker_count;
+    uint64_t longest = task->grid.waits ? 1 : (total - in->fibre->end) / 2 / in->worker->cpu->worker_count;
     in->run = now - in->run_began < RUN_NANOSECONDS ? in->run * 2 : in->run / 2;
     in->run = zli_max(1, zli_min(in->run, longest));
     in->run_began = now;
@@ -246,7 +246,7 @@ static bool split_run(const turn *in) {
 }
 
 static void count_stall(const turn *in) {
-    const zli_pool *pool = in->worker->pool;
+    const zli_cpu *cpu = in->worker->cpu;
     const uint64_t now = in->yielded_at;
     zli_fibre *fibre = in->fibre;
     zli_task *task = in->task;
@@ -267,24 +267,24 @@ static void count_stall(const turn *in) {
         grid->stalled_count = zli_max(grid->stalled_count, grid->resident_count);
     if (grid->stalled_count < grid->resident_count || grid->resident_count < grid->resident_limit) return;
     if (stalled < STALL_NANOSECONDS + (uint64_t)STALL_NANOSECONDS_EACH * grid->resident_count) return;
-    grid->resident_limit = (uint32_t)zli_min(2 * (uint64_t)grid->resident_count, most_resident(pool, task));
+    grid->resident_limit = (uint32_t)zli_min(2 * (uint64_t)grid->resident_count, most_resident(cpu, task));
     grid->epoch++;
 }
 
 // False if the kernel has stopped instead.
 static bool park_block(const turn *in) {
-    zli_pool *pool = in->worker->pool;
+    zli_cpu *cpu = in->worker->cpu;
     zli_task *task = in->task;
-    if (!task->grid.stopped && !split_run(in)) begin_fault(pool, task);
+    if (!task->grid.stopped && !split_run(in)) begin_fault(cpu, task);
     if (task->grid.stopped) return false;
     count_stall(in);
-    if (waits_in_vain(pool, task, in->yielded_at)) {
+    if (waits_in_vain(cpu, task, in->yielded_at)) {
         task->faulted = task->grid.stopped = true;
         return false;
     }
     park(&task->grid, in->fibre);
-    ZLI_LIST_REMOVE(&pool->ready, task, ready); // It may be waiting for another stream's work.
-    ZLI_LIST_APPEND(&pool->ready, task, ready);
+    ZLI_LIST_REMOVE(&cpu->ready, task, ready); // It may be waiting for another stream's work.
+    ZLI_LIST_APPEND(&cpu->ready, task, ready);
     return true;
 }
 
@@ -292,53 +292,53 @@ static void end_turn(const turn *in, zli_outcome outcome) {
     zli_worker *worker = in->worker;
     zli_task *task = in->task;
     if (outcome == BLOCK_YIELDED && park_block(in)) return;
-    zli_fault *fault = outcome == BLOCK_FAULTED ? begin_fault(worker->pool, task) : NULL;
+    zli_fault *fault = outcome == BLOCK_FAULTED ? begin_fault(worker->cpu, task) : NULL;
     if (fault && in->fibre) zli_fibre_describe_fault(in->fibre, task, &worker->context, fault);
-    if (task->grid.stopped) zli_blocks_stop(worker->pool, task);
+    if (task->grid.stopped) zli_blocks_stop(worker->cpu, task);
     task->grid.resident_count--;
-    keep_spare(worker->pool, worker->spare);
+    keep_spare(worker->cpu, worker->spare);
     worker->spare = in->fibre;
 }
 
 // The thread that the block waits for may have no core. The block is parked by now, so any worker can run it.
 static void give_way(const turn *in) {
     zli_worker *worker = in->worker;
-    zli_pool *pool = worker->pool;
-    bool has_choice = in->task->grid.parked_count > pool->worker_count || zli_task_may_start_block(in->task);
+    zli_cpu *cpu = worker->cpu;
+    bool has_choice = in->task->grid.parked_count > cpu->worker_count || zli_task_may_start_block(in->task);
     if (in->yielded_at - worker->given_up_at <
         (has_choice ? COURTESY_NANOSECONDS : COURTESY_NANOSECONDS / 16))
         return;
-    zli_lock_release(&pool->lock);
+    zli_lock_release(&cpu->lock);
     zli_thread_yield();
     worker->given_up_at = zli_clock_nanoseconds();
-    zli_lock_acquire(&pool->lock);
+    zli_lock_acquire(&cpu->lock);
 }
 
-static void catch_faults(zli_pool *pool) {
+static void catch_faults(zli_cpu *cpu) {
     if (zli_faults_are_caught()) return;
-    zli_lock_acquire(&pool->lock);
+    zli_lock_acquire(&cpu->lock);
     zli_faults_catch();
-    zli_lock_release(&pool->lock);
+    zli_lock_release(&cpu->lock);
 }
 
 void zli_blocks_take_turn(zli_worker *worker, zli_task *task) {
-    zli_pool *pool = worker->pool;
+    zli_cpu *cpu = worker->cpu;
     zli_grid *grid = &task->grid;
     turn now = {worker, task,
-                .runtime = task->launch.variant->entry.needs ? pool->device->services.runtime : NULL};
+                .runtime = task->launch.variant->entry.needs ? cpu->device->services.runtime : NULL};
     bool is_first = !grid->resident_count && !task->next_piece, starts = zli_task_may_start_block(task);
     if (is_first) grid->failed_before = holds_failure(now.runtime);
     if (is_first && now.runtime) mend_state(&task->launch, now.runtime);
     starts |= !grid->first_parked;
     now.fibre = starts ? take_spare(worker) : unpark(grid);
     grid->resident_count += starts;
-    zli_workers_call(pool, is_first);
-    zli_lock_release(&pool->lock);
+    zli_workers_call(cpu, is_first);
+    zli_lock_release(&cpu->lock);
     if (starts && !task->continues_batch)
-        catch_faults(pool); // Its system call is half of a small kernel's cost.
+        catch_faults(cpu); // Its system call is half of a small kernel's cost.
     if (starts) now.fibre = zli_fibre_fit(now.fibre, task, worker);
     zli_outcome outcome = now.fibre ? run_blocks(&now) : BLOCK_FAULTED;
-    zli_lock_acquire(&pool->lock);
+    zli_lock_acquire(&cpu->lock);
     end_turn(&now, outcome);
     if (outcome == BLOCK_YIELDED) give_way(&now);
 }

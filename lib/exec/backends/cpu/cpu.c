@@ -1,4 +1,4 @@
-// The cpu device: native code on a pool with a worker for each core, in the host's address space.
+// The cpu device: native code on a worker thread for each core, in the host's address space.
 #include "exec/backends/cpu/cpu.h"
 
 #include "os/memory.h"
@@ -52,62 +52,62 @@ static void describe(zl_device *device, uint32_t worker_count) {
     info->shares_memory = info->stream_values = true;
 }
 
-static void init_signals(zli_pool *pool) {
-    pool->work = pool->progress = (zli_signal){0};
-    pool->starving = (zli_condition){0};
+static void init_signals(zli_cpu *cpu) {
+    cpu->work = cpu->progress = (zli_signal){0};
+    cpu->starving = (zli_condition){0};
 }
 
 static zl_status open_device(zl_device *device, zl_error **error) {
-    zli_pool *pool = device->native = zli_calloc(1, sizeof *pool);
-    if (!pool) return zli_out_of_memory(error);
-    pool->device = device;
-    zli_lock_init(&pool->lock, ZLI_LOCK_BRIEF);
-    init_signals(pool);
-    device->stream.native = &pool->own_queue;
-    pool->worker_count = count_workers();
-    describe(device, pool->worker_count);
-    pool->workers = zli_calloc(pool->worker_count + ZLI_MOST_EXTRA_WORKERS, sizeof *pool->workers);
-    return pool->workers ? ZL_OK : zli_out_of_memory(error);
+    zli_cpu *cpu = device->native = zli_calloc(1, sizeof *cpu);
+    if (!cpu) return zli_out_of_memory(error);
+    cpu->device = device;
+    zli_lock_init(&cpu->lock, ZLI_LOCK_BRIEF);
+    init_signals(cpu);
+    device->stream.native = &cpu->own_queue;
+    cpu->worker_count = count_workers();
+    describe(device, cpu->worker_count);
+    cpu->workers = zli_calloc(cpu->worker_count + ZLI_MOST_EXTRA_WORKERS, sizeof *cpu->workers);
+    return cpu->workers ? ZL_OK : zli_out_of_memory(error);
 }
 
 static void close_device(zl_device *device) {
-    zli_pool *pool = device->native;
-    if (!pool) return;
-    zli_lock_acquire(&pool->lock);
-    zli_workers_stop(pool, true);
-    zli_lock_release(&pool->lock);
-    for (zli_task *task = pool->spare, *next; task; task = next) {
+    zli_cpu *cpu = device->native;
+    if (!cpu) return;
+    zli_lock_acquire(&cpu->lock);
+    zli_workers_stop(cpu, true);
+    zli_lock_release(&cpu->lock);
+    for (zli_task *task = cpu->spare, *next; task; task = next) {
         next = task->next;
         free(task->buffer);
         free(task);
     }
-    zli_allocator_close(&pool->allocator);
-    free(pool->workers);
-    free(pool);
+    zli_allocator_close(&cpu->allocator);
+    free(cpu->workers);
+    free(cpu);
 }
 
 static void before_fork(zl_device *device) {
-    zli_pool *pool = device->native;
-    zli_pool_before_fork(pool);
-    zli_allocator_before_fork(&pool->allocator);
+    zli_cpu *cpu = device->native;
+    zli_cpu_before_fork(cpu);
+    zli_allocator_before_fork(&cpu->allocator);
 }
 
 static void after_fork(zl_device *device, bool in_child) {
-    zli_pool *pool = device->native;
-    zli_allocator_after_fork(&pool->allocator, in_child);
-    if (in_child) init_signals(pool);
-    zli_pool_after_fork(pool, in_child);
-    zli_lock_release(&pool->lock);
+    zli_cpu *cpu = device->native;
+    zli_allocator_after_fork(&cpu->allocator, in_child);
+    if (in_child) init_signals(cpu);
+    zli_cpu_after_fork(cpu, in_child);
+    zli_lock_release(&cpu->lock);
 }
 
 static zl_status drain(zl_device *device, zl_error **error) {
-    return zli_pool_wait(device->native, NULL, NULL, error);
+    return zli_cpu_wait(device->native, NULL, NULL, error);
 }
 
 static zl_status allocate(zl_device *device, zl_memory_kind kind, size_t bytes, void **memory,
                           zl_error **error) {
-    zli_pool *pool = device->native;
-    *memory = bytes <= device->info.memory_bytes ? zli_allocator_take(&pool->allocator, bytes, kind) : NULL;
+    zli_cpu *cpu = device->native;
+    *memory = bytes <= device->info.memory_bytes ? zli_allocator_take(&cpu->allocator, bytes, kind) : NULL;
     if (*memory) return ZL_OK;
     if (zli_room_bytes() < device->info.memory_bytes)
         return zli_fail(error, ZL_ERROR_MEMORY,
@@ -124,23 +124,23 @@ static zl_status attach(zl_device *device, void *host, size_t bytes, void **addr
 }
 
 static void release(zl_device *device, zl_memory_kind kind, void *memory) {
-    zli_pool *pool = device->native;
-    if (kind != ZL_MEMORY_REGISTERED) zli_allocator_give(&pool->allocator, memory);
+    zli_cpu *cpu = device->native;
+    if (kind != ZL_MEMORY_REGISTERED) zli_allocator_give(&cpu->allocator, memory);
 }
 
 static zl_status submit(zl_stream *stream, zli_task *task, zl_error **error) {
     if (!task->piece_count) task->piece_count = 1;
-    return zli_pool_submit(stream->device->native, stream->native, task, error);
+    return zli_cpu_submit(stream->device->native, stream->native, task, error);
 }
 
 // Either this sees the pause, or the pause sees this copy.
-static void write_here(zli_pool *pool, const zli_rows *rows) {
-    for (pool->direct_copies++; pool->pauses; pool->direct_copies++) {
-        pool->direct_copies--;
+static void write_here(zli_cpu *cpu, const zli_rows *rows) {
+    for (cpu->direct_copies++; cpu->pauses; cpu->direct_copies++) {
+        cpu->direct_copies--;
         zli_clock_sleep(ZLI_MILLISECOND);
     }
     zli_cpu_write(rows);
-    pool->direct_copies--;
+    cpu->direct_copies--;
 }
 
 static zl_status write_rows(zl_stream *stream, const zli_rows *rows, zl_error **error) {
@@ -148,7 +148,7 @@ static zl_status write_rows(zl_stream *stream, const zli_rows *rows, zl_error **
     bool here = rows->unknown_memory;
     zl_status status = ZL_OK;
     if (here || rows->row_bytes * rows->row_count <= QUICKER_THAN_WAKING_BYTES)
-        status = zli_pool_wait(stream->device->native, stream->native, here ? NULL : &here, error);
+        status = zli_cpu_wait(stream->device->native, stream->native, here ? NULL : &here, error);
     if (status) return status;
     if (!here) return submit(stream, &(zli_task){.kind = TASK_WRITE, .rows = *rows}, error);
     write_here(stream->device->native, rows);
@@ -167,16 +167,16 @@ static zl_status create_stream(zl_stream *stream, const zl_stream_options *optio
 }
 
 static void free_stream(zl_stream *stream) {
-    zli_pool *pool = stream->device->native;
+    zli_cpu *cpu = stream->device->native;
     zli_queue *queue = stream->native;
-    zli_lock_acquire(&pool->lock);
+    zli_lock_acquire(&cpu->lock);
     queue->orphaned = true;
     if (!queue->first) free(queue);
-    zli_lock_release(&pool->lock);
+    zli_lock_release(&cpu->lock);
 }
 
 static zl_status wait_for_stream(zl_stream *stream, bool *done, zl_error **error) {
-    return zli_pool_wait(stream->device->native, stream->native, done, error);
+    return zli_cpu_wait(stream->device->native, stream->native, done, error);
 }
 
 static zl_status call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
@@ -184,10 +184,10 @@ static zl_status call(zl_stream *stream, zl_host_function function, void *user, 
 }
 
 static zli_mark read_mark(const zl_event *event) {
-    zli_pool *pool = event->device->native;
-    zli_lock_acquire(&pool->lock);
+    zli_cpu *cpu = event->device->native;
+    zli_lock_acquire(&cpu->lock);
     zli_mark mark = *(const zli_mark *)event->native;
-    zli_lock_release(&pool->lock);
+    zli_lock_release(&cpu->lock);
     return mark;
 }
 
@@ -204,10 +204,10 @@ static zl_status create_event(zl_event *event, zl_error **error) {
 }
 
 static void free_event(zl_event *event) {
-    zli_pool *pool = event->device->native;
-    zli_lock_acquire(&pool->lock);
+    zli_cpu *cpu = event->device->native;
+    zli_lock_acquire(&cpu->lock);
     zli_mark_release(event->native);
-    zli_lock_release(&pool->lock);
+    zli_lock_release(&cpu->lock);
 }
 
 static zl_status record(zl_event *event, zl_stream *stream, zl_error **error) {
@@ -216,14 +216,14 @@ static zl_status record(zl_event *event, zl_stream *stream, zl_error **error) {
 }
 
 static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
-    if (!event->is_shared) return zli_pool_wait_for_mark(event->device->native, event->native, done, error);
+    if (!event->is_shared) return zli_cpu_wait_for_mark(event->device->native, event->native, done, error);
     bool is_reached = zli_shared_event_reach(event->native, &(uint64_t){0}, done ? 0 : UINT64_MAX);
     if (done) *done = is_reached;
     return ZL_OK;
 }
 
 static bool reach(zli_goal *goal, uint64_t nanoseconds) {
-    if (!goal->event || !goal->event->is_shared) return zli_pool_reach(goal, nanoseconds);
+    if (!goal->event || !goal->event->is_shared) return zli_cpu_reach(goal, nanoseconds);
     return zli_shared_event_reach(goal->event->native, &goal->number, nanoseconds);
 }
 
@@ -243,19 +243,19 @@ static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32
 
 // The device's own queue is ordered with the others, so its fault goes to the next wait of any kind.
 static bool take_fault(zl_device *device, zl_stream *stream, zl_event *event, zli_fault *fault) {
-    zli_pool *pool = device->native;
-    if (!pool->faulted_at) return false;
-    zli_queue *own = &pool->own_queue, *queue = stream ? stream->native : own;
+    zli_cpu *cpu = device->native;
+    if (!cpu->faulted_at) return false;
+    zli_queue *own = &cpu->own_queue, *queue = stream ? stream->native : own;
     bool *faulted = event ? &((zli_mark *)event->native)->faulted : &queue->faulted;
     bool is_own = event ? event->in_own_stream : queue == own;
-    zli_lock_acquire(&pool->lock);
-    bool taken = *faulted || (pool->fault_unreported && (is_own || own->faulted));
+    zli_lock_acquire(&cpu->lock);
+    bool taken = *faulted || (cpu->fault_unreported && (is_own || own->faulted));
     if (taken) {
-        *fault = pool->fault;
-        *faulted = pool->fault_unreported = false;
+        *fault = cpu->fault;
+        *faulted = cpu->fault_unreported = false;
         own->faulted &= !is_own;
     }
-    zli_lock_release(&pool->lock);
+    zli_lock_release(&cpu->lock);
     return taken;
 }
 
@@ -295,7 +295,7 @@ const zli_backend zli_cpu_backend = {
     .reserve = zli_fibres_check_sizes,
     .occupancy = occupancy,
     .launch = launch_kernel,
-    .launch_batch = zli_pool_launch_batch,
+    .launch_batch = zli_cpu_launch_batch,
     .mapping = &zli_cpu_mapping,
     .sharing = &zli_cpu_sharing,
     .stream_value = queue_value,

@@ -31,7 +31,7 @@ typedef struct zli_queue { // A stream's tasks. It outlives the stream until the
     struct zli_task *first, *last;
     atomic_size_t task_count;
     bool independent, orphaned;
-    bool faulted; // One of its kernels did, or one that it follows, and no wait for it has said so.
+    bool faulted; // One of its tasks, or one that it follows, has a fault that no wait has returned.
 } zli_queue;
 
 // Tasks are used again and never freed, so a point is reached when its task no longer has that number.
@@ -44,7 +44,7 @@ typedef struct zli_mark { // An event.
     zli_point point;
     uint64_t nanoseconds;
     size_t owners;   // The event, and the tasks that will time it.
-    bool faulted;    // As its queue was, when it was reached.
+    bool faulted;    // Its queue's `faulted`, when it was reached.
     void *ring;      // If it is shared with other processes: a page of counters.
     zli_shared name; // Of that page.
     bool owns_name;
@@ -56,7 +56,7 @@ typedef struct zli_fibre { // The memory in which blocks run, one after another.
     size_t stack_bytes, frame_bytes;
     zli_cpu_block *block;     // In the pages.
     uint32_t index[3];        // Of the block, where the kernel cannot overwrite it.
-    uint64_t piece, end;      // The blocks that it has claimed. It is at the first.
+    uint64_t piece, end;      // The range of blocks that it has claimed. It is running `piece`.
     void *yielded;            // Its stack pointer, if it is in the middle of that block.
     uint64_t counted_stalled; // 1 + the kernel's `epoch` when it was last counted as stalled.
 } zli_fibre;
@@ -109,14 +109,14 @@ typedef struct zli_task {
     struct zli_task *first_follower, *next_follower; // The TASK_AFTER that wait for a TASK_MARK.
     bool follows, released, faulted;
     bool continues_batch;  // It was queued in one call with the kernel before it.
-    uint32_t worker_count; // Those that are at it now.
+    uint32_t worker_count; // The workers that are running it now.
 
     void *buffer; // For the arguments. It stays with the task when that is used again.
     size_t buffer_bytes;
 } zli_task;
 
 typedef struct zli_worker {
-    struct zli_pool *pool;
+    struct zli_cpu *cpu;
     zli_os_thread thread;
     zli_pages signal_stack;
     zli_context context;
@@ -136,7 +136,7 @@ typedef ZLI_LIST(struct zli_task) zli_tasks;
 
 enum { ZLI_MOST_EXTRA_WORKERS = 256 };
 
-typedef struct zli_pool {
+typedef struct zli_cpu { // A device's `native`: its allocator, queues and worker threads.
     zl_device *device;
     zli_allocator allocator;
     zli_lock lock; // Guards the rest, and the queues, marks and tasks.
@@ -167,62 +167,62 @@ typedef struct zli_pool {
     atomic_uint direct_copies; // Those that the host's threads are making themselves.
     bool stopping, forking;
     bool lost_work; // This process was forked while work was unfinished.
-} zli_pool;
+} zli_cpu;
 
-// queue.c. These take the pool's lock.
-zl_status zli_pool_submit(zli_pool *pool, zli_queue *queue, const zli_task *task, zl_error **error);
-zl_status zli_pool_launch_batch(zl_stream *stream, const zli_launch *const *launches, size_t *count,
-                                zl_error **error);
+// queue.c. These take zli_cpu's lock.
+zl_status zli_cpu_submit(zli_cpu *cpu, zli_queue *queue, const zli_task *task, zl_error **error);
+zl_status zli_cpu_launch_batch(zl_stream *stream, const zli_launch *const *launches, size_t *count,
+                               zl_error **error);
 /// Waits until the queue's next task could start; with `done`, it only asks. With no queue, for all tasks.
-zl_status zli_pool_wait(zli_pool *pool, const zli_queue *queue, bool *done, zl_error **error);
-zl_status zli_pool_wait_for_mark(zli_pool *pool, const zli_mark *mark, bool *done, zl_error **error);
-bool zli_pool_reach(zli_goal *goal, uint64_t nanoseconds);
+zl_status zli_cpu_wait(zli_cpu *cpu, const zli_queue *queue, bool *done, zl_error **error);
+zl_status zli_cpu_wait_for_mark(zli_cpu *cpu, const zli_mark *mark, bool *done, zl_error **error);
+bool zli_cpu_reach(zli_goal *goal, uint64_t nanoseconds);
 /// Lets the work finish, if that does not take long, and leaves the lock held.
-void zli_pool_before_fork(zli_pool *pool);
-/// Returns when no kernel or copy is running, and starts none until zli_pool_resume. The lock is held in
+void zli_cpu_before_fork(zli_cpu *cpu);
+/// Returns when no kernel or copy is running, and starts none until zli_cpu_resume. The lock is held in
 /// between.
-void zli_pool_pause(zli_pool *pool);
-void zli_pool_resume(zli_pool *pool);
-/// Wants it held.
-void zli_pool_after_fork(zli_pool *pool, bool in_child);
+void zli_cpu_pause(zli_cpu *cpu);
+void zli_cpu_resume(zli_cpu *cpu);
+/// The caller holds the lock.
+void zli_cpu_after_fork(zli_cpu *cpu, bool in_child);
 
 // workers.c. The first two want the lock held.
-zl_status zli_workers_start(zli_pool *pool, zl_error **error);
+zl_status zli_workers_start(zli_cpu *cpu, zl_error **error);
 /// With `join` false, the threads are gone already, as in the child of a fork.
-void zli_workers_stop(zli_pool *pool, bool join);
+void zli_workers_stop(zli_cpu *cpu, bool join);
 void zli_cpu_write(const zli_rows *rows);
 
 // order.c. These want the lock held.
-zl_status zli_pool_append(zli_pool *pool, zli_queue *queue, const zli_task *wanted, zl_error **error);
+zl_status zli_cpu_append(zli_cpu *cpu, zli_queue *queue, const zli_task *wanted, zl_error **error);
 bool zli_is_reached(zli_point point);
-bool zli_pool_is_held_up(const zli_pool *pool, const zli_queue *queue, uint64_t number);
-void zli_pool_finish(zli_pool *pool, zli_task *task);
+bool zli_cpu_is_held_up(const zli_cpu *cpu, const zli_queue *queue, uint64_t number);
+void zli_cpu_finish(zli_cpu *cpu, zli_task *task);
 /// Ends the waits whose values have come. False if there are none.
-bool zli_pool_poll(zli_pool *pool);
+bool zli_cpu_poll(zli_cpu *cpu);
 bool zli_task_writes(const zli_task *task);
 void zli_mark_release(zli_mark *mark);
 
 // wake.c. These want the lock held.
 /// It may return early.
-void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline);
+void zli_signal_wait(zli_cpu *cpu, zli_signal *signal, uint64_t deadline);
 void zli_signal_raise(zli_signal *signal, bool to_all);
 bool zli_task_may_start_block(const zli_task *task);
 bool zli_task_needs_worker(const zli_task *task);
 /// The ready task that a free worker should take, or NULL.
-zli_task *zli_pool_choose(const zli_pool *pool);
+zli_task *zli_cpu_choose(const zli_cpu *cpu);
 /// Whether a ready task has no worker.
-bool zli_pool_is_starving(const zli_pool *pool);
+bool zli_cpu_is_starving(const zli_cpu *cpu);
 /// Wakes whichever thread can do something for the ready tasks.
-void zli_workers_call(zli_pool *pool, bool all);
+void zli_workers_call(zli_cpu *cpu, bool all);
 
 // blocks.c
 /// How many such blocks a multiprocessor with room for `threads_each` threads holds.
 uint32_t zli_blocks_at_once(uint32_t threads, size_t shared_bytes, uint32_t threads_each);
 // These want the lock held.
-void zli_blocks_plan(const zli_pool *pool, zli_task *task);
+void zli_blocks_plan(const zli_cpu *cpu, zli_task *task);
 /// Runs blocks until none is left or one has to wait. It lets go of the lock meanwhile.
 void zli_blocks_take_turn(zli_worker *worker, zli_task *task);
-void zli_blocks_stop(zli_pool *pool, zli_task *task);
+void zli_blocks_stop(zli_cpu *cpu, zli_task *task);
 
 // fibres.c
 zl_status zli_fibres_check_sizes(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes,

@@ -59,7 +59,7 @@ static char *shared_of(const zli_fibre *fibre, const zli_launch *launch) {
 
 static void fill_block(const zli_fibre *fibre, const zli_task *task, const zli_worker *worker) {
     const zli_launch *launch = &task->launch;
-    const zli_pool *pool = worker->pool;
+    const zli_cpu *cpu = worker->cpu;
     zli_cpu_block *block = fibre->block;
     *block = (zli_cpu_block){
         .arguments = memcpy((char *)block + BLOCK_BYTES, launch->arguments, launch->argument_bytes),
@@ -68,8 +68,8 @@ static void fill_block(const zli_fibre *fibre, const zli_task *task, const zli_w
         .local_start = (uintptr_t)fibre->pages.start,
         .local_bytes = fibre->stack_bytes + SLACK_BYTES + fibre->frame_bytes,
         .dynamic_shared_bytes = launch->shared_bytes,
-        .worker = (uint32_t)(worker - pool->workers) % pool->worker_count,
-        .worker_count = pool->worker_count,
+        .worker = (uint32_t)(worker - cpu->workers) % cpu->worker_count,
+        .worker_count = cpu->worker_count,
         .argument_bytes = (uint32_t)launch->argument_bytes,
         .launch_number = (uint32_t)task->number,
     };

@@ -77,14 +77,14 @@ static zl_status open_ticket(const zl_ticket *ticket, uint64_t kind, ticket_fiel
 
 static zl_status share_memory(zl_device *device, void *start, size_t bytes, zl_ticket *ticket,
                               zl_error **error) {
-    zli_pool *pool = device->native;
+    zli_cpu *cpu = device->native;
     ticket_fields fields = {MEMORY_TICKET, .bytes = bytes};
     int number = 0;
-    if (!zli_allocator_find_shared(&pool->allocator, start, &fields.name, &fields.offset)) {
-        zli_pool_pause(pool); // A write during the move would be lost.
-        number = zli_allocator_share(&pool->allocator, start);
-        zli_pool_resume(pool);
-        zli_allocator_find_shared(&pool->allocator, start, &fields.name, &fields.offset);
+    if (!zli_allocator_find_shared(&cpu->allocator, start, &fields.name, &fields.offset)) {
+        zli_cpu_pause(cpu); // A write during the move would be lost.
+        number = zli_allocator_share(&cpu->allocator, start);
+        zli_cpu_resume(cpu);
+        zli_allocator_find_shared(&cpu->allocator, start, &fields.name, &fields.offset);
     }
     if (number) return cannot_share(number, error);
     memcpy(ticket, &fields, sizeof fields);
@@ -150,7 +150,7 @@ static uint64_t latest_record(const zli_mark *mark) { return ((ring *)mark->ring
 zl_status zli_shared_event_queue(zl_stream *stream, zli_mark *mark, bool waits, zl_error **error) {
     uint64_t record = waits ? latest_record(mark) : ++((ring *)mark->ring)->latest;
     zli_task task = {TASK_VALUE, .value = {step_of(mark, record, waits), mark}, .piece_count = 1};
-    zl_status status = zli_pool_submit(stream->device->native, stream->native, &task, error);
+    zl_status status = zli_cpu_submit(stream->device->native, stream->native, &task, error);
     if (status && !waits) zli_value_write(&task.value.step); // Others may be waiting for it already.
     return status;
 }

@@ -5,15 +5,15 @@
 
 enum { WATCH_NANOSECONDS = 50000 }; // Several times what it costs to sleep and be woken.
 
-void zli_signal_wait(zli_pool *pool, zli_signal *signal, uint64_t deadline) {
+void zli_signal_wait(zli_cpu *cpu, zli_signal *signal, uint64_t deadline) {
     unsigned seen = signal->changes;
     signal->watchers++;
-    zli_lock_release(&pool->lock);
+    zli_lock_release(&cpu->lock);
     uint64_t end = zli_clock_nanoseconds() + WATCH_NANOSECONDS;
     while (signal->changes == seen && zli_clock_nanoseconds() < end) zli_thread_yield();
-    zli_lock_acquire(&pool->lock);
+    zli_lock_acquire(&cpu->lock);
     signal->watchers--;
-    if (signal->changes == seen) zli_condition_wait(&signal->condition, &pool->lock, deadline);
+    if (signal->changes == seen) zli_condition_wait(&signal->condition, &cpu->lock, deadline);
 }
 
 void zli_signal_raise(zli_signal *signal, bool to_all) {
@@ -38,25 +38,25 @@ bool zli_task_needs_worker(const zli_task *task) {
 }
 
 // A replaced worker's place goes only to a task that has none. At most one task a worker is passed over.
-zli_task *zli_pool_choose(const zli_pool *pool) {
-    if (pool->pauses || pool->busy_count - pool->replaced_count >= pool->worker_count) return NULL;
+zli_task *zli_cpu_choose(const zli_cpu *cpu) {
+    if (cpu->pauses || cpu->busy_count - cpu->replaced_count >= cpu->worker_count) return NULL;
     zli_task *task;
-    for (task = pool->ready.first; task; task = task->ready.next)
-        if (!task->worker_count || (pool->busy_count < pool->worker_count && zli_task_needs_worker(task)))
+    for (task = cpu->ready.first; task; task = task->ready.next)
+        if (!task->worker_count || (cpu->busy_count < cpu->worker_count && zli_task_needs_worker(task)))
             break;
     return task;
 }
 
-bool zli_pool_is_starving(const zli_pool *pool) {
+bool zli_cpu_is_starving(const zli_cpu *cpu) {
     const zli_task *task;
-    for (task = pool->ready.first; task; task = task->ready.next)
+    for (task = cpu->ready.first; task; task = task->ready.next)
         if (!task->worker_count) return true;
     return false;
 }
 
-void zli_workers_call(zli_pool *pool, bool all) {
-    if (zli_pool_choose(pool))
-        zli_signal_raise(&pool->work, all);
-    else if (!pool->monitor_watches && zli_pool_is_starving(pool))
-        zli_condition_wake_one(&pool->starving);
+void zli_workers_call(zli_cpu *cpu, bool all) {
+    if (zli_cpu_choose(cpu))
+        zli_signal_raise(&cpu->work, all);
+    else if (!cpu->monitor_watches && zli_cpu_is_starving(cpu))
+        zli_condition_wake_one(&cpu->starving);
 }
