@@ -103,10 +103,25 @@ zl_status zli_gpu_launch_batch(zl_stream *stream, const zli_launch *const *launc
                                zl_error **error);
 zl_status zli_gpu_launch(zl_stream *stream, const zli_launch *launch, zl_error **error);
 
+static inline const zli_vendor *zli_gpu_vendor_of(const zl_device *device) {
+    return ((const zli_gpu *)device->native)->vendor;
+}
+static inline const zli_gpu_calls *zli_gpu_calls_of(const zl_device *device) {
+    return &zli_gpu_vendor_of(device)->calls;
+}
+
 // gpu_memory.c
+/// Clears the runtime's last error, for a result that is not passed to zli_gpu_leave.
+void zli_gpu_forget(const zl_device *device, int result);
+/// Frees a handle. Callers ignore a failure, since the next wait reports a runtime that has failed.
+zl_status zli_gpu_dispose(const zl_device *device, int (*call)(void *), void *handle);
 /// Fills in what the device has of memory.h, from what its attributes claim and the calls that the runtime
 /// has.
 void zli_gpu_describe_memory(zl_device *device, bool maps, bool shares, bool has_values);
+
+// gpu_virtual.c, gpu_sharing.c, gpu_peers.c, gpu_values.c
+/// 0 if the runtime has no virtual memory.
+size_t zli_gpu_granularity(const zl_device *device);
 zl_status zli_gpu_stream_value(zl_stream *stream, const zl_value_step *value, zl_error **error);
 /// zli_gpu_write for a runtime that takes each mapping for an allocation of its own.
 zl_status zli_gpu_write_by_mapping(zl_stream *stream, const zli_rows *rows, zl_error **error);
