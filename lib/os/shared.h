@@ -23,15 +23,17 @@ int zli_shared_duplicate(int descriptor, int *copy);
 /// 0 unless the descriptor is of such memory.
 size_t zli_shared_size(int descriptor);
 void zli_shared_close(int descriptor);
+/// Adds to the counter at that offset, not atomically, and gives the sum. With 0 it only reads.
+uint64_t zli_shared_count(int descriptor, size_t offset, uint64_t added);
 
 /// Maps the memory for writing at `start`, in place of what was there.
 int zli_shared_map(int descriptor, size_t offset, size_t bytes, void *start);
 /// Maps again, at `start`, what is mapped at `view`, with the same protection. It needs no descriptor.
 int zli_shared_alias(void *view, size_t bytes, void *start);
-/// Copies private pages into new shared memory of their size, which then takes their place.
+/// Copies private pages into new shared memory, whose start then takes their place.
 int zli_shared_adopt(int descriptor, void *start, size_t bytes);
 
-/// Copies all of the memory to new private pages. NULL if the system refuses.
+/// Copies the memory's first bytes to new private pages. NULL if the system refuses.
 void *zli_shared_snapshot(int descriptor, size_t bytes);
 /// Puts the snapshot in the place of the memory's mapping. Without one, the mapping becomes copy-on-write.
 void zli_shared_make_private(int descriptor, void *snapshot, void *start, size_t bytes);

@@ -244,6 +244,47 @@ static void a_child_has_its_own_copy_of_shared_memory(void **state) {
     assert_int_equal(count_descriptors(), descriptors);
 }
 
+static bool reads_42_through_the_ticket(void) {
+    void *opened = NULL;
+    return !zl_memory_open(device, &ticket, &opened, NULL) && *(uint32_t *)opened == 42;
+}
+
+static void check_that_only_a_new_ticket_opens(uint32_t *next) {
+    assert_ptr_equal(next, shared_word);
+    write_word(next, 42);
+    OK(zl_device_wait(device, &error));
+    zl_ticket fresh;
+    OK(zl_memory_share(next, &fresh, &error));
+    assert_in_child(cannot_open_the_ticket);
+    ticket = fresh;
+    assert_in_child(reads_42_through_the_ticket);
+}
+
+static void a_stale_ticket_does_not_open_the_next_allocation(void **state) {
+    (void)state;
+    SKIP_UNLESS(on(ZL_DEVICE_CPU), "a child of fork cannot use a GPU");
+    void *neighbour = allocate(ZL_MEMORY_DEVICE, 4), *block = NULL;
+    shared_word = allocate(ZL_MEMORY_DEVICE, 4);
+    OK(zl_memory_share(shared_word, &ticket, &error));
+    OK(zl_memory_free(shared_word, &error));
+    check_that_only_a_new_ticket_opens(allocate(ZL_MEMORY_DEVICE, 4));
+    OK(zl_memory_free(neighbour, &error));
+    assert_in_child(reads_42_through_the_ticket);
+    OK(zl_memory_free(shared_word, &error));
+
+    zl_memory_pool *pool = NULL;
+    zl_stream *stream = zl_device_stream(device);
+    OK(zl_memory_pool_create(device, NULL, &pool, &error));
+    OK(zl_memory_pool_allocate(pool, stream, 4, &block, &error));
+    shared_word = block;
+    OK(zl_memory_share(block, &ticket, &error));
+    OK(zl_memory_pool_release(block, stream, &error));
+    OK(zl_memory_pool_allocate(pool, stream, 4, &block, &error));
+    check_that_only_a_new_ticket_opens(block);
+    OK(zl_memory_free(block, &error));
+    zl_memory_pool_free(pool);
+}
+
 // The counts lie in the chunk that moves, while kernels add to them.
 static void sharing_loses_no_write_of_a_running_kernel(void **state) {
     (void)state;
@@ -388,6 +429,7 @@ int main(int count, char **arguments) {
         TEST(unmapping_waits_for_queued_work),
         TEST(a_descriptor_keeps_memory_alive),
         TEST(a_child_has_its_own_copy_of_shared_memory),
+        TEST(a_stale_ticket_does_not_open_the_next_allocation),
         TEST(sharing_loses_no_write_of_a_running_kernel),
         TEST(only_device_memory_and_shared_events_have_tickets),
         TEST(a_kernel_needs_a_peering),

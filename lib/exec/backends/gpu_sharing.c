@@ -68,5 +68,5 @@ static zl_status share_event(zl_event *event, zl_ticket *ticket, zl_error **erro
                    zli_gpu_calls_of(event->device)->event_share(ticket, event->native));
 }
 
-const zli_sharing_backend zli_gpu_sharing = {share_memory, open_memory, close_memory, create_event,
-                                             share_event};
+const zli_sharing_backend zli_gpu_sharing = {share_memory, open_memory, close_memory,
+                                             create_event, share_event, NULL};

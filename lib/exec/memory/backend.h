@@ -36,6 +36,8 @@ typedef struct zli_sharing_backend {
     /// With a ticket it opens that event. The backend's calls for events take the result.
     zl_status (*create_event)(zl_event *event, const zl_ticket *ticket, zl_error **error);
     zl_status (*share_event)(zl_event *event, zl_ticket *ticket, zl_error **error);
+    /// Optional. Makes an allocation's tickets invalid, when its pool takes it back.
+    void (*revoke_memory)(zl_device *device, void *start);
 } zli_sharing_backend;
 
 typedef struct zli_peer_backend { // For two different devices of the backend.

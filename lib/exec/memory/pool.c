@@ -344,6 +344,8 @@ zl_status zl_memory_pool_release(void *memory, zl_stream *stream, zl_error **err
     if (zli_in_callback()) return zl_memory_free(memory, error);
     zl_status status = mark_last_use(found.record, stream, error);
     if (status) return status;
+    const zli_sharing_backend *sharing = pool->device->backend->sharing;
+    if (found.has_ticket && sharing->revoke_memory) sharing->revoke_memory(pool->device, memory);
     // Another thread may trim the block, and with it the last references.
     zl_device *device = zli_device_retain(pool->device);
     pool->references++;

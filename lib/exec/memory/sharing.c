@@ -40,6 +40,10 @@ zl_status zl_memory_share(const void *address, zl_ticket *ticket, zl_error **err
         return zli_fail(error, ZL_ERROR_ARGUMENT, "%p is not in an allocation of device memory", address);
     zl_status status = check_device(device, error);
     if (status) return status;
+    zli_lock_acquire(&device->lock);
+    zli_allocation *entry = zli_memory_entry(device, found.start);
+    if (entry) entry->has_ticket = true;
+    zli_lock_release(&device->lock);
     return device->backend->sharing->share_memory(device, found.start, found.bytes, ticket, error);
 }
 

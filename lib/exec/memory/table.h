@@ -17,6 +17,7 @@ typedef struct zli_allocation {
 
     zl_memory_pool *pool;      // That it came from, or NULL.
     bool is_released;          // Its pool has it back, so the host cannot free it.
+    bool has_ticket;           // zl_memory_share has been called for it.
     void *record;              // Its pool's, its ticket's, or its zl_physical.
     uint64_t readers, writers; // Of a mapping: a bit for each device, by index.
     /// Optional. Called after the memory has been freed.

@@ -81,6 +81,13 @@ size_t zli_shared_size(int descriptor) {
 
 void zli_shared_close(int descriptor) { close(descriptor); }
 
+uint64_t zli_shared_count(int descriptor, size_t offset, uint64_t added) {
+    uint64_t count = 0;
+    if (pread(descriptor, &count, sizeof count, (off_t)offset) < 0 || !added) return count;
+    uint64_t sum = count + added;
+    return pwrite(descriptor, &sum, sizeof sum, (off_t)offset) < 0 ? count : sum;
+}
+
 int zli_shared_map(int descriptor, size_t offset, size_t bytes, void *start) {
     void *mapping =
         mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, (off_t)offset);
@@ -117,11 +124,13 @@ int zli_shared_adopt(int descriptor, void *start, size_t bytes) {
     return zli_shared_map(descriptor, 0, bytes, start);
 }
 
-static bool read_all_data(int descriptor, char *pages) {
+static bool read_all_data(int descriptor, char *pages, off_t bytes) {
     for (off_t end = 0;;) {
         off_t at = lseek(descriptor, end, SEEK_DATA);
         if (at < 0) return errno == ENXIO;
+        if (at >= bytes) return true;
         end = lseek(descriptor, at, SEEK_HOLE);
+        if (end > bytes) end = bytes;
         if (end < 0 || transfer(descriptor, pages, (size_t)at, (size_t)end, false)) return false;
     }
 }
@@ -129,7 +138,7 @@ static bool read_all_data(int descriptor, char *pages) {
 void *zli_shared_snapshot(int descriptor, size_t bytes) {
     zli_pages copy;
     if (!zli_pages_map(bytes, &copy)) return NULL;
-    if (read_all_data(descriptor, copy.start)) return copy.start;
+    if (read_all_data(descriptor, copy.start, (off_t)bytes)) return copy.start;
     zli_pages_unmap(&copy);
     return NULL;
 }

@@ -234,6 +234,12 @@ void zli_fibre_describe_fault(const zli_fibre *fibre, const zli_task *task, cons
 void zli_fibre_free(zli_fibre *fibre);
 
 // memory.c
+typedef struct zli_shared_place { // Where another process finds an allocation.
+    zli_shared name;
+    uint64_t offset;
+    uint64_t generation_offset, generation; // The counter there has this value until the allocation is freed.
+} zli_shared_place;
+
 /// ZLI_MEMORY_RUNTIME has a mapping to itself. NULL if there is no memory.
 void *zli_allocator_take(zli_allocator *allocator, size_t bytes, zl_memory_kind kind);
 void zli_allocator_give(zli_allocator *allocator, void *memory);
@@ -241,8 +247,10 @@ void zli_allocator_close(zli_allocator *allocator);
 /// Moves the chunk that has the memory into shared memory, and gives 0 or an errno. Nothing may write
 /// meanwhile.
 int zli_allocator_share(zli_allocator *allocator, void *memory);
-/// Whether that has been done. If so, it tells where another process finds the memory.
-bool zli_allocator_find_shared(zli_allocator *allocator, void *memory, zli_shared *name, uint64_t *offset);
+/// Whether that has been done. If so, it fills in the place.
+bool zli_allocator_find_shared(zli_allocator *allocator, void *memory, zli_shared_place *place);
+/// Makes the places that have been given out for the memory invalid. Freeing it does so too.
+void zli_allocator_revoke(zli_allocator *allocator, void *memory);
 /// It leaves the lock held until after the fork.
 void zli_allocator_before_fork(zli_allocator *allocator);
 void zli_allocator_after_fork(zli_allocator *allocator, bool in_child);

@@ -138,13 +138,28 @@ void *zli_allocator_take(zli_allocator *allocator, size_t bytes, zl_memory_kind 
     return memory;
 }
 
+static size_t slot_of(const zli_chunk *chunk, const char *memory) {
+    return ((size_t)(memory - chunk->pages.start) - LEAD_BYTES) / chunk->slot_bytes;
+}
+
+// A shared chunk's file ends with a counter of each slot's frees, by which a stale ticket is recognised. The
+// counters are not mapped, so no overrun reaches them.
+static size_t generation_offset(const zli_chunk *chunk, size_t slot) {
+    return chunk->pages.bytes + slot * sizeof(uint64_t);
+}
+
+static void revoke_slot(const zli_chunk *chunk, size_t slot) {
+    if (chunk->is_shared) zli_shared_count(chunk->name.descriptor, generation_offset(chunk, slot), 1);
+}
+
 static void return_slot(zli_allocator *allocator, zli_chunk *chunk, const char *memory) {
     chunk->size_class->used--;
     if (!chunk->free_count) ZLI_LIST_PREPEND(&chunk->size_class->open, chunk, open);
-    size_t offset = (size_t)(memory - chunk->pages.start) - LEAD_BYTES;
-    chunk->free_slots[chunk->free_count++] = (uint32_t)(offset / chunk->slot_bytes);
+    size_t slot = slot_of(chunk, memory);
+    revoke_slot(chunk, slot);
+    chunk->free_slots[chunk->free_count++] = (uint32_t)slot;
     if (chunk->free_count < chunk->slot_count) return;
-    if (chunk->is_shared) { // It is not kept, so that its tickets stop working.
+    if (chunk->is_shared) { // It is not kept, since it holds a file open and slows a fork.
         ZLI_LIST_REMOVE(&chunk->size_class->open, chunk, open);
         destroy(allocator, chunk);
         return;
@@ -175,7 +190,8 @@ void zli_allocator_close(zli_allocator *allocator) {
 // ---- Chunks that other processes can map
 
 static int begin_sharing(zli_allocator *allocator, zli_chunk *chunk) {
-    int number = zli_shared_create(chunk->pages.bytes, &chunk->name);
+    size_t bytes = zli_align(generation_offset(chunk, chunk->slot_count), ZLI_PAGE_BYTES);
+    int number = zli_shared_create(bytes, &chunk->name);
     if (number) return number;
     chunk->is_shared = true;
     ZLI_LIST_APPEND(&allocator->shared, chunk, shared);
@@ -192,14 +208,23 @@ int zli_allocator_share(zli_allocator *allocator, void *memory) {
     return number;
 }
 
-bool zli_allocator_find_shared(zli_allocator *allocator, void *memory, zli_shared *name, uint64_t *offset) {
+bool zli_allocator_find_shared(zli_allocator *allocator, void *memory, zli_shared_place *place) {
     zli_lock_acquire(&allocator->lock);
     const zli_chunk *chunk = chunk_of(allocator, memory);
     bool is_shared = chunk->is_shared;
-    *name = chunk->name;
-    *offset = (uint64_t)((char *)memory - chunk->pages.start);
+    place->name = chunk->name;
+    place->offset = (uint64_t)((char *)memory - chunk->pages.start);
+    place->generation_offset = generation_offset(chunk, slot_of(chunk, memory));
+    if (is_shared) place->generation = zli_shared_count(chunk->name.descriptor, place->generation_offset, 0);
     zli_lock_release(&allocator->lock);
     return is_shared;
+}
+
+void zli_allocator_revoke(zli_allocator *allocator, void *memory) {
+    zli_lock_acquire(&allocator->lock);
+    const zli_chunk *chunk = chunk_of(allocator, memory);
+    revoke_slot(chunk, slot_of(chunk, memory));
+    zli_lock_release(&allocator->lock);
 }
 
 // The child gets a copy of a shared chunk, as of any other. It is made now, before the parent can write

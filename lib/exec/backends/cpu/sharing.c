@@ -16,8 +16,8 @@ enum { MEMORY_TICKET = 0x316d6c7a, EVENT_TICKET = 0x31656c7a, RING_SLOTS = 511 }
 
 typedef struct ticket_fields {
     uint64_t kind;
-    zli_shared name;
-    uint64_t offset, bytes;
+    zli_shared_place place;
+    uint64_t bytes;
 } ticket_fields;
 
 typedef struct ring {
@@ -55,20 +55,25 @@ static zl_status map_part(int descriptor, uint64_t offset, uint64_t bytes, void 
 static zl_status open_ticket(const zl_ticket *ticket, uint64_t kind, ticket_fields *fields, void **start,
                              zl_error **error) {
     memcpy(fields, ticket, sizeof *fields);
-    if (fields->kind != kind || (kind == EVENT_TICKET && (fields->offset || fields->bytes != sizeof(ring))))
+    if (fields->kind != kind ||
+        (kind == EVENT_TICKET && (fields->place.offset || fields->bytes != sizeof(ring))))
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the ticket is not for %s of the cpu device",
                         kind == MEMORY_TICKET ? "memory" : "an event");
-    if (zli_shared_is_own(&fields->name))
+    if (zli_shared_is_own(&fields->place.name))
         return zli_fail(error, ZL_ERROR_UNSUPPORTED, "a process cannot open its own ticket");
-    int descriptor = -1, number = zli_shared_open(&fields->name, &descriptor);
+    int descriptor = -1, number = zli_shared_open(&fields->place.name, &descriptor);
     if (number)
         return zli_hint(
             error,
             zli_fail(error, ZL_ERROR_ARGUMENT, "cannot open the ticket of process %d: %s",
-                     fields->name.process, zli_reason_of(number).text),
+                     fields->place.name.process, zli_reason_of(number).text),
             "that process must be running, as the same user and in the same container, and must not "
             "have freed what it shared");
-    zl_status status = map_part(descriptor, fields->offset, fields->bytes, start, error);
+    const zli_shared_place *place = &fields->place;
+    bool is_stale = kind == MEMORY_TICKET &&
+                    zli_shared_count(descriptor, place->generation_offset, 0) != place->generation;
+    zl_status status = is_stale ? zli_fail(error, ZL_ERROR_ARGUMENT, "the ticket's memory has been freed")
+                                : map_part(descriptor, place->offset, fields->bytes, start, error);
     zli_shared_close(descriptor);
     return status;
 }
@@ -80,11 +85,11 @@ static zl_status share_memory(zl_device *device, void *start, size_t bytes, zl_t
     zli_cpu *cpu = device->native;
     ticket_fields fields = {MEMORY_TICKET, .bytes = bytes};
     int number = 0;
-    if (!zli_allocator_find_shared(&cpu->allocator, start, &fields.name, &fields.offset)) {
+    if (!zli_allocator_find_shared(&cpu->allocator, start, &fields.place)) {
         zli_cpu_pause(cpu); // A write during the move would be lost.
         number = zli_allocator_share(&cpu->allocator, start);
         zli_cpu_resume(cpu);
-        zli_allocator_find_shared(&cpu->allocator, start, &fields.name, &fields.offset);
+        zli_allocator_find_shared(&cpu->allocator, start, &fields.place);
     }
     if (number) return cannot_share(number, error);
     memcpy(ticket, &fields, sizeof fields);
@@ -106,6 +111,10 @@ static void close_memory(zl_device *device, void *start, size_t bytes) {
     zli_pages_unmap(&pages);
 }
 
+static void revoke_memory(zl_device *device, void *start) {
+    zli_allocator_revoke(&((zli_cpu *)device->native)->allocator, start);
+}
+
 // ---- Events
 
 static zl_status make_ring(zli_mark *mark, zl_error **error) {
@@ -124,7 +133,7 @@ static zl_status create_event(zl_event *event, const zl_ticket *ticket, zl_error
     ticket_fields fields;
     zl_status status =
         ticket ? open_ticket(ticket, EVENT_TICKET, &fields, &mark->ring, error) : make_ring(mark, error);
-    if (ticket) mark->name = fields.name;
+    if (ticket) mark->name = fields.place.name;
     if (status) free(mark);
     return status;
 }
@@ -132,12 +141,12 @@ static zl_status create_event(zl_event *event, const zl_ticket *ticket, zl_error
 static zl_status share_event(zl_event *event, zl_ticket *ticket, zl_error **error) {
     (void)error;
     const zli_mark *mark = event->native;
-    memcpy(ticket, &(ticket_fields){EVENT_TICKET, mark->name, 0, sizeof(ring)}, sizeof(ticket_fields));
+    memcpy(ticket, &(ticket_fields){EVENT_TICKET, {.name = mark->name}, sizeof(ring)}, sizeof(ticket_fields));
     return ZL_OK;
 }
 
-const zli_sharing_backend zli_cpu_sharing = {share_memory, open_memory, close_memory, create_event,
-                                             share_event};
+const zli_sharing_backend zli_cpu_sharing = {share_memory, open_memory, close_memory,
+                                             create_event, share_event, revoke_memory};
 
 static zl_value_step step_of(const zli_mark *mark, uint64_t record, bool waits) {
     ring *counters = mark->ring;
