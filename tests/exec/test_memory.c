@@ -2,6 +2,7 @@
 #include "exec/kernels.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 enum { WORDS = 64 };
@@ -285,6 +286,49 @@ static void a_stale_ticket_does_not_open_the_next_allocation(void **state) {
     zl_memory_pool_free(pool);
 }
 
+// Gives a child whose record of the event is queued behind a wait that never ends.
+static pid_t start_stuck_recorder(zl_event *event) {
+    uint32_t *never = allocate(ZL_MEMORY_DEVICE, 4);
+    write_word(never, 0);
+    OK(zl_device_wait(device, &error));
+    pid_t child = fork();
+    if (!child) {
+        alarm(60);
+        zl_value_step step = {never, 4, 1, true, ZL_COMPARISON_EQUAL};
+        if (!zl_stream_values(zl_device_stream(device), &step, 1, NULL) &&
+            !zl_event_record(event, NULL, NULL))
+            raise(SIGSTOP);
+        _exit(1);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, WUNTRACED), child);
+    assert_true(WIFSTOPPED(status));
+    OK(zl_memory_free(never, &error));
+    return child;
+}
+
+static void a_wait_fails_when_the_recording_process_ends(void **state) {
+    (void)state;
+    SKIP_UNLESS(on(ZL_DEVICE_CPU), "a child of fork cannot use a GPU");
+    zl_event *event = NULL;
+    zl_stream *stream = new_stream();
+    OK(zl_event_create_shared(device, &event, &error));
+    pid_t child = start_stuck_recorder(event);
+    bool done = true;
+    zl_status asked = zl_event_is_done(event, &done, NULL), queued = zl_stream_after(stream, event, NULL);
+    kill(child, SIGKILL);
+    assert_false(asked || queued || done);
+    REFUSED(zl_event_wait(event, &error), ZL_ERROR_DEVICE, "ended before"); // It is a zombie.
+    REFUSED(zl_stream_wait(stream, &error), ZL_ERROR_DEVICE, "ended before");
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    REFUSED(zl_event_is_done(event, &done, &error), ZL_ERROR_DEVICE, "ended before");
+    OK(zl_event_record(event, stream, &error));
+    OK(zl_event_wait(event, &error));
+    OK(zl_device_wait(device, &error));
+    zl_event_free(event);
+    zl_stream_free(stream);
+}
+
 // The counts lie in the chunk that moves, while kernels add to them.
 static void sharing_loses_no_write_of_a_running_kernel(void **state) {
     (void)state;
@@ -430,6 +474,7 @@ int main(int count, char **arguments) {
         TEST(a_descriptor_keeps_memory_alive),
         TEST(a_child_has_its_own_copy_of_shared_memory),
         TEST(a_stale_ticket_does_not_open_the_next_allocation),
+        TEST(a_wait_fails_when_the_recording_process_ends),
         TEST(sharing_loses_no_write_of_a_running_kernel),
         TEST(only_device_memory_and_shared_events_have_tickets),
         TEST(a_kernel_needs_a_peering),

@@ -27,6 +27,7 @@ typedef enum zli_fault_kind { // A fault is found by the backend; a failure is r
     ZLI_FAULT_UNKNOWN_ADDRESS,
     ZLI_FAULT_STACK,
     ZLI_FAULT_INSTRUCTION,
+    ZLI_FAULT_ABANDONED, // Of a stream's wait for a shared event. It has no report.
 } zli_fault_kind;
 
 typedef struct zli_fault {
@@ -220,6 +221,8 @@ zl_status zli_null(const char *what, zl_error **error);
 
 /// After a wait for the stream, the event or with neither the device: returns a kernel's fault.
 zl_status zli_fault_report(zl_device *device, zl_stream *stream, zl_event *event, zl_error **error);
+/// The error of a wait for a shared event whose recording process has ended.
+zl_status zli_fail_abandoned(zl_error **error);
 
 // callback.c
 void zli_callback_enter(void);

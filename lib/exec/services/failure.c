@@ -140,11 +140,17 @@ static zl_status describe_fault(zl_device *device, const zli_fault *fault, zl_er
     return status;
 }
 
+zl_status zli_fail_abandoned(zl_error **error) {
+    return zli_fail(error, ZL_ERROR_DEVICE,
+                    "the process that recorded a shared event ended before reaching it");
+}
+
 zl_status zli_fault_report(zl_device *device, zl_stream *stream, zl_event *event, zl_error **error) {
     zli_fault fault;
     if (!device->backend->take_fault || !device->backend->take_fault(device, stream, event, &fault))
         return ZL_OK;
-    return describe_fault(device, &fault, error);
+    return fault.kind == ZLI_FAULT_ABANDONED ? zli_fail_abandoned(error)
+                                             : describe_fault(device, &fault, error);
 }
 
 // Any of them may have failed: a device drops the failures that come while it holds one.

@@ -217,9 +217,7 @@ static zl_status record(zl_event *event, zl_stream *stream, zl_error **error) {
 
 static zl_status wait_for_event(zl_event *event, bool *done, zl_error **error) {
     if (!event->is_shared) return zli_cpu_wait_for_mark(event->device->native, event->native, done, error);
-    bool is_reached = zli_shared_event_reach(event->native, &(uint64_t){0}, done ? 0 : UINT64_MAX);
-    if (done) *done = is_reached;
-    return ZL_OK;
+    return zli_shared_event_wait(event->native, done, error);
 }
 
 static bool reach(zli_goal *goal, uint64_t nanoseconds) {

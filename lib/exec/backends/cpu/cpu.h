@@ -40,13 +40,15 @@ typedef struct zli_point {
     uint64_t number;
 } zli_point;
 
+enum { ZLI_RING_BYTES = 3 * ZLI_PAGE_BYTES };
+
 typedef struct zli_mark { // An event.
     zli_point point;
     uint64_t nanoseconds;
     size_t owners;   // The event, and the tasks that will time it.
     bool faulted;    // Its queue's `faulted`, when it was reached.
-    void *ring;      // If it is shared with other processes: a page of counters.
-    zli_shared name; // Of that page.
+    void *ring;      // If it is shared with other processes: ZLI_RING_BYTES of counters.
+    zli_shared name; // Of the ring.
     bool owns_name;
 } zli_mark;
 
@@ -145,6 +147,7 @@ typedef struct zli_cpu { // A device's `native`: its allocator, queues and worke
     zli_tasks ordered, independent; // The unfinished tasks of each kind of queue, by number.
     zli_tasks ready;                // Those that wait for no other, in the order in which they get a turn.
     zli_tasks blocked;              // Those that wait for a value.
+    uint64_t recorders_checked_at;  // When it last looked for records that will never be reached.
     zli_task *spare;
     uint64_t last_number;
     size_t writer_count; // Unfinished kernels, copies and fills.
@@ -197,8 +200,10 @@ zl_status zli_cpu_append(zli_cpu *cpu, zli_queue *queue, const zli_task *wanted,
 bool zli_is_reached(zli_point point);
 bool zli_cpu_is_held_up(const zli_cpu *cpu, const zli_queue *queue, uint64_t number);
 void zli_cpu_finish(zli_cpu *cpu, zli_task *task);
-/// Ends the waits whose values have come. False if there are none.
+/// Ends the waits whose values have come, or never will. False if there are none.
 bool zli_cpu_poll(zli_cpu *cpu);
+/// Gives the report to fill in, or NULL if the device still holds an earlier one.
+zli_fault *zli_cpu_note_fault(zli_cpu *cpu, zli_task *task, zli_fault_kind kind);
 bool zli_task_writes(const zli_task *task);
 void zli_mark_release(zli_mark *mark);
 
@@ -260,7 +265,10 @@ extern const zli_mapping_backend zli_cpu_mapping;
 extern const zli_sharing_backend zli_cpu_sharing;
 /// Queues a new record of a shared event, or a wait for its latest.
 zl_status zli_shared_event_queue(zl_stream *stream, zli_mark *mark, bool waits, zl_error **error);
-/// Waits at most that long for a record. If `*record` is 0 it becomes the latest.
+/// Whether the process that queued the record has ended without reaching it.
+bool zli_shared_event_is_abandoned(const zli_mark *mark, uint64_t record);
+zl_status zli_shared_event_wait(const zli_mark *mark, bool *done, zl_error **error);
+/// Waits at most that long for a record to be reached or abandoned. If `*record` is 0 it becomes the latest.
 bool zli_shared_event_reach(const zli_mark *mark, uint64_t *record, uint64_t nanoseconds);
 
 // loader.c

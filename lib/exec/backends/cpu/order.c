@@ -38,7 +38,7 @@ static void release(zli_cpu *cpu, zli_task *task, zli_tasks *ended) {
 
 void zli_mark_release(zli_mark *mark) {
     if (--mark->owners) return;
-    if (mark->ring) zli_pages_unmap(&(zli_pages){mark->ring, .bytes = ZLI_PAGE_BYTES});
+    if (mark->ring) zli_pages_unmap(&(zli_pages){mark->ring, .bytes = ZLI_RING_BYTES});
     if (mark->owns_name) zli_shared_close(mark->name.descriptor);
     free(mark);
 }
@@ -92,7 +92,7 @@ static void retire(zli_cpu *cpu, zli_task *task, zli_tasks *ended) {
 static void unblock(zli_cpu *cpu, zli_tasks *ended) {
     for (zli_task *each = cpu->blocked.first, *next; each; each = next) {
         next = each->ready.next;
-        if (!zli_value_is_there(&each->value.step)) continue;
+        if (!each->faulted && !zli_value_is_there(&each->value.step)) continue;
         ZLI_LIST_REMOVE(&cpu->blocked, each, ready);
         ZLI_LIST_APPEND(ended, each, ready);
     }
@@ -116,7 +116,30 @@ void zli_cpu_finish(zli_cpu *cpu, zli_task *task) {
     retire_all(cpu, &ended);
 }
 
+zli_fault *zli_cpu_note_fault(zli_cpu *cpu, zli_task *task, zli_fault_kind kind) {
+    task->faulted = true;
+    cpu->faulted_at = zli_clock_nanoseconds();
+    cpu->last_number_at_fault = cpu->last_number;
+    if (cpu->fault_unreported) return NULL;
+    cpu->fault_unreported = true;
+    cpu->fault = (zli_fault){kind};
+    return &cpu->fault;
+}
+
+// Asking the system about a process is slow, and the lock is held, so it is done seldom.
+static void fail_abandoned_waits(zli_cpu *cpu) {
+    uint64_t now = zli_clock_nanoseconds();
+    if (now - cpu->recorders_checked_at < 50 * ZLI_MILLISECOND) return;
+    cpu->recorders_checked_at = now;
+    for (zli_task *each = cpu->blocked.first; each; each = each->ready.next) {
+        if (!each->value.mark || !zli_shared_event_is_abandoned(each->value.mark, each->value.step.value))
+            continue;
+        zli_cpu_note_fault(cpu, each, ZLI_FAULT_ABANDONED);
+    }
+}
+
 bool zli_cpu_poll(zli_cpu *cpu) {
+    fail_abandoned_waits(cpu);
     zli_tasks ended = {0};
     unblock(cpu, &ended);
     if (!ended.first) return false;

@@ -1,11 +1,13 @@
 /* What the cpu device shares with other processes. Allocations lie in private pages, which are the fastest
  * and which fork copies, until one is shared: then its chunk moves into shared memory, at the same address.
  *
- * A shared event is a page of counters. Its records are numbered, and a record is reached when its slot in a
- * ring holds at least its number. So recording it is a write of a value, and waiting for it a wait for one.
+ * A shared event is a ring of counters. Its records are numbered, and a record is reached when its slot in
+ * the ring holds at least its number. So recording it is a write of a value, and waiting for it a wait for
+ * one. The slot also names the process that is to write it, so that a wait can end if that process does.
  */
 #include "exec/backends/cpu/cpu.h"
 
+#include "os/liveness.h"
 #include "os/text.h"
 #include "support/memory.h"
 
@@ -20,11 +22,17 @@ typedef struct ticket_fields {
     uint64_t bytes;
 } ticket_fields;
 
+typedef struct slot {
+    atomic_uint_least64_t reached;
+    atomic_uint_least64_t queued, recorder; // The slot's latest record, and the identity of its process.
+} slot;
+
 typedef struct ring {
-    atomic_uint_least64_t latest, slots[RING_SLOTS];
+    atomic_uint_least64_t latest, unused[2];
+    slot slots[RING_SLOTS];
 } ring;
 
-_Static_assert(sizeof(ticket_fields) <= sizeof(zl_ticket) && sizeof(ring) == ZLI_PAGE_BYTES, "they must fit");
+_Static_assert(sizeof(ticket_fields) <= sizeof(zl_ticket) && sizeof(ring) == ZLI_RING_BYTES, "they must fit");
 
 static zl_status cannot_share(int number, zl_error **error) {
     zl_status status = zli_fail(error, ZL_ERROR_MEMORY, "cannot share with other processes on cpu: %s",
@@ -148,16 +156,34 @@ static zl_status share_event(zl_event *event, zl_ticket *ticket, zl_error **erro
 const zli_sharing_backend zli_cpu_sharing = {share_memory, open_memory, close_memory,
                                              create_event, share_event, revoke_memory};
 
+static slot *slot_of(const zli_mark *mark, uint64_t record) {
+    return &((ring *)mark->ring)->slots[record % RING_SLOTS];
+}
+
 static zl_value_step step_of(const zli_mark *mark, uint64_t record, bool waits) {
-    ring *counters = mark->ring;
-    return (zl_value_step){(void *)&counters->slots[record % RING_SLOTS], sizeof record, record, waits,
+    return (zl_value_step){(void *)&slot_of(mark, record)->reached, sizeof record, record, waits,
                            ZL_COMPARISON_AT_LEAST};
 }
 
 static uint64_t latest_record(const zli_mark *mark) { return ((ring *)mark->ring)->latest; }
 
+static uint64_t add_record(const zli_mark *mark) {
+    uint64_t recorder = zli_own_identity(), record = ++((ring *)mark->ring)->latest;
+    slot *added = slot_of(mark, record);
+    added->recorder = recorder;
+    added->queued = record; // After the recorder, so that no wait judges by the slot's previous one.
+    return record;
+}
+
+// The counter is read again at the end, since the process may have written it just before it ended.
+bool zli_shared_event_is_abandoned(const zli_mark *mark, uint64_t record) {
+    const slot *awaited = slot_of(mark, record);
+    return awaited->reached < record && awaited->queued >= record && zli_has_ended(awaited->recorder) &&
+           awaited->reached < record;
+}
+
 zl_status zli_shared_event_queue(zl_stream *stream, zli_mark *mark, bool waits, zl_error **error) {
-    uint64_t record = waits ? latest_record(mark) : ++((ring *)mark->ring)->latest;
+    uint64_t record = waits ? latest_record(mark) : add_record(mark);
     zli_task task = {TASK_VALUE, .value = {step_of(mark, record, waits), mark}, .piece_count = 1};
     zl_status status = zli_cpu_submit(stream->device->native, stream->native, &task, error);
     if (status && !waits) zli_value_write(&task.value.step); // Others may be waiting for it already.
@@ -170,8 +196,20 @@ bool zli_shared_event_reach(const zli_mark *mark, uint64_t *record, uint64_t nan
     uint64_t start = zli_clock_nanoseconds();
     for (uint64_t pause = ZLI_FIRST_POLL_NANOSECONDS; !zli_value_is_there(&step);
          pause = zli_next_poll(pause)) {
-        if (zli_clock_nanoseconds() - start >= nanoseconds) return false;
+        bool is_late = zli_clock_nanoseconds() - start >= nanoseconds;
+        if ((is_late || pause == ZLI_LONGEST_POLL_NANOSECONDS) &&
+            zli_shared_event_is_abandoned(mark, *record))
+            break;
+        if (is_late) return false;
         zli_clock_sleep(pause);
     }
     return true;
+}
+
+zl_status zli_shared_event_wait(const zli_mark *mark, bool *done, zl_error **error) {
+    uint64_t record = 0;
+    bool is_over = zli_shared_event_reach(mark, &record, done ? 0 : UINT64_MAX);
+    bool is_reached = slot_of(mark, record)->reached >= record;
+    if (done) *done = is_reached;
+    return is_over && !is_reached ? zli_fail_abandoned(error) : ZL_OK;
 }
