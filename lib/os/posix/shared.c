@@ -45,7 +45,7 @@ bool zli_shared_is_own(const zli_shared *name) { return name->process == getpid(
 static int check_label(const char *path, const zli_shared *name) {
     static const char prefix[] = "/memfd:";
     char label[NAME_BYTES], target[2 * NAME_BYTES] = "";
-    if (readlink(path, target, sizeof target - 1) < 0) return errno;
+    if (readlinkat(AT_FDCWD, path, target, sizeof target - 1) < 0) return errno;
     write_label(name, label);
     bool matches = strncmp(target, prefix, strlen(prefix)) == 0 &&
                    strncmp(target + strlen(prefix), label, strlen(label)) == 0;
