@@ -103,10 +103,19 @@ void zli_blocks_stop(zli_cpu *cpu, zli_task *task) {
     for (; grid->first_parked; grid->resident_count--) keep_spare(cpu, unpark(grid));
 }
 
-// Gives the report to fill in, or NULL if the device still holds an earlier one.
+zli_fault *zli_note_fault(zli_cpu *cpu, zli_task *task, zli_fault_kind kind) {
+    task->faulted = true;
+    cpu->faulted_at = zli_clock_nanoseconds();
+    cpu->last_number_at_fault = cpu->last_number;
+    if (cpu->fault_unreported) return NULL;
+    cpu->fault_unreported = true;
+    cpu->fault = (zli_fault){kind};
+    return &cpu->fault;
+}
+
 static zli_fault *begin_fault(zli_cpu *cpu, zli_task *task) {
     zli_blocks_stop(cpu, task);
-    if (!zli_cpu_note_fault(cpu, task, ZLI_FAULT_NO_MEMORY)) return NULL;
+    if (!zli_note_fault(cpu, task, ZLI_FAULT_NO_MEMORY)) return NULL;
     zli_report *report = &cpu->fault.report;
     snprintf(report->kernel, sizeof report->kernel, "%s", task->launch.variant->signature->name);
     return &cpu->fault;

@@ -2,6 +2,7 @@
 #ifndef ZLI_CPU_H
 #define ZLI_CPU_H
 
+#include "exec/backends/cpu/ring.h"
 #include "exec/backends/cpu/values.h"
 #include "exec/device/device.h"
 #include "os/context.h"
@@ -40,14 +41,12 @@ typedef struct zli_point {
     uint64_t number;
 } zli_point;
 
-enum { ZLI_RING_BYTES = 3 * ZLI_PAGE_BYTES };
-
 typedef struct zli_mark { // An event.
     zli_point point;
     uint64_t nanoseconds;
     size_t owners;   // The event, and the tasks that will time it.
     bool faulted;    // Its queue's `faulted`, when it was reached.
-    void *ring;      // If it is shared with other processes: ZLI_RING_BYTES of counters.
+    zli_ring *ring;  // If it is shared with other processes.
     zli_shared name; // Of the ring.
     bool owns_name;
 } zli_mark;
@@ -202,8 +201,6 @@ bool zli_cpu_is_held_up(const zli_cpu *cpu, const zli_queue *queue, uint64_t num
 void zli_cpu_finish(zli_cpu *cpu, zli_task *task);
 /// Ends the waits whose values have come, or never will. False if there are none.
 bool zli_cpu_poll(zli_cpu *cpu);
-/// Gives the report to fill in, or NULL if the device still holds an earlier one.
-zli_fault *zli_cpu_note_fault(zli_cpu *cpu, zli_task *task, zli_fault_kind kind);
 bool zli_task_writes(const zli_task *task);
 void zli_mark_release(zli_mark *mark);
 
@@ -228,6 +225,8 @@ void zli_blocks_plan(const zli_cpu *cpu, zli_task *task);
 /// Runs blocks until none is left or one has to wait. It lets go of the lock meanwhile.
 void zli_blocks_take_turn(zli_worker *worker, zli_task *task);
 void zli_blocks_stop(zli_cpu *cpu, zli_task *task);
+/// Gives the report to fill in, or NULL if the device still holds an earlier one.
+zli_fault *zli_note_fault(zli_cpu *cpu, zli_task *task, zli_fault_kind kind);
 
 // fibres.c
 zl_status zli_fibres_check_sizes(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes,
@@ -265,8 +264,6 @@ extern const zli_mapping_backend zli_cpu_mapping;
 extern const zli_sharing_backend zli_cpu_sharing;
 /// Queues a new record of a shared event, or a wait for its latest.
 zl_status zli_shared_event_queue(zl_stream *stream, zli_mark *mark, bool waits, zl_error **error);
-/// Whether the process that queued the record has ended without reaching it.
-bool zli_shared_event_is_abandoned(const zli_mark *mark, uint64_t record);
 zl_status zli_shared_event_wait(const zli_mark *mark, bool *done, zl_error **error);
 /// Waits at most that long for a record to be reached or abandoned. If `*record` is 0 it becomes the latest.
 bool zli_shared_event_reach(const zli_mark *mark, uint64_t *record, uint64_t nanoseconds);

@@ -38,7 +38,7 @@ static void release(zli_cpu *cpu, zli_task *task, zli_tasks *ended) {
 
 void zli_mark_release(zli_mark *mark) {
     if (--mark->owners) return;
-    if (mark->ring) zli_pages_unmap(&(zli_pages){mark->ring, .bytes = ZLI_RING_BYTES});
+    if (mark->ring) zli_pages_unmap(&(zli_pages){(char *)mark->ring, .bytes = sizeof(zli_ring)});
     if (mark->owns_name) zli_shared_close(mark->name.descriptor);
     free(mark);
 }
@@ -116,25 +116,15 @@ void zli_cpu_finish(zli_cpu *cpu, zli_task *task) {
     retire_all(cpu, &ended);
 }
 
-zli_fault *zli_cpu_note_fault(zli_cpu *cpu, zli_task *task, zli_fault_kind kind) {
-    task->faulted = true;
-    cpu->faulted_at = zli_clock_nanoseconds();
-    cpu->last_number_at_fault = cpu->last_number;
-    if (cpu->fault_unreported) return NULL;
-    cpu->fault_unreported = true;
-    cpu->fault = (zli_fault){kind};
-    return &cpu->fault;
-}
-
 // Asking the system about a process is slow, and the lock is held, so it is done seldom.
 static void fail_abandoned_waits(zli_cpu *cpu) {
     uint64_t now = zli_clock_nanoseconds();
     if (now - cpu->recorders_checked_at < 50 * ZLI_MILLISECOND) return;
     cpu->recorders_checked_at = now;
     for (zli_task *each = cpu->blocked.first; each; each = each->ready.next) {
-        if (!each->value.mark || !zli_shared_event_is_abandoned(each->value.mark, each->value.step.value))
+        if (!each->value.mark || !zli_ring_is_abandoned(each->value.mark->ring, each->value.step.value))
             continue;
-        zli_cpu_note_fault(cpu, each, ZLI_FAULT_ABANDONED);
+        zli_note_fault(cpu, each, ZLI_FAULT_ABANDONED);
     }
 }
 

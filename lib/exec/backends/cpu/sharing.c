@@ -1,20 +1,15 @@
 /* What the cpu device shares with other processes. Allocations lie in private pages, which are the fastest
  * and which fork copies, until one is shared: then its chunk moves into shared memory, at the same address.
- *
- * A shared event is a ring of counters. Its records are numbered, and a record is reached when its slot in
- * the ring holds at least its number. So recording it is a write of a value, and waiting for it a wait for
- * one. The slot also names the process that is to write it, so that a wait can end if that process does.
- */
+ * A shared event is a ring of counters: see ring.h. */
 #include "exec/backends/cpu/cpu.h"
 
-#include "os/liveness.h"
 #include "os/text.h"
 #include "support/memory.h"
 
 #include <errno.h>
 #include <string.h>
 
-enum { MEMORY_TICKET = 0x316d6c7a, EVENT_TICKET = 0x31656c7a, RING_SLOTS = 511 }; // "zlm1" and "zle1".
+enum { MEMORY_TICKET = 0x316d6c7a, EVENT_TICKET = 0x31656c7a }; // "zlm1" and "zle1".
 
 typedef struct ticket_fields {
     uint64_t kind;
@@ -22,17 +17,7 @@ typedef struct ticket_fields {
     uint64_t bytes;
 } ticket_fields;
 
-typedef struct slot {
-    atomic_uint_least64_t reached;
-    atomic_uint_least64_t queued, recorder; // The slot's latest record, and the identity of its process.
-} slot;
-
-typedef struct ring {
-    atomic_uint_least64_t latest, unused[2];
-    slot slots[RING_SLOTS];
-} ring;
-
-_Static_assert(sizeof(ticket_fields) <= sizeof(zl_ticket) && sizeof(ring) == ZLI_RING_BYTES, "they must fit");
+_Static_assert(sizeof(ticket_fields) <= sizeof(zl_ticket), "it must fit");
 
 static zl_status cannot_share(int number, zl_error **error) {
     zl_status status = zli_fail(error, ZL_ERROR_MEMORY, "cannot share with other processes on cpu: %s",
@@ -64,7 +49,7 @@ static zl_status open_ticket(const zl_ticket *ticket, uint64_t kind, ticket_fiel
                              zl_error **error) {
     memcpy(fields, ticket, sizeof *fields);
     if (fields->kind != kind ||
-        (kind == EVENT_TICKET && (fields->place.offset || fields->bytes != sizeof(ring))))
+        (kind == EVENT_TICKET && (fields->place.offset || fields->bytes != sizeof(zli_ring))))
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the ticket is not for %s of the cpu device",
                         kind == MEMORY_TICKET ? "memory" : "an event");
     if (zli_shared_is_own(&fields->place.name))
@@ -126,9 +111,11 @@ static void revoke_memory(zl_device *device, void *start) {
 // ---- Events
 
 static zl_status make_ring(zli_mark *mark, zl_error **error) {
-    int number = zli_shared_create(sizeof(ring), &mark->name);
+    int number = zli_shared_create(sizeof(zli_ring), &mark->name);
     if (number) return cannot_share(number, error);
-    zl_status status = map_part(mark->name.descriptor, 0, sizeof(ring), &mark->ring, error);
+    void *start = NULL;
+    zl_status status = map_part(mark->name.descriptor, 0, sizeof(zli_ring), &start, error);
+    mark->ring = start;
     if (status) zli_shared_close(mark->name.descriptor);
     mark->owns_name = true;
     return status;
@@ -139,9 +126,13 @@ static zl_status create_event(zl_event *event, const zl_ticket *ticket, zl_error
     if (!mark) return zli_out_of_memory(error);
     mark->owners = 1;
     ticket_fields fields;
+    void *opened = NULL;
     zl_status status =
-        ticket ? open_ticket(ticket, EVENT_TICKET, &fields, &mark->ring, error) : make_ring(mark, error);
-    if (ticket) mark->name = fields.place.name;
+        ticket ? open_ticket(ticket, EVENT_TICKET, &fields, &opened, error) : make_ring(mark, error);
+    if (ticket) {
+        mark->name = fields.place.name;
+        mark->ring = opened;
+    }
     if (status) free(mark);
     return status;
 }
@@ -149,41 +140,21 @@ static zl_status create_event(zl_event *event, const zl_ticket *ticket, zl_error
 static zl_status share_event(zl_event *event, zl_ticket *ticket, zl_error **error) {
     (void)error;
     const zli_mark *mark = event->native;
-    memcpy(ticket, &(ticket_fields){EVENT_TICKET, {.name = mark->name}, sizeof(ring)}, sizeof(ticket_fields));
+    memcpy(ticket, &(ticket_fields){EVENT_TICKET, {.name = mark->name}, sizeof(zli_ring)},
+           sizeof(ticket_fields));
     return ZL_OK;
 }
 
 const zli_sharing_backend zli_cpu_sharing = {share_memory, open_memory, close_memory,
                                              create_event, share_event, revoke_memory};
 
-static slot *slot_of(const zli_mark *mark, uint64_t record) {
-    return &((ring *)mark->ring)->slots[record % RING_SLOTS];
-}
-
 static zl_value_step step_of(const zli_mark *mark, uint64_t record, bool waits) {
-    return (zl_value_step){(void *)&slot_of(mark, record)->reached, sizeof record, record, waits,
+    return (zl_value_step){(void *)&zli_ring_slot(mark->ring, record)->reached, sizeof record, record, waits,
                            ZL_COMPARISON_AT_LEAST};
 }
 
-static uint64_t latest_record(const zli_mark *mark) { return ((ring *)mark->ring)->latest; }
-
-static uint64_t add_record(const zli_mark *mark) {
-    uint64_t recorder = zli_own_identity(), record = ++((ring *)mark->ring)->latest;
-    slot *added = slot_of(mark, record);
-    added->recorder = recorder;
-    added->queued = record; // After the recorder, so that no wait judges by the slot's previous one.
-    return record;
-}
-
-// The counter is read again at the end, since the process may have written it just before it ended.
-bool zli_shared_event_is_abandoned(const zli_mark *mark, uint64_t record) {
-    const slot *awaited = slot_of(mark, record);
-    return awaited->reached < record && awaited->queued >= record && zli_has_ended(awaited->recorder) &&
-           awaited->reached < record;
-}
-
 zl_status zli_shared_event_queue(zl_stream *stream, zli_mark *mark, bool waits, zl_error **error) {
-    uint64_t record = waits ? latest_record(mark) : add_record(mark);
+    uint64_t record = waits ? mark->ring->latest : zli_ring_add_record(mark->ring);
     zli_task task = {TASK_VALUE, .value = {step_of(mark, record, waits), mark}, .piece_count = 1};
     zl_status status = zli_cpu_submit(stream->device->native, stream->native, &task, error);
     if (status && !waits) zli_value_write(&task.value.step); // Others may be waiting for it already.
@@ -191,14 +162,13 @@ zl_status zli_shared_event_queue(zl_stream *stream, zli_mark *mark, bool waits, 
 }
 
 bool zli_shared_event_reach(const zli_mark *mark, uint64_t *record, uint64_t nanoseconds) {
-    if (!*record) *record = latest_record(mark);
+    if (!*record) *record = mark->ring->latest;
     zl_value_step step = step_of(mark, *record, true);
     uint64_t start = zli_clock_nanoseconds();
     for (uint64_t pause = ZLI_FIRST_POLL_NANOSECONDS; !zli_value_is_there(&step);
          pause = zli_next_poll(pause)) {
         bool is_late = zli_clock_nanoseconds() - start >= nanoseconds;
-        if ((is_late || pause == ZLI_LONGEST_POLL_NANOSECONDS) &&
-            zli_shared_event_is_abandoned(mark, *record))
+        if ((is_late || pause == ZLI_LONGEST_POLL_NANOSECONDS) && zli_ring_is_abandoned(mark->ring, *record))
             break;
         if (is_late) return false;
         zli_clock_sleep(pause);
@@ -209,7 +179,7 @@ bool zli_shared_event_reach(const zli_mark *mark, uint64_t *record, uint64_t nan
 zl_status zli_shared_event_wait(const zli_mark *mark, bool *done, zl_error **error) {
     uint64_t record = 0;
     bool is_over = zli_shared_event_reach(mark, &record, done ? 0 : UINT64_MAX);
-    bool is_reached = slot_of(mark, record)->reached >= record;
+    bool is_reached = zli_ring_slot(mark->ring, record)->reached >= record;
     if (done) *done = is_reached;
     return is_over && !is_reached ? zli_fail_abandoned(error) : ZL_OK;
 }
