@@ -170,6 +170,14 @@ zl_status zli_gpu_describe(zl_device *device, const zli_attribute *attributes, s
     ZLI_GPU_RETURN(device, "read the properties", error, describe(device, attributes, count));
 }
 
+void zli_gpu_forget(const zl_device *device, int result) {
+    if (result > 0 && zli_gpu_vendor_of(device)->forget) zli_gpu_vendor_of(device)->forget(result);
+}
+
+zl_status zli_gpu_dispose(const zl_device *device, int (*call)(void *), void *handle) {
+    ZLI_GPU_RETURN(device, "free", NULL, call(handle));
+}
+
 zl_status zli_gpu_drain(zl_device *device, zl_error **error) {
     ZLI_GPU_RETURN(device, "finish the work", error, calls(device)->drain());
 }

@@ -77,6 +77,11 @@ zl_status zli_gpu_leave(const zl_device *device, intptr_t previous, int result, 
         return zli_gpu_leave(device, previous, result, what, error);                                         \
     } while (0)
 
+/// Clears the runtime's last error, for a result that is not passed to zli_gpu_leave.
+void zli_gpu_forget(const zl_device *device, int result);
+/// Frees a handle. Callers ignore a failure, since the next wait reports a runtime that has failed.
+zl_status zli_gpu_dispose(const zl_device *device, int (*call)(void *), void *handle);
+
 zl_status zli_gpu_drain(zl_device *device, zl_error **error);
 zl_status zli_gpu_memory(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes, zl_error **error);
 zl_status zli_gpu_allocate(zl_device *device, zl_memory_kind kind, size_t bytes, void **memory,
@@ -111,10 +116,6 @@ static inline const zli_gpu_calls *zli_gpu_calls_of(const zl_device *device) {
 }
 
 // gpu_memory.c
-/// Clears the runtime's last error, for a result that is not passed to zli_gpu_leave.
-void zli_gpu_forget(const zl_device *device, int result);
-/// Frees a handle. Callers ignore a failure, since the next wait reports a runtime that has failed.
-zl_status zli_gpu_dispose(const zl_device *device, int (*call)(void *), void *handle);
 /// Fills in what the device has of memory.h, from what its attributes claim and the calls that the runtime
 /// has.
 void zli_gpu_describe_memory(zl_device *device, bool maps, bool shares, bool has_values);

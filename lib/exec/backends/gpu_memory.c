@@ -1,13 +1,5 @@
-// Which features of memory.h a hip or cuda device has, and the helpers that their files share.
+// Which features of memory.h a hip or cuda device has.
 #include "exec/backends/gpu.h"
-
-void zli_gpu_forget(const zl_device *device, int result) {
-    if (result > 0 && zli_gpu_vendor_of(device)->forget) zli_gpu_vendor_of(device)->forget(result);
-}
-
-zl_status zli_gpu_dispose(const zl_device *device, int (*call)(void *), void *handle) {
-    ZLI_GPU_RETURN(device, "free", NULL, call(handle));
-}
 
 void zli_gpu_describe_memory(zl_device *device, bool maps, bool shares, bool has_values) {
     const zli_gpu_calls *call = zli_gpu_calls_of(device);
