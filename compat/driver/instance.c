@@ -144,7 +144,8 @@ CUresult zli_cuGraphUpload(CUgraphExec instance, CUstream stream) {
     return zli_check(NULL, zl_instance_prepare(instance->zl, stream->head.context->gpu->zl, &zli_error));
 }
 
-// NVIDIA too refuses a graph whose memory is in the wrong state. Any other failure loses work.
+// ZL_ERROR_ARGUMENT means that a node's allocation is in the wrong state and nothing ran. NVIDIA too refuses
+// that launch, with no sticky error. Any other failure loses work.
 CUresult zli_cuGraphLaunch(CUgraphExec instance, CUstream stream) {
     if (!is_a(instance, KIND_GRAPH_EXEC)) zli_launched_nothing(zli_current());
     TRY(check_launch(instance, &stream));

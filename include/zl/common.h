@@ -57,7 +57,7 @@ typedef enum zl_status ZL_OPEN_ENUM {
     ZL_ERROR_DEVICE = 12,      ///< The device's runtime reported a failure.
     ZL_ERROR_ASSERT = 13,      ///< An assertion failed in a kernel.
     ZL_ERROR_TRAP = 14,        ///< A kernel trapped, or its threads wait for each other for good.
-    ZL_ERROR_ADDRESS = 15,     ///< A kernel used an address that is not its own, or overflowed its stack.
+    ZL_ERROR_ADDRESS = 15,     ///< A kernel or a graph used an address not its own, or a stack overflowed.
     ZL_ERROR_INTERRUPTED = 16, ///< The host ended a wait, through zl_interrupt_set. The work goes on.
 } zl_status;
 

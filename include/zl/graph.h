@@ -130,7 +130,7 @@ typedef struct zl_graph_memory_info {
 
 /// With `reset`, the greatest figure starts again from the present one.
 ZL_API zl_status zl_graph_memory(zl_device *device, bool reset, zl_graph_memory_info *info, zl_error **error);
-/// Whether a node's allocation starts at this address. ZL_COMMAND_FREE frees it, and zl_memory_free must not.
+/// Whether a node's allocation starts at this address. ZL_COMMAND_FREE frees it. zl_memory_free refuses to.
 ZL_API bool zl_is_graph_memory(const void *address);
 
 // ---- Instances. A change to one takes effect at its next launch.
@@ -145,7 +145,9 @@ ZL_API zl_status zl_graph_instantiate(zl_graph *graph, const zl_instance_options
                                       zl_instance **instance, zl_error **error);
 /// Its queued work still runs.
 ZL_API void zl_instance_free(zl_instance *instance);
-/// Queues all the commands, after the stream's earlier work and the instance's last launch.
+/// Queues all the commands, after the stream's earlier work and the instance's last launch. ZL_ERROR_ADDRESS
+/// means that a copy, a fill or a value step has lost its memory. After that or ZL_ERROR_ARGUMENT nothing has
+/// run, and after other errors a part may have.
 ZL_API zl_status zl_instance_launch(zl_instance *instance, zl_stream *stream, zl_error **error);
 /// Does now the planning that the first launch on this device would do.
 ZL_API zl_status zl_instance_prepare(zl_instance *instance, zl_device *device, zl_error **error);

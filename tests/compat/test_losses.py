@@ -11,6 +11,7 @@ from programs import BUILD, HEADER, device
 from tracing import PTX, Trace, pointers, words
 
 NOT_SUPPORTED, OUT_OF_RESOURCES, TOO_LARGE, INVALID_PTX, INVALID_VALUE = 801, 701, 720, 218, 1
+ILLEGAL_ADDRESS, UNKNOWN = 700, 999
 MAX_DYNAMIC_SHARED = 8
 SOURCE = f"""{HEADER.replace("sm_80", "sm_90").replace("8.0", "8.1")}
 .extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 arguments);
@@ -91,6 +92,26 @@ def in_a_graph(t):
     t.GraphLaunch(t.get("GraphInstantiateWithFlags", t.get("StreamEndCapture", stream, ...), 0), stream)
 
 
+def freed_before_a_replay(t):
+    stream, memory = t.get("StreamCreate", 0), t.zeros(4)
+    t.StreamBeginCapture_v2(stream, 0)
+    t.MemsetD32Async(memory, 1, 1, stream)
+    instance = t.get("GraphInstantiateWithFlags", t.get("StreamEndCapture", stream, ...), 0)
+    t.MemFree_v2(memory)
+    t.GraphLaunch(instance, stream)
+
+
+def stopped_part_way(t):
+    """The graph waits for an event that a capture has taken over since."""
+    graph, event, stream = t.get("GraphCreate", 0), t.get("EventCreate", 0), t.get("StreamCreate", 1)
+    t.get("GraphAddEventWaitNode", graph, None, 0, event)
+    instance = t.get("GraphInstantiateWithFlags", graph, 0)
+    t.StreamBeginCapture_v2(stream, 0)
+    t.EventRecord(event, stream)
+    t.get("StreamEndCapture", stream, ...)
+    t.GraphLaunch(instance, stream)
+
+
 def sized_by_occupancy(name, shared):
     def scene(t):
         function = kernel(t, name)
@@ -164,6 +185,8 @@ LOSSES = {
     "missing copy": (lambda t: [t.MemcpyBatchAsync() for _ in range(2)], NOT_SUPPORTED, "does not have"),
     "missing copy of the runtime": (lambda t: runtime().MemcpyArrayToArray(), NOT_SUPPORTED, "does not have"),
     "graph that kernels launch": (graph_from_kernels, NOT_SUPPORTED, "cannot launch graphs"),
+    "graph whose memory is freed": (freed_before_a_replay, ILLEGAL_ADDRESS, "was freed"),
+    "graph that stops": (stopped_part_way, UNKNOWN, "not all of the graph was run"),
     "kernel node": (kernel_node, OUT_OF_RESOURCES, "cuGraphAddKernelNode: "),
     "conditional node": (conditional_node, NOT_SUPPORTED, "no nodes of type 13"),
 }

@@ -52,6 +52,13 @@ static void replay(int times) {
     OK(zl_device_wait(device, &error));
 }
 
+static zl_stream *independent_stream(void) {
+    zl_stream *stream = NULL;
+    zl_stream_options options = {sizeof options, .independent = true};
+    OK(zl_stream_create(device, &options, &stream, &error));
+    return stream;
+}
+
 static void count_call(void *calls) { ++*(int *)calls; }
 
 // Each node mixes the words of two others. They are added in a random order, and a call makes branches
@@ -138,10 +145,8 @@ static void a_failure_reaches_the_stream(void **state) {
     int calls = 0;
     add(COMMAND(CALL, .function = count_call, .user = &calls), NULL); // It takes the caller's stream.
     add(COMMAND(KERNEL, .kernel = kernel("traps"), .grid = {1}, .block = {1}), NULL);
-    zl_stream *stream = NULL;
+    zl_stream *stream = independent_stream();
     zl_instance *instance = instantiate();
-    OK(zl_stream_create(device, &(zl_stream_options){sizeof(zl_stream_options), .independent = true}, &stream,
-                        &error));
     OK(zl_instance_launch(instance, stream, &error));
     REFUSED(zl_stream_wait(stream, &error), ZL_ERROR_TRAP, "traps");
     zl_instance_free(instance);
@@ -166,6 +171,168 @@ static void freed_memory_is_used_again_and_given_back(void **state) {
     OK(zl_graph_memory(device, false, &info, &error));
     assert_int_equal(info.greatest_bytes, 2 * 4096);
     assert_int_equal(info.bytes, 0);
+}
+
+static uint64_t graph_bytes(void) {
+    zl_graph_memory_info info = {.size = sizeof info};
+    OK(zl_graph_memory(device, false, &info, &error));
+    return info.bytes;
+}
+
+// Each block's last word is filled and copied out.
+static uint64_t bytes_held_for(size_t first_bytes, ptrdiff_t step) {
+    enum { PAIRS = 20 };
+    uint32_t *words = allocate(ZL_MEMORY_PINNED, PAIRS * sizeof *words);
+    zl_node *last = NULL;
+    for (int i = 0; i < PAIRS; i++) {
+        size_t bytes = first_bytes + i * step;
+        last = add(COMMAND(ALLOCATE, .device = device, .bytes = bytes), last);
+        char *block = zl_node_describe(last)->command->to, *end = block + bytes - 4;
+        last = add(COMMAND(FILL, .to = end, .bytes = 4, .pattern = i + 1, .pattern_bytes = 4), last);
+        last = add(COMMAND(COPY, .to = words + i, .from = end, .bytes = 4), last);
+        last = add(COMMAND(FREE, .to = block), last);
+    }
+    replay(2);
+    for (int i = 0; i < PAIRS; i++) assert_int_equal(words[i], i + 1);
+    uint64_t held = graph_bytes();
+    zl_graph_free(graph);
+    OK(zl_graph_create(&graph, &error));
+    OK(zl_memory_free(words, &error));
+    return held;
+}
+
+static void allocations_of_other_sizes_share_memory(void **state) {
+    (void)state;
+    const size_t size = 4 << 20;
+    assert_in_range(bytes_held_for(size, 4096), size, size + size / 16);
+    assert_in_range(bytes_held_for(size, -65536), size, size + size / 16);
+    assert_in_range(bytes_held_for(4096, 4096), 20 * 4096, 4 * 20 * 4096);
+    char *block =
+        zl_node_describe(add(COMMAND(ALLOCATE, .device = device, .bytes = size), NULL))->command->to;
+    REFUSED(zl_memory_fill(device, block, 0, 1, size + 1, &error), ZL_ERROR_ARGUMENT, "of 4194304 bytes");
+}
+
+static void only_a_command_frees_a_nodes_memory(void **state) {
+    (void)state;
+    void *block = zl_node_describe(add(COMMAND(ALLOCATE, .device = device, .bytes = 64), NULL))->command->to;
+    REFUSED(zl_memory_free(block, &error), ZL_ERROR_ARGUMENT, "ZL_COMMAND_FREE");
+    replay(1);
+    REFUSED(zl_memory_free(block, &error), ZL_ERROR_ARGUMENT, "ZL_COMMAND_FREE");
+    OK(zl_stream_submit(zl_device_stream(device), COMMAND(FREE, .to = block), &error));
+}
+
+#define AWAIT(word)                                                                                          \
+    COMMAND(VALUES, .steps = &(zl_value_step){word, 4, 1, true, ZL_COMPARISON_EQUAL}, .step_count = 1)
+#define WRITE(word) COMMAND(VALUES, .steps = &(zl_value_step){word, 4, 1}, .step_count = 1)
+#define FILL(word, value) COMMAND(FILL, .to = (word), .bytes = 4, .pattern = (value), .pattern_bytes = 4)
+
+static void freeing_an_instance_waits_for_no_work(void **state) {
+    (void)state;
+    uint32_t *words = allocate(ZL_MEMORY_PINNED, 8);
+    zl_stream *stream = independent_stream();
+    zl_node *last = add(COMMAND(ALLOCATE, .device = device, .bytes = 4), NULL);
+    void *block = zl_node_describe(last)->command->to;
+    last = add(FILL(block, 9), add(AWAIT(words), last));
+    add(COMMAND(FREE, .to = block), add(COMMAND(COPY, .to = words + 1, .from = block, .bytes = 4), last));
+    zl_instance *instance = instantiate();
+    alarm(60);
+    OK(zl_instance_launch(instance, stream, &error));
+    zl_instance_free(instance);
+    zl_graph_free(graph);
+    graph = NULL;
+    REFUSED(zl_memory_free(block, &error), ZL_ERROR_ARGUMENT, "a node of a graph");
+    __atomic_store_n(words, 1, __ATOMIC_SEQ_CST);
+    OK(zl_device_wait(device, &error));
+    alarm(0);
+    assert_int_equal(words[1], 9);
+    assert_false(zl_memory_find(block, NULL));
+    zl_stream_free(stream);
+    OK(zl_memory_free(words, &error));
+}
+
+// Three branches, each of which is let go by the next. So their copies must be queued last to first.
+static void a_copy_that_blocks_holds_up_no_other_branch(void **state) {
+    (void)state;
+    uint32_t *words = allocate(ZL_MEMORY_DEVICE, 32), *flags = words + 4, out[2] = {0};
+    add(COMMAND(COPY, .to = out, .from = words + 1, .bytes = 4), add(AWAIT(flags), NULL));
+    zl_node *last = add(COMMAND(COPY, .to = out + 1, .from = words, .bytes = 4), add(AWAIT(flags + 1), NULL));
+    last = add(COMMAND(COPY, .to = words + 1, .from = words, .bytes = 8), last); // It overlaps itself.
+    add(WRITE(flags), last);
+    add(WRITE(flags + 1), add(FILL(words, 6), NULL));
+    alarm(60);
+    replay(1);
+    alarm(0);
+    assert_memory_equal(out, ((uint32_t[]){6, 6}), sizeof out);
+    OK(zl_memory_free(words, &error));
+}
+
+static void freed_memory_stops_a_replay_before_it_starts(void **state) {
+    (void)state;
+    uint32_t *runs = allocate(ZL_MEMORY_PINNED, 12);
+    zl_stream *stream = zl_device_stream(device);
+    for (int i = 0; i < 5; i++) {
+        uint32_t *lost = allocate(ZL_MEMORY_DEVICE, 4);
+        zl_graph *child = NULL;
+        OK(zl_graph_create(&child, &error));
+        OK(zl_graph_add(child, FILL(lost, 1), NULL, 0, NULL, &error));
+        const zl_command *uses[] = {FILL(lost, 1), COMMAND(COPY, .to = runs + 2, .from = lost, .bytes = 4),
+                                    COMMAND(COPY, .to = lost, .from = runs, .bytes = 4), WRITE(lost),
+                                    COMMAND(GRAPH, .graph = child)};
+        zl_node *first = add(FILL(runs, 7), NULL), *user = add(uses[i], first);
+        zl_instance *instance = instantiate();
+        OK(zl_instance_launch(instance, stream, &error));
+        OK(zl_memory_free(lost, &error));
+        *runs = 0;
+        for (int again = 0; again < 2; again++)
+            REFUSED(zl_instance_launch(instance, stream, &error), ZL_ERROR_ADDRESS, "was freed");
+        OK(zl_stream_wait(stream, &error));
+        assert_int_equal(*runs, 0);
+        if (i == 0) {
+            OK(zl_instance_enable(instance, user, false, &error));
+            OK(zl_instance_launch(instance, stream, &error));
+            OK(zl_instance_enable(instance, user, true, &error));
+            REFUSED(zl_instance_launch(instance, stream, &error), ZL_ERROR_ADDRESS, "was freed");
+            OK(zl_instance_set(instance, user, FILL(runs + 1, 8), &error));
+            OK(zl_instance_launch(instance, stream, &error));
+            OK(zl_stream_wait(stream, &error));
+            assert_memory_equal(runs, ((uint32_t[]){7, 8}), 8);
+        }
+        zl_instance_free(instance);
+        zl_graph_free(child);
+        OK(zl_node_remove(user, &error));
+        OK(zl_node_remove(first, &error));
+    }
+    OK(zl_memory_free(runs, &error));
+}
+
+static void a_replay_follows_its_mapping(void **state) {
+    (void)state;
+    size_t bytes = zl_device_describe(device)->mapping_granularity;
+    zl_stream *stream = zl_device_stream(device);
+    zl_physical *physical = NULL;
+    void *word = NULL;
+    uint32_t out = 0;
+    OK(zl_address_reserve(device, bytes, 0, NULL, &word, &error));
+    OK(zl_physical_create(device, bytes, NULL, &physical, &error));
+    OK(zl_memory_map(word, bytes, physical, &error));
+    OK(zl_memory_set_access(word, bytes, device, ZL_ACCESS_WRITE, &error));
+    add(FILL(word, 5), NULL);
+    zl_instance *instance = instantiate();
+    OK(zl_instance_launch(instance, stream, &error));
+    OK(zl_memory_fill(device, word, 0, 4, 4, &error));
+    OK(zl_memory_set_access(word, bytes, device, ZL_ACCESS_READ, &error));
+    REFUSED(zl_instance_launch(instance, stream, &error), ZL_ERROR_ADDRESS, "access to write");
+    OK(zl_memory_unmap(word, bytes, &error));
+    REFUSED(zl_instance_launch(instance, stream, &error), ZL_ERROR_ADDRESS, "unmapped");
+    OK(zl_memory_map(word, bytes, physical, &error));
+    OK(zl_memory_set_access(word, bytes, device, ZL_ACCESS_WRITE, &error));
+    OK(zl_instance_launch(instance, stream, &error));
+    OK(zl_memory_copy(device, &out, word, 4, &error));
+    assert_int_equal(out, 5);
+    zl_instance_free(instance);
+    OK(zl_memory_unmap(word, bytes, &error));
+    zl_physical_free(physical);
+    OK(zl_address_free(word, bytes, &error));
 }
 
 static void an_object_is_released_once_by_its_last_holder(void **state) {
@@ -210,6 +377,12 @@ int main(void) {
         GRAPH_TEST(a_copy_reads_the_hosts_memory_in_its_turn),
         GRAPH_TEST(a_failure_reaches_the_stream),
         GRAPH_TEST(freed_memory_is_used_again_and_given_back),
+        GRAPH_TEST(allocations_of_other_sizes_share_memory),
+        GRAPH_TEST(only_a_command_frees_a_nodes_memory),
+        GRAPH_TEST(freeing_an_instance_waits_for_no_work),
+        GRAPH_TEST(a_copy_that_blocks_holds_up_no_other_branch),
+        GRAPH_TEST(freed_memory_stops_a_replay_before_it_starts),
+        GRAPH_TEST(a_replay_follows_its_mapping),
         GRAPH_TEST(an_object_is_released_once_by_its_last_holder),
         GRAPH_TEST(mistakes_are_refused),
     };

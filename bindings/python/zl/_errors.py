@@ -78,7 +78,7 @@ class KernelTrapError(KernelError):
 
 
 class KernelAddressError(KernelError):
-    """A kernel used an address that is not its own, or overflowed its stack."""
+    """A kernel or a graph used an address that is not its own, or a stack overflowed."""
 
 
 class CompilerWarning(UserWarning):

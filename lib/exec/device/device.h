@@ -242,6 +242,8 @@ void zli_deferred_run_if_idle(zl_device *device);
 zl_status zli_await(zli_goal *goal, zl_error **error);
 /// The same before work is queued.
 zl_status zli_await_room(zl_stream *stream, zl_error **error);
+/// The pause in a loop that polls several streams.
+zl_status zli_await_briefly(const zl_device *device, zl_error **error);
 /// Whether a free cannot wait for the device now: inside a callback, or when the host interrupts the wait.
 bool zli_must_defer_free(zl_device *device);
 void zli_waiter_end(struct zli_waiter *waiter);

@@ -5,10 +5,12 @@
  * the host gives up. */
 #include "exec/device/device.h"
 
+#include "os/clock.h"
 #include "os/thread.h"
 #include "support/memory.h"
 
 enum {
+    BRIEF_NANOSECONDS = 20000,
     FIRST_NANOSECONDS = 1000000,
     LATER_NANOSECONDS = 20000000,
     WATCHED_ROUNDS = 200, // Of yielding, before a thread sleeps: longer than it would take to wake it.
@@ -163,6 +165,11 @@ zl_status zli_await(zli_goal *goal, zl_error **error) {
 zl_status zli_await_room(zl_stream *stream, zl_error **error) {
     if (!stream->device->backend->reach) return zli_refuse_in_callback(error); // A GPU's queue is its own.
     return zli_await(&(zli_goal){stream->device, stream, .room = true}, error);
+}
+
+zl_status zli_await_briefly(const zl_device *device, zl_error **error) {
+    zli_clock_sleep(BRIEF_NANOSECONDS);
+    return !asker.running && host_gives_up() ? interrupted(device, error) : ZL_OK;
 }
 
 bool zli_must_defer_free(zl_device *device) {

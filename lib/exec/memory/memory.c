@@ -10,7 +10,12 @@ zl_status zli_memory_allocate(zl_device *device, zl_memory_kind kind, size_t byt
     if (!bytes) return ZL_OK;
     void *start = NULL;
     if (device->deferred_count >= MOST_DEFERRED) zl_device_try_drain(device, NULL);
-    zl_status status = device->backend->allocate(device, kind, bytes, &start, error);
+    bool may_retry = device->deferred_count; // The frees that were put off may make room.
+    zl_status status = device->backend->allocate(device, kind, bytes, &start, may_retry ? NULL : error);
+    if (status && may_retry) {
+        zl_device_try_drain(device, NULL);
+        status = device->backend->allocate(device, kind, bytes, &start, error);
+    }
     if (status) return status;
     status = zli_memory_add(
         device, (zli_allocation){start, .bytes = bytes, .kind = kind, .parameter = parameter}, error);
@@ -94,6 +99,9 @@ zl_status zl_memory_free(void *memory, zl_error **error) {
     if (!memory) return ZL_OK;
     search wanted = {.address = memory};
     zl_device *device = zli_device_search(has_allocation, &wanted);
+    if (device && wanted.found.is_graphs)
+        return zli_hint(error, zli_fail(error, ZL_ERROR_ARGUMENT, "a node of a graph allocates %p", memory),
+                        "free it with ZL_COMMAND_FREE");
     if (device && zli_must_defer_free(device)) {
         zli_memory_free_later(device, memory);
         return ZL_OK;

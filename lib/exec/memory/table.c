@@ -11,6 +11,8 @@ typedef struct record {
     zli_allocation allocation;
 } record;
 
+atomic_uint_least64_t zli_memory_losses = 1;
+
 // One of those that overlap the range, or NULL.
 static record *find(const zl_device *device, const void *start, size_t bytes) {
     uintptr_t first = (uintptr_t)start, last = first + zli_min(zli_max(bytes, 1) - 1, UINTPTR_MAX - first);
@@ -73,6 +75,7 @@ bool zli_memory_remove(zl_device *device, const void *start, unsigned kind_bits,
         *removed = entry->allocation;
         zli_tree_remove(&device->allocations, &entry->by_start);
         free(entry);
+        zli_memory_losses++;
         device->allocation_changes++;
     }
     zli_lock_release(&device->lock);

@@ -18,11 +18,15 @@ typedef struct zli_allocation {
     zl_memory_pool *pool;      // That it came from, or NULL.
     bool is_released;          // Its pool has it back, so the host cannot free it.
     bool has_ticket;           // zl_memory_share has been called for it.
+    bool is_graphs;            // An allocation node holds it, so the host cannot free it.
     void *record;              // Its pool's, its ticket's, or its zl_physical.
     uint64_t readers, writers; // Of a mapping: a bit for each device, by index.
     /// Optional. Called after the memory has been freed.
     void (*forget)(const struct zli_allocation *freed);
 } zli_allocation;
+
+/// Goes up whenever memory of any device is taken out of the table or loses an access. It is never 0.
+extern atomic_uint_least64_t zli_memory_losses;
 
 /// Enters an allocation, which then keeps the device alive.
 zl_status zli_memory_add(zl_device *device, zli_allocation allocation, zl_error **error);

@@ -331,6 +331,7 @@ static zl_status grant(zl_device *owner, const zli_allocation *mapping, zl_devic
         entry->writers = (entry->writers & ~bit) | (access == ZL_ACCESS_WRITE ? bit : 0);
     }
     owner->allocation_changes++;
+    zli_memory_losses += access < present;
     zli_lock_release(&owner->lock);
     return ZL_OK;
 }

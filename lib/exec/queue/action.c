@@ -6,9 +6,22 @@
 
 #include <string.h>
 
+static zl_status check_layers(zli_action *action, zl_error **error) {
+    const zl_command *command = &action->command;
+    zli_rows last = action->rows = zli_command_rows(command);
+    last.to = (char *)last.to + (command->layer_count - 1) * command->to_layer_pitch;
+    if (command->kind == ZL_COMMAND_COPY)
+        last.from = (const char *)last.from + (command->layer_count - 1) * command->from_layer_pitch;
+    zl_status status = zli_rows_check(action->device, &action->rows, &action->overlaps, error);
+    if (!status && command->layer_count > 1)
+        status = zli_rows_check(action->device, &last, &action->overlaps, error);
+    action->is_direct = command->layer_count == 1 && !action->overlaps;
+    return status;
+}
+
 static zl_status check_rows(zli_action *action, zl_error **error) {
     const zl_command *command = &action->command;
-    bool is_copy = command->kind == ZL_COMMAND_COPY, overlaps = false;
+    bool is_copy = command->kind == ZL_COMMAND_COPY;
     zl_status status = is_copy ? ZL_OK
                                : zli_fill_check(command->to, command->to_pitch, command->pattern_bytes,
                                                 command->bytes, command->row_count, error);
@@ -19,18 +32,41 @@ static zl_status check_rows(zli_action *action, zl_error **error) {
     bool follows_source = !to.device || (from.device && to.device->info.kind == ZL_DEVICE_CPU) ||
                           (from.device && to.kind != ZL_MEMORY_DEVICE && from.kind == ZL_MEMORY_DEVICE);
     action->device = follows_source ? from.device : to.device;
-    action->rows = zli_command_rows(command);
-    if (!action->device) { // Both ends are the host's own, so the stream that runs it checks it.
-        action->rows.unknown_memory = true;
-        return command->to && (command->from || !is_copy) ? ZL_OK : zli_null("an end of the copy", error);
-    }
-    zli_rows last = action->rows;
-    last.to = (char *)last.to + (command->layer_count - 1) * command->to_layer_pitch;
-    if (is_copy) last.from = (const char *)last.from + (command->layer_count - 1) * command->from_layer_pitch;
-    status = zli_rows_check(action->device, &action->rows, &overlaps, error);
-    if (!status && command->layer_count > 1) status = zli_rows_check(action->device, &last, &overlaps, error);
-    action->is_direct = command->layer_count == 1 && !overlaps;
-    return status;
+    if (action->device) return check_layers(action, error);
+    action->rows.unknown_memory = true; // Both ends are the host's own, so the stream that runs it checks it.
+    return command->to && (command->from || !is_copy) ? ZL_OK : zli_null("an end of the copy", error);
+}
+
+static size_t address_count(const zl_command *command) {
+    if (command->kind == ZL_COMMAND_VALUES) return command->step_count;
+    if (command->kind == ZL_COMMAND_COPY && command->bytes) return 2;
+    return command->kind == ZL_COMMAND_FILL && command->bytes;
+}
+
+static const void *address_at(const zl_command *command, size_t index) {
+    if (command->kind == ZL_COMMAND_VALUES) return command->steps[index].address;
+    return index ? command->from : command->to;
+}
+
+// Registered memory does not count, since it is still the host's when it is unregistered.
+static bool is_allocated(const void *address) {
+    zli_allocation found;
+    return zli_memory_owner(address, &found) && found.kind != ZL_MEMORY_REGISTERED;
+}
+
+// A freed address would pass the other checks, as the host's own memory.
+zl_status zli_action_check_memory(zli_action *action, zl_device *device, zl_error **error) {
+    const zl_command *command = &action->command;
+    size_t count = address_count(command);
+    for (size_t i = 0; i < count; i++)
+        if (action->was_allocated[i] && !zl_memory_find(address_at(command, i), NULL))
+            return zli_fail(error, ZL_ERROR_ARGUMENT, "the memory at %p was freed or unmapped",
+                            address_at(command, i));
+    if (command->kind == ZL_COMMAND_VALUES) return zli_values_check(device, command->steps, count, error);
+    zl_status status = count && action->device ? check_layers(action, error) : ZL_OK;
+    if (status || !action->overlaps || action->buffer) return status;
+    size_t bytes = command->bytes * command->row_count * command->layer_count;
+    return zli_memory_allocate(action->device, ZL_MEMORY_DEVICE, bytes, NULL, &action->buffer, error);
 }
 
 static zl_status check_kernel(zli_action *action, char *arguments, zl_error **error) {
@@ -47,10 +83,7 @@ static zl_status check_kernel(zli_action *action, char *arguments, zl_error **er
 
 static zl_status allocate(zli_action *action, zli_graph_memory *spare, zl_error **error) {
     zl_command *command = &action->command;
-    action->memory = spare;
-    if (spare) spare->references++;
-    zl_status status =
-        spare ? ZL_OK : zli_graph_memory_create(command->device, command->bytes, &action->memory, error);
+    zl_status status = zli_graph_memory_take(command->device, command->bytes, spare, &action->memory, error);
     if (!status) command->to = action->memory->start;
     return status;
 }
@@ -84,8 +117,13 @@ static zl_status take_ownership(zli_action *action, zl_error **error) {
     size_t step_bytes = command->kind == ZL_COMMAND_VALUES ? command->step_count * sizeof *command->steps : 0;
     size_t steps_at = zli_align(command->note_bytes, 16), pointers_at = steps_at + step_bytes;
     size_t arguments_at = zli_align(pointers_at + count * sizeof(void *), 16);
-    char *storage = action->storage = zli_malloc(arguments_at + action->launch.argument_bytes + 1);
+    size_t flags_at = arguments_at + action->launch.argument_bytes, flag_count = address_count(command);
+    char *storage = action->storage = zli_malloc(flags_at + flag_count + 1);
     if (!storage) return zli_out_of_memory(error);
+    bool *flags = (bool *)(storage + flags_at);
+    for (size_t i = 0; i < flag_count; i++)
+        flags[i] = action->was_allocated ? action->was_allocated[i] : is_allocated(address_at(command, i));
+    action->was_allocated = flags;
     command->note = command->note_bytes ? memcpy(storage, command->note, command->note_bytes) : NULL;
     command->steps = step_bytes ? memcpy(storage + steps_at, command->steps, step_bytes) : NULL;
     if (kernel) {
@@ -122,6 +160,7 @@ zl_status zli_action_create(const zl_command *command, zli_graph_memory *spare, 
 
 zl_status zli_action_copy(const zli_action *from, zli_action *action, zl_error **error) {
     *action = *from;
+    action->buffer = NULL;
     action->command.graph = NULL;
     zl_status status = take_ownership(action, error);
     if (status) *action = (zli_action){0};
@@ -132,6 +171,7 @@ zl_status zli_action_copy(const zli_action *from, zli_action *action, zl_error *
 void zli_action_free(zli_action *action) {
     const zl_kernel *kernel = action->command.kernel;
     zli_graph_memory_release(action->memory);
+    zli_memory_free_later(action->device, action->buffer);
     zl_event_free(action->command.event);
     if (kernel)
         zl_program_free(kernel->info.program);
@@ -154,6 +194,20 @@ bool zli_action_may_wait(const zli_action *action) {
     }
 }
 
+bool zli_action_blocks(const zli_action *action, const zl_stream *stream) {
+    return action->rows.unknown_memory && stream->device->info.kind != ZL_DEVICE_CPU;
+}
+
+// A stream would make a buffer of its own, and freeing that waits for every branch of the graph.
+static zl_status copy_through_buffer(zl_stream *stream, const zli_action *action, zl_error **error) {
+    zl_command in = action->command, out = in;
+    out.from = in.to = action->buffer;
+    out.from_pitch = in.to_pitch = in.bytes;
+    out.from_layer_pitch = in.to_layer_pitch = in.bytes * in.row_count;
+    zl_status status = zli_command_queue(stream, &in, error);
+    return status ? status : zli_command_queue(stream, &out, error);
+}
+
 // A GPU's runtime may read the host's own memory at the call, so the commands before it must have ended.
 static zl_status queue_rows(zl_stream *stream, const zli_action *action, zl_error **error) {
     zl_device *device = stream->device;
@@ -162,6 +216,7 @@ static zl_status queue_rows(zl_stream *stream, const zli_action *action, zl_erro
     zl_status status = zli_await(&(zli_goal){device, stream, .room = !rows.unknown_memory}, error);
     if (!status && rows.unknown_memory) status = device->backend->stream_wait(stream, NULL, error);
     if (status) return status;
+    if (action->overlaps) return copy_through_buffer(stream, action, error);
     return action->is_direct ? device->backend->write(stream, &rows, error)
                              : zli_command_queue(stream, &action->command, error);
 }

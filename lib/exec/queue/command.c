@@ -61,7 +61,7 @@ static zl_status copy_layers(zl_stream *stream, const zl_command *box, zl_error 
     return status;
 }
 
-// The memory stays with its graph. If that is gone, releasing it lets the device's work finish first.
+// The memory stays with its graph. If that is gone, it is given back after the device's work.
 static zl_status free_memory(const void *start, zl_error **error) {
     zli_graph_memory *memory = NULL;
     zl_status status = zli_graph_memory_find(start, &memory, error);

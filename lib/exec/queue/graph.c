@@ -271,16 +271,26 @@ static zl_status adopt_child(const zl_graph *parent, zli_action *action, const z
     return status ? status : zli_graph_copy(child, parent->depth + 1, &action->command.graph, error);
 }
 
-// Memory of the same size that a near ancestor frees, and that no other node has taken since.
+// The smallest block that is large enough suits best, and failing that the largest.
+static bool suits_better(const zli_graph_memory *memory, const zli_graph_memory *best, size_t bytes) {
+    if (!best) return true;
+    if (best->bytes < bytes) return memory->bytes > best->bytes;
+    return memory->bytes >= bytes && memory->bytes < best->bytes;
+}
+
+// Memory that a near ancestor frees, and that no other node has taken since. A far larger block is left for a
+// large allocation, which would otherwise need a second one.
 static zli_graph_memory *find_spare(const zl_command *command, zl_node *const *after, size_t after_count) {
-    enum { MOST_SEARCHED = 256 };
+    enum { MOST_SEARCHED = 1024, MOST_TIMES_LARGER = 4 };
     zli_nodes ancestors = {0};
     zli_graph_memory *spare = NULL;
     zli_graph_ancestors(after, after_count, MOST_SEARCHED, &ancestors);
-    for (size_t i = 0; i < ancestors.count && !spare; i++) {
+    for (size_t i = 0; i < ancestors.count; i++) {
         zli_graph_memory *memory = ancestors.items[i]->action.memory;
-        if (memory && memory->free_node == ancestors.items[i]->info.id && memory->bytes == command->bytes &&
-            memory->device == command->device)
+        bool is_free = memory && memory->free_node == ancestors.items[i]->info.id;
+        if (is_free && memory->device == command->device &&
+            memory->bytes / MOST_TIMES_LARGER <= command->bytes &&
+            suits_better(memory, spare, command->bytes))
             spare = memory;
     }
     ZLI_VECTOR_FREE(&ancestors);

@@ -12,7 +12,7 @@
 typedef struct zli_graph_memory {
     zli_tree_node by_start;
     void *start;
-    size_t bytes;
+    size_t bytes; // It may be more than any node asked for.
     zl_device *device;
     atomic_size_t references; // The nodes that name it, and one more while it is allocated.
     atomic_bool is_allocated;
@@ -20,8 +20,9 @@ typedef struct zli_graph_memory {
     uint64_t free_node; // The id of that graph's node that frees it last, or 0.
 } zli_graph_memory;
 
-zl_status zli_graph_memory_create(zl_device *device, size_t bytes, zli_graph_memory **memory,
-                                  zl_error **error);
+/// Gives a new reference: to `spare` if that is large enough, or else to new memory. `spare` may be NULL.
+zl_status zli_graph_memory_take(zl_device *device, size_t bytes, zli_graph_memory *spare,
+                                zli_graph_memory **memory, zl_error **error);
 /// Gives a new reference.
 zl_status zli_graph_memory_find(const void *start, zli_graph_memory **memory, zl_error **error);
 void zli_graph_memory_release(zli_graph_memory *memory);
@@ -46,16 +47,24 @@ typedef struct zli_action { // A command that has been checked, and that owns al
     zli_rows rows;            // Of a copy or a fill.
     zli_graph_memory *memory; // Of an allocation or a free.
     bool is_direct;           // The backend can take `launch` or `rows` with no further work.
-    void *storage;            // The note, the pointers to the arguments, and the arguments.
+    bool overlaps;            // The two sides of a copy do.
+    void *buffer;             // That such a copy goes through. Only an instance's action has one.
+    bool *was_allocated; // For each address of a copy, a fill or the steps: zl had allocated or mapped it.
+    void *storage;       // The note, the steps, the arguments and their pointers, and `was_allocated`.
 } zli_action;
 
-/// An allocation takes `spare`, unless that is NULL.
+/// `spare` is for an allocation, as in zli_graph_memory_take.
 zl_status zli_action_create(const zl_command *command, zli_graph_memory *spare, zli_action *action,
                             zl_error **error);
 zl_status zli_action_copy(const zli_action *from, zli_action *action, zl_error **error);
 void zli_action_free(zli_action *action);
+/// Checks the memory of a copy, a fill or value steps again, and gives it the buffer that it needs. `device`
+/// runs an action that has none of its own.
+zl_status zli_action_check_memory(zli_action *action, zl_device *device, zl_error **error);
 /// Whether it may not end until other work has run.
 bool zli_action_may_wait(const zli_action *action);
+/// Whether queuing it waits for the stream's earlier work.
+bool zli_action_blocks(const zli_action *action, const zl_stream *stream);
 zl_status zli_action_queue(zl_stream *stream, const zli_action *action, zl_error **error);
 
 // ---- graph.c
@@ -103,6 +112,7 @@ typedef struct zli_step { // One of: run `node`, record `event`, wait for `event
     const zl_node *node;
     zl_event *event;
     uint32_t lane;
+    uint32_t event_lane, event_count; // The event follows that many of that lane's commands.
     bool waits;
 } zli_step;
 

@@ -11,6 +11,7 @@ struct zl_instance {
     zli_plan plan;
     zl_event *done; // The end of the last launch, or NULL.
     bool free_on_launch;
+    atomic_uint_least64_t checked_at; // zli_memory_losses when its addresses were last checked, or 0.
 };
 
 static zl_status check_order(const zl_graph *graph, zl_error **error) {
@@ -121,6 +122,7 @@ static zl_status unlock(zl_instance *instance, zl_status status) {
 static zl_status prepare(zl_instance *instance, zl_device *device, zl_error **error) {
     if (instance->plan.device == device) return ZL_OK;
     zli_plan_free(&instance->plan);
+    instance->checked_at = 0;
     zl_event *old = instance->done, *made = NULL;
     if (!old || old->device != device) {
         zl_event_options options = {sizeof options, .untimed = true};
@@ -140,7 +142,7 @@ zl_status zl_instance_prepare(zl_instance *instance, zl_device *device, zl_error
     return unlock(instance, prepare(instance, device, error));
 }
 
-static zl_status check_memory(const zl_instance *instance, zl_error **error) {
+static zl_status check_allocations(const zl_instance *instance, zl_error **error) {
     const zl_graph *graph = instance->graph;
     for (size_t i = 0; instance->source && i < graph->nodes.count; i++) {
         const zli_action *action = &graph->nodes.items[i]->action;
@@ -157,18 +159,63 @@ static zl_status check_memory(const zl_instance *instance, zl_error **error) {
     return ZL_OK;
 }
 
+static zl_status check_addresses(const zl_graph *graph, zl_device *device, zl_error **error) {
+    zl_status status = ZL_OK;
+    for (size_t i = 0; i < graph->nodes.count && !status; i++) {
+        zl_node *node = graph->nodes.items[i];
+        if (node->action.command.graph)
+            status = check_addresses(node->action.command.graph, device, error);
+        else if (!node->is_disabled)
+            status = zli_action_check_memory(&node->action, device, error);
+    }
+    return status;
+}
+
+// ZL_ERROR_ARGUMENT promises that the launch was refused and no work is lost, so it becomes `instead`.
+static zl_status report(zl_status status, zl_error *cause, zl_status instead, const char *what,
+                        zl_error **error) {
+    if (status != ZL_ERROR_ARGUMENT && error) {
+        *error = cause;
+        return status;
+    }
+    if (status == ZL_ERROR_ARGUMENT)
+        status = zli_fail(error, instead, "%s: %s", what, zl_error_message(cause));
+    zl_error_free(cause);
+    return status;
+}
+
+static zl_status check_if_memory_was_lost(zl_instance *instance, zl_error **error) {
+    uint64_t losses = zli_memory_losses;
+    if (instance->checked_at == losses) return ZL_OK;
+    instance->checked_at = losses;
+    zl_error *cause = NULL;
+    zl_status status = check_addresses(instance->graph, instance->plan.device, &cause);
+    if (!status) return ZL_OK;
+    instance->checked_at = 0;
+    return report(status, cause, ZL_ERROR_ADDRESS, "none of the graph was run", error);
+}
+
+static zl_status queue(zl_instance *instance, zl_stream *stream, zl_error **error) {
+    zl_error *cause = NULL;
+    zl_status status =
+        instance->done->stream == stream ? ZL_OK : zl_stream_after(stream, instance->done, &cause);
+    if (!status) {
+        status = zli_plan_queue(&instance->plan, stream, &cause);
+        zl_status marked = zl_event_record(instance->done, stream, status ? NULL : &cause);
+        if (!status) status = marked;
+    }
+    return status ? report(status, cause, ZL_ERROR_DEVICE, "not all of the graph was run", error) : ZL_OK;
+}
+
 zl_status zl_instance_launch(zl_instance *instance, zl_stream *stream, zl_error **error) {
     if (!instance || !stream) return zli_null("the instance or the stream", error);
     if (zli_in_callback()) return zli_refuse_in_callback(error);
     if (stream->recorder) return stream->recorder->refuse(stream, NULL, error);
     zli_lock_acquire(&instance->lock);
-    zl_status status = check_memory(instance, error);
+    zl_status status = check_allocations(instance, error);
     if (!status) status = prepare(instance, stream->device, error);
-    if (!status && instance->done->stream != stream) status = zl_stream_after(stream, instance->done, error);
-    if (status) return unlock(instance, status);
-    status = zli_plan_queue(&instance->plan, stream, error);
-    zl_status marked = zl_event_record(instance->done, stream, status ? NULL : error);
-    return unlock(instance, status ? status : marked);
+    if (!status) status = check_if_memory_was_lost(instance, error);
+    return unlock(instance, status ? status : queue(instance, stream, error));
 }
 
 // ---- Updating from another graph
@@ -259,6 +306,7 @@ static zl_status update(zl_instance *instance, zl_graph *old, zl_graph *graph, z
     if (!status) status = match(old, graph, mismatch, error);
     if (!status && graph->info.memory_node_count) status = claim_memory(instance, graph, error);
     if (!status) exchange(instance, old, copy);
+    instance->checked_at = 0;
     retire(instance, copy);
     return status;
 }
@@ -296,6 +344,7 @@ static zl_status set(zl_instance *instance, zl_node *node, const zl_command *com
     zl_device *device = node->action.device;
     bool could_wait = zli_action_may_wait(&node->action);
     zl_status status = zl_node_set(node, command, error);
+    if (command->kind != ZL_COMMAND_KERNEL) instance->checked_at = 0;
     if (device != node->action.device || (zli_action_may_wait(&node->action) && !could_wait))
         zli_plan_free(&instance->plan);
     return status;
@@ -325,5 +374,6 @@ zl_status zl_instance_enable(zl_instance *instance, const zl_node *node, bool en
     if (!own || (kind != ZL_COMMAND_KERNEL && kind != ZL_COMMAND_COPY && kind != ZL_COMMAND_FILL))
         return zli_fail(error, ZL_ERROR_ARGUMENT, "the node is no kernel, copy or fill of the instance's");
     own->is_disabled = !enable;
+    if (enable && kind != ZL_COMMAND_KERNEL) instance->checked_at = 0;
     return ZL_OK;
 }

@@ -56,7 +56,8 @@ static zl_status catch_up(planner *p, uint32_t index, const progress *needed) {
         zl_status status =
             record->event ? ZL_OK : zl_event_create(p->lanes[i].device, &options, &record->event, p->error);
         if (status) return status;
-        zli_step wait = {.event = record->event, .lane = index, .waits = true};
+        record->event_count = needed->counts[i];
+        zli_step wait = {NULL, record->event, index, i, needed->counts[i], .waits = true};
         if (!ZLI_PUSH(&p->plan->steps, wait)) return zli_out_of_memory(p->error);
         own->seen.counts[i] = needed->counts[i];
     }
@@ -179,21 +180,77 @@ static zl_status queue_step(const zli_step *step, zl_stream *stream, zl_error **
                        : zl_event_record(step->event, stream, error);
 }
 
-// After a failure only the events are queued, so that the caller's stream still waits for what was.
-zl_status zli_plan_queue(const zli_plan *plan, zl_stream *stream, zl_error **error) {
-    zl_status status = ZL_OK;
-    for (size_t i = 0; i < plan->steps.count;) {
+/* Some steps block the host until earlier work has ended, and that work may be waiting for a step of another
+ * lane that is not queued yet. So a pass over the steps holds such a lane back, and goes on with the others.
+ */
+typedef struct replay {
+    size_t next[ZLI_MOST_LANES];       // The lane's steps before this index are queued.
+    uint32_t recorded[ZLI_MOST_LANES]; // The `event_count` of its last event that is queued.
+    uint32_t blocked;                  // A bit for each lane that the last pass held at a blocking step.
+    zl_status status;
+} replay;
+
+static bool would_block(const zli_step *step, zl_stream *stream) {
+    const zli_backend *backend = stream->device->backend;
+    const zl_node *node = step->node;
+    zl_event *awaited = step->waits ? step->event : NULL;
+    bool is_done = true;
+    if (node && !node->is_disabled && zli_action_blocks(&node->action, stream))
+        return !backend->stream_wait(stream, &is_done, NULL) && !is_done;
+    if (awaited && awaited->device->backend != backend)
+        return !awaited->device->backend->event_wait(awaited, &is_done, NULL) && !is_done;
+    return false;
+}
+
+// Queues the step at `index`, or a run of kernels, and gives the index that follows. After a failure only the
+// events are queued, so that the caller's stream still waits for what was.
+static size_t advance(const zli_plan *plan, replay *r, size_t index, zl_stream *stream, zl_error **error) {
+    const zli_step *step = &plan->steps.items[index];
+    if (!r->status && is_direct_kernel(step) && stream->device->backend->launch_batch) {
+        r->status = queue_kernels(plan, &index, stream, error);
+        return index;
+    }
+    if (!r->status)
+        r->status = queue_step(step, stream, error);
+    else if (!step->node)
+        queue_step(step, stream, NULL);
+    if (!step->node && !step->waits) r->recorded[step->lane] = step->event_count;
+    return index + 1;
+}
+
+// Gives the first step that it held back, or the count of steps. `forced` has a lane whose next step may
+// block.
+static size_t queue_pass(const zli_plan *plan, replay *r, size_t first, uint32_t forced, zl_stream *stream,
+                         zl_error **error) {
+    size_t first_held = plan->steps.count;
+    uint32_t held = r->blocked = 0;
+    for (size_t i = first; i < plan->steps.count; i++) {
         const zli_step *step = &plan->steps.items[i];
+        uint32_t bit = UINT32_C(1) << step->lane;
+        if (held & bit || i < r->next[step->lane]) continue;
         zl_stream *own = step->lane ? plan->lanes[step->lane] : stream;
-        if (!status && is_direct_kernel(step) && own->device->backend->launch_batch) {
-            status = queue_kernels(plan, &i, own, error);
+        bool is_early = step->waits && r->recorded[step->event_lane] < step->event_count;
+        bool blocks = !is_early && plan->lanes[1] && !r->status && !(forced & bit) && would_block(step, own);
+        if (blocks) r->blocked |= bit;
+        if (is_early || blocks) {
+            held |= bit;
+            first_held = zli_min(first_held, i);
             continue;
         }
-        if (!status)
-            status = queue_step(step, own, error);
-        else if (!step->node)
-            queue_step(step, own, NULL);
-        i++;
+        r->next[step->lane] = advance(plan, r, i, own, error);
+        i = r->next[step->lane] - 1;
+        forced &= ~bit;
     }
-    return status;
+    return first_held;
+}
+
+// If one lane alone is blocked, all that is left follows its step, so it is safe to wait there.
+zl_status zli_plan_queue(const zli_plan *plan, zl_stream *stream, zl_error **error) {
+    replay r = {0};
+    for (size_t first = 0; first < plan->steps.count;) {
+        bool several = r.blocked & (r.blocked - 1);
+        if (several && !r.status) r.status = zli_await_briefly(plan->device, error);
+        first = queue_pass(plan, &r, first, several ? 0 : r.blocked, stream, error);
+    }
+    return r.status;
 }

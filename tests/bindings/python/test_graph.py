@@ -118,6 +118,7 @@ def test_allocation_nodes():
     del graph, instance, last, scratch
     assert result.get().tolist() == [4, 4]
     del result
+    zl.Device().wait()
     assert not zl.raw.zl_memory_find(address, None)
 
 
