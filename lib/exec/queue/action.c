@@ -15,6 +15,8 @@ static zl_status check_layers(zli_action *action, zl_error **error) {
     zl_status status = zli_rows_check(action->device, &action->rows, &action->overlaps, error);
     if (!status && command->layer_count > 1)
         status = zli_rows_check(action->device, &last, &action->overlaps, error);
+    if (action->device->info.kind == ZL_DEVICE_CPU)
+        action->rows.unknown_memory = false; // It is read in turn.
     action->is_direct = command->layer_count == 1 && !action->overlaps;
     return status;
 }
@@ -211,13 +213,12 @@ static zl_status copy_through_buffer(zl_stream *stream, const zli_action *action
 // A GPU's runtime may read the host's own memory at the call, so the commands before it must have ended.
 static zl_status queue_rows(zl_stream *stream, const zli_action *action, zl_error **error) {
     zl_device *device = stream->device;
-    zli_rows rows = action->rows;
-    if (device->info.kind == ZL_DEVICE_CPU) rows.unknown_memory = false;
-    zl_status status = zli_await(&(zli_goal){device, stream, .room = !rows.unknown_memory}, error);
-    if (!status && rows.unknown_memory) status = device->backend->stream_wait(stream, NULL, error);
+    bool blocks = zli_action_blocks(action, stream);
+    zl_status status = zli_await(&(zli_goal){device, stream, .room = !blocks}, error);
+    if (!status && blocks) status = device->backend->stream_wait(stream, NULL, error);
     if (status) return status;
     if (action->overlaps) return copy_through_buffer(stream, action, error);
-    return action->is_direct ? device->backend->write(stream, &rows, error)
+    return action->is_direct ? device->backend->write(stream, &action->rows, error)
                              : zli_command_queue(stream, &action->command, error);
 }
 
