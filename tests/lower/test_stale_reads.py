@@ -1,7 +1,7 @@
 """Data that one block passes to another arrives, with no read that the simulator finds stale.
 
-stale/CHIP.s is the control: what zl 0.1 made of `module()` with `zl compile --emit asm`, cut down to the kernels
-whose reads the caches break. The same launches must fault on it, or they would prove nothing.
+stale/CHIP.s is the control: zl 0.1's assembly for those of these kernels whose reads the caches break.
+The same launches must fault on it, or they would prove nothing.
 """
 
 import re
@@ -22,7 +22,6 @@ READERS = ["relaxed_fence", "spin_fence", "spin_vote_fence", "poll_then_cg", "te
 PARAMETERS = "ld.param.u64 %o,[out];"
 WRITER = f"""
   .reg .u32 %who; .reg .pred %other;
-  ld.global.u32 %who,[%d]; setp.eq.u32 %other,%who,0; @%other ret;
   mov.u32 %who,%ctaid.x; setp.ne.u32 %other,%who,3; @%other bra READ;
   mov.u32 %who,%tid.x; setp.ne.u32 %other,%who,0; @%other ret;
   mov.u32 %who,{NEW};
@@ -30,7 +29,8 @@ WRITER = f"""
   fence.acq_rel.gpu;
   st.relaxed.gpu.global.u32 [%f],1;
   ret;
-READ:"""
+READ:
+  ld.global.u32 %who,[%d]; setp.eq.u32 %other,%who,0; @%other ret;"""
 
 # Kernel: the cache that breaks it in the control.
 FAULTS = {
