@@ -2,6 +2,7 @@
  * line, in which each runs under a mask, and is skipped with all that it dominates if no lane reaches it.
  * Edges and phis go through variables, which SROA then dissolves. Unlike LLVM's loop vectoriser this copes
  * with inner loops, and what is the same for a whole group stays a scalar, across barriers too. */
+#include "lower/analysis/accesses.h"
 #include "lower/ir/primitives.h"
 #include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
@@ -201,6 +202,7 @@ static bool is_candidate(builder *ir, value body) {
     size_t count = 0;
     EACH_IN_FUNCTION(each, body) {
         if (needs_own_thread(each)) return false;
+        if (zli_ir_has_mark(ir, each, ZLI_UNCONTENDED)) return false; // Lane by lane it takes twice as long.
         count += LLVMGetFirstUse(each) || LLVMIsAStoreInst(each);
     }
     return count <= MAX_INSTRUCTIONS && ir->plan->local_bytes <= MAX_LOCAL_BYTES;
