@@ -30,21 +30,18 @@ proc bufferAt*[T](_: typedesc[T]; device: devices.Device; address: pointer; len:
                   owner = Shared()): Buffer[T] =
   ## Borrows another library's device memory, which must outlive the result.
   when not supportsCopyMem(T): {.error: "a kernel cannot read " & $T & ": it holds references".}
-  if len < 0 or len > int.high div max(sizeof(T), 1):
-    fail(Status.Argument, "a buffer cannot have the length " & $len)
+  discard byteCount(T, len)
   result = Buffer[T](owner: owner, device: device, address: cast[uint](address), len: len)
   if device.info.kind == DeviceKind.Cpu: result.hostAddress = result.address
 
 proc deallocate(address, context: pointer) = discard zl_memory_free(address, nil)
 
-proc allocate(device: devices.Device; kind: MemoryKind; len, itemBytes: int): (pointer, Shared) =
-  if len < 0 or len > int.high div max(itemBytes, 1):
-    fail(Status.Argument, "a buffer cannot have the length " & $len)
-  attempt zl_memory_allocate(device.handle, ZlMemoryKind(ord kind), csize_t(len * itemBytes), addr result[0])
+proc allocate(device: devices.Device; kind: MemoryKind; bytes: int): (pointer, Shared) =
+  attempt zl_memory_allocate(device.handle, ZlMemoryKind(ord kind), csize_t(bytes), addr result[0])
   result[1] = share(result[0], deallocate)
 
 proc newBufferUninit*[T](len: int; device = defaultDevice(); kind = MemoryKind.Device): Buffer[T] =
-  let (address, owner) = allocate(device, kind, len, sizeof(T))
+  let (address, owner) = allocate(device, kind, byteCount(T, len))
   result = T.bufferAt(device, address, len, owner)
   if kind != MemoryKind.Device: result.hostAddress = result.address
 

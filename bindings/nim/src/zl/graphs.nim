@@ -107,7 +107,7 @@ proc withAllocation*[T](graph: Graph; len: int; body: proc (buffer: Buffer[T]; a
                         after: openArray[Node] = []; device = defaultDevice()): Node {.discardable.} =
   ## Adds a node that allocates the buffer, then the body's nodes, and gives one that frees it after them all.
   ## Only nodes that follow `allocation` may use the buffer.
-  let bytes = csize_t T.bufferAt(device, nil, len).bytes
+  let bytes = csize_t byteCount(T, len)
   let first = graph.len
   let allocation = graph.add(ZlCommand(kind: ZL_COMMAND_ALLOCATE, bytes: bytes, device: device.handle), after)
   let address = zl_node_describe(allocation.handle).command.to

@@ -44,11 +44,6 @@ type
 proc orOwn(stream: Stream; device: devices.Device): Stream =
   if stream.handle == nil: device.stream else: stream
 
-proc byteCount(T: typedesc; len: int): int =
-  if len < 0 or len > int.high div max(sizeof(T), 1):
-    fail(Status.Argument, "a buffer cannot have the length " & $len)
-  len * sizeof(T)
-
 # ---- Pools
 
 proc handle*(pool: Pool): ptr ZlMemoryPool = pool.owner.get(ZlMemoryPool)
@@ -72,7 +67,7 @@ proc newBufferUninit*[T](pool: Pool; len: int; stream = Stream()): Buffer[T] =
   ## the stream must by then follow any other that used it.
   let queue = stream.orOwn(pool.device)
   var address: pointer
-  attempt zl_memory_pool_allocate(pool.handle, queue.handle, csize_t T.byteCount(len), addr address)
+  attempt zl_memory_pool_allocate(pool.handle, queue.handle, csize_t byteCount(T, len), addr address)
   let kept = createShared(Stream)
   kept[] = queue
   T.bufferAt(pool.device, address, len, share(address, releaseInStream, kept))
@@ -138,7 +133,7 @@ proc unmap*(addresses: AddressRange; offset, bytes: int) =
 
 proc buffer*[T](addresses: AddressRange; _: typedesc[T]; len: int; offset = 0): Buffer[T] =
   ## A view, which may span mappings.
-  T.bufferAt(addresses.device, addresses.locate(offset, T.byteCount(len)), len, addresses.owner)
+  T.bufferAt(addresses.device, addresses.locate(offset, byteCount(T, len)), len, addresses.owner)
 
 # ---- Other processes
 
@@ -158,7 +153,7 @@ proc open*[T](named: SharedBuffer[T]; device = defaultDevice()): Buffer[T] =
   var start: pointer
   attempt zl_memory_open(device.handle, unsafeAddr named.ticket, addr start)
   let owner = share(start, closeMemory)
-  if named.offset < 0 or T.byteCount(named.len) > int(allocationAt(start).bytes) - named.offset:
+  if named.offset < 0 or byteCount(T, named.len) > int(allocationAt(start).bytes) - named.offset:
     fail(Status.Argument, "the buffer does not fit the memory that its ticket names")
   T.bufferAt(device, cast[pointer](cast[int](start) + named.offset), named.len, owner)
 

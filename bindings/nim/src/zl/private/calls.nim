@@ -72,3 +72,9 @@ proc describe*[S](T: typedesc; source: S): T =
     for cName, sourceField in source.fieldPairs:
       when cmpIgnoreStyle(name, cName) == 0 and sourceField isnot ptr and sourceField isnot pointer:
         convert(field, sourceField)
+
+proc byteCount*(T: typedesc; len: int): int =
+  ## The size of a buffer of that length, which must be possible.
+  if len < 0 or len > int.high div max(sizeof(T), 1):
+    fail(Status.Argument, "a buffer cannot have the length " & $len)
+  len * sizeof(T)
