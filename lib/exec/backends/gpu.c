@@ -27,14 +27,9 @@ enum { // Both runtimes use these numbers.
     EXTRA_BUFFER_SIZE = 2,
 };
 
-static const zli_vendor *vendor_of(const zl_device *device) {
-    return ((const zli_gpu *)device->native)->vendor;
-}
-static const zli_gpu_calls *calls(const zl_device *device) { return &vendor_of(device)->calls; }
-
 // Each result that is not 0 passes through here, so that the host never takes it for one of its own.
 static int taken(const zl_device *device, int result) {
-    if (result > 0 && vendor_of(device)->forget) vendor_of(device)->forget(result);
+    if (result > 0 && zli_gpu_vendor_of(device)->forget) zli_gpu_vendor_of(device)->forget(result);
     return result;
 }
 
@@ -100,7 +95,7 @@ void zli_gpu_end(zli_vendor *vendor) {
 }
 
 bool zli_gpu_enter(const zl_device *device, intptr_t *previous, int *result) {
-    const zli_vendor *vendor = vendor_of(device);
+    const zli_vendor *vendor = zli_gpu_vendor_of(device);
     *previous = 0;
     open_calls++;
     own_open_calls++;
@@ -124,7 +119,7 @@ static zl_status status_of(int result) {
 
 zl_status zli_gpu_leave(const zl_device *device, intptr_t previous, int result, const char *what,
                         zl_error **error) {
-    const zli_vendor *vendor = vendor_of(device);
+    const zli_vendor *vendor = zli_gpu_vendor_of(device);
     if (previous) vendor->leave(previous);
     zl_status status = ZL_OK;
     if (result == RESULT_OUT_OF_REACH)
@@ -148,11 +143,12 @@ zli_gpu *zli_gpu_create(zl_device *device, const zli_vendor *vendor) {
 
 int zli_gpu_attribute(const zl_device *device, int which) {
     int value = 0;
-    return taken(device, calls(device)->attribute(&value, which, (int)device->info.index)) ? 0 : value;
+    return taken(device, zli_gpu_calls_of(device)->attribute(&value, which, (int)device->info.index)) ? 0
+                                                                                                      : value;
 }
 
 static int describe(zl_device *device, const zli_attribute *attributes, size_t count) {
-    const zli_gpu_calls *call = calls(device);
+    const zli_gpu_calls *call = zli_gpu_calls_of(device);
     int index = (int)device->info.index,
         result = call->product(device->product, sizeof device->product - 1, index);
     for (size_t i = 0; i < count && !result; i++)
@@ -179,11 +175,12 @@ zl_status zli_gpu_dispose(const zl_device *device, int (*call)(void *), void *ha
 }
 
 zl_status zli_gpu_drain(zl_device *device, zl_error **error) {
-    ZLI_GPU_RETURN(device, "finish the work", error, calls(device)->drain());
+    ZLI_GPU_RETURN(device, "finish the work", error, zli_gpu_calls_of(device)->drain());
 }
 
 zl_status zli_gpu_memory(zl_device *device, uint64_t *free_bytes, uint64_t *total_bytes, zl_error **error) {
-    ZLI_GPU_RETURN(device, "measure the memory", error, calls(device)->memory(free_bytes, total_bytes));
+    ZLI_GPU_RETURN(device, "measure the memory", error,
+                   zli_gpu_calls_of(device)->memory(free_bytes, total_bytes));
 }
 
 static bool is_pinned(const zl_device *device, zl_memory_kind kind) {
@@ -191,7 +188,7 @@ static bool is_pinned(const zl_device *device, zl_memory_kind kind) {
 }
 
 static int allocate(const zl_device *device, zl_memory_kind kind, size_t bytes, void **memory) {
-    const zli_gpu_calls *call = calls(device);
+    const zli_gpu_calls *call = zli_gpu_calls_of(device);
     if (is_pinned(device, kind)) return call->allocate_pinned(memory, bytes, HOST_PORTABLE_AND_MAPPED);
     return kind == ZL_MEMORY_MANAGED ? call->allocate_managed(memory, bytes, MANAGED_FOR_ALL)
                                      : call->allocate(memory, bytes);
@@ -219,20 +216,16 @@ static int attach(const zli_gpu_calls *call, void *host, size_t bytes, void **ad
 }
 
 zl_status zli_gpu_attach(zl_device *device, void *host, size_t bytes, void **address, zl_error **error) {
-    ZLI_GPU_RETURN(device, "register memory", error, attach(calls(device), host, bytes, address));
+    ZLI_GPU_RETURN(device, "register memory", error, attach(zli_gpu_calls_of(device), host, bytes, address));
 }
 
 // What cannot be freed is lost with the runtime that refuses, and the next wait reports that runtime's state.
-static zl_status dispose(const zl_device *device, int (*call)(void *), void *handle) {
-    ZLI_GPU_RETURN(device, "free", NULL, call(handle));
-}
-
 void zli_gpu_release(zl_device *device, zl_memory_kind kind, void *memory) {
-    const zli_gpu_calls *call = calls(device);
+    const zli_gpu_calls *call = zli_gpu_calls_of(device);
     if (kind == ZL_MEMORY_REGISTERED)
-        dispose(device, call->detach, memory);
+        zli_gpu_dispose(device, call->detach, memory);
     else
-        dispose(device, is_pinned(device, kind) ? call->release_pinned : call->release, memory);
+        zli_gpu_dispose(device, is_pinned(device, kind) ? call->release_pinned : call->release, memory);
 }
 
 static int fill(const zli_gpu_calls *call, const zli_rows *rows, void *stream) {
@@ -248,7 +241,7 @@ static int fill(const zli_gpu_calls *call, const zli_rows *rows, void *stream) {
 }
 
 zl_status zli_gpu_write(zl_stream *stream, const zli_rows *rows, zl_error **error) {
-    const zli_vendor *vendor = vendor_of(stream->device);
+    const zli_vendor *vendor = zli_gpu_vendor_of(stream->device);
     ZLI_GPU_RETURN(stream->device, rows->pattern_bytes ? "fill memory" : "copy memory", error,
                    rows->pattern_bytes ? fill(&vendor->calls, rows, stream->native)
                                        : vendor->copy(rows, stream->native));
@@ -256,12 +249,13 @@ zl_status zli_gpu_write(zl_stream *stream, const zli_rows *rows, zl_error **erro
 
 zl_status zli_gpu_stream_create(zl_stream *stream, const zl_stream_options *options, zl_error **error) {
     unsigned flags = options->independent ? STREAM_NON_BLOCKING : 0;
-    ZLI_GPU_RETURN(stream->device, "create a stream", error,
-                   calls(stream->device)->stream_create(&stream->native, flags, options->priority));
+    ZLI_GPU_RETURN(
+        stream->device, "create a stream", error,
+        zli_gpu_calls_of(stream->device)->stream_create(&stream->native, flags, options->priority));
 }
 
 void zli_gpu_stream_free(zl_stream *stream) {
-    dispose(stream->device, calls(stream->device)->stream_free, stream->native);
+    zli_gpu_dispose(stream->device, zli_gpu_calls_of(stream->device)->stream_free, stream->native);
 }
 
 static int wait_or_ask(const zl_device *device, int (*wait)(void *), int (*ask)(void *), void *handle,
@@ -273,7 +267,7 @@ static int wait_or_ask(const zl_device *device, int (*wait)(void *), int (*ask)(
 }
 
 zl_status zli_gpu_stream_wait(zl_stream *stream, bool *done, zl_error **error) {
-    const zli_gpu_calls *call = calls(stream->device);
+    const zli_gpu_calls *call = zli_gpu_calls_of(stream->device);
     ZLI_GPU_RETURN(stream->device, "finish the work", error,
                    wait_or_ask(stream->device, call->stream_wait, call->stream_query, stream->native, done));
 }
@@ -294,7 +288,7 @@ static void run_host_call(void *stream, int result, void *context) {
 
 static zl_status queue_host_call(zl_stream *stream, host_call *call, zl_error **error) {
     ZLI_GPU_RETURN(stream->device, "queue a call", error,
-                   calls(stream->device)->stream_call(stream->native, run_host_call, call, 0));
+                   zli_gpu_calls_of(stream->device)->stream_call(stream->native, run_host_call, call, 0));
 }
 
 zl_status zli_gpu_stream_call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
@@ -308,32 +302,33 @@ zl_status zli_gpu_stream_call(zl_stream *stream, zl_host_function function, void
 
 zl_status zli_gpu_stream_after(zl_stream *stream, zl_event *event, zl_error **error) {
     ZLI_GPU_RETURN(stream->device, "queue a wait", error,
-                   calls(stream->device)->stream_after(stream->native, event->native, 0));
+                   zli_gpu_calls_of(stream->device)->stream_after(stream->native, event->native, 0));
 }
 
 zl_status zli_gpu_event_create(zl_event *event, zl_error **error) {
-    ZLI_GPU_RETURN(event->device, "create an event", error,
-                   calls(event->device)->event_create(&event->native, event->untimed ? EVENT_UNTIMED : 0));
+    ZLI_GPU_RETURN(
+        event->device, "create an event", error,
+        zli_gpu_calls_of(event->device)->event_create(&event->native, event->untimed ? EVENT_UNTIMED : 0));
 }
 
 void zli_gpu_event_free(zl_event *event) {
-    dispose(event->device, calls(event->device)->event_free, event->native);
+    zli_gpu_dispose(event->device, zli_gpu_calls_of(event->device)->event_free, event->native);
 }
 
 zl_status zli_gpu_event_record(zl_event *event, zl_stream *stream, zl_error **error) {
     ZLI_GPU_RETURN(event->device, "record an event", error,
-                   calls(event->device)->event_record(event->native, stream->native));
+                   zli_gpu_calls_of(event->device)->event_record(event->native, stream->native));
 }
 
 zl_status zli_gpu_event_wait(zl_event *event, bool *done, zl_error **error) {
-    const zli_gpu_calls *call = calls(event->device);
+    const zli_gpu_calls *call = zli_gpu_calls_of(event->device);
     ZLI_GPU_RETURN(event->device, "finish the work", error,
                    wait_or_ask(event->device, call->event_wait, call->event_query, event->native, done));
 }
 
 static int elapsed(const zl_event *start, const zl_event *end, double *milliseconds) {
     float narrow = 0;
-    int result = calls(start->device)->event_elapsed(&narrow, start->native, end->native);
+    int result = zli_gpu_calls_of(start->device)->event_elapsed(&narrow, start->native, end->native);
     *milliseconds = narrow;
     return result;
 }
@@ -342,24 +337,27 @@ zl_status zli_gpu_event_elapsed(zl_event *start, zl_event *end, double *millisec
     ZLI_GPU_RETURN(start->device, "time the events", error, elapsed(start, end, milliseconds));
 }
 
-void zli_gpu_unload(zl_device *device, void *module) { dispose(device, calls(device)->unload, module); }
+void zli_gpu_unload(zl_device *device, void *module) {
+    zli_gpu_dispose(device, zli_gpu_calls_of(device)->unload, module);
+}
 
 zl_status zli_gpu_find(zl_device *device, void *module, zli_variant *variant, zl_error **error) {
     ZLI_GPU_RETURN(device, "find the kernel in its object", error,
-                   calls(device)->find(&variant->function, module, variant->signature->name));
+                   zli_gpu_calls_of(device)->find(&variant->function, module, variant->signature->name));
 }
 
 // The limit is the whole process's, so one that the host has raised stays.
 static int raise_stack(const zl_device *device, size_t bytes) {
     size_t present = 0;
-    if (!taken(device, calls(device)->get_limit(&present, LIMIT_STACK)) && present >= bytes) return 0;
-    return calls(device)->set_limit(LIMIT_STACK, bytes);
+    if (!taken(device, zli_gpu_calls_of(device)->get_limit(&present, LIMIT_STACK)) && present >= bytes)
+        return 0;
+    return zli_gpu_calls_of(device)->set_limit(LIMIT_STACK, bytes);
 }
 
 zl_status zli_gpu_reserve(zl_device *device, uint64_t stack_bytes, uint64_t frame_bytes, zl_error **error) {
     (void)frame_bytes;
     const zli_gpu *gpu = device->native;
-    if (!calls(device)->set_limit)
+    if (!zli_gpu_calls_of(device)->set_limit)
         return zli_hint(error,
                         zli_fail(error, ZL_ERROR_UNSUPPORTED,
                                  "the kernel recurses or uses alloca, and this HIP "
@@ -377,14 +375,15 @@ zl_status zli_gpu_reserve(zl_device *device, uint64_t stack_bytes, uint64_t fram
 
 zl_status zli_gpu_occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,
                             size_t shared_bytes, uint32_t *blocks, zl_error **error) {
-    ZLI_GPU_RETURN(device, "work out the occupancy", error,
-                   calls(device)->occupancy((int *)blocks, variant->function, (int)threads, shared_bytes));
+    ZLI_GPU_RETURN(
+        device, "work out the occupancy", error,
+        zli_gpu_calls_of(device)->occupancy((int *)blocks, variant->function, (int)threads, shared_bytes));
 }
 
 // A cooperative launch is a plain one: the grid is known to fit the device, and its barrier is in zl's
 // memory.
 static int launch_one(const zl_stream *stream, const zli_launch *launch) {
-    const zli_vendor *vendor = vendor_of(stream->device);
+    const zli_vendor *vendor = zli_gpu_vendor_of(stream->device);
     const uint32_t *grid = launch->grid, *block = launch->block;
     size_t bytes = launch->argument_bytes;
     uintptr_t extra[] = {EXTRA_BUFFER, (uintptr_t)launch->arguments, EXTRA_BUFFER_SIZE, (uintptr_t)&bytes,

@@ -115,14 +115,12 @@ static bool is_invariant(const graph *g, value x, const node *header, int depth)
     return true;
 }
 
-static bool is_positive(value x) { return LLVMIsAConstantInt(x) && LLVMConstIntGetSExtValue(x) > 0; }
-
 static bool grows_with(value x, value ticket, int depth) {
     if (x == ticket) return true;
     if (!LLVMIsAInstruction(x) || depth > MAX_DEPTH / 2) return false;
     if (zli_primitive_of(x) == PRIMITIVE_SHUFFLE) return grows_with(ir_argument(x, 1), ticket, depth + 1);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(x);
-    bool scales = (opcode == LLVMMul || opcode == LLVMShl) && is_positive(LLVMGetOperand(x, 1));
+    bool scales = (opcode == LLVMMul || opcode == LLVMShl) && ir_is_positive_constant(LLVMGetOperand(x, 1));
     if (!scales && opcode != LLVMAdd && opcode != LLVMPHI && opcode != LLVMZExt && opcode != LLVMSExt)
         return false;
     for (int i = 0; i < LLVMGetNumOperands(x); i++)
@@ -164,7 +162,7 @@ static bool may_take_back(value other, value ticket) {
 // A work queue's counter: the loop only raises it, and ends when it passes a bound. That needs nobody's help.
 static bool is_ticket(const graph *g, value poll, const node *header) {
     if (!LLVMIsAAtomicRMWInst(poll) || LLVMGetAtomicRMWBinOp(poll) != LLVMAtomicRMWBinOpAdd ||
-        !is_positive(LLVMGetOperand(poll, 1)))
+        !ir_is_positive_constant(LLVMGetOperand(poll, 1)))
         return false;
     bool is_bounded = false;
     for (size_t i = 0; i < header->member_count; i++) {

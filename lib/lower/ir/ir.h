@@ -291,4 +291,8 @@ static inline value ir_call_plain(builder *ir, const char *name, const value *ar
     return zli_ir_intrinsic(ir, name, NO_TYPES, arguments, count);
 }
 
+static inline bool ir_is_positive_constant(value x) {
+    return LLVMIsAConstantInt(x) && LLVMConstIntGetSExtValue(x) > 0;
+}
+
 #endif

@@ -78,6 +78,9 @@ value zli_ir_reserve_shared(builder *ir, uint32_t bytes, uint32_t alignment);
 
 /// Which primitive an instruction calls, if any.
 primitive zli_primitive_of(value instruction);
+static inline bool zli_is_lockstep(value instruction) {
+    return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP;
+}
 /// Its arguments, from 0, in the order of the functions above, with `flags` and `index` as constants and
 /// predicates as i32. The zli_thread that comes before them is not counted.
 static inline value ir_argument(value call, unsigned index) { return LLVMGetOperand(call, index + 1); }

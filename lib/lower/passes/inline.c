@@ -47,11 +47,9 @@ static bool has_spin(inliner *in, value function) {
     return false;
 }
 
-static bool is_lockstep(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP; }
-
 // A wave runs a function for all the lanes that call it together.
 static bool needs_lockstep(builder *ir, value function) {
-    return !ir->target->has_waves && ir_has_any(function, is_lockstep);
+    return !ir->target->has_waves && ir_has_any(function, zli_is_lockstep);
 }
 
 // Recursion that can wait becomes a loop. Other recursion keeps the machine's stack, which is deeper and

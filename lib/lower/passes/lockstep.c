@@ -207,13 +207,11 @@ static bool is_barrier(builder *ir, value instruction) {
     return orders_memory && (called == PRIMITIVE_EXCHANGE || ir_argument(instruction, 0) == ir_i32(ir, -1));
 }
 
-static bool is_step(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP; }
-
 static void collect_events(hazards *p, const zli_map *functions, const node *at) {
     block_events *here = &p->blocks[at->index];
     EACH_INSTRUCTION(each, at->block) {
-        event made = {zli_describe_access(p->ir, functions, each), is_barrier(p->ir, each), is_step(each),
-                      (ptrdiff_t)here->count - 1};
+        event made = {zli_describe_access(p->ir, functions, each), is_barrier(p->ir, each),
+                      zli_is_lockstep(each), (ptrdiff_t)here->count - 1};
         if (!made.access.flags && !made.is_barrier && !made.follows_step) continue;
         made.access.footprint.home = at;
         // A GPU runs a callee for the lanes that are there, so under a scheduler they must all come first.
@@ -277,7 +275,7 @@ void zli_insert_scheduled_locksteps(builder *ir, value function) {
 
 // The active mask, too, must find the lanes together wherever the PTX has them so.
 static bool needs_company(value instruction) {
-    return is_step(instruction) || zli_primitive_of(instruction) == PRIMITIVE_ACTIVE;
+    return zli_is_lockstep(instruction) || zli_primitive_of(instruction) == PRIMITIVE_ACTIVE;
 }
 
 // The lanes that take the back edge come to a barrier before any lockstep, or have just left one together.
@@ -304,7 +302,7 @@ bool zli_complete_steps(builder *ir, value function) {
     for (const node *at = g.nodes; at < g.nodes + g.count; at++) {
         EACH_INSTRUCTION(each, at->block) {
             if (!needs_company(each)) continue;
-            if (!is_step(each) && ir->target->has_waves) step_before(ir, each); // It is no cut there.
+            if (!zli_is_lockstep(each) && ir->target->has_waves) step_before(ir, each); // It is no cut there.
             has_any = true;
             for (const node *loop = at->loop; loop; loop = loop->outer) has_step[loop->index] = true;
         }

@@ -131,8 +131,6 @@ static value divide(builder *ir, LLVMOpcode opcode, value a, value b) {
     return opcode == LLVMUDiv || opcode == LLVMSDiv ? quotient : ir_sub(ir, a, ir_mul(ir, quotient, b));
 }
 
-static bool is_positive_constant(value x) { return LLVMIsAConstantInt(x) && LLVMConstIntGetSExtValue(x) > 0; }
-
 static value vectorize_operation(vectorizer *w, value instruction) {
     builder *ir = w->ir;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -149,7 +147,7 @@ static value vectorize_operation(vectorizer *w, value instruction) {
     if (opcode == LLVMInsertElement)
         return zli_put_every(ir, operands[0], operands[1], (unsigned)LLVMConstIntGetZExtValue(last),
                              elements);
-    if (is_division(opcode) && !is_positive_constant(last))
+    if (is_division(opcode) && !ir_is_positive_constant(last))
         return divide(ir, opcode, operands[0], operands[1]);
     if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr) {
         // LLVM 22 miscompiles a shift for AVX2 if a lane's count is a constant out of range, even if unused.
