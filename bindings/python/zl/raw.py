@@ -160,6 +160,13 @@ ZL_NUMBER_I32 = 5
 ZL_NUMBER_COMPLEX_F32 = 6
 ZL_NUMBER_COMPLEX_F64 = 7
 ZL_NUMBER_COMPLEX_F16 = 8
+ZL_NUMBER_BOOL = 9
+ZL_NUMBER_I16 = 10
+ZL_NUMBER_I64 = 11
+ZL_NUMBER_U8 = 12
+ZL_NUMBER_U16 = 13
+ZL_NUMBER_U32 = 14
+ZL_NUMBER_U64 = 15
 
 zl_layer_pass = c.c_int
 ZL_LAYER_FORWARD = 0
@@ -185,6 +192,99 @@ ZL_ACTIVATION_RELU = 1
 ZL_ACTIVATION_GELU = 2
 ZL_ACTIVATION_RELU_GRADIENT = 3
 ZL_ACTIVATION_GELU_GRADIENT = 4
+
+zl_function = c.c_int
+ZL_FUNCTION_COPY = 0
+ZL_FUNCTION_WHERE = 1
+ZL_FUNCTION_RANGE = 2
+ZL_FUNCTION_GATHER = 3
+ZL_FUNCTION_SCATTER = 4
+ZL_FUNCTION_ADD = 5
+ZL_FUNCTION_MULTIPLY = 6
+ZL_FUNCTION_ABSOLUTE = 7
+ZL_FUNCTION_MINIMUM = 8
+ZL_FUNCTION_MAXIMUM = 9
+ZL_FUNCTION_FMIN = 10
+ZL_FUNCTION_FMAX = 11
+ZL_FUNCTION_CLIP = 12
+ZL_FUNCTION_SUBTRACT = 13
+ZL_FUNCTION_NEGATIVE = 14
+ZL_FUNCTION_SIGN = 15
+ZL_FUNCTION_CONJUGATE = 16
+ZL_FUNCTION_SQUARE = 17
+ZL_FUNCTION_RECIPROCAL = 18
+ZL_FUNCTION_POWER = 19
+ZL_FUNCTION_SQUARED_DISTANCE = 20
+ZL_FUNCTION_FLOOR_DIVIDE = 21
+ZL_FUNCTION_REMAINDER = 22
+ZL_FUNCTION_FMOD = 23
+ZL_FUNCTION_FLOOR = 24
+ZL_FUNCTION_CEIL = 25
+ZL_FUNCTION_TRUNC = 26
+ZL_FUNCTION_EQUAL = 27
+ZL_FUNCTION_NOT_EQUAL = 28
+ZL_FUNCTION_LESS = 29
+ZL_FUNCTION_LESS_EQUAL = 30
+ZL_FUNCTION_GREATER = 31
+ZL_FUNCTION_GREATER_EQUAL = 32
+ZL_FUNCTION_ISNAN = 33
+ZL_FUNCTION_ISINF = 34
+ZL_FUNCTION_ISFINITE = 35
+ZL_FUNCTION_LOGICAL_AND = 36
+ZL_FUNCTION_LOGICAL_OR = 37
+ZL_FUNCTION_LOGICAL_XOR = 38
+ZL_FUNCTION_LOGICAL_NOT = 39
+ZL_FUNCTION_BITWISE_AND = 40
+ZL_FUNCTION_BITWISE_OR = 41
+ZL_FUNCTION_BITWISE_XOR = 42
+ZL_FUNCTION_INVERT = 43
+ZL_FUNCTION_LEFT_SHIFT = 44
+ZL_FUNCTION_RIGHT_SHIFT = 45
+ZL_FUNCTION_BITWISE_COUNT = 46
+ZL_FUNCTION_GCD = 47
+ZL_FUNCTION_LCM = 48
+ZL_FUNCTION_DIVIDE = 49
+ZL_FUNCTION_RINT = 50
+ZL_FUNCTION_SQRT = 51
+ZL_FUNCTION_EXP = 52
+ZL_FUNCTION_EXP2 = 53
+ZL_FUNCTION_EXPM1 = 54
+ZL_FUNCTION_LOG = 55
+ZL_FUNCTION_LOG2 = 56
+ZL_FUNCTION_LOG10 = 57
+ZL_FUNCTION_LOG1P = 58
+ZL_FUNCTION_SIN = 59
+ZL_FUNCTION_COS = 60
+ZL_FUNCTION_TAN = 61
+ZL_FUNCTION_ARCSIN = 62
+ZL_FUNCTION_ARCCOS = 63
+ZL_FUNCTION_ARCTAN = 64
+ZL_FUNCTION_SINH = 65
+ZL_FUNCTION_COSH = 66
+ZL_FUNCTION_TANH = 67
+ZL_FUNCTION_ARCSINH = 68
+ZL_FUNCTION_ARCCOSH = 69
+ZL_FUNCTION_ARCTANH = 70
+ZL_FUNCTION_CBRT = 71
+ZL_FUNCTION_ARCTAN2 = 72
+ZL_FUNCTION_HYPOT = 73
+ZL_FUNCTION_LOGADDEXP = 74
+ZL_FUNCTION_LOGADDEXP2 = 75
+ZL_FUNCTION_DEGREES = 76
+ZL_FUNCTION_RADIANS = 77
+ZL_FUNCTION_HEAVISIDE = 78
+ZL_FUNCTION_COPYSIGN = 79
+ZL_FUNCTION_SIGNBIT = 80
+ZL_FUNCTION_NEXTAFTER = 81
+ZL_FUNCTION_SPACING = 82
+ZL_FUNCTION_LDEXP = 83
+ZL_FUNCTION_MANTISSA = 84
+ZL_FUNCTION_EXPONENT = 85
+ZL_FUNCTION_FRACTION = 86
+ZL_FUNCTION_ERF = 87
+ZL_FUNCTION_ERFC = 88
+ZL_FUNCTION_GAMMA = 89
+ZL_FUNCTION_LOG_GAMMA = 90
 
 zl_distribution = c.c_int
 ZL_DISTRIBUTION_UNIFORM = 0
@@ -792,6 +892,22 @@ class zl_fft(c.Structure):
         ("scale", c.c_double),
     )
 
+class zl_operand(c.Structure):
+    _fields_ = (
+        ("view", zl_view),
+        ("by_value", c.c_bool),
+    )
+
+class zl_elementwise(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("function", zl_function),
+        ("inputs", zl_operand * 3),
+        ("out", zl_view),
+        ("convert", c.c_bool),
+        ("type", zl_number),
+    )
+
 class zl_normalization(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
@@ -839,6 +955,35 @@ class zl_total(c.Structure):
         ("out", zl_view),
         ("alpha", c.c_double),
         ("beta", c.c_double),
+    )
+
+class zl_reduction(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("join", zl_function),
+        ("inputs", zl_operand * 3),
+        ("out", zl_view),
+        ("function", zl_function),
+        ("convert", c.c_bool),
+        ("type", zl_number),
+        ("skip_nans", c.c_bool),
+        ("position", c.c_bool),
+        ("divisor", c.c_double),
+    )
+
+class zl_scan(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("join", zl_function),
+        ("x", zl_view),
+        ("out", zl_view),
+        ("axis", c.c_uint32),
+        ("skip_nans", c.c_bool),
+    )
+
+class zl_slot(c.Structure):
+    _fields_ = (
+        ("words", c.c_uint64 * 2),
     )
 
 class zl_draw(c.Structure):
@@ -1257,11 +1402,26 @@ zl_ops_add = bind_ops("zl_ops_add", zl_status, c.c_void_p, c.c_void_p, c.POINTER
     c.POINTER(c.c_void_p))
 zl_ops_fft = bind_ops("zl_ops_fft", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_fft),
     c.POINTER(c.c_void_p))
+zl_ops_apply = bind_ops("zl_ops_apply", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_elementwise),
+    c.POINTER(c.c_void_p))
 zl_ops_normalize = bind_ops("zl_ops_normalize", zl_status, c.c_void_p, c.c_void_p,
     c.POINTER(zl_normalization), c.POINTER(c.c_void_p))
 zl_ops_normalize_backward = bind_ops("zl_ops_normalize_backward", zl_status, c.c_void_p, c.c_void_p,
     c.POINTER(zl_normalization_gradient), c.POINTER(c.c_void_p))
 zl_ops_total = bind_ops("zl_ops_total", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_total),
+    c.POINTER(c.c_void_p))
+zl_ops_reduce = bind_ops("zl_ops_reduce", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_reduction),
+    c.POINTER(c.c_void_p))
+zl_ops_scan = bind_ops("zl_ops_scan", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_scan),
+    c.POINTER(c.c_void_p))
+zl_ops_plan_apply = bind_ops("zl_ops_plan_apply", zl_status, c.c_void_p, c.POINTER(zl_elementwise),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_ops_plan_reduce = bind_ops("zl_ops_plan_reduce", zl_status, c.c_void_p, c.POINTER(zl_reduction),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_ops_plan_scan = bind_ops("zl_ops_plan_scan", zl_status, c.c_void_p, c.POINTER(zl_scan),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_ops_plan_free = bind_ops("zl_ops_plan_free", None, c.c_void_p)
+zl_ops_plan_run = bind_ops("zl_ops_plan_run", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_slot),
     c.POINTER(c.c_void_p))
 zl_ops_draw = bind_ops("zl_ops_draw", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_draw),
     c.POINTER(c.c_void_p))

@@ -20,7 +20,8 @@ ZL_API zl_status zl_ops_open(zl_device *device, zl_ops **ops, zl_error **error);
 /// Lets the device's queued work finish first.
 ZL_API void zl_ops_free(zl_ops *ops);
 
-/// The type of a view's elements.
+/// The type of a view's elements. Those from BOOL on are for sums of views, elementwise functions, reductions
+/// and scans. Other operations refuse them, also where they say "any type".
 typedef enum zl_number ZL_OPEN_ENUM {
     ZL_NUMBER_F32 = 0,
     ZL_NUMBER_F64 = 1,
@@ -31,6 +32,13 @@ typedef enum zl_number ZL_OPEN_ENUM {
     ZL_NUMBER_COMPLEX_F32 = 6, ///< The real part, then the imaginary.
     ZL_NUMBER_COMPLEX_F64 = 7,
     ZL_NUMBER_COMPLEX_F16 = 8,
+    ZL_NUMBER_BOOL = 9, ///< A byte. Any but 0 is true, and true is written as 1.
+    ZL_NUMBER_I16 = 10,
+    ZL_NUMBER_I64 = 11,
+    ZL_NUMBER_U8 = 12,
+    ZL_NUMBER_U16 = 13,
+    ZL_NUMBER_U32 = 14,
+    ZL_NUMBER_U64 = 15,
 } zl_number;
 
 /// 0 for an unknown type.

@@ -65,6 +65,8 @@ zl_launch_options zli_looping_grid(zl_stream *stream, int64_t count, uint32_t bl
 
 /// Refuses an unknown type, a bad rank or shape, a size that overflows, and elements at a NULL or misaligned
 /// address. An output must not have a stride of 0 where it has several elements. Errors call it `name`.
+zl_status zli_any_view_check(const zl_view *view, const char *name, bool is_output, zl_error **error);
+/// The same, and refuses the types that numbers.cuh lacks: bool, and the integers but i8 and i32.
 zl_status zli_view_check(const zl_view *view, const char *name, bool is_output, zl_error **error);
 /// Of a view that was checked.
 int64_t zli_view_count(const zl_view *view);

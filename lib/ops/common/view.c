@@ -15,6 +15,13 @@ static const struct {
     [ZL_NUMBER_COMPLEX_F32] = {"complex f32", 8},
     [ZL_NUMBER_COMPLEX_F64] = {"complex f64", 16},
     [ZL_NUMBER_COMPLEX_F16] = {"complex f16", 4},
+    [ZL_NUMBER_BOOL] = {"bool", 1},
+    [ZL_NUMBER_I16] = {"i16", 2},
+    [ZL_NUMBER_I64] = {"i64", 8},
+    [ZL_NUMBER_U8] = {"u8", 1},
+    [ZL_NUMBER_U16] = {"u16", 2},
+    [ZL_NUMBER_U32] = {"u32", 4},
+    [ZL_NUMBER_U64] = {"u64", 8},
 };
 
 size_t zl_number_bytes(zl_number type) { return type < ZLI_COUNT(numbers) ? numbers[type].bytes : 0; }
@@ -43,7 +50,7 @@ int64_t zli_view_count(const zl_view *view) {
 // No machine addresses more, and sums of a few such figures cannot overflow.
 static const double most_elements = 0x1p56;
 
-zl_status zli_view_check(const zl_view *view, const char *name, bool is_output, zl_error **error) {
+zl_status zli_any_view_check(const zl_view *view, const char *name, bool is_output, zl_error **error) {
     size_t bytes = zl_number_bytes(view->type);
     if (!bytes) return zli_fail(error, ZL_ERROR_ARGUMENT, "`%s` has the unknown type %u", name, view->type);
     if (view->rank > ZL_VIEW_MAX_RANK)
@@ -71,9 +78,20 @@ zl_status zli_view_check(const zl_view *view, const char *name, bool is_output, 
     return ZL_OK;
 }
 
+// The kernels that use numbers.cuh have code for each of these, so each more would slow their compilation.
+static bool is_in_every_kernel(zl_number type) { return type < ZL_NUMBER_BOOL; }
+
+zl_status zli_view_check(const zl_view *view, const char *name, bool is_output, zl_error **error) {
+    OPS_TRY(zli_any_view_check(view, name, is_output, error));
+    if (is_in_every_kernel(view->type)) return ZL_OK;
+    return zli_fail(error, ZL_ERROR_UNSUPPORTED,
+                    "`%s` has %s, and this operation takes no integers but i8 and i32", name,
+                    zli_number_name(view->type));
+}
+
 zl_status zli_factor_check(const zl_factor *factor, const char *name, zl_error **error) {
-    size_t bytes = zl_number_bytes(factor->type);
+    size_t bytes = is_in_every_kernel(factor->type) ? zl_number_bytes(factor->type) : 0;
     if (!factor->address || (bytes && (uintptr_t)factor->address % bytes == 0)) return ZL_OK;
-    return zli_fail(error, ZL_ERROR_ARGUMENT, "the factor of `%s` has an unknown type, or is misaligned",
-                    name);
+    return zli_fail(error, ZL_ERROR_ARGUMENT,
+                    "the factor of `%s` has a type that no factor can have, or is misaligned", name);
 }

@@ -23,6 +23,7 @@ type
   ZlModule* = object
   ZlImage* = object
   ZlOps* = object
+  ZlPlan* = object
   ZlGenerator* = object
   ZlCompilation* = object
   ZlTextureArray* = object
@@ -49,6 +50,7 @@ type
   ZlPrecision* = cint
   ZlTriangle* = cint
   ZlActivation* = cint
+  ZlFunction* = cint
   ZlDistribution* = cint
   ZlEngine* = cint
   ZlTensorType* = cint
@@ -500,6 +502,18 @@ type
     inverse*: bool
     scale*: float64
 
+  ZlOperand* {.bycopy.} = object
+    view*: ZlView
+    by_value*: bool
+
+  ZlElementwise* {.bycopy.} = object
+    size*: csize_t
+    function*: ZlFunction
+    inputs*: array[3, ZlOperand]
+    `out`*: ZlView
+    convert*: bool
+    `type`*: ZlNumber
+
   ZlNormalization* {.bycopy.} = object
     size*: csize_t
     x*: ZlView
@@ -542,6 +556,29 @@ type
     `out`*: ZlView
     alpha*: float64
     beta*: float64
+
+  ZlReduction* {.bycopy.} = object
+    size*: csize_t
+    join*: ZlFunction
+    inputs*: array[3, ZlOperand]
+    `out`*: ZlView
+    function*: ZlFunction
+    convert*: bool
+    `type`*: ZlNumber
+    skip_nans*: bool
+    position*: bool
+    divisor*: float64
+
+  ZlScan* {.bycopy.} = object
+    size*: csize_t
+    join*: ZlFunction
+    x*: ZlView
+    `out`*: ZlView
+    axis*: uint32
+    skip_nans*: bool
+
+  ZlSlot* {.bycopy.} = object
+    words*: array[2, uint64]
 
   ZlDraw* {.bycopy.} = object
     size*: csize_t
@@ -790,6 +827,13 @@ const
   ZL_NUMBER_COMPLEX_F32* = ZlNumber(6)
   ZL_NUMBER_COMPLEX_F64* = ZlNumber(7)
   ZL_NUMBER_COMPLEX_F16* = ZlNumber(8)
+  ZL_NUMBER_BOOL* = ZlNumber(9)
+  ZL_NUMBER_I16* = ZlNumber(10)
+  ZL_NUMBER_I64* = ZlNumber(11)
+  ZL_NUMBER_U8* = ZlNumber(12)
+  ZL_NUMBER_U16* = ZlNumber(13)
+  ZL_NUMBER_U32* = ZlNumber(14)
+  ZL_NUMBER_U64* = ZlNumber(15)
 
 const
   ZL_LAYER_FORWARD* = ZlLayerPass(0)
@@ -815,6 +859,99 @@ const
   ZL_ACTIVATION_GELU* = ZlActivation(2)
   ZL_ACTIVATION_RELU_GRADIENT* = ZlActivation(3)
   ZL_ACTIVATION_GELU_GRADIENT* = ZlActivation(4)
+
+const
+  ZL_FUNCTION_COPY* = ZlFunction(0)
+  ZL_FUNCTION_WHERE* = ZlFunction(1)
+  ZL_FUNCTION_RANGE* = ZlFunction(2)
+  ZL_FUNCTION_GATHER* = ZlFunction(3)
+  ZL_FUNCTION_SCATTER* = ZlFunction(4)
+  ZL_FUNCTION_ADD* = ZlFunction(5)
+  ZL_FUNCTION_MULTIPLY* = ZlFunction(6)
+  ZL_FUNCTION_ABSOLUTE* = ZlFunction(7)
+  ZL_FUNCTION_MINIMUM* = ZlFunction(8)
+  ZL_FUNCTION_MAXIMUM* = ZlFunction(9)
+  ZL_FUNCTION_FMIN* = ZlFunction(10)
+  ZL_FUNCTION_FMAX* = ZlFunction(11)
+  ZL_FUNCTION_CLIP* = ZlFunction(12)
+  ZL_FUNCTION_SUBTRACT* = ZlFunction(13)
+  ZL_FUNCTION_NEGATIVE* = ZlFunction(14)
+  ZL_FUNCTION_SIGN* = ZlFunction(15)
+  ZL_FUNCTION_CONJUGATE* = ZlFunction(16)
+  ZL_FUNCTION_SQUARE* = ZlFunction(17)
+  ZL_FUNCTION_RECIPROCAL* = ZlFunction(18)
+  ZL_FUNCTION_POWER* = ZlFunction(19)
+  ZL_FUNCTION_SQUARED_DISTANCE* = ZlFunction(20)
+  ZL_FUNCTION_FLOOR_DIVIDE* = ZlFunction(21)
+  ZL_FUNCTION_REMAINDER* = ZlFunction(22)
+  ZL_FUNCTION_FMOD* = ZlFunction(23)
+  ZL_FUNCTION_FLOOR* = ZlFunction(24)
+  ZL_FUNCTION_CEIL* = ZlFunction(25)
+  ZL_FUNCTION_TRUNC* = ZlFunction(26)
+  ZL_FUNCTION_EQUAL* = ZlFunction(27)
+  ZL_FUNCTION_NOT_EQUAL* = ZlFunction(28)
+  ZL_FUNCTION_LESS* = ZlFunction(29)
+  ZL_FUNCTION_LESS_EQUAL* = ZlFunction(30)
+  ZL_FUNCTION_GREATER* = ZlFunction(31)
+  ZL_FUNCTION_GREATER_EQUAL* = ZlFunction(32)
+  ZL_FUNCTION_ISNAN* = ZlFunction(33)
+  ZL_FUNCTION_ISINF* = ZlFunction(34)
+  ZL_FUNCTION_ISFINITE* = ZlFunction(35)
+  ZL_FUNCTION_LOGICAL_AND* = ZlFunction(36)
+  ZL_FUNCTION_LOGICAL_OR* = ZlFunction(37)
+  ZL_FUNCTION_LOGICAL_XOR* = ZlFunction(38)
+  ZL_FUNCTION_LOGICAL_NOT* = ZlFunction(39)
+  ZL_FUNCTION_BITWISE_AND* = ZlFunction(40)
+  ZL_FUNCTION_BITWISE_OR* = ZlFunction(41)
+  ZL_FUNCTION_BITWISE_XOR* = ZlFunction(42)
+  ZL_FUNCTION_INVERT* = ZlFunction(43)
+  ZL_FUNCTION_LEFT_SHIFT* = ZlFunction(44)
+  ZL_FUNCTION_RIGHT_SHIFT* = ZlFunction(45)
+  ZL_FUNCTION_BITWISE_COUNT* = ZlFunction(46)
+  ZL_FUNCTION_GCD* = ZlFunction(47)
+  ZL_FUNCTION_LCM* = ZlFunction(48)
+  ZL_FUNCTION_DIVIDE* = ZlFunction(49)
+  ZL_FUNCTION_RINT* = ZlFunction(50)
+  ZL_FUNCTION_SQRT* = ZlFunction(51)
+  ZL_FUNCTION_EXP* = ZlFunction(52)
+  ZL_FUNCTION_EXP2* = ZlFunction(53)
+  ZL_FUNCTION_EXPM1* = ZlFunction(54)
+  ZL_FUNCTION_LOG* = ZlFunction(55)
+  ZL_FUNCTION_LOG2* = ZlFunction(56)
+  ZL_FUNCTION_LOG10* = ZlFunction(57)
+  ZL_FUNCTION_LOG1P* = ZlFunction(58)
+  ZL_FUNCTION_SIN* = ZlFunction(59)
+  ZL_FUNCTION_COS* = ZlFunction(60)
+  ZL_FUNCTION_TAN* = ZlFunction(61)
+  ZL_FUNCTION_ARCSIN* = ZlFunction(62)
+  ZL_FUNCTION_ARCCOS* = ZlFunction(63)
+  ZL_FUNCTION_ARCTAN* = ZlFunction(64)
+  ZL_FUNCTION_SINH* = ZlFunction(65)
+  ZL_FUNCTION_COSH* = ZlFunction(66)
+  ZL_FUNCTION_TANH* = ZlFunction(67)
+  ZL_FUNCTION_ARCSINH* = ZlFunction(68)
+  ZL_FUNCTION_ARCCOSH* = ZlFunction(69)
+  ZL_FUNCTION_ARCTANH* = ZlFunction(70)
+  ZL_FUNCTION_CBRT* = ZlFunction(71)
+  ZL_FUNCTION_ARCTAN2* = ZlFunction(72)
+  ZL_FUNCTION_HYPOT* = ZlFunction(73)
+  ZL_FUNCTION_LOGADDEXP* = ZlFunction(74)
+  ZL_FUNCTION_LOGADDEXP2* = ZlFunction(75)
+  ZL_FUNCTION_DEGREES* = ZlFunction(76)
+  ZL_FUNCTION_RADIANS* = ZlFunction(77)
+  ZL_FUNCTION_HEAVISIDE* = ZlFunction(78)
+  ZL_FUNCTION_COPYSIGN* = ZlFunction(79)
+  ZL_FUNCTION_SIGNBIT* = ZlFunction(80)
+  ZL_FUNCTION_NEXTAFTER* = ZlFunction(81)
+  ZL_FUNCTION_SPACING* = ZlFunction(82)
+  ZL_FUNCTION_LDEXP* = ZlFunction(83)
+  ZL_FUNCTION_MANTISSA* = ZlFunction(84)
+  ZL_FUNCTION_EXPONENT* = ZlFunction(85)
+  ZL_FUNCTION_FRACTION* = ZlFunction(86)
+  ZL_FUNCTION_ERF* = ZlFunction(87)
+  ZL_FUNCTION_ERFC* = ZlFunction(88)
+  ZL_FUNCTION_GAMMA* = ZlFunction(89)
+  ZL_FUNCTION_LOG_GAMMA* = ZlFunction(90)
 
 const
   ZL_DISTRIBUTION_UNIFORM* = ZlDistribution(0)
@@ -1183,11 +1320,25 @@ proc zl_ops_convolve*(ops: ptr ZlOps, stream: ptr ZlStream, convolution: ptr ZlC
     error: ptr ptr ZlError): ZlStatus
 proc zl_ops_add*(ops: ptr ZlOps, stream: ptr ZlStream, sum: ptr ZlSum, error: ptr ptr ZlError): ZlStatus
 proc zl_ops_fft*(ops: ptr ZlOps, stream: ptr ZlStream, fft: ptr ZlFft, error: ptr ptr ZlError): ZlStatus
+proc zl_ops_apply*(ops: ptr ZlOps, stream: ptr ZlStream, elementwise: ptr ZlElementwise,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_ops_normalize*(ops: ptr ZlOps, stream: ptr ZlStream, normalization: ptr ZlNormalization,
     error: ptr ptr ZlError): ZlStatus
 proc zl_ops_normalize_backward*(ops: ptr ZlOps, stream: ptr ZlStream, gradient: ptr ZlNormalizationGradient,
     error: ptr ptr ZlError): ZlStatus
 proc zl_ops_total*(ops: ptr ZlOps, stream: ptr ZlStream, total: ptr ZlTotal, error: ptr ptr ZlError): ZlStatus
+proc zl_ops_reduce*(ops: ptr ZlOps, stream: ptr ZlStream, reduction: ptr ZlReduction,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_ops_scan*(ops: ptr ZlOps, stream: ptr ZlStream, scan: ptr ZlScan, error: ptr ptr ZlError): ZlStatus
+proc zl_ops_plan_apply*(ops: ptr ZlOps, elementwise: ptr ZlElementwise, plan: ptr ptr ZlPlan,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_ops_plan_reduce*(ops: ptr ZlOps, reduction: ptr ZlReduction, plan: ptr ptr ZlPlan,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_ops_plan_scan*(ops: ptr ZlOps, scan: ptr ZlScan, plan: ptr ptr ZlPlan,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_ops_plan_free*(plan: ptr ZlPlan)
+proc zl_ops_plan_run*(plan: ptr ZlPlan, stream: ptr ZlStream, slots: ptr ZlSlot,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_ops_draw*(ops: ptr ZlOps, stream: ptr ZlStream, draw: ptr ZlDraw, error: ptr ptr ZlError): ZlStatus
 proc zl_ops_generator_create*(ops: ptr ZlOps, engine: ZlEngine, sequences: uint32,
     generator: ptr ptr ZlGenerator, error: ptr ptr ZlError): ZlStatus
