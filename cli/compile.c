@@ -84,9 +84,19 @@ static bool lower(const command_line *line, const format *chosen, const input *l
     return ok;
 }
 
+static bool write_carried_ptx(const zl_code *code, const char *path) {
+    for (size_t i = 0, size = 0; i < zl_code_object_count(code); i++) {
+        const char *data = zl_code_object_data(code, i, &size);
+        if (!strcmp(zl_code_object_target(code, i), "ptx")) return write_file(path, NULL, 0, data, size - 1);
+    }
+    fail("the saved code does not carry its PTX");
+    return hint("it does if it is made with --target ptx beside its other targets");
+}
+
 static bool translate(const command_line *line, const format *chosen, const input *loaded, const char *path) {
     if (chosen->kind == PTX && loaded->compiled_ptx)
         return write_file(path, NULL, 0, loaded->compiled_ptx, strlen(loaded->compiled_ptx));
+    if (chosen->kind == PTX && loaded->code) return write_carried_ptx(loaded->code, path);
     zl_bytes *output = NULL;
     bool ok = loaded->code          ? take_code(line, chosen, loaded->code, &output)
               : chosen->kind == PTX ? succeeds(zl_module_print(loaded->module, &output, ERROR))
@@ -135,7 +145,8 @@ const command compile_command = {
     "Files of PTX and CUDA C++ (.cu) are linked into one module. Saved code (.zlc), and LLVM IR that zl "
     "wrote\n"
     "(.ll, .bc), are merged into one .zlc. Without --target, the code is for this machine's device.\n"
-    "--block makes faster code that serves only that block. A .zlc can hold several targets and blocks.\n\n"
+    "--block makes faster code that serves only that block. A .zlc can hold several targets and blocks.\n"
+    "--target all serves every GPU and CPU that zl knows. --target ptx adds the PTX, for a later chip.\n\n"
     "Formats:\n"
     "  code     a .zlc, which zl launches with no LLVM on the machine\n"
     "  hsaco    a code object that plain HIP loads (object: the same)\n"
@@ -144,6 +155,7 @@ const command compile_command = {
     "  ptx      the PTX before lowering, as the CUDA C++ compiler or the linker wrote it\n\n"
     "Examples:\n"
     "  zl compile saxpy.ptx --target gfx1100 --target gfx942 -o saxpy.zlc\n"
+    "  zl compile saxpy.ptx --target all --target ptx\n"
     "  zl compile sum.cu --kernel 'sum<float>' --target gfx1100 --emit asm\n",
     {OPTION_TARGET, OPTION_EMIT, OPTION_OUTPUT, OPTION_KERNEL, OPTION_BLOCK, LOWER_OPTIONS, PASS_OPTIONS,
      OPTION_QUIET, SOURCE_OPTIONS},

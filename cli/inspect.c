@@ -155,6 +155,10 @@ static void print_document(const cJSON *document, const char *path, bool is_code
     printf("%s: %sPTX %" PRIu64 ".%" PRIu64 " for sm_%" PRIu64 ", %d kernel%s\n", path,
            is_code ? "code from " : "", version / 10, version % 10, json_number(document, "ptx_architecture"),
            kernel_count, plural(kernel_count));
+    cJSON_ArrayForEach(item, cJSON_GetObjectItem(document, "objects")) {
+        if (!strcmp(json_text(item, "target"), "ptx"))
+            puts("It carries its PTX, for a device that no object suits.");
+    }
     cJSON_ArrayForEach(item, kernels) print_kernel(document, item);
     if (cJSON_GetArraySize(variables) || cJSON_GetArraySize(functions)) putchar('\n');
     cJSON_ArrayForEach(item, variables) print_variable(item);

@@ -29,6 +29,12 @@ static const struct {
     {"gfx1151", "Ryzen AI Max"},
     {"gfx1200", "Radeon RX 9060"},
     {"gfx1201", "Radeon RX 9070"},
+    {"gfx9-generic", "Vega, with its APUs; a generic target needs HIP 6.4"},
+    {"gfx9-4-generic", "Instinct MI300 and MI350"},
+    {"gfx10-1-generic", "RDNA 1"},
+    {"gfx10-3-generic", "RDNA 2"},
+    {"gfx11-generic", "RDNA 3 and 3.5"},
+    {"gfx12-generic", "RDNA 4"},
     {"sm_80", "NVIDIA A100, and every later NVIDIA GPU"},
 };
 
@@ -47,7 +53,7 @@ static bool list_targets(const command_line *line) {
         cJSON *target = json_append_object(list);
         json_add_text(target, "name", name);
         json_add_text(target, "products", products);
-        if (!json) printf("%-*s%s\n", *products ? 10 : 0, name, products);
+        if (!json) printf("%-*s%s\n", *products ? 17 : 0, name, products);
     }
     if (json) json_print(list);
     cJSON_Delete(list);
@@ -55,7 +61,11 @@ static bool list_targets(const command_line *line) {
 }
 
 const command targets_command = {
-    "targets",     "list the processors that zl compiles for",
-    "[--json]",    "zl doctor gives the target of each GPU in this machine.\n",
-    {OPTION_JSON}, .run = list_targets,
+    "targets",
+    "list the processors that zl compiles for",
+    "[--json]",
+    "zl doctor gives the target of each GPU in this machine.\n"
+    "zl compile also takes the targets all and ptx.\n",
+    {OPTION_JSON},
+    .run = list_targets,
 };

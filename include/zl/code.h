@@ -34,7 +34,7 @@ ZL_API zl_status zl_code_merge(const zl_code *const *codes, size_t code_count, z
 ZL_API zl_status zl_code_metadata(const zl_code *code, zl_bytes **json, zl_error **error);
 
 ZL_API size_t zl_code_object_count(const zl_code *code);
-/// Such as "gfx1100", "cpu:x86-64-v3" or "sm_80". NULL past the end.
+/// Such as "gfx1100", "cpu:x86-64-v3", "sm_80" or "ptx". NULL past the end.
 ZL_API const char *zl_code_object_target(const zl_code *code, size_t index);
 /// A borrowed AMD code object, x86-64 ELF object or PTX, and its size. NULL and 0 past the end.
 ZL_API const void *zl_code_object_data(const zl_code *code, size_t index, size_t *size);

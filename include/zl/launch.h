@@ -253,7 +253,8 @@ ZL_API void zl_event_free(zl_event *event);
 
 // ---- Programs and kernels
 
-/// Takes the objects in `code` that suit the device. If none does, ZL_ERROR_TARGET names those it has.
+/// Takes the objects in `code` that suit the device best. If none does, the PTX that it carries goes to
+/// zl_jit, where that is linked. Otherwise ZL_ERROR_TARGET names the objects that it has.
 ZL_API zl_status zl_program_load(zl_device *device, const zl_code *code, zl_program **program,
                                  zl_error **error);
 /// Lets the device's queued work finish first.

@@ -20,6 +20,9 @@ typedef struct zl_lower_options {
     size_t size; ///< Set to sizeof(zl_lower_options).
     /// "gfx1100" and its kin (HIP's "gfx90a:sramecc+:xnack-" too), "sm_80", or the default, "cpu", which is
     /// this machine. "cpu:x86-64-v2" to "cpu:x86-64-v4" make code for every machine of that level.
+    /// "gfx11-generic" and its kin serve a family of chips, under HIP 6.4 or later. Two more are for zl_lower
+    /// alone: "all" is every other target but "cpu", one after the other, each with its own time limit; "ptx"
+    /// is the whole module as text, for zl_program_load to compile if nothing else suits.
     const char *target;
     const char *kernel; ///< Lower only this kernel. Default: all of them.
     /// Makes faster code that may only be launched with this block. A zero y or z means 1. Default: any

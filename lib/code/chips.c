@@ -6,8 +6,11 @@
 
 const zli_chip zli_chips[] = {
 #define CHIP(name, lds, granule, vgprs, getpc, matrix, id, features, ...)                                    \
-    {#name, lds, granule, vgprs, getpc, CHIP_##matrix, CHIP_##id, features, {__VA_ARGS__}},
+    {#name, lds, granule, vgprs, getpc, CHIP_##matrix, CHIP_##id, features, {__VA_ARGS__}, NULL},
+#define GENERIC(name, lds, granule, vgprs, getpc, matrix, id, features, members)                             \
+    {#name, lds, granule, vgprs, getpc, CHIP_##matrix, CHIP_##id, features, {NO_IDS}, members},
 #include "code/chips.def"
+#undef GENERIC
 #undef CHIP
 };
 const size_t zli_chip_count = ZLI_COUNT(zli_chips);
@@ -27,6 +30,25 @@ const zli_chip *zli_chip_named(const char *name) {
     for (const zli_chip *chip = zli_chips; chip < zli_chips + zli_chip_count; chip++)
         if (strlen(chip->name) == length && strncmp(chip->name, name, length) == 0) return chip;
     return NULL;
+}
+
+static bool starts_with_one_of(const char *name, const char *words) {
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (strncmp(name, words, length) == 0) return true;
+    }
+    return false;
+}
+
+const zli_chip *zli_generic_chip_for(const char *name) {
+    for (const zli_chip *chip = zli_chips; chip < zli_chips + zli_chip_count; chip++)
+        if (chip->members && starts_with_one_of(name, chip->members)) return chip;
+    return NULL;
+}
+
+const zli_chip *zli_nearest_chip(const char *name) {
+    const zli_chip *own = zli_chip_named(name);
+    return own ? own : zli_generic_chip_for(name);
 }
 
 const zli_chip *zli_chip_with_pci_id(unsigned id) {

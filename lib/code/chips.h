@@ -66,7 +66,7 @@ typedef enum zli_chip_id { // The hardware registers that tell on which compute 
 enum { ZLI_SMALL_VGPR_KIBIBYTES = 128, ZLI_LARGE_VGPR_KIBIBYTES = 192 }; // See CHIP_TWO_FILE_SIZES.
 
 typedef struct zli_chip { // A row of chips.def.
-    char name[12];
+    char name[16];
     uint16_t lds_kibibytes;     // The most for a block.
     uint16_t lds_granule_bytes; // LDS is allocated in multiples of this.
     uint16_t vgpr_kibibytes;    // Of one SIMD.
@@ -77,6 +77,8 @@ typedef struct zli_chip { // A row of chips.def.
     struct {
         uint16_t first, last;
     } pci_ids[4]; // For zl doctor, which names a GPU whose driver is not running. There may be none.
+    // Of a generic target, which is the common part of a family: how the names of its chips start.
+    const char *members;
 } zli_chip;
 
 extern const zli_chip zli_chips[];
@@ -84,6 +86,10 @@ extern const size_t zli_chip_count;
 
 /// NULL for any other name. It may end in HIP's settings, as in "gfx90a:sramecc+:xnack-".
 const zli_chip *zli_chip_named(const char *name);
+/// The generic target whose code runs on the chip of that name, or NULL. The chip need not have a row.
+const zli_chip *zli_generic_chip_for(const char *name);
+/// A chip's own row, or else its generic target's, or NULL.
+const zli_chip *zli_nearest_chip(const char *name);
 /// NULL if no row has this PCI device id.
 const zli_chip *zli_chip_with_pci_id(unsigned id);
 

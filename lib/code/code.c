@@ -47,6 +47,12 @@ const void *zl_code_object_data(const zl_code *code, size_t index, size_t *size)
     return exists ? code->objects[index].data : NULL;
 }
 
+const zli_object *zli_carried_ptx(const zl_code *code) {
+    for (uint32_t i = 0; i < code->object_count; i++)
+        if (strcmp(code->objects[i].target, ZLI_TARGET_PTX) == 0) return &code->objects[i];
+    return NULL;
+}
+
 bool zli_is_for_cpu(const zli_object *object) {
     static const char levels[] = "cpu:x86-64";
     return strcmp(object->target, "cpu") == 0 || strncmp(object->target, levels, strlen(levels)) == 0;

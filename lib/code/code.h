@@ -97,6 +97,9 @@ typedef struct zli_forecast {
     zli_entry most; // No variant has more shared memory or registers. local_bytes is what the PTX declares.
 } zli_forecast;
 
+#define ZLI_TARGET_ALL "all" // Every processor.
+#define ZLI_TARGET_PTX "ptx" // The module itself, as an object with no entries.
+
 /// An AMD code object, an x86-64 ELF object, or PTX with a NUL at its end.
 typedef struct zli_object {
     const char *target;   // "gfx1100", "cpu", "cpu:x86-64-v3" or "sm_80".
@@ -127,6 +130,9 @@ struct zl_code {
 /// Empty code with one owner, or NULL. zl_code_free takes an owner away.
 struct zl_code *zli_code_create(void);
 struct zl_code *zli_code_retain(const struct zl_code *code);
+
+/// The object for ZLI_TARGET_PTX, or NULL.
+const zli_object *zli_carried_ptx(const struct zl_code *code);
 
 /// Whether it is for x86-64, at any level.
 bool zli_is_for_cpu(const zli_object *object);

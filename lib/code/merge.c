@@ -90,7 +90,8 @@ static zl_status refuse_rival(const draft *into, const zli_object *object, const
 
 // An object is new unless it repeats one that is there under the same name.
 static zl_status check_slots(const draft *into, const zli_object *object, bool *is_new, zl_error **error) {
-    *is_new = !object->entry_count;
+    *is_new = !object->entry_count &&
+              !(strcmp(object->target, ZLI_TARGET_PTX) == 0 && zli_carried_ptx(&into->code));
     for (uint32_t i = 0; i < object->entry_count; i++) {
         zli_hash slot = slot_of(object, &object->entries[i], false),
                  named = slot_of(object, &object->entries[i], true);

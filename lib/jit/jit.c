@@ -72,7 +72,7 @@ static zl_status take_original(compiler *state, zl_error **error) {
     return ZL_OK;
 }
 
-// Lowered PTX is made for the newest generation that zl knows and the GPU can run.
+// A GPU that is later than zl runs the code of an older generation, or of a generic target.
 static const char *target_of(const zl_device *device) {
     const char *best = device->target, *each;
     unsigned best_rank = 0;
@@ -141,4 +141,14 @@ zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_o
     if (!status) status = create(device, module, &chosen, program, error);
     zl_module_free(module);
     return status;
+}
+
+static zl_status compile_carried_ptx(zl_device *device, const zli_object *ptx, zl_program **program,
+                                     zl_error **error) {
+    zl_jit_options options = {sizeof options, "the saved code's PTX"};
+    return zl_jit(device, (const char *)ptx->data, ptx->size - 1, &options, program, error);
+}
+
+__attribute__((constructor)) static void offer_compiler(void) {
+    zli_compile_carried_ptx = compile_carried_ptx;
 }

@@ -28,6 +28,7 @@ set(environment ${ZL_PYTHON_ENVIRONMENT} "ZL_LIBRARY=$<TARGET_FILE:zl>"
 set_tests_properties(embed_odd_ptx embed_findings PROPERTIES ENVIRONMENT "${environment}")
 
 zl_add_program_tests(embed_command test_command.py)
+zl_add_program_tests(embed_any_card test_any_card.py)
 zl_add_program_tests(embed_abi test_abi.py)
 
 foreach(library zl static)

@@ -25,6 +25,7 @@ class Chip:
     vgpr_kibibytes: int
     getpc_opcode: int
     facts: set  # Its features, its matrix unit and its hardware id.
+    members: tuple  # Of a generic target: how their names start.
 
     def clang(self, *arguments, text):
         target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={self.name}", "-nogpulib"]
@@ -32,9 +33,10 @@ class Chip:
 
 
 def read_rows():
-    for row in re.findall(r"\bCHIP\((gfx[^{]*)\{", clang("-E", "-P", "-x", "c", TABLE).stdout):
-        name, lds, _, vgprs, getpc, *facts = re.findall(r"\w+", row.replace("CHIP_", ""))
-        yield Chip(name, int(lds), int(vgprs), int(getpc, 16), set(facts))
+    table = clang("-E", "-P", "-x", "c", TABLE).stdout
+    for row, members in re.findall(r'\b(?:CHIP|GENERIC)\((gfx[^{"]*)(?:\{|"(.*)")', table):
+        name, lds, _, vgprs, getpc, *facts = re.findall(r"[\w-]+", row.replace("CHIP_", ""))
+        yield Chip(name, int(lds), int(vgprs), int(getpc, 16), set(facts), tuple(members.split()))
 
 
 CHIPS = list(read_rows())
@@ -96,6 +98,15 @@ USED = {
 
 def test_the_rows_are_the_amd_targets():
     assert [chip.name for chip in CHIPS] == [name for name in zl.targets() if name.startswith("gfx")]
+
+
+@pytest.mark.parametrize("generic", [chip for chip in CHIPS if chip.members], ids=lambda chip: chip.name)
+def test_a_generic_target_is_what_its_members_share(generic):
+    members = [chip for chip in CHIPS if chip.name.startswith(generic.members)]
+    assert len(members) >= max(len(generic.members), 2)
+    assert generic.facts == set.intersection(*(chip.facts for chip in members))
+    assert generic.lds_kibibytes == min(chip.lds_kibibytes for chip in members)
+    assert generic.vgpr_kibibytes == min(chip.vgpr_kibibytes for chip in members)
 
 
 @each_chip

@@ -173,7 +173,10 @@ def lower_options(
 
 
 def lower(module: Module | Ptx, target: str, **options: Unpack[LowerOptions]) -> Code:
-    """Compiles for a target such as "gfx1100", "cpu" or a device's `target`. It needs no device."""
+    """Compiles for a target such as "gfx1100", "cpu" or a device's `target`. It needs no device.
+
+    "all" is every processor, and "ptx" carries the module itself, for a device that nothing else suits.
+    """
     expect_options("lower", options, LowerOptions)
     settings = lower_options(target, **options)
     return Code(create(raw.zl_code_free, raw.zl_lower, module_handle(module), settings))

@@ -25,6 +25,7 @@ enum {
     ATTRIBUTE_STREAM_VALUES = 10013,
     ATTRIBUTE_WALL_CLOCK = 10017,
     VERSION_6_1 = 60100000,
+    VERSION_6_4 = 60400000,
     VERSION_6_4_1 = 60443483,
     VERSION_7 = 70000000,
     VERSION_7_1 = 70100000,
@@ -203,7 +204,7 @@ static int read_target(zl_device *device) {
 
 // A GPU that has no row in chips.def can still be opened, so that zl can say that it has no code for it.
 static bool is_known_to_have(const zl_device *device, zli_chip_feature feature) {
-    const zli_chip *chip = zli_chip_named(device->target);
+    const zli_chip *chip = zli_nearest_chip(device->target);
     return chip && zli_chip_has(chip, feature);
 }
 
@@ -229,7 +230,7 @@ static void learn_facts(zl_device *device) {
     zl_device_info *info = &device->info;
     zli_gpu *gpu = device->native;
     count_multiprocessors(device);
-    const zli_chip *chip = zli_chip_named(device->target);
+    const zli_chip *chip = zli_nearest_chip(device->target);
     if (chip && chip->matrix != CHIP_NO_MATRIX) info->hardware |= 1 << ZL_HARDWARE_MATRIX_F16;
     if (chip && chip->matrix == CHIP_MFMA)
         info->hardware |= 1 << ZL_HARDWARE_MATRIX_TF32 | 1 << ZL_HARDWARE_MATRIX_F64;
@@ -284,9 +285,13 @@ static zl_status open_device(zl_device *device, zl_error **error) {
 static void close_device(zl_device *device) { free(device->native); }
 
 static unsigned rank(const zl_device *device, const zli_object *object, zli_text *lacking) {
-    (void)lacking;
-    if (strcmp(object->target, device->target) != 0) return 0;
-    return object->wave_size == device->info.wave_size ? 2 : 1;
+    unsigned by_wave_size = object->wave_size == device->info.wave_size ? 2 : 1;
+    if (strcmp(object->target, device->target) == 0) return 2 + by_wave_size;
+    const zli_chip *generic = zli_generic_chip_for(device->target);
+    if (!generic || strcmp(object->target, generic->name) != 0) return 0;
+    if (vendor.version >= VERSION_6_4) return by_wave_size;
+    if (lacking) zli_text_add(lacking, " (which needs HIP 6.4 or later)");
+    return 0;
 }
 
 // HIP takes no size, and trusts the offsets in the object.
@@ -328,7 +333,7 @@ static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32
                            size_t shared_bytes, uint32_t *blocks, zl_error **error) {
     enum { SCALAR_REGISTERS = 800, SCALAR_GRANULE = 16, FOR_TRAPS = 16 };
     const zli_entry *entry = &variant->entry;
-    const zli_chip *chip = zli_chip_named(device->target);
+    const zli_chip *chip = zli_nearest_chip(device->target);
     if (!chip)
         return zli_fail(error, ZL_ERROR_TARGET, "this release of zl does not know how many blocks a %s holds",
                         device->target);
@@ -416,6 +421,7 @@ const zli_backend zli_hip_backend = {
     .name = "hip",
     .sizes_fixed_frames = true,
     .delays_write_back = true,
+    .runs_older_targets = true,
     .default_stack_bytes = 8 << 10,
     .count = count_devices,
     .open = open_device,

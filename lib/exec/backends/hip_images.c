@@ -84,7 +84,7 @@ static uint64_t address_in(const texture_object *object) {
 }
 
 void *zli_hip_image_create(zl_device *device, zli_texture *texture) {
-    const zli_chip *chip = zli_chip_named(device->target);
+    const zli_chip *chip = zli_nearest_chip(device->target);
     if (!chip || !zli_chip_has(chip, CHIP_IMAGES) || !zli_hip_images.create || !zli_hip_images.free)
         return NULL;
     if (!suits_sampler(texture) || !suits_image(texture) || !zli_switch_is_on("ZL_HIP_IMAGES", true))

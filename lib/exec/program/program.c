@@ -89,15 +89,51 @@ static bool has_unchecked_cpu_code(const zl_code *code) {
     return false;
 }
 
+zli_compile_function *zli_compile_carried_ptx;
+
+static bool has_object_for(const zl_device *device, const zl_code *code) {
+    for (uint32_t i = 0; i < code->object_count; i++)
+        if (device->backend->rank(device, &code->objects[i], NULL)) return true;
+    return false;
+}
+
+// Code that was made for some blocks alone has the first of them as its default, also where it is compiled
+// anew.
+static void choose_default_blocks(zl_program *program, const zl_code *code, bool is_compiled) {
+    const zl_device *device = program->device;
+    for (int clears = 0; clears < 2; clears++)
+        for (uint32_t i = code->object_count; i--;) {
+            const zli_object *object = &code->objects[i];
+            if (!is_compiled && !device->backend->rank(device, object, NULL)) continue;
+            for (uint32_t k = object->entry_count; k--;) {
+                const zli_entry *entry = &object->entries[k];
+                const char *name = code->kernels[entry->kernel].name;
+                const uintptr_t *index = zli_map_find(&program->kernel_index, name, strlen(name));
+                if (index && clears == !entry->block[0])
+                    memcpy(program->kernels[*index].info.default_block, entry->block, sizeof entry->block);
+            }
+        }
+}
+
+static zl_status refuse_unchecked(zl_error **error) {
+    return zli_hint(
+        error,
+        zli_fail(error, ZL_ERROR_UNSUPPORTED, "ZL_CHECK is set, but this code was lowered without checks"),
+        "lower it again in checked mode (zl compile --checked), or unset ZL_CHECK");
+}
+
 zl_status zl_program_load(zl_device *device, const zl_code *code, zl_program **program, zl_error **error) {
     if (program) *program = NULL;
     if (!device || !code || !program) return zli_null("the device, the code or the output", error);
-    if (device->backend->has_checked_mode && zli_wants_checks() && has_unchecked_cpu_code(code))
-        return zli_hint(error,
-                        zli_fail(error, ZL_ERROR_UNSUPPORTED,
-                                 "ZL_CHECK is set, but this code was lowered without checks"),
-                        "lower it again in checked mode (zl compile --checked), or unset ZL_CHECK");
-    return zli_program_create(device, code, &(zli_compiler){0}, program, error);
+    bool lacks_checks =
+        device->backend->has_checked_mode && zli_wants_checks() && has_unchecked_cpu_code(code);
+    const zli_object *ptx = zli_carried_ptx(code);
+    bool compiles = ptx && zli_compile_carried_ptx && (lacks_checks || !has_object_for(device, code));
+    zl_status status = compiles       ? zli_compile_carried_ptx(device, ptx, program, error)
+                       : lacks_checks ? refuse_unchecked(error)
+                                      : zli_program_create(device, code, &(zli_compiler){0}, program, error);
+    if (*program) choose_default_blocks(*program, code, compiles);
+    return status;
 }
 
 static void free_program(void *program) { zl_program_free(program); }
@@ -192,20 +228,10 @@ zl_status zl_program_variable_type(zl_program *program, const char *name, const 
     return *pointer ? ZL_OK : zli_out_of_memory(error);
 }
 
-// Saved code that was made for some blocks alone runs with no other. The first of them is last in the list.
-static void choose_default_block(zl_kernel *kernel) {
-    const uint32_t *block = kernel->info.required_block;
-    if (!block[0] && !kernel->info.program->compiler.compile)
-        for (const zli_variant *each = kernel->variants; each; each = each->next) {
-            block = each->entry.block;
-            if (!block[0]) break;
-        }
-    memcpy(kernel->info.default_block, block, sizeof kernel->info.default_block);
-}
-
 static bool complete_info(zl_program *program, zl_kernel *kernel) {
     const zli_signature *signature = kernel->signature;
-    choose_default_block(kernel);
+    if (signature->required_block[0])
+        memcpy(kernel->info.default_block, signature->required_block, sizeof signature->required_block);
     kernel->info.source_name = zli_symbol_source_name(&program->arena, signature->name);
     if (!kernel->info.source_name) return false;
     kernel->parameters =

@@ -71,6 +71,11 @@ struct zl_program {
 zl_status zli_program_create(zl_device *device, const zl_code *code, const zli_compiler *compiler,
                              zl_program **program, zl_error **error);
 
+/// Makes a program of the PTX that saved code carries. It is NULL unless lib/jit is linked, which sets it.
+typedef zl_status zli_compile_function(zl_device *device, const zli_object *ptx, zl_program **program,
+                                       zl_error **error);
+extern zli_compile_function *zli_compile_carried_ptx;
+
 /// Allocates and initialises the program's state, unless it has one.
 zl_status zli_state_create(zl_program *program, zl_error **error);
 void zli_state_free(zl_program *program);

@@ -57,6 +57,9 @@ static zl_status wrong_target(const zl_device *device, const zl_code *code, zl_e
                                 device->info.kind == ZL_DEVICE_CPU ? device->product : device->target);
     zli_text_free(&targets);
     zli_text_free(&one);
+    if (zli_carried_ptx(code))
+        return zli_hint(error, status,
+                        "only the whole of libzl can compile its PTX, and this zl only launches");
     return zli_hint(error, status, "compile the PTX with --target %s, or give it to zl_jit", device->target);
 }
 

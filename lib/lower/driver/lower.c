@@ -214,10 +214,8 @@ static zl_status describe_and_lower(request *asked, zl_code **code, zl_error **e
     return status;
 }
 
-zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
-                   zl_error **error) {
-    if (!code) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the code is NULL");
-    *code = NULL;
+zl_status zli_lower_for_processor(const zl_module *module, const zl_lower_options *options, zl_code **code,
+                                  zl_error **error) {
     request asked;
     zl_status status = zli_make_request(module, options, &asked, error);
     if (status) return status;

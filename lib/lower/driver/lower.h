@@ -18,6 +18,10 @@ zl_status zli_complete_options(const zl_module *module, const zl_lower_options *
 /// it.
 zl_status zli_describe_to_save(const zl_module *module, zl_code **code, zl_error **error);
 
+/// zl_lower, for a target that is one processor.
+zl_status zli_lower_for_processor(const zl_module *module, const zl_lower_options *options, zl_code **code,
+                                  zl_error **error);
+
 /// Says that the target has no checked mode.
 zl_status zli_refuse_checks(const char *target, zl_error **error);
 

@@ -1,6 +1,8 @@
 // From a target's name to a processor.
 #include "lower/targets/target.h"
 
+#include <string.h>
+
 static const target *const targets[] = {&zli_cpu_target, &zli_amdgpu_target, &zli_nvptx_target};
 
 void zli_start_backends(void) {
@@ -15,6 +17,10 @@ const char *zl_target_enumerate(size_t index) {
 }
 
 static zl_status refuse_name(const char *name, zl_error **error) {
+    if (strcmp(name, ZLI_TARGET_ALL) == 0 || strcmp(name, ZLI_TARGET_PTX) == 0)
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_ARGUMENT, "the target %s can only make saved code", name),
+                        "name one processor, such as gfx1100");
     zli_text known = {0};
     for (size_t i = 0; zl_target_enumerate(i); i++)
         zli_text_format(&known, "%s%s", i ? ", " : "", zl_target_enumerate(i));

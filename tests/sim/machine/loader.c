@@ -51,6 +51,8 @@ static const char *read_header(elf *file) {
     if (header->e_ident[EI_OSABI] != OS_ABI_HSA) return "its OS ABI is not HSA";
     if (header->e_ident[EI_ABIVERSION] < ABI_VERSION_4 || header->e_ident[EI_ABIVERSION] > ABI_VERSION_6)
         return "its code object version is not 4, 5 or 6";
+    if (header->e_ident[EI_ABIVERSION] == ABI_VERSION_6 && gpu.hip_version < HIP_6_3)
+        return "its code object version is 6, which needs HIP 6.3";
     if (header->e_type != ET_DYN) return "it is not linked: its type is not ET_DYN";
     if (!header->e_shnum || header->e_shentsize != sizeof(Elf64_Shdr) || header->e_shoff > MAX_FILE_BYTES)
         return "it has no section headers";
@@ -70,7 +72,10 @@ static const char *read_header(elf *file) {
 
 static bool suits_chip(uint32_t flags) {
     unsigned xnack = flags >> 8 & 3, sramecc = flags >> 10 & 3;
-    return (flags & 0xff) == gpu.chip->elf_machine && xnack != FEATURE_ON && sramecc != FEATURE_OFF;
+    unsigned made_for = flags & 0xff, generic_version = flags >> 24;
+    bool is_generic =
+        made_for == gpu.chip->generic_elf_machine && generic_version && gpu.hip_version >= HIP_6_4;
+    return (made_for == gpu.chip->elf_machine || is_generic) && xnack != FEATURE_ON && sramecc != FEATURE_OFF;
 }
 
 static const char *load_segments(const elf *file, module *code) {

@@ -7,15 +7,15 @@
 #include <string.h>
 
 static const chip chips[] = {
-    {"gfx902", ":xnack-", "Vega APU", 0x2d, 9, 0, 64, 4, 256, 131056, .integrated = true, .images = true,
-     .line_bits = 6},
-    {"gfx942", ":sramecc+:xnack-", "Instinct", 0x4c, 9, 4, 64, 8, 512, 131056, .accumulators = true,
+    {"gfx902", ":xnack-", "Vega APU", 0x2d, 0x51, 9, 0, 64, 4, 256, 131056, .integrated = true,
+     .images = true, .line_bits = 6},
+    {"gfx942", ":sramecc+:xnack-", "Instinct", 0x4c, 0x5f, 9, 4, 64, 8, 512, 131056, .accumulators = true,
      .packed_ids = true, .line_bits = 7, .outer_cache = true, .several_l2s = true, .host_atomics = true},
-    {"gfx1030", "", "RDNA 2", 0x36, 10, 3, 32, 8, 1024, 262112, .images = true, .line_bits = 7,
+    {"gfx1030", "", "RDNA 2", 0x36, 0x53, 10, 3, 32, 8, 1024, 262112, .images = true, .line_bits = 7,
      .outer_cache = true},
-    {"gfx1100", "", "RDNA 3", 0x41, 11, 0, 32, 8, 1536, 262112, .images = true, .packed_ids = true,
+    {"gfx1100", "", "RDNA 3", 0x41, 0x54, 11, 0, 32, 8, 1536, 262112, .images = true, .packed_ids = true,
      .flushing_atomic_adds = true, .line_bits = 7, .outer_cache = true},
-    {"gfx1201", "", "RDNA 4", 0x4e, 12, 0, 32, 8, 1536, 262112, .images = true, .packed_ids = true,
+    {"gfx1201", "", "RDNA 4", 0x4e, 0x59, 12, 0, 32, 8, 1536, 262112, .images = true, .packed_ids = true,
      .host_atomics = true, .line_bits = 7},
 };
 

@@ -18,6 +18,8 @@ enum {
     CYCLES_PER_INSTRUCTION = 4, // Of the clocks that kernels read.
     CYCLES_PER_SLEEP = 64,
     HIP_6_1 = 60100000,
+    HIP_6_3 = 60300000,
+    HIP_6_4 = 60400000,
     HIP_6_4_1 = 60443483,
     HIP_7 = 70000000,
     HIP_7_1 = 70100000,
@@ -34,7 +36,7 @@ typedef enum hipError_t {
 
 typedef struct chip {
     const char *name, *features, *product;
-    unsigned elf_machine, generation, minor, lanes;
+    unsigned elf_machine, generic_elf_machine, generation, minor, lanes;
     unsigned vgpr_granule, vgprs_per_simd, max_scratch_bytes;
     bool integrated;
     bool images;               // It has image instructions.

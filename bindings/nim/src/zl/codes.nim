@@ -60,7 +60,8 @@ proc settings(target: string; options: LowerOptions): ZlLowerOptions =
   result.isolate options.isolation
 
 proc lower*(module: Module; target: string; options = LowerOptions()): Code =
-  ## Compiles for a target such as "gfx1100", "cpu" or a device's. It needs no device.
+  ## Compiles for a target such as "gfx1100", "cpu" or a device's. It needs no device. "all" is every
+  ## processor, and "ptx" carries the module itself, for a device that nothing else suits.
   var (settings, made) = (settings(target, options), (ptr ZlCode)(nil))
   attempt zl_lower(module.handle, addr settings, addr made)
   adopt made

@@ -17,7 +17,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CODE_OBJECT_VERSION = 500, STACK_MARGIN_BYTES = 512 };
+// HIP before 6.3 loads no later version than 5, and only 6 can name a generic target.
+enum { CODE_OBJECT_VERSION = 500, GENERIC_CODE_OBJECT_VERSION = 600, STACK_MARGIN_BYTES = 512 };
 
 static const char *list(size_t index) { return index < zli_chip_count ? zli_chips[index].name : NULL; }
 
@@ -66,8 +67,9 @@ static void describe_launch(builder *ir, value entry) {
 
 void zli_amdgpu_set_version(builder *ir) {
     const char *flag = "amdhsa_code_object_version";
+    int version = chip_of(ir)->members ? GENERIC_CODE_OBJECT_VERSION : CODE_OBJECT_VERSION;
     LLVMAddModuleFlag(ir->module, LLVMModuleFlagBehaviorError, flag, strlen(flag),
-                      LLVMValueAsMetadata(ir_i32(ir, CODE_OBJECT_VERSION)));
+                      LLVMValueAsMetadata(ir_i32(ir, version)));
 }
 
 void zli_amdgpu_add_entry(builder *ir) {
