@@ -1,5 +1,5 @@
 # Finds LLVM through llvm-config. Defines the targets zl_llvm (static and hidden, unless ZL_LLVM_SHARED
-# is on) and zl_llvm_shared, and the programs ZL_CLANG and ZL_LLD of the same release.
+# is on) and zl_llvm_shared, the programs ZL_CLANG and ZL_LLD of the same release, and the file ZL_LIBCLC.
 set(ZL_LLVM_MAJOR 22)
 option(ZL_LLVM_SHARED "Link the system's shared libLLVM in place of a private copy" OFF)
 
@@ -42,6 +42,12 @@ find_program(ZL_CLANG clang HINTS "${zl_llvm_bin}" NO_DEFAULT_PATH)
 find_program(ZL_LLD ld.lld HINTS "${zl_llvm_bin}" NO_DEFAULT_PATH)
 if(NOT ZL_CLANG OR NOT EXISTS "${zl_llvm_include}/llvm-c/Core.h")
   message(FATAL_ERROR "zl needs the headers and the clang of LLVM ${ZL_LLVM_MAJOR}. ${zl_llvm_advice}")
+endif()
+
+find_file(ZL_LIBCLC nvptx64--.bc HINTS "${zl_llvm_bin}/.." PATH_SUFFIXES share/clc lib/clc)
+if(NOT ZL_LIBCLC)
+  message(FATAL_ERROR "zl needs libclc for its maths library. Install it (Debian and Ubuntu: apt-get install "
+                      "libclc-${ZL_LLVM_MAJOR}), or pass -DZL_LIBCLC=/path/to/nvptx64--.bc.")
 endif()
 
 add_library(zl_llvm_shared INTERFACE)

@@ -22,7 +22,9 @@ static bool is_built_in(const char *name) {
                                         "__assert_fail"};
     for (size_t i = 0; i < COUNT(names); i++)
         if (strcmp(name, names[i]) == 0) return true;
-    // The lowering supplies the device runtime too, or says why not. link.c has its cooperative groups.
+    // The lowering supplies the maths library and the device runtime too, or says why not. link.c has the
+    // latter's cooperative groups.
+    if (strncmp(name, "__nv_", strlen("__nv_")) == 0) return true;
     const char *call = name + strspn(name, "_");
     return strncmp(call, "cuda", strlen("cuda")) == 0 && isupper((unsigned char)call[strlen("cuda")]) &&
            strncmp(call, "cudaCG", strlen("cudaCG")) != 0;

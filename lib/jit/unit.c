@@ -3,6 +3,7 @@
 #include "cache/cache.h"
 #include "jit/notice.h"
 #include "lower/driver/isolate.h"
+#include "lower/math/library.h"
 #include "parser/outline.h"
 #include "support/environment.h"
 #include "support/log.h"
@@ -49,18 +50,20 @@ zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_
                         zl_error **error) {
     const char *target = options->target && *options->target ? options->target : "cpu";
     bool checked = is_checked(target, options->checked);
-    *unit = (zli_unit){.module = zli_module_retain(module),
-                       .options = {sizeof *options, target, .wave_size = options->wave_size,
+    *unit = (zli_unit){.options = {sizeof *options, target, .wave_size = options->wave_size,
                                    .unoptimized = options->unoptimized, .checked = checked,
                                    .isolated = options->isolated,
                                    .time_limit_milliseconds = options->time_limit_milliseconds,
                                    .memory_limit_bytes = options->memory_limit_bytes}};
+    zl_status status = zli_link_math(module, &unit->module, error);
+    if (status) return status;
+    module = unit->module;
     unit->cached = cached && zli_cache_is_on() && zli_unit_key(module, &unit->options, &unit->key);
     unit->parts = zli_calloc(1, sizeof *unit->parts);
     if (!unit->parts) return zli_out_of_memory(error);
     if (unit->cached) *unit->parts = (zli_part_store){.get = zli_cache_get, .put = zli_cache_put};
     if (unit->cached) zli_build_key(&unit->parts->seed);
-    zl_status status = zli_describe(module, &unit->description, error);
+    status = zli_describe(module, &unit->description, error);
     return status || !module->is_outline ? status : find_verdicts(unit, error);
 }
 

@@ -49,6 +49,24 @@ foreach(family amdgpu cpu nvptx)
   endforeach()
   string(APPEND tables "    {0},\n};\n")
 endforeach()
+
+# The maths library becomes PTX, with what it calls of libclc inlined. It has no instruction newer than sm_30's.
+file(GLOB math_sources CONFIGURE_DEPENDS math/functions/*)
+set(math_ptx "${CMAKE_CURRENT_BINARY_DIR}/math.ptx")
+add_custom_command(
+  OUTPUT "${math_ptx}" DEPENDS ${math_sources} math/trim.cmake "${ZL_LIBCLC}" VERBATIM COMMAND_EXPAND_LISTS
+  COMMAND "${ZL_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_50 -nogpulib --cuda-path=/nonexistent -std=c++20 -O2
+          -ffreestanding -fno-exceptions -fno-math-errno -ffp-contract=on -fno-vectorize -fno-slp-vectorize
+          -fno-verbose-asm -Wall -Wextra $<$<BOOL:${ZL_WERROR}>:-Werror> -Wno-override-module
+          -mllvm -inline-threshold=100000 -mllvm -inline-cold-callsite-threshold=100000
+          -Xclang -mlink-builtin-bitcode -Xclang "${ZL_LIBCLC}"
+          -S "${CMAKE_CURRENT_SOURCE_DIR}/math/functions/all.cpp" -o "${math_ptx}.whole"
+  COMMAND "${CMAKE_COMMAND}" "-DINPUT=${math_ptx}.whole" "-DOUTPUT=${math_ptx}"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/math/trim.cmake")
+list(APPEND bitcode_files "${math_ptx}")
+string(APPEND definitions "EMBED(zli_math_ptx, \"${math_ptx}\");\n")
+string(APPEND tables "const zli_bitcode zli_math_library = {\"__nv_\", zli_math_ptx, zli_math_ptx_end};\n")
+
 configure_file(runtime/bitcode.c.in runtime_bitcode.c @ONLY)
 target_sources(zl_lower PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/runtime_bitcode.c")
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/runtime_bitcode.c" PROPERTIES OBJECT_DEPENDS "${bitcode_files}")

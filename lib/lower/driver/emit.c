@@ -4,6 +4,7 @@
 #include "lower/driver/lower.h"
 #include "lower/driver/pipeline.h"
 #include "lower/ir/ir.h"
+#include "lower/math/library.h"
 #include "lower/targets/target.h"
 #include "lower/translate/standalone.h"
 
@@ -88,10 +89,14 @@ static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
 }
 
 static zl_status describe_and_emit(emission *e, zl_error **error) {
-    zl_status status = zli_describe_to_save(e->asked->module, &e->description, error);
+    zl_module *linked;
+    zl_status status = zli_link_math(e->asked->module, &linked, error);
+    e->asked->module = linked;
+    if (!status) status = zli_describe_to_save(linked, &e->description, error);
     e->asked->description = e->description;
     if (!status) status = emit_all(e->asked, e, error);
     zl_code_free(e->description);
+    zl_module_free(linked);
     return status;
 }
 

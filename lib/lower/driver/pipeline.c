@@ -90,6 +90,7 @@ static void break_long_chains(builder *ir) {
 // clang-format off
 static const pass first_passes[] = {
     {"translate", PASS_REQUIRED, "turns each PTX instruction into IR over the primitives", translate},
+    {"inline-math", PASS_OPTIMIZES, "inlines the functions of the maths library", zli_inline_math},
     {"recover-pointers", PASS_REQUIRED, "puts registers into SSA form, and turns integer addresses into offsets from pointers", zli_recover_pointers},
     {"nest-polls", PASS_OPTIMIZES, "parts a loop that polls from an outer loop with the same header", .on_function = zli_nest_polls},
     {"lockstep", PASS_CORRECTS, "marks where the lanes of a warp may talk through memory", zli_insert_locksteps},

@@ -12,6 +12,9 @@ void zli_make_reducible(builder *ir, value function);
 /// The short pipeline for GPUs. PTX is already optimised, so this mostly cleans up after the translation.
 void zli_optimize_for_gpu(builder *ir);
 
+/// Inlines the calls of the maths library, but for a large function that has very many.
+void zli_inline_math(builder *ir);
+
 /// Puts registers into SSA form, and turns arithmetic on addresses back into offsets from pointers.
 void zli_recover_pointers(builder *ir);
 

@@ -8,5 +8,7 @@ typedef struct zli_bitcode {
 } zli_bitcode;
 
 extern const zli_bitcode zli_amdgpu_bitcode[], zli_cpu_bitcode[], zli_nvptx_bitcode[];
+/// PTX, which serves every target: see math/library.h.
+extern const zli_bitcode zli_math_library;
 
 #endif

@@ -63,7 +63,10 @@ static size_t reach_function(planner *p, const zli_function *function) {
 
 static _Noreturn void refuse_undefined(builder *ir, const char *name) {
     zli_refuse_device_call(ir, name);
-    ir->hint = "link the module that defines it, with `zl link` or zl_link";
+    ir->hint =
+        zli_starts_with(name, "__nv_")
+            ? "libdevice has no function of this name; check its spelling, or link the module that defines it"
+            : "link the module that defines it, with `zl link` or zl_link";
     zli_refuse(ir, ZL_ERROR_NOT_FOUND, "%s is declared but not defined", name);
 }
 

@@ -1,0 +1,23 @@
+// Inlines the maths library early: a call would keep pointer results in memory, and a CPU kernel scalar.
+#include "lower/ir/ir.h"
+#include "lower/math/library.h"
+#include "lower/passes/passes.h"
+#include "lower/translate/plan.h"
+
+// Of PTX, in the further copies of one function. Past that, the time to compile counts for more.
+enum { MOST_COPIED_INSTRUCTIONS = 6000, ALWAYS_INLINED_INSTRUCTIONS = 50 };
+
+void zli_inline_math(builder *ir) {
+    bool inlines = false;
+    for (size_t i = 1; i < ir->plan->function_count; i++) {
+        const planned_function *each = &ir->plan->functions[i];
+        if (!zli_is_from_math_library(each->ptx) || each->callee_count) continue;
+        uint64_t size = each->ptx->instruction_count, copied = 0;
+        EACH_USE(use, each->function) copied += size;
+        if (size > ALWAYS_INLINED_INSTRUCTIONS && copied > size + MOST_COPIED_INSTRUCTIONS) continue;
+        zli_run_function_passes(ir, each->function, "sroa");
+        zli_ir_attribute(ir, each->function, "alwaysinline", NULL);
+        inlines = true;
+    }
+    if (inlines) zli_run_passes(ir, "always-inline");
+}
