@@ -25,10 +25,10 @@ static bool check(const command_line *line) {
 
 const command check_command = {
     "check",
-    "parse and check PTX, CUDA C++ or saved code",
+    "parse and check PTX, NVVM IR, CUDA C++ or saved code",
     "FILE... [--target NAME]",
     "It prints nothing for a valid file, and the first fault of any other as file:line:column: error: ...\n"
     "With --target it also checks that zl can lower every kernel for that processor.\n",
-    {OPTION_TARGET, OPTION_QUIET, SOURCE_OPTIONS},
+    {OPTION_TARGET, OPTION_QUIET, OPTION_ISOLATED, OPTION_TIME_LIMIT, OPTION_MEMORY_LIMIT, SOURCE_OPTIONS},
     .run = check,
 };

@@ -142,9 +142,9 @@ const command compile_command = {
     "compile",
     "translate kernels ahead of time, for any GPU",
     "FILE... [--target NAME]... [--emit FORMAT] [-o FILE]",
-    "Files of PTX and CUDA C++ (.cu) are linked into one module. Saved code (.zlc), and LLVM IR that zl "
-    "wrote\n"
-    "(.ll, .bc), are merged into one .zlc. Without --target, the code is for this machine's device.\n"
+    "Files of PTX, NVVM IR (.ll, .bc) and CUDA C++ (.cu) are linked into one module. Saved code (.zlc), and\n"
+    "LLVM IR that zl made for a target, are merged into one .zlc.\n"
+    "Without --target, the code is for this machine's device.\n"
     "--block makes faster code that serves only that block. A .zlc can hold several targets and blocks.\n"
     "--target all serves every GPU and CPU that zl knows. --target ptx adds the PTX, for a later chip.\n\n"
     "Formats:\n"
@@ -164,7 +164,7 @@ const command compile_command = {
 
 const command link_command = {
     "link",
-    "join PTX and CUDA C++ files into one PTX module",
+    "join PTX, NVVM IR and CUDA C++ files into one PTX module",
     "FILE... [-o FILE]",
     "An .extern name takes its definition from another file, and a .visible definition beats a .weak one.\n"
     "zl compile and zl run link their files in the same way.\n",

@@ -101,10 +101,30 @@ static bool add_code(const char *path, zl_status status, parts *found) {
     return succeeds(status);
 }
 
-static bool is_llvm(const char *path, const char *data, size_t size) {
-    return ends_with(path, ".ll") || ends_with(path, ".bc") ||
-           (size >= 4 && !memcmp(data, "BC\xc0\xde", 4)) ||
-           !strncmp(data, "; ModuleID", strlen("; ModuleID"));
+// The name only decides for text that is plainly neither IR nor PTX, so that the right reader explains it.
+static bool is_ir(const char *path, const char *data, size_t size) {
+    bool is_named_so = ends_with(path, ".ll") || ends_with(path, ".bc");
+    return zl_is_ir(data, size) || (is_named_so && !strstr(data, ".version"));
+}
+
+// IR for nvptx64 becomes a module. What zl made for a target becomes code.
+static bool add_ir(const command_line *line, const char *name, const char *data, size_t size, parts *found) {
+    zl_lower_options lowering = {sizeof lowering};
+    if (!read_isolation(line, &lowering)) return false;
+    zl_ir_options options = {.size = sizeof options,
+                             .name = name,
+                             .architecture = option_value(line, OPTION_ARCH),
+                             .unoptimized = has_option(line, OPTION_UNOPTIMIZED),
+                             .isolated = lowering.isolated,
+                             .time_limit_milliseconds = lowering.time_limit_milliseconds,
+                             .memory_limit_bytes = lowering.memory_limit_bytes};
+    zl_status status = zl_parse_ir(data, size, &options, &found->modules[found->module_count], ERROR);
+    if (status != ZL_ERROR_TARGET) return succeeds(status) && ++found->module_count;
+    zl_error_free(pending_error);
+    pending_error = NULL;
+    return read_pass_options(line, &lowering) &&
+           add_code(name, zl_lower_llvm(data, size, &lowering, &found->codes[found->code_count], ERROR),
+                    found);
 }
 
 static bool add_image(zl_status status, zl_image **image, parts *found) {
@@ -120,18 +140,17 @@ static bool add_contents(const command_line *line, const char *path, parts *foun
     size_t size;
     bool ok = read_file(path, LARGEST_TEXT_BYTES, &data, &size);
     zl_code **code = &found->codes[found->code_count];
-    zl_lower_options lowering = {sizeof lowering};
+    const char *name = strcmp(path, "-") ? path : "<stdin>";
     zl_parse_options named = {.size = sizeof named, .name = path};
     zl_image *image = NULL;
     if (ok && (zl_is_code(data, size) || ends_with(path, ".zlc")))
         ok = add_code(path, zl_code_open(data, size, code, ERROR), found);
     else if (ok && zl_is_image(data, size))
         ok = add_image(zl_image_open(data, size, &named, &image, ERROR), &image, found);
-    else if (ok && is_llvm(path, data, size))
-        ok = read_isolation(line, &lowering) && read_pass_options(line, &lowering) &&
-             add_code(path, zl_lower_llvm(data, size, &lowering, code, ERROR), found);
+    else if (ok && is_ir(path, data, size))
+        ok = add_ir(line, name, data, size, found);
     else if (ok)
-        ok = add_ptx(strcmp(path, "-") ? path : "<stdin>", data, size, found);
+        ok = add_ptx(name, data, size, found);
     free(data);
     return ok;
 }
@@ -153,7 +172,7 @@ static bool add_file(const command_line *line, const char *path, parts *found, i
 
 static bool join(parts *found, input *loaded) {
     if (found->module_count && found->code_count) {
-        fail("PTX and CUDA C++ cannot be linked with code that is lowered already");
+        fail("PTX, NVVM IR and CUDA C++ cannot be linked with code that is lowered already");
         return hint("link the sources, and lower the result");
     }
     if (found->code_count)

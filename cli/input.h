@@ -10,8 +10,8 @@
 #define LOWER_OPTIONS CODE_OPTIONS, OPTION_ISOLATED, OPTION_TIME_LIMIT, OPTION_MEMORY_LIMIT
 
 typedef struct input {
-    zl_module *module;  // From PTX and CUDA C++, linked. Exactly one of these two is set.
-    zl_code *code;      // From saved code and LLVM IR, merged.
+    zl_module *module;  // From PTX, NVVM IR and CUDA C++, linked. Exactly one of these two is set.
+    zl_code *code;      // From saved code and a target's LLVM IR, merged.
     char *compiled_ptx; // What the compiler wrote, if the input is one .cu file.
     char **kernels;     // For each --kernel, the name that the PTX has for it.
     size_t kernel_count;

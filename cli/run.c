@@ -239,8 +239,9 @@ const command run_command = {
     "run",
     "launch a kernel, and print or save its results",
     "FILE... [--kernel NAME] (--threads N | --grid N --block N) [--] ARGUMENT...",
-    "The files are PTX or CUDA C++ (.cu), which are linked, or saved code (.zlc), or LLVM IR from zl "
-    "compile.\n"
+    "The files are PTX, NVVM IR (.ll, .bc) or CUDA C++ (.cu), which are linked; or saved code (.zlc), or "
+    "LLVM\n"
+    "IR that zl compile made for a target.\n"
     "Without --print or --save, the arrays that the kernel changed are printed, long ones in short.\n\n"
     "There is one argument for each parameter:\n"
     "  8  -3  0xff  2.5          a number, typed by the kernel's signature; 2.5f32 or 8u64 says the type\n"

@@ -28,6 +28,7 @@ typedef struct zl_jit_options {
 
 /// Parses the text and sets up its variables. zl_program_kernel then refuses a kernel that zl cannot
 /// translate, and a kernel is compiled, or read from the disk cache, when it is first launched or prepared.
+/// It takes LLVM's text and bitcode too, as zl_parse_ir does.
 ZL_API zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_options *options,
                         zl_program **program, zl_error **error);
 /// The same for a module that is parsed already, or linked from several.

@@ -7,6 +7,7 @@
 #include "zl/diagnose.h"
 #include "zl/graph.h"
 #include "zl/image.h"
+#include "zl/ir.h"
 #include "zl/jit.h"
 #include "zl/launch.h"
 #include "zl/lower.h"

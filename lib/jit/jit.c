@@ -2,6 +2,7 @@
 #include "zl/jit.h"
 
 #include "exec/program/program.h"
+#include "jit/ir.h"
 #include "jit/outline.h"
 #include "jit/unit.h"
 #include "parser/outline.h"
@@ -129,6 +130,20 @@ zl_status zl_jit_module(zl_device *device, const zl_module *module, const zl_jit
     return status ? status : create(device, module, &chosen, program, error);
 }
 
+static zl_status read_text(const char *text, size_t size, const zl_jit_options *options, zl_module **module,
+                           zl_error **error) {
+    if (!zl_is_ir(text, size))
+        return zli_outline_text(text, size, options->name, !options->uncached, module, error);
+    zl_ir_options same = {.size = sizeof same,
+                          .name = options->name,
+                          .unoptimized = options->unoptimized,
+                          .uncached = options->uncached,
+                          .isolated = options->isolated,
+                          .time_limit_milliseconds = options->time_limit_milliseconds,
+                          .memory_limit_bytes = options->memory_limit_bytes};
+    return zli_outline_ir(text, size, same, module, error);
+}
+
 zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_options *options,
                  zl_program **program, zl_error **error) {
     if (program) *program = NULL;
@@ -137,7 +152,7 @@ zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_o
     zl_module *module = NULL;
     zl_status status =
         zli_read_options(ZLI_SIZED(zl_jit_options, memory_limit_bytes), options, &chosen, error);
-    if (!status) status = zli_outline_text(ptx, size, chosen.name, !chosen.uncached, &module, error);
+    if (!status) status = read_text(ptx, size, &chosen, &module, error);
     if (!status) status = create(device, module, &chosen, program, error);
     zl_module_free(module);
     return status;

@@ -238,6 +238,8 @@ typedef struct zli_source {
     const char *name, *text;
     size_t size;
     const struct zli_line_mark *marks; // They make finding a line cost the same anywhere.
+    const struct zli_origin *origins;  // Of text that was made from LLVM IR: see support/origin.h.
+    size_t origin_count;
 } zli_source;
 
 typedef struct zli_function {

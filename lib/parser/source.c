@@ -1,9 +1,12 @@
 // Keeping a module's text, and finding the line and column of a place in it.
 #include "parser/source.h"
 
+#include "os/text.h"
 #include "parser/bounds.h"
 #include "support/encoding.h"
 #include "support/memory.h"
+#include "support/origin.h"
+#include "zl/ir.h"
 
 #include <string.h>
 
@@ -13,6 +16,11 @@ typedef struct zli_line_mark { // The line that holds every MARK_BYTES-th byte.
     uint32_t line, start;
 } line_mark;
 
+typedef struct zli_origin { // It holds from its offset to the next one's.
+    size_t offset;
+    zli_place place;
+} origin;
+
 typedef struct foreign_format {
     const char *magic;
     size_t length;
@@ -20,18 +28,13 @@ typedef struct foreign_format {
 } foreign_format;
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
+#define USE_PARSE_IR "give it to zl_parse_ir, which is parse_ir in Python and parseIr in Nim"
 #define SAVE_AS_UTF8 "save it as UTF-8 or ASCII"
-#define RUN_LLC "make PTX from it with `llc -mtriple=nvptx64`"
 static const foreign_format foreign_formats[] = {
     {MAGIC("\177ELF"), "an ELF file, such as a cubin",
      "zl does not read NVIDIA's machine code: use `nvcc -ptx`"},
     {MAGIC("\x50\xed\x55\xba"), "a fat binary",
      "take the PTX out with `cuobjdump -xptx all`, or use `nvcc -ptx`"},
-    {MAGIC("BC\xc0\xde"), "LLVM bitcode", RUN_LLC},
-    {MAGIC("; ModuleID"), "LLVM IR", RUN_LLC},
-    {MAGIC("source_filename"), "LLVM IR", RUN_LLC},
-    {MAGIC("target "), "LLVM IR", RUN_LLC},
-    {MAGIC("define "), "LLVM IR", RUN_LLC},
     {MAGIC("\x1f\x8b"), "a gzip file", "unpack it first"},
     {MAGIC("\xff\xfe\0\0"), "UTF-32 text", SAVE_AS_UTF8},
     {MAGIC("\0\0\xfe\xff"), "UTF-32 text", SAVE_AS_UTF8},
@@ -39,7 +42,46 @@ static const foreign_format foreign_formats[] = {
     {MAGIC("\xfe\xff"), "UTF-16 text", SAVE_AS_UTF8},
 };
 
+static bool starts_so(const char *at, const char *end, const char *start) {
+    return (size_t)(end - at) >= strlen(start) && memcmp(at, start, strlen(start)) == 0;
+}
+
+bool zli_is_bitcode(const void *data, size_t size) {
+    return size >= 4 && (memcmp(data, "BC\xc0\xde", 4) == 0 || memcmp(data, "\xde\xc0\x17\x0b", 4) == 0);
+}
+
+// Both languages have comments of C's kind.
+static const char *skip_blanks(const char *at, const char *end) {
+    while (at < end) {
+        const char *closer =
+            starts_so(at, end, "/*") ? zli_find_bytes(at + 2, (size_t)(end - at - 2), "*/", 2) : NULL;
+        if (!closer && (!*at || !strchr(" \t\r\n", *at))) break;
+        at = closer ? closer + 2 : at + 1;
+    }
+    return at;
+}
+
+bool zl_is_ir(const void *data, size_t size) {
+    static const char *const words[] = {"source_filename", "target",     "define",
+                                        "declare",         "attributes", "module"};
+    if (!data || zli_is_bitcode(data, size)) return data;
+    const char *at = data, *end = at + size;
+    at = skip_blanks(at + (starts_so(at, end, "\xef\xbb\xbf") ? 3 : 0), end);
+    if (at == end || !*at) return false;
+    for (size_t i = 0; i < ZLI_COUNT(words); i++) {
+        if (!starts_so(at, end, words[i])) continue;
+        const char *after = at + strlen(words[i]);
+        return after < end && *after && strchr(" \t\r\n=", *after);
+    }
+    if (!strchr("@%!$", *at)) return *at == ';' && (end - at == 1 || at[1]); // Not in UTF-16.
+    while (at < end && *at && *at != '\n' && *at != '=') at++;
+    return at < end && *at == '=';
+}
+
 static const foreign_format *recognise(const char *text, size_t size) {
+    static const foreign_format ir = {.what = "LLVM IR", .hint = USE_PARSE_IR},
+                                bitcode = {.what = "LLVM bitcode", .hint = USE_PARSE_IR};
+    if (zl_is_ir(text, size)) return zli_is_bitcode(text, size) ? &bitcode : &ir;
     static const foreign_format utf16 = {.what = "UTF-16 text", .hint = SAVE_AS_UTF8},
                                 utf32 = {.what = "UTF-32 text", .hint = SAVE_AS_UTF8};
     for (size_t i = 0; i < ZLI_COUNT(foreign_formats); i++) {
@@ -69,6 +111,53 @@ static line_mark pass_lines(line_mark mark, const char *text, size_t from, size_
     return mark;
 }
 
+static const char *next_comment(const zli_source *source, const char *at) {
+    static const char start[] = "\n" ZLI_ORIGIN_PREFIX;
+    at = zli_find_bytes(at, source->size - (size_t)(at - source->text), start, strlen(start));
+    return at ? at + 1 : NULL;
+}
+
+// Unlike strtoul, it stays on its line.
+static uint32_t take_number(const char **at) {
+    uint32_t number = 0;
+    for (; **at >= '0' && **at <= '9'; ++*at) number = 10 * number + (uint32_t)(**at - '0');
+    *at += **at == ':' || **at == ' ';
+    return number;
+}
+
+static bool read_origins(zli_arena *arena, zli_source *source) {
+    size_t most = 0;
+    for (const char *at = source->text; (at = next_comment(source, at));) most++;
+    origin *origins = zli_arena_allocate(arena, most + 1, sizeof *origins);
+    const char *file = origins ? source->name : NULL;
+    for (const char *at = source->text; file && (at = next_comment(source, at));) {
+        if (zli_starts_with(at, ZLI_ORIGIN_FILE)) {
+            at += strlen(ZLI_ORIGIN_FILE);
+            size_t length = strcspn(at, "\r\n");
+            file = length ? zli_arena_copy(arena, at, length) : source->name;
+        } else if (zli_starts_with(at, ZLI_ORIGIN_LINE)) {
+            at += strlen(ZLI_ORIGIN_LINE);
+            uint32_t line = take_number(&at), column = take_number(&at);
+            origins[source->origin_count++] =
+                (origin){(size_t)(at - source->text), {file, line, column, at, strcspn(at, "\r\n")}};
+        }
+    }
+    source->origins = origins;
+    return file;
+}
+
+static zli_place origin_at(const zli_source *source, size_t offset) {
+    size_t low = 0, high = source->origin_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (source->origins[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? source->origins[low - 1].place : (zli_place){source->name};
+}
+
 zl_status zli_source_keep(struct zl_module *module, const char *name, const char *text, size_t size,
                           zl_error **error) {
     if (size > MAX_TEXT_BYTES)
@@ -92,10 +181,12 @@ zl_status zli_source_keep(struct zl_module *module, const char *name, const char
         marks[i] = pass_lines(marks[i - 1], copy, (i - 1) * MARK_BYTES, i * MARK_BYTES);
     *source = (zli_source){name, copy, size, marks};
     module->source = source;
-    return ZL_OK;
+    bool has_memory = !zli_starts_with(copy, ZLI_ORIGIN_START) || read_origins(&module->arena, source);
+    return has_memory ? ZL_OK : zli_out_of_memory(error);
 }
 
 zli_place zli_source_place(const zli_source *source, size_t offset) {
+    if (source->origins) return origin_at(source, offset);
     offset = zli_min(offset, source->size);
     size_t marked = offset / MARK_BYTES, rest = zli_min(source->size - offset, SHOWN_BYTES);
     line_mark mark = pass_lines(source->marks[marked], source->text, marked * MARK_BYTES, offset);

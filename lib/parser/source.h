@@ -9,4 +9,7 @@
 zl_status zli_source_keep(struct zl_module *module, const char *name, const char *text, size_t size,
                           zl_error **error);
 
+/// Whether it starts as LLVM's bitcode does.
+bool zli_is_bitcode(const void *data, size_t size);
+
 #endif

@@ -47,7 +47,32 @@ static void erase(char *text, const char *part) {
         memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
 }
 
+// It is followed by the name, with $ and two hexadecimal digits for each byte that no identifier has.
+static const char ESCAPED[] = "_$$";
+
+void zli_symbol_escape(const char *name, size_t length, zli_text *symbol) {
+    zli_text_add(symbol, ESCAPED);
+    for (const unsigned char *at = (const unsigned char *)name; length--; at++) {
+        bool is_plain = *at == '_' || (*at >= '0' && *at <= '9') || ((*at | 32) >= 'a' && (*at | 32) <= 'z');
+        zli_text_format(symbol, is_plain ? "%c" : "$%02x", *at);
+    }
+}
+
+static bool unescape(zli_arena *arena, const char *escaped, zli_spelling *made) {
+    char *name = zli_arena_copy(arena, escaped, strlen(escaped)), *end = name;
+    if (!name) return false;
+    for (const char *at = escaped; *at; end++) {
+        bool is_number = at[0] == '$' && at[1] && at[2];
+        *end = is_number ? (char)strtoul((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
+        at += is_number ? 3 : 1;
+    }
+    *end = '\0';
+    *made = (zli_spelling){name, strlen(name), strlen(name), strlen(name)};
+    return true;
+}
+
 bool zli_symbol_spell(zli_arena *arena, const char *symbol, zli_spelling *made) {
+    if (zli_starts_with(symbol, ESCAPED)) return unescape(arena, symbol + strlen(ESCAPED), made);
     size_t length = strlen(symbol);
     *made = (zli_spelling){symbol, length, length, length};
     demangling state = {0};
@@ -92,6 +117,7 @@ static bool same_but_for_spaces(const char *name, const char *text, size_t lengt
 }
 
 static bool stands_for(const char *name, const zli_spelling *symbol) {
+    if (strcmp(name, symbol->text) == 0) return true;
     if (strncmp(name, "::", 2) == 0) name += 2;
     return same_but_for_spaces(name, symbol->text, symbol->bare) ||
            same_but_for_spaces(name, symbol->text, symbol->instance) ||

@@ -9,6 +9,9 @@
 /// its own name. The result is `symbol` or lies in the arena, and is NULL if memory runs out.
 const char *zli_symbol_source_name(zli_arena *arena, const char *symbol);
 
+/// Appends a symbol that PTX can spell, for a name in LLVM IR that it cannot. That name is then its spelling.
+void zli_symbol_escape(const char *name, size_t length, zli_text *symbol);
+
 /// Each length takes in more of `text`: "sum", "sum<float>", "sum<float>(float*)".
 typedef struct zli_spelling {
     const char *text;

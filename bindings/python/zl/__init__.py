@@ -48,6 +48,7 @@ from ._errors import (
 )
 from ._graph import Graph, Instance, Node
 from ._image import Image, is_image, open_image
+from ._ir import is_ir, parse_ir
 from ._kernel import Kernel, Resources
 from ._memory import empty, from_dlpack, register, to_device, zeros
 from ._module import (
@@ -146,6 +147,7 @@ __all__ = [
     "from_dlpack",
     "is_code",
     "is_image",
+    "is_ir",
     "jit",
     "link",
     "llvm_version",
@@ -159,6 +161,7 @@ __all__ = [
     "ops",
     "outline",
     "parse",
+    "parse_ir",
     "passes",
     "peer_info",
     "raw",

@@ -74,7 +74,13 @@ def fill(
     expect_options("fill", options, LowerOptions)
     settings = lower_options(target, **options)
     try:
-        call(raw.zl_cache_fill, module_handle(module), settings, raw.zl_progress_function(report), None)
+        call(
+            raw.zl_cache_fill,
+            module_handle(module, settings),
+            settings,
+            raw.zl_progress_function(report),
+            None,
+        )
     finally:
         if raised:
             raise raised[0]

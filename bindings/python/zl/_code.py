@@ -179,7 +179,7 @@ def lower(module: Module | Ptx, target: str, **options: Unpack[LowerOptions]) ->
     """
     expect_options("lower", options, LowerOptions)
     settings = lower_options(target, **options)
-    return Code(create(raw.zl_code_free, raw.zl_lower, module_handle(module), settings))
+    return Code(create(raw.zl_code_free, raw.zl_lower, module_handle(module, settings), settings))
 
 
 @overload
@@ -201,7 +201,7 @@ def emit(module: Module | Ptx, target: str, format: str, **options: Unpack[Lower
     expect_options("emit", options, LowerOptions)
     format = "object" if format == "hsaco" else format
     settings = lower_options(target, **options)
-    output = fetch_bytes(raw.zl_emit, module_handle(module), settings, _FORMATS.value(format))
+    output = fetch_bytes(raw.zl_emit, module_handle(module, settings), settings, _FORMATS.value(format))
     return decode(output) if format in ("assembly", "llvm_text") else output
 
 

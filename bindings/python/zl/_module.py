@@ -219,10 +219,39 @@ Ptx = Source | Compilation
 
 
 def ptx_text(ptx: Any) -> bytes:
-    return c_text(ptx.ptx if isinstance(ptx, Compilation) else ptx, (".ptx",))
+    return c_text(ptx.ptx if isinstance(ptx, Compilation) else ptx, (".ptx", ".ll", ".bc"))
+
+
+def holds_ir(source: Ptx) -> bool:
+    """A pipe can be read only once, and so counts as PTX."""
+    if not isinstance(source, os.PathLike):
+        start = ptx_text(source)
+    elif os.path.isfile(source) and os.access(source, os.R_OK):
+        with open(source, "rb") as file:
+            start = file.read(1 << 16)
+    else:
+        return False
+    return bool(raw.zl_is_ir(start, len(start)))
+
+
+def read_ir(ir: Ptx, options: raw.zl_ir_options) -> Module:
+    if isinstance(ir, os.PathLike):
+        return Module(create(raw.zl_module_free, raw.zl_parse_ir_file, c_string(ir), options))
+    data = ptx_text(ir)
+    return Module(create(raw.zl_module_free, raw.zl_parse_ir, data, len(data), options))
+
+
+def ir_options_like(options: raw.zl_lower_options | raw.zl_jit_options) -> raw.zl_ir_options:
+    names = "name", "unoptimized", "uncached", "isolated", "time_limit_milliseconds", "memory_limit_bytes"
+    return sized(
+        raw.zl_ir_options, **{name: getattr(options, name) for name in names if hasattr(options, name)}
+    )
 
 
 def _read(ptx: Ptx, name: str | None, from_text: Callable[..., int], from_file: Callable[..., int]) -> Module:
+    ptx = ptx if isinstance(ptx, os.PathLike) else ptx_text(ptx)
+    if holds_ir(ptx):
+        return read_ir(ptx, sized(raw.zl_ir_options, name=c_string(name)))
     options = sized(raw.zl_parse_options, name=c_string(name))
     if isinstance(ptx, os.PathLike):
         return Module(create(raw.zl_module_free, from_file, c_string(ptx), options))
@@ -231,7 +260,7 @@ def _read(ptx: Ptx, name: str | None, from_text: Callable[..., int], from_file: 
 
 
 def parse(ptx: Ptx, name: str | None = None) -> Module:
-    """Parses and checks PTX text, or the file at a pathlib.Path. `name` is what messages call it."""
+    """Parses and checks PTX or NVVM IR, or the file at a pathlib.Path. `name` is what messages call it."""
     return _read(ptx, name, raw.zl_parse, raw.zl_parse_file)
 
 
@@ -240,7 +269,9 @@ def outline(ptx: Ptx, name: str | None = None) -> Module:
     return _read(ptx, name, raw.zl_outline, raw.zl_outline_file)
 
 
-def module_handle(module: Module | Ptx) -> Owner:
+def module_handle(module: Module | Ptx, options: raw.zl_lower_options | None = None) -> Owner:
+    if options and not isinstance(module, Module) and holds_ir(module):
+        module = read_ir(module, ir_options_like(options))
     return (module if isinstance(module, Module) else parse(module))._handle
 
 

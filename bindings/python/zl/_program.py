@@ -21,7 +21,7 @@ from ._errors import NotFoundError, make_error
 from ._handles import Owner, Resource, call, create, fetch
 from ._interrupt import interrupts
 from ._kernel import Kernel
-from ._module import Module, Ptx, outline, parse, ptx_text
+from ._module import Module, Ptx, holds_ir, ir_options_like, outline, parse, ptx_text, read_ir
 from ._parameter import read_parameter, takes
 from ._source import Compilation, Source, SourceOptions, compile_and_warn
 from ._texture import Sampled, Surface, Texture
@@ -131,7 +131,7 @@ def jit(
     lowered_ptx: bool = False,
     **isolation: Unpack[Isolation],
 ) -> Program:
-    """Makes a program from PTX text, a pathlib.Path or a module. A kernel is compiled at its first launch.
+    """Makes a program from PTX, IR, a pathlib.Path or a module. A kernel is compiled at its first launch.
 
     `checked` makes an address out of bounds an error, on the CPU. `general` compiles a kernel once for any
     block. `lowered_ptx` runs zl's own PTX on NVIDIA, not the original.
@@ -149,7 +149,9 @@ def jit(
         lowered_ptx=lowered_ptx,
         **isolation_fields(**isolation),
     )
-    if isinstance(ptx, os.PathLike):
+    if isinstance(ptx, os.PathLike) and holds_ir(ptx):
+        ptx = read_ir(ptx, ir_options_like(options))
+    elif isinstance(ptx, os.PathLike):
         ptx = parse(ptx, name) if uncached else outline(ptx, name)
     if isinstance(ptx, Module):
         owner = create(_free_program, raw.zl_jit_module, device.handle, ptx._handle, options)

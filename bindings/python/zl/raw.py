@@ -764,6 +764,18 @@ class zl_image_info(c.Structure):
         ("static_runtime", c.c_bool),
     )
 
+class zl_ir_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("architecture", c.c_char_p),
+        ("unoptimized", c.c_bool),
+        ("uncached", c.c_bool),
+        ("isolated", c.c_bool),
+        ("time_limit_milliseconds", c.c_uint32),
+        ("memory_limit_bytes", c.c_uint64),
+    )
+
 class zl_lower_options(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
@@ -1365,6 +1377,11 @@ zl_image_library = bind("zl_image_library", c.c_char_p, c.c_void_p, c.c_size_t)
 zl_image_module = bind("zl_image_module", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
     c.POINTER(c.c_void_p))
 zl_image_link = bind("zl_image_link", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_is_ir = bind("zl_is_ir", c.c_bool, c.c_void_p, c.c_size_t)
+zl_parse_ir = bind("zl_parse_ir", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_ir_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_parse_ir_file = bind("zl_parse_ir_file", zl_status, c.c_char_p, c.POINTER(zl_ir_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_target_enumerate = bind("zl_target_enumerate", c.c_char_p, c.c_size_t)
 zl_llvm_version = bind("zl_llvm_version", c.c_char_p)
 zl_target_pass = bind("zl_target_pass", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_pass_info),

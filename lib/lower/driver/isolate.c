@@ -178,7 +178,7 @@ static void greet(worker *own, exchange *call) {
     own->process.deadline =
         deadline_after(call->milliseconds ? zli_max(call->milliseconds, DEFAULT_MILLISECONDS) : 0);
     zli_greeting greeting = {order->kind, call->memory_bytes};
-    if (zli_child_send(&own->process, &greeting, sizeof greeting))
+    if (zli_child_send(&own->process, &greeting, sizeof greeting) && order->kind != ORDER_IMPORT)
         order->module ? send_modules(own, order->module) : send_string(own, order->ir, order->ir_size);
     receive_reply(own, call);
     own->is_ready = call->outcome == OUTCOME_DONE;
@@ -197,6 +197,7 @@ static void run_job(worker *own, exchange *call) {
     bool ok = zli_child_send(&own->process, &head, sizeof head);
     for (size_t i = 0; ok && i < ZLI_COUNT(strings); i++)
         if (*strings[i]) ok = send_string(own, *strings[i], strlen(*strings[i]));
+    if (ok && call->order->kind == ORDER_IMPORT) send_string(own, call->order->ir, call->order->ir_size);
     receive_reply(own, call);
 }
 
@@ -254,6 +255,14 @@ static zl_status explain(const exchange *call, zl_error **error) {
 
 static bool is_alive(const exchange *call) { return call->outcome <= OUTCOME_REFUSED; }
 
+static void note_death(const worker *own, const exchange *call, char *death) {
+    const char *reply = zli_text_string(&call->reply);
+    if (call->outcome == OUTCOME_FATAL)
+        snprintf(death, ZLI_DEATH_BYTES, "%.*s", (int)strcspn(reply, "\n"), reply);
+    else if (call->outcome == OUTCOME_NONE && own->is_ready && !own->lacked_memory && !own->process.timed_out)
+        snprintf(death, ZLI_DEATH_BYTES, "it crashes");
+}
+
 // Gives the worker up.
 static zl_status conclude(worker *own, const exchange *call, zl_error **error) {
     if (own->is_ready && is_alive(call) && own->description) {
@@ -261,6 +270,7 @@ static zl_status conclude(worker *own, const exchange *call, zl_error **error) {
         return explain(call, error);
     }
     int signal = zli_child_stop(&own->process);
+    if (call->order->death) note_death(own, call, call->order->death);
     zl_status status =
         call->outcome == OUTCOME_NONE ? explain_death(own, call, signal, error) : explain(call, error);
     free(own);

@@ -4,8 +4,16 @@
 
 #include "zl/lower.h"
 
-/// The function that the worker calls: zl_lower, zl_emit, zl_lower_llvm or zli_lower_kernel.
-typedef enum zli_order_kind { ORDER_LOWER, ORDER_EMIT, ORDER_LOWER_LLVM, ORDER_KERNEL } zli_order_kind;
+/// The function that the worker calls: zl_lower, zl_emit, zl_lower_llvm, zli_lower_kernel or zli_import_here.
+typedef enum zli_order_kind {
+    ORDER_LOWER,
+    ORDER_EMIT,
+    ORDER_LOWER_LLVM,
+    ORDER_KERNEL,
+    ORDER_IMPORT
+} zli_order_kind;
+
+enum { ZLI_DEATH_BYTES = 256 };
 
 typedef struct zli_order { // That function's arguments.
     zli_order_kind kind;
@@ -16,6 +24,7 @@ typedef struct zli_order { // That function's arguments.
     const void *ir;
     size_t ir_size;
     unsigned variant_kind;
+    char *death; // NULL, or ZLI_DEATH_BYTES that get the reason if LLVM ends the worker.
 } zli_order;
 
 /// Whether the options ask for a worker, or the process has a low limit on memory.

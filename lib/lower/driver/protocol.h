@@ -5,7 +5,8 @@
  *   host:   a job, then the strings of its options
  *   worker: a reply, with the output or the error
  *
- * The last two repeat for further kernels of the module. A string is its size and then its bytes. */
+ * The last two repeat for further kernels of the module. A string is its size and then its bytes.
+ * A worker that imports IR gets nothing after its greeting, and a string with each job instead. */
 #ifndef ZLI_PROTOCOL_H
 #define ZLI_PROTOCOL_H
 

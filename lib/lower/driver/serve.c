@@ -2,6 +2,7 @@
 #include "lower/driver/lower.h"
 #include "lower/driver/protocol.h"
 #include "lower/driver/threads.h"
+#include "lower/import/import.h"
 #include "os/child.h"
 #include "os/memory.h"
 #include "support/memory.h"
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 
 // A worker waits this many times as long as its module took to read, so reading again never dominates.
-enum { PATIENCE_FACTOR = 10 };
+enum { PATIENCE_FACTOR = 10, IMPORT_PATIENCE_SECONDS = 10 };
 
 // LLVM's C API has no handler for a lack of memory, so these are its C++ functions, by their symbols.
 void install_bad_alloc_handler(void (*handler)(void *user, const char *reason, bool diagnose), void *user) //
@@ -120,10 +121,17 @@ static zl_status get_ready(subject *held, zl_error **error) {
     zl_status status = ZL_OK;
     if (held->kind == ORDER_LOWER_LLVM)
         held->ir = receive_string();
-    else
+    else if (held->kind != ORDER_IMPORT)
         status = receive_modules(&held->module, error);
     if (!status && held->kind == ORDER_KERNEL) status = zli_describe(held->module, &held->description, error);
     if (!status && greeting.memory_bytes) status = limit_memory(greeting.memory_bytes, error);
+    return status;
+}
+
+static zl_status import(zl_bytes **ptx, zl_error **error) {
+    zli_text message = receive_string();
+    zl_status status = zli_import_here(message.data, message.size, on_fatal_error, ptx, error);
+    zli_text_free(&message);
     return status;
 }
 
@@ -133,6 +141,7 @@ static zl_status lower(const subject *held, const zli_job_head *job, zl_bytes **
     zl_status status;
     switch (held->kind) {
     case ORDER_EMIT: return zl_emit(held->module, options, (zl_format)job->format, output, error);
+    case ORDER_IMPORT: return import(output, error);
     case ORDER_LOWER: status = zl_lower(held->module, options, &code, error); break;
     case ORDER_KERNEL:
         status = zli_lower_kernel(held->module, held->description, &parts, options,
@@ -174,6 +183,7 @@ static void *serve(void *unused) {
         return unused;
     }
     uint64_t patience = zli_max(PATIENCE_FACTOR * (zli_clock_nanoseconds() - start), ZLI_SECOND);
+    if (held.kind == ORDER_IMPORT) patience = IMPORT_PATIENCE_SECONDS * ZLI_SECOND;
     reply(OUTCOME_DONE, NULL, 0);
     do do_job(&held);
     while (zli_parent_await(patience));

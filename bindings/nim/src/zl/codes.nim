@@ -41,7 +41,7 @@ proc handle*(code: Code): ptr ZlCode = code.owner.get(ZlCode)
 
 proc adopt(code: ptr ZlCode): Code = Code(owner: own(code, zl_code_free))
 
-proc isolate*(settings: var (ZlLowerOptions | ZlJitOptions); isolation: Isolation) =
+proc isolate*(settings: var (ZlLowerOptions | ZlJitOptions | ZlIrOptions); isolation: Isolation) =
   settings.isolated = isolation.enabled
   settings.time_limit_milliseconds = isolation.timeLimitMilliseconds.fit(uint32, "timeLimitMilliseconds")
   settings.memory_limit_bytes = isolation.memoryLimitBytes.fit(uint64, "memoryLimitBytes")

@@ -86,7 +86,7 @@ proc settings(options: JitOptions): ZlJitOptions =
   result.isolate options.isolation
 
 proc jit*(ptx: string; device = defaultDevice(); options = JitOptions()): Program =
-  ## Parses the text. A kernel is compiled, or read from the disk cache, at its first launch.
+  ## Parses PTX, or LLVM's text or bitcode. A kernel is compiled, or read from the disk cache, at its first launch.
   var (settings, made) = (settings(options), (ptr ZlProgram)(nil))
   attempt zl_jit(device.handle, cstring(ptx), csize_t(ptx.len), addr settings, addr made)
   adopt(made, device)

@@ -394,6 +394,16 @@ type
     has_device_code*: bool
     static_runtime*: bool
 
+  ZlIrOptions* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    architecture*: cstring
+    unoptimized*: bool
+    uncached*: bool
+    isolated*: bool
+    time_limit_milliseconds*: uint32
+    memory_limit_bytes*: uint64
+
   ZlLowerOptions* {.bycopy.} = object
     size*: csize_t
     target*: cstring
@@ -1287,6 +1297,11 @@ proc zl_image_library*(image: ptr ZlImage, index: csize_t): cstring
 proc zl_image_module*(image: ptr ZlImage, index: csize_t, module: ptr ptr ZlModule,
     error: ptr ptr ZlError): ZlStatus
 proc zl_image_link*(image: ptr ZlImage, module: ptr ptr ZlModule, error: ptr ptr ZlError): ZlStatus
+proc zl_is_ir*(data: pointer, size: csize_t): bool
+proc zl_parse_ir*(ir: pointer, size: csize_t, options: ptr ZlIrOptions, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_parse_ir_file*(path: cstring, options: ptr ZlIrOptions, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_target_enumerate*(index: csize_t): cstring
 proc zl_llvm_version*(): cstring
 proc zl_target_pass*(target: cstring, index: csize_t, info: ptr ZlPassInfo, error: ptr ptr ZlError): ZlStatus
