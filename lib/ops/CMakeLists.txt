@@ -19,9 +19,10 @@ foreach(kernel IN LISTS kernels)
   string(REGEX REPLACE "\\.cu$" "" name "${kernel}")
   string(MAKE_C_IDENTIFIER "${name}" name)
   set(ptx "${CMAKE_CURRENT_BINARY_DIR}/${name}.ptx")
+  set(contraction "$<$<BOOL:$<FILTER:${kernel},INCLUDE,/bodies/>>:-ffp-contract=off>") # See bodies/body.cuh.
   add_custom_command(
     OUTPUT "${ptx}" DEPENDS "${kernel}" kernel.flags DEPFILE "${ptx}.d" VERBATIM COMMAND_EXPAND_LISTS
-    COMMAND ${CMAKE_C_COMPILER_LAUNCHER} "${ZL_CLANG}" "@${CMAKE_CURRENT_SOURCE_DIR}/kernel.flags"
+    COMMAND ${CMAKE_C_COMPILER_LAUNCHER} "${ZL_CLANG}" "@${CMAKE_CURRENT_SOURCE_DIR}/kernel.flags" "${contraction}"
             $<$<BOOL:${ZL_WERROR}>:-Werror> -I "${PROJECT_SOURCE_DIR}/lib" -I "${PROJECT_SOURCE_DIR}/include"
             -MD -MF "${ptx}.d" -S "${CMAKE_CURRENT_SOURCE_DIR}/${kernel}" -o "${ptx}")
   list(APPEND texts "${ptx}")

@@ -4,8 +4,8 @@
 #include "zl/jit.h"
 
 typedef struct zli_ops_variant {
-    zli_text key; // The recipe's address of PTX, its constants and its name.
     zl_program *program;
+    char key[];
 } variant;
 
 // The text around the kernels, and the named one. NVIDIA's driver would compile every kernel of a module.
@@ -32,38 +32,52 @@ static void fill_in_constants(const char *ptx, const uint32_t *constants, zli_te
     zli_text_add(filled, ptx);
 }
 
-static zl_status load(zl_ops *ops, const zli_ops_recipe *recipe, zl_program **program, zl_error **error) {
-    zli_text kept = {0}, filled = {0};
-    keep_one_kernel(recipe->ptx, recipe->name, &kept);
-    fill_in_constants(zli_text_string(&kept), recipe->constants, &filled);
-    zl_jit_options options = {sizeof options, .name = "libzl-ops"};
-    zl_status status = kept.failed || filled.failed
-                           ? zli_out_of_memory(error)
-                           : zl_jit(ops->device, filled.data, filled.size, &options, program, error);
+static void specialize(const void *recipe, zli_text *ptx) {
+    const zli_ops_recipe *from = recipe;
+    zli_text kept = {0};
+    keep_one_kernel(from->ptx, from->name, &kept);
+    fill_in_constants(zli_text_string(&kept), from->constants, ptx);
+    ptx->failed |= kept.failed;
     zli_text_free(&kept);
-    zli_text_free(&filled);
+}
+
+static zl_status load(zl_ops *ops, const zli_ops_source *source, zl_program **program, zl_error **error) {
+    zli_text ptx = {0};
+    source->write(source->user, &ptx);
+    zl_jit_options options = {sizeof options, .name = "libzl-ops"};
+    zl_status status = ptx.failed ? zli_out_of_memory(error)
+                                  : zl_jit(ops->device, ptx.data, ptx.size, &options, program, error);
+    zli_text_free(&ptx);
     return status;
 }
 
 static void free_variant(variant *made) {
     zl_program_free(made->program);
-    zli_text_free(&made->key);
     free(made);
 }
 
-// It takes the key.
-static zl_status add_variant(zl_ops *ops, const zli_ops_recipe *recipe, zli_text *key,
-                             const zl_kernel **kernel, zl_error **error) {
-    variant *made = ZLI_RESERVE(&ops->variants, 1) ? zli_calloc(1, sizeof *made) : NULL;
+static zl_status add_variant(zl_ops *ops, const zli_ops_source *source, const zl_kernel **kernel,
+                             zl_error **error) {
+    variant *made = ZLI_RESERVE(&ops->variants, 1) ? zli_calloc(1, sizeof *made + source->key_bytes) : NULL;
     if (!made) return zli_out_of_memory(error);
-    made->key = *key;
-    *key = (zli_text){0};
-    zl_status status = load(ops, recipe, &made->program, error);
-    if (!status) status = zl_program_kernel(made->program, recipe->name, kernel, error);
-    if (!status && !zli_map_put(&ops->by_recipe, made->key.data, made->key.size, (uintptr_t)*kernel))
+    memcpy(made->key, source->key, source->key_bytes);
+    zl_status status = load(ops, source, &made->program, error);
+    if (!status)
+        status = zl_program_kernel(made->program, zl_program_kernel_name(made->program, 0), kernel, error);
+    if (!status && !zli_map_put(&ops->by_key, made->key, source->key_bytes, (uintptr_t)*kernel))
         status = zli_out_of_memory(error);
     if (status) free_variant(made);
     if (!status) ops->variants.items[ops->variants.count++] = made;
+    return status;
+}
+
+zl_status zli_ops_kernel_from(zl_ops *ops, const zli_ops_source *source, const zl_kernel **kernel,
+                              zl_error **error) {
+    zli_lock_acquire(&ops->lock);
+    const uintptr_t *found = zli_map_find(&ops->by_key, source->key, source->key_bytes);
+    if (found) *kernel = (const zl_kernel *)*found;
+    zl_status status = found ? ZL_OK : add_variant(ops, source, kernel, error);
+    zli_lock_release(&ops->lock);
     return status;
 }
 
@@ -73,14 +87,9 @@ zl_status zli_ops_kernel(zl_ops *ops, const zli_ops_recipe *recipe, const zl_ker
     zli_text_append(&key, recipe->constants, sizeof recipe->constants);
     zli_text_append(&key, (const void *)&recipe->ptx, sizeof recipe->ptx);
     zli_text_add(&key, recipe->name);
-    zl_status status = key.failed ? zli_out_of_memory(error) : ZL_OK;
-    if (!status) {
-        zli_lock_acquire(&ops->lock);
-        const uintptr_t *found = zli_map_find(&ops->by_recipe, key.data, key.size);
-        if (found) *kernel = (const zl_kernel *)*found;
-        if (!found) status = add_variant(ops, recipe, &key, kernel, error);
-        zli_lock_release(&ops->lock);
-    }
+    zli_ops_source source = {key.data, key.size, specialize, recipe};
+    zl_status status =
+        key.failed ? zli_out_of_memory(error) : zli_ops_kernel_from(ops, &source, kernel, error);
     zli_text_free(&key);
     return status;
 }
@@ -96,5 +105,5 @@ zl_status zli_ops_launch(zl_ops *ops, const zli_ops_recipe *recipe, zl_launch_op
 void zli_ops_free_kernels(zl_ops *ops) {
     for (size_t i = 0; i < ops->variants.count; i++) free_variant(ops->variants.items[i]);
     ZLI_VECTOR_FREE(&ops->variants);
-    zli_map_free(&ops->by_recipe);
+    zli_map_free(&ops->by_key);
 }

@@ -21,8 +21,8 @@ struct zl_ops {
     zl_device *device;
     const zl_device_info *info;
     zl_memory_pool *pool;
-    zli_lock lock;     // For the two below.
-    zli_map by_recipe; // To a zl_kernel.
+    zli_lock lock;  // For the two below.
+    zli_map by_key; // To a zl_kernel.
     ZLI_VECTOR(struct zli_ops_variant *) variants;
 };
 
@@ -39,6 +39,17 @@ typedef struct zli_ops_recipe {
 /// The kernel is borrowed for as long as `ops` lives.
 zl_status zli_ops_kernel(zl_ops *ops, const zli_ops_recipe *recipe, const zl_kernel **kernel,
                          zl_error **error);
+
+/// PTX with one kernel, which `write` appends to a text when the key is first seen.
+typedef struct zli_ops_source {
+    const void *key;
+    size_t key_bytes;
+    void (*write)(const void *user, zli_text *ptx);
+    const void *user;
+} zli_ops_source;
+
+zl_status zli_ops_kernel_from(zl_ops *ops, const zli_ops_source *source, const zl_kernel **kernel,
+                              zl_error **error);
 /// Queues the kernel, whose one parameter is the struct at `arguments`. `launch.size` need not be set.
 zl_status zli_ops_launch(zl_ops *ops, const zli_ops_recipe *recipe, zl_launch_options launch,
                          const void *arguments, size_t bytes, zl_error **error);

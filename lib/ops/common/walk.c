@@ -2,11 +2,18 @@
 
 #include "ops/common/ops.h"
 
+int64_t zli_walk_reach(const walk_axis *axis, int view) {
+    if (view != WALK_VIEWS) return llabs(axis->strides[view]);
+    int64_t sum = 0;
+    for (int each = 0; each < WALK_VIEWS; each++) sum += llabs(axis->strides[each]);
+    return sum;
+}
+
 void zli_walk_sort(walk_axis *axes, uint32_t count, int view) {
     for (uint32_t next = 1; next < count; next++) {
         walk_axis moved = axes[next];
         uint32_t to = next;
-        for (; to && llabs(axes[to - 1].strides[view]) >= llabs(moved.strides[view]); to--)
+        for (; to && zli_walk_reach(&axes[to - 1], view) >= zli_walk_reach(&moved, view); to--)
             axes[to] = axes[to - 1];
         axes[to] = moved;
     }
@@ -19,14 +26,25 @@ static bool continues(const walk_axis *inner, const walk_axis *outer) {
     return true;
 }
 
-// For n below 2^31, n / size is (n + the high word of n * multiplier) >> shift.
-static void find_divisor(walk_axis *axis) {
+uint32_t zli_walk_merge(walk_axis *axes, uint32_t count) {
+    uint32_t merged = 0;
+    for (uint32_t axis = 0; axis < count; axis++) {
+        if (axes[axis].size == 1) continue;
+        if (merged && continues(&axes[merged - 1], &axes[axis]))
+            axes[merged - 1].size *= axes[axis].size;
+        else
+            axes[merged++] = axes[axis];
+    }
+    return merged;
+}
+
+void zli_walk_find_divisor(walk_axis *axis) {
     uint64_t size = (uint64_t)axis->size;
     for (axis->shift = 0; 1ULL << axis->shift < size;) axis->shift++;
     axis->multiplier = (uint32_t)((((1ULL << axis->shift) - size) << 32) / size + 1);
 }
 
-zl_status zli_walk_make(const walk_axis *axes, uint32_t count, zli_walk *walk, zl_error **error) {
+zl_status zli_walk_make(walk_axis *axes, uint32_t count, zli_walk *walk, zl_error **error) {
     *walk = (zli_walk){.rank = 1, .axes = {{.size = 1}}};
     double elements = 1;
     for (uint32_t axis = 0; axis < count; axis++) elements *= (double)axes[axis].size;
@@ -34,19 +52,12 @@ zl_status zli_walk_make(const walk_axis *axes, uint32_t count, zli_walk *walk, z
         return zli_fail(error, ZL_ERROR_LIMIT, "%.0f elements share one index, and the limit is %d", elements,
                         WALK_MOST_ELEMENTS);
     walk->count = (uint32_t)elements;
-    for (uint32_t axis = 0; axis < count && walk->count; axis++) {
-        walk_axis *last = &walk->axes[walk->rank - 1];
-        if (axes[axis].size == 1) continue;
-        if (last->size == 1)
-            *last = axes[axis];
-        else if (continues(last, &axes[axis]))
-            last->size *= axes[axis].size;
-        else if (walk->rank < WALK_AXES)
-            walk->axes[walk->rank++] = axes[axis];
-        else
-            return zli_fail(error, ZL_ERROR_LIMIT, "more than %d axes cannot be merged", WALK_AXES);
-    }
-    for (uint32_t axis = 0; axis < walk->rank; axis++) find_divisor(&walk->axes[axis]);
+    uint32_t rank = walk->count ? zli_walk_merge(axes, count) : 0;
+    if (rank > WALK_AXES)
+        return zli_fail(error, ZL_ERROR_LIMIT, "more than %d axes cannot be merged", WALK_AXES);
+    if (rank) walk->rank = rank;
+    memcpy(walk->axes, axes, rank * sizeof *axes);
+    for (uint32_t axis = 0; axis < walk->rank; axis++) zli_walk_find_divisor(&walk->axes[axis]);
     return ZL_OK;
 }
 

@@ -17,11 +17,16 @@ typedef struct zli_walk {
     walk_axis axes[WALK_AXES]; // Consecutive numbers step along the first.
 } zli_walk;
 
-/// Sorts the axes by the magnitude of their strides in one view. Of two that tie, the later comes first.
+/// The magnitude of the axis's stride in one view, or for WALK_VIEWS the sum of those in all.
+int64_t zli_walk_reach(const walk_axis *axis, int view);
+/// Sorts the axes by their reach. Of two that tie, the later comes first.
 void zli_walk_sort(walk_axis *axes, uint32_t count, int view);
-/// Drops the axes of size 1, and merges those that every view walks as one. It refuses what passes the
-/// limits.
-zl_status zli_walk_make(const walk_axis *axes, uint32_t count, zli_walk *walk, zl_error **error);
+/// Drops the axes of size 1, and merges those that every view walks as one. Gives how many are left.
+uint32_t zli_walk_merge(walk_axis *axes, uint32_t count);
+/// For n and a size below 2^31, n / size is then (n + the high word of n * multiplier) >> shift.
+void zli_walk_find_divisor(walk_axis *axis);
+/// Merges the axes in place. It refuses what passes the limits.
+zl_status zli_walk_make(walk_axis *axes, uint32_t count, zli_walk *walk, zl_error **error);
 /// Over every element of views that have the first one's shape, in the first one's order in memory.
 zl_status zli_walk_views(const zl_view *const *views, int count, zli_walk *walk, zl_error **error);
 
