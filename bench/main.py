@@ -28,6 +28,7 @@ ROWS = {
     "nvidia-time": "gpu_time.on_nvidia",
     "hiprtc": "compiling.beside_hiprtc",
     "llvm": "compiling.beside_llvm",
+    "ir": "from_ir.measure",
     "cache": "stages.second_start",
     "lazy": "stages.one_of_many",
     "parse": "stages.parsing",

@@ -2,10 +2,13 @@
  * memory that they took.
  *   parse FILE             parses it
  *   lower FILE TARGET      also lowers all of it, with LLVM started beforehand
- *   start FILE KERNEL X Y  makes one kernel ready to launch on ZL_DEVICE, with a block of X by Y */
+ *   start FILE KERNEL X Y  makes one kernel ready to launch on ZL_DEVICE, with a block of X by Y
+ *   again FILE KERNEL X Y  the same, after it has done so once
+ * The last two take LLVM IR too, and the time of the worker that converts it counts. */
 #include "probe.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static char *read_file(const char *path, size_t *size) {
     FILE *file = fopen(path, "rb");
@@ -27,6 +30,24 @@ static long peak_bytes(void) {
         if (strncmp(line, "VmHWM:", 6) == 0) kibibytes = strtol(line + 6, NULL, 10);
     fclose(status);
     return kibibytes * 1024;
+}
+
+static double seconds_with_workers(void) {
+    char line[256];
+    snprintf(line, sizeof line, "/proc/self/task/%d/children", getpid());
+    FILE *children = fopen(line, "r");
+    if (!children) stop("cannot list this process's children");
+    if (!fgets(line, sizeof line, children)) *line = '\0';
+    fclose(children);
+    double seconds = processor_seconds();
+    char *at = line;
+    for (pid_t child; (child = (pid_t)strtol(at, &at, 10));) {
+        clockid_t clock;
+        struct timespec used;
+        if (clock_getcpuclockid(child, &clock) || clock_gettime(clock, &used)) stop("cannot time a worker");
+        seconds += (double)used.tv_sec + ((double)used.tv_nsec * 1e-9);
+    }
+    return seconds;
 }
 
 static zl_module *parse(const char *text, size_t size) {
@@ -51,25 +72,27 @@ static void start(zl_device *device, const char *text, size_t size, char **words
 
 int main(int count, char **words) {
     bool lowers = count == 4 && strcmp(words[1], "lower") == 0,
-         starts = count == 6 && strcmp(words[1], "start") == 0;
+         repeats = count == 6 && strcmp(words[1], "again") == 0,
+         starts = repeats || (count == 6 && strcmp(words[1], "start") == 0);
     if (!lowers && !starts && (count != 3 || strcmp(words[1], "parse") != 0))
-        stop("usage: bench_stages parse FILE | lower FILE TARGET | start FILE KERNEL X Y");
+        stop("usage: bench_stages parse FILE | lower FILE TARGET | start|again FILE KERNEL X Y");
     size_t size;
     char *text = read_file(words[2], &size);
     zl_device *device = NULL;
     static const char empty[] = ".version 7.0\n.target sm_70\n.address_size 64\n.entry empty() { ret; }";
     if (lowers) lower(empty, strlen(empty), words[3]);
     if (starts) MUST(zl_device_open, NULL, &device);
+    if (repeats) start(device, text, size, words + 3);
 
     long bytes = peak_bytes();
-    double seconds = processor_seconds();
+    double seconds = seconds_with_workers();
     if (starts)
         start(device, text, size, words + 3);
     else if (lowers)
         lower(text, size, words[3]);
     else
         parse(text, size);
-    seconds = processor_seconds() - seconds;
+    seconds = seconds_with_workers() - seconds;
     printf("%.9f %ld\n", seconds, peak_bytes() - bytes);
     free(text);
     return 0;

@@ -1,5 +1,6 @@
 """Runs every C and CUDA example, and the commands in the manual."""
 
+import math
 import re
 import shlex
 
@@ -26,6 +27,18 @@ on_each_device = pytest.mark.parametrize("chip", ["cpu", "gfx1100", "gfx902"])
 )
 def test_c(name, arguments, expected, chip):
     assert run(BUILD / "examples" / name, *arguments, **device(chip)).stdout == expected.replace("CHIP", chip)
+
+
+@on_each_device
+def test_expression(chip):
+    numbers = [0.25, 1.5, 40]
+    line = BUILD / "examples/expression", "sin(x)^2 - pow(x, 1 / 3) * -sqrt(2 + x)", *numbers
+    expected = [math.sin(x) ** 2 + x ** (1 / 3) * math.sqrt(2 + x) for x in numbers]
+    assert list(map(float, run(*line, **device(chip)).stdout.split())) == pytest.approx(expected, rel=1e-14)
+
+
+def test_an_expression_with_a_mistake():
+    assert "expected ) at column 6" in run(BUILD / "examples/expression", "sin(x", 1, status=1).stderr
 
 
 @on_each_device

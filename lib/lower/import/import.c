@@ -82,9 +82,8 @@ static void convert(builder *ir, void *user) {
 
     import_target target = zli_import_first_target(from);
     take_machine(ir, target);
-    static LLVMTargetDataRef layout;
-    if (!layout) layout = LLVMCreateTargetDataLayout(ir->generator->machine);
-    zli_import_convert_layout(from, layout);
+    from->layout = LLVMCreateTargetDataLayout(ir->generator->machine);
+    zli_import_convert_layout(from);
     zli_import_spell_names(from);
     zli_import_prepare(from);
     zli_import_optimize(from, target.number);
@@ -117,6 +116,7 @@ zl_status zli_import_here(const char *message, size_t size, void (*give_up)(cons
     if (!status) status = zli_with_builder(&asked, convert, &from, error);
     if (!status) status = zli_text_finish(&from.ptx, ptx, error);
     if (from.debug) LLVMDisposeDIBuilder(from.debug);
+    if (from.layout) LLVMDisposeTargetData(from.layout);
     zli_text_free(&from.ptx);
     return status;
 }

@@ -32,6 +32,7 @@ typedef struct importer {
     LLVMMetadataRef unit;   // Of the debug information that carries the places through LLVM.
     LLVMDIBuilderRef debug;
     const char *stated_features; // The version of PTX that the IR asks for, if it is a late one.
+    LLVMTargetDataRef layout; // The back end's.
     zli_text ptx;
 } importer;
 
@@ -47,6 +48,9 @@ typedef struct importer {
 
 static inline bool import_is_kernel(value function) {
     return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv;
+}
+static inline bool import_has_attribute(value function, const char *name) {
+    return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, ir_attribute_kind(name));
 }
 static inline bool import_is_llvms(value symbol) { return zli_starts_with(ir_name(symbol), "llvm."); }
 
@@ -80,7 +84,7 @@ void zli_import_flatten_places(importer *from);
 // ---- The steps that change the module
 
 /// Gives the module the back end's data layout, with every offset and size as its own layout had them.
-void zli_import_convert_layout(importer *from, LLVMTargetDataRef wanted);
+void zli_import_convert_layout(importer *from);
 /// Gives symbols names that PTX can spell.
 void zli_import_spell_names(importer *from);
 /// Makes explicit what a GPU's IR takes for granted, and what the back end would lose.

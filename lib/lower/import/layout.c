@@ -182,9 +182,9 @@ static void check_parameters(converter *c, value function) {
     }
 }
 
-void zli_import_convert_layout(importer *from, LLVMTargetDataRef wanted) {
+void zli_import_convert_layout(importer *from) {
     builder *ir = from->ir;
-    converter c = {from, ir, LLVMGetModuleDataLayout(ir->module), wanted, zli_new_map(ir)};
+    converter c = {from, ir, LLVMGetModuleDataLayout(ir->module), from->layout, zli_new_map(ir)};
     EACH_FUNCTION(each, ir->module) check_parameters(&c, each);
     EACH_IN_MODULE(each, ir->module) {
         convert_constants(&c, each);
@@ -195,5 +195,5 @@ void zli_import_convert_layout(importer *from, LLVMTargetDataRef wanted) {
         convert_constants(&c, each);
         if (differs(&c, LLVMGlobalGetValueType(each))) convert_variable(&c, each);
     }
-    LLVMSetModuleDataLayout(ir->module, wanted);
+    LLVMSetModuleDataLayout(ir->module, from->layout);
 }

@@ -28,13 +28,19 @@ static const operation operations[] = {
 // clang-format on
 static const operation remainder_of = {NULL, "fmod", FLOATS};
 
+// The back end makes multiplications of a constant power, unless it is told to save space.
+static bool has_fast_form(builder *ir, value call) {
+    if (ir_calls(call, "llvm.powi."))
+        return LLVMIsAConstantInt(LLVMGetOperand(call, 1)) &&
+               !import_has_attribute(ir_function_of(call), "optsize") &&
+               !import_has_attribute(ir_function_of(call), "minsize");
+    return (ir_calls(call, "llvm.sin.") || ir_calls(call, "llvm.cos.")) && LLVMTypeOf(call) == ir->f32 &&
+           LLVMGetFastMathFlags(call) & LLVMFastMathApproxFunc;
+}
+
 static const operation *operation_of(builder *ir, value instruction) {
     if (LLVMGetInstructionOpcode(instruction) == LLVMFRem) return &remainder_of;
-    if (!ir_calls(instruction, "llvm.")) return NULL;
-    bool has_fast_form = ir_calls(instruction, "llvm.sin.") || ir_calls(instruction, "llvm.cos.");
-    if (has_fast_form && LLVMTypeOf(instruction) == ir->f32 &&
-        LLVMGetFastMathFlags(instruction) & LLVMFastMathApproxFunc)
-        return NULL;
+    if (!ir_calls(instruction, "llvm.") || has_fast_form(ir, instruction)) return NULL;
     for (size_t i = 0; i < ZLI_COUNT(operations); i++)
         if (ir_calls(instruction, operations[i].intrinsic)) return &operations[i];
     return NULL;

@@ -113,8 +113,7 @@ static void prepare_function(importer *from, value function) {
     }
     static const char *const of_hosts[] = {"ssp", "sspstrong", "sspreq"};
     for (size_t i = 0; i < ZLI_COUNT(of_hosts); i++) remove_attribute(function, of_hosts[i]);
-    if (!from->head.unoptimized &&
-        LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, ir_attribute_kind("optnone"))) {
+    if (!from->head.unoptimized && import_has_attribute(function, "optnone")) {
         remove_attribute(function, "optnone"); // clang's -O0 puts both on every function.
         remove_attribute(function, "noinline");
     }

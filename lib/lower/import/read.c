@@ -57,10 +57,10 @@ static void complete_text(importer *from, zli_text *text) {
     zli_text_append(text, done, from->size - (size_t)(done - from->data));
 }
 
-// The message starts as in ":12:5: error: ".
+// The message starts as in "IR:12:5: error: ".
 static _Noreturn void refuse_syntax(importer *from, const char *message) {
     char *after = NULL;
-    unsigned long line = *message == ':' ? strtoul(message + 1, &after, 10) : 0;
+    unsigned long line = zli_starts_with(message, "IR:") ? strtoul(message + strlen("IR:"), &after, 10) : 0;
     unsigned long column = line && *after == ':' ? strtoul(after + 1, NULL, 10) : 0;
     const char *words = strstr(message, "error: "), *at = from->data, *end = at + from->size;
     words = words ? words + strlen("error: ") : message;
@@ -82,7 +82,7 @@ static void read_text(importer *from) {
     zli_text *text = &ir->generator->output;
     complete_text(from, text);
     zli_check_memory(ir, !text->failed);
-    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(text->data, text->size, "", true);
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(text->data, text->size, "IR", true);
     char *message = NULL;
     if (LLVMParseIRInContext(ir->context, buffer, &ir->module, &message))
         refuse_syntax(from, take_message(ir, message));

@@ -136,7 +136,7 @@ static void supply_end(importer *from, value function) {
     unsigned never_returns = ir_attribute_kind("noreturn");
     if (zli_starts_with(ir_name(function), "__assert") ||
         LLVMGetReturnType(LLVMGlobalGetValueType(function)) != ir->none ||
-        !LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, never_returns))
+        !import_has_attribute(function, "noreturn"))
         return;
     EACH_USE(use, function)
         if (ir_callee(LLVMGetUser(use)) != function) return;

@@ -18,6 +18,16 @@ suite "stages":
     check jit(module).tripled == expected
     check jit($module).tripled == expected
 
+  test "LLVM IR becomes a module":
+    const text = "define ptx_kernel void @set(ptr %x) {\n  store i32 42, ptr %x\n  ret void\n}"
+    var x = @[0'i32]
+    let made = parseIr(text, IrOptions(architecture: "sm_90"))
+    jit(made).kernel("set").launch(inOut(x), threads = 1)
+    check (x[0], made.info.target, isIr(text), isIr($made)) == (42'i32, "sm_90", true, false)
+    checkFails(Status.Compile, "bad.ll:2:9"): discard parseIr(text.replace("i32", "f32"), IrOptions(name: "bad.ll"))
+    checkFails(Status.Ptx, "parseIr"): discard parsePtx(text)
+    checkFails(Status.Io, "absent.ll"): discard parseIrFile("absent.ll")
+
   test "an error has its place":
     var error: ref ZlException
     try: discard parsePtx(scalePairs.replace("mov.u32", "move.u32"), name = "bad.ptx")
