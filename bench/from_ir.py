@@ -23,7 +23,7 @@ CASES = {
 def measure(setup: Setup) -> Result:
     setup.make("bench_stages", "zl_sim")
     environment = setup.simulator(CHIP) | {"ZL_CACHE_DIR": "off"}
-    flags = [*CUDA.split(), "-std=c++17", "-include", str(ROOT / "lib/source/prelude.cuh")]
+    flags = [*CUDA.split(), "-O3", "-std=c++17", "-include", str(ROOT / "lib/source/prelude.cuh")]
 
     def timed(name: str, mode: str, form: str) -> Callable[[], float]:
         words = mode, setup.work / f"{name}.{form}", name, *map(str, (*programs.block(name), 1)[:2])

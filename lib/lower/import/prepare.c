@@ -11,6 +11,8 @@ static void add_to_call(builder *ir, value call, const char *attribute) {
 // Any function or assembly may hold a barrier, and few front ends but clang say so.
 static void prepare_call(importer *from, value call) {
     value callee = ir_callee(call);
+    for (unsigned i = 0; i <= LLVMGetNumArgOperands(call); i++)
+        LLVMRemoveCallSiteEnumAttribute(call, i, ir_attribute_kind("noundef"));
     if (!callee) {
         add_to_call(from->ir, call, "convergent");
         return;
@@ -104,6 +106,9 @@ static void prepare_function(importer *from, value function) {
     builder *ir = from->ir;
     if (import_is_llvms(function)) return;
     LLVMSetComdat(function, NULL);
+    // A lane may hand a shuffle a value that it never set, and the optimiser would delete that path.
+    for (unsigned i = 0; i <= LLVMCountParams(function); i++)
+        LLVMRemoveEnumAttributeAtIndex(function, i, ir_attribute_kind("noundef"));
     zli_ir_attribute(ir, function, "nounwind", NULL);
     if (is_pure_maths(function)) {
         zli_ir_attribute(ir, function, "memory", NULL); // With no value it touches none.
