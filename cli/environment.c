@@ -64,6 +64,7 @@ static const struct {
     {"ZL_LIBRARY=", is_file, FILE_ADVICE},
     {"ZL_LOG=", is_level, "set it to off, error, warning, info or debug"},
     {"ZL_NVCC=", is_file, FILE_ADVICE},
+    {"ZL_PROFILE="},
     {"ZL_NVRTC_LIBRARY=", is_file, FILE_ADVICE},
     {"ZL_SIM_"}, // The simulator checks its own.
 };

@@ -159,14 +159,41 @@ static bool set_up(const char *folder) {
            set("TRITON_PTXAS_BLACKWELL_PATH", format_text("%s/ptxas", folder));
 }
 
+// The path is made absolute, since the program may start others in other folders.
+static bool ask_for_profile(const char *path) {
+    if (!*path) return fail_usage("--profile= needs the name of a file");
+    if (!can_write(path)) return false;
+    char *folder = *path == '/' ? NULL : or_exit(getcwd(NULL, 0));
+    bool ok = set("ZL_PROFILE", format_text("%s%s%s", folder ? folder : "", folder ? "/" : "", path));
+    free(folder);
+    return ok;
+}
+
+// Takes the option at `words`, and gives how many words that was, or 0. A program's name never passes for the
+// profile's, which would overwrite it.
+static int take_option(char **words) {
+    static const char profile[] = "--profile=";
+    if (!strcmp(*words, "--checked"))
+        return set("ZL_CHECK", format_text("1")) && set("ZL_DEVICE", format_text("cpu"));
+    if (!strncmp(*words, profile, strlen(profile))) return ask_for_profile(*words + strlen(profile));
+    if (strcmp(*words, "--profile")) return fail_usage("zl exec has no option %s", *words);
+    const char *ending = words[1] ? strrchr(words[1], '.') : NULL;
+    return ending && !strcmp(ending, ".json") ? 2 * ask_for_profile(words[1])
+                                              : ask_for_profile("zl-profile.json");
+}
+
 static int run_program(int argc, char **argv) {
-    int first = argc > 1 && !strcmp(argv[1], "--") ? 2 : 1;
-    if (first == 1 && argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
-        print_help(&exec_command);
-        return EXIT_SUCCESS;
+    int first = 1;
+    for (int taken; first < argc && argv[first][0] == '-' && strcmp(argv[first], "--"); first += taken) {
+        if (!strcmp(argv[first], "--help") || !strcmp(argv[first], "-h")) {
+            print_help(&exec_command);
+            return EXIT_SUCCESS;
+        }
+        if (!(taken = take_option(argv + first))) return EXIT_USAGE;
     }
-    if (first == argc || (first == 1 && argv[1][0] == '-')) {
-        fail_usage("zl exec takes a program and no options, as in: zl exec -- python script.py");
+    first += first < argc && !strcmp(argv[first], "--");
+    if (first == argc) {
+        fail_usage("zl exec takes a program, as in: zl exec -- python script.py");
         return EXIT_USAGE;
     }
     char *folder = find_drop_in_folder();
@@ -182,11 +209,14 @@ static int run_program(int argc, char **argv) {
 const command exec_command = {
     "exec",
     "run an existing CUDA program, or its build, on zl",
-    "-- PROGRAM [ARGUMENT...]",
+    "[--profile [FILE.json]] [--checked] -- PROGRAM [ARGUMENT...]",
     "The program, and every program that it starts, gets zl in place of NVIDIA's driver and runtime.\n"
     "ZL_DEVICE picks the device. Nothing that is installed is changed.\n"
     "  zl exec -- python script.py    PyTorch, CuPy, Numba, PyCUDA, Triton and others\n"
     "  zl exec -- ./program           built by nvcc, with PTX and not stripped\n"
-    "  zl exec -- make                or cmake: nvcc keeps PTX, and links the runtime as a shared library\n",
+    "  zl exec -- make                or cmake: nvcc keeps PTX, and links the runtime as a shared library\n\n"
+    "--profile prints a table of the kernels at the exit, and writes a trace, by default to "
+    "zl-profile.json.\n"
+    "--checked runs the program on the CPU, where bad addresses and races are errors.\n",
     .run_unparsed = run_program,
 };

@@ -5,7 +5,7 @@ get_directory_property(definitions COMPILE_DEFINITIONS)
 list(REMOVE_ITEM definitions _GNU_SOURCE)
 set_directory_properties(PROPERTIES COMPILE_DEFINITIONS "${definitions}")
 
-set(wanted os support parser code cache lower exec image jit source)
+set(wanted os support parser code cache lower exec profile image jit source)
 if(ZL_LAUNCH_ONLY)
   set(wanted os support code exec)
 endif()

@@ -13,6 +13,7 @@
 #include "zl/lower.h"
 #include "zl/memory.h"
 #include "zl/parse.h"
+#include "zl/profile.h"
 #include "zl/source.h"
 #include "zl/tensor.h"
 #include "zl/texture.h"

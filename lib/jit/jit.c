@@ -6,6 +6,7 @@
 #include "jit/outline.h"
 #include "jit/unit.h"
 #include "parser/outline.h"
+#include "support/compiling.h"
 #include "support/memory.h"
 #include "support/sized.h"
 
@@ -127,7 +128,10 @@ zl_status zl_jit_module(zl_device *device, const zl_module *module, const zl_jit
     zl_jit_options chosen;
     zl_status status =
         zli_read_options(ZLI_SIZED(zl_jit_options, memory_limit_bytes), options, &chosen, error);
-    return status ? status : create(device, module, &chosen, program, error);
+    zli_compiling stretch = zli_compiling_begin();
+    if (!status) status = create(device, module, &chosen, program, error);
+    zli_compiling_end(stretch, "load a module", NULL);
+    return status;
 }
 
 static zl_status read_text(const char *text, size_t size, const zl_jit_options *options, zl_module **module,
@@ -152,9 +156,11 @@ zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const zl_jit_o
     zl_module *module = NULL;
     zl_status status =
         zli_read_options(ZLI_SIZED(zl_jit_options, memory_limit_bytes), options, &chosen, error);
+    zli_compiling stretch = zli_compiling_begin();
     if (!status) status = read_text(ptx, size, &chosen, &module, error);
     if (!status) status = create(device, module, &chosen, program, error);
     zl_module_free(module);
+    zli_compiling_end(stretch, "parse and load a module", NULL);
     return status;
 }
 

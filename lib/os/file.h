@@ -36,6 +36,9 @@ void zli_file_touch(zli_file file);
 /// Keeps out other processes that ask for the lock. The system unlocks it if this one dies.
 void zli_file_lock(zli_file file);
 void zli_file_unlock(zli_file file);
+/// Opens a file, which is made if it is missing and is not changed, and takes that lock if it is a regular
+/// one. If another process has the lock, it sets `*is_taken` and gives no file.
+int zli_file_claim(const char *path, zli_file *file, bool *is_taken);
 
 typedef struct zli_file_view {
     const char *data;

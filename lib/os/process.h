@@ -16,4 +16,7 @@ typedef struct zli_process {
 /// The program gets no input. Gives 0, or an errno if it could not start.
 int zli_process_run(zli_process *process);
 
+/// The number by which the system knows this process.
+unsigned zli_process_number(void);
+
 #endif

@@ -2,6 +2,7 @@
 #include "source/inputs.h"
 
 #include "cache/cache.h"
+#include "support/compiling.h"
 #include "support/file.h"
 #include "support/log.h"
 #include "support/memory.h"
@@ -225,11 +226,13 @@ static zl_status compile_text(const char *path, const char *text, size_t size,
                               zl_error **error) {
     zl_compilation *made = zli_calloc(1, sizeof *made);
     if (!made) return zli_out_of_memory(error);
+    zli_compiling stretch = zli_compiling_begin();
     zli_request request;
     zl_status status = zli_request_start(&request, options, error);
     if (!status) status = zli_request_set_source(&request, path, text, size, error);
     if (!status) status = compile(&request, made, error);
     zli_request_free(&request);
+    zli_compiling_end(stretch, "compile CUDA C++", NULL);
     if (status) zl_compilation_free(made);
     *compilation = status ? NULL : made;
     return status;

@@ -1,5 +1,6 @@
 """zl exec: what it sets up, what it explains, and its wrappers."""
 
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -31,6 +32,22 @@ def test_passes_on_arguments_and_status():
 )
 def test_refuses(line, status):
     refusal("exec", *line, status=status)
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        (["--profile"], "zl-profile.json"),
+        (["--profile", "a.json", "--"], "a.json"),
+        (["--profile=b", "--checked"], "b"),
+    ],
+)
+def test_profiles_a_program(options, name):
+    code = """import ctypes as c
+cuda, x = c.CDLL("libcudart.so.13"), c.c_void_p()
+assert cuda.cudaMalloc(c.byref(x), c.c_size_t(64)) == cuda.cudaMemsetAsync(x, 0, c.c_size_t(48), None) == 0"""
+    assert "fill (48 bytes)" in zl("exec", *options, sys.executable, "-c", code).stderr
+    assert json.loads(Path(name).read_text())["traceEvents"][-1]["args"]["bytes"] == 48
 
 
 def test_inside_itself_changes_nothing():

@@ -7,8 +7,8 @@
 ## `zl/raw` is the C API itself.
 
 import ./zl/[buffers, codes, devices, errors, graphs, images, ir, launches, machine, memory, modules,
-             programs, sizes, sources, streams, tensors, textures]
+             profiles, programs, sizes, sources, streams, tensors, textures]
 
 export codes except isolate
-export buffers, devices, errors, graphs, images, ir, launches, machine, memory, modules, programs, sizes,
-       sources, streams, tensors, textures
+export buffers, devices, errors, graphs, images, ir, launches, machine, memory, modules, profiles, programs,
+       sizes, sources, streams, tensors, textures

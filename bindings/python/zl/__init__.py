@@ -66,10 +66,11 @@ from ._module import (
 )
 from ._parameter import Parameter
 from ._pool import Pool, PoolUsage
+from ._profile import Profile, ProfileRow, Timer, profile
 from ._program import Program, SourceModule, jit, load
 from ._sharing import PeerInfo, Peering, SharedArray, after_value, peer_info, share, write_value
 from ._source import Compilation, SourceOptions, compile_cuda, cuda_compiler
-from ._stream import Event, Stream, Timer
+from ._stream import Event, Stream
 from ._tensor_map import TensorMap
 from ._texture import Surface, Texture, TextureArray
 from ._virtual import AddressRange, Physical
@@ -122,6 +123,8 @@ __all__ = [
     "Physical",
     "Pool",
     "PoolUsage",
+    "Profile",
+    "ProfileRow",
     "Program",
     "Register",
     "Resources",
@@ -164,6 +167,7 @@ __all__ = [
     "parse_ir",
     "passes",
     "peer_info",
+    "profile",
     "raw",
     "register",
     "set_log_level",

@@ -1,4 +1,4 @@
-"""Streams, events and timing."""
+"""Streams and events."""
 
 from __future__ import annotations
 
@@ -184,23 +184,3 @@ class Event(Resource):
         """Waits for both events, and gives the device's time between them."""
         later = expect("milliseconds_until", end, Event)._handle
         return float(fetch(ctypes.c_double, raw.zl_event_elapsed, self._handle, later))
-
-
-class Timer:
-    """Times the work that its `with` block puts in a stream, by the device's clock."""
-
-    def __init__(self, stream: Stream | None = None) -> None:
-        self._stream = Stream.default() if stream is None else expect("Timer", stream, Stream)
-        self._start, self._end = Event(self._stream.device), Event(self._stream.device)
-
-    def __enter__(self) -> Self:
-        self._start.record(self._stream)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._end.record(self._stream)
-
-    @property
-    def milliseconds(self) -> float:
-        """Waits for the work."""
-        return self._start.milliseconds_until(self._end)

@@ -299,6 +299,11 @@ ZL_ENGINE_PHILOX = 0
 ZL_ENGINE_XORWOW = 1
 ZL_ENGINE_MRG32K3A = 2
 
+zl_activity = c.c_int
+ZL_ACTIVITY_KERNEL = 0
+ZL_ACTIVITY_COPY = 1
+ZL_ACTIVITY_COMPILE = 2
+
 zl_tensor_type = c.c_int
 ZL_TENSOR_U8 = 0
 ZL_TENSOR_U16 = 1
@@ -1010,6 +1015,20 @@ class zl_draw(c.Structure):
         ("generator", c.c_void_p),
     )
 
+class zl_profile_row(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("activity", zl_activity),
+        ("name", c.c_char_p),
+        ("device", c.c_char_p),
+        ("calls", c.c_uint64),
+        ("milliseconds", c.c_double),
+        ("bytes", c.c_uint64),
+        ("occupancy", c.c_double),
+        ("registers", c.c_uint32),
+        ("is_scheduled", c.c_bool),
+    )
+
 class zl_source_options(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
@@ -1447,6 +1466,19 @@ zl_ops_generator_create = bind_ops("zl_ops_generator_create", zl_status, c.c_voi
 zl_ops_generator_seed = bind_ops("zl_ops_generator_seed", zl_status, c.c_void_p, c.c_void_p, c.c_uint64,
     c.c_uint64, c.POINTER(c.c_void_p))
 zl_ops_generator_free = bind_ops("zl_ops_generator_free", None, c.c_void_p)
+zl_profile_start = bind("zl_profile_start", zl_status, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_profile_stop = bind("zl_profile_stop", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_profile_free = bind("zl_profile_free", None, c.c_void_p)
+zl_profile_row_at = bind("zl_profile_row_at", c.POINTER(zl_profile_row), c.c_void_p, c.c_size_t)
+zl_profile_table = bind("zl_profile_table", zl_status, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_profile_trace = bind("zl_profile_trace", zl_status, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_timer_start = bind("zl_timer_start", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_timer_stop = bind("zl_timer_stop", zl_status, c.c_void_p, c.POINTER(c.c_void_p))
+zl_timer_elapsed = bind("zl_timer_elapsed", zl_status, c.c_void_p, c.POINTER(c.c_double),
+    c.POINTER(c.c_void_p))
+zl_timer_free = bind("zl_timer_free", None, c.c_void_p)
 zl_source_compile = bind("zl_source_compile", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_source_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_source_compile_file = bind("zl_source_compile_file", zl_status, c.c_char_p, c.POINTER(zl_source_options),

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PATIENCE_SECONDS = 5 };
-
 static void write_to_stderr(void *user, const char *text, size_t bytes) {
     (void)user;
     fwrite(text, 1, bytes, stderr);
@@ -33,11 +31,10 @@ static void finish(void *opened) {
     zl_error_free(error);
 }
 
-// A kernel may never end, and exit may have been called under one of zl's locks, so another thread waits.
-static bool ends_in_time(void (*job)(void *), zl_device *device) {
+bool zli_ends_in_time(void (*job)(void *), void *context) {
     zli_os_thread thread;
-    if (zli_thread_start(&thread, "zl exit", 0, job, device) != 0) return false;
-    if (zli_thread_join(&thread, zli_clock_nanoseconds() + PATIENCE_SECONDS * ZLI_SECOND)) return true;
+    if (zli_thread_start(&thread, "zl exit", 0, job, context) != 0) return false;
+    if (zli_thread_join(&thread, zli_clock_nanoseconds() + ZLI_EXIT_PATIENCE)) return true;
     zli_thread_detach(&thread);
     return false;
 }
@@ -52,11 +49,11 @@ static bool take_printer(zl_device *device, void *context) {
 
 static void finish_printers(void) {
     for (zl_device *device; (device = zli_device_search(take_printer, NULL));) {
-        if (ends_in_time(finish, device)) {
+        if (zli_ends_in_time(finish, device)) {
             zl_device_free(device);
             continue;
         }
-        ends_in_time(collect, device);
+        zli_ends_in_time(collect, device);
         zli_log(ZL_LOG_ERROR, "the process exits while %s is still at work, so output of printf may be lost",
                 device->name);
     }

@@ -37,7 +37,7 @@ static bool host_gives_up(void) {
 
 static zl_status interrupted(const zl_device *device, zl_error **error) {
     return zli_fail(error, ZL_ERROR_INTERRUPTED, "the wait was interrupted, and the work on %s goes on",
-                    device->name);
+                    device ? device->name : "the devices");
 }
 
 typedef struct zli_waiter {

@@ -2,6 +2,7 @@
 #include "exec/device/device.h"
 
 #include "exec/device/findings.h"
+#include "exec/device/observer.h"
 #include "exec/services/children.h"
 #include "os/environment.h"
 #include "support/hash.h"
@@ -88,6 +89,7 @@ static void destroy(zl_device *device) {
 
 static void close_device(zl_device *device) {
     zl_device_drain(device); // Unlike the wait that follows, this cannot be interrupted.
+    zli_observe_leaving(device, NULL);
     zli_children_close(device);
     zli_services_close(device);
     destroy(device);

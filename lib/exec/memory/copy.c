@@ -1,5 +1,6 @@
 // Copies and fills. All eight public calls come down to one rectangle of rows in a stream.
 #include "exec/device/device.h"
+#include "exec/device/observer.h"
 
 static bool host_can_reach(const zl_device *owner, const zli_allocation *memory) {
     return owner->info.kind == ZL_DEVICE_CPU || !zli_is_device_memory(memory->kind);
@@ -122,8 +123,7 @@ static zl_status write_rows(zl_stream *stream, zli_rows *rows, zl_error **error)
     if (status) return status;
     status = zli_await(&(zli_goal){device, stream, .room = !is_buffered && !rows->unknown_memory}, error);
     if (status) return status;
-    return is_buffered ? copy_through_buffer(stream, rows, error)
-                       : device->backend->write(stream, rows, error);
+    return zli_observe_write(is_buffered ? copy_through_buffer : device->backend->write, stream, rows, error);
 }
 
 zl_status zl_stream_copy_2d(zl_stream *stream, void *to, size_t to_pitch, const void *from, size_t from_pitch,

@@ -1,6 +1,7 @@
 // Checks a launch against its kernel and its device, packs the arguments, and queues it.
 #include "exec/program/program.h"
 
+#include "exec/device/observer.h"
 #include "exec/services/children.h"
 #include "support/memory.h"
 #include "support/sized.h"
@@ -88,16 +89,20 @@ static void add_state(request *made) {
     zli_launch_add_state(launch, made->kernel->info.program);
 }
 
-zl_status zli_launch_queue(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+static inline zl_status dispatch(zl_stream *stream, const zli_launch *launch, zl_error **error) {
     uint32_t needs = launch->variant->entry.needs;
-    zl_status status = zli_await_room(stream, error);
-    if (!status && needs & ZLI_NEEDS_ALLOCATIONS) status = zli_ranges_await(stream->device, error);
-    if (status) return status;
     zli_launch_suspect(stream, needs);
     if (needs & ZLI_NEEDS_CHILDREN) return zli_launch_parent(stream, launch, error);
     if (launch->cooperative || needs & (ZLI_NEEDS_ALLOCATIONS | ZLI_NEEDS_GRID_SYNC | ZLI_NEEDS_PLACEMENT))
         return zli_services_launch(stream, launch, error);
     return stream->device->backend->launch(stream, launch, error);
+}
+
+zl_status zli_launch_queue(zl_stream *stream, const zli_launch *launch, zl_error **error) {
+    zl_status status = zli_await_room(stream, error);
+    if (!status && launch->variant->entry.needs & ZLI_NEEDS_ALLOCATIONS)
+        status = zli_ranges_await(stream->device, error);
+    return status ? status : zli_observe_launch(dispatch, stream, launch, error);
 }
 
 static zl_status queue(request *made, zl_error **error) {

@@ -3,6 +3,7 @@
 
 #include "exec/program/elements.h"
 #include "exec/services/children.h"
+#include "support/compiling.h"
 #include "support/environment.h"
 #include "support/memory.h"
 #include "support/symbol.h"
@@ -239,6 +240,14 @@ static bool complete_info(zl_program *program, zl_kernel *kernel) {
     return kernel->parameters && zli_describe_parameters(&program->arena, signature, kernel->parameters);
 }
 
+static zl_status check_kernel(const zli_compiler *compiler, const char *name, zli_forecast *forecast,
+                              zl_error **error) {
+    zli_compiling stretch = zli_compiling_begin();
+    zl_status status = compiler->check(compiler->context, name, forecast, error);
+    zli_compiling_end(stretch, "check", name);
+    return status;
+}
+
 static zl_status open_kernel(zl_program *program, zl_kernel *kernel, zl_error **error) {
     const zli_compiler *compiler = &program->compiler;
     const char *name = kernel->info.name;
@@ -251,7 +260,7 @@ static zl_status open_kernel(zl_program *program, zl_kernel *kernel, zl_error **
                                  name, program->device->target),
                         "it was lowered for other kernels of the module: lower this one too");
     zli_forecast forecast = {0};
-    zl_status status = compiler->check ? compiler->check(compiler->context, name, &forecast, error) : ZL_OK;
+    zl_status status = compiler->check ? check_kernel(compiler, name, &forecast, error) : ZL_OK;
     if (status) return status;
     zli_lock_acquire(&program->device->lock);
     if (!kernel->opened) {

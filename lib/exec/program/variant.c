@@ -1,6 +1,7 @@
 // Choosing, making and loading the variant of a kernel that a block needs.
 #include "exec/program/program.h"
 
+#include "support/compiling.h"
 #include "support/memory.h"
 
 #include <string.h>
@@ -162,6 +163,7 @@ static zl_status make(zl_kernel *kernel, const uint32_t block[3], zli_variant_ki
 static zl_status make_alone(zl_kernel *kernel, const uint32_t block[3], zli_variant_kind kind,
                             const zli_variant **made, zl_error **error) {
     zl_device *device = kernel->info.program->device;
+    zli_compiling stretch = zli_compiling_begin();
     unsigned this_process = 1 + zli_fork_depth();
     zli_lock_acquire(&device->lock);
     while (kernel->maker == this_process)
@@ -173,6 +175,8 @@ static zl_status make_alone(zl_kernel *kernel, const uint32_t block[3], zli_vari
     kernel->maker = 0;
     zli_condition_wake_all(&device->variant_made);
     zli_lock_release(&device->lock);
+    zli_compiling_end(stretch, kernel->info.program->compiler.compile ? "compile" : "load",
+                      kernel->info.name);
     return status;
 }
 

@@ -1,6 +1,7 @@
 // A graph's commands: checked and packed once, and holding on to what they name.
 #include "exec/queue/graph.h"
 
+#include "exec/device/observer.h"
 #include "exec/program/program.h"
 #include "support/memory.h"
 
@@ -235,7 +236,7 @@ static zl_status queue_rows(zl_stream *stream, const zli_action *action, zl_erro
     if (!status && blocks) status = device->backend->stream_wait(stream, NULL, error);
     if (status) return status;
     if (action->overlaps) return copy_through_buffer(stream, action, error);
-    return action->is_direct ? device->backend->write(stream, &action->rows, error)
+    return action->is_direct ? zli_observe_write(device->backend->write, stream, &action->rows, error)
                              : zli_command_queue(stream, &action->command, error);
 }
 

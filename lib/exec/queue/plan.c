@@ -3,6 +3,7 @@
  * with several devices, spreads its branches over streams of its own, which events keep in order. */
 #include "exec/queue/graph.h"
 
+#include "exec/device/observer.h"
 #include "support/memory.h"
 
 typedef struct progress { // How many of each lane's commands come before some point.
@@ -248,7 +249,8 @@ static bool would_block(const zli_step *step, zl_stream *stream) {
 // events are queued, so that the caller's stream still waits for what was.
 static size_t advance(const zli_plan *plan, replay *r, size_t index, zl_stream *stream, zl_error **error) {
     const zli_step *step = &plan->steps.items[index];
-    if (!r->status && is_direct_kernel(step) && stream->device->backend->launch_batch) {
+    if (!r->status && is_direct_kernel(step) && stream->device->backend->launch_batch &&
+        !zli_running_profiles) {
         r->status = queue_kernels(plan, &index, stream, error);
         return index;
     }

@@ -1,6 +1,7 @@
 // Streams and events.
 #include "exec/device/device.h"
 
+#include "exec/device/observer.h"
 #include "support/memory.h"
 #include "support/sized.h"
 
@@ -61,7 +62,10 @@ void zl_stream_free(zl_stream *stream) {
         return;
     }
     if (stream->recorder) stream->recorder->leave(stream);
-    if (stream->borrowed && zl_stream_native(stream)) zli_services_leave(stream);
+    if (stream->borrowed && zl_stream_native(stream)) {
+        zli_services_leave(stream);
+        zli_observe_leaving(device, stream);
+    }
     zli_stream_let_go(stream);
     zl_device_free(device);
 }

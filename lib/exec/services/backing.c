@@ -13,7 +13,7 @@ static zl_status add_backing(zl_device *device, size_t bytes, zli_backing **adde
     zli_backing *made = zli_calloc(1, sizeof *made);
     if (!made) return zli_out_of_memory(error);
     *made = (zli_backing){device->services.backings, .bytes = bytes};
-    zl_status status = zli_services_event(device, &made->done, error);
+    zl_status status = zli_services_event(device, false, &made->done, error);
     if (!status)
         status =
             device->backend->allocate(device, ZLI_MEMORY_RUNTIME, made->bytes, (void **)&made->memory, error);

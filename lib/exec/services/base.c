@@ -53,11 +53,11 @@ void zli_services_forget(zl_device *device) {
     *services->doorbell = runtime->failure != 0; // A failed kernel left half a result in the child too.
 }
 
-zl_status zli_services_event(zl_device *device, zl_event **event, zl_error **error) {
+zl_status zli_services_event(zl_device *device, bool is_timed, zl_event **event, zl_error **error) {
     zl_event *made = zli_calloc(1, sizeof *made);
     if (!made) return zli_out_of_memory(error);
     made->device = device;
-    made->untimed = true;
+    made->untimed = !is_timed;
     zl_status status = device->backend->event_create(made, error);
     if (status)
         free(made);

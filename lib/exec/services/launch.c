@@ -22,8 +22,9 @@ static zl_status launch_now(zl_stream *stream, const zli_launch *launch, zl_erro
 
 zl_status zli_turn_begin(zl_stream *stream, zl_error **error) {
     zli_services *services = &stream->device->services;
-    return services->grid_sync_done ? zl_stream_after(stream, services->grid_sync_done, error)
-                                    : zli_services_event(stream->device, &services->grid_sync_done, error);
+    return services->grid_sync_done
+               ? zl_stream_after(stream, services->grid_sync_done, error)
+               : zli_services_event(stream->device, false, &services->grid_sync_done, error);
 }
 
 zl_status zli_turn_end(zl_stream *stream, zl_error **error) {

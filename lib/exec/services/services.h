@@ -98,7 +98,7 @@ zl_status zli_descriptor_add(zl_device *device, const zli_texture *descriptor, u
 /// No queued work may use it.
 void zli_descriptor_remove(zl_device *device, uint32_t slot);
 /// An untimed event that does not keep its device alive.
-zl_status zli_services_event(zl_device *device, zl_event **event, zl_error **error);
+zl_status zli_services_event(zl_device *device, bool is_timed, zl_event **event, zl_error **error);
 
 // placement.c
 /// Sets `slots` to how many of its clusters the device runs at once, for a launch with ZLI_NEEDS_PLACEMENT.
@@ -122,6 +122,10 @@ void zli_backing_close(zl_device *device);
 void zli_services_release(zl_event *event, const zl_stream *stream);
 /// Ends zl's own use of a stream that the host may now destroy.
 void zli_services_leave(zl_stream *stream);
+#define ZLI_EXIT_PATIENCE (5 * ZLI_SECOND)
+/// For an exit handler. A kernel may never end, and exit may have been called under one of zl's locks, so
+/// another thread does the job. False if it takes longer than ZLI_EXIT_PATIENCE.
+bool zli_ends_in_time(void (*job)(void *), void *context);
 /// After a wait: hands on the output, and keeps a kernel's failure for zli_failure_report.
 zl_status zli_services_collect(zl_device *device, zl_error **error);
 

@@ -142,7 +142,7 @@ static zl_status lower(const subject *held, const zli_job_head *job, zl_bytes **
     switch (held->kind) {
     case ORDER_EMIT: return zl_emit(held->module, options, (zl_format)job->format, output, error);
     case ORDER_IMPORT: return import(output, error);
-    case ORDER_LOWER: status = zl_lower(held->module, options, &code, error); break;
+    case ORDER_LOWER: status = zli_lower_for_processor(held->module, options, &code, error); break;
     case ORDER_KERNEL:
         status = zli_lower_kernel(held->module, held->description, &parts, options,
                                   (zli_variant_kind)job->variant_kind, &code, error);

@@ -3,6 +3,7 @@
 
 #include "lower/targets/target.h"
 #include "parser/outline.h"
+#include "support/compiling.h"
 #include "support/sized.h"
 
 #include <stdlib.h>
@@ -70,7 +71,10 @@ zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_
         zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &chosen, error);
     if (status) return status;
     const char *name = chosen.target ? chosen.target : "";
-    if (strcmp(name, ZLI_TARGET_PTX) == 0) return carry_ptx(module, code, error);
-    if (strcmp(name, ZLI_TARGET_ALL) == 0) return lower_for_all(module, &chosen, code, error);
-    return zli_lower_for_processor(module, &chosen, code, error);
+    zli_compiling stretch = zli_compiling_begin();
+    status = strcmp(name, ZLI_TARGET_PTX) == 0   ? carry_ptx(module, code, error)
+             : strcmp(name, ZLI_TARGET_ALL) == 0 ? lower_for_all(module, &chosen, code, error)
+                                                 : zli_lower_for_processor(module, &chosen, code, error);
+    zli_compiling_end(stretch, "lower a module", NULL);
+    return status;
 }

@@ -78,6 +78,19 @@ void zli_file_touch(zli_file file) { futimens((int)file, NULL); }
 void zli_file_lock(zli_file file) { flock((int)file, LOCK_EX); }
 void zli_file_unlock(zli_file file) { flock((int)file, LOCK_UN); }
 
+int zli_file_claim(const char *path, zli_file *file, bool *is_taken) {
+    zli_file_facts facts;
+    *is_taken = false;
+    *file = open(path, O_RDONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+    if (*file < 0) return errno;
+    if (!zli_file_examine(*file, &facts) || !facts.is_regular) return 0;
+    *is_taken = flock((int)*file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (!*is_taken) return 0;
+    zli_file_close(*file);
+    *file = ZLI_NO_FILE;
+    return 0;
+}
+
 int zli_file_map(const char *path, zli_file_view *view) {
     *view = (zli_file_view){"", 0};
     zli_file file;

@@ -100,3 +100,5 @@ int zli_process_run(zli_process *process) {
     close(ends[0]);
     return number;
 }
+
+unsigned zli_process_number(void) { return (unsigned)getpid(); }

@@ -25,6 +25,8 @@ type
   ZlOps* = object
   ZlPlan* = object
   ZlGenerator* = object
+  ZlProfile* = object
+  ZlTimer* = object
   ZlCompilation* = object
   ZlTextureArray* = object
   ZlTexture* = object
@@ -53,6 +55,7 @@ type
   ZlFunction* = cint
   ZlDistribution* = cint
   ZlEngine* = cint
+  ZlActivity* = cint
   ZlTensorType* = cint
   ZlTraversal* = cint
   ZlSwizzle* = cint
@@ -600,6 +603,18 @@ type
     counter*: uint64
     generator*: ptr ZlGenerator
 
+  ZlProfileRow* {.bycopy.} = object
+    size*: csize_t
+    activity*: ZlActivity
+    name*: cstring
+    device*: cstring
+    calls*: uint64
+    milliseconds*: float64
+    bytes*: uint64
+    occupancy*: float64
+    registers*: uint32
+    is_scheduled*: bool
+
   ZlSourceOptions* {.bycopy.} = object
     size*: csize_t
     name*: cstring
@@ -975,6 +990,11 @@ const
   ZL_ENGINE_PHILOX* = ZlEngine(0)
   ZL_ENGINE_XORWOW* = ZlEngine(1)
   ZL_ENGINE_MRG32K3A* = ZlEngine(2)
+
+const
+  ZL_ACTIVITY_KERNEL* = ZlActivity(0)
+  ZL_ACTIVITY_COPY* = ZlActivity(1)
+  ZL_ACTIVITY_COMPILE* = ZlActivity(2)
 
 const
   ZL_TENSOR_U8* = ZlTensorType(0)
@@ -1360,6 +1380,16 @@ proc zl_ops_generator_create*(ops: ptr ZlOps, engine: ZlEngine, sequences: uint3
 proc zl_ops_generator_seed*(generator: ptr ZlGenerator, stream: ptr ZlStream, seed: uint64, offset: uint64,
     error: ptr ptr ZlError): ZlStatus
 proc zl_ops_generator_free*(generator: ptr ZlGenerator)
+proc zl_profile_start*(profile: ptr ptr ZlProfile, error: ptr ptr ZlError): ZlStatus
+proc zl_profile_stop*(profile: ptr ZlProfile, error: ptr ptr ZlError): ZlStatus
+proc zl_profile_free*(profile: ptr ZlProfile)
+proc zl_profile_row_at*(profile: ptr ZlProfile, index: csize_t): ptr ZlProfileRow
+proc zl_profile_table*(profile: ptr ZlProfile, text: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
+proc zl_profile_trace*(profile: ptr ZlProfile, json: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
+proc zl_timer_start*(stream: ptr ZlStream, timer: ptr ptr ZlTimer, error: ptr ptr ZlError): ZlStatus
+proc zl_timer_stop*(timer: ptr ZlTimer, error: ptr ptr ZlError): ZlStatus
+proc zl_timer_elapsed*(timer: ptr ZlTimer, milliseconds: ptr float64, error: ptr ptr ZlError): ZlStatus
+proc zl_timer_free*(timer: ptr ZlTimer)
 proc zl_source_compile*(text: cstring, size: csize_t, options: ptr ZlSourceOptions,
     compilation: ptr ptr ZlCompilation, error: ptr ptr ZlError): ZlStatus
 proc zl_source_compile_file*(path: cstring, options: ptr ZlSourceOptions, compilation: ptr ptr ZlCompilation,
