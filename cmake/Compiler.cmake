@@ -17,7 +17,8 @@ add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections $<$<BOOL:$
 add_compile_options(-Wno-missing-field-initializers) # A field that is left out is zero, and zero is the default.
 
 if(ZL_SANITIZE)
-  add_compile_options(-fsanitize=${ZL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_compile_options(-fsanitize=${ZL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      $<$<NOT:$<CONFIG:Debug>>:-g1>) # Reports need only the lines.
   add_link_options(-fsanitize=${ZL_SANITIZE})
 endif()
 

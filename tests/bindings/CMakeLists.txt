@@ -12,7 +12,7 @@ set(on_simulator ${common} ZL_DEVICE=hip ZL_SIM_ARCH=gfx1100
     "ZL_HIP_LIBRARY=${PROJECT_BINARY_DIR}/sim/libamdhip64.so")
 
 function(zl_add_pytest name device path)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${path}
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${path} ${ARGN}
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${on_${device}}" TIMEOUT 900)
 endfunction()
@@ -22,8 +22,9 @@ zl_add_pytest(bindings.python.cpu cpu python)
 zl_add_pytest(bindings.python.simulator simulator python)
 zl_add_pytest(bindings.examples.simulator simulator test_examples.py)
 zl_add_pytest(bindings.docs cpu test_docs.py)
-zl_add_pytest(bindings.packaging cpu test_packaging.py)
-set_tests_properties(bindings.packaging PROPERTIES LABELS packaging PROCESSORS 2)
+zl_add_pytest(bindings.packaging cpu test_packaging.py -k "not git_url")
+zl_add_pytest(bindings.packaging.git cpu test_packaging.py -k git_url CONFIGURATIONS Exhaustive)
+set_tests_properties(bindings.packaging bindings.packaging.git PROPERTIES LABELS packaging PROCESSORS 2)
 
 # Nim is built once for each memory manager of Nim 1.6, and run on both devices.
 find_program(ZL_NIM nim)

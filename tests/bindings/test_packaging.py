@@ -56,7 +56,8 @@ def environment_with(folder, root, *packages):
 @pytest.fixture(scope="module")
 def wheel(root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, root)
+    quickly = "--config-settings=cmake.define.CMAKE_C_FLAGS_RELEASE=-O0"
+    run(sys.executable, "-m", "pip", "wheel", quickly, "--no-deps", "--wheel-dir", folder, root)
     (built,) = folder.glob("zl-*-py3-none-*.whl")
     return built
 

@@ -20,7 +20,7 @@ target_include_directories(test_embed_unload PRIVATE "${PROJECT_SOURCE_DIR}/incl
 add_dependencies(test_embed_unload zl)
 set_tests_properties(embed_unload PROPERTIES ENVIRONMENT "ZL_DEVICE=cpu;ZL_CACHE_DIR=off")
 
-add_test(NAME embed_odd_ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/odd_ptx.py")
+add_test(NAME embed_odd_ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/odd_ptx.py" --kernels 5)
 add_test(NAME embed_findings COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider
                                      "${CMAKE_CURRENT_SOURCE_DIR}/test_findings.py")
 set(environment ${ZL_PYTHON_ENVIRONMENT} "ZL_LIBRARY=$<TARGET_FILE:zl>"

@@ -7,6 +7,7 @@ function(zl_add_device_test name library)
     set_tests_properties(exec_${name}_${chip} PROPERTIES LABELS sanitized ENVIRONMENT
                          "ZL_DEVICE=hip;ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>;ZL_SIM_ARCH=${chip};ZL_CACHE_DIR=off" ${ARGN})
   endforeach()
+  set_tests_properties(exec_${name}_gfx902 PROPERTIES LABELS "") # The host's code, which sanitizers check, is the same.
 endfunction()
 
 zl_add_device_test(devices zl::exec)

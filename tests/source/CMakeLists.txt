@@ -12,6 +12,7 @@ endfunction()
 
 add_source_test(nvrtc source nvrtc)
 add_source_test(nvcc source nvcc)
+set_tests_properties(source.nvcc PROPERTIES LABELS source) # clang is started by the same code.
 add_source_test(clang source "${ZL_CLANG}")
 add_source_test(memory.nvrtc memory nvrtc)
 add_source_test(memory.spawned memory "${CMAKE_CURRENT_SOURCE_DIR}/mock-clang")
