@@ -11,6 +11,7 @@ SMALL = {
     "graph_replay.py": ["--replays", "5"],
     "mandelbrot.py": ["--width", "128"],
     "matrix_product.py": ["--size", "40"],
+    "monte_carlo.py": ["--paths", "200", "--workers", "1"],
     "rewrite_ir.py": [],
 }
 

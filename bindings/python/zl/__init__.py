@@ -5,7 +5,7 @@ CUDA C++ --compile_cuda--> PTX --parse--> Module --lower--> Code --load--> Progr
 `SourceModule` and `jit` go all the way in one call. `zl.raw` is the C API itself.
 """
 
-from . import cache, ops, raw
+from . import _numpy, cache, ops, random, raw  # noqa: F401 (_numpy enters its functions in a table)
 from ._arguments import In, InOut, Out
 from ._array import Array
 from ._code import (
@@ -50,6 +50,21 @@ from ._graph import Graph, Instance, Node
 from ._image import Image, is_image, open_image
 from ._ir import is_ir, parse_ir
 from ._kernel import Kernel, Resources
+from ._makers import (
+    arange,
+    asarray,
+    ascontiguousarray,
+    empty_like,
+    eye,
+    full,
+    full_like,
+    identity,
+    linspace,
+    logspace,
+    ones,
+    ones_like,
+    zeros_like,
+)
 from ._memory import empty, from_dlpack, register, to_device, zeros
 from ._module import (
     Declaration,
@@ -140,6 +155,9 @@ __all__ = [
     "Timer",
     "UnsupportedError",
     "after_value",
+    "arange",
+    "asarray",
+    "ascontiguousarray",
     "cache",
     "compile_cuda",
     "cuda_compiler",
@@ -147,17 +165,26 @@ __all__ = [
     "diagnose",
     "emit",
     "empty",
+    "empty_like",
+    "eye",
     "from_dlpack",
+    "full",
+    "full_like",
+    "identity",
     "is_code",
     "is_image",
     "is_ir",
     "jit",
     "link",
+    "linspace",
     "llvm_version",
     "load",
+    "logspace",
     "lower",
     "lower_llvm",
     "merge",
+    "ones",
+    "ones_like",
     "opcodes",
     "open_code",
     "open_image",
@@ -168,6 +195,7 @@ __all__ = [
     "passes",
     "peer_info",
     "profile",
+    "random",
     "raw",
     "register",
     "set_log_level",
@@ -177,9 +205,10 @@ __all__ = [
     "write_file",
     "write_value",
     "zeros",
+    "zeros_like",
 ]
 
 __version__: str = raw.zl_version().decode()
 
-for _public in (open_code, parse, Error, *Error.__subclasses__(), *KernelError.__subclasses__()):
+for _public in (open_code, parse, to_device, Error, *Error.__subclasses__(), *KernelError.__subclasses__()):
     _public.__module__ = __name__  # Pickles and tracebacks then name no private module.

@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import raw
-from ._array import Array, device_dtype
+from ._array import Array
 from ._device import Device
 from ._parameter import Parameter, check_dtype
 from ._texture import Sampled
+from ._view import device_dtype
 
 _UNSIGNED = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _FLOATS = {2: "e", 4: "f", 8: "d"}
@@ -170,7 +171,7 @@ class IntegerSlot(Slot):
         return self._convert_other(value, device)
 
     def _convert_other(self, value: Any, device: Device) -> int:
-        if isinstance(value, np.ndarray) or not hasattr(value, "__index__"):
+        if isinstance(value, np.ndarray | Array) or not hasattr(value, "__index__"):
             cure = ": for its address, pass data_ptr()" if isinstance(value, Array) and self.size == 8 else ""
             raise TypeError(f"takes an integer, not {_kind(value)}{cure}")
         return self._bits(operator.index(value))
@@ -200,7 +201,7 @@ class AddressSlot(IntegerSlot):
             if value.device is not device:
                 raise ValueError(f"the array is on {value.device.name}, and the kernel on {device.name}")
             self.check(value.dtype, on_device=True)
-            return value.data_ptr()
+            return value._dense_address()
         if isinstance(value, np.ndarray):
             raise TypeError("wrap a NumPy array in zl.In, zl.Out or zl.InOut, or copy it with zl.to_device")
         if hasattr(value, "__dlpack__"):

@@ -1,259 +1,302 @@
-"""The device array."""
+"""The device array: its copies, its operators, and the protocols by which NumPy hands it its calls."""
 
 from __future__ import annotations
 
-import ctypes
-import math
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+import hashlib
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _dlpack, raw
-from ._convert import Dimensions, Names, byte_count, expect
-from ._device import Device
-from ._handles import Owner, Resource, call, fetch
-from ._library import loaded
-from ._region import Index, Region, select
+from . import _dispatch, _dlpack, _interchange, _selection, raw
+from ._convert import expect
+from ._elementwise import assign, evaluate
+from ._index import Index, select, select_plainly
+from ._layout import Layout, stand_in
+from ._operands import Operands, unsupported
+from ._plans import remember, repeat
 from ._stream import Stream
+from ._transfer import as_operand, copy_to, download, fitted, idle_array, upload, warn_of_lost_parts
+from ._ufuncs import apply
 from ._values import converted
+from ._view import View, device_dtype
 
-MemoryKind = Literal["device", "pinned", "managed", "registered", "variables", "mapped", "opened", "foreign"]
-
-_KINDS = Names("memory", "ZL_MEMORY_")
-
-
-def device_dtype(dtype: DTypeLike | None) -> np.dtype[Any]:
-    dtype = np.dtype(dtype)
-    if dtype.hasobject or not dtype.isnative or not dtype.itemsize or dtype.shape:
-        raise TypeError(f"a kernel cannot read the dtype {dtype}: use plain numbers or records of them")
-    return dtype
+Operator = Callable[[Any, Any], "Array"]
+_operators: Callable[[np.ufunc], tuple[Operator, Operator, Operator]] = _dispatch.operators
+_power_operators: Callable[[], tuple[Operator, Operator, Operator]] = _dispatch.power_operators
 
 
-def array_shape(shape: Dimensions) -> tuple[int, ...]:
-    return tuple(byte_count("a shape", size) for size in (shape if isinstance(shape, Iterable) else [shape]))
+def _unary(ufunc: Any) -> Callable[[Any], Array]:
+    return lambda self: apply(ufunc, (self,))
 
 
-class Array(Resource):
-    """A C-contiguous array in memory that a device's kernels can use. Pass it to a kernel as a pointer.
+def _method(function: object) -> Callable[..., Array]:
+    """NumPy's function, whose first argument is the array."""
+    return lambda *args, **options: _dispatch.FUNCTIONS[function](*args, **options)
 
-    `to_device`, `empty`, `zeros`, `register` and `from_dlpack` make one. Indexing gives a view, which must be
-    contiguous. A copy with no `stream` waits, and one with a stream is only queued.
+
+def _refused(name: str) -> Callable[..., NoReturn]:
+    def method(*_: object, **__: object) -> NoReturn:
+        raise unsupported(name)
+
+    return method
+
+
+class Array(View):
+    """An array in memory that a device's kernels can use, which behaves as NumPy's does.
+
+    Operators, methods and NumPy's functions queue their work and give another Array. A kernel takes one that
+    is C-contiguous, as a pointer. `get`, `set`, `fill` and `copy` wait, unless they are given a `stream`.
     """
 
-    def __init__(
-        self,
-        owner: Owner,
-        device: Device,
-        memory: MemoryKind,
-        address: int,
-        shape: tuple[int, ...],
-        dtype: np.dtype[Any],
-        host_offset: int | None,
-        /,
-    ) -> None:
-        self._take(owner, "zl.to_device or zl.empty")
-        self._address = address
-        self._as_argument: tuple[object, ...] = device, dtype, address  # All that a repeated launch reads.
-        self._host_offset = host_offset  # From the kernels' address to the host's, if the host has one.
-        self.device, self.memory, self.shape, self.dtype = device, memory, shape, dtype
+    __array_priority__ = 100.0  # Dask picks among chunks' types by it.
 
-    def close(self) -> None:
-        self._as_argument = None, None, None
-        super().close()
+    # ---- Views and indexing
 
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
+    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
+        """A view if strides can express it, and otherwise a copy."""
+        sizes = stand_in(self.shape).reshape(*shape).shape
+        if order == "F":
+            return self.T.reshape(sizes[::-1], copy=copy).T
+        view = None if copy else self._reshaped(sizes)
+        if view is None and copy is False:
+            raise ValueError("Unable to avoid creating a copy while reshaping.")
+        return self.astype(self.dtype)._relabelled(sizes) if view is None else view
 
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
+    def ravel(self, order: str = "C") -> Array:
+        return (
+            (self.T if order == "F" else self).astype(self.dtype, "C", copy=False)._relabelled((self.size,))
+        )
+
+    def flatten(self, order: str = "C") -> Array:
+        return self.reshape(self.size, order=order, copy=True)
+
+    def _part(self, index: int) -> Array:
+        half = np.finfo(self.dtype).dtype
+        return self._field(half, index * half.itemsize)
 
     @property
-    def nbytes(self) -> int:
-        return self.size * self.dtype.itemsize
+    def real(self) -> Array:
+        return self._part(0) if self.dtype.kind == "c" else self
+
+    @real.setter
+    def real(self, value: Array | ArrayLike) -> None:
+        self.real[...] = value
 
     @property
-    def handle(self) -> int:
-        return self.data_ptr()
+    def imag(self) -> Array:
+        if self.dtype.kind == "c":
+            return self._part(1)
+        zero = as_operand(self, np.zeros((), self.dtype))
+        return zero._viewed(Layout(self.shape, (0,) * self.ndim), writeable=False)
 
-    def data_ptr(self) -> int:
-        """The address that kernels use."""
-        _ = self._handle
-        return self._address
+    @imag.setter
+    def imag(self, value: Array | ArrayLike) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError("array does not have imaginary part to set")
+        self.imag[...] = value
 
-    def _view(self, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-        address = self._address + offset
-        return Array(self._handle, self.device, self.memory, address, shape, dtype, self._host_offset)
+    def _named(self, name: str) -> Array:
+        if not self.dtype.fields:
+            raise IndexError(f"{self!r} has no fields")
+        if name not in self.dtype.fields:
+            raise ValueError(f"no field of name {name}")
+        return self._field(*self.dtype.fields[name][:2])
 
-    def _stand_in(self) -> NDArray[Any]:
-        """Has this array's shape and no memory, so that NumPy can apply its rules to it."""
-        return np.broadcast_to(np.empty((), np.uint8), self.shape)
+    def __getitem__(self, index: Index) -> Array:
+        if plain := select_plainly(self._form, index):
+            return self._with_form(*plain)
+        if isinstance(index, str):
+            return self._named(index)
+        selection = select(self._form.layout, index)
+        return _selection.gather(self, selection) if selection.picks else self._viewed(selection.layout)
 
-    def reshape(self, *shape: Any) -> Array:
-        return self._view(0, self._stand_in().reshape(*shape).shape, self.dtype)
-
-    def view(self, dtype: DTypeLike) -> Array:
-        """Reads the same bytes as another type. The last dimension changes to suit its size."""
-        dtype = device_dtype(dtype)
-        if dtype.itemsize == self.dtype.itemsize:
-            return self._view(0, self.shape, dtype)
-        length, rest = divmod(math.prod(self.shape[-1:]) * self.dtype.itemsize, dtype.itemsize)
-        if rest:
-            raise ValueError(f"the rows of {self!r} do not divide into elements of {dtype}")
-        return self._view(0, (*self.shape[:-1], length), dtype)
-
-    def __len__(self) -> int:
-        return len(self._stand_in())
+    def __setitem__(self, index: Index, value: Array | ArrayLike) -> None:
+        """It waits as `set` does, but is only queued if an operation made one of the two arrays."""
+        is_array = isinstance(value, Array)
+        is_computed = self._handle.is_computed or (isinstance(value, Array) and value._handle.is_computed)
+        if not (is_computed and self.memory == "device" and (is_array or np.isscalar(value))):
+            self._write(Operands.for_copy(self.device), index, value)
+        elif (
+            isinstance(value, Array)
+            and value.device is self.device
+            and (plain := select_plainly(self._form, index))
+        ):
+            copy_to(self._with_form(*plain), value, "unsafe")
+        else:
+            self._write(Operands(self.device), index, value)
 
     def __iter__(self) -> Iterator[Array]:
         return (self[index] for index in range(len(self)))
 
-    def __bool__(self) -> bool:
-        if self.size != 1:
-            raise TypeError(f"{self!r} has no truth value: use get().any(), get().all() or size")
-        return bool(self.item())
-
-    def __eq__(self, other: object) -> Any:
-        """Compares the elements, on the host."""
-        return self.get() == other
-
-    def __ne__(self, other: object) -> Any:
-        return self.get() != other
-
-    __hash__ = Resource.__hash__  # By identity, so that an array can be a key.
-
-    def __contains__(self, value: object) -> bool:
-        return value in self.get()
-
-    def __copy__(self) -> Array:
-        raise TypeError(
-            "copy.copy would share the array's memory: use its method copy(), or a[...] for a view"
-        )
-
-    def __getitem__(self, index: Index) -> Array:
-        region = select(self.shape, self.dtype.itemsize, index)
-        if region.row_count > 1:
-            raise IndexError(f"a view must be contiguous, and {index!r} is not: copy it with get(index=...)")
-        return self._view(region.offset, region.shape, self.dtype)
-
-    def __setitem__(self, index: Index, value: Array | ArrayLike) -> None:
-        self.set(value, index=index)
-
-    def _transfer(self, name: str, stream: Stream | None, *arguments: int, other: object = None) -> None:
-        if stream is None:
-            call(getattr(raw, f"zl_memory_{name}"), self.device.handle, *arguments)
-        else:
-            call(getattr(raw, f"zl_stream_{name}"), expect("stream", stream, Stream)._handle, *arguments)
-            stream._keep_in_capture(self, other)
-
-    def _copy(
-        self, to: tuple[int, int], source: tuple[int, int], rows: Region, stream: Stream | None, other: object
-    ) -> None:
-        """Each side is an address and a pitch. `other` owns the one that is not this array's."""
-        if rows.row_count == 1:
-            self._transfer("copy", stream, to[0], source[0], rows.row_bytes, other=other)
-        else:
-            self._transfer("copy_2d", stream, *to, *source, rows.row_bytes, rows.row_count, other=other)
+    # ---- Copies
 
     def get(
         self, out: NDArray[Any] | None = None, *, index: Index = ..., stream: Stream | None = None
     ) -> NDArray[Any]:
         """Copies the array to NumPy. `index` picks a part, such as the rectangle `np.s_[2:4, 8:16]`."""
-        region = select(self.shape, self.dtype.itemsize, index)
+        work, source = Operands.for_copy(self.device, stream, reads=True), self
+        if index is not ...:
+            with (work.stream or Stream.default(self.device))._as_current():
+                source = self[index]
         if out is None:
-            out = np.empty(region.shape, self.dtype)
-        elif (expect("out", out, np.ndarray).shape, out.dtype) != (region.shape, self.dtype):
+            out = np.empty(source.shape, source.dtype)
+        elif (expect("out", out, np.ndarray).shape, out.dtype) != (source.shape, source.dtype):
             raise ValueError(
-                f"out must be {self.dtype} of shape {region.shape}, not {out.dtype} of {out.shape}"
+                f"out must be {source.dtype} of shape {source.shape}, not {out.dtype} of {out.shape}"
             )
         elif not (out.flags.c_contiguous and out.flags.writeable):
             raise ValueError("out must be C-contiguous and writable")
-        source = self.data_ptr() + region.offset, region.pitch
-        self._copy((out.ctypes.data, region.row_bytes), source, region, stream, out)
+        download(work, source, out)
+        work.finish()
         return out
 
     def set(self, value: Array | ArrayLike, *, index: Index = ..., stream: Stream | None = None) -> None:
-        """Copies another device array in, or values that fit the dtype. `index` picks a part."""
-        region = select(self.shape, self.dtype.itemsize, index)
-        to = self.data_ptr() + region.offset, region.pitch
-        if isinstance(value, Array):
-            value = self._copyable(value, region, stream)
-            if isinstance(value, Array):
-                return self._copy(to, (value.data_ptr(), region.row_bytes), region, stream, value)
-        host = converted(value, self.dtype)
-        if host.ndim == 0 and self._fill(to[0], region, host.tobytes(), stream):
-            return None
-        host = np.ascontiguousarray(np.broadcast_to(host, region.shape))
-        if self._host_offset is not None and self._overlaps(
-            host.ctypes.data - self._host_offset, host.nbytes
+        """Copies in a device array or the host's values, which must fit the dtype. `index` picks a part."""
+        if isinstance(value, Array) and not np.can_cast(
+            value.dtype, self.dtype, "same_kind" if self.dtype.kind in "fc" else "safe"
         ):
-            host = host.copy()
-        return self._copy(to, (host.ctypes.data, region.row_bytes), region, stream, host)
+            raise ValueError(f"{value!r} may not fit {self.dtype}: convert it with astype first")
+        self._write(Operands.for_copy(self.device, stream), index, value)
 
-    def _overlaps(self, address: int, size: int) -> bool:
-        return address < self._address + self.nbytes and self._address < address + size
-
-    def _copyable(self, source: Array, region: Region, stream: Stream | None) -> Array | NDArray[Any]:
-        if (source.shape, source.dtype) != (region.shape, self.dtype):
-            raise ValueError(f"cannot copy {source!r} to {self.dtype} of shape {region.shape}")
-        if isinstance(stream, Stream) and stream.is_capturing:
-            return source  # Each replay must read it anew.
-        if source.device is not self.device:
-            return source.get()
-        return source.copy() if self._overlaps(source.data_ptr(), source.nbytes) else source
-
-    def _fill(self, to: int, region: Region, item: bytes, stream: Stream | None) -> bool:
-        """Fills on the device if the item repeats a pattern of 1, 2 or 4 bytes."""
-        for width in (1, 2, 4):
-            if item == item[:width] * (len(item) // width) and to % width == 0:
-                pattern = int.from_bytes(item[:width], "little"), width
-                if region.row_count == 1:
-                    self._transfer("fill", stream, to, *pattern, region.row_bytes)
-                else:
-                    rows = region.row_bytes, region.row_count
-                    self._transfer("fill_2d", stream, to, region.pitch, *pattern, *rows)
-                return True
-        return False
+    def _write(self, work: Operands, index: Index, value: Any) -> None:
+        if isinstance(index, str):
+            return self._named(index)._write(work, ..., value)
+        self._check_writeable()
+        selection = select(self._form.layout, index)
+        if isinstance(value, Array) and value.device is not self.device and not work.is_captured:
+            value = value.get()
+        if isinstance(value, Array):
+            warn_of_lost_parts(value.dtype, self.dtype)
+        else:
+            value = converted(value, self.dtype)
+        if selection.picks:
+            with work.as_current():
+                return _selection.scatter(self, selection, value.astype(self.dtype, copy=False))
+        target = self._viewed(selection.layout)
+        value = fitted(value, target.shape)
+        if isinstance(value, Array):
+            assign(work, target, value)
+        else:
+            upload(work, target, value)
+        return work.finish()
 
     def fill(self, value: Any, *, stream: Stream | None = None) -> None:
         self.set(value, stream=stream)
 
-    def copy(self, *, stream: Stream | None = None) -> Array:
+    def copy(self, order: str = "C", *, stream: Stream | None = None) -> Array:
         """Gives a new array in the device's memory."""
-        result = allocate(self.device, "device", self.shape, self.dtype)
+        if order == "F":
+            return self.T.copy(stream=stream).T
+        result = idle_array(Array, self.device, self.shape, self.dtype)
         result.set(self, stream=stream)
         return result
 
-    def item(self) -> Any:
-        """The value of an array that has one element, as a Python number."""
-        return self.get().item()
+    def astype(
+        self,
+        dtype: DTypeLike,
+        order: str = "K",
+        casting: Any = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> Array:
+        """Converts as NumPy does. A new array is C-contiguous, unless the order is "F"."""
+        if order == "F":
+            return self.T.astype(dtype, "C", casting, copy=copy).T
+        dtype = device_dtype(dtype)
+        if dtype == self.dtype and not copy and (order != "C" or self._form.is_dense):
+            return self
+        if casting != "unsafe":
+            np.empty(0, self.dtype).astype(dtype, casting=casting)
+        warn_of_lost_parts(self.dtype, dtype)
+        if (done := repeat(name := ("astype", dtype), (self,))) is not None:
+            return done  # type: ignore[no-any-return]
+        work = Operands(self.device)
+        result = work.new(Array, self.shape, dtype)
+        if dtype == self.dtype:
+            assign(work, result, self)
+        else:
+            remember(name, (self,), None, evaluate(work, raw.ZL_FUNCTION_COPY, [self], result), result)
+        return result
+
+    def __copy__(self, _: object = None) -> Array:
+        return self.copy()
+
+    __deepcopy__ = __copy__
+
+    # ---- Values on the host
+
+    def item(self, *position: Any) -> Any:
+        """The one element, or the one at a position, as a Python number."""
+        if not position:
+            stand_in(self.shape).item()
+            return self.get().item()
+        index = position[0] if len(position) == 1 else position
+        stand_in(self.shape).item(index)
+        return self[
+            index if isinstance(index, tuple) else np.unravel_index(index % self.size, self.shape)
+        ].item()
+
+    def tolist(self) -> Any:
+        return self.get().tolist()
+
+    def tobytes(self) -> bytes:
+        return self.get().tobytes()
+
+    def _scalar(self) -> Any:
+        if self.size != 1:
+            raise TypeError(f"only an array of one element converts to a Python scalar, not {self!r}")
+        return self.item()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"the truth value of {self!r} is ambiguous: use any(), all() or size")
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._scalar())
+
+    def __float__(self) -> float:
+        return float(self._scalar())
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar())
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError(f"only an integer array of no axes converts to an index, not {self!r}")
+        return int(self.item())
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self._scalar(), digits)
+
+    def __contains__(self, value: object) -> bool:
+        return bool(np.any(self == value))
+
+    def __str__(self) -> str:
+        return str(self.get()) if self._owner else repr(self)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.get()[()], spec) if spec else str(self)
 
     def numpy(self) -> NDArray[Any]:
         """Waits for the device, and gives NumPy the same memory. A GPU's must be pinned or managed."""
-        if self._host_offset is None:
+        if (offset := self._offset_to_host) is None:
             raise ValueError(f"the host cannot touch {self!r}: copy it with get(), or use memory='managed'")
+        self._handle.expose()
         self.device.wait()
-        return _dlpack.numpy_at(
-            self._handle, self._address + self._host_offset, self.nbytes, self.shape, self.dtype
-        )
+        return _interchange.carrier(self, offset)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False and dtype is not None and np.dtype(dtype) != self.dtype:
             raise ValueError(f"{self!r} cannot become {np.dtype(dtype)} without a copy")
         return np.asarray(self.numpy() if copy is False else self.get(), dtype)
 
+    # ---- Other libraries
+
     def __dlpack_device__(self) -> tuple[int, int]:
-        info = self.device.info
-        if info.kind == "cpu":
-            return _dlpack.CPU, 0
-        if self.memory == "pinned":
-            return (_dlpack.ROCM_HOST if info.kind == "hip" else _dlpack.CUDA_HOST), 0
-        if info.kind == "hip":
-            return _dlpack.ROCM, info.index
-        return (_dlpack.CUDA_MANAGED if self.memory == "managed" else _dlpack.CUDA), info.index
+        return _interchange.dlpack_device(self)
 
     def __dlpack__(
         self,
@@ -263,43 +306,72 @@ class Array(Resource):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        version, here = _dlpack.version_arguments(max_version), self.__dlpack_device__()
-        if dl_device not in (None, here):
+        if dl_device not in (None, self.__dlpack_device__()):
             if dl_device != (_dlpack.CPU, 0) or copy is False:
                 raise BufferError(f"{self!r} cannot be shared with the DLPack device {dl_device}")
-            return self.get().__dlpack__(**version)
+            return self.get().__dlpack__(**_dlpack.version_arguments(max_version))
         if copy:
             return self.copy().__dlpack__(max_version=max_version)
         if stream != -1:
             self.device.wait()
-        layout = self._handle, self._address, self.nbytes, self.shape, self.dtype
-        return _dlpack.relabel(_dlpack.numpy_at(*layout).__dlpack__(**version), here)
+        return _interchange.dlpack_capsule(self, max_version)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         """Exists where the address is one for CUDA's driver: on NVIDIA, and under zl's drop-in driver."""
-        if self.device.info.kind != "cuda" and not (
-            hasattr(loaded("libcuda.so.1"), "zl_version") and self.device is Device("")
-        ):
-            raise AttributeError(f"{self!r} is not CUDA memory: share it through DLPack")
-        self.device.wait()
-        return {
-            "version": 3,
-            "data": (self.data_ptr() if self.size else 0, False),
-            "shape": self.shape,
-            "typestr": self.dtype.str,
-            "descr": self.dtype.descr,
-            "strides": None,
-            "stream": None,
-        }
+        return _interchange.cuda_interface(self)
 
-    def __repr__(self) -> str:
-        return f"<zl.Array of {self.dtype}, shape {self.shape}, on {self.device.name}>"
+    def __dask_tokenize__(self) -> tuple[object, ...]:
+        _interchange.introduce_to_dask(Array)
+        return repr(self), hashlib.sha256(self.tobytes()).hexdigest()
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + min(self.nbytes, self._form.high - self._form.low)
+
+    # ---- NumPy's calls
+
+    __array_ufunc__, __array_function__ = _dispatch.call_ufunc, _dispatch.call_function
+
+    __add__, __radd__, __iadd__ = _operators(np.add)
+    __sub__, __rsub__, __isub__ = _operators(np.subtract)
+    __mul__, __rmul__, __imul__ = _operators(np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operators(np.true_divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(np.floor_divide)
+    __mod__, __rmod__, __imod__ = _operators(np.remainder)
+    __divmod__, __rdivmod__ = _operators(np.divmod)[:2]
+    __pow__, __rpow__, __ipow__ = _power_operators()
+    __matmul__, __rmatmul__, __imatmul__ = _operators(np.matmul)
+    __lshift__, __rlshift__, __ilshift__ = _operators(np.left_shift)
+    __rshift__, __rrshift__, __irshift__ = _operators(np.right_shift)
+    __and__, __rand__, __iand__ = _operators(np.bitwise_and)
+    __or__, __ror__, __ior__ = _operators(np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _operators(np.bitwise_xor)
+    __lt__, __le__ = _operators(np.less)[0], _operators(np.less_equal)[0]
+    __gt__, __ge__ = _operators(np.greater)[0], _operators(np.greater_equal)[0]
+    __eq__, __ne__ = _operators(np.equal)[0], _operators(np.not_equal)[0]  # type: ignore[assignment]
+    __neg__, __pos__ = _unary(np.negative), _unary(np.positive)
+    __abs__, __invert__ = _unary(np.absolute), _unary(np.invert)
+    __hash__ = View.__hash__  # By identity, so that an array can be a key.
+
+    def conj(self) -> Array:
+        return apply(np.conjugate, (self,)) if self.dtype.kind == "c" else self
+
+    conjugate = conj
+    sum, prod, min, max = _method(np.sum), _method(np.prod), _method(np.min), _method(np.max)
+    any, all, argmin, argmax = _method(np.any), _method(np.all), _method(np.argmin), _method(np.argmax)
+    mean, var, std, trace = _method(np.mean), _method(np.var), _method(np.std), _method(np.trace)
+    cumsum, cumprod, clip, round = (
+        _method(np.cumsum),
+        _method(np.cumprod),
+        _method(np.clip),
+        _method(np.round),
+    )
+    dot, take, repeat = _method(np.dot), _method(np.take), _method(np.repeat)
+    sort, argsort, searchsorted = _refused("sort"), _refused("argsort"), _refused("searchsorted")
+    partition, argpartition = _refused("partition"), _refused("argpartition")
+
+    def nonzero(self) -> tuple[Array, ...]:
+        return _selection.nonzero(self)
 
 
-def allocate(device: Device, memory: MemoryKind, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)
-    address = fetch(ctypes.c_void_p, raw.zl_memory_allocate, device.handle, _KINDS.value(memory), size) or 0
-    owner = Owner(address, raw.zl_memory_free, address, None)
-    on_host = memory != "device" or device.info.kind == "cpu"
-    return Array(owner, device, memory, address, shape, dtype, 0 if on_host else None)
+_interchange.introduce_to_dask(Array)

@@ -23,6 +23,7 @@ from ._interrupt import interrupts
 _KINDS = Names("kind", "ZL_DEVICE_")
 _HARDWARE = Names("hardware", "ZL_HARDWARE_")
 _opened: dict[int, Device] = {}
+_default: list[Device] = []  # That of the process, once it is known.
 _entered: contextvars.ContextVar[tuple[Device, ...]] = contextvars.ContextVar("zl.devices", default=())
 _still_used: collections.deque[tuple[Callable[..., int], tuple[object, ...], object]] = collections.deque()
 keep_for_good(_still_used)
@@ -179,7 +180,14 @@ def _open(name: str) -> Device:
         raw.zl_device_set_print(handle, _print_function, handle)
     else:
         raw.zl_device_free(handle)
+    if not name:
+        _default.append(known)
     return known
+
+
+def portable_name(device: Device) -> str:
+    """For another process, whose default device stands in for this one's."""
+    return "" if device in _default else device.name
 
 
 def device_names() -> tuple[str, ...]:

@@ -34,11 +34,19 @@ class _Memory:
         }
 
 
-def numpy_at(owner: object, address: int, size: int, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    """Gives an array over `size` bytes at the address, which keeps `owner` alive."""
-    if not size:
+def numpy_at(
+    owner: object,
+    address: int,
+    span: tuple[int, int],
+    shape: tuple[int, ...],
+    strides: tuple[int, ...],
+    dtype: Any,
+) -> NDArray[Any]:
+    """Gives an array that keeps `owner` alive. `span` has its lowest and highest offsets from the address."""
+    low, high = span
+    if low == high:
         return np.empty(shape, dtype)
-    return np.ndarray(shape, dtype, np.asarray(_Memory(owner, address, size)))
+    return np.ndarray(shape, dtype, np.asarray(_Memory(owner, address + low, high - low)), -low, strides)
 
 
 def _device_field(capsule: object) -> Any:
@@ -68,8 +76,7 @@ class Tensor:
             field[:] = device
             del self._capsule
         self.address: int = self._carrier.ctypes.data
-        self.shape, self.dtype = self._carrier.shape, self._carrier.dtype
-        self.nbytes, self.is_contiguous = self._carrier.nbytes, self._carrier.flags.c_contiguous
+        self.shape, self.strides, self.dtype = self._carrier.shape, self._carrier.strides, self._carrier.dtype
 
     def __dlpack__(self, **_: object) -> Any:
         return self._capsule

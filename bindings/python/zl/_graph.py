@@ -13,13 +13,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import raw
-from ._array import Array, array_shape, device_dtype
+from ._array import Array
 from ._convert import Dimensions, Names, byte_count, expect, sized
 from ._device import Device, finish_with
 from ._handles import Owner, Resource, call, create, fetch
 from ._kernel import Kernel
 from ._replay import Kept, free_instance
 from ._stream import Event, Stream, kept_by_captures
+from ._view import array_shape, device_dtype
 
 _KINDS = Names("kind", "ZL_COMMAND_")
 
@@ -87,7 +88,8 @@ class Graph(Resource):
 
     @contextlib.contextmanager
     def capture(self, stream: Stream, *, after: Iterable[Node] = ()) -> Iterator[Stream]:
-        """Adds the work that the `with` block puts in the stream, and runs none of it.
+        """Adds the work that the `with` block puts in the stream, and runs none of it. Operations on arrays
+        in the block go into that stream.
 
         Another stream joins by waiting for an event that was recorded meanwhile, and the first must wait for
         that one's work before the block ends.
@@ -96,7 +98,8 @@ class Graph(Resource):
         call(raw.zl_capture_begin, handle, self._handle, *_listed(after))
         kept_by_captures[address] = self._kept
         try:
-            yield stream
+            with stream._as_current():
+                yield stream
         except BaseException:
             raw.zl_capture_end(handle, None)
             raise

@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 _threads_in_callbacks: set[int] = set()
 _postponed: list[tuple[Callable[..., object], tuple[object, ...]]] = []
+_makers_of_room: list[Callable[[], None]] = []
+
+
+def when_memory_is_out(make_room: Callable[[], None]) -> Callable[[], None]:
+    """A call that fails for lack of memory is made once more, after this function."""
+    _makers_of_room.append(make_room)
+    return make_room
 
 
 @contextlib.contextmanager
@@ -41,6 +48,8 @@ def call(function: Callable[..., int], *arguments: object) -> None:
     error = ctypes.c_void_p()
     try:
         status = function(*arguments, error)
+        if status == raw.ZL_ERROR_MEMORY:
+            status = _try_again(function, arguments)
         while _postponed:
             with contextlib.suppress(IndexError):  # Another thread took the last.
                 free, free_arguments = _postponed.pop()
@@ -52,6 +61,13 @@ def call(function: Callable[..., int], *arguments: object) -> None:
     finally:
         if error:
             raw.zl_error_free(error)
+
+
+def _try_again(function: Callable[..., int], arguments: tuple[object, ...]) -> int:
+    """A failure keeps the first error, since the second may only be its consequence."""
+    for make_room in _makers_of_room:
+        make_room()
+    return raw.ZL_ERROR_MEMORY if function(*arguments, None) else raw.ZL_OK
 
 
 def keep_for_good(thing: object) -> None:
@@ -96,11 +112,18 @@ class Owner:
     _interrupts, _abandoned = interrupts, False
 
     waits = True  #: Of an array's owner: whether freeing it waits for all the work that may use it.
+    is_computed = False  #: Of an array's owner: whether an operation made the array.
 
     def __init__(self, address: int, free: Callable[..., object], *arguments: object) -> None:
         self.address = address
         self._as_parameter_ = ctypes.c_void_p(address)
         self._release = free, arguments
+
+    def expose(self) -> None:
+        """Says that work which zl cannot see may use this memory."""
+
+    def note_use(self, lane: Any) -> None:
+        """Says that work in the stream with this Lane uses this memory."""
 
     def __del__(self) -> None:
         free, arguments = self._release
@@ -118,7 +141,7 @@ class Owner:
             self._interrupts.resend()
 
     def __reduce__(self) -> str:
-        raise TypeError("of zl's handles only Module and Code can be pickled or copied")
+        raise TypeError("of zl's handles only Array, Module and Code can be pickled or copied")
 
 
 def create(free: Callable[..., object], function: Callable[..., int], *arguments: object) -> Owner:

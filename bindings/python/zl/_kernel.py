@@ -13,7 +13,7 @@ from ._device import Device
 from ._handles import Owner, call, fetch
 from ._launcher import CheckedOptions, launcher
 from ._parameter import Parameter, read_parameter
-from ._stream import Stream, kept_by_captures
+from ._stream import Stream, kept_by_captures, note_uses, uses_are_noted
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class Kernel:
         """
         checked = self._checked_options
         try:
+            if uses_are_noted:
+                note_uses(stream, args)
             if stream is None and not shared_bytes and not cooperative and cluster is None:
                 options = checked.plain[block][grid]
             elif kept_by_captures:

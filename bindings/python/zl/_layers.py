@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from . import raw
-from ._algebra import precision
-from ._array import Array, array_shape
+from ._array import Array
 from ._convert import expect, integer, sized
 from ._operands import Operands
+from ._product import precision
 from ._stream import Stream
+from ._view import array_shape
 
 PerAxis = int | Sequence[int]
 
@@ -31,7 +32,7 @@ def _by_channel(operands: Operands, what: str, values: Array | None, images: Seq
         raise ValueError(f"a layer needs an axis of images and one of channels, not the shape {images}")
     if expect(what, values, Array).size != images[1]:
         raise ValueError(f"{what} needs a number for each of {images[1]} channels, and has {values.size}")
-    return operands.view(values.reshape(1, values.size, *[1] * (len(images) - 2)))
+    return operands.view(values.reshape(1, values.size, *[1] * (len(images) - 2), copy=False))
 
 
 class Convolution:
@@ -78,7 +79,7 @@ class Convolution:
         layer = self._describe(x.ndim, x=operands.view(x), filter=operands.view(filter), relu=relu)
         shape = self._output_shape(layer)
         layer.bias = _by_channel(operands, "bias", bias, shape)
-        out = operands.result(out, shape, x.dtype)
+        out = operands.result(out, x, shape, x.dtype)
         layer.y = operands.view(out)
         operands.run(raw.zl_ops_convolve, layer)
         return out
@@ -87,7 +88,7 @@ class Convolution:
         self, of: str, shape: Sequence[int], gradient: Array, stream: Stream | None, **other: Array
     ) -> Array:
         operands = Operands.beside(gradient, stream)
-        out = operands.result(None, array_shape(shape), gradient.dtype)
+        out = operands.result(None, gradient, array_shape(shape), gradient.dtype)
         views = {name: operands.view(array) for name, array in {of: out, "y": gradient, **other}.items()}
         layer = self._describe(gradient.ndim, **views)
         if gradient.shape != (shape := self._output_shape(layer)):
@@ -128,7 +129,7 @@ def batch_norm(
     channels = {"scale": scale, "bias": bias, "mean": mean, "variance": variance}
     views = {name: _by_channel(operands, name, values, x.shape) for name, values in channels.items()}
     layer = sized(raw.zl_normalization, x=operands.view(x), alpha=1, training=training, **views)
-    out = operands.result(out, x.shape, x.dtype, x)
+    out = operands.result(out, x, x.shape, x.dtype, x)
     layer.y, layer.momentum, layer.epsilon = operands.view(out), momentum, epsilon
     operands.run(raw.zl_ops_normalize, layer)
     return out
@@ -142,7 +143,7 @@ def batch_norm_gradients(
     layer = sized(raw.zl_normalization_gradient, alpha=1, weight_alpha=1, epsilon=epsilon)
     layer.x, layer.y_gradient = operands.view(x), operands.view(gradient)
     layer.scale = _by_channel(operands, "scale", scale, x.shape)
-    of_x, of_scale, of_bias = (operands.result(None, like.shape, like.dtype) for like in (x, scale, scale))
+    of_x, of_scale, of_bias = (operands.result(None, x, like.shape, like.dtype) for like in (x, scale, scale))
     layer.x_gradient = operands.view(of_x)
     layer.scale_gradient = _by_channel(operands, "scale", of_scale, x.shape)
     layer.bias_gradient = _by_channel(operands, "bias", of_bias, x.shape)

@@ -61,7 +61,14 @@ def _open_ops() -> ctypes.CDLL:
         raise NotImplementedError(f"cannot load zl's operations: {error}") from None
 
 
+def ops_function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
+    """With no types of parameters, the caller gives ctypes' own objects, and the call costs less."""
+    function = _open_ops()[name]
+    function.restype, function.argtypes = result, parameters or None  # type: ignore[assignment]
+    return function
+
+
 def bind_ops(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
     """libzl-ops is loaded when one of its functions is first called."""
-    find = functools.cache(lambda: ctypes.CFUNCTYPE(result, *parameters)((name, _open_ops())))
+    find = functools.cache(lambda: ops_function(name, result, *parameters))
     return lambda *arguments: find()(*arguments)

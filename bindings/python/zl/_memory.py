@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copyreg
 import ctypes
+import functools
 import weakref
 from typing import Any, Literal
 
@@ -10,31 +12,49 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _dlpack, raw
-from ._array import Array, allocate, array_shape, device_dtype
-from ._convert import Dimensions, expect, sized
-from ._device import Device, finish_with
+from ._array import Array
+from ._convert import Dimensions, Names, expect, sized
+from ._device import Device, finish_with, portable_name
 from ._errors import ArgumentError
 from ._handles import Owner, fetch
+from ._layout import Layout
+from ._operands import Operands
 from ._stream import Stream
+from ._transfer import idle_array
 from ._values import converted
+from ._view import array_shape, dense_form, device_dtype
 
 Memory = Literal["device", "pinned", "managed"]
 
+_KINDS = Names("memory", "ZL_MEMORY_")
 _registrations: weakref.WeakValueDictionary[int, Owner] = weakref.WeakValueDictionary()
 
 
 def empty(
-    shape: Dimensions, dtype: DTypeLike, *, device: Device | str | None = None, memory: Memory = "device"
+    shape: Dimensions,
+    dtype: DTypeLike | None = None,
+    *,
+    device: Device | str | None = None,
+    memory: Memory = "device",
 ) -> Array:
     """Allocates an array and does not clear it. The host can touch pinned and managed memory too."""
-    return allocate(Device(device), memory, array_shape(shape), device_dtype(dtype))
+    device, shape, dtype = Device(device), array_shape(shape), device_dtype(dtype)
+    if memory == "device":
+        return idle_array(Array, device, shape, dtype)
+    size = dense_form(device, dtype, shape).nbytes
+    address = fetch(ctypes.c_void_p, raw.zl_memory_allocate, device.handle, _KINDS.value(memory), size) or 0
+    return Array(Owner(address, raw.zl_memory_free, address, None), device, memory, address, shape, dtype, 0)
 
 
 def zeros(
-    shape: Dimensions, dtype: DTypeLike, *, device: Device | str | None = None, memory: Memory = "device"
+    shape: Dimensions,
+    dtype: DTypeLike | None = None,
+    *,
+    device: Device | str | None = None,
+    memory: Memory = "device",
 ) -> Array:
     array = empty(shape, dtype, device=device, memory=memory)
-    array.reshape(-1 if array.size else 0).view(np.uint8).fill(0)
+    array.ravel().view(np.uint8).fill(0)
     return array
 
 
@@ -50,8 +70,17 @@ def to_device(
     host = np.asarray(values) if dtype is None else converted(values, np.dtype(dtype))
     device = expect("stream", stream, Stream).device if stream and device is None else device
     array = empty(host.shape, host.dtype.newbyteorder("="), device=device, memory=memory)
-    array.set(host, stream=stream)
+    array._write(
+        Operands.for_copy(array.device, stream) if stream else Operands.immediate(array.device), ..., host
+    )
     return array
+
+
+def _pickled(array: Array) -> tuple[Any, tuple[NDArray[Any]]]:
+    return functools.partial(to_device, device=portable_name(array.device)), (array.get(),)
+
+
+copyreg.pickle(Array, _pickled)
 
 
 def find(address: int) -> raw.zl_memory_info | None:
@@ -65,13 +94,13 @@ def _borrow(device: Device, address: int, kept: object) -> Owner:
     return Owner(address, finish_with, raw.zl_device_try_drain, (device.handle, None), kept)
 
 
-def _register(device: Device, host: Any, address: int) -> Owner:
+def _register(device: Device, host: object, address: int, size: int) -> Owner:
     """zl registers a range only once, so a later array over it shares the first's registration."""
     info = find(address)
-    if info and info.device == device.handle and address + host.nbytes <= info.start + info.bytes:
+    if info and info.device == device.handle and address + size <= info.start + info.bytes:
         return _borrow(device, address - info.start + info.device_start, (host, _registrations.get(info.id)))
     try:
-        at = fetch(ctypes.c_void_p, raw.zl_memory_register, device.handle, address, host.nbytes)
+        at = fetch(ctypes.c_void_p, raw.zl_memory_register, device.handle, address, size)
     except ArgumentError:
         if device.info.kind != "cpu":
             raise
@@ -84,8 +113,10 @@ def _register(device: Device, host: Any, address: int) -> Owner:
 
 def _share_host_memory(device: Device, host: Any, address: int) -> Array:
     """`host` describes the memory, and keeps it alive."""
-    owner = _register(device, host, address) if host.nbytes else _borrow(device, address, host)
-    return Array(owner, device, "registered", owner.address, host.shape, host.dtype, address - owner.address)
+    low, high = Layout(host.shape, host.strides).span(host.dtype.itemsize)
+    owner = _register(device, host, address + low, high - low) if high else _borrow(device, address, host)
+    first = owner.address - low
+    return Array(owner, device, "registered", first, host.shape, host.dtype, address - first, host.strides)
 
 
 def register(host: NDArray[Any], device: Device | str | None = None) -> Array:
@@ -97,7 +128,7 @@ def register(host: NDArray[Any], device: Device | str | None = None) -> Array:
 
 
 def from_dlpack(source: Any) -> Array:
-    """Shares the memory of a contiguous array from NumPy, PyTorch, CuPy, JAX or their kin, on its device."""
+    """Shares the memory of an array from NumPy, PyTorch, CuPy, JAX or their kin, on its device."""
     if isinstance(source, Array):
         return source[...]
     if not hasattr(source, "__dlpack_device__"):
@@ -112,9 +143,7 @@ def from_dlpack(source: Any) -> Array:
     else:
         raise BufferError(f"zl has no device for DLPack's device type {kind}")
     tensor = _dlpack.Tensor(capsule)
-    if not tensor.is_contiguous:
-        raise BufferError("zl's arrays are C-contiguous, and this one is not: make a contiguous copy first")
     if device.info.kind == "cpu":
         return _share_host_memory(device, tensor, tensor.address)
     owner = _borrow(device, tensor.address, tensor)
-    return Array(owner, device, "foreign", tensor.address, tensor.shape, tensor.dtype, None)
+    return Array(owner, device, "foreign", tensor.address, tensor.shape, tensor.dtype, None, tensor.strides)

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from numpy.typing import DTypeLike
 
 from . import raw
-from ._array import Array, array_shape, device_dtype
+from ._array import Array
+from ._blocks import pool_of
 from ._convert import Dimensions, byte_count, expect, from_struct, sized
 from ._device import Device
 from ._handles import Owner, Resource, call, create, fetch
 from ._stream import Stream
+from ._view import array_shape, device_dtype
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,20 @@ class Pool(Resource):
         options = sized(raw.zl_memory_pool_options, limit_bytes=limit_bytes, keep_bytes=keep_bytes)
         self._owner = create(raw.zl_memory_pool_free, raw.zl_memory_pool_create, self.device.handle, options)
 
+    @classmethod
+    def default(cls, device: Device | str | None = None) -> Pool:
+        """The pool from which the device's arrays get their memory."""
+        pool = cls.__new__(cls)
+        pool.device = Device(device)
+        pool._owner = pool_of(pool.device).handle
+        return pool
+
+    def _settled(self) -> Owner:
+        """The default pool has free blocks that libzl counts as used."""
+        if (shared := pool_of(self.device)).handle is self._handle:
+            shared.clear_shelves()
+        return self._handle
+
     def empty(self, shape: Dimensions, dtype: DTypeLike, *, stream: Stream | None = None) -> Array:
         """An array for that stream's work. When it goes, the stream's later arrays may get its memory at
         once, so the stream must by then follow any other that used it."""
@@ -48,12 +64,12 @@ class Pool(Resource):
 
     def trim(self, keep_bytes: int = 0) -> None:
         """Frees memory that no array and no work uses, until the pool holds no more than `keep_bytes`."""
-        call(raw.zl_memory_pool_trim, self._handle, byte_count("keep_bytes", keep_bytes))
+        call(raw.zl_memory_pool_trim, self._settled(), byte_count("keep_bytes", keep_bytes))
 
     @property
     def usage(self) -> PoolUsage:
         usage = sized(raw.zl_memory_pool_usage)
-        call(raw.zl_memory_pool_measure, self._handle, usage)
+        call(raw.zl_memory_pool_measure, self._settled(), usage)
         return from_struct(PoolUsage, usage)
 
     def reset_peaks(self) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import raw
-from ._array import Array, array_shape, device_dtype
+from ._array import Array
 from ._code import Code, Isolation, isolation_fields, open_code
 from ._convert import Data, Dimensions, Path, c_string, expect, expect_options, integer, listed_names, sized
 from ._device import Device
@@ -25,6 +25,7 @@ from ._module import Module, Ptx, holds_ir, ir_options_like, outline, parse, ptx
 from ._parameter import read_parameter, takes
 from ._source import Compilation, Source, SourceOptions, compile_and_warn
 from ._texture import Sampled, Surface, Texture
+from ._view import array_shape, device_dtype
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import ctypes
 import functools
 import itertools
 import numbers
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from . import raw
@@ -22,6 +25,12 @@ _tickets = itertools.count(1)
 
 #: For each graph that is being captured, by its address, what each node keeps alive, by the node's id.
 kept_by_captures: dict[int, dict[int, list[object]]] = {}
+
+#: The streams of the enclosing `with` blocks, the innermost last.
+entered_streams: contextvars.ContextVar[tuple[Stream, ...]] = contextvars.ContextVar("zl.streams", default=())
+
+#: It is empty until the process has two streams that may use an array in any order, and the pool must know.
+uses_are_noted: set[bool] = set()
 
 
 def _run_queued_call(ticket: int) -> None:
@@ -41,18 +50,52 @@ _captured_function = raw.zl_host_function(_run_captured_call)
 keep_for_good((_host_function, _captured_function))  # After Ctrl-C at exit, calls may still be queued.
 
 
+class Lane:
+    """What the pool remembers of a stream. It does not hold another library's, which may be destroyed."""
+
+    def __init__(self, owner: Owner, *, is_ordered: bool, is_foreign: bool = False) -> None:
+        self.stream: Callable[[], Owner | None] = weakref.ref(owner) if is_foreign else lambda: owner
+        self.is_ordered = is_ordered  #: With the device's own stream.
+        if not is_ordered:
+            uses_are_noted.add(True)
+
+
+def note_uses(stream: Stream | None, things: Iterable[object]) -> None:
+    lane = stream and stream._lane
+    for thing in things:
+        if isinstance(thing, Resource) and (owner := thing._owner):
+            owner.note_use(lane)
+
+
+def current_stream(device: Device) -> Stream | None:
+    """Where operations on arrays go. None is the device's own stream."""
+    for stream in reversed(entered_streams.get()):
+        if stream.device is device and stream._owner:
+            return stream
+    return None
+
+
 class Stream(Resource):
-    """A queue of work that runs in order. Leaving its `with` block waits for the work.
+    """A queue of work that runs in order. Operations on arrays in its `with` block go into it, and leaving
+    the block waits for the work.
 
     A lower `priority` is more urgent. Its work and that of the device's own stream run in the order queued,
     unless it is `independent`.
     """
+
+    _lane: Lane | None = None  # The device's own stream has none.
+    _has_operations = False
 
     def __init__(self, device: Device | str | None = None, *, priority: int = 0, independent: bool = False):
         self.device = Device(device)
         priority = integer("priority", priority, -(2**31), 2**31 - 1)
         options = sized(raw.zl_stream_options, priority=priority, independent=independent)
         self._owner = create(raw.zl_stream_free, raw.zl_stream_create, self.device.handle, options)
+        self._lane = Lane(self._owner, is_ordered=not independent)
+
+    def close(self) -> None:
+        super().close()
+        self._lane = None
 
     @classmethod
     def _adopt(cls, device: Device, owner: Owner) -> Self:
@@ -71,7 +114,10 @@ class Stream(Resource):
     def wrap(cls, native: int, device: Device | str | None = None) -> Self:
         """Uses another library's hipStream_t or CUstream, which must outlive the result."""
         device, native = Device(device), integer("native", native or 0, high=2**64 - 1)
-        return cls._adopt(device, create(raw.zl_stream_free, raw.zl_stream_wrap, device.handle, native))
+        stream = cls._adopt(device, create(raw.zl_stream_free, raw.zl_stream_wrap, device.handle, native))
+        if native:
+            stream._lane = Lane(stream._handle, is_ordered=False, is_foreign=True)
+        return stream
 
     @property
     def native(self) -> int:
@@ -83,18 +129,21 @@ class Stream(Resource):
         return bool(raw.zl_capture_describe(self._handle))
 
     def _keep_in_capture(self, *things: object) -> bool:
-        """If a Graph is capturing the stream, has the node that was just added keep these alive.
-        Gives False if none is."""
+        """Follows each command that uses these. If a Graph is capturing the stream, the node that was just
+        added keeps them alive. Gives False if none is."""
+        if uses_are_noted:
+            note_uses(self, things)
         capture = raw.zl_capture_describe(self._handle) if kept_by_captures else None
         kept = kept_by_captures.get(capture.contents.graph) if capture else None
         if not capture or kept is None or not capture.contents.last_count:
             return kept is not None
         node = raw.zl_node_describe(capture.contents.last_nodes[0]).contents.id
-        kept.setdefault(node, []).extend(
-            thing._owner if isinstance(thing, Resource) else thing
-            for thing in things
-            if not isinstance(thing, numbers.Number | None)
-        )
+        for thing in things:
+            held = thing._owner if isinstance(thing, Resource) else thing
+            if isinstance(held, Owner):
+                held.expose()  # A replay may be in any stream.
+            if not isinstance(held, numbers.Number | None):
+                kept.setdefault(node, []).append(held)
         return True
 
     def wait(self) -> None:
@@ -131,7 +180,20 @@ class Stream(Resource):
             _queued_calls.pop(ticket, None)
             raise
 
+    @contextlib.contextmanager
+    def _as_current(self) -> Iterator[None]:
+        token = entered_streams.set((*entered_streams.get(), self))
+        try:
+            yield
+        finally:
+            entered_streams.reset(token)
+
+    def __enter__(self) -> Self:
+        entered_streams.set((*entered_streams.get(), self))
+        return self
+
     def __exit__(self, failure: object = None, *_: object) -> None:
+        entered_streams.set(tuple(each for each in entered_streams.get() if each is not self))
         try:
             if failure is None and self._owner:
                 self.wait()

@@ -11,12 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import raw
-from ._array import Array, array_shape
+from ._array import Array
 from ._convert import Dimensions, Names, expect, sized
 from ._device import Device
+from ._elementwise import assign, copied, queue
 from ._handles import Owner, Resource, call, create, fetch
+from ._operands import Operands
 from ._stream import Stream
 from ._values import converted
+from ._view import array_shape
 
 Addressing = Literal["clamp", "border", "wrap", "mirror"]
 
@@ -94,16 +97,13 @@ class TextureArray(Resource):
         sizes = layout.layers, 6 * layout.cube, at.depth, rows, at.row_bytes // at.element_bytes, last
         return tuple(size for size in sizes if size)
 
-    def _copy(self, level: int, other: Array | NDArray[Any], inwards: bool, stream: Stream | None) -> None:
+    def _copy(self, level: int, other: Array | NDArray[Any], inwards: bool, work: Operands) -> None:
         at = self._level(level)
-        address = other.data_ptr() if isinstance(other, Array) else other.ctypes.data
+        address = other._dense_address() if isinstance(other, Array) else other.ctypes.data
         own, theirs = (at.start, at.pitch), (address, at.row_bytes)
         arguments = *(own + theirs if inwards else theirs + own), at.row_bytes, at.row_count * at.slice_count
-        if stream is None:
-            call(raw.zl_memory_copy_2d, self.device.handle, *arguments)
-        else:
-            call(raw.zl_stream_copy_2d, expect("stream", stream, Stream)._handle, *arguments)
-            stream._keep_in_capture(self, other)
+        queue(work, "copy_2d", *arguments)
+        work.used(self, other)
 
     def _check(self, other: Array | NDArray[Any], level: int) -> None:
         if (other.shape, other.dtype) != (shape := self.level_shape(level), self.dtype):
@@ -118,17 +118,26 @@ class TextureArray(Resource):
                 np.broadcast_to(converted(values, self.dtype), self.level_shape(level))
             )
         self._check(values, level)
-        self._copy(level, values, True, stream)
+        work = Operands.for_copy(self.device, stream)
+        is_strided = isinstance(values, Array) and not values.flags.c_contiguous
+        self._copy(level, copied(work, values) if is_strided else values, True, work)  # type: ignore[type-var]
+        work.finish()
 
     def get(self, *, level: int = 0) -> NDArray[Any]:
         """Copies a level to NumPy."""
         out = np.empty(self.level_shape(level), self.dtype)
-        self._copy(level, out, False, None)
+        self._copy(level, out, False, work := Operands.for_copy(self.device, reads=True))
+        work.finish()
         return out
 
     def copy_to(self, array: Array, *, level: int = 0, stream: Stream | None = None) -> None:
         self._check(expect("array", array, Array), level)
-        self._copy(level, array, False, stream)
+        array._check_writeable()
+        work = Operands.for_copy(self.device, stream)
+        dense = array if array.flags.c_contiguous else work.new(Array, array.shape, array.dtype)
+        self._copy(level, dense, False, work)
+        assign(work, array, dense)
+        work.finish()
 
 
 def _border(colour: Sequence[float], source: TextureArray | Array, is_normalized: bool) -> bytes:

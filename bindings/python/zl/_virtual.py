@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from numpy.typing import DTypeLike
 
 from . import raw
-from ._array import Array, array_shape, device_dtype
+from ._array import Array
 from ._convert import Dimensions, Names, byte_count, expect, integer, sized
 from ._device import Device
 from ._handles import Owner, Resource, call, create, fetch
+from ._view import array_shape, device_dtype
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -1,22 +1,9 @@
-"""Products, convolutions, normalisation, Fourier transforms and random numbers, on device arrays.
+"""The layers of a neural network, on device arrays and their views. NumPy's functions do all else.
 
-Each function queues its work, in `stream` or in the device's own, and gives a new array or `out`.
+Each function queues its work, in `stream` or in the current one, and gives a new array or `out`.
 """
 
-from ._algebra import add, fft, ifft, irfft, matmul, rfft, total
-from ._draws import Random
 from ._layers import Convolution, batch_norm, batch_norm_gradients
+from ._product import matmul
 
-__all__ = [
-    "Convolution",
-    "Random",
-    "add",
-    "batch_norm",
-    "batch_norm_gradients",
-    "fft",
-    "ifft",
-    "irfft",
-    "matmul",
-    "rfft",
-    "total",
-]
+__all__ = ["Convolution", "batch_norm", "batch_norm_gradients", "matmul"]

@@ -1,7 +1,6 @@
 """The device array, held against NumPy."""
 
 import gc
-import random
 import weakref
 
 import numpy as np
@@ -29,47 +28,13 @@ def test_round_trip(host, memory):
     np.testing.assert_array_equal(zl.zeros(host.shape, array.dtype, memory=memory), np.zeros_like(host))
 
 
-def random_index(rng):
-    def bound():
-        return rng.choice([None, None, rng.randint(-6, 6)])
-
-    parts = [
-        rng.choice([rng.randint(-3, 2), slice(bound(), bound(), rng.choice([1, 1, 1, 2, -1]))]) for _ in "abc"
-    ]
-    parts = parts[: rng.randint(0, 3)]
-    parts.insert(rng.randint(0, len(parts)), rng.choice([..., None]))
-    return tuple(parts)
-
-
-def test_indexing_agrees_with_numpy():
-    rng, array, outcomes = random.Random(1), zl.to_device(HOST), set()
-    for _ in range(600):
-        index = random_index(rng)
-        expected = HOST[index]
-        if expected.flags.c_contiguous:
-            np.testing.assert_array_equal(array[index].get(), expected, strict=True)
-        else:
-            with pytest.raises(IndexError):
-                array[index]
-        try:
-            np.testing.assert_array_equal(array.get(index=index), expected, strict=True)
-        except IndexError:
-            outcomes.add("refused")
-            continue
-        outcomes.add("view" if expected.flags.c_contiguous else "rectangle")
-        changed, copy = HOST.copy(), array.copy()
-        changed[index] = copy[index] = rng.choice([-1, 0x01020304, -expected])
-        np.testing.assert_array_equal(copy.get(), changed)
-    assert outcomes == {"view", "rectangle", "refused"}
-
-
-@pytest.mark.parametrize(
-    ("index", "kind"),
-    [(3, IndexError), ((0, 0, 0, 0), IndexError), ([0], TypeError), (True, TypeError), (1.0, TypeError)],
-)
-def test_bad_indices(index, kind):
-    with pytest.raises(kind):
-        zl.to_device(HOST)[index]
+def test_a_rectangle_is_read_and_written():
+    array, changed, index = zl.to_device(HOST), HOST.copy(), np.s_[1, 1:3, 2:5]
+    np.testing.assert_array_equal(array.get(index=index), HOST[index], strict=True)
+    for value in -1, 0x01020304, -HOST[index]:
+        changed[index] = value
+        array.set(value, index=index)
+        np.testing.assert_array_equal(array.get(), changed)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +67,7 @@ def test_views_share_memory():
         (lambda array: array.reshape(7, -1), ValueError),
         (lambda array: array.view(np.float64), ValueError),
         (lambda array: array.set(np.zeros(7)), ValueError),
-        (lambda array: array.set(array[0]), ValueError),
+        (lambda array: array.set(array[:2]), ValueError),
         (lambda array: array.get(np.zeros(HOST.shape, np.int64)), ValueError),
         (lambda array: array.get(np.zeros(HOST.shape[::-1], np.int32).T), ValueError),
         (lambda _: zl.empty(-1, np.int8), ValueError),
@@ -152,8 +117,10 @@ def test_dlpack_with_numpy(compilation):
     del back
     gc.collect()
     assert alive() is None
-    with pytest.raises(BufferError, match="contiguous"):
-        zl.from_dlpack(HOST.T)
+    backwards = zl.from_dlpack(HOST[::-1].T)
+    assert backwards.strides == HOST[::-1].T.strides and np.array_equal(
+        np.from_dlpack(backwards), HOST[::-1].T
+    )
 
 
 def test_overlapping_views_can_be_imported():

@@ -8,22 +8,30 @@ import pytest
 import zl
 
 
-def imported(source):
-    """A name that is no module of the package stands for `__init__`, which must then give it."""
+def imported(module, source):
+    """Each name in full, from the package down."""
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            names = [alias.name.split(".") for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            module = ".".join(filter(None, ["zl" if node.level else "", node.module]))
-            names = [f"{module}.{alias.name}" for alias in node.names]
+            start = ["zl", *module.split(".")][: -node.level] if node.level else []
+            names = [
+                [*start, *filter(None, (node.module or "").split(".")), alias.name] for alias in node.names
+            ]
         else:
             continue
-        yield from ([*name.split("."), "__init__"][1] for name in names if name.split(".")[0] == "zl")
+        yield from (name[1:] for name in names if name[0] == "zl")
+
+
+def giver(name, sources):
+    """A name that is no module stands for the module or the `__init__` that must then give it."""
+    places = (".".join(name[:end] + last) for end in range(len(name), -1, -1) for last in ([], ["__init__"]))
+    return next(place for place in places if place in sources)
 
 
 def check_order(sources):
     graph = {
-        module: {name if name in sources else "__init__" for name in imported(source)}
+        module: {giver(name, sources) for name in imported(module, source)}
         for module, source in sources.items()
     }
     graphlib.TopologicalSorter(graph).prepare()
@@ -39,4 +47,6 @@ def test_a_cycle_is_found(back):
 
 
 def test_the_package_has_no_cycle():
-    check_order({path.stem: path.read_text() for path in Path(zl.__file__).parent.glob("*.py")})
+    root = Path(zl.__file__).parent
+    paths = {".".join(path.relative_to(root).with_suffix("").parts): path for path in root.rglob("*.py")}
+    check_order({module: path.read_text() for module, path in paths.items()})

@@ -35,7 +35,7 @@ WAITS = {
     "a stream": "with zl.Stream(independent=True) as s: spin(flag, block=1, stream=s)",
     "an event": "spin(flag, block=1); zl.Event().record().wait()",
     "host arrays": "spin(zl.InOut(host), block=1)",
-    "a free": "spin(flag, block=1); del flag; time.sleep(60)",
+    "a free": "spin(flag.data_ptr(), block=1); del flag; time.sleep(60)",
 }
 
 

@@ -45,8 +45,8 @@ def test_every_order_of_release(ptx):
 
 
 def test_handles_do_not_copy():
-    with pytest.raises(TypeError, match="only Module and Code"):
-        copy.deepcopy(zl.zeros(1, np.int8))
+    with pytest.raises(TypeError, match="only Array, Module and Code"):
+        copy.deepcopy(zl.Event())
 
 
 def test_a_callback_may_drop_memory_but_not_call_zl():

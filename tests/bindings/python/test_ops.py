@@ -17,34 +17,10 @@ def assert_close(array, wanted):
     assert_allclose(array.get(), wanted, atol=1e-4)
 
 
-def test_sums_broadcast():
-    a, b = numbers((3, 1), (4,))
-    both = ops.add(zl.to_device(a), zl.to_device(b), beta=-2)
-    assert_close(both, a - 2 * b)
-    assert ops.add(both, alpha=0.5, out=both) is both
-    assert_close(ops.total(both, -1), (a / 2 - b).sum(-1, keepdims=True))
-
-
-def test_integer_results_are_rounded_and_saturate():
-    small = zl.to_device([100, -100, 3], np.int8)
-    assert ops.add(small, small).get().tolist() == [127, -128, 6]
-    assert ops.add(small, alpha=0.5, out=small).get().tolist() == [50, -50, 2]
-
-
 def test_a_batch_of_products_with_a_bias():
     a, b, bias = numbers((2, 5, 3), (4, 5), (4,))
-    on_device = [zl.to_device(each) for each in (a, b, bias)]
-    got = ops.matmul(*on_device[:2], transpose_a=True, transpose_b=True, bias=on_device[2], activation="relu")
+    got = ops.matmul(zl.to_device(a).mT, zl.to_device(b).T, bias=zl.to_device(bias), activation="relu")
     assert_close(got, np.maximum(a.swapaxes(1, 2) @ b.T + bias, 0))
-
-
-def test_transforms_scale_as_numpy_does():
-    (x,) = numbers((2, 3, 5))
-    spectrum = ops.rfft(zl.to_device(x), 2)
-    assert_close(spectrum, np.fft.rfft2(x))
-    assert_close(ops.irfft(spectrum, 5, 2), x)
-    assert_close(ops.fft(zl.to_device(x)), np.fft.fft(x))
-    assert_close(ops.ifft(spectrum), np.fft.ifft(np.fft.rfft2(x)))
 
 
 def test_a_convolution_and_its_gradients():
@@ -78,36 +54,15 @@ def test_batch_norm_and_its_gradients():
     )
 
 
-def test_a_seed_decides_the_numbers():
-    first, second = ops.Random(5), ops.Random(5)
-    drawn = first.normal(4000, mean=3).get()
-    assert (drawn == second.normal(4000, mean=3).get()).all()
-    assert (drawn != first.normal(4000, mean=3).get()).any()
-    assert_allclose([drawn.mean(), drawn.std()], [3, 1], atol=0.1)
-
-
-def test_a_graph_keeps_its_arrays_and_draws_anew():
-    stream, random, graph = zl.Stream(), ops.Random(1, engine="philox", sequences=4), zl.Graph()
-    with graph.capture(stream):
-        doubled = ops.add(random.uniform(8, stream=stream), alpha=2, stream=stream)
-    del random
-    instance = graph.instantiate()
-    replays = [instance.launch(stream) or doubled.get() for _ in range(2)]
-    assert (replays[0] != replays[1]).all() and 1 < np.max(replays) < 2
-
-
 @pytest.mark.parametrize(
     ("call", "kind", "message"),
     [
         ("ops.matmul(a, a)", ValueError, "2 by 3 with 2 by 3"),
         ("ops.matmul(a, np.ones((3, 2)))", TypeError, "type Array, not ndarray"),
-        ("ops.matmul(a, a, transpose_b=True, out=a.reshape(6)[:4].reshape(2, 2))", ValueError, "overlaps"),
-        ("ops.add(a, out=a[0])", ValueError, "must have the shape"),
-        ("ops.add(a.view(np.uint32))", TypeError, "not uint32"),
-        ("ops.total(a, 2)", ValueError, "from -2 to 1"),
-        ("ops.add(a, alpha=1j, out=a)", TypeError, "result is complex"),
-        ("ops.matmul(a, a, transpose_b=True, activation='silu')", ValueError, r"'gelu'\], not 'silu'"),
-        ("ops.irfft(a, 9)", ValueError, "last axis of 5"),
+        ("ops.matmul(a, a.T, out=a.reshape(6)[:4].reshape(2, 2))", ValueError, "overlaps"),
+        ("ops.matmul(a, a.T, out=a[0])", ValueError, "must have the shape"),
+        ("ops.matmul(a, a.T, alpha=1j, out=a[:, :2])", TypeError, "result is complex"),
+        ("ops.matmul(a, a.T, activation='silu')", ValueError, r"'gelu'\], not 'silu'"),
         ("ops.batch_norm(a, a[0, :1], a[0, :1], training=True)", ValueError, "each of 3 channels, and has 1"),
         ("ops.batch_norm_gradients(a, a, a[0, :1])", ValueError, "each of 3 channels, and has 1"),
         ("ops.batch_norm(a, a[0], a[0])", ValueError, "or training=True"),

@@ -15,6 +15,7 @@ def test_only_intended_names_are_offered(ptx_path):
     assert offered(zl) == set(zl.__all__)
     assert offered(zl.cache) == set(zl.cache.__all__)
     assert offered(zl.ops) == set(zl.ops.__all__)
+    assert offered(zl.random) == set(zl.random.__all__)
     assert offered(zl.In(np.zeros(1))) == set()
     assert offered(zl.jit(ptx_path).get_function("scale_pairs")).isdisjoint({"args", "func", "keywords"})
 
