@@ -114,7 +114,8 @@ def main():
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     names = [each.name for each in FUNCTIONS if re.search(options.only, each.name)]
-    groups = [names[i : i + FUNCTIONS_IN_A_KERNEL] for i in range(0, len(names), FUNCTIONS_IN_A_KERNEL)]
+    group_count = -(-len(names) // FUNCTIONS_IN_A_KERNEL)
+    groups = [names[i::group_count] for i in range(group_count)]
     failures = 0
     with ProcessPoolExecutor(options.jobs) as pool:
         for lines in pool.map(partial(check_group, options), groups):

@@ -55,12 +55,12 @@ def wrapped(items):
 
 
 def polynomial(name, comment, function, low, high, centred=False, **tolerances):
-    """A tolerance is an absolute error, in halves of the ulp of 1. `function` may be one for each type."""
+    """A tolerance is an absolute error, in halves of the ulp of 1. `function` and `high` may differ by type."""
     text = f"\n/// {comment}\ntemplate <class T> struct {name};\n"
     for kind, tolerance in tolerances.items():
-        centre = float(np.float32((low + high) / 2)) if centred else 0
-        chosen = function[kind] if isinstance(function, dict) else function
-        terms = [literal(x, kind) for x in fit(chosen, low, high, tolerance * EPSILON[kind], centre)]
+        chosen, end = (each[kind] if isinstance(each, dict) else each for each in (function, high))
+        centre = float(np.float32((low + end) / 2)) if centred else 0
+        terms = [literal(x, kind) for x in fit(chosen, low, end, tolerance * EPSILON[kind], centre)]
         text += f"template <> struct {name}<{kind}> {{ static constexpr {kind} "
         text += f"centre = {literal(centre, kind)}, terms[] = {{\n{wrapped(terms)}}}; }};\n"
     return text
@@ -114,6 +114,8 @@ def elementary():
     yield polynomial(
         "atanh_series", "2 (atanh(s) - s - s^3 / 3) / s^5, in s^2", atanh, 0, 0.0295, float=7, double=1
     )
+    tanh = of_square(lambda x: (mp.tanh(x) - x) / x**3)
+    yield polynomial("tanh_series", "(tanh(x) - x) / x^3, in x^2", tanh, 0, 0.625**2, float=1)
     sine, cosine = of_square(lambda r: (mp.sin(r) - r) / r**3), of_square(lambda r: (mp.cos(r) - 1) / r**2)
     yield polynomial("sin_series", "(sin(r) - r) / r^3, in r^2", sine, 0, 0.625, float=0.5, double=0.5)
     yield polynomial("cos_series", "(cos(r) - 1) / r^2, in r^2", cosine, 0, 0.625, float=0.4, double=0.4)
@@ -150,6 +152,10 @@ def error_functions():
             x = mp.sqrt(-mp.expm1(-1 / v**2))
             return erfinv(x) * v - 1
 
+    erf = of_square(lambda x: mp.erf(x) / x - 1)
+    yield polynomial("erf_series", "erf(x) / x - 1, in x^2", erf, 0, 1, float=0.3, double=0.3)
+    comment, ends = "ln(erfcx(a)), from 1 to where erf(a) rounds to 1", {"float": 4, "double": 6}
+    yield polynomial("ln_erfcx_series", comment, lambda a: mp.log(erfcx(a)), 1, ends, centred=True, float=2, double=2)
     comment = "(1 + 2a) erfcx(a) - 1, in (a - p) / (a + p), where p is 2 for float and 4 for double"
     yield polynomial(
         "erfcx_series", comment, {"float": scaled(2), "double": scaled(4)}, -1, 1, float=0.3, double=0.3

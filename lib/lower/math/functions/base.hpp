@@ -67,6 +67,8 @@ template <class T> T flipped(T x, u32 sign) {
     return from_bits<T>(bits_of(x) ^ bits_of(from_top_word<T>(sign & 1U << 31)));
 }
 template <class T> bool is_finite(T x) { return abs(x) < infinity<T>; }
+// On the bits, because LLVM turns two comparisons of the number into seven instructions.
+template <class T> bool is_positive_and_finite(T x) { return bits_of(x) - 1 < bits_of(infinity<T>) - 1; }
 template <class T> bool is_nan(T x) { return x != x; }
 
 } // namespace

@@ -1,6 +1,6 @@
 /* The functions that come from libclc. The other files have those that it lacks, those in which it misses
- * CUDA's bound (exp, pow, tgamma, sinpi, cospi, erfcf, ldexp and the remainders), and the logarithms and
- * sines that those need anyway. */
+ * CUDA's bound (exp, pow, tgamma, sinpi, cospi, erfcf, ldexp and the remainders), the logarithms and sines
+ * that those need anyway, and erf and tanhf, which take it over three times the instructions of NVIDIA's. */
 #pragma once
 #include "base.hpp"
 
@@ -31,10 +31,8 @@ UNARY(5, atanh)
 UNARY(4, cbrt)
 UNARY(5, log1p)
 UNARY(4, logb)
-UNARY(4, tanh)
 ODD(4, asin)
 ODD(4, atan)
-ODD(3, erf)
 ODD(5, expm1)
 HYPERBOLIC(4, cosh)
 HYPERBOLIC(4, sinh)
@@ -43,6 +41,7 @@ BINARY(4, fdim)
 BINARY(5, hypot)
 BINARY(9, nextafter)
 DECLARE_UNARY(3, tan)
+DECLARE_UNARY(4, tanh)
 DECLARE_UNARY(4, erfc)
 DECLARE_UNARY(6, lgamma)
 

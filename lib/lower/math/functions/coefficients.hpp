@@ -51,6 +51,11 @@ template <> struct atanh_series<double> { static constexpr double centre = 0.0, 
     0.4, 0.2857142857142938, 0.2222222222164651, 0.181818183374632, 0.1538459474614216, 0.13334816240995487,
     0.11705932168267183, 0.11726313747556957}; };
 
+/// (tanh(x) - x) / x^3, in x^2
+template <class T> struct tanh_series;
+template <> struct tanh_series<float> { static constexpr float centre = 0.0f, terms[] = {
+    -0.33333328f, 0.13332783f, -0.0538525f, 0.021003641f, -0.006104948f}; };
+
 /// (sin(r) - r) / r^3, in r^2
 template <class T> struct sin_series;
 template <> struct sin_series<float> { static constexpr float centre = 0.0f, terms[] = {
@@ -82,6 +87,29 @@ template <> struct cospi_series<float> { static constexpr float centre = 0.0f, t
 template <> struct cospi_series<double> { static constexpr double centre = 0.0, terms[] = {
     -4.934802200544679, 4.058712126416765, -1.3352627688538097, 0.2353306302840066, -0.025806887965145374,
     0.0019294938812021883, -0.00010370086335346046}; };
+
+/// erf(x) / x - 1, in x^2
+template <class T> struct erf_series;
+template <> struct erf_series<float> { static constexpr float centre = 0.0f, terms[] = {
+    0.12837917f, -0.37612626f, 0.11283597f, -0.026854329f, 0.005189312f, -0.0008018855f, 7.8824974e-05f}; };
+template <> struct erf_series<double> { static constexpr double centre = 0.0, terms[] = {
+    0.12837916709551256, -0.37612638903183543, 0.1128379167094513, -0.026866170643256995,
+    0.005223977607269946, -0.0008548325982543225, 0.00012055295112667001, -1.4924740785377576e-05,
+    1.6447471190594618e-06, -1.6208829856810202e-07, 1.3721520406351094e-08, -7.798543850549947e-10}; };
+
+/// ln(erfcx(a)), from 1 to where erf(a) rounds to 1
+template <class T> struct ln_erfcx_series;
+template <> struct ln_erfcx_series<float> { static constexpr float centre = 2.5f, terms[] = {
+    -1.5568153f, -0.35268068f, 0.05610636f, -0.010858517f, 0.0021651604f, -0.00042014456f, 7.739443e-05f,
+    -1.330939e-05f, 1.6140616e-06f}; };
+template <> struct ln_erfcx_series<double> { static constexpr double centre = 3.5, terms[] = {
+    -1.8624374021481738, -0.2660995883651907, 0.03324694525777018, -0.005225658221942324,
+    0.0008736873236382684, -0.00014729777489007567, 2.4386373546167282e-05, -3.889557173056327e-06,
+    5.856143297727766e-07, -8.06930139177071e-08, 9.531673652109577e-09, -7.749067322663329e-10,
+    -2.4804589358623942e-11, 3.065669651872713e-11, -9.17908432913353e-12, 2.0541026619093206e-12,
+    -3.9430824056918566e-13, 6.726209854059505e-14, -8.823023068794732e-15, 5.253864818524139e-16,
+    -3.553446039063434e-17, 2.0251072970645266e-17, 8.679636690342066e-18, -5.082222823642349e-18,
+    6.130635590429476e-19}; };
 
 /// (1 + 2a) erfcx(a) - 1, in (a - p) / (a + p), where p is 2 for float and 4 for double
 template <class T> struct erfcx_series;

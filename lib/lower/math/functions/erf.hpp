@@ -1,10 +1,17 @@
-// The relatives of the error function: the scaled complement, the normal distribution, and their inverses.
+// The error function, its complements, the normal distribution, and their inverses.
 #pragma once
 #include "borrowed.hpp"
 #include "exponential.hpp"
 #include "logarithm.hpp"
 
 namespace {
+
+// Beyond the limit, the result rounds to 1.
+template <class T> T erf(T x) {
+    T a = bounded(abs(x), T(is_double<T> ? 6 : 4));
+    if (a < 1) return fma(polynomial<erf_series>(x * x), x, x);
+    return copy_sign(1 - moderate_exp(fma(-a, a, polynomial<ln_erfcx_series>(a))), x);
+}
 
 // Shepherd and Laframboise's form, for an a that is not negative. Each quotient is corrected by its residual.
 template <class T> T erfcx_of_size(T a) {
@@ -58,6 +65,7 @@ template <class T> T erfinv_by_complement(T x, T c) {
 
 } // namespace
 
+BOTH(T, erf, (T x), erf(x))
 BOTH(T, erfc, (T x), erfc(x))
 BOTH(T, erfcx, (T x), erfcx(x))
 BOTH(T, normcdf, (T x), normcdf(x))

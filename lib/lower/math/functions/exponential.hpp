@@ -20,21 +20,28 @@ template <class T> constexpr T most_doublings = 2 * bias<T> - 10;
 
 template <class T> T bounded(T x, T limit) { return abs(x) > limit ? copy_sign(limit, x) : x; }
 
-template <class T> T times_exp_near_zero(i32 exponent, T r) {
-    return scaled<T>{fma(fma(polynomial<exp_series>(r), r, T(1)), r, T(1)), exponent}.rounded();
+template <class T> T exp_near_zero(T r) { return fma(fma(polynomial<exp_series>(r), r, T(1)), r, T(1)); }
+
+template <class T> scaled<T> exp_of_bounded(T x) {
+    nearest<T> n(x, log2_e<T>.high);
+    return {exp_near_zero(fma(n.whole, -ln_2<T>.low, fma(n.whole, -ln_2<T>.high, x))), n.low_bits};
 }
 
 template <class T> T exp(T x) {
-    x = bounded(x, most_doublings<T> * ln_2<T>.high);
-    nearest<T> n(x, log2_e<T>.high);
-    return times_exp_near_zero(n.low_bits, fma(n.whole, -ln_2<T>.low, fma(n.whole, -ln_2<T>.high, x)));
+    return exp_of_bounded(bounded(x, most_doublings<T> * ln_2<T>.high)).rounded();
+}
+
+/// For a result that is a normal number.
+template <class T> T moderate_exp(T x) {
+    auto [mantissa, exponent] = exp_of_bounded(x);
+    return mantissa * power_of_two<T>(exponent);
 }
 
 template <class T> T exp2(T x) {
     x = bounded(x, most_doublings<T>);
     nearest<T> n(x, T(1));
     T rest = x - n.whole;
-    return times_exp_near_zero(n.low_bits, fma(rest, ln_2<T>.high, rest * ln_2<T>.low));
+    return scaled<T>{exp_near_zero(fma(rest, ln_2<T>.high, rest * ln_2<T>.low)), n.low_bits}.rounded();
 }
 
 /// e^(high + low) * 2^exponent, to little over half an ulp. So a power that the type can hold comes out
@@ -62,6 +69,14 @@ template <class T> scaled<T> exp_of_pair(pair<T> x) {
                                  fma(n.whole, -ln_2<T>.low, low));
 }
 
+float tanh(float x) {
+    float size = abs(x), z = x * x;
+    float small = fma(polynomial<tanh_series>(z), z * size, size);
+    float large = fma(1 / (moderate_exp(2 * min(size, 10.0f)) + 1), -2.0f, 1.0f);
+    return copy_sign(size > 0.625f ? large : small, x);
+}
+double tanh(double x) { return libclc::tanh(x); }
+
 template <class T> T ldexp(T x, i32 steps) {
     constexpr i32 limit = most_doublings<T>;
     scaled<T> parts;
@@ -76,5 +91,6 @@ template <class T> T ldexp(T x, i32 steps) {
 BOTH(T, ldexp, (T x, i32 steps), ldexp(x, steps))
 BOTH(T, scalbn, (T x, i32 steps), ldexp(x, steps))
 BOTH(T, exp, (T x), exp(x))
+BOTH(T, tanh, (T x), tanh(x))
 BOTH(T, exp2, (T x), exp2(x))
 BOTH(T, exp10, (T x), exp10(x))

@@ -58,7 +58,7 @@ template <class T> constexpr pair<T> one = {1, 0};
 /// The logarithm of any x, given what it is if x is positive and finite.
 template <class T> T with_special_logs(T x, T ordinary) {
     T special = x == 0 ? -infinity<T> : x < 0 ? not_a_number<T> : x;
-    return x > 0 && x < infinity<T> ? ordinary : special;
+    return is_positive_and_finite(x) ? ordinary : special;
 }
 
 double log(double x) { return with_special_logs(x, log_in_base(x, ln_2<double>, one<double>).rounded()); }

@@ -12,10 +12,11 @@ template <class T> pair<T> log_of_size(T x) {
 
 template <class T> T pow(T x, T y) {
     T size = exp_of_pair(product(log_of_size(x), y)).rounded();
-    bool is_whole = trunc(y) == y, is_odd = is_whole && trunc(y / 2) != y / 2;
+    bool is_whole = trunc(y) == y, is_odd = abs(fma(trunc(y / 2), T(-2), y)) == 1;
     T result = is_odd ? copy_sign(size, x) : size;
-    result = x < 0 && is_finite(x) && !is_whole ? not_a_number<T> : result;
-    return y == 0 || x == 1 || (x == -1 && abs(y) == infinity<T>) ? 1 : result;
+    result = is_positive_and_finite(-x) && !is_whole ? not_a_number<T> : result;
+    T base = abs(y) == infinity<T> ? abs(x) : x;
+    return y == 0 || base == 1 ? 1 : result;
 }
 
 // A float may not hold n, so what it loses goes into the low part.
