@@ -50,7 +50,7 @@ foreach(family amdgpu cpu nvptx)
   string(APPEND tables "    {0},\n};\n")
 endforeach()
 
-# The maths library becomes PTX, with what it calls of libclc inlined. It has no instruction newer than sm_30's.
+# The maths library becomes PTX, with what it calls of libclc inlined. It has no instruction newer than sm_35's.
 file(GLOB math_sources CONFIGURE_DEPENDS math/functions/*)
 set(math_ptx "${CMAKE_CURRENT_BINARY_DIR}/math.ptx")
 add_custom_command(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import gmpy2 as mp
 import numpy as np
-from special import bessel_i, cospi, erfcinv, erfcx, erfinv, norm, sinpi
+from special import bessel_i, bessel_j, bessel_y, cospi, erfcinv, erfcx, erfinv, norm, sinpi
 
 TYPES = {"f": "f4", "d": "f8", "h": "u2", "i": "i4", "u": "u4", "l": "i8", "L": "u8"}
 MODES = {"rn": mp.RoundToNearest, "rz": mp.RoundToZero, "rd": mp.RoundDown, "ru": mp.RoundUp}
@@ -182,24 +182,14 @@ def order_bound(absolute, is_relative):
     return lambda n, x: (math.ceil(2 + 2.5 * max(n, 2)), 0 if is_relative and abs(x) < n else absolute)
 
 
-def of_order(function):
-    return lambda n, x: mp.nan() if n < 0 else function(n, x)
-
-
-def odd_at_infinity(function):
-    """MPFR gives +0 at both ends."""
-    return lambda n, x: mp.copy_sign(mp.zero(), x) if n % 2 and mp.is_infinite(x) else function(n, x)
-
-
 LGAMMA_BOUNDS = lgamma_bound(6, -10.001, 2e-6), lgamma_bound(4, -23.0001, 1e-14)
 both("lgamma", "T", "T", lambda x: mp.lgamma(x)[0], LGAMMA_BOUNDS, [(-30, 30)])
 BESSEL_BOUNDS = bessel_bound(9, 2.2e-6), bessel_bound(7, 5e-12)
-JN = odd_at_infinity(mp.jn)
-for name, exact in [("j0", mp.j0), ("j1", lambda x: JN(1, x)), ("y0", mp.y0), ("y1", mp.y1)]:
+for name, exact in [("j0", mp.j0), ("j1", wide(lambda x: bessel_j(1, x))), ("y0", mp.y0), ("y1", mp.y1)]:
     both(name, "T", "T", exact, BESSEL_BOUNDS, [(-4, 16)])
-for name, exact in [("jn", JN), ("yn", mp.yn)]:
+for name, exact in [("jn", bessel_j), ("yn", bessel_y)]:
     bounds = order_bound(2.2e-6, True), order_bound(5e-12, True)
-    both(name, "iT", "T", of_order(exact), bounds, [(-20, 200)])
+    both(name, "iT", "T", wide(exact), bounds, [(-20, 200)])
 
 # ---- Exact functions of reals
 

@@ -73,6 +73,7 @@ def constants():
         "two_over_pi": 2 / PI,
         "half_root_pi": mp.sqrt(PI) / 2,
         "ln_root_two_pi": mp.log(2 * PI) / 2,
+        "ln_pi": mp.log(PI),
         "root_2": mp.sqrt(2),
         "two_thirds": 2 * ONE / 3,
         "ln_2": mp.log(2),
@@ -155,7 +156,9 @@ def error_functions():
     erf = of_square(lambda x: mp.erf(x) / x - 1)
     yield polynomial("erf_series", "erf(x) / x - 1, in x^2", erf, 0, 1, float=0.3, double=0.3)
     comment, ends = "ln(erfcx(a)), from 1 to where erf(a) rounds to 1", {"float": 4, "double": 6}
-    yield polynomial("ln_erfcx_series", comment, lambda a: mp.log(erfcx(a)), 1, ends, centred=True, float=2, double=2)
+    yield polynomial(
+        "ln_erfcx_series", comment, lambda a: mp.log(erfcx(a)), 1, ends, centred=True, float=2, double=2
+    )
     comment = "(1 + 2a) erfcx(a) - 1, in (a - p) / (a + p), where p is 2 for float and 4 for double"
     yield polynomial(
         "erfcx_series", comment, {"float": scaled(2), "double": scaled(4)}, -1, 1, float=0.3, double=0.3

@@ -80,6 +80,11 @@ def arguments_of(function, count, seed):
         reals(random, kind, function.span, count) if kind in "fd" else integers(random, kind, count)
         for kind in function.parameters
     ]
+    if "lgamma" in function.name:  # Just outside the interval of its zeros, the reflection cancels most.
+        drawn[0][: count // 4] = random.uniform(-2.2637, -2, count // 4)
+        drawn[0][count - count // 4 :] = -random.integers(11, 30, count // 4) - 2.0 ** -random.uniform(
+            1, 48, count // 4
+        )
     if "pow" in function.name:  # Half of the results are spread over all exponents.
         x, y = (each[: count // 2] for each in drawn)
         x[:] = np.abs(x)

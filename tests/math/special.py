@@ -63,5 +63,26 @@ def bessel_i(order, x):
             return total
 
 
+def recur(n, x, previous, current):
+    """MPFR's own functions of a high order can take minutes."""
+    for k in range(1, n):
+        previous, current = current, 2 * k / x * current - previous
+    return current if n else previous
+
+
+def bessel_j(n, x):
+    if n < 0:
+        return mp.nan()
+    if mp.is_infinite(x):
+        return mp.copy_sign(mp.zero(), x) if n % 2 else mp.zero()
+    return mp.jn(n, x) if abs(x) < n else recur(n, x, mp.j0(x), mp.j1(x))
+
+
+def bessel_y(n, x):
+    if n < 0:
+        return mp.nan()
+    return recur(n, x, mp.y0(x), mp.y1(x)) if mp.is_regular(x) else mp.y0(x)
+
+
 def norm(*parts):
     return mp.inf() if any(map(mp.is_infinite, parts)) else mp.sqrt(sum(x * x for x in parts))

@@ -58,6 +58,11 @@ def test_saved_code_holds_it(isolated):
     assert_sines(results(zl.load(bytes(zl.lower(SINE, "gfx1100", isolated=isolated)), "hip")))
 
 
+def test_the_ptx_in_saved_code_holds_it():
+    code = zl.merge(zl.lower(SINE, "gfx902"), zl.lower(SINE, "ptx"))
+    assert_sines(results(zl.load(bytes(code), "hip")))
+
+
 def test_ir_that_is_handed_back_holds_it():
     assert_sines(results(zl.load(zl.lower_llvm(zl.emit(SINE, "cpu", "llvm_text")))))
 

@@ -4,7 +4,6 @@
 #include "lower/driver/isolate.h"
 #include "lower/driver/pipeline.h"
 #include "lower/ir/placement.h"
-#include "lower/math/library.h"
 #include "lower/passes/pass.h"
 #include "lower/runtime/schedule.h"
 #include "lower/targets/target.h"
@@ -222,10 +221,5 @@ zl_status zli_lower_for_processor(const zl_module *module, const zl_lower_option
     if (status) return status;
     if (zli_needs_isolation(&asked.options))
         return zli_order_code(&(zli_order){ORDER_LOWER, &asked.options, module}, code, error);
-    zl_module *linked;
-    status = zli_link_math(module, &linked, error);
-    asked.module = linked;
-    if (!status) status = describe_and_lower(&asked, code, error);
-    zl_module_free(linked);
-    return status;
+    return describe_and_lower(&asked, code, error);
 }

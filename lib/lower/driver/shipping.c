@@ -1,6 +1,7 @@
 // zl_lower, and its two targets that are no processor: every processor at once, and the PTX itself.
 #include "lower/driver/lower.h"
 
+#include "lower/math/library.h"
 #include "lower/targets/target.h"
 #include "parser/outline.h"
 #include "support/compiling.h"
@@ -61,6 +62,14 @@ static zl_status lower_for_all(const zl_module *module, const zl_lower_options *
     return status;
 }
 
+static zl_status lower_linked(const zl_module *module, const zl_lower_options *options, zl_code **code,
+                              zl_error **error) {
+    const char *name = options->target ? options->target : "";
+    if (strcmp(name, ZLI_TARGET_PTX) == 0) return carry_ptx(module, code, error);
+    if (strcmp(name, ZLI_TARGET_ALL) == 0) return lower_for_all(module, options, code, error);
+    return zli_lower_for_processor(module, options, code, error);
+}
+
 zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_code **code,
                    zl_error **error) {
     if (code) *code = NULL;
@@ -70,11 +79,11 @@ zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_
     zl_status status =
         zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &chosen, error);
     if (status) return status;
-    const char *name = chosen.target ? chosen.target : "";
     zli_compiling stretch = zli_compiling_begin();
-    status = strcmp(name, ZLI_TARGET_PTX) == 0   ? carry_ptx(module, code, error)
-             : strcmp(name, ZLI_TARGET_ALL) == 0 ? lower_for_all(module, &chosen, code, error)
-                                                 : zli_lower_for_processor(module, &chosen, code, error);
+    zl_module *linked; // Carried PTX holds the maths library's part too, whose tables are in the state.
+    status = zli_link_math(module, &linked, error);
+    if (!status) status = lower_linked(linked, &chosen, code, error);
+    zl_module_free(linked);
     zli_compiling_end(stretch, "lower a module", NULL);
     return status;
 }

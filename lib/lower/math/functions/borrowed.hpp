@@ -45,9 +45,6 @@ DECLARE_UNARY(4, tanh)
 DECLARE_UNARY(4, erfc)
 DECLARE_UNARY(6, lgamma)
 
-// In f32 it is wrong for tiny negative numbers and for minus infinity, where the sign makes no difference.
-BOTH(T, lgamma, (T x), libclc::lgamma(!is_double<T> && (x > T(-0x1p-46) || !is_finite(x)) ? abs(x) : x))
-
 namespace libclc {
 float frexp(float, int *) asm("_Z5frexpfPi");
 double frexp(double, int *) asm("_Z5frexpdPi");

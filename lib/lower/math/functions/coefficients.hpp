@@ -9,6 +9,7 @@ template <class T> constexpr pair<T> pi = as_pair<T>(3.141592653589793, 1.224646
 template <class T> constexpr pair<T> two_over_pi = as_pair<T>(0.6366197723675814, -3.935735335036497e-17);
 template <class T> constexpr pair<T> half_root_pi = as_pair<T>(0.886226925452758, -3.8332932499128993e-17);
 template <class T> constexpr pair<T> ln_root_two_pi = as_pair<T>(0.9189385332046728, -3.8782941580672414e-17);
+template <class T> constexpr pair<T> ln_pi = as_pair<T>(1.1447298858494002, 1.0265951162707826e-17);
 template <class T> constexpr pair<T> root_2 = as_pair<T>(1.4142135623730951, -9.667293313452913e-17);
 template <class T> constexpr pair<T> two_thirds = as_pair<T>(0.6666666666666666, 3.700743415417188e-17);
 template <class T> constexpr pair<T> ln_2 = as_pair<T>(0.6931471805599453, 2.3190468138462996e-17);

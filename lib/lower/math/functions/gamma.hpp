@@ -1,4 +1,4 @@
-// The gamma function, in f64 for both types.
+// The gamma function, in f64 for both types, and its logarithm.
 #pragma once
 #include "exponential.hpp"
 #include "logarithm.hpp"
@@ -35,6 +35,28 @@ double tgamma(double x) {
     return exp_of_pair(-ln).times(pi<double>.high / (size * sincospi(x).sine)); // Euler's reflection.
 }
 
+// libclc's is wrong for tiny negative numbers and for minus infinity, where the sign makes no difference.
+float lgamma(float x) { return libclc::lgamma(x > -0x1p-46f || !is_finite(x) ? abs(x) : x); }
+
+// Euler's reflection cancels, so libclc's misses the bound. Here its terms are pairs.
+double lgamma(double x) {
+    double size = abs(x);
+    if (x < 0 && x == trunc(x)) return infinity<double>;
+    bool is_reflected = x < -0x1p-100;
+    pair<double> of_size = {0, 0};
+    if (is_reflected && size >= 12)
+        of_size = ln_gamma_by_stirling(size);
+    else
+        of_size.high = libclc::lgamma(size);
+    if (!is_reflected) return of_size.high;
+    pair<double> divisor = exact_product(size, abs(sincospi(x).sine)), ln = precise_log(divisor.high);
+    pair<double> first = exact_sum(ln_pi<double>.high, -ln.high),
+                 second = exact_sum(first.high, -of_size.high);
+    double low = ln_pi<double>.low - ln.low - divisor.low / divisor.high - of_size.low;
+    return second.high + (first.low + second.low + low);
+}
+
 } // namespace
 
+BOTH(T, lgamma, (T x), lgamma(x))
 BOTH(T, tgamma, (T x), T(tgamma(double(x))))

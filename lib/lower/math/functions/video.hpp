@@ -32,11 +32,11 @@
     ON_TWO(name##ss, lanes, name, SIGNED ".sat")                                                             \
     ON_TWO(name##us, lanes, name, UNSIGNED ".sat")
 
-#define WITH_LANES(lanes, all_but_lowest_bits)                                                               \
+// vnegss adds 1 to the complement. A subtraction would be lowered to neg.s16, which ptxas 13.0 does not wrap.
+#define WITH_LANES(lanes, lowest_bits)                                                                       \
     ON_ONE(vabs, lanes, vabsdiff, SIGNED)                                                                    \
     ON_ONE(vabsss, lanes, vabsdiff, SIGNED ".sat")                                                           \
     ON_ONE(vneg, lanes, vsub, SIGNED)                                                                        \
-    ON_ONE(vnegss, lanes, vsub, SIGNED ".sat")                                                               \
     SUM(vadd, lanes)                                                                                         \
     SUM(vsub, lanes)                                                                                         \
     EACH_SIGN(vabsdiff, lanes, vabsdiff, )                                                                   \
@@ -50,6 +50,7 @@
     ORDER(le, lanes)                                                                                         \
     ORDER(gt, lanes)                                                                                         \
     ORDER(ge, lanes)                                                                                         \
-    EXPORT u32 __nv_vhaddu##lanes(u32 x, u32 y) { return (x & y) + (((x ^ y) & all_but_lowest_bits) >> 1); }
-WITH_LANES(2, 0xfffefffe)
-WITH_LANES(4, 0xfefefefe)
+    EXPORT u32 __nv_vnegss##lanes(u32 x) { return VIDEO(vadd, lanes, SIGNED ".sat", ~x, lowest_bits); }      \
+    EXPORT u32 __nv_vhaddu##lanes(u32 x, u32 y) { return (x & y) + (((x ^ y) & ~lowest_bits) >> 1); }
+WITH_LANES(2, 0x00010001U)
+WITH_LANES(4, 0x01010101U)
