@@ -63,3 +63,16 @@ def test_only_mul_and_add_without_a_rounding_mode_are_fused(scratch, target, mod
         )
         == []
     )
+
+
+@pytest.mark.parametrize("kind", ["f32", "f64"])
+@pytest.mark.parametrize("opcode", ["min", "max"])
+def test_avx512_tests_an_extremum_for_a_nan_though_one_operand_is_none(scratch, opcode, kind):
+    kernel = f""".visible .entry k(.param .u64 data, .param .s32 n) {{
+        .reg .b64 %at; .reg .b32 %n; .reg .{kind} %x, %y;
+        ld.param.u64 %at, [data]; ld.param.s32 %n, [n]; ld.global.{kind} %x, [%at];
+        cvt.rn.{kind}.s32 %y, %n; {opcode}.{kind} %x, %x, %y; st.global.{kind} [%at], %x; }}"""
+    options = ["--target", "cpu:x86-64-v4", "--block", "1", "--emit", "asm"]
+    text = zl("compile", write("k.ptx", HEADER + kernel), *options).stdout
+    assert "vfpclass" not in text
+    assert "vcmpunord" in text

@@ -55,7 +55,7 @@ def wrapped(items):
 
 
 def polynomial(name, comment, function, low, high, centred=False, **tolerances):
-    """A tolerance is an absolute error, in halves of the ulp of 1. `function` and `high` may differ by type."""
+    """A tolerance is an absolute error, in half ulps of 1. `function` and `high` may differ by type."""
     text = f"\n/// {comment}\ntemplate <class T> struct {name};\n"
     for kind, tolerance in tolerances.items():
         chosen, end = (each[kind] if isinstance(each, dict) else each for each in (function, high))

@@ -15,6 +15,7 @@ extern const struct target_math zli_cpu_math;
 
 /// Replaces the body with one that runs several threads of a row at once, if that is possible and faster.
 void zli_cpu_vectorize(builder *ir);
+void zli_cpu_fence_extrema(builder *ir, value function);
 void zli_cpu_cut_regions(builder *ir);
 void zli_cpu_unlock_atomics(builder *ir, value function);
 

@@ -224,6 +224,7 @@ static const pass module_passes[] = {
 };
 
 static const pass backend_passes[] = {
+    {"fence-extrema", PASS_CORRECTS, "keeps a NaN from winning a minimum or a maximum under AVX-512", .on_function = zli_cpu_fence_extrema},
     {"split-blocks", PASS_CORRECTS, "splits long blocks, so that the back end's time stays linear", .on_function = split_blocks},
     {0},
 };
