@@ -57,14 +57,47 @@ static bool may_write(const command_line *line, const format *chosen, const char
     return input_is_spared(path, line->operands.items, line->operands.count, NULL) && can_write(path);
 }
 
-static bool take_code(const command_line *line, const format *chosen, const zl_code *code,
-                      zl_bytes **output) {
+static bool asks_for_no_lowering(const command_line *line) {
     static const option_id lowering[] = {OPTION_TARGET, OPTION_KERNEL, OPTION_BLOCK, CODE_OPTIONS};
-    bool plain = chosen->kind == SAVED_CODE;
-    for (size_t i = 0; i < COUNT(lowering); i++) plain = plain && !has_option(line, lowering[i]);
-    if (plain) return succeeds(zl_code_save(code, output, ERROR));
-    fail("saved code and LLVM IR have their target and kernels already, and can only become a .zlc");
-    return hint("leave out every option but -o, or start from the PTX");
+    for (size_t i = 0; i < COUNT(lowering); i++)
+        if (has_option(line, lowering[i]))
+            return fail("saved code and a target's LLVM IR have their target and kernels already") ||
+                   hint("leave out every option but -o and --emit, or start from the PTX");
+    return true;
+}
+
+static bool disassemble(const zl_code *code, const char *path) {
+    char *whole = format_text("%s", "");
+    bool ok = true;
+    for (size_t i = 0; ok && i < zl_code_object_count(code); i++) {
+        zl_bytes *text = NULL;
+        ok = succeeds(zl_code_disassemble(code, i, &text, ERROR));
+        char *before = whole;
+        whole = format_text("%s%s// Object %zu, for %s\n%s", before, i ? "\n" : "", i,
+                            zl_code_object_target(code, i), ok ? zl_bytes_data(text) : "");
+        free(before);
+        zl_bytes_free(text);
+    }
+    ok = ok && write_file(path, NULL, 0, whole, strlen(whole));
+    free(whole);
+    return ok;
+}
+
+static bool write_bytes(const char *path, const zl_bytes *output) {
+    return write_file(path, NULL, 0, zl_bytes_data(output), zl_bytes_size(output));
+}
+
+static bool take_lowered(const format *chosen, const input *loaded, const char *path) {
+    if (loaded->emitted) return write_bytes(path, loaded->emitted);
+    if (chosen->kind == EMITTED && chosen->emitted == ZL_FORMAT_ASSEMBLY)
+        return disassemble(loaded->code, path);
+    if (chosen->kind != SAVED_CODE)
+        return fail("code that is lowered already can only become a .zlc or assembly") ||
+               hint("start from the PTX");
+    zl_bytes *saved = NULL;
+    bool ok = succeeds(zl_code_save(loaded->code, &saved, ERROR)) && write_bytes(path, saved);
+    zl_bytes_free(saved);
+    return ok;
 }
 
 static bool lower(const command_line *line, const format *chosen, const input *loaded, zl_bytes **output) {
@@ -94,14 +127,14 @@ static bool write_carried_ptx(const zl_code *code, const char *path) {
 }
 
 static bool translate(const command_line *line, const format *chosen, const input *loaded, const char *path) {
+    if (!loaded->module) return asks_for_no_lowering(line) && take_lowered(chosen, loaded, path);
     if (chosen->kind == PTX && loaded->compiled_ptx)
         return write_file(path, NULL, 0, loaded->compiled_ptx, strlen(loaded->compiled_ptx));
     if (chosen->kind == PTX && loaded->code) return write_carried_ptx(loaded->code, path);
     zl_bytes *output = NULL;
-    bool ok = loaded->code          ? take_code(line, chosen, loaded->code, &output)
-              : chosen->kind == PTX ? succeeds(zl_module_print(loaded->module, &output, ERROR))
-                                    : lower(line, chosen, loaded, &output);
-    ok = ok && write_file(path, NULL, 0, zl_bytes_data(output), zl_bytes_size(output));
+    bool ok = chosen->kind == PTX ? succeeds(zl_module_print(loaded->module, &output, ERROR))
+                                  : lower(line, chosen, loaded, &output);
+    ok = ok && write_bytes(path, output);
     zl_bytes_free(output);
     return ok;
 }
@@ -116,7 +149,7 @@ static bool compile_to(const command_line *line, const format *chosen) {
     char *path = choose_path(line, chosen);
     input loaded = {0};
     bool ok = may_write(line, chosen, path) &&
-              input_load(line, line->operands.items, line->operands.count, &loaded) &&
+              input_emit(line, chosen->kind == EMITTED ? &chosen->emitted : NULL, &loaded) &&
               input_is_spared(path, NULL, 0, &loaded) && translate(line, chosen, &loaded, path);
     if (ok && strcmp(path, "-") && !has_option(line, OPTION_OUTPUT) && !has_option(line, OPTION_QUIET))
         fprintf(stderr, "wrote %s\n", path);
@@ -150,7 +183,7 @@ const command compile_command = {
     "Formats:\n"
     "  code     a .zlc, which zl launches with no LLVM on the machine\n"
     "  hsaco    a code object that plain HIP loads (object: the same)\n"
-    "  asm      the target's assembly; for sm_80, the lowered PTX\n"
+    "  asm      the target's assembly; for sm_80, the lowered PTX; of a .zlc, its disassembly\n"
     "  llvm     LLVM IR as text, to change and hand back (bitcode: the same in binary)\n"
     "  ptx      the PTX before lowering, as the CUDA C++ compiler or the linker wrote it\n\n"
     "Examples:\n"

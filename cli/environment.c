@@ -25,6 +25,12 @@ static bool is_switch(const char *value) {
 
 static bool is_ptx_choice(const char *value) { return IS_AMONG(value, strcmp, "original", "lowered"); }
 
+static bool is_lines_choice(const char *value) { return IS_AMONG(value, strcmp, "source", "all", "none"); }
+
+static bool is_perf_choice(const char *value) {
+    return is_switch(value) || IS_AMONG(value, strcmp, "map", "jitdump");
+}
+
 static bool is_count(const char *value) {
     char *end;
     return strtol(value, &end, 10) > 0 && !*end;
@@ -62,10 +68,12 @@ static const struct {
     {"ZL_HIP_IMAGES=", is_switch, "set it to 1 or 0"},
     {"ZL_HIP_LIBRARY=", is_file, FILE_ADVICE},
     {"ZL_LIBRARY=", is_file, FILE_ADVICE},
+    {"ZL_LINES=", is_lines_choice, "set it to source, all or none"},
     {"ZL_LOG=", is_level, "set it to off, error, warning, info or debug"},
     {"ZL_NVCC=", is_file, FILE_ADVICE},
     {"ZL_PROFILE="},
     {"ZL_NVRTC_LIBRARY=", is_file, FILE_ADVICE},
+    {"ZL_PERF=", is_perf_choice, "set it to map or jitdump"},
     {"ZL_SIM_"}, // The simulator checks its own.
 };
 

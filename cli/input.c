@@ -11,6 +11,8 @@ typedef struct parts { // What the files gave, before they are joined.
     zl_code **codes;
     size_t module_count, code_count;
     bool several_files;
+    const zl_format *format; // That a target's IR is to become, or NULL for code.
+    zl_bytes *emitted;
 } parts;
 
 static bool ends_with(const char *text, const char *end) {
@@ -40,7 +42,10 @@ static string_list source_flags(const command_line *line) {
     const string_list *given = &line->values[OPTION_FLAG];
     string_list flags = {allocate(given->count + 1, sizeof(char *)), given->count};
     memcpy(flags.items, given->items, given->count * sizeof(char *));
-    if (has_option(line, OPTION_CHECKED) || environment_wants_checks())
+    const char *lines =
+        has_option(line, OPTION_LINES) ? option_value(line, OPTION_LINES) : getenv("ZL_LINES");
+    bool wants_lines = lines && *lines && strcmp(lines, "none");
+    if (wants_lines || has_option(line, OPTION_CHECKED) || environment_wants_checks())
         flags.items[flags.count++] = "-lineinfo";
     return flags;
 }
@@ -122,8 +127,10 @@ static bool add_ir(const command_line *line, const char *name, const char *data,
     if (status != ZL_ERROR_TARGET) return succeeds(status) && ++found->module_count;
     zl_error_free(pending_error);
     pending_error = NULL;
-    return read_pass_options(line, &lowering) &&
-           add_code(name, zl_lower_llvm(data, size, &lowering, &found->codes[found->code_count], ERROR),
+    if (!read_pass_options(line, &lowering)) return false;
+    if (found->format && !found->several_files)
+        return succeeds(zl_emit_llvm(data, size, &lowering, *found->format, &found->emitted, ERROR));
+    return add_code(name, zl_lower_llvm(data, size, &lowering, &found->codes[found->code_count], ERROR),
                     found);
 }
 
@@ -171,6 +178,8 @@ static bool add_file(const command_line *line, const char *path, parts *found, i
 }
 
 static bool join(parts *found, input *loaded) {
+    loaded->emitted = found->emitted;
+    if (found->emitted) return true;
     if (found->module_count && found->code_count) {
         fail("PTX, NVVM IR and CUDA C++ cannot be linked with code that is lowered already");
         return hint("link the sources, and lower the result");
@@ -196,7 +205,8 @@ static void find_symbol(const zl_module *module, char **name) {
     *name = format_text("%s", function.name);
 }
 
-bool input_load(const command_line *line, const char *const *paths, size_t path_count, input *loaded) {
+static bool load(const command_line *line, const char *const *paths, size_t path_count,
+                 const zl_format *format, input *loaded) {
     const string_list *kernels = &line->values[OPTION_KERNEL];
     *loaded = (input){.kernels = allocate(kernels->count, sizeof(char *)), .kernel_count = kernels->count};
     for (size_t i = 0; i < kernels->count; i++) loaded->kernels[i] = format_text("%s", kernels->items[i]);
@@ -204,7 +214,8 @@ bool input_load(const command_line *line, const char *const *paths, size_t path_
 
     parts found = {.modules = allocate(path_count, sizeof(zl_module *)),
                    .codes = allocate(path_count, sizeof(zl_code *)),
-                   .several_files = path_count > 1};
+                   .several_files = path_count > 1,
+                   .format = format};
     bool ok = true;
     for (size_t i = 0; ok && i < path_count; i++) ok = add_file(line, paths[i], &found, loaded);
     ok = ok && join(&found, loaded);
@@ -216,6 +227,14 @@ bool input_load(const command_line *line, const char *const *paths, size_t path_
     free(found.modules);
     free(found.codes);
     return ok;
+}
+
+bool input_load(const command_line *line, const char *const *paths, size_t path_count, input *loaded) {
+    return load(line, paths, path_count, NULL, loaded);
+}
+
+bool input_emit(const command_line *line, const zl_format *format, input *loaded) {
+    return load(line, line->operands.items, line->operands.count, format, loaded);
 }
 
 bool input_is_spared(const char *output, const char *const *paths, size_t path_count, const input *loaded) {
@@ -234,6 +253,7 @@ void input_free(input *loaded) {
     free(loaded->headers);
     zl_module_free(loaded->module);
     zl_code_free(loaded->code);
+    zl_bytes_free(loaded->emitted);
     free(loaded->compiled_ptx);
     for (size_t i = 0; i < loaded->kernel_count; i++) free(loaded->kernels[i]);
     free(loaded->kernels);

@@ -5,7 +5,7 @@
 #include "cli.h"
 
 #define SOURCE_OPTIONS OPTION_INCLUDE, OPTION_DEFINE, OPTION_FLAG, OPTION_ARCH, OPTION_COMPILER
-#define CODE_OPTIONS OPTION_WAVE_SIZE, OPTION_UNOPTIMIZED, OPTION_CHECKED
+#define CODE_OPTIONS OPTION_WAVE_SIZE, OPTION_UNOPTIMIZED, OPTION_CHECKED, OPTION_LINES
 #define PASS_OPTIONS OPTION_DUMP_AFTER, OPTION_SKIP_PASS, OPTION_VERIFY_EACH
 #define LOWER_OPTIONS CODE_OPTIONS, OPTION_ISOLATED, OPTION_TIME_LIMIT, OPTION_MEMORY_LIMIT
 
@@ -17,10 +17,13 @@ typedef struct input {
     size_t kernel_count;
     char **headers; // What the CUDA C++ compiler read besides.
     size_t header_count;
+    zl_bytes *emitted; // In place of the code, from input_emit.
 } input;
 
 /// Free `loaded` after a failure too.
 bool input_load(const command_line *line, const char *const *paths, size_t path_count, input *loaded);
+/// The same for the line's own files. If they are one file of a target's LLVM IR, it becomes that format.
+bool input_emit(const command_line *line, const zl_format *format, input *loaded);
 void input_free(input *loaded);
 /// Refuses an output that is one of the files, or one of their headers once `loaded` is not NULL.
 bool input_is_spared(const char *output, const char *const *paths, size_t path_count, const input *loaded);

@@ -107,6 +107,11 @@ static void print_entry(const cJSON *object, const cJSON *entry) {
     printf(", %" PRIu64 " bytes shared, %" PRIu64 " bytes %s\n",
            json_number(entry, is_backed(entry) ? "backed_bytes" : "shared_bytes"),
            json_number(entry, "local_bytes"), strncmp(target, "cpu", 3) ? "local" : "of stack reserved");
+    if (json_number(entry, "occupancy"))
+        printf("    occupancy %" PRIu64 " of %" PRIu64 " waves for each SIMD, %" PRIu64 " vector and %" PRIu64
+               " scalar registers spilled\n",
+               json_number(entry, "occupancy"), json_number(entry, "max_occupancy"),
+               json_number(entry, "vector_spills"), json_number(entry, "scalar_spills"));
     if (*slow_path) printf("    a scheduler runs its threads: %s\n", slow_path);
     const cJSON *needs = cJSON_GetObjectItem(entry, "needs"), *need;
     cJSON_ArrayForEach(need, needs) printf("%s%s%s", need == needs->child ? "    needs from zl: " : ", ",

@@ -32,7 +32,8 @@ bool plan_lowering(const command_line *line, const input *loaded, lowering_plan 
 
     zl_lower_options common = {.size = sizeof common,
                                .unoptimized = has_option(line, OPTION_UNOPTIMIZED),
-                               .checked = has_option(line, OPTION_CHECKED)};
+                               .checked = has_option(line, OPTION_CHECKED),
+                               .lines = option_value(line, OPTION_LINES)};
     if (!read_pass_options(line, &common) || !option_number(line, OPTION_WAVE_SIZE, &common.wave_size) ||
         !read_isolation(line, &common))
         return false;

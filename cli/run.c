@@ -22,7 +22,8 @@ static bool load_program(const command_line *line, const input *loaded, zl_devic
                               .unoptimized = has_option(line, OPTION_UNOPTIMIZED),
                               .isolated = child.isolated,
                               .time_limit_milliseconds = child.time_limit_milliseconds,
-                              .memory_limit_bytes = child.memory_limit_bytes};
+                              .memory_limit_bytes = child.memory_limit_bytes,
+                              .lines = option_value(line, OPTION_LINES)};
     if (!option_number(line, OPTION_WAVE_SIZE, &options.wave_size) ||
         !set_limit(line, OPTION_STACK, device, ZL_LIMIT_STACK) ||
         !set_limit(line, OPTION_HEAP, device, ZL_LIMIT_HEAP))

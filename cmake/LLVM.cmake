@@ -60,7 +60,7 @@ if(ZL_LLVM_SHARED)
   target_link_libraries(zl_llvm INTERFACE zl_llvm_shared)
 else()
   zl_ask_llvm(zl_llvm_archives --link-static --libfiles amdgpucodegen amdgpuasmparser x86codegen x86asmparser
-              nvptxcodegen passes irreader bitwriter linker)
+              amdgpudisassembler x86disassembler nvptxcodegen passes irreader bitwriter linker)
   list(FILTER zl_llvm_archives EXCLUDE REGEX "Polly")
   pkg_check_modules(ZL_COMPRESSION REQUIRED IMPORTED_TARGET zlib libzstd)
   target_include_directories(zl_llvm SYSTEM INTERFACE "${zl_llvm_include}")

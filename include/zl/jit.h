@@ -24,6 +24,7 @@ typedef struct zl_jit_options {
     bool isolated;
     uint32_t time_limit_milliseconds;
     uint64_t memory_limit_bytes;
+    const char *lines; ///< As in zl_lower_options.
 } zl_jit_options;
 
 /// Parses the text and sets up its variables. zl_program_kernel then refuses a kernel that zl cannot
@@ -34,6 +35,13 @@ ZL_API zl_status zl_jit(zl_device *device, const char *ptx, size_t size, const z
 /// The same for a module that is parsed already, or linked from several.
 ZL_API zl_status zl_jit_module(zl_device *device, const zl_module *module, const zl_jit_options *options,
                                zl_program **program, zl_error **error);
+
+/// Shows the variant of a kernel that launches with `block` run, and compiles it if need be. NULL takes the
+/// variant that was made last, or else the one for any block. ZL_FORMAT_OBJECT is the object that the device
+/// loaded, ZL_FORMAT_ASSEMBLY its disassembly, and the other formats are what zl_emit gives for that variant.
+/// A kernel of saved code has only the first two.
+ZL_API zl_status zl_kernel_emit(const zl_kernel *kernel, const uint32_t block[3], zl_format format,
+                                zl_bytes **output, zl_error **error);
 
 /* An outline is a module that leaves its kernels' bodies compressed, so that memory follows the kernels that
  * are used. zl_jit makes one by itself. All of the text is checked once, and the disk cache then spares the

@@ -354,6 +354,13 @@ typedef struct zl_resources {
     uint32_t scalar_registers; ///< For a wave, on AMD.
     bool specialized;          ///< This variant serves only the block that was asked for.
     const char *slow_path;     ///< Why a scheduler runs its threads, or "". Borrowed while the program lives.
+    /// On AMD: how many registers' worth of values the kernel, with all that is inlined, had no room for.
+    /// Vector ones go to local memory, and scalar ones to the lanes of vector registers.
+    uint32_t vector_spills, scalar_spills;
+    /// The waves that one SIMD keeps resident, with no dynamic shared memory, and the most that it can. It is
+    /// for the block that was asked for, or else for 256 threads. On NVIDIA a SIMD is a quarter of a
+    /// multiprocessor. 0 on the CPU.
+    uint32_t occupancy, max_occupancy;
 } zl_resources;
 
 /// Does now the compiling and loading that the first launch with this block would do. NULL prepares the

@@ -43,6 +43,10 @@ typedef struct zl_lower_options {
     /// wrong.
     const char *skip_passes;
     bool verify_each; ///< Check the IR after every pass, and name the first that breaks it.
+    /// What the code's line table holds: "source" is what the PTX's .loc directives say, "all" adds the PTX's
+    /// own lines where it has none, and "none" leaves the table out. The instructions are the same. Default:
+    /// ZL_LINES, or else "source".
+    const char *lines;
 } zl_lower_options;
 
 typedef struct zl_pass_info {
@@ -68,6 +72,11 @@ typedef enum zl_format ZL_OPEN_ENUM {
     ZL_FORMAT_ASSEMBLY = 1,     ///< The target's assembly text.
     ZL_FORMAT_LLVM_TEXT = 2,    ///< Optimised LLVM IR, which zl_lower_llvm takes back.
     ZL_FORMAT_LLVM_BITCODE = 3, ///< The same as bitcode.
+    /// NVVM IR, which is for no target yet: change it once, and read it as a module again. Of the options
+    /// only
+    /// `kernel`, `lines` and those for isolation count. See docs/ir.md.
+    ZL_FORMAT_NVVM_TEXT = 4,
+    ZL_FORMAT_NVVM_BITCODE = 5,
 } zl_format;
 
 /// Lowers to a format that other tools read.
@@ -80,6 +89,13 @@ ZL_API zl_status zl_emit(const zl_module *module, const zl_lower_options *option
 /// do not trust. The IR has settled the other options: only those for isolation and passes may be set.
 ZL_API zl_status zl_lower_llvm(const void *ir, size_t size, const zl_lower_options *options, zl_code **code,
                                zl_error **error);
+/// The same, to a format that other tools read, but for NVVM IR. A kernel that takes anything from zl, such
+/// as the module's variables, cannot become a ZL_FORMAT_OBJECT this way: change its NVVM IR instead.
+ZL_API zl_status zl_emit_llvm(const void *ir, size_t size, const zl_lower_options *options, zl_format format,
+                              zl_bytes **output, zl_error **error);
+
+/// The instructions of one of the code's objects, with the lines of its line table. For NVIDIA, its PTX.
+ZL_API zl_status zl_code_disassemble(const zl_code *code, size_t index, zl_bytes **text, zl_error **error);
 
 #ifdef __cplusplus
 }

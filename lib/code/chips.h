@@ -30,6 +30,7 @@ typedef enum zli_chip_feature {
     CHIP_FLAT_SCRATCH = 1 << 14,   // The stack pointer counts a lane's bytes, not a wave's.
     CHIP_SMALL_SCRATCH = 1 << 15,  // AMD's runtime gives a wave less than 8 MiB of scratch.
     CHIP_SEVERAL_L2S = 1 << 16,    // A plain store can stay in one die's L2 until the kernel ends.
+    CHIP_TWENTY_WAVES = 1 << 24,   // A SIMD holds 20 waves, and not 16.
 
     // Quirks of the hardware, of LLVM 22 and of AMD's runtime.
     CHIP_SINE_LOSES_SIGN = 1 << 17,   // Reducing the angle for v_sin may lose the sign of zero.

@@ -77,6 +77,8 @@ typedef struct zli_entry {
     bool tells_explicit;   // It reads %is_explicit_cluster, which a plain variant takes from the PTX alone.
     uint32_t backed_bytes; // With ZLI_NEEDS_PLACEMENT: static. Then shared_bytes is all that is on the chip.
     uint32_t extents[ZLI_EXTENTS]; // With ZLI_NEEDS_EXTENTS: 1 + the offset of each one's argument, or 0.
+    uint32_t vector_spills, scalar_spills;
+    uint32_t occupancy, max_occupancy; // On AMD: waves for each SIMD. 0 if that is unknown.
 } zli_entry;
 
 static inline uint32_t zli_static_shared_bytes(const zli_entry *entry) {

@@ -33,11 +33,13 @@ typedef struct field {
     const struct field *item_fields;
     size_t item_size;
     size_t optional_bytes; // The size of a field that has no key while it is zero, or 0.
+    bool is_recent;        // It always has a key, except in the code of earlier releases.
 } field;
 
 // clang-format off
 #define PLAIN(name, how, member) {name, FIELD_##how, .offset = offsetof(RECORD, member)}
 #define OPTIONAL(name, how, member) {name, FIELD_##how, .offset = offsetof(RECORD, member), .optional_bytes = sizeof((RECORD){0}.member)}
+#define RECENT(name, how, member) {name, FIELD_##how, .offset = offsetof(RECORD, member), .is_recent = true}
 #define BLOB(name, member, length) \
     {name, FIELD_BLOB, offsetof(RECORD, member), .length_offset = offsetof(RECORD, length)}
 #define LIST(name, member, length, type) \
@@ -100,6 +102,10 @@ static const field entry_fields[] = {
     PLAIN("frame_bytes", U32, frame_bytes),
     PLAIN("vector_registers", U32, vector_registers),
     PLAIN("scalar_registers", U32, scalar_registers),
+    RECENT("vector_spills", U32, vector_spills),
+    RECENT("scalar_spills", U32, scalar_spills),
+    RECENT("occupancy", U32, occupancy),
+    RECENT("max_occupancy", U32, max_occupancy),
     OPTIONAL("never_spins", BOOL, never_spins),
     PLAIN("slow_path", STRING_OR_NULL, slow_path),
     OPTIONAL("kind", U8, kind),
@@ -357,7 +363,8 @@ static bool read_record(reader *in, const cJSON *object, const field *fields, ch
     for (const field *each = fields; each->key; each++) {
         in->key = each->key;
         const cJSON *item = cJSON_GetObjectItemCaseSensitive(object, each->key);
-        if ((item || !each->optional_bytes) && !read_field(in, item, each, record)) return false;
+        bool may_be_absent = each->optional_bytes || each->is_recent;
+        if ((item || !may_be_absent) && !read_field(in, item, each, record)) return false;
     }
     return true;
 }

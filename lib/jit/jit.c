@@ -104,7 +104,8 @@ static zl_status create(zl_device *device, const zl_module *module, const zl_jit
                                  .checked = options->checked,
                                  .isolated = options->isolated,
                                  .time_limit_milliseconds = options->time_limit_milliseconds,
-                                 .memory_limit_bytes = options->memory_limit_bytes};
+                                 .memory_limit_bytes = options->memory_limit_bytes,
+                                 .lines = options->lines};
     zl_module *whole = NULL;
     if (original) status = zli_expand(module, NULL, &whole, error);
     if (!status)
@@ -172,4 +173,34 @@ static zl_status compile_carried_ptx(zl_device *device, const zli_object *ptx, z
 
 __attribute__((constructor)) static void offer_compiler(void) {
     zli_compile_carried_ptx = compile_carried_ptx;
+}
+
+static zl_status choose_variant(const zl_kernel *kernel, const uint32_t block[3], const zli_variant **variant,
+                                zl_error **error) {
+    for (*variant = kernel->variants; !block && *variant; *variant = (*variant)->next)
+        if ((*variant)->ready) return ZL_OK;
+    if (!block && kernel->info.default_block[0]) block = kernel->info.default_block;
+    return zli_variant_prepare(kernel, block, variant, error);
+}
+
+zl_status zl_kernel_emit(const zl_kernel *kernel, const uint32_t block[3], zl_format format,
+                         zl_bytes **output, zl_error **error) {
+    if (output) *output = NULL;
+    if (!kernel || !output) return zli_null("the kernel or the output", error);
+    const compiler *state = kernel->info.program->compiler.context;
+    if (!state && format != ZL_FORMAT_OBJECT && format != ZL_FORMAT_ASSEMBLY)
+        return zli_hint(error,
+                        zli_fail(error, ZL_ERROR_UNSUPPORTED, "%s is from saved code, which holds no IR",
+                                 kernel->info.source_name),
+                        "give its PTX to zl_jit or zl_emit");
+    const zli_variant *variant = NULL;
+    zl_status status = choose_variant(kernel, block, &variant, error);
+    if (status) return status;
+    const zli_object *object = variant->image->object;
+    if (format == ZL_FORMAT_ASSEMBLY) return zli_disassemble(object, output, error);
+    if (format != ZL_FORMAT_OBJECT)
+        return zli_unit_emit(&state->unit, kernel->info.name, &variant->entry, format, output, error);
+    zli_text copy = {0};
+    zli_text_append(&copy, object->data, object->size);
+    return zli_text_finish(&copy, output, error);
 }

@@ -42,6 +42,7 @@ bool zli_unit_key(const zl_module *module, const zl_lower_options *options, zli_
     uint64_t facts[] = {0, 0, options->wave_size, options->unoptimized, options->checked};
     if (strcmp(options->target, "cpu") == 0) zli_cpu_identity(facts);
     zli_hash_add(key, facts, sizeof facts);
+    zli_hash_add_string(key, options->lines);
     const zli_chip *chip = zli_chip_named(options->target); // HIP's settings do not change the code.
     const char *target = chip ? chip->name : options->target;
     zli_hash_add(key, target, strlen(target));

@@ -50,12 +50,13 @@ zl_status zli_unit_init(zli_unit *unit, const zl_module *module, const zl_lower_
                         zl_error **error) {
     const char *target = options->target && *options->target ? options->target : "cpu";
     bool checked = is_checked(target, options->checked);
-    *unit = (zli_unit){.options = {sizeof *options, target, .wave_size = options->wave_size,
-                                   .unoptimized = options->unoptimized, .checked = checked,
-                                   .isolated = options->isolated,
-                                   .time_limit_milliseconds = options->time_limit_milliseconds,
-                                   .memory_limit_bytes = options->memory_limit_bytes}};
+    *unit = (zli_unit){
+        .options = {sizeof *options, target, .wave_size = options->wave_size,
+                    .unoptimized = options->unoptimized, .checked = checked, .isolated = options->isolated,
+                    .time_limit_milliseconds = options->time_limit_milliseconds,
+                    .memory_limit_bytes = options->memory_limit_bytes, .lines = options->lines}};
     zl_status status = zli_link_math(module, &unit->module, error);
+    if (!status) status = zli_choose_lines(&unit->options.lines, error);
     if (status) return status;
     module = unit->module;
     unit->cached = cached && zli_cache_is_on() && zli_unit_key(module, &unit->options, &unit->key);
@@ -172,6 +173,18 @@ zl_status zli_unit_compile(const zli_unit *unit, uint32_t kernel, const uint32_t
     *code = recall(unit, kernel, block, kind, false);
     if (!*code) *code = recall(unit, kernel, any_block, kind, true);
     return *code ? ZL_OK : lower(unit, kernel, block, kind, false, code, error);
+}
+
+zl_status zli_unit_emit(const zli_unit *unit, const char *kernel, const zli_entry *entry, zl_format format,
+                        zl_bytes **output, zl_error **error) {
+    zl_lower_options options = unit->options;
+    options.kernel = kernel;
+    memcpy(options.block, entry->block, sizeof options.block);
+    zl_module *expanded = NULL;
+    zl_status status = zli_expand(unit->module, kernel, &expanded, error);
+    if (!status) status = zli_emit(expanded, &options, entry->kind, format, output, error);
+    zl_module_free(expanded);
+    return status;
 }
 
 zl_status zli_unit_fill(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], zl_error **error) {

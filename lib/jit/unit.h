@@ -26,6 +26,9 @@ zl_status zli_unit_check(const zli_unit *unit, const char *kernel, zli_forecast 
 /// cache was filled ahead for any block and has nothing better. Threads may call it at once.
 zl_status zli_unit_compile(const zli_unit *unit, uint32_t kernel, const uint32_t block[3],
                            zli_variant_kind kind, zl_code **code, zl_error **error);
+/// Gives what zl_emit does for the variant that `entry` describes.
+zl_status zli_unit_emit(const zli_unit *unit, const char *kernel, const zli_entry *entry, zl_format format,
+                        zl_bytes **output, zl_error **error);
 /// Puts the kernel in the cache, unless it is there.
 zl_status zli_unit_fill(const zli_unit *unit, uint32_t kernel, const uint32_t block[3], zl_error **error);
 

@@ -18,4 +18,9 @@ static inline bool zli_switch_is_on(const char *name, bool otherwise) {
 
 static inline bool zli_wants_checks(void) { return zli_switch_is_on("ZL_CHECK", false); }
 
+static inline bool zli_wants_jitdump(void) {
+    const char *setting = getenv("ZL_PERF");
+    return setting && strcmp(setting, "jitdump") == 0;
+}
+
 #endif

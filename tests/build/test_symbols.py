@@ -34,7 +34,11 @@ def declared(headers):
     return {name for path in headers for name in re.findall(r"ZL_API[^;(#]*\b(zli?_\w+)\(", path.read_text())}
 
 
-PRIVATE = {"libzl.so": {"zli_serve"}, "libzl-ops.so": declared(SOURCE.glob("lib/ops/private/*.h"))}
+FOR_DEBUGGERS = {"__jit_debug_descriptor", "__jit_debug_register_code"}
+PRIVATE = {
+    "libzl.so": {"zli_serve", *FOR_DEBUGGERS},
+    "libzl-ops.so": declared(SOURCE.glob("lib/ops/private/*.h")),
+}
 
 
 def symbols(*arguments):
@@ -149,7 +153,7 @@ def test_the_checks_notice_the_system(iso_c):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_a_static_link_cannot_clash(part):
-    names = defined(part) - {
+    names = defined(part) - FOR_DEBUGGERS - {  # Those are weak.
         "__wrap___cxa_atexit"
     }  # The linker chooses that name: see lib/lower/driver/exit.c.
     assert sorted(name for name in names if not name.startswith(("zl_", "zli_"))) == []

@@ -270,7 +270,7 @@ def test_the_name_of_the_output_never_misleads():
 
 
 def test_inspect_calls_the_stack_of_the_cpu_reserved():
-    cpu, amd = zl("inspect", SAXPY, "-t", "cpu", "-t", "gfx1100").stdout.splitlines()[-2:]
+    cpu, amd = zl("inspect", SAXPY, "-t", "cpu", "-t", "gfx1100").stdout.splitlines()[-3:-1]
     assert cpu.endswith(" bytes of stack reserved")
     assert amd.endswith(" 0 bytes local")
 

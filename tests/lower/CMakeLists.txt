@@ -1,7 +1,7 @@
 # The lowering, through the Python package.
 set(environment ${ZL_PYTHON_ENVIRONMENT} "ZL_LIBRARY=$<TARGET_FILE:zl>" "ZL_COMPILED_DIR=${ZL_COMPILED_DIR}" ZL_CACHE_DIR=off
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/bindings/python:${PROJECT_SOURCE_DIR}/tests/sim/tests"
-    "ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>" "ZL_CLANG=${ZL_CLANG}" "ZL_LLD=${ZL_LLD}")
+    "ZL_HIP_LIBRARY=$<TARGET_FILE:zl_sim>" "ZL_COMMAND=$<TARGET_FILE:zl_cli>" "ZL_CLANG=${ZL_CLANG}" "ZL_LLD=${ZL_LLD}")
 
 function(add_lowering_test name device)
   add_test(NAME lower.${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${ARGN}
@@ -12,6 +12,9 @@ endfunction()
 add_lowering_test(paths ZL_DEVICE=cpu test_paths.py)
 set_tests_properties(lower.paths PROPERTIES FIXTURES_REQUIRED "compiled.tensor;compiled.triton")
 add_lowering_test(targets ZL_DEVICE=cpu test_targets.py)
+add_lowering_test(lines ZL_DEVICE=cpu test_lines.py test_debuggers.py test_resources.py)
+add_lowering_test(listings.gfx1100 "ZL_DEVICE=hip;ZL_SIM_ARCH=gfx1100" test_listings.py)
+add_lowering_test(listings.cpu ZL_DEVICE=cpu test_listings.py)
 add_lowering_test(chips ZL_DEVICE=cpu test_chips.py)
 add_lowering_test(cpu ZL_DEVICE=cpu test_running.py test_waiting.py test_large_kernels.py test_parts.py)
 add_lowering_test(recent.cpu ZL_DEVICE=cpu test_recent_forms.py)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -44,3 +45,36 @@ def cases(suite):
         if (path := folder / f"{suite}.jsonl").exists():
             return [(case, folder / case["ptx"]) for case in map(json.loads, path.read_text().splitlines())]
     return None
+
+
+def llvm(tool, *arguments, **options):
+    """What one of LLVM's programs prints."""
+    program = Path(os.environ["ZL_CLANG"]).with_name(tool)
+    return subprocess.run([program, *arguments], check=True, capture_output=True, text=True, **options).stdout
+
+
+# `helper` is lines 2 to 4 of helper.h, and the kernel lines 10 to 13 of mix.cu.
+WITH_SOURCE_LINES = f"""{HEADER}.file 1 "/project/mix.cu"
+.file 2 "/project/helper.h"
+.func (.reg .b32 %y) _Z6helperjj(.reg .b32 %x, .reg .b32 %n) {{
+.reg .pred %p;
+.loc 2 2 0
+mov.u32 %y, %x;
+AGAIN:
+.loc 2 3 5
+mad.lo.u32 %y, %y, %y, 12345;
+.loc 2 4 5
+sub.u32 %n, %n, 1; setp.gt.s32 %p, %n, 0; @%p bra AGAIN;
+ret; }}
+.visible .entry _Z4stirPj(.param .u64 data) {{
+.reg .b32 %t, %x; .reg .b64 %own;
+.loc 1 10 0
+ld.param.u64 %own, [data]; mov.u32 %t, %tid.x; mad.wide.u32 %own, %t, 4, %own;
+.loc 1 11 5
+ld.global.u32 %x, [%own];
+.loc 1 12 5
+call (%x), _Z6helperjj, (%t, %x);
+.loc 1 13 5
+st.global.u32 [%own], %x;
+ret; }}
+"""

@@ -9,6 +9,6 @@
 import ./zl/[buffers, codes, devices, errors, graphs, images, ir, launches, machine, memory, modules,
              profiles, programs, sizes, sources, streams, tensors, textures]
 
-export codes except isolate
+export codes except isolate, spelled
 export buffers, devices, errors, graphs, images, ir, launches, machine, memory, modules, profiles, programs,
        sizes, sources, streams, tensors, textures

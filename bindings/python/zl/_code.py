@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, overload
 
 from . import raw
 from ._convert import (
@@ -34,6 +34,16 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _FORMATS = Names("format", "ZL_FORMAT_")
+
+Lines = Literal["source", "all", "none"]
+TextFormat = Literal["assembly", "llvm_text", "nvvm_text"]
+BinaryFormat = Literal["object", "hsaco", "llvm_bitcode", "nvvm_bitcode"]
+
+
+def fetch_format(format: str, function: Any, *arguments: object) -> str | bytes:
+    """Calls a function whose last input is a zl_format."""
+    output = fetch_bytes(function, *arguments, _FORMATS.value("object" if format == "hsaco" else format))
+    return decode(output) if format in get_args(TextFormat) else output
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,10 @@ class Code(Resource):
             data = bytes_at(raw.zl_code_object_data(handle, index, size), size.value)
             objects.append(CodeObject(decode(raw.zl_code_object_target(handle, index)), data))
         return tuple(objects)
+
+    def disassemble(self, index: int = 0) -> str:
+        """The instructions of one of `objects`, with the lines of its line table."""
+        return decode(fetch_bytes(raw.zl_code_disassemble, self._handle, integer("index", index)))
 
     def __bytes__(self) -> bytes:
         return fetch_bytes(raw.zl_code_save, self._handle)
@@ -148,6 +162,7 @@ class LowerOptions(PassOptions, total=False):
     wave_size: int | None  #: 32 or 64, on an AMD processor that has both.
     checked: bool  #: On the CPU: an address out of bounds is an error.
     unoptimized: bool
+    lines: Lines | None  #: In the line table: what .loc says, the PTX's own lines too, or none.
 
 
 def lower_options(
@@ -158,6 +173,7 @@ def lower_options(
     wave_size: int | None = None,
     checked: bool = False,
     unoptimized: bool = False,
+    lines: Lines | None = None,
     **others: Unpack[PassOptions],
 ) -> raw.zl_lower_options:
     return sized(
@@ -168,6 +184,7 @@ def lower_options(
         wave_size=integer("wave_size", wave_size or 0),
         checked=checked,
         unoptimized=unoptimized,
+        lines=c_string(lines),
         **pass_fields(**others),
     )
 
@@ -186,23 +203,21 @@ def lower(module: Module | Ptx, target: str, **options: Unpack[LowerOptions]) ->
 def emit(
     module: Module | Ptx,
     target: str,
-    format: Literal["assembly", "llvm_text"],
+    format: TextFormat,
     **options: Unpack[LowerOptions],
 ) -> str: ...
 @overload
 def emit(
     module: Module | Ptx,
     target: str,
-    format: Literal["object", "hsaco", "llvm_bitcode"],
+    format: BinaryFormat,
     **options: Unpack[LowerOptions],
 ) -> bytes: ...
 def emit(module: Module | Ptx, target: str, format: str, **options: Unpack[LowerOptions]) -> str | bytes:
     """Lowers to a format that other tools read. "object", or "hsaco", is one that plain HIP can load."""
     expect_options("emit", options, LowerOptions)
-    format = "object" if format == "hsaco" else format
     settings = lower_options(target, **options)
-    output = fetch_bytes(raw.zl_emit, module_handle(module, settings), settings, _FORMATS.value(format))
-    return decode(output) if format in ("assembly", "llvm_text") else output
+    return fetch_format(format, raw.zl_emit, module_handle(module, settings), settings)
 
 
 def lower_llvm(ir: str | Data, **options: Unpack[PassOptions]) -> Code:
@@ -211,6 +226,18 @@ def lower_llvm(ir: str | Data, **options: Unpack[PassOptions]) -> Code:
     data = c_data(ir)
     settings = sized(raw.zl_lower_options, **pass_fields(**options))
     return Code(create(raw.zl_code_free, raw.zl_lower_llvm, data, len(data), settings))
+
+
+@overload
+def emit_llvm(ir: str | Data, format: TextFormat, **options: Unpack[PassOptions]) -> str: ...
+@overload
+def emit_llvm(ir: str | Data, format: BinaryFormat, **options: Unpack[PassOptions]) -> bytes: ...
+def emit_llvm(ir: str | Data, format: str, **options: Unpack[PassOptions]) -> str | bytes:
+    """As `lower_llvm`, but to one of `emit`'s formats."""
+    expect_options("emit_llvm", options, PassOptions)
+    data = c_data(ir)
+    settings = sized(raw.zl_lower_options, **pass_fields(**options))
+    return fetch_format(format, raw.zl_emit_llvm, data, len(data), settings)
 
 
 def targets() -> tuple[str, ...]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import ctypes
 import functools
 from dataclasses import dataclass, replace
+from typing import overload
 
 from . import raw
 from ._arguments import AddressSlot, HostArray, Slot, slot_for
+from ._code import BinaryFormat, TextFormat, fetch_format
 from ._convert import Dimensions, byte_count, decode, dimensions, from_struct, integer, listed, sized
 from ._device import Device
 from ._handles import Owner, call, fetch
@@ -24,6 +26,12 @@ class Resources:
     scalar_registers: int
     specialized: bool  #: This variant serves only the block that was asked for.
     slow_path: str  #: Why a scheduler runs its threads, or "".
+    vector_spills: int = 0  #: On AMD: the registers' worth of values that lie in local memory.
+    scalar_spills: int = 0
+    occupancy: int = (
+        0  #: Waves on one SIMD, with the block that was asked for or else 256 threads. 0 on the CPU.
+    )
+    max_occupancy: int = 0  #: The most that a SIMD holds.
 
 
 class Kernel:
@@ -154,6 +162,18 @@ class Kernel:
         resources = sized(raw.zl_resources)
         call(raw.zl_kernel_resources, self.handle, resources)
         return from_struct(Resources, resources)
+
+    @overload
+    def emit(self, format: TextFormat, block: Dimensions | None = None) -> str: ...
+    @overload
+    def emit(self, format: BinaryFormat, block: Dimensions | None = None) -> bytes: ...
+    def emit(self, format: str, block: Dimensions | None = None) -> str | bytes:
+        """The variant that runs with this block, or the one that was made last, in a format of `zl.emit`.
+
+        "object" is what the device loaded, and "assembly" its instructions, with their source lines.
+        """
+        sizes = None if block is None else dimensions("block", block)
+        return fetch_format(format, raw.zl_kernel_emit, self.handle, sizes)
 
     def occupancy(self, threads: int, shared_bytes: int = 0) -> int:
         """How many blocks of that many threads one multiprocessor runs at once."""

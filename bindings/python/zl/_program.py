@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from . import raw
 from ._array import Array
-from ._code import Code, Isolation, isolation_fields, open_code
+from ._code import Code, Isolation, Lines, isolation_fields, open_code
 from ._convert import Data, Dimensions, Path, c_string, expect, expect_options, integer, listed_names, sized
 from ._device import Device
 from ._errors import NotFoundError, make_error
@@ -130,12 +130,14 @@ def jit(
     uncached: bool = False,
     unoptimized: bool = False,
     lowered_ptx: bool = False,
+    lines: Lines | None = None,
     **isolation: Unpack[Isolation],
 ) -> Program:
     """Makes a program from PTX, IR, a pathlib.Path or a module. A kernel is compiled at its first launch.
 
     `checked` makes an address out of bounds an error, on the CPU. `general` compiles a kernel once for any
-    block. `lowered_ptx` runs zl's own PTX on NVIDIA, not the original.
+    block. `lowered_ptx` runs zl's own PTX on NVIDIA, not the original. `lines="all"` gives
+    debuggers the PTX's own lines where it has no .loc.
     """
     expect_options("jit", isolation, Isolation)
     device = Device(device)
@@ -148,6 +150,7 @@ def jit(
         uncached=uncached,
         unoptimized=unoptimized,
         lowered_ptx=lowered_ptx,
+        lines=c_string(lines),
         **isolation_fields(**isolation),
     )
     if isinstance(ptx, os.PathLike) and holds_ir(ptx):
@@ -167,6 +170,7 @@ class SourceModuleOptions(SourceOptions, Isolation, total=False):
     general: bool
     unoptimized: bool
     lowered_ptx: bool
+    lines: Lines | None
 
 
 class SourceModule(Program):
@@ -183,7 +187,7 @@ class SourceModule(Program):
         expect_options("SourceModule", options, SourceModuleOptions)
         flags = options.get("flags", ())
         checks = checked or os.environ.get("ZL_CHECK", "") not in ("", "0", "off", "no", "false")
-        if checks and not isinstance(flags, str):
+        if (checks or options.get("lines") in ("source", "all")) and not isinstance(flags, str):
             options["flags"] = [*flags, "-lineinfo"]  # So that a bad address is reported with its line.
         for_source: Any = {
             key: value for key, value in options.items() if key in SourceOptions.__annotations__

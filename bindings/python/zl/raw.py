@@ -149,6 +149,8 @@ ZL_FORMAT_OBJECT = 0
 ZL_FORMAT_ASSEMBLY = 1
 ZL_FORMAT_LLVM_TEXT = 2
 ZL_FORMAT_LLVM_BITCODE = 3
+ZL_FORMAT_NVVM_TEXT = 4
+ZL_FORMAT_NVVM_BITCODE = 5
 
 zl_number = c.c_int
 ZL_NUMBER_F32 = 0
@@ -497,6 +499,10 @@ class zl_resources(c.Structure):
         ("scalar_registers", c.c_uint32),
         ("specialized", c.c_bool),
         ("slow_path", c.c_char_p),
+        ("vector_spills", c.c_uint32),
+        ("scalar_spills", c.c_uint32),
+        ("occupancy", c.c_uint32),
+        ("max_occupancy", c.c_uint32),
     )
 
 class zl_launch_options(c.Structure):
@@ -796,6 +802,7 @@ class zl_lower_options(c.Structure):
         ("dump_after", c.c_char_p),
         ("skip_passes", c.c_char_p),
         ("verify_each", c.c_bool),
+        ("lines", c.c_char_p),
     )
 
 class zl_pass_info(c.Structure):
@@ -820,6 +827,7 @@ class zl_jit_options(c.Structure):
         ("isolated", c.c_bool),
         ("time_limit_milliseconds", c.c_uint32),
         ("memory_limit_bytes", c.c_uint64),
+        ("lines", c.c_char_p),
     )
 
 class zl_cache_info(c.Structure):
@@ -1411,9 +1419,15 @@ zl_emit = bind("zl_emit", zl_status, c.c_void_p, c.POINTER(zl_lower_options), zl
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_lower_llvm = bind("zl_lower_llvm", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_lower_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_emit_llvm = bind("zl_emit_llvm", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_lower_options), zl_format,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_code_disassemble = bind("zl_code_disassemble", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
 zl_jit = bind("zl_jit", zl_status, c.c_void_p, c.c_char_p, c.c_size_t, c.POINTER(zl_jit_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_jit_module = bind("zl_jit_module", zl_status, c.c_void_p, c.c_void_p, c.POINTER(zl_jit_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_kernel_emit = bind("zl_kernel_emit", zl_status, c.c_void_p, c.POINTER(c.c_uint32), zl_format,
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_outline = bind("zl_outline", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_parse_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))

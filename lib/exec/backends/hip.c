@@ -1,7 +1,7 @@
 // The hip device: AMD GPUs through the HIP runtime of ROCm 5, 6 or 7, which is opened at run time.
 #include "exec/backends/gpu.h"
 
-#include "code/chips.h"
+#include "code/occupancy.h"
 #include "exec/backends/hip_images.h"
 #include "exec/device/machine.h"
 #include "exec/program/program.h"
@@ -331,7 +331,6 @@ static uint32_t blocks_by_bounds(const zl_device *device, const zli_chip *chip, 
  * in whole granules, and where waves share the scalar registers the trap handler takes 16 for each. */
 static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32_t threads,
                            size_t shared_bytes, uint32_t *blocks, zl_error **error) {
-    enum { SCALAR_REGISTERS = 800, SCALAR_GRANULE = 16, FOR_TRAPS = 16 };
     const zli_entry *entry = &variant->entry;
     const zli_chip *chip = zli_nearest_chip(device->target);
     if (!chip)
@@ -347,7 +346,7 @@ static zl_status occupancy(zl_device *device, const zli_variant *variant, uint32
         *blocks = blocks_by_bounds(device, chip, variant, threads, given);
     *blocks = (uint32_t)zli_min(*blocks, blocks_by_true_registers(device, variant, threads));
     if (status || !zli_chip_has(chip, CHIP_SHARED_SGPRS)) return status;
-    uint64_t waves = SCALAR_REGISTERS / (zli_align(entry->scalar_registers, SCALAR_GRANULE) + FOR_TRAPS);
+    uint64_t waves = zli_waves_by_scalar_registers(chip, entry);
     *blocks = (uint32_t)zli_min(*blocks, ZLI_SIMDS * waves / ((threads + 63) / 64));
     return ZL_OK;
 }

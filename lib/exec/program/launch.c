@@ -314,33 +314,31 @@ zl_status zl_run(const zl_kernel *kernel, const zl_launch_options *options, cons
     return status;
 }
 
-static zl_status write_resources(const zli_entry *entry, zl_resources *resources, zl_error **error) {
-    zl_resources whole = {sizeof whole,
-                          zli_static_shared_bytes(entry),
-                          entry->local_bytes,
-                          entry->vector_registers,
-                          entry->scalar_registers,
-                          entry->block[0] != 0,
-                          entry->slow_path ? entry->slow_path : ""};
-    return zli_write_facts(ZLI_SIZED(zl_resources, slow_path), resources, &whole, error);
+zl_status zli_variant_prepare(const zl_kernel *kernel, const uint32_t block[3], const zli_variant **variant,
+                              zl_error **error) {
+    if (zli_in_callback()) return zli_refuse_in_callback(error);
+    uint32_t sizes[3] = {0};
+    if (block) fill_in_ones(sizes, block);
+    zl_status status = block ? check_block(kernel, sizes, error) : ZL_OK;
+    return status ? status : zli_variant_get(kernel, sizes, ZLI_VARIANT_PLAIN, variant, error);
 }
 
 zl_status zl_kernel_prepare(const zl_kernel *kernel, const uint32_t block[3], zl_resources *resources,
                             zl_error **error) {
     if (!kernel) return zli_null("the kernel", error);
-    if (zli_in_callback()) return zli_refuse_in_callback(error);
+    const zli_variant *variant = NULL;
+    zl_status status = zli_variant_prepare(kernel, block, &variant, error);
+    if (status || !resources) return status;
     uint32_t sizes[3] = {0};
     if (block) fill_in_ones(sizes, block);
-    const zli_variant *variant = NULL;
-    zl_status status = block ? check_block(kernel, sizes, error) : ZL_OK;
-    if (!status) status = zli_variant_get(kernel, sizes, ZLI_VARIANT_PLAIN, &variant, error);
-    return status || !resources ? status : write_resources(&variant->entry, resources, error);
+    return zli_variant_resources(kernel, variant, sizes[0] * sizes[1] * sizes[2], resources, error);
 }
 
 zl_status zl_kernel_resources(const zl_kernel *kernel, zl_resources *resources, zl_error **error) {
     if (!kernel || !resources) return zli_null("the kernel or the output", error);
     zli_variant forecast;
-    if (zli_variant_forecast(kernel, 0, &forecast)) return write_resources(&forecast.entry, resources, error);
+    if (zli_variant_forecast(kernel, 0, &forecast))
+        return zli_variant_resources(kernel, &forecast, 0, resources, error);
     const uint32_t *block = kernel->info.default_block;
     return zl_kernel_prepare(kernel, block[0] ? block : NULL, resources, error);
 }

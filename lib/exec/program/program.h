@@ -96,6 +96,13 @@ zl_status zli_variant_get_general(const zl_kernel *kernel, const uint32_t block[
 /// `shared_bytes` more.
 bool zli_variant_forecast(const zl_kernel *kernel, size_t shared_bytes, zli_variant *forecast);
 
+/// zli_variant_get for a block as the host states it, or NULL for any.
+zl_status zli_variant_prepare(const zl_kernel *kernel, const uint32_t block[3], const zli_variant **variant,
+                              zl_error **error);
+/// What a variant or a forecast uses, in blocks of so many threads, or for 0 in its usual ones.
+zl_status zli_variant_resources(const zl_kernel *kernel, const zli_variant *variant, uint32_t threads,
+                                zl_resources *resources, zl_error **error);
+
 // fit.c
 /// Checks the cluster that a launch asks for, which may be zeros, against the kernel and the grid, and sets
 /// its own.

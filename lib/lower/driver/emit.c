@@ -4,6 +4,7 @@
 #include "lower/driver/lower.h"
 #include "lower/driver/pipeline.h"
 #include "lower/ir/ir.h"
+#include "lower/ir/lines.h"
 #include "lower/math/library.h"
 #include "lower/targets/target.h"
 #include "lower/translate/standalone.h"
@@ -53,6 +54,21 @@ static void attach_description(builder *ir, const emission *e) {
         LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &text, 1)));
 }
 
+void zli_emit_module(builder *ir, zl_format format, zli_entry *entries, size_t count, zl_bytes **output) {
+    if (format <= ZL_FORMAT_ASSEMBLY)
+        zli_compile_module(ir, format == ZL_FORMAT_OBJECT ? entries : NULL, count);
+    else
+        zli_settle_lines(ir, false);
+    if (format == ZL_FORMAT_LLVM_BITCODE || format == ZL_FORMAT_NVVM_BITCODE)
+        append_bitcode(ir, &ir->generator->output);
+    if (format == ZL_FORMAT_LLVM_TEXT || format == ZL_FORMAT_NVVM_TEXT) {
+        char *text = LLVMPrintModuleToString(ir->module);
+        zli_text_add(&ir->generator->output, text);
+        LLVMDisposeMessage(text);
+    }
+    zli_check_status(ir, zli_text_finish(&ir->generator->output, output, ir->error));
+}
+
 static void join_and_emit(builder *ir, void *user) {
     emission *e = user;
     zli_start_llvm(ir);
@@ -62,17 +78,8 @@ static void join_and_emit(builder *ir, void *user) {
             zli_refuse(ir, ZL_ERROR_COMPILE, "cannot join the kernels: %s",
                        zli_text_string(&ir->generator->diagnostics));
     if (ir->standalone) zli_define_variables(ir);
-    if (e->format <= ZL_FORMAT_ASSEMBLY)
-        zli_compile_module(ir, e->format == ZL_FORMAT_OBJECT ? e->entries : NULL, e->count);
-    else
-        attach_description(ir, e);
-    if (e->format == ZL_FORMAT_LLVM_BITCODE) append_bitcode(ir, &ir->generator->output);
-    if (e->format == ZL_FORMAT_LLVM_TEXT) {
-        char *text = LLVMPrintModuleToString(ir->module);
-        zli_text_add(&ir->generator->output, text);
-        LLVMDisposeMessage(text);
-    }
-    zli_check_status(ir, zli_text_finish(&ir->generator->output, e->output, ir->error));
+    if (e->format > ZL_FORMAT_ASSEMBLY) attach_description(ir, e);
+    zli_emit_module(ir, e->format, e->entries, e->count, e->output);
 }
 
 static zl_status emit_all(const request *asked, emission *e, zl_error **error) {
@@ -100,21 +107,33 @@ static zl_status describe_and_emit(emission *e, zl_error **error) {
     return status;
 }
 
-zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_format format,
-                  zl_bytes **output, zl_error **error) {
-    if (!output) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the output is NULL");
-    *output = NULL;
+zl_status zli_check_stands_alone(const processor *chosen, zl_error **error) {
+    if (chosen->target->can_stand_alone) return ZL_OK;
+    return zli_hint(error, zli_fail(error, ZL_ERROR_UNSUPPORTED, "code for the CPU cannot stand alone"),
+                    "name a GPU as the target, or save it as zl's own code (--emit code)");
+}
+
+zl_status zli_emit(const zl_module *module, const zl_lower_options *options, zli_variant_kind kind,
+                   zl_format format, zl_bytes **output, zl_error **error) {
     if ((unsigned)format > ZL_FORMAT_LLVM_BITCODE)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "unknown format %d", (int)format);
     request asked;
     zl_status status = zli_make_request(module, options, &asked, error);
     if (status) return status;
+    asked.kind = kind;
     asked.standalone = format == ZL_FORMAT_OBJECT;
-    if (asked.standalone && !asked.processor.target->can_stand_alone)
-        return zli_hint(error, zli_fail(error, ZL_ERROR_UNSUPPORTED, "code for the CPU cannot stand alone"),
-                        "name a GPU as the target, or save it as zl's own code (--emit code)");
+    if (asked.standalone) status = zli_check_stands_alone(&asked.processor, error);
+    if (status) return status;
     if (zli_needs_isolation(&asked.options))
-        return zli_order_bytes(&(zli_order){ORDER_EMIT, &asked.options, module, .format = format}, output,
-                               error);
+        return zli_order_bytes(
+            &(zli_order){ORDER_EMIT, &asked.options, module, .format = format, .variant_kind = kind}, output,
+            error);
     return describe_and_emit(&(emission){&asked, format, .output = output}, error);
+}
+
+zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_format format,
+                  zl_bytes **output, zl_error **error) {
+    if (!output) return zli_fail(error, ZL_ERROR_ARGUMENT, "the place for the output is NULL");
+    *output = NULL;
+    return zli_emit(module, options, ZLI_VARIANT_PLAIN, format, output, error);
 }

@@ -4,11 +4,13 @@
 
 #include "zl/lower.h"
 
-/// The function that the worker calls: zl_lower, zl_emit, zl_lower_llvm, zli_lower_kernel or zli_import_here.
+/// The function that the worker calls: zl_lower, zl_emit, zl_lower_llvm, zl_emit_llvm, zli_lower_kernel or
+/// zli_import_here.
 typedef enum zli_order_kind {
     ORDER_LOWER,
     ORDER_EMIT,
     ORDER_LOWER_LLVM,
+    ORDER_EMIT_LLVM,
     ORDER_KERNEL,
     ORDER_IMPORT
 } zli_order_kind;

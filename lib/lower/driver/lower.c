@@ -49,6 +49,19 @@ zl_status zli_refuse_checks(const char *target, zl_error **error) {
         "set ZL_DEVICE=cpu, or lower for the target cpu");
 }
 
+zl_status zli_choose_lines(const char **lines, zl_error **error) {
+    static const char *const choices[] = {"source", "all", "none"};
+    const char *given = *lines && **lines ? *lines : getenv("ZL_LINES");
+    if (!given || !*given) given = choices[zli_wants_jitdump()];
+    for (size_t i = 0; i < ZLI_COUNT(choices); i++) {
+        if (strcmp(given, choices[i]) != 0) continue;
+        *lines = choices[i];
+        return ZL_OK;
+    }
+    return zli_fail(error, ZL_ERROR_ARGUMENT, "%s is \"%s\", and must be \"source\", \"all\" or \"none\"",
+                    given == *lines ? "the choice of lines" : "ZL_LINES", given);
+}
+
 static zl_status read_request(const zl_module *module, const zl_lower_options *options, request *made,
                               zl_error **error) {
     *made = (request){.module = module};
@@ -58,6 +71,7 @@ static zl_status read_request(const zl_module *module, const zl_lower_options *o
         zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &made->options, error);
     if (!status) status = zli_find_processor(&made->options, &made->processor, error);
     if (!status) status = zli_check_pass_names(&made->options, &made->processor, error);
+    if (!status) status = zli_choose_lines(&made->options.lines, error);
     if (!status) status = complete_block(made->options.block, error);
     if (!status && made->options.kernel) status = find_kernel(module, made->options.kernel, &kernel, error);
     if (kernel) made->options.kernel = kernel->name;

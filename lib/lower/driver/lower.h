@@ -22,6 +22,9 @@ zl_status zli_describe_to_save(const zl_module *module, zl_code **code, zl_error
 zl_status zli_lower_for_processor(const zl_module *module, const zl_lower_options *options, zl_code **code,
                                   zl_error **error);
 
+/// Replaces the option `lines`, which may be NULL, by the static text that it stands for.
+zl_status zli_choose_lines(const char **lines, zl_error **error);
+
 /// Says that the target has no checked mode.
 zl_status zli_refuse_checks(const char *target, zl_error **error);
 
@@ -35,6 +38,12 @@ zl_status zli_check_kernel(const zl_module *module, const zl_lower_options *opti
 zl_status zli_lower_kernel(const zl_module *module, const zl_code *description, zli_part_store *store,
                            const zl_lower_options *options, zli_variant_kind kind, zl_code **code,
                            zl_error **error);
+
+/// zl_emit for one kind of variant.
+zl_status zli_emit(const zl_module *module, const zl_lower_options *options, zli_variant_kind kind,
+                   zl_format format, zl_bytes **output, zl_error **error);
+/// See zl_code_disassemble.
+zl_status zli_disassemble(const zli_object *object, zl_bytes **text, zl_error **error);
 
 /// Whether a function of that name is one of CUDA's device runtime that zl supplies.
 bool zli_is_device_call(const char *name);

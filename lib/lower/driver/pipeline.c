@@ -3,6 +3,7 @@
 #include "lower/driver/generator.h"
 #include "lower/driver/machine.h"
 #include "lower/ir/ir.h"
+#include "lower/ir/lines.h"
 #include "lower/ir/placement.h"
 #include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
@@ -170,7 +171,11 @@ machine_code zli_run_backend(builder *ir, LLVMModuleRef module, LLVMCodeGenFileT
 machine_code zli_generate(builder *ir, LLVMCodeGenFileType kind) {
     zli_take_machine(ir);
     zli_run_pass_list(ir, ir->target->backend_passes);
+    zli_settle_lines(ir, ir->target->loads_assembly);
     zli_add_stand_ins(ir);
+    // Its comments name the file of each .loc.
+    LLVMSetTargetMachineAsmVerbosity(ir->generator->machine,
+                                     zli_has_lines(ir) && !ir->target->loads_assembly);
     return ir->target->emit ? ir->target->emit(ir, kind) : zli_run_backend(ir, ir->module, kind);
 }
 

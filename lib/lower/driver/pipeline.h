@@ -29,6 +29,10 @@ void zli_verify_module(builder *ir, const char *complaint);
 /// Compiles the module into ir->generator->output: what a device loads, or assembly text if `entries` is
 /// NULL.
 void zli_compile_module(builder *ir, zli_entry *entries, size_t count);
+/// Gives the finished module in a format for other tools.
+void zli_emit_module(builder *ir, zl_format format, zli_entry *entries, size_t count, zl_bytes **output);
+/// Refuses a processor whose objects only zl can load.
+zl_status zli_check_stands_alone(const processor *chosen, zl_error **error);
 /// The object for ir->generator->output, copied into `arena`.
 zli_object zli_copy_object(builder *ir, const zli_entry *entries, size_t count, zli_arena *arena);
 

@@ -17,8 +17,9 @@ extern const char zli_build_stamp[];
 
 /// The places of all the strings in zl_lower_options.
 #define ZLI_OPTION_STRINGS(options)                                                                          \
-    {&(options)->target, &(options)->kernel, &(options)->dump_after, &(options)->skip_passes}
-_Static_assert(sizeof(zl_lower_options) == 80, "list any new string above, and then renew this size");
+    {&(options)->target, &(options)->kernel, &(options)->dump_after, &(options)->skip_passes,                \
+     &(options)->lines}
+_Static_assert(sizeof(zl_lower_options) == 88, "list any new string above, and then renew this size");
 
 typedef struct zli_greeting {
     uint64_t kind;         // A zli_order_kind.

@@ -119,7 +119,7 @@ static zl_status get_ready(subject *held, zl_error **error) {
     receive(&greeting, sizeof greeting);
     held->kind = (zli_order_kind)greeting.kind;
     zl_status status = ZL_OK;
-    if (held->kind == ORDER_LOWER_LLVM)
+    if (held->kind == ORDER_LOWER_LLVM || held->kind == ORDER_EMIT_LLVM)
         held->ir = receive_string();
     else if (held->kind != ORDER_IMPORT)
         status = receive_modules(&held->module, error);
@@ -140,7 +140,12 @@ static zl_status lower(const subject *held, const zli_job_head *job, zl_bytes **
     zl_code *code = NULL;
     zl_status status;
     switch (held->kind) {
-    case ORDER_EMIT: return zl_emit(held->module, options, (zl_format)job->format, output, error);
+    case ORDER_EMIT:
+        return zli_emit(held->module, options, (zli_variant_kind)job->variant_kind, (zl_format)job->format,
+                        output, error);
+    case ORDER_EMIT_LLVM:
+        return zl_emit_llvm(zli_text_string(&held->ir), held->ir.size, options, (zl_format)job->format,
+                            output, error);
     case ORDER_IMPORT: return import(output, error);
     case ORDER_LOWER: status = zli_lower_for_processor(held->module, options, &code, error); break;
     case ORDER_KERNEL:

@@ -8,6 +8,7 @@
 #include "lower/ir/resources.h"
 #include "lower/passes/pass.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
 typedef struct whole_builder {
@@ -22,6 +23,7 @@ zli_arena *zli_arena_of(builder *ir) { return &ir->resources->arena; }
 static void release(builder *ir) {
     if (ir->at) LLVMDisposeBuilder(ir->at);
     if (ir->resources->at_entry) LLVMDisposeBuilder(ir->resources->at_entry);
+    if (ir->resources->debug) LLVMDisposeDIBuilder(ir->resources->debug);
     if (ir->context) LLVMContextDispose(ir->context); // With its modules.
     zli_return_machine(ir);
     if (ir->context) zli_leave_llvm();

@@ -72,6 +72,7 @@ typedef struct builder {
     struct pipeline *pipeline;       // passes/pass.h
     struct generator *generator;     // driver/generator.h
     struct parts *parts;             // split/split.c
+    struct lines *lines;             // ir/lines.c
     struct resources *resources;     // ir/resources.h
 } builder;
 

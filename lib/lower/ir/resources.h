@@ -16,6 +16,7 @@ typedef struct resources {
     owned_map *maps;
     zli_map *strings;        // From a text to its constant in the module.
     LLVMBuilderRef at_entry; // For variables, which go at the start of a function.
+    LLVMDIBuilderRef debug;  // Made on first need.
     jmp_buf refused;
     zl_status status;
 } resources;

@@ -1,5 +1,6 @@
-/* Makes one relocatable ELF object of the parts' objects. Sections are never merged, and symbols are not
- * matched by name: whatever refers to a stand-in's section gets the true function's section instead. */
+/* Makes one relocatable ELF object of the parts' objects. Symbols are not matched by name: whatever refers
+ * to a stand-in's section gets the true function's section instead. Only the sections of debug information
+ * are merged, since tools read one of each name. */
 #include "lower/split/part.h"
 #include "support/elf.h"
 
@@ -11,13 +12,15 @@ typedef struct input {
     elf_view elf;
     Elf64_Shdr symbols;
     uint16_t *sections; // The number that each has in the output, or 0.
-    uint32_t *numbers;  // The same for symbols.
+    uint64_t *starts;   // Where it starts in that.
+    uint32_t *numbers;  // The number of each symbol in the output.
     uint16_t function_section;
 } input;
 
 typedef struct section {
     Elf64_Shdr header;
     const void *content;
+    size_t capacity; // Of the content, once it is merged from several.
 } section;
 
 typedef struct joiner {
@@ -26,6 +29,7 @@ typedef struct joiner {
     section *sections;
     Elf64_Sym *symbols;
     const char **strings;
+    zli_map *merged; // From a name to its section.
     size_t section_count, symbol_count, string_count, string_bytes;
 } joiner;
 
@@ -56,15 +60,43 @@ static bool is_stand_in(const input *in, size_t index) {
     return zli_starts_with(name_of(in, &header), STAND_IN_SECTION_PREFIX);
 }
 
+static bool is_merged(const char *name) { return strstr(name, ".debug_") || strstr(name, ".eh_frame"); }
+
+// Each part of such a section is padded already, and a gap would be read as a record.
+static uint16_t merge_section(joiner *j, const char *name, Elf64_Shdr header, const void *content,
+                              uint64_t *start) {
+    const uintptr_t *known = zli_map_find(j->merged, name, strlen(name));
+    if (!known) {
+        uint16_t number = add_section(j, name, header, content);
+        zli_check_memory(j->ir, zli_map_put(j->merged, name, strlen(name), number));
+        return number;
+    }
+    section *whole = &j->sections[*known];
+    *start = whole->header.sh_size;
+    whole->header.sh_size += header.sh_size;
+    if (whole->header.sh_size > whole->capacity) {
+        whole->capacity = 2 * whole->header.sh_size;
+        whole->content = memcpy(zli_allocate(j->ir, whole->capacity, 1), whole->content, *start);
+    }
+    if (header.sh_size) memcpy((char *)whole->content + *start, content, header.sh_size);
+    return (uint16_t)*known;
+}
+
 // Only the kernel's notes describe the whole.
 static void take_sections(joiner *j, input *in) {
     if (!elf_open((const uint8_t *)in->from->object.data, in->from->object.size, &in->elf))
         refuse(j, "one is not an ELF file");
     in->sections = zli_allocate(j->ir, in->elf.section_count, sizeof *in->sections);
+    in->starts = zli_allocate(j->ir, in->elf.section_count, sizeof *in->starts);
     for (size_t i = 1; i < in->elf.section_count; i++) {
         Elf64_Shdr header = elf_section(&in->elf, i);
         const char *name = name_of(in, &header);
         if (header.sh_type == SHT_SYMTAB) in->symbols = header;
+        if (header.sh_type != SHT_RELA && is_merged(name)) {
+            in->sections[i] =
+                merge_section(j, name, header, in->elf.bytes + header.sh_offset, &in->starts[i]);
+            continue;
+        }
         if (!(header.sh_flags & SHF_ALLOC) || (header.sh_type == SHT_NOTE && !in->is_kernel)) continue;
         size_t callee = zli_number_after(name, STAND_IN_SECTION_PREFIX);
         in->sections[i] = callee == SIZE_MAX ? add_section(j, name, header, in->elf.bytes + header.sh_offset)
@@ -97,20 +129,35 @@ static void take_symbols(joiner *j, input *in, bool takes_local) {
     }
 }
 
+// What describes a stand-in must not be taken for the true function, so it gets no address.
+static Elf64_Rela move_relocation(const input *in, Elf64_Rela relocation, size_t target, bool describes) {
+    size_t index = ELF64_R_SYM(relocation.r_info);
+    Elf64_Sym symbol = {0};
+    elf_entry(&in->elf, &in->symbols, index, &symbol, sizeof symbol);
+    bool is_void = describes && is_stand_in(in, symbol.st_shndx);
+    relocation.r_offset += in->starts[target];
+    relocation.r_info = ELF64_R_INFO(is_void ? 0 : in->numbers[index], ELF64_R_TYPE(relocation.r_info));
+    if (symbol.st_shndx < in->elf.section_count) relocation.r_addend += (int64_t)in->starts[symbol.st_shndx];
+    return relocation;
+}
+
 static void take_relocations(joiner *j, const input *in) {
     for (size_t i = 1; i < in->elf.section_count; i++) {
         Elf64_Shdr table = elf_section(&in->elf, i);
         if (table.sh_type != SHT_RELA || !in->sections[table.sh_info] || is_stand_in(in, table.sh_info))
             continue;
+        const char *name = name_of(in, &table);
         Elf64_Rela *copies = zli_allocate(j->ir, table.sh_size / sizeof *copies, sizeof *copies);
         for (size_t k = 0; k < table.sh_size / sizeof *copies; k++) {
             elf_entry(&in->elf, &table, k, &copies[k], sizeof *copies);
-            uint64_t info = copies[k].r_info;
-            copies[k].r_info = ELF64_R_INFO(in->numbers[ELF64_R_SYM(info)], ELF64_R_TYPE(info));
+            copies[k] = move_relocation(in, copies[k], table.sh_info, is_merged(name));
         }
         table.sh_link = SYMBOLS;
         table.sh_info = in->sections[table.sh_info];
-        add_section(j, name_of(in, &table), table, copies);
+        if (is_merged(name))
+            merge_section(j, name, table, copies, &(uint64_t){0});
+        else
+            add_section(j, name, table, copies);
     }
 }
 
@@ -151,6 +198,7 @@ machine_code zli_join_parts(builder *ir, machine_code kernel) {
     size_t count = ir->parts->count;
     ir->parts->items[count - 1].object = kernel;
     joiner j = {ir, zli_allocate(ir, count, sizeof(input))};
+    j.merged = zli_new_map(ir);
     add_section(&j, "", (Elf64_Shdr){0}, NULL);
     add_section(
         &j, ".symtab",

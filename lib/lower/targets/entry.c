@@ -1,5 +1,6 @@
 // The entry point of a kernel, as the GPU targets declare it.
 #include "lower/ir/ir.h"
+#include "lower/ir/lines.h"
 #include "lower/ir/placement.h"
 #include "lower/targets/target.h"
 
@@ -11,6 +12,7 @@ value zli_add_entry(builder *ir, const char *name, const type *parameters, size_
         zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "a kernel cannot be named %s: zl uses that name itself", name);
     value entry = zli_ir_function(ir, name, ir->none, parameters, count);
     LLVMSetLinkage(entry, LLVMExternalLinkage);
+    zli_tag_lines(ir); // What surrounds the body comes from no line.
     return entry;
 }
 

@@ -114,6 +114,9 @@ typedef struct target {
     void (*check_exported_name)(builder *ir, const char *name);
     /// Optional: refuses initialisers that the back end cannot write, in code that stands alone.
     void (*check_initializers)(builder *ir);
+    /// Optional: for a disassembled branch whose last operand is `operand`, the bytes from its end to its
+    /// target. False for any other instruction.
+    bool (*read_branch)(const char *mnemonic, int64_t operand, int64_t *distance);
     /// Optional, for speed only. False: use the row's lowering.
     bool (*override)(builder *ir, operands *op);
 } target;

@@ -1,6 +1,7 @@
 // Walks a function's instructions: labels, guards, and each row's operands and lowering.
 #include "lower/translate/function.h"
 
+#include "lower/ir/lines.h"
 #include "lower/translate/instructions/cluster.h"
 #include "lower/translate/instructions/lowerings.h"
 
@@ -144,6 +145,7 @@ static void lower_unguarded(builder *ir, const zli_instruction *instruction) {
 
 static void lower_instruction(builder *ir, const zli_instruction *instruction) {
     ir->instruction = instruction;
+    zli_tag_lines(ir);
     if (LLVMGetBasicBlockTerminator(ir_here(ir))) ir_move_to(ir, zli_ir_block(ir)); // Nothing reaches it.
     if (!instruction->guard) {
         lower_unguarded(ir, instruction);
@@ -209,6 +211,7 @@ static void translate_function(builder *ir, planned_function *planned) {
                        .segment = 1};
     t->exited = planned->may_exit && !ptx->is_kernel ? zli_ir_block(ir) : t->returned;
     zli_survey_registers(ir);
+    zli_tag_lines(ir);
     zli_plan_contractions(ir);
     zli_state_float_mode(ir, planned->function);
     ir->translation->carry = zli_ir_alloca(ir, ir->i1);
@@ -223,6 +226,7 @@ static void translate_function(builder *ir, planned_function *planned) {
     if (t->exited != t->returned) leave(ir, t->exited, true);
     ir->function = NULL;
     ir->translation = NULL;
+    zli_tag_lines(ir);
 }
 
 void zli_translate(builder *ir) {

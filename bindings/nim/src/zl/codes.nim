@@ -13,6 +13,12 @@ type
     timeLimitMilliseconds*: int ## Default: a minute.
     memoryLimitBytes*: int      ## Default: 2 GiB.
 
+  Lines* {.pure.} = enum ## What a line table holds.
+    Default ## What ZL_LINES says, or else `Source`.
+    Source  ## What the PTX's .loc directives say.
+    All     ## The PTX's own lines too, where it has none.
+    None
+
   LowerOptions* = object
     kernel*: string ## Lower only this kernel.
     threads*: Dim3  ## Makes faster code that may only be launched with this block.
@@ -23,6 +29,7 @@ type
     dumpAfter*: string  ## Passes, with commas between, or "all": the IR after each goes to the standard error.
     skipPasses*: string ## Passes to leave out, with commas between. Results can then be wrong.
     verifyEach*: bool   ## Check the IR after every pass.
+    lines*: Lines
 
   Pass* = object ## One step of the compiler. Any release may change them.
     name*, summary*: string
@@ -32,6 +39,7 @@ type
   Format* {.pure.} = enum
     Object ## A code object that plain HIP can load.
     Assembly, LlvmText, LlvmBitcode
+    NvvmText, NvvmBitcode ## For no target yet.
 
   CacheInfo* = object
     folder*: string ## Empty if the cache is off.
@@ -46,6 +54,10 @@ proc isolate*(settings: var (ZlLowerOptions | ZlJitOptions | ZlIrOptions); isola
   settings.time_limit_milliseconds = isolation.timeLimitMilliseconds.fit(uint32, "timeLimitMilliseconds")
   settings.memory_limit_bytes = isolation.memoryLimitBytes.fit(uint64, "memoryLimitBytes")
 
+proc spelled*(lines: Lines): cstring =
+  const names: array[Lines, cstring] = [cstring(nil), "source", "all", "none"]
+  names[lines]
+
 proc settings(target: string; options: LowerOptions): ZlLowerOptions =
   result = sized ZlLowerOptions
   result.target = cText target
@@ -57,6 +69,7 @@ proc settings(target: string; options: LowerOptions): ZlLowerOptions =
   result.dump_after = cText options.dumpAfter
   result.skip_passes = cText options.skipPasses
   result.verify_each = options.verifyEach
+  result.lines = spelled options.lines
   result.isolate options.isolation
 
 proc lower*(module: Module; target: string; options = LowerOptions()): Code =
@@ -78,6 +91,19 @@ proc lowerLlvm*(ir: string; isolation = Isolation()): Code =
   settings.isolate isolation
   attempt zl_lower_llvm(cstring(ir), csize_t(ir.len), addr settings, addr made)
   adopt made
+
+proc emitLlvm*(ir: string; format: Format; isolation = Isolation()): string =
+  ## As `lowerLlvm`, but to a format that other tools read.
+  var (settings, output) = (sized ZlLowerOptions, (ptr ZlBytes)(nil))
+  settings.isolate isolation
+  attempt zl_emit_llvm(cstring(ir), csize_t(ir.len), addr settings, ZlFormat(ord format), addr output)
+  take output
+
+proc disassemble*(code: Code; index = 0): string =
+  ## The instructions of one of the code's objects, with the lines of its line table.
+  var text: ptr ZlBytes
+  attempt zl_code_disassemble(code.handle, index.fit(csize_t, "index"), addr text)
+  take text
 
 proc isCode*(data: string): bool = zl_is_code(cstring(data), csize_t data.len)
 

@@ -21,6 +21,7 @@ type
     waveSize*: int    ## 32 or 64, on an AMD processor that has both.
     uncached*, unoptimized*: bool
     isolation*: Isolation
+    lines*: Lines
 
   Kernel* = object ## An entry point, which keeps its program alive.
     program: Shared
@@ -53,6 +54,9 @@ type
     sharedBytes*, localBytes*, vectorRegisters*, scalarRegisters*: int
     specialized*: bool ## This variant serves only the block that was asked for.
     slowPath*: string  ## Why a scheduler runs its threads, or "".
+    vectorSpills*, scalarSpills*: int ## On AMD: the registers' worth of values for which there was no room.
+    occupancy*: int    ## Waves on one SIMD, with the block that was asked for or else 256 threads. 0 on the CPU.
+    maxOccupancy*: int ## The most that a SIMD holds.
 
 proc handle*(program: Program): ptr ZlProgram =
   result = program.owner.get(ZlProgram)
@@ -83,6 +87,7 @@ proc settings(options: JitOptions): ZlJitOptions =
   result.wave_size = options.waveSize.fit(uint32, "waveSize")
   result.uncached = options.uncached
   result.unoptimized = options.unoptimized
+  result.lines = spelled options.lines
   result.isolate options.isolation
 
 proc jit*(ptx: string; device = defaultDevice(); options = JitOptions()): Program =
@@ -158,6 +163,14 @@ proc resources*(kernel: Kernel): Resources =
   var found = sized ZlResources
   attempt zl_kernel_resources(kernel.handle, addr found)
   Resources.describe(found)
+
+proc emit*(kernel: Kernel; format: Format; threads = default(Dim3)): string =
+  ## The variant that runs with this block, or the one that was made last. `Object` is what the device loaded,
+  ## and `Assembly` its instructions, with their source lines.
+  var output: ptr ZlBytes
+  let sizes = if threads[0] == 0: nil else: threads.start
+  attempt zl_kernel_emit(kernel.handle, sizes, ZlFormat(ord format), addr output)
+  take output
 
 proc occupancy*(kernel: Kernel; threads: int; sharedBytes = 0): int =
   ## How many blocks of that many threads one multiprocessor runs at once.

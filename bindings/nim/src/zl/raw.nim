@@ -176,6 +176,10 @@ type
     scalar_registers*: uint32
     specialized*: bool
     slow_path*: cstring
+    vector_spills*: uint32
+    scalar_spills*: uint32
+    occupancy*: uint32
+    max_occupancy*: uint32
 
   ZlLaunchOptions* {.bycopy.} = object
     size*: csize_t
@@ -421,6 +425,7 @@ type
     dump_after*: cstring
     skip_passes*: cstring
     verify_each*: bool
+    lines*: cstring
 
   ZlPassInfo* {.bycopy.} = object
     size*: csize_t
@@ -441,6 +446,7 @@ type
     isolated*: bool
     time_limit_milliseconds*: uint32
     memory_limit_bytes*: uint64
+    lines*: cstring
 
   ZlCacheInfo* {.bycopy.} = object
     size*: csize_t
@@ -841,6 +847,8 @@ const
   ZL_FORMAT_ASSEMBLY* = ZlFormat(1)
   ZL_FORMAT_LLVM_TEXT* = ZlFormat(2)
   ZL_FORMAT_LLVM_BITCODE* = ZlFormat(3)
+  ZL_FORMAT_NVVM_TEXT* = ZlFormat(4)
+  ZL_FORMAT_NVVM_BITCODE* = ZlFormat(5)
 
 const
   ZL_NUMBER_F32* = ZlNumber(0)
@@ -1331,10 +1339,16 @@ proc zl_emit*(module: ptr ZlModule, options: ptr ZlLowerOptions, format: ZlForma
     error: ptr ptr ZlError): ZlStatus
 proc zl_lower_llvm*(ir: pointer, size: csize_t, options: ptr ZlLowerOptions, code: ptr ptr ZlCode,
     error: ptr ptr ZlError): ZlStatus
+proc zl_emit_llvm*(ir: pointer, size: csize_t, options: ptr ZlLowerOptions, format: ZlFormat,
+    output: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
+proc zl_code_disassemble*(code: ptr ZlCode, index: csize_t, text: ptr ptr ZlBytes,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_jit*(device: ptr ZlDevice, ptx: cstring, size: csize_t, options: ptr ZlJitOptions,
     program: ptr ptr ZlProgram, error: ptr ptr ZlError): ZlStatus
 proc zl_jit_module*(device: ptr ZlDevice, module: ptr ZlModule, options: ptr ZlJitOptions,
     program: ptr ptr ZlProgram, error: ptr ptr ZlError): ZlStatus
+proc zl_kernel_emit*(kernel: ptr ZlKernel, `block`: ptr uint32, format: ZlFormat, output: ptr ptr ZlBytes,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_outline*(text: cstring, size: csize_t, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
     error: ptr ptr ZlError): ZlStatus
 proc zl_outline_file*(path: cstring, options: ptr ZlParseOptions, module: ptr ptr ZlModule,

@@ -2,6 +2,7 @@
 // model.
 #include "exec/backends/cpu/cpu.h"
 
+#include "exec/backends/cpu/announce.h"
 #include "support/elf.h"
 #include "support/map.h"
 #include "support/memory.h"
@@ -47,6 +48,7 @@ static const struct {
 typedef struct image {
     zli_pages pages;
     zli_map functions; // The names lie in the object.
+    zli_announcement announcement;
 } image;
 
 // The image has three parts, each on pages of its own. Stubs end the first, and the table of addresses the
@@ -217,6 +219,16 @@ static zl_status protect(const loader *in) {
                     "allow it for this process: execmem in SELinux, MemoryDenyWriteExecute in systemd");
 }
 
+static zl_status announce(const loader *in) {
+    uint64_t *addresses = zli_calloc(in->elf.section_count, sizeof *addresses);
+    for (size_t i = 0; addresses && i < in->elf.section_count; i++)
+        if (part_of(&in->sections[i]) != PART_NONE)
+            addresses[i] = (uintptr_t)in->made->pages.start + in->sections[i].sh_addr;
+    bool is_done = addresses && zli_announce(&in->elf, addresses, &in->made->announcement);
+    free(addresses);
+    return is_done ? ZL_OK : zli_out_of_memory(in->error);
+}
+
 zl_status zli_cpu_load(zl_device *device, const zli_object *object, void **module, zl_error **error) {
     loader in = {.made = zli_calloc(1, sizeof(image)), .error = error};
     if (!in.made) return zli_out_of_memory(error);
@@ -226,6 +238,7 @@ zl_status zli_cpu_load(zl_device *device, const zli_object *object, void **modul
     for (size_t i = 1; !status && i < in.symbol_count; i++) status = resolve(&in, i);
     if (!status) status = relocate_all(&in);
     if (!status) status = protect(&in);
+    if (!status) status = announce(&in);
     free(in.sections);
     if (status)
         zli_cpu_unload(device, in.made);
@@ -237,7 +250,8 @@ zl_status zli_cpu_load(zl_device *device, const zli_object *object, void **modul
 void zli_cpu_unload(zl_device *device, void *module) {
     (void)device;
     image *loaded = module;
-    if (loaded->pages.start) zli_pages_unmap(&loaded->pages);
+    zli_retract(&loaded->announcement);
+    if (loaded->pages.start && !loaded->announcement.is_profiled) zli_pages_unmap(&loaded->pages);
     zli_map_free(&loaded->functions);
     free(loaded);
 }

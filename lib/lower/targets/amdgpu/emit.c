@@ -152,7 +152,6 @@ static listing generate_text(builder *ir, LLVMModuleRef module) {
 
 machine_code zli_amdgpu_emit(builder *ir, LLVMCodeGenFileType kind) {
     LLVMModuleRef module = ir->module;
-    LLVMSetTargetMachineAsmVerbosity(ir->generator->machine, false);
     outlook ahead = look_ahead(ir);
     if (!ahead.likely_needs_text) {
         module = LLVMCloneModule(ir->module);

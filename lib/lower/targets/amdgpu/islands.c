@@ -73,7 +73,8 @@ static void shorten_jump(const router *code, line *label) {
     if (!target || last == code->text.end || starts_block(last) || (leading != 1 && spills != 2))
         refuse(code, "LLVM wrote it in an unknown way");
     if (spills) remove_reload(code, target);
-    for (line *each = first; each < last; each++) each->text = "";
+    for (line *each = first; each < last; each++) // The line table needs its directives and labels.
+        if (is_instruction(each) || each == label) each->text = "";
     last->text = zli_format(code->ir, "\ts_branch %.*s", (int)label_length(target->text), target->text);
 }
 

@@ -1,5 +1,6 @@
 /* Turns one relocatable object into a shared one that AMD's loader takes. Sections are never merged: each
- * that is loaded gets an address, in one of three segments, and every symbol keeps its number. */
+ * that is loaded gets an address, in one of three segments, and every symbol keeps its number. Debug
+ * information follows them, with its addresses counted from 0. */
 #include "lower/targets/amdgpu/link.h"
 
 #include "support/elf.h"
@@ -89,7 +90,8 @@ static zl_status take_sections(linker *link) {
         Elf64_Shdr header = elf_section(&link->in, i);
         if (header.sh_type == SHT_SYMTAB) link->symbols = header;
         if (header.sh_type == SHT_REL) return refuse(link, "it has relocations without addends");
-        if (!(header.sh_flags & SHF_ALLOC)) continue;
+        const char *name = elf_string(&link->in, link->in.section_names, header.sh_name);
+        if (!(header.sh_flags & SHF_ALLOC) && !zli_starts_with(name, ".debug_")) continue;
         if (header.sh_addralign > MAX_SECTION_BYTES >> 16 ||
             header.sh_addralign & (header.sh_addralign - 1) || header.sh_size > MAX_SECTION_BYTES)
             return refuse(link, "a section's size or alignment is out of range");
@@ -98,7 +100,7 @@ static zl_status take_sections(linker *link) {
                        .sh_flags = header.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR),
                        .sh_size = header.sh_size,
                        .sh_addralign = zli_max(header.sh_addralign, 1)},
-            .name = elf_string(&link->in, link->in.section_names, header.sh_name),
+            .name = name,
             .content = header.sh_type == SHT_NOBITS ? NULL : link->in.bytes + header.sh_offset,
         };
     }
@@ -136,10 +138,12 @@ static zl_status scan_relocation(linker *link, const section *target, const Elf6
         !elf_fits(relocation->r_offset, field_bytes(kind), target->header.sh_size))
         return refuse(link, "a relocation is out of range");
     Elf64_Sym symbol = input_symbol(link, index);
-    bool is_absolute = symbol.st_shndx == SHN_ABS;
+    bool is_absolute = symbol.st_shndx == SHN_ABS || !index;
     if (!is_absolute && !input_section(link, symbol.st_shndx))
         return zli_fail(link->error, ZL_ERROR_UNSUPPORTED, "%s is used but not defined",
                         symbol_name(link, &symbol));
+    bool is_loaded = target->header.sh_flags & SHF_ALLOC;
+    if (!is_loaded && (kind == RELOCATION_ABS32 || kind == RELOCATION_ABS64)) return ZL_OK;
     switch (kind) {
     case RELOCATION_ABS64: link->dynamic_count += !is_absolute; return ZL_OK;
     case RELOCATION_GOTPCREL32_LO:
@@ -353,7 +357,7 @@ static zl_status apply_relocation(linker *link, const section *target, const Elf
     uint64_t at = target->header.sh_addr + relocation->r_offset;
     uint64_t field =
         (through_got ? got_address(link, index) : symbol.st_value) + (uint64_t)relocation->r_addend;
-    if (symbol.st_shndx != SHN_ABS) {
+    if (symbol.st_shndx != SHN_ABS && target->header.sh_flags & SHF_ALLOC) {
         if (kind == RELOCATION_ABS64) {
             relocate_on_load(link, at, field);
             return ZL_OK;

@@ -8,7 +8,7 @@
 zl_status zli_amdgpu_link(const uint8_t *object, size_t size, zli_text *linked, zl_error **error);
 
 typedef struct zli_amdgpu_resources {
-    uint32_t shared_bytes, local_bytes, vector_registers, scalar_registers;
+    uint32_t shared_bytes, local_bytes, vector_registers, scalar_registers, vector_spills, scalar_spills;
     bool has_dynamic_stack;
 } zli_amdgpu_resources;
 

@@ -80,6 +80,8 @@ static bool read_kernel(reader *in, const char *kernel, zli_amdgpu_resources *fo
         if (is(key, ".private_segment_fixed_size")) figures.local_bytes = number;
         if (is(key, ".vgpr_count")) figures.vector_registers = number;
         if (is(key, ".sgpr_count")) figures.scalar_registers = number;
+        if (is(key, ".vgpr_spill_count")) figures.vector_spills = number;
+        if (is(key, ".sgpr_spill_count")) figures.scalar_spills = number;
         if (is(key, ".uses_dynamic_stack")) figures.has_dynamic_stack = number;
     }
     if (!is_wanted || in->failed) return false;

@@ -279,6 +279,7 @@ void zli_amdgpu_spill(builder *ir, value function) {
     choose_spills(&s, registers * 5 / 8); // The rest is for short ranges and reloads.
     give_slots(&s);
     rewrite(&s, function);
+    ir->entry.vector_spills += (uint32_t)s.slot_words;
     make_arguments_scalar(ir, function);
     zli_ir_attribute(ir, function, SPILLED, "");
     zli_amdgpu_keep_on_stack(ir, function);

@@ -1,5 +1,6 @@
 /* AMD GPUs. A zli_thread points past the kernel's own arguments. Shared addresses are plain numbers: the
  * kernel declares how much LDS it has, and LLVM places nothing there itself. */
+#include "code/occupancy.h"
 #include "lower/driver/generator.h"
 #include "lower/ir/ir.h"
 #include "lower/ir/placement.h"
@@ -46,6 +47,7 @@ static void start_backend(void) {
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
     LLVMInitializeAMDGPUAsmParser();
+    LLVMInitializeAMDGPUDisassembler();
 }
 
 static LLVMTargetMachineRef create_machine(builder *ir) {
@@ -129,6 +131,10 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
         entry->local_bytes = used.local_bytes + (entry->needs & ZLI_NEEDS_STACK ? STACK_MARGIN_BYTES : 0);
         entry->vector_registers = used.vector_registers;
         entry->scalar_registers = used.scalar_registers;
+        entry->vector_spills += used.vector_spills; // To those of spill.c.
+        entry->scalar_spills = used.scalar_spills;
+        zli_find_occupancy(chip_of(ir), ir->processor.wave_size,
+                           zli_usual_threads(&ir->description->kernels[entry->kernel], entry), entry);
     }
     zli_check_status(ir, zli_amdgpu_link(emitted, size, &ir->generator->output, ir->error));
 }
@@ -158,6 +164,11 @@ static void scheduling_barrier(builder *ir) {
 }
 
 static bool has_image_instructions(const builder *ir) { return chip_has(ir, CHIP_IMAGES); }
+
+static bool read_branch(const char *mnemonic, int64_t operand, int64_t *distance) {
+    *distance = 4 * (int64_t)(int16_t)operand;
+    return zli_starts_with(mnemonic, "s_branch ") || zli_starts_with(mnemonic, "s_cbranch_");
+}
 
 const target zli_amdgpu_target = {
     .triple = "amdgcn-amd-amdhsa",
@@ -212,4 +223,5 @@ const target zli_amdgpu_target = {
     .warp_fence = zli_amdgpu_warp_fence,
     .annotate_atomic = annotate_atomic,
     .scheduling_barrier = scheduling_barrier,
+    .read_branch = read_branch,
 };

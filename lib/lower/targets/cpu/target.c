@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { SPILL_BYTES = 64 << 10, WIDE_SPILL_BYTES = 1 << 20 };
+enum { ASYNC_UNWIND = 2 }; // Tables that are right at every instruction.
 
 #define LEVEL_2 "+cx16,+popcnt,+sse3,+sse4.1,+sse4.2,+ssse3"
 #define LEVEL_3 LEVEL_2 ",+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe"
@@ -70,6 +71,7 @@ static void start_backend(void) {
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
     LLVMInitializeX86AsmParser();
+    LLVMInitializeX86Disassembler();
 }
 
 static LLVMTargetMachineRef create_machine(builder *ir) {
@@ -173,6 +175,9 @@ static void prepare_function(builder *ir, value function) {
         zli_format(ir, "%s%s", zli_cpu_features(ir), ir->pipeline->vector_lanes ? ",+fast-gather" : ""));
     zli_ir_attribute(ir, function, "no-builtins", ""); // The device links only a few of libc's functions.
     zli_ir_attribute(ir, function, "probe-stack", "inline-asm");
+    // For a debugger's backtrace. With a line table LLVM would describe the frames anyway, which moves code.
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            zli_ir_known_attribute(ir, "uwtable", ASYNC_UNWIND));
 }
 
 // Each thread runs alone here, and LLVM does not unswitch around convergent calls.
@@ -236,6 +241,11 @@ static void finish(builder *ir, const uint8_t *emitted, size_t size, zli_entry *
     zli_text_append(&ir->generator->output, emitted, size);
 }
 
+static bool read_branch(const char *mnemonic, int64_t operand, int64_t *distance) {
+    *distance = operand;
+    return *mnemonic == 'j' || zli_starts_with(mnemonic, "call");
+}
+
 const target zli_cpu_target = {
     .triple = "x86_64-unknown-linux-gnu",
     .runtime = zli_cpu_bitcode,
@@ -278,4 +288,5 @@ const target zli_cpu_target = {
     .state_argument = state_argument,
     .required_features = zli_cpu_features,
     .assume_features = assume_features,
+    .read_branch = read_branch,
 };

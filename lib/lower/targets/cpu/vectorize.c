@@ -2,6 +2,7 @@
  * line, in which each runs under a mask, and is skipped with all that it dominates if no lane reaches it.
  * Edges and phis go through variables, which SROA then dissolves. Unlike LLVM's loop vectoriser this copes
  * with inner loops, and what is the same for a whole group stays a scalar, across barriers too. */
+#include "lower/ir/lines.h"
 #include "lower/ir/primitives.h"
 #include "lower/passes/pass.h"
 #include "lower/passes/passes.h"
@@ -105,6 +106,7 @@ static void vectorize_block(linearizer *l, const node *at) {
         reset(l, child);
     zli_plan_slots(w, at->block);
     EACH_INSTRUCTION(each, at->block) {
+        zli_follow_line(w->ir, each);
         if (LLVMIsATerminatorInst(each) || zli_recall(w->made, each)) continue;
         if (zli_primitive_of(each) != PRIMITIVE_YIELD)
             zli_remember(w->ir, w->made, each, (uintptr_t)vectorize_or_call(w, each));
