@@ -151,8 +151,14 @@ def python_layer(api: Api) -> str:
     for name, signature in api.callbacks.items():
         lines.append(wrap(f"{name} = c.CFUNCTYPE(", python_signature(api, name, signature), ")"))
     for name, fields in api.structs.items():
-        lines += [f"\nclass {name}(c.Structure):", "    _fields_ = ("]
-        lines += [*(f'        ("{key}", {python_type(api, of)}),' for key, of in fields.items()), "    )"]
+        rows = [*(f'    ("{key}", {python_type(api, of)}),' for key, of in fields.items()), ")"]
+        lines.append(f"\nclass {name}(c.Structure):")
+        if any(
+            of.base == name for of in fields.values()
+        ):  # It must exist before it can point to its own kind.
+            lines += ["    pass\n", f"{name}._fields_ = (", *rows]
+        else:
+            lines += [f"    {row}" for row in ["_fields_ = (", *rows]]
     lines.append("")
     for name, signature in api.functions.items():
         binder = "bind_ops" if name.startswith(OPS_PREFIXES) else "bind"

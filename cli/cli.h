@@ -41,7 +41,8 @@ typedef struct command {
 } command;
 
 extern const command cache_command, check_command, compile_command, doctor_command, exec_command,
-    inspect_command, link_command, passes_command, run_command, targets_command;
+    extract_command, flow_command, inspect_command, link_command, passes_command, run_command,
+    targets_command;
 
 // ---- options.c
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &run_command,  &exec_command,   &compile_command, &check_command,  &inspect_command,
-    &link_command, &doctor_command, &targets_command, &passes_command, &cache_command,
+    &run_command,     &exec_command, &compile_command, &check_command,   &inspect_command, &link_command,
+    &extract_command, &flow_command, &doctor_command,  &targets_command, &passes_command,  &cache_command,
 };
 
 static void print_overview(FILE *file) {

@@ -24,8 +24,8 @@ ZL_API zl_status zl_parse_file(const char *path, const zl_parse_options *options
                                zl_error **error);
 ZL_API void zl_module_free(zl_module *module);
 
-/// Writes PTX that parses to the same module. Debug sections, unused registers and comments are left out,
-/// but for the `// zl.types` lines that give C++ types.
+/// Writes PTX that parses to the same module, with all its directives. Unused registers and comments are left
+/// out, but for the `// zl.types` lines that give C++ types.
 ZL_API zl_status zl_module_print(const zl_module *module, zl_bytes **text, zl_error **error);
 
 /// Joins modules into one. An .extern name takes its definition, a .visible definition beats .weak and
@@ -41,6 +41,8 @@ typedef struct zl_module_info {
     uint32_t ptx_architecture; ///< 90 for sm_90 and sm_90a.
     uint32_t address_bits;     ///< 32 or 64.
     uint32_t function_count, variable_count; ///< Kernels count as functions.
+    const char *target_options; ///< The rest of .target, such as "texmode_independent, debug", or "".
+    uint32_t directive_count;   ///< Those outside its functions.
 } zl_module_info;
 
 ZL_API const zl_module_info *zl_module_describe(const zl_module *module);
@@ -71,10 +73,18 @@ typedef struct zl_function_info {
     uint32_t parameter_bytes; ///< The size of a kernel's packed arguments.
     uint32_t register_count;  ///< Only those that are used, whatever was declared.
     uint32_t label_count, instruction_count;
-    uint32_t required_block[3]; ///< .reqntid, or zeros.
-    uint32_t max_block[3];      ///< .maxntid, or zeros.
-    bool is_kernel;             ///< An .entry, and otherwise a .func.
-    bool is_defined;            ///< It has a body.
+    uint32_t required_block[3];   ///< .reqntid, or zeros.
+    uint32_t max_block[3];        ///< .maxntid, or zeros.
+    bool is_kernel;               ///< An .entry, and otherwise a .func.
+    bool is_defined;              ///< It has a body.
+    const char *attributes;       ///< Its ".attribute(...)", as PTX.
+    const char *tuning;           ///< What only NVIDIA's compiler reads, as PTX: ".maxnreg 64", ".noreturn".
+    uint32_t required_cluster[3]; ///< .reqnctapercluster, or zeros.
+    uint32_t max_cluster_blocks;  ///< .maxclusterrank, or 0.
+    uint32_t directive_count;     ///< Those in its body.
+    uint32_t alias_of;            ///< The function that .alias makes it another name for, if `is_alias`.
+    bool is_alias;
+    bool needs_cluster, grid_counts_clusters; ///< .explicitcluster and .blocksareclusters.
 } zl_function_info;
 
 ZL_API zl_status zl_module_function(const zl_module *module, uint32_t function, zl_function_info *info,
@@ -96,6 +106,11 @@ typedef struct zl_declaration_info { // A variable, a parameter or a result.
     zl_linkage linkage;
     bool is_array; ///< Or a vector.
     bool is_managed;
+    /// As PTX: ".ptr .global .align 16", ".attribute(.unified(1, 2))", or the "{width = 8}" of a .texref.
+    const char *attributes;
+    const char *source_name, *source_type; ///< From `// zl.types`: "x" and "float const*".
+    uint32_t lanes;                        ///< 2 or 4 for a vector or an array of them, and otherwise 1.
+    uint32_t address_count;                ///< In its initial value.
 } zl_declaration_info;
 
 ZL_API zl_status zl_module_variable(const zl_module *module, uint32_t variable, zl_declaration_info *info,
@@ -103,6 +118,35 @@ ZL_API zl_status zl_module_variable(const zl_module *module, uint32_t variable, 
 /// A result, a parameter or a variable of the body. A kernel has no results, so its parameters come first.
 ZL_API zl_status zl_function_variable(const zl_module *module, uint32_t function, uint32_t variable,
                                       zl_declaration_info *info, zl_error **error);
+
+typedef struct zl_address_info { // An address in the initial value of a variable.
+    size_t size;
+    uint64_t offset; ///< Of the element that holds it, in bytes.
+    int64_t addend;
+    uint32_t index; ///< Among the module's functions if `is_function`, and otherwise among its variables.
+    uint32_t shift; ///< If `is_byte`, the element holds the 8 bits of the address from this one up.
+    bool is_function, is_generic, is_byte;
+} zl_address_info;
+
+ZL_API zl_status zl_variable_address(const zl_module *module, uint32_t variable, uint32_t address,
+                                     zl_address_info *info, zl_error **error);
+
+/// A directive that declares nothing: .file, .section and .pragma in a module, and .loc and .pragma in a
+/// body. Before a call through a register there may also be what ends its prototype, such as .noreturn.
+typedef struct zl_directive_info {
+    size_t size;
+    const char *text; ///< As PTX. It is "" for a .loc, which has the fields below.
+    const char *file, *inlined_file;
+    const char *function_name; ///< The label in .debug_str of the inlined function's name.
+    uint32_t line, column, inlined_line, inlined_column;
+    uint32_t instruction; ///< In a body: the one that follows it, or the function's instruction_count.
+    bool is_inlined;      ///< It has inlined_at.
+} zl_directive_info;
+
+ZL_API zl_status zl_module_directive(const zl_module *module, uint32_t directive, zl_directive_info *info,
+                                     zl_error **error);
+ZL_API zl_status zl_function_directive(const zl_module *module, uint32_t function, uint32_t directive,
+                                       zl_directive_info *info, zl_error **error);
 
 typedef struct zl_register_info {
     size_t size;
@@ -138,6 +182,11 @@ typedef struct zl_instruction_info {
 ZL_API zl_status zl_function_instruction(const zl_module *module, uint32_t function, uint32_t instruction,
                                          zl_instruction_info *info, zl_error **error);
 
+/// Writes one line of PTX, with the names that walking gives: "@!%p1 add.s32 %r1, %r2, 4;". For brx.idx and a
+/// call through a register, the line starts with the directive that the instruction names.
+ZL_API zl_status zl_instruction_print(const zl_module *module, uint32_t function, uint32_t instruction,
+                                      zl_bytes **text, zl_error **error);
+
 /// Later releases may add kinds.
 typedef enum zl_operand_kind ZL_OPEN_ENUM {
     ZL_OPERAND_NONE = 0,      ///< The absent results or arguments of a call.
@@ -160,21 +209,27 @@ typedef struct zl_operand_info {
     int64_t value;     ///< An immediate's bits, or the offset that is added to a register or a variable.
     zl_operand_kind kind;
     uint32_t index;
-    uint32_t element_count; ///< Of a list.
+    uint32_t element_count; ///< Of a list. The register of a call has the functions of its .calltargets.
     char selector[8];       ///< What follows the name: ".x", the "3" of %envreg3, or a video selector.
     bool is_address;        ///< It stands in brackets.
     bool is_negated;        ///< !p, or -a in a video instruction.
     bool is_written;        ///< It is a destination. The address of a store is only read.
+    const char *suffix;     ///< What follows an address: ".unified".
 } zl_operand_info;
 
 /// Operands come in the order written, and `p|q` is two. A call always has three: the results, the callee and
 /// the arguments.
 ZL_API zl_status zl_instruction_operand(const zl_module *module, uint32_t function, uint32_t instruction,
                                         uint32_t operand, zl_operand_info *info, zl_error **error);
-/// One element of an operand that is a list.
+/// One element of an operand that has some.
 ZL_API zl_status zl_operand_element(const zl_module *module, uint32_t function, uint32_t instruction,
                                     uint32_t operand, uint32_t element, zl_operand_info *info,
                                     zl_error **error);
+
+/// One coordinate in `[texture, {x, y}]` or `[map, {x, y}]`, where an element is itself a list.
+ZL_API zl_status zl_element_coordinate(const zl_module *module, uint32_t function, uint32_t instruction,
+                                       uint32_t operand, uint32_t element, uint32_t coordinate,
+                                       zl_operand_info *info, zl_error **error);
 
 /// The opcodes that zl can parse, in alphabetical order: "abs", "activemask" and so on. NULL past the end.
 ZL_API const char *zl_opcode_enumerate(size_t index);

@@ -2,9 +2,11 @@
 #ifndef ZL_H
 #define ZL_H
 
+#include "zl/build.h"
 #include "zl/code.h"
 #include "zl/common.h"
 #include "zl/diagnose.h"
+#include "zl/flow.h"
 #include "zl/graph.h"
 #include "zl/image.h"
 #include "zl/ir.h"

@@ -15,6 +15,7 @@ enum {
     MAX_OPERANDS = 32,
     MAX_LIST_LENGTH = 1024,
     MAX_MODIFIERS = 24,
+    MAX_EDGES = 1 << 24, // The targets of all the branches in a control-flow graph.
     // These two bound what a few characters can stand for, in a whole module.
     MAX_EXPANDED_NAMES = 1 << 18,
     MAX_GAP_BYTES = 1 << 26,

@@ -1,16 +1,6 @@
 // The call instruction, and the directives that say what a call through a pointer may reach.
 #include "parser/parser.h"
 
-typedef struct signature {
-    const zli_variable *formals; // The results, then the parameters.
-    uint32_t result_count, parameter_count;
-} signature;
-
-typedef struct actuals { // A list in parentheses, among the parser's elements.
-    const char *at;
-    uint32_t first, count;
-} actuals;
-
 // A vector register stands for its elements, as it does among a function's parameters.
 static actuals parse_actuals(parser *p) {
     actuals list = {p->token.at, (uint32_t)p->elements.count, 0};
@@ -38,15 +28,20 @@ uint32_t zli_parse_function_name(parser *p) {
 }
 
 void zli_parse_call_targets(parser *p, zli_span name) {
-    signature first = signature_of(&p->functions.items[zli_parse_function_name(p)]);
-    while (accept(p, ',')) zli_parse_function_name(p);
+    p->elements.count = 0;
+    do {
+        written each = {
+            .operand = {.kind = OPERAND_FUNCTION, .role = ROLE_A, .index = zli_parse_function_name(p)}};
+        PUSH(p, elements, each);
+    } while (accept(p, ','));
     expect(p, ';', "';' after the functions");
-    symbol declared = {.name = name,
-                       .kind = SYMBOL_PROTOTYPE,
-                       .index = first.result_count,
-                       .count = first.parameter_count,
-                       .formals = first.formals};
-    zli_scope_declare(p, declared, name.at);
+    zli_operand *functions = allocate(p, p->elements.count, sizeof *functions);
+    for (size_t i = 0; i < p->elements.count; i++) functions[i] = p->elements.items[i].operand;
+    signature *callees = allocate(p, 1, sizeof *callees);
+    *callees = signature_of(&p->functions.items[functions->index]);
+    callees->functions = (zli_operand){
+        .kind = OPERAND_LIST, .role = ROLE_A, .index = (uint32_t)p->elements.count, .elements = functions};
+    zli_scope_declare(p, (symbol){.name = name, .kind = SYMBOL_PROTOTYPE, .callees = callees}, name.at);
 }
 
 // A prototype, a .calltargets list, or an array that holds the functions.
@@ -54,8 +49,7 @@ static signature parse_callees(parser *p) {
     zli_span name = expect(p, TOKEN_NAME, "a .callprototype or a .calltargets list after the arguments");
     uint32_t number;
     const symbol *found = zli_scope_find(p, name, &number);
-    if (found && found->kind == SYMBOL_PROTOTYPE)
-        return (signature){found->formals, found->index, found->count};
+    if (found && found->kind == SYMBOL_PROTOTYPE) return *found->callees;
     const uintptr_t *index = found ? NULL : zli_map_find(&p->variable_index, name.at, name.length);
     const zli_variable *table = index                                     ? &p->variables.items[*index]
                                 : found && found->kind == SYMBOL_VARIABLE ? &p->variables.items[found->index]
@@ -71,9 +65,8 @@ static zli_operand check_actual(parser *p, const zli_mnemonic *mnemonic, uint32_
     if (!variable && !formal->is_array)
         return zli_check_scalar(p, mnemonic, number, actual, (zli_rule){RULE_SINK, role, formal->type, NULL});
     const char *what = role == ROLE_D ? "result" : "argument";
-    const zli_function *caller = &p->function;
     if (!variable || variable->space != SPACE_PARAM || actual->operand.value || actual->is_element ||
-        actual->operand.index < caller->result_count + caller->parameter_count)
+        variable->is_result || variable->is_parameter)
         FAIL(p, actual->at, "%s %u must be a .param variable that the body declares", what, number);
     if (variable->is_array != formal->is_array || (formal->size && variable->size != formal->size) ||
         formal->type == TYPE_PRED)
@@ -100,6 +93,37 @@ static zli_operand check_actuals(parser *p, const zli_mnemonic *mnemonic, actual
     return (zli_operand){.kind = OPERAND_LIST, .role = role, .index = count, .elements = elements};
 }
 
+zli_operand *zli_check_call(parser *p, const zli_mnemonic *mnemonic, actuals results, const written *callee,
+                            actuals arguments, const signature *called) {
+    bool is_direct = callee->operand.kind == OPERAND_FUNCTION && !callee->operand.flags;
+    bool has_list = !is_direct && called && called->functions.kind;
+    zli_operand *operands = allocate(p, 3 + has_list, sizeof *operands);
+    zli_type address = zli_types[callee->operand.type].bits == 32 ? TYPE_U32 : TYPE_U64;
+    signature wanted;
+    if (is_direct) {
+        const zli_function *function = &p->functions.items[callee->operand.index];
+        if (function->is_kernel)
+            FAIL(p, callee->at, "%.200s is a kernel, and only a .func can be called", function->name);
+        wanted = signature_of(function);
+        operands[1] = (zli_operand){
+            .kind = OPERAND_FUNCTION, .role = ROLE_A, .type = address, .index = callee->operand.index};
+    } else {
+        if (callee->operand.kind != OPERAND_REGISTER)
+            FAIL(p, callee->at, "only a function or a register can be called");
+        operands[1] = zli_check_scalar(p, mnemonic, 1 + (results.count > 0), callee,
+                                       (zli_rule){0, ROLE_A, address, NULL});
+        if (!called) zli_parser_expected(p, "',' and a .callprototype, since the call is through a register");
+        wanted = *called;
+    }
+    operands[0] = check_actuals(p, mnemonic, results, wanted, ROLE_D);
+    operands[2] = check_actuals(p, mnemonic, arguments, wanted, ROLE_B);
+    if (has_list) {
+        operands[1].selector = SELECTOR_CALLEES;
+        operands[3] = wanted.functions;
+    }
+    return operands;
+}
+
 zli_operand *zli_parse_call(parser *p, const zli_mnemonic *mnemonic) {
     bool has_results = p->kind == '(';
     actuals results = parse_actuals(p);
@@ -109,28 +133,8 @@ zli_operand *zli_parse_call(parser *p, const zli_mnemonic *mnemonic) {
     bool has_more = accept(p, ','), has_arguments = has_more && p->kind == '(';
     actuals arguments = has_more ? parse_actuals(p) : (actuals){.at = p->token.at};
     if (has_arguments) has_more = accept(p, ',');
-
-    zli_operand *operands = allocate(p, 3, sizeof *operands);
-    zli_type address = zli_types[callee.operand.type].bits == 32 ? TYPE_U32 : TYPE_U64;
-    signature called;
-    if (callee.operand.kind == OPERAND_FUNCTION && !callee.operand.flags) {
-        const zli_function *function = &p->functions.items[callee.operand.index];
-        if (function->is_kernel)
-            FAIL(p, callee.at, "%.200s is a kernel, and only a .func can be called", function->name);
-        if (has_more) parse_callees(p);
-        called = signature_of(function);
-        operands[1] = (zli_operand){
-            .kind = OPERAND_FUNCTION, .role = ROLE_A, .type = address, .index = callee.operand.index};
-    } else {
-        if (callee.operand.kind != OPERAND_REGISTER)
-            FAIL(p, callee.at, "only a function or a register can be called");
-        operands[1] =
-            zli_check_scalar(p, mnemonic, 1 + has_results, &callee, (zli_rule){0, ROLE_A, address, NULL});
-        if (!has_more)
-            zli_parser_expected(p, "',' and a .callprototype, since the call is through a register");
-        called = parse_callees(p);
-    }
-    operands[0] = check_actuals(p, mnemonic, results, called, ROLE_D);
-    operands[2] = check_actuals(p, mnemonic, arguments, called, ROLE_B);
-    return operands;
+    signature called = has_more ? parse_callees(p) : (signature){0};
+    if (called.tuning && callee.operand.kind == OPERAND_REGISTER)
+        zli_keep_directive(p, (zli_directive){.kind = DIRECTIVE_PROTOTYPE, .text = called.tuning});
+    return zli_check_call(p, mnemonic, results, &callee, arguments, has_more ? &called : NULL);
 }

@@ -177,10 +177,9 @@ static zli_operand check_address(const position *place, const written *read, zli
     if (variable || read->array_space)
         check_space(place, read, variable ? variable->space : read->array_space, rule.type);
     if (rule.type <= SPACE_GLOBAL) note_address_size(place->p, &operand);
-    const zli_function *function = &place->p->function;
-    if (operand.kind == OPERAND_LOCAL && place->number == 1 && operand.index >= function->result_count &&
-        operand.index < function->result_count + function->parameter_count)
+    if (variable && variable->is_parameter && place->number == 1)
         FAIL(place->p, read->at, "a parameter cannot be written, only a result or an argument");
+    if (read->is_unified) operand.selector = SELECTOR_UNIFIED;
     operand.flags |= OPERAND_IS_ADDRESS;
     operand.role = rule.role;
     operand.type = rule.type;

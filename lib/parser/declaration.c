@@ -11,7 +11,7 @@ bool zli_parse_is_declaration(const parser *p) {
     return zli_space_spelled(dotted_word(p)) || is_word(p, ".align") || is_word(p, ".tex");
 }
 
-bool zli_parse_attributes(parser *p) {
+bool zli_parse_attributes(parser *p, const char **others) {
     bool is_managed = false;
     expect(p, '(', "'(' after .attribute");
     do {
@@ -21,10 +21,12 @@ bool zli_parse_attributes(parser *p) {
         }
         if (!accept_word(p, ".unified")) zli_parser_expected(p, ".managed or .unified");
         expect(p, '(', "'(' after .unified");
-        zli_parse_constant(p);
+        uint64_t upper = zli_parse_constant(p).bits;
         expect(p, ',', "',' between the halves of the identifier");
-        zli_parse_constant(p);
+        uint64_t lower = zli_parse_constant(p).bits;
         expect(p, ')', "')' after the identifier");
+        zli_text_format(clear_scratch(p), ".attribute(.unified(%" PRIu64 ", %" PRIu64 "))", upper, lower);
+        *others = keep_text(p, scratch_span(p));
     } while (accept(p, ','));
     expect(p, ')', "')' after the attributes");
     return is_managed;
@@ -71,7 +73,7 @@ static void parse_specifiers(parser *p, zli_variable *variable) {
         } else if (accept_word(p, ".align")) {
             variable->alignment = parse_alignment(p);
         } else if (accept_word(p, ".attribute")) {
-            variable->is_managed |= zli_parse_attributes(p);
+            variable->is_managed |= zli_parse_attributes(p, &variable->attributes);
         } else if (accept_word(p, ".v2")) {
             variable->lanes = 2;
         } else if (accept_word(p, ".v4")) {
@@ -223,10 +225,12 @@ void zli_parse_declaration(parser *p, zli_linkage linkage) {
 }
 
 // .ptr says where a pointer points and how that is aligned. It changes nothing about the parameter.
-static void skip_pointer_attribute(parser *p) {
+static void parse_pointer_attribute(parser *p, zli_variable *variable) {
+    const char *at = p->token.at;
     if (!accept_word(p, ".ptr")) return;
     if (zli_space_spelled(dotted_word(p))) zli_lex_next(p);
     if (accept_word(p, ".align")) parse_alignment(p);
+    variable->attributes = zli_lex_keep(p, at);
 }
 
 void zli_parse_parameter(parser *p) {
@@ -235,7 +239,7 @@ void zli_parse_parameter(parser *p) {
     parse_specifiers(p, &variable);
     if (variable.space != SPACE_PARAM && variable.space != SPACE_REG)
         FAIL(p, at, "a parameter must be in .param or .reg");
-    skip_pointer_attribute(p);
+    parse_pointer_attribute(p, &variable);
     zli_span name = expect(p, TOKEN_NAME, "the parameter's name");
     unsigned count = variable.space == SPACE_REG ? variable.lanes : 1;
     if (count > 1) variable.lanes = 1, variable.alignment = (uint32_t)zli_scalar_bytes(&variable);

@@ -4,7 +4,7 @@
 #include "parser/renumber.h"
 
 // Returns how many variables it added to the parser's locals.
-static uint32_t parse_parameters(parser *p) {
+static uint32_t parse_parameters(parser *p, bool are_results) {
     size_t first = p->locals.count;
     if (!accept(p, '(')) return 0;
     if (p->kind != ')') do {
@@ -14,6 +14,10 @@ static uint32_t parse_parameters(parser *p) {
             zli_parse_parameter(p);
         } while (accept(p, ','));
     expect(p, ')', "',' or ')' after a parameter");
+    for (size_t i = first; i < p->locals.count; i++) {
+        p->locals.items[i].is_result = are_results;
+        p->locals.items[i].is_parameter = !are_results;
+    }
     return (uint32_t)(p->locals.count - first);
 }
 
@@ -27,11 +31,29 @@ static void parse_dimensions(parser *p, uint32_t dimensions[3]) {
     } while (++i < 3 && accept(p, ','));
 }
 
-// What only tunes NVIDIA's register allocation is read and dropped.
-static void parse_function_directives(parser *p, zli_function *function) {
-    static const char tuning[] =
+// Takes a directive that only NVIDIA's compiler reads.
+static bool accept_tuning(parser *p) {
+    static const char numbered[] =
         ".maxnreg .minnctapersm .maxnctapersm .abi_preserve .abi_preserve_control .minperctamemory";
+    if (zli_choices_hold(zli_span_of(numbered), p->token)) {
+        zli_lex_next(p);
+        zli_parse_count(p, UINT32_MAX, "a number");
+    } else if (accept_word(p, ".language")) {
+        do
+            if (!accept(p, TOKEN_STRING)) zli_parse_count(p, UINT32_MAX, "a language's name or number");
+        while (accept(p, ','));
+    } else if (accept_word(p, ".pragma")) {
+        zli_parse_pragma(p);
+    } else {
+        return accept_word(p, ".noreturn");
+    }
+    return true;
+}
+
+static void parse_function_directives(parser *p, zli_function *function) {
+    zli_text *tuning = clear_scratch(p);
     while (p->kind == TOKEN_DOTTED) {
+        const char *at = p->token.at;
         if (function->is_kernel && accept_word(p, ".reqntid")) {
             parse_dimensions(p, function->required_block);
         } else if (function->is_kernel && accept_word(p, ".maxntid")) {
@@ -44,18 +66,14 @@ static void parse_function_directives(parser *p, zli_function *function) {
             function->needs_cluster = true;
         } else if (function->is_kernel && accept_word(p, ".blocksareclusters")) {
             function->grid_counts_clusters = true;
-        } else if (zli_choices_hold(zli_span_of(tuning), p->token)) {
-            zli_lex_next(p);
-            zli_parse_count(p, UINT32_MAX, "a number");
-        } else if (accept_word(p, ".language")) {
-            do
-                if (!accept(p, TOKEN_STRING)) zli_parse_count(p, UINT32_MAX, "a language's name or number");
-            while (accept(p, ','));
-        } else if (!accept_word(p, ".noreturn") &&
-                   !(is_word(p, ".pragma") && zli_parse_common_directive(p))) {
-            return;
+        } else if (accept_tuning(p)) {
+            if (tuning->size) zli_text_add(tuning, "\n");
+            zli_lex_copy(p, at, tuning);
+        } else {
+            break;
         }
     }
+    if (scratch_span(p).length) function->tuning = keep_text(p, scratch_span(p));
 }
 
 // Moves the locals from `first` on into the module.
@@ -67,13 +85,16 @@ static const zli_variable *keep_formals(parser *p, size_t first) {
 
 void zli_parse_prototype(parser *p, zli_span name) {
     size_t first = p->locals.count;
-    symbol declared = {.name = name, .kind = SYMBOL_PROTOTYPE, .index = parse_parameters(p)};
+    signature *callees = allocate(p, 1, sizeof *callees);
+    zli_function unnamed = {0};
+    callees->result_count = parse_parameters(p, true);
     if (!accept_word(p, "_")) zli_parser_expected(p, "'_' in place of the function's name");
-    declared.count = parse_parameters(p);
-    parse_function_directives(p, &(zli_function){0});
+    callees->parameter_count = parse_parameters(p, false);
+    parse_function_directives(p, &unnamed);
     expect(p, ';', "';' after the prototype");
-    declared.formals = keep_formals(p, first);
-    zli_scope_declare(p, declared, name.at);
+    callees->formals = keep_formals(p, first);
+    callees->tuning = unnamed.tuning;
+    zli_scope_declare(p, (symbol){.name = name, .kind = SYMBOL_PROTOTYPE, .callees = callees}, name.at);
 }
 
 static uint32_t lay_out_arguments(parser *p, const char *at, size_t first, size_t count) {
@@ -111,6 +132,8 @@ static uint32_t declare_function(parser *p, zli_span name, zli_function *functio
     if (function->linkage == LINK_INTERNAL)
         function->linkage = earlier->linkage == LINK_EXTERN ? LINK_VISIBLE : earlier->linkage;
     function->is_address_taken = earlier->is_address_taken;
+    if (!function->tuning) function->tuning = earlier->tuning;
+    if (!function->attributes) function->attributes = earlier->attributes;
     if (function->is_defined) *earlier = *function;
     return (uint32_t)*found;
 }
@@ -183,6 +206,9 @@ static void define_function(parser *p, uint32_t index) {
     function->labels = HAND_OVER(p, labels);
     function->instructions = HAND_OVER(p, instructions);
     function->locations = HAND_OVER(p, locations);
+    function->directives = HAND_OVER(p, directives);
+    function->directive_count = (uint32_t)p->directives.count;
+    p->directives.count = 0;
     function->variable_count = (uint32_t)p->locals.count;
     function->register_count = (uint32_t)p->registers.count;
     function->label_count = (uint32_t)p->labels.count;
@@ -200,12 +226,12 @@ void zli_parse_function(parser *p, zli_linkage linkage) {
     zli_lex_next(p);
     p->declarators.count = 0;
     p->function.changes_module = true;
-    if (accept_word(p, ".attribute")) zli_parse_attributes(p);
-    if (!function.is_kernel) function.result_count = parse_parameters(p);
+    if (accept_word(p, ".attribute")) zli_parse_attributes(p, &function.attributes);
+    if (!function.is_kernel) function.result_count = parse_parameters(p, true);
     zli_span name = expect(p, TOKEN_NAME, "the function's name");
     function.name = keep_name(p, name);
     function.offset = offset_of(p, name.at);
-    function.parameter_count = parse_parameters(p);
+    function.parameter_count = parse_parameters(p, false);
     function.variable_count = function.result_count + function.parameter_count;
     if (function.is_kernel)
         function.parameter_bytes = lay_out_arguments(p, name.at, first, function.parameter_count);

@@ -56,7 +56,7 @@ static const zli_form *decode(parser *p, zli_span text, const char *at, int coun
 
 static const zli_form *stored_form(const uintptr_t *value) { return (const zli_form *)*value; }
 
-static const zli_form *find_form(parser *p, zli_span text, const char *at) {
+const zli_form *zli_find_form(parser *p, zli_span text, const char *at) {
     const uintptr_t *found = zli_map_find(&p->forms, text.at, text.length);
     if (found) return stored_form(found);
     zli_span modern = zli_legacy_mnemonic(p, text);
@@ -88,6 +88,14 @@ static const zli_form *find_counted_form(parser *p, const zli_form *first, const
          first->most == 1 ? "" : "s", count);
 }
 
+void zli_check_instruction(parser *p, const zli_form *form, const char *at, int count,
+                           zli_instruction *instruction) {
+    if (count < form->fewest || count > form->most) form = find_counted_form(p, form, at, count);
+    instruction->mnemonic = &form->mnemonic;
+    instruction->operands = zli_check_operands(p, form);
+    instruction->operand_count = (uint8_t)p->operand_count;
+}
+
 static void add_instruction(parser *p, zli_instruction *instruction, const char *at) {
     if (p->has_new_location) PUSH(p, locations, p->location);
     p->has_new_location = false;
@@ -98,7 +106,7 @@ static void add_instruction(parser *p, zli_instruction *instruction, const char 
 
 void zli_parse_imply(parser *p, const char *mnemonic, const char *at, const zli_operand *operands,
                      unsigned count) {
-    zli_instruction instruction = {.mnemonic = &find_form(p, zli_span_of(mnemonic), at)->mnemonic,
+    zli_instruction instruction = {.mnemonic = &zli_find_form(p, zli_span_of(mnemonic), at)->mnemonic,
                                    .operands = keep_items(p, operands, count, sizeof *operands),
                                    .operand_count = (uint8_t)count};
     add_instruction(p, &instruction, at);
@@ -140,7 +148,8 @@ static void parse_instruction(parser *p, zli_span text, zli_instruction *instruc
     const char *at = text.at;
     if (p->kind == '[' && zli_span_is(text, "ld.const")) zli_legacy_skip_bank(p);
     if (p->kind == TOKEN_DOTTED) text = join_spaced_modifiers(p, text);
-    const zli_form *form = find_form(p, text, at);
+    const zli_form *form = zli_find_form(p, text, at);
+    instruction->mnemonic = &form->mnemonic;
     if (form->rules[0].flags & RULE_CALL) {
         instruction->operands = zli_parse_call(p, &form->mnemonic);
         instruction->operand_count = 3;
@@ -151,12 +160,8 @@ static void parse_instruction(parser *p, zli_span text, zli_instruction *instruc
         instruction->operands = target;
         instruction->operand_count = 1;
     } else {
-        int count = parse_operands(p);
-        if (count < form->fewest || count > form->most) form = find_counted_form(p, form, at, count);
-        instruction->operands = zli_check_operands(p, form);
-        instruction->operand_count = (uint8_t)p->operand_count;
+        zli_check_instruction(p, form, at, parse_operands(p), instruction);
     }
-    instruction->mnemonic = &form->mnemonic;
     add_instruction(p, instruction, at);
     if (p->loans.count) zli_legacy_return_registers(p, instruction, at);
     expect(p, ';', "';' after the instruction");

@@ -59,6 +59,7 @@ void zli_legacy_adopt_parameter(parser *p, const char *at) {
     if (place >= MAX_PARAMETERS)
         FAIL_LIMIT(p, at, "the function has more parameters than the limit of %d", MAX_PARAMETERS);
     p->function.changes_module = true;
+    p->locals.items[last].is_parameter = true;
     if (place == last) return;
     if (p->instructions.count) FAIL(p, at, "a kernel's parameters must come before its instructions");
     zli_variable displaced = p->locals.items[place];

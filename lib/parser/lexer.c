@@ -47,6 +47,14 @@ void zli_parser_expected(parser *p, const char *what) {
     FAIL(p, p->token.at, "expected %s, found '%.*s'", what, SPAN(p->token));
 }
 
+// Text that is kept whole may hold any bytes, and NVIDIA's tools take only ASCII.
+const char *zli_lex_keep_ascii(parser *p, const char *first, const char *end) {
+    char *kept = keep_text(p, (zli_span){first, (size_t)(end - first)});
+    for (char *at = kept; *at; at++)
+        if (*at & 0x80) *at = '?';
+    return kept;
+}
+
 // Line markers, which the C preprocessor leaves, and the old form of debug data count as comments.
 static const char *skip_comment(parser *p, const char *at) {
     if (at[0] == '/' && at[1] == '*') {
@@ -60,7 +68,13 @@ static const char *skip_comment(parser *p, const char *at) {
             FAIL_HINT(p, at, "pass PTX that has macros through `cpp`; " CUDA_SOURCE_ADVICE,
                       "a preprocessor directive is not PTX");
     }
-    return at + strcspn(at, "\n");
+    const char *end = at + strcspn(at, "\n");
+    if (zli_starts_with(at, "@@DWARF") && (!p->last_dwarf || at > p->last_dwarf)) {
+        zli_directive line = {.kind = DIRECTIVE_DWARF, .text = zli_lex_keep_ascii(p, at, end)};
+        PUSH(p, module_directives, line);
+        p->last_dwarf = at;
+    }
+    return end;
 }
 
 static const char *end_of_number(const char *at) {
@@ -153,6 +167,43 @@ void zli_lex_next(parser *p) {
 void zli_lex_modifiers(parser *p) {
     const char *end = p->token.at + p->token.length;
     if (*end == '.') set_token(p, TOKEN_NAME, p->token.at, skip(end, LETTER | DIGIT | JOINER));
+}
+
+bool zli_lex_is_name(const char *text, bool is_mnemonic) {
+    if (!is(*text, LETTER) && !(*text == '%' && is(text[1], LETTER | DIGIT))) return false;
+    const char *end = skip(text + 1, LETTER | DIGIT);
+    return !*(is_mnemonic && *end == '.' ? skip(end, LETTER | DIGIT | JOINER) : end);
+}
+
+static void copy_token(const parser *p, zli_text *text) {
+    if (p->kind != TOKEN_STRING) zli_text_append(text, p->token.at, p->token.length);
+    for (size_t i = 0; p->kind == TOKEN_STRING && i < p->token.length; i++) {
+        unsigned char c = (unsigned char)p->token.at[i];
+        if (c & 0x80)
+            zli_text_format(text, "\\%03o", c);
+        else
+            zli_text_append(text, &c, 1);
+    }
+}
+
+void zli_lex_copy(parser *p, const char *first, zli_text *text) {
+    zli_span current = p->token;
+    int kind = p->kind;
+    p->token = (zli_span){first, 0};
+    zli_lex_next(p);
+    for (const char *end = p->token.at; p->token.at < current.at; zli_lex_next(p)) {
+        size_t gap = (size_t)(p->token.at - end);
+        if (gap) zli_text_add(text, memchr(end, '\n', gap) ? "\n" : " ");
+        copy_token(p, text);
+        end = p->token.at + p->token.length;
+    }
+    p->token = current;
+    p->kind = kind;
+}
+
+const char *zli_lex_keep(parser *p, const char *first) {
+    zli_lex_copy(p, first, clear_scratch(p));
+    return keep_text(p, scratch_span(p));
 }
 
 static bool is_octal(char c) { return c >= '0' && c <= '7'; }

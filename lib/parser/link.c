@@ -121,6 +121,7 @@ static zl_status add_header(linker *link, size_t index) {
     module->version = (uint32_t)zli_max(module->version, part->version);
     module->is_outline |= part->is_outline;
     module->has_independent_textures |= part->has_independent_textures;
+    module->target_options = index ? module->target_options & part->target_options : part->target_options;
     bool is_more_specific =
         part->architecture == module->architecture && strchr("af", part->target[strlen(part->target) - 1]);
     if (!module->target || part->architecture > module->architecture || is_more_specific) {
@@ -183,6 +184,54 @@ static bool rename_if_internal(linker *link, const char **name, zli_linkage link
     return *name;
 }
 
+static bool has_sections(const zl_module *part) {
+    for (uint32_t i = 0; i < part->directive_count; i++)
+        if (zli_is_section(&part->directives[i])) return true;
+    return false;
+}
+
+// Whether all that a part defines is in the result, under its own name.
+static bool is_kept_whole(const linker *link, size_t index) {
+    const zl_module *part = link->parts[index];
+    for (uint32_t i = 0; i < part->function_count; i++) {
+        uint32_t place = link->numberings[index].functions[i];
+        if (part->functions[i].is_defined && (link->function_origins[place].part != index ||
+                                              link->functions[place].name != part->functions[i].name))
+            return false;
+    }
+    for (uint32_t i = 0; i < part->variable_count; i++)
+        if (strcmp(link->variables[link->numberings[index].variables[i]].name, part->variables[i].name) != 0)
+            return false;
+    return true;
+}
+
+/* Debug sections name a module's labels, files and one another, so those of two parts cannot be put side by
+ * side. The first part that has any keeps them, and the others keep their plain line numbers. */
+static bool join_directives(linker *link) {
+    zl_module *module = link->module;
+    size_t keeper = 0, count = 0, described_count = 0;
+    for (size_t i = link->part_count; i-- > 0;) {
+        count += link->parts[i]->directive_count;
+        if (has_sections(link->parts[i])) keeper = i, described_count++;
+    }
+    zli_directive *directives = zli_arena_allocate(&module->arena, count, sizeof *directives);
+    if (!directives) return false;
+    module->directives = directives;
+    for (size_t i = 0; i < link->part_count; i++) {
+        const zl_module *part = link->parts[i];
+        for (uint32_t j = 0; j < part->directive_count; j++)
+            if (i == keeper || part->directives[j].kind == DIRECTIVE_PRAGMA)
+                directives[module->directive_count++] = part->directives[j];
+    }
+    if ((described_count > 1 || !is_kept_whole(link, keeper)) && !zli_drop_dwarf(&module->arena, module))
+        return false;
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (link->function_origins[i].part != keeper &&
+            !zli_drop_inlining(&module->arena, &link->functions[i]))
+            return false;
+    return true;
+}
+
 static bool finish(linker *link) {
     zl_module *module = link->module;
     for (uint32_t i = 0; i < module->function_count; i++) {
@@ -198,7 +247,9 @@ static bool finish(linker *link) {
             !zli_renumber_variable(&module->arena, variable, numbering_of(link, link->variable_origins[i])))
             return false;
     }
-    return true;
+    if (module->has_independent_textures && link->part_count > 1)
+        module->target_options &= ~TARGET_TEXMODE_UNIFIED;
+    return join_directives(link);
 }
 
 static zl_status join(linker *link) {

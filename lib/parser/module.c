@@ -20,6 +20,7 @@ zl_module *zli_module_create(void) {
 }
 
 zl_module *zli_module_finish(zl_module *module) {
+    zli_spell_target_options(module, module->target_options_text);
     module->info = (zl_module_info){.size = sizeof module->info,
                                     .name = module->source->name,
                                     .target = module->target,
@@ -27,7 +28,9 @@ zl_module *zli_module_finish(zl_module *module) {
                                     .ptx_architecture = module->architecture,
                                     .address_bits = module->address_bits,
                                     .function_count = module->function_count,
-                                    .variable_count = module->variable_count};
+                                    .variable_count = module->variable_count,
+                                    .target_options = module->target_options_text,
+                                    .directive_count = module->directive_count};
     return module;
 }
 

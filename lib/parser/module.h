@@ -151,6 +151,10 @@ enum {
 /* A video instruction's `selector` is 0 if absent. Otherwise it has the digits in two-bit fields for .h
  * and three-bit fields for .b, the last digit lowest, with their count and SELECTOR_HALVES above them. */
 enum { SELECTOR_COUNT_SHIFT = 12, SELECTOR_HALVES = 1 << 15 };
+enum {
+    SELECTOR_UNIFIED = 1, // Of an address: .unified follows it.
+    SELECTOR_CALLEES = 2, // Of a call's register: see zli_callees.
+};
 
 typedef struct zli_operand {
     uint8_t kind : 4, role : 4;
@@ -182,6 +186,13 @@ typedef struct zli_instruction {
     bool guard_is_negated;
 } zli_instruction;
 
+/// The list of functions that .calltargets gives a call, or NULL. It is a fourth operand, and is not counted.
+static inline const zli_operand *zli_callees(const zli_instruction *instruction) {
+    const zli_operand *callee = instruction->operand_count == 3 ? &instruction->operands[1] : NULL;
+    return callee && callee->kind == OPERAND_REGISTER && callee->selector == SELECTOR_CALLEES ? callee + 2
+                                                                                              : NULL;
+}
+
 /// Only registers that are used exist, whatever was declared. Each element of a vector register is one.
 typedef struct zli_register {
     const char *name;
@@ -201,6 +212,33 @@ typedef struct zli_location { // A .loc directive.
     uint32_t line, column;
 } zli_location;
 
+typedef enum zli_directive_kind {
+    DIRECTIVE_LOC,
+    DIRECTIVE_INTERMEDIATE_LOC,
+    DIRECTIVE_PRAGMA,
+    DIRECTIVE_PROTOTYPE, // What ends the prototype of the call that follows, such as .noreturn.
+    DIRECTIVE_FILE,
+    DIRECTIVE_STRINGS, // The section .debug_str, which the function_name of a .loc points into.
+    DIRECTIVE_INTERMEDIATE_SOURCE,
+    DIRECTIVE_DWARF, // Any other section.
+} zli_directive_kind;
+
+/// A directive that no later stage reads, and that is kept for printing.
+typedef struct zli_directive {
+    const char *text;      // As PTX. Of a .loc: only its function_name, or NULL.
+    zli_location location; // Of a .loc. Of a .file: the name, and the number in `line`.
+    zli_location inlined_at;
+    uint32_t instruction; // The one that follows it in a body.
+    uint8_t kind;
+    bool is_inlined;
+} zli_directive;
+
+typedef enum zli_target_option { // What .target may add to the architecture, besides texmode_independent.
+    TARGET_TEXMODE_UNIFIED = 1,
+    TARGET_DEBUG = 2,
+    TARGET_MAP_F64_TO_F32 = 4,
+} zli_target_option;
+
 typedef enum zli_linkage { LINK_INTERNAL, LINK_VISIBLE, LINK_WEAK, LINK_COMMON, LINK_EXTERN } zli_linkage;
 
 /// An address inside an initialiser: `size` bytes at `offset` get (address + addend) >> shift.
@@ -214,10 +252,14 @@ typedef struct zli_reference {
 
 typedef struct zli_variable {
     const char *name;
-    const char *note;             // On its type in C++ (support/note.h), or NULL.
+    const char *note;                      // On its type in C++ (support/note.h), or NULL.
+    const char *source_name, *source_type; // The halves of its entry in a note, or NULL.
+    const char
+        *attributes; // NULL, or one of ".attribute(.unified(1, 2))", ".ptr .align 8" and "{width = 8}".
     uint8_t space, type, linkage; // type is that of one element.
     bool is_array;                // Or a vector. A dynamic .shared array is extern, with size 0.
     bool is_managed;
+    bool is_result, is_parameter;
     uint8_t lanes;      // 2 or 4 for a vector or an array of them, and otherwise 1.
     uint32_t alignment; // As declared, or the natural one.
     uint64_t size;
@@ -238,7 +280,8 @@ typedef struct zli_source {
     const char *name, *text;
     size_t size;
     const struct zli_line_mark *marks; // They make finding a line cost the same anywhere.
-    const struct zli_origin *origins;  // Of text that was made from LLVM IR: see support/origin.h.
+    const struct zli_origin
+        *origins; // Of text that was made from LLVM IR or by editing: see support/origin.h.
     size_t origin_count;
 } zli_source;
 
@@ -261,7 +304,10 @@ typedef struct zli_function {
     const zli_label *labels;
     const zli_instruction *instructions;
     const zli_location *locations;
-    uint32_t register_count, label_count, instruction_count, location_count;
+    const zli_directive *directives; // Those of its body, in order.
+    uint32_t register_count, label_count, instruction_count, location_count, directive_count;
+    const char *attributes;       // Its .attribute(...), or NULL.
+    const char *tuning;           // The directives after its parameters that have no field here, or NULL.
     uint32_t required_block[3];   // .reqntid, or zeros.
     uint32_t max_block[3];        // .maxntid, or zeros.
     uint32_t required_cluster[3]; // .reqnctapercluster, or zeros.
@@ -280,6 +326,9 @@ struct zl_module {
     const char *target;    // "sm_90a"
     uint32_t address_bits;
     bool has_independent_textures; // texmode_independent
+    uint8_t target_options;        // zli_target_option
+    const zli_directive *directives;
+    uint32_t directive_count;
     const zli_function *functions;
     const zli_variable *variables;
     uint32_t function_count, variable_count;
@@ -290,6 +339,7 @@ struct zl_module {
     struct zli_outline *outline; // Where they are, unless it is linked from parts.
     struct zl_module *next_to_free;
     zl_module_info info; // Repeats some of the above, for lending.
+    char target_options_text[80];
 };
 
 /// An empty module with one owner, or NULL.
@@ -298,6 +348,8 @@ struct zl_module *zli_module_create(void);
 struct zl_module *zli_module_finish(struct zl_module *module);
 /// Adds an owner. zl_module_free takes one away.
 struct zl_module *zli_module_retain(const struct zl_module *module);
+/// Prints without the directives that lowering does not read, so the text changes only if the code may.
+zl_status zli_module_print_bare(const struct zl_module *module, zl_bytes **text, zl_error **error);
 /// The file, line, column and text at an offset.
 zli_place zli_source_place(const zli_source *source, size_t offset);
 

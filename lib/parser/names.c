@@ -21,6 +21,8 @@ const char *const zli_space_spellings[SPACE_COUNT] = {
 
 const char *const zli_linkage_spellings[LINK_EXTERN + 1] = {"", ".visible", ".weak", ".common", ".extern"};
 
+const char *const zli_target_option_spellings[3] = {"texmode_unified", "debug", "map_f64_to_f32"};
+
 zli_type zli_type_spelled(zli_span word) {
     for (zli_type type = TYPE_NONE + 1; type < TYPE_COUNT; type++)
         if (zli_span_is(word, zli_types[type].name)) return type;
@@ -102,7 +104,7 @@ void zli_spell_selector(const zli_operand *operand, char spelled[8]) {
         const zli_special_facts *facts = &zli_special_registers[operand->index];
         if (facts->is_vector) snprintf(spelled, 8, ".%c", "xyz"[selector]);
         if (facts->count) snprintf(spelled, 8, "%u%s", (unsigned)operand->value % 100, facts->suffix);
-    } else if (selector) {
+    } else if (selector >> SELECTOR_COUNT_SHIFT) {
         unsigned width = selector & SELECTOR_HALVES ? 2 : 3;
         *spelled++ = '.';
         *spelled++ = selector & SELECTOR_HALVES ? 'h' : 'b';
@@ -112,11 +114,45 @@ void zli_spell_selector(const zli_operand *operand, char spelled[8]) {
     }
 }
 
+const char *zli_operand_name(const zl_module *module, const zli_function *function,
+                             const zli_operand *operand) {
+    switch (operand->kind) {
+    case OPERAND_REGISTER: return function->registers[operand->index].name;
+    case OPERAND_SPECIAL: return zli_special_registers[operand->index].prefix;
+    case OPERAND_VARIABLE: return module->variables[operand->index].name;
+    case OPERAND_LOCAL: return function->variables[operand->index].name;
+    case OPERAND_FUNCTION: return module->functions[operand->index].name;
+    case OPERAND_LABEL: return function->labels[operand->index].name;
+    default: return "";
+    }
+}
+
 zli_type zli_type_sized(zli_type_class kind, unsigned bits) {
     for (zli_type type = TYPE_NONE + 1; type < TYPE_COUNT; type++)
         if (zli_types[type].kind == kind && zli_types[type].bits == bits && zli_types[type].lanes == 1)
             return type;
     return TYPE_NONE;
+}
+
+void zli_add_quoted(zli_text *text, const char *string) {
+    zli_text_add(text, "\"");
+    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
+        if (*at < ' ' || *at >= 0x7f || *at == '"')
+            zli_text_format(text, "\\%03o", *at);
+        else if (*at == '\\')
+            zli_text_add(text, "\\\\");
+        else
+            zli_text_append(text, at, 1);
+    }
+    zli_text_add(text, "\"");
+}
+
+void zli_spell_target_options(const struct zl_module *module, char spelled[80]) {
+    int length = snprintf(spelled, 80, "%s", module->has_independent_textures ? "texmode_independent" : "");
+    for (size_t i = 0; i < ZLI_COUNT(zli_target_option_spellings); i++)
+        if (module->target_options >> i & 1)
+            length += snprintf(spelled + length, (size_t)(80 - length), "%s%s", length ? ", " : "",
+                               zli_target_option_spellings[i]);
 }
 
 // The value under a name is the last suffix that was tried for it, so that many clashes take linear time.

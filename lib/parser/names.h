@@ -20,6 +20,8 @@ static inline bool zli_span_is(zli_span span, const char *string) {
         if (span.at[i] != string[i]) return false;
     return !string[span.length];
 }
+/// The number of a .file, as a key for a map.
+static inline const void *file_key(uint32_t number) { return (const void *)((uintptr_t)number + 1); }
 /// The arguments for "%.*s". A name can be megabytes long, and a message should not be.
 #define SPAN(span) (int)((span).length < 200 ? (span).length : 200), (span).at
 
@@ -32,6 +34,7 @@ typedef struct zli_special_facts {
 extern const zli_special_facts zli_special_registers[SPECIAL_COUNT];
 extern const char *const zli_space_spellings[SPACE_COUNT];
 extern const char *const zli_linkage_spellings[LINK_EXTERN + 1]; // With the dot.
+extern const char *const zli_target_option_spellings[3];         // For each bit of zli_target_option.
 
 // These take a word without its dot, and give TYPE_NONE, SPACE_GENERIC or MOD_NONE if it is not one.
 zli_type zli_type_spelled(zli_span word);
@@ -41,10 +44,18 @@ zli_modifier zli_modifier_spelled(zli_span word);
 bool zli_shape_spelled(zli_span word, zli_matrix_shape *shape);
 /// SPECIAL_COUNT if there is none. `number` gets the 3 of %envreg3.
 zli_special zli_special_spelled(zli_span name, uint32_t *number);
+/// "" if it has none.
+const char *zli_operand_name(const zl_module *module, const zli_function *function,
+                             const zli_operand *operand);
 /// What follows an operand's name: ".x", the "3" of %envreg3, ".b10" or "".
 void zli_spell_selector(const zli_operand *operand, char spelled[8]);
 /// The type of a class and a width that has one lane, or TYPE_NONE.
 zli_type zli_type_sized(zli_type_class kind, unsigned bits);
+
+/// Appends a string in quotes, with what is not printable ASCII in octal.
+void zli_add_quoted(zli_text *text, const char *string);
+/// What follows the architecture in .target, such as "texmode_independent, debug".
+void zli_spell_target_options(const struct zl_module *module, char spelled[80]);
 
 /// Adds `name` to `taken` and returns it, or a copy with a suffix if it is there. NULL when memory is out.
 const char *zli_claim_name(zli_map *taken, zli_arena *arena, const char *name);

@@ -23,7 +23,7 @@ static int accept_lane(parser *p, zli_span name, unsigned lanes) {
     return (int)(letter - letters) % 4;
 }
 
-static uint16_t parse_selector(parser *p, zli_span name) {
+uint16_t zli_parse_selector(parser *p, zli_span name) {
     zli_span word = p->token;
     bool is_halves = word.at[1] == 'h';
     size_t count = word.length - 2;
@@ -55,7 +55,7 @@ static void parse_register(parser *p, const symbol *found, zli_span name, uint32
     }
     read->operand = register_operand(p, found, name, number, (unsigned)lane);
     read->is_plain = p->kind == ',' || p->kind == ';';
-    if (p->kind == TOKEN_DOTTED) read->operand.selector = parse_selector(p, name);
+    if (p->kind == TOKEN_DOTTED) read->operand.selector = zli_parse_selector(p, name);
     if (p->kind == '+' || p->kind == '-') read->operand.value = zli_parse_offset(p);
 }
 
@@ -236,7 +236,7 @@ static void parse_address(parser *p, written *read) {
     if (read->operand.kind == OPERAND_LIST) FAIL(p, read->at, "an address must be a scalar");
     if (p->kind == ',') parse_coordinates(p, read);
     expect(p, ']', "']' after the address");
-    if (p->kind == TOKEN_DOTTED) accept_word(p, ".unified");
+    read->is_unified = p->kind == TOKEN_DOTTED && accept_word(p, ".unified");
     read->operand.flags |= OPERAND_IS_ADDRESS;
     read->at = at;
 }

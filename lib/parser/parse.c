@@ -1,4 +1,4 @@
-// A module as a whole: its header, the directives between its functions, and the calls that parse one.
+// A module as a whole: its header, what stands between its functions, and the calls that parse one.
 #include "zl/parse.h"
 
 #include "os/text.h"
@@ -38,14 +38,22 @@ static bool read_architecture(parser *p, zli_span name) {
     return true;
 }
 
+static bool read_target_option(parser *p, zli_span name) {
+    for (size_t i = 0; i < ZLI_COUNT(zli_target_option_spellings); i++) {
+        if (!zli_span_is(name, zli_target_option_spellings[i])) continue;
+        p->module->target_options |= 1 << i;
+        return true;
+    }
+    return false;
+}
+
 // NVIDIA's driver ignores map_f64_to_f32, now that every GPU has f64.
 static void parse_target(parser *p) {
     do {
         zli_span name = expect(p, TOKEN_NAME, "a target, such as sm_80");
         if (zli_span_is(name, "texmode_independent"))
             p->module->has_independent_textures = true;
-        else if (!zli_choices_hold(zli_span_of("texmode_unified debug map_f64_to_f32"), name) &&
-                 !read_architecture(p, name))
+        else if (!read_target_option(p, name) && !read_architecture(p, name))
             FAIL(p, name.at, "%.*s is not a target, such as sm_80", SPAN(name));
     } while (accept(p, ','));
     if (!p->module->target) zli_parser_expected(p, "an architecture in .target, such as sm_80");
@@ -65,71 +73,6 @@ static void parse_header(parser *p) {
     zli_lex_next(p);
 }
 
-static uint32_t parse_number(parser *p, const char *what) {
-    return (uint32_t)zli_parse_count(p, UINT32_MAX, what);
-}
-
-static const void *file_key(uint32_t number) { return (const void *)((uintptr_t)number + 1); }
-
-// .file 1 "name", timestamp, size. LLVM may write a folder before the name.
-static void parse_file(parser *p) {
-    p->function.changes_module = true;
-    uint32_t number = parse_number(p, "the file's number");
-    clear_scratch(p);
-    zli_lex_string(p);
-    if (p->kind == TOKEN_STRING) {
-        if (p->token.at[1] == '/') clear_scratch(p);
-        if (p->scratch.size) zli_text_add(&p->scratch, "/");
-        zli_lex_string(p);
-    }
-    need(p, zli_map_put_pointer(&p->files, file_key(number), (uintptr_t)keep_name(p, scratch_span(p))));
-    while (accept(p, ',')) zli_parse_count(p, UINT64_MAX, "the file's time or size");
-}
-
-static zli_location parse_position(parser *p) {
-    zli_location location = {0};
-    location.file_number = parse_number(p, "the file's number");
-    location.line = parse_number(p, "the line");
-    location.column = parse_number(p, "the column");
-    return location;
-}
-
-static void parse_location(parser *p) {
-    p->location = parse_position(p);
-    p->has_new_location = true;
-    while (accept(p, ',')) {
-        if (accept_word(p, "inlined_at")) {
-            parse_position(p);
-            continue;
-        }
-        if (!accept_word(p, "function_name")) zli_parser_expected(p, "function_name or inlined_at");
-        if (!accept(p, TOKEN_DOTTED)) expect(p, TOKEN_NAME, "a label after function_name");
-        zli_parse_offset(p);
-    }
-}
-
-static void skip_section(parser *p) {
-    if (!accept(p, TOKEN_DOTTED)) expect(p, TOKEN_NAME, "the section's name");
-    expect(p, '{', "'{' after the section's name");
-    while (p->kind != '}' && p->kind != TOKEN_END) zli_lex_next(p);
-    expect(p, '}', "'}' at the end of the section");
-}
-
-// It holds the text that the module was made from, which is not PTX.
-static void skip_intermediate_source(parser *p) {
-    static const char end[] = ".source_end";
-    expect(p, '{', "'{' after .nv_intermediate_source_section");
-    for (size_t depth = 1; depth; zli_lex_next(p)) {
-        if (p->kind == TOKEN_END) zli_parser_expected(p, "'}' at the end of the section");
-        depth += p->kind == '{';
-        depth -= p->kind == '}';
-        if (!is_word(p, ".source_begin")) continue;
-        const char *found = strstr(p->token.at, end);
-        if (!found) FAIL(p, p->token.at, ".source_begin has no .source_end");
-        p->token = (zli_span){found, strlen(end)};
-    }
-}
-
 static zli_linkage parse_linkage(parser *p) {
     for (zli_linkage linkage = LINK_VISIBLE; linkage <= LINK_EXTERN; linkage++)
         if (accept_word(p, zli_linkage_spellings[linkage])) return linkage;
@@ -137,27 +80,16 @@ static zli_linkage parse_linkage(parser *p) {
 }
 
 bool zli_parse_common_directive(parser *p) {
-    if (accept_word(p, ".loc")) {
-        parse_location(p);
-    } else if (accept_word(p, ".loc_intermediate")) {
-        parse_position(p);
-    } else if (accept_word(p, ".file")) {
-        parse_file(p);
-    } else if (accept_word(p, ".pragma")) {
-        do expect(p, TOKEN_STRING, "a string after .pragma");
-        while (accept(p, ','));
-        expect(p, ';', "';' after the pragma");
-    } else {
-        zli_linkage linkage = parse_linkage(p);
-        if (is_word(p, ".entry") || is_word(p, ".func"))
-            zli_parse_function(p, linkage);
-        else if (zli_parse_is_declaration(p))
-            zli_parse_declaration(p, linkage);
-        else if (linkage)
-            zli_parser_expected(p, ".entry, .func or a state space");
-        else
-            return false;
-    }
+    if (zli_parse_kept_directive(p)) return true;
+    zli_linkage linkage = parse_linkage(p);
+    if (is_word(p, ".entry") || is_word(p, ".func"))
+        zli_parse_function(p, linkage);
+    else if (zli_parse_is_declaration(p))
+        zli_parse_declaration(p, linkage);
+    else if (linkage)
+        zli_parser_expected(p, ".entry, .func or a state space");
+    else
+        return false;
     return true;
 }
 
@@ -200,11 +132,7 @@ static void name_hoisted_variables(parser *p) {
 
 static void finish_function(parser *p, zli_function *function) {
     if (!function->is_defined && !function->alias) function->linkage = LINK_EXTERN;
-    zli_location *locations = (zli_location *)function->locations;
-    for (uint32_t i = 0; i < function->location_count; i++) {
-        const uintptr_t *name = zli_map_find_pointer(&p->files, file_key(locations[i].file_number));
-        locations[i].file = name ? (const char *)*name : NULL;
-    }
+    zli_name_files(p, function);
 }
 
 // Where the note on a function or a variable is kept, or NULL.
@@ -228,17 +156,40 @@ static void read_notes(parser *p) {
     }
 }
 
+// Gives each of `count` variables its entry, unless the note has another number of them.
+static void split_note(parser *p, const char *note, zli_variable *variables, uint32_t count) {
+    uint32_t entry_count = 1;
+    for (const char *at = note; at && *at; at++) entry_count += *at == ';';
+    if (!note || entry_count != count) return;
+    char *rest = keep_text(p, zli_span_of(note));
+    for (uint32_t i = 0; i < count; i++) {
+        char *entry = rest + strspn(rest, " "), *end = entry + strcspn(entry, ";");
+        char *sign = entry + strcspn(entry, "=;");
+        variables[i].source_name = entry;
+        variables[i].source_type = sign == end ? end : sign + 1;
+        *sign = *end = 0;
+        rest = end + 1;
+    }
+}
+
+static void split_notes(parser *p) {
+    for (size_t i = 0; i < p->functions.count; i++) {
+        const zli_function *each = &p->functions.items[i];
+        if (each->parameter_count)
+            split_note(p, each->note, (zli_variable *)each->variables + each->result_count,
+                       each->parameter_count);
+    }
+    for (size_t i = 0; i < p->variables.count; i++)
+        split_note(p, p->variables.items[i].note, &p->variables.items[i], 1);
+}
+
 static void parse_module(parser *p) {
     p->token.at = p->module->source->text;
     p->spare_slots = p->module->source->size / 4 + 4096; // Far more than real code has registers.
     zli_lex_next(p);
     parse_header(p);
     while (p->kind != TOKEN_END) {
-        if (accept_word(p, ".section"))
-            skip_section(p);
-        else if (accept_word(p, ".nv_intermediate_source_section"))
-            skip_intermediate_source(p);
-        else if (accept_word(p, ".alias"))
+        if (accept_word(p, ".alias"))
             zli_parse_alias(p);
         else if (accept_word(p, ".target"))
             parse_target(p);
@@ -249,20 +200,25 @@ static void parse_module(parser *p) {
             zli_parser_expected(p, "a function, a variable or a directive");
     }
     read_notes(p);
+    split_notes(p);
     resolve_aliases(p);
     name_hoisted_variables(p);
     for (size_t i = 0; i < p->functions.count; i++) finish_function(p, &p->functions.items[i]);
     p->module->functions = KEEP(p, functions);
     p->module->variables = KEEP(p, variables);
+    p->module->directives = KEEP(p, module_directives);
+    p->module->directive_count = (uint32_t)p->module_directives.count;
     p->module->function_count = (uint32_t)p->functions.count;
     p->module->variable_count = (uint32_t)p->variables.count;
 }
 
-static void free_parser(parser *p) {
-    void *arrays[] = {p->functions.items,   p->variables.items, p->hoisted.items,    p->locals.items,
-                      p->declarators.items, p->registers.items, p->labels.items,     p->instructions.items,
-                      p->locations.items,   p->symbols.items,   p->scopes.items,     p->jumps.items,
-                      p->slots.items,       p->elements.items,  p->references.items, p->loans.items};
+void zli_parser_free(parser *p) {
+    void *arrays[] = {p->functions.items, p->variables.items,    p->hoisted.items,
+                      p->locals.items,    p->declarators.items,  p->registers.items,
+                      p->labels.items,    p->instructions.items, p->locations.items,
+                      p->symbols.items,   p->scopes.items,       p->jumps.items,
+                      p->slots.items,     p->elements.items,     p->references.items,
+                      p->loans.items,     p->directives.items,   p->module_directives.items};
     zli_map *maps[] = {&p->variable_index, &p->forms,        &p->files,           &p->names,
                        &p->ranges,         &p->sparse_slots, &p->module_registers};
     for (size_t i = 0; i < ZLI_COUNT(arrays); i++) free(arrays[i]);
@@ -288,7 +244,7 @@ static zl_status parse_named(const char *text, size_t size, const char *name, zl
         parse_or_escape(&p);
         fesetenv(&host);
     }
-    free_parser(&p);
+    zli_parser_free(&p);
     if (p.status)
         zl_module_free(p.module);
     else

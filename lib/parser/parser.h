@@ -45,8 +45,20 @@ typedef enum symbol_kind {
     SYMBOL_VARIABLE,  // `index` in the module's variables.
     SYMBOL_LABEL,     // `index` in the function's labels.
     SYMBOL_TARGETS,   // `count` operands at `targets`.
-    SYMBOL_PROTOTYPE, // `index` results and `count` parameters at `formals`.
+    SYMBOL_PROTOTYPE, // What a call through a register may reach: `callees`.
 } symbol_kind;
+
+typedef struct signature {
+    const zli_variable *formals; // The results, then the parameters.
+    uint32_t result_count, parameter_count;
+    zli_operand functions; // A list, if it comes from .calltargets.
+    const char *tuning;    // What ends a .callprototype, or NULL.
+} signature;
+
+typedef struct actuals { // A list in parentheses, among the parser's elements.
+    const char *at;
+    uint32_t first, count;
+} actuals;
 
 typedef struct symbol { // A name that a function declares.
     zli_span name;
@@ -56,7 +68,7 @@ typedef struct symbol { // A name that a function declares.
     uint32_t shadowed; // 0, or 1 + the index of the symbol that it hides.
     union {
         const zli_operand *targets;
-        const zli_variable *formals;
+        const signature *callees;
     };
 } symbol;
 
@@ -86,7 +98,8 @@ typedef struct written {
     uint8_t array_space; // Of the array, if a register holds the address of its element.
     bool is_element;     // array[index]
     bool is_targets;
-    bool is_plain; // A scalar register with nothing before or after it.
+    bool is_unified; // [address].unified
+    bool is_plain;   // A scalar register with nothing before or after it.
 } written;
 
 typedef struct declarator { // The name of a parameter, until the function's body declares it.
@@ -107,7 +120,10 @@ typedef struct parser {
     ZLI_VECTOR(zli_function) functions;
     ZLI_VECTOR(zli_variable) variables;
     ZLI_VECTOR(uint32_t) hoisted; // The module's variables that functions declared.
-    zli_map variable_index, forms, files;
+    ZLI_VECTOR(zli_directive) module_directives;
+    zli_map variable_index, forms;
+    zli_map files;             // From a file's number to its index in module_directives.
+    const char *last_dwarf;    // The last @@DWARF line that was kept.
     zli_map module_registers;  // From the name of a .reg outside every function to its type.
     bool guesses_address_size; // The module does not state it.
     size_t spare_slots, expanded_names, gap_bytes, address_count;
@@ -121,6 +137,7 @@ typedef struct parser {
     ZLI_VECTOR(zli_label) labels;
     ZLI_VECTOR(zli_instruction) instructions;
     ZLI_VECTOR(zli_location) locations;
+    ZLI_VECTOR(zli_directive) directives;
     zli_location location;
     bool has_new_location;
     const char *last_brace;
@@ -161,6 +178,14 @@ void zli_lex_next(parser *p);
 void zli_lex_modifiers(parser *p);
 /// Takes a string and appends it, without its quotes and escapes, to the scratch text.
 void zli_lex_string(parser *p);
+/// Appends the tokens from `first` up to the current one to `text`, in ASCII and without comments.
+void zli_lex_copy(parser *p, const char *first, zli_text *text);
+/// The same as a string in the module.
+const char *zli_lex_keep(parser *p, const char *first);
+/// A copy in the module of all that lies between two places, with '?' for what is not ASCII.
+const char *zli_lex_keep_ascii(parser *p, const char *first, const char *end);
+/// Whether all of `text` is one name, which modifiers follow if `is_mnemonic`.
+bool zli_lex_is_name(const char *text, bool is_mnemonic);
 
 #define CUDA_SOURCE_ADVICE "CUDA C++ goes to zl_source_compile, to zl.SourceModule, or in a file named .cu"
 #define FAIL(p, at, ...) zli_parser_stop(p, ZL_ERROR_PTX, at, NULL, __VA_ARGS__)
@@ -183,12 +208,15 @@ static inline void *keep_items(parser *p, const void *items, size_t count, size_
     return count ? memcpy(allocate(p, count, size), items, count * size) : NULL;
 }
 #define KEEP(p, vector) keep_items(p, (p)->vector.items, (p)->vector.count, sizeof *(p)->vector.items)
+static inline char *keep_text(parser *p, zli_span text) {
+    return memcpy(allocate(p, text.length + 1, 1), text.at, text.length);
+}
 // A name is copied wherever it is used: into printed text, symbols and messages.
 static inline char *keep_name(parser *p, zli_span name) {
     if (name.length > MAX_NAME_BYTES)
         FAIL_LIMIT(p, p->token.at, "the name before this has %zu bytes, and the limit is %d", name.length,
                    MAX_NAME_BYTES);
-    return memcpy(allocate(p, name.length + 1, 1), name.at, name.length);
+    return keep_text(p, name);
 }
 static inline zli_text *clear_scratch(parser *p) {
     p->scratch.size = 0;
@@ -261,13 +289,15 @@ bool zli_parse_is_declaration(const parser *p);
 void zli_parse_declaration(parser *p, zli_linkage linkage);
 /// Appends to the parser's locals: one variable, or one for each element of a vector register.
 void zli_parse_parameter(parser *p);
-/// Takes .attribute(...), and says whether it has .managed.
-bool zli_parse_attributes(parser *p);
+/// Takes what follows .attribute, and says whether it has .managed. `*others` gets the rest, if there is any.
+bool zli_parse_attributes(parser *p, const char **others);
 /// Reads what follows the =. `index` is the one that the variable will have in the module.
 void zli_parse_initialiser(parser *p, zli_variable *variable, uint32_t index, array_shape *shape);
 
 // operand.c
 void zli_parse_operand(parser *p, written *operand);
+/// Takes the selector of a video instruction, such as .b10, which follows the register `name`.
+uint16_t zli_parse_selector(parser *p, zli_span name);
 /// The variable that an operand names, or NULL.
 const zli_variable *zli_operand_variable(const parser *p, const zli_operand *operand);
 
@@ -292,7 +322,25 @@ bool zli_legacy_borrow_register(parser *p, zli_span name, zli_operand *operand);
 /// Stores those that the instruction has written.
 void zli_legacy_return_registers(parser *p, const zli_instruction *user, const char *at);
 
+// directive.c
+/// Takes a directive of those that are only kept for printing, unless the current token starts none.
+bool zli_parse_kept_directive(parser *p);
+/// Takes the strings after .pragma, and its semicolon.
+void zli_parse_pragma(parser *p);
+/// Adds one to the function being read, before its next instruction, or else to the module.
+void zli_keep_directive(parser *p, zli_directive directive);
+/// Once the module is read: gives the places in a function the names of their files.
+void zli_name_files(parser *p, zli_function *function);
+
 // instruction.c, call.c, function.c, parse.c
+/// The first row that a mnemonic fits. It is reported at `at`.
+const zli_form *zli_find_form(parser *p, zli_span text, const char *at);
+/// Checks the parser's operands, of which there are `count` with d|p as one, and puts them in `instruction`.
+void zli_check_instruction(parser *p, const zli_form *form, const char *at, int count,
+                           zli_instruction *instruction);
+/// The operands of a call. `called` is what a call through a register must fit.
+zli_operand *zli_check_call(parser *p, const zli_mnemonic *mnemonic, actuals results, const written *callee,
+                            actuals arguments, const signature *called);
 /// An instruction, or a label with what it names. The current token is a name or @.
 void zli_parse_statement(parser *p);
 /// Appends an instruction that the text implies, with `operands` already checked.
@@ -308,5 +356,7 @@ void zli_parse_function(parser *p, zli_linkage linkage);
 void zli_parse_alias(parser *p);
 /// Takes a directive that may stand both in a module and in a function's body.
 bool zli_parse_common_directive(parser *p);
+/// Frees all but the module.
+void zli_parser_free(parser *p);
 
 #endif

@@ -2,6 +2,7 @@
 // kept apart get a suffix.
 #include "parser/print.h"
 
+#include "parser/visit.h"
 #include "support/memory.h"
 
 typedef struct body_printer {
@@ -10,8 +11,12 @@ typedef struct body_printer {
     const zli_function *function;
     zli_arena arena;
     zli_map taken;
-    zli_map tables;                                // From the labels of a brx.idx to the name of their list.
-    const char **variables, **registers, **labels; // The names that they are printed with.
+    zli_map tables; // From the labels of a brx.idx to the name of their list.
+    const char **variables, **registers,
+        **labels;          // The names that they are printed with, or NULL for their own.
+    bool *is_declared;     // For each register: it is used, and is no parameter or result.
+    const char *prototype; // What ends that of the next instruction, or NULL.
+    bool is_one_line;
 } body_printer;
 
 static bool is_reserved(const body_printer *body, const char *name) {
@@ -35,20 +40,27 @@ static const char *claim(body_printer *body, const char *name) {
     return claimed ? claimed : "";
 }
 
+static void note_register(void *is_used, zli_operand_kind kind, uint32_t index) {
+    if (kind == OPERAND_REGISTER) ((bool *)is_used)[index] = true;
+}
+
 static bool choose_names(body_printer *body) {
     const zli_function *function = body->function;
     size_t count = (size_t)function->variable_count + function->register_count + function->label_count;
     body->variables = (const char **)zli_arena_allocate(&body->arena, count, sizeof *body->variables);
-    if (!body->variables) return false;
+    body->is_declared = zli_arena_allocate(&body->arena, function->register_count, sizeof(bool));
+    if (!body->variables || !body->is_declared) return false;
+    zli_visit_function(function, (zli_visitor){note_register, body->is_declared});
     body->registers = body->variables + function->variable_count;
     body->labels = body->registers + function->register_count;
     for (uint32_t i = 0; i < function->variable_count; i++) {
         body->variables[i] = claim(body, function->variables[i].name);
-        if (function->variables[i].space == SPACE_REG)
-            body->registers[function->variables[i].reg] = body->variables[i];
+        if (function->variables[i].space != SPACE_REG) continue;
+        body->registers[function->variables[i].reg] = body->variables[i];
+        body->is_declared[function->variables[i].reg] = false;
     }
     for (uint32_t i = 0; i < function->register_count; i++)
-        if (!body->registers[i]) body->registers[i] = claim(body, function->registers[i].name);
+        if (body->is_declared[i]) body->registers[i] = claim(body, function->registers[i].name);
     for (uint32_t i = 0; i < function->label_count; i++)
         body->labels[i] = claim(body, function->labels[i].name);
     return true;
@@ -57,22 +69,21 @@ static bool choose_names(body_printer *body) {
 static void print_declarations(body_printer *body) {
     enum { NAMES_IN_A_LINE = 10 };
     const zli_function *function = body->function;
-    uint32_t formal_count = function->result_count + function->parameter_count, first = 0;
-    for (uint32_t i = 0; i < formal_count; i++) first += function->variables[i].space == SPACE_REG;
     uint64_t types = 0;
-    for (uint32_t i = first; i < function->register_count; i++)
-        types |= UINT64_C(1) << function->registers[i].type;
+    for (uint32_t i = 0; i < function->register_count; i++)
+        if (body->is_declared[i]) types |= UINT64_C(1) << function->registers[i].type;
     for (zli_type type = 0; type < TYPE_COUNT; type++) {
         if (!(types >> type & 1)) continue;
         zli_text_format(body->text, "\t.reg .%s ", zli_types[type].name);
-        for (uint32_t i = first, count = 0; i < function->register_count; i++) {
-            if (function->registers[i].type != type) continue;
+        for (uint32_t i = 0, count = 0; i < function->register_count; i++) {
+            if (!body->is_declared[i] || function->registers[i].type != type) continue;
             if (count++) zli_text_add(body->text, (count - 1) % NAMES_IN_A_LINE ? ", " : ",\n\t\t");
             zli_text_add(body->text, body->registers[i]);
         }
         zli_text_add(body->text, ";\n");
     }
-    for (uint32_t i = formal_count; i < function->variable_count; i++) {
+    for (uint32_t i = 0; i < function->variable_count; i++) {
+        if (function->variables[i].is_result || function->variables[i].is_parameter) continue;
         zli_text_add(body->text, "\t");
         zli_print_variable(body->out, &function->variables[i], body->variables[i]);
         zli_text_add(body->text, ";\n");
@@ -93,15 +104,12 @@ static void print_elements(body_printer *body, const char *open, const zli_opera
 }
 
 static const char *name_of(const body_printer *body, const zli_operand *operand) {
-    switch (operand->kind) {
-    case OPERAND_REGISTER: return body->registers[operand->index];
-    case OPERAND_SPECIAL: return zli_special_registers[operand->index].prefix;
-    case OPERAND_VARIABLE: return body->out->module->variables[operand->index].name;
-    case OPERAND_LOCAL: return body->variables[operand->index];
-    case OPERAND_FUNCTION: return body->out->module->functions[operand->index].name;
-    case OPERAND_LABEL: return body->labels[operand->index];
-    default: return "_";
-    }
+    const char *const *names = operand->kind == OPERAND_REGISTER ? body->registers
+                               : operand->kind == OPERAND_LOCAL  ? body->variables
+                               : operand->kind == OPERAND_LABEL  ? body->labels
+                                                                 : NULL;
+    if (names) return names[operand->index];
+    return operand->kind == OPERAND_SINK ? "_" : zli_operand_name(body->out->module, body->function, operand);
 }
 
 static void print_operand(body_printer *body, const zli_operand *operand) {
@@ -122,6 +130,8 @@ static void print_operand(body_printer *body, const zli_operand *operand) {
         if (operand->kind != OPERAND_SPECIAL) zli_print_offset(body->out, operand->value);
     }
     if (is_address) zli_text_add(body->text, "]");
+    if (is_address && operand->selector == SELECTOR_UNIFIED && !body->out->is_bare)
+        zli_text_add(body->text, ".unified");
 }
 
 // The call itself says all that its prototype did.
@@ -140,23 +150,40 @@ static void print_prototype_list(body_printer *body, const zli_operand *list) {
     zli_text_add(body->text, ")");
 }
 
+static const char *start_directive(body_printer *body, const char *label) {
+    if (!body->is_one_line) label = claim(body, label);
+    zli_text_format(body->text, "%s: ", label);
+    return label;
+}
+
+// Many instructions may share one long list, which is then printed once.
+static const char *print_list(body_printer *body, const char *label, const char *directive,
+                              const zli_operand *list) {
+    const uintptr_t *printed = zli_map_find_pointer(&body->tables, list->elements);
+    if (printed) return (const char *)*printed;
+    label = start_directive(body, label);
+    if (!body->is_one_line)
+        body->text->failed |= !zli_map_put_pointer(&body->tables, list->elements, (uintptr_t)label);
+    print_elements(body, directive, list, body->is_one_line ? "; " : ";\n\t");
+    return label;
+}
+
 // Prints the directive that an indirect call or branch names, and returns its label. NULL if it needs none.
 static const char *print_targets(body_printer *body, const zli_instruction *instruction) {
     const zli_operand *operands = instruction->operands;
-    const char *label = NULL;
-    if (strcmp(instruction->mnemonic->opcode, "brx") == 0) {
-        const uintptr_t *printed = zli_map_find_pointer(&body->tables, operands[1].elements);
-        if (printed) return (const char *)*printed;
-        zli_text_format(body->text, "\t%s: ", label = claim(body, "$targets"));
-        body->text->failed |= !zli_map_put_pointer(&body->tables, operands[1].elements, (uintptr_t)label);
-        print_elements(body, ".branchtargets ", &operands[1], ";\n");
-    } else if (strcmp(instruction->mnemonic->opcode, "call") == 0 && operands[1].kind == OPERAND_REGISTER) {
-        zli_text_format(body->text, "\t%s: .callprototype ", label = claim(body, "$prototype"));
-        print_prototype_list(body, &operands[0]);
-        zli_text_add(body->text, " _ ");
-        print_prototype_list(body, &operands[2]);
-        zli_text_add(body->text, ";\n");
-    }
+    if (strcmp(instruction->mnemonic->opcode, "brx") == 0)
+        return print_list(body, "$targets", ".branchtargets ", &operands[1]);
+    if (strcmp(instruction->mnemonic->opcode, "call") != 0 || operands[1].kind != OPERAND_REGISTER)
+        return NULL;
+    if (zli_callees(instruction) && !body->out->is_bare)
+        return print_list(body, "$callees", ".calltargets ", zli_callees(instruction));
+    const char *label = start_directive(body, "$prototype");
+    zli_text_add(body->text, ".callprototype ");
+    print_prototype_list(body, &operands[0]);
+    zli_text_add(body->text, " _ ");
+    print_prototype_list(body, &operands[2]);
+    if (body->prototype) zli_text_format(body->text, " %s", body->prototype);
+    zli_text_add(body->text, body->is_one_line ? "; " : ";\n\t");
     return label;
 }
 
@@ -169,10 +196,11 @@ static void print_call(body_printer *body, const zli_operand operands[3]) {
 
 static void print_instruction(body_printer *body, const zli_instruction *instruction) {
     const char *targets = print_targets(body, instruction);
-    zli_text_add(body->text, "\t");
+    zli_print_trace(body->out, body->function, instruction->offset);
     if (instruction->guard)
-        zli_text_format(body->text, "@%s%s ", instruction->guard_is_negated ? "!" : "",
-                        body->registers[instruction->guard - 1]);
+        zli_text_format(
+            body->text, "@%s%s ", instruction->guard_is_negated ? "!" : "",
+            name_of(body, &(zli_operand){.kind = OPERAND_REGISTER, .index = instruction->guard - 1}));
     zli_text_add(body->text, instruction->mnemonic->text);
     if (strcmp(instruction->mnemonic->opcode, "call") == 0) {
         print_call(body, instruction->operands);
@@ -184,22 +212,66 @@ static void print_instruction(body_printer *body, const zli_instruction *instruc
         }
     }
     if (targets) zli_text_format(body->text, ", %s", targets);
-    zli_text_add(body->text, ";\n");
+    zli_text_add(body->text, ";");
+}
+
+void zli_print_one_instruction(printer *out, const zli_function *function,
+                               const zli_instruction *instruction) {
+    print_instruction(
+        &(body_printer){.out = out, .text = &out->text, .function = function, .is_one_line = true},
+        instruction);
+}
+
+static void print_position(body_printer *body, const char *before, zli_location where) {
+    zli_text_format(body->text, "%s %u %u %u", before, zli_print_file_number(body->out, where.file),
+                    where.line, where.column);
+}
+
+static void print_directive(body_printer *body, const zli_directive *directive) {
+    if (directive->kind == DIRECTIVE_PROTOTYPE) {
+        body->prototype = directive->text;
+    } else if (directive->kind == DIRECTIVE_LOC) {
+        print_position(body, "\t.loc", directive->location);
+        if (directive->text) zli_text_format(body->text, ", function_name %s", directive->text);
+        if (directive->is_inlined) print_position(body, ", inlined_at", directive->inlined_at);
+        zli_text_add(body->text, "\n");
+    } else {
+        zli_text_format(body->text, "\t%s\n", directive->text);
+    }
+}
+
+// For each place, 1 + the first label there; then for each label, 1 + the next at its place. 0 is none.
+static const uint32_t *chain_labels(body_printer *body) {
+    const zli_function *function = body->function;
+    size_t place_count = (size_t)function->instruction_count + 1;
+    uint32_t *chains = zli_arena_allocate(&body->arena, place_count + function->label_count, sizeof *chains);
+    for (uint32_t i = function->label_count; chains && i-- > 0;) {
+        if (function->labels[i].instruction >= place_count) continue; // A draft's, which nothing uses.
+        chains[place_count + i] = chains[function->labels[i].instruction];
+        chains[function->labels[i].instruction] = i + 1;
+    }
+    return chains;
 }
 
 static void print_statements(body_printer *body) {
     const zli_function *function = body->function;
-    for (uint32_t i = 0, label = 0, location = 0;; i++) {
-        for (; label < function->label_count && function->labels[label].instruction == i; label++)
-            zli_text_format(body->text, "%s:\n", body->labels[label]);
-        if (i == function->instruction_count || body->text->failed) return;
-        if (function->instructions[i].location != location) {
+    const uint32_t *chains = chain_labels(body);
+    uint32_t directive_count = body->out->is_bare ? 0 : function->directive_count;
+    body->text->failed |= !chains;
+    for (uint32_t i = 0, directive = 0, location = 0; !body->text->failed; i++) {
+        for (uint32_t label = chains[i]; label; label = chains[(size_t)function->instruction_count + label])
+            zli_text_format(body->text, "%s:\n", body->labels[label - 1]);
+        body->prototype = NULL;
+        for (; directive < directive_count && function->directives[directive].instruction == i; directive++)
+            print_directive(body, &function->directives[directive]);
+        if (i == function->instruction_count) return;
+        if (body->out->is_bare && function->instructions[i].location != location) {
             location = function->instructions[i].location;
-            const zli_location *where = &function->locations[location - 1];
-            zli_text_format(body->text, "\t.loc %u %u %u\n", zli_print_file_number(body->out, where->file),
-                            where->line, where->column);
+            print_directive(body, &(zli_directive){.location = function->locations[location - 1]});
         }
+        zli_text_add(body->text, "\t");
         print_instruction(body, &function->instructions[i]);
+        zli_text_add(body->text, "\n");
     }
 }
 

@@ -1,4 +1,3 @@
-// Changing the indices by which instructions and initialisers name a module's functions and variables.
 #include "parser/renumber.h"
 
 #include <string.h>
@@ -52,7 +51,8 @@ bool zli_renumber_function(zli_arena *arena, zli_function *function, zli_numberi
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         const zli_instruction *old = &function->instructions[i];
         const zli_operand *operands = old->operands;
-        if (!renumber_operands(arena, &operands, old->operand_count, numbering)) return false;
+        if (!renumber_operands(arena, &operands, old->operand_count + !!zli_callees(old), numbering))
+            return false;
         if (operands == old->operands) continue;
         if (!copy) copy = copy_of(arena, function->instructions, function->instruction_count, sizeof *copy);
         if (!copy) return false;
@@ -69,5 +69,33 @@ bool zli_renumber_variable(zli_arena *arena, zli_variable *variable, zli_numberi
     for (uint32_t i = 0; i < variable->reference_count; i++)
         copy[i].index = renumbered(numbering, copy[i].is_function, copy[i].index);
     variable->references = copy;
+    return true;
+}
+
+bool zli_drop_dwarf(zli_arena *arena, struct zl_module *module) {
+    zli_directive *kept = zli_arena_allocate(arena, module->directive_count, sizeof *kept);
+    uint32_t count = 0;
+    if (!kept) return false;
+    for (uint32_t i = 0; i < module->directive_count; i++)
+        if (module->directives[i].kind != DIRECTIVE_DWARF) kept[count++] = module->directives[i];
+    module->directives = kept;
+    module->directive_count = count;
+    module->target_options &= ~TARGET_DEBUG;
+    return true;
+}
+
+bool zli_drop_inlining(zli_arena *arena, zli_function *function) {
+    if (!function->directive_count) return true;
+    zli_directive *kept = zli_arena_allocate(arena, function->directive_count, sizeof *kept);
+    uint32_t count = 0;
+    if (!kept) return false;
+    for (uint32_t i = 0; i < function->directive_count; i++) {
+        zli_directive each = function->directives[i];
+        if (each.kind == DIRECTIVE_LOC)
+            each = (zli_directive){.location = each.location, .instruction = each.instruction};
+        if (each.kind != DIRECTIVE_INTERMEDIATE_LOC) kept[count++] = each;
+    }
+    function->directives = kept;
+    function->directive_count = count;
     return true;
 }

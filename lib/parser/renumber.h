@@ -1,4 +1,4 @@
-// Making one function or variable stand in for another, which both aliases and linking do.
+// Making functions and variables fit a module with other contents, as aliases, linking and extracting do.
 #ifndef ZLI_RENUMBER_H
 #define ZLI_RENUMBER_H
 
@@ -14,5 +14,13 @@ bool zli_signatures_agree(const zli_function *a, const zli_function *b, bool exa
 // These copy into `arena` what they change, and leave the old memory as it was. False when memory is out.
 bool zli_renumber_function(zli_arena *arena, zli_function *function, zli_numbering numbering);
 bool zli_renumber_variable(zli_arena *arena, zli_variable *variable, zli_numbering numbering);
+/// Leaves out the DWARF, which no longer describes the module. Line numbers stay.
+bool zli_drop_dwarf(zli_arena *arena, struct zl_module *module);
+/// Leaves out what points into the sections of the module that the function came from.
+bool zli_drop_inlining(zli_arena *arena, zli_function *function);
+
+static inline bool zli_is_section(const zli_directive *directive) {
+    return directive->kind >= DIRECTIVE_STRINGS;
+}
 
 #endif

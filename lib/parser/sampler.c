@@ -30,15 +30,18 @@ static void parse_field(parser *p, uint8_t *sampler) {
     while (p->kind != ',' && p->kind != '}' && p->kind != TOKEN_END) zli_lex_next(p);
 }
 
-// The host describes a texture or a surface when it binds one, so only a sampler's fields are kept.
+// The host describes a texture or a surface when it binds one, so only a sampler's fields have a meaning.
 void zli_parse_fields(struct parser *p, zli_variable *variable) {
     uint8_t sampler = SAMPLER_DEFAULT;
-    expect(p, '{', "'{' before the fields");
+    const char *at = expect(p, '{', "'{' before the fields").at;
     if (p->kind != '}') do
             parse_field(p, &sampler);
         while (accept(p, ','));
     expect(p, '}', "'}' after the fields");
-    if (variable->type != TYPE_SAMPLERREF) return;
+    if (variable->type != TYPE_SAMPLERREF) {
+        variable->attributes = zli_lex_keep(p, at);
+        return;
+    }
     variable->initial = keep_items(p, &sampler, 1, 1);
     variable->initial_size = 1;
 }

@@ -1,13 +1,15 @@
 // The public descriptions of a module's parts.
 #include "zl/parse.h"
 
-#include "parser/names.h"
+#include "parser/print.h"
 #include "support/memory.h"
 #include "support/sized.h"
 #include "support/symbol.h"
 
 _Static_assert((int)ZL_LINKAGE_EXTERN == LINK_EXTERN && (int)ZL_OPERAND_LIST == OPERAND_LIST,
                "the public enumerations follow the parser's");
+
+static const char *or_empty(const char *text) { return text ? text : ""; }
 
 static zl_status check_module(const zl_module *module, zl_error **error) {
     if (module) return ZL_OK;
@@ -45,7 +47,16 @@ zl_status zl_module_function(const zl_module *module, uint32_t function, zl_func
                              .label_count = found->label_count,
                              .instruction_count = found->instruction_count,
                              .is_kernel = found->is_kernel,
-                             .is_defined = found->is_defined};
+                             .is_defined = found->is_defined,
+                             .attributes = or_empty(found->attributes),
+                             .tuning = or_empty(found->tuning),
+                             .max_cluster_blocks = found->max_cluster_blocks,
+                             .directive_count = found->directive_count,
+                             .alias_of = found->alias ? found->alias - 1 : 0,
+                             .is_alias = found->alias,
+                             .needs_cluster = found->needs_cluster,
+                             .grid_counts_clusters = found->grid_counts_clusters};
+    memcpy(made.required_cluster, found->required_cluster, sizeof made.required_cluster);
     memcpy(made.required_block, found->required_block, sizeof made.required_block);
     memcpy(made.max_block, found->max_block, sizeof made.max_block);
     return zli_write_facts(ZLI_SIZED(zl_function_info, is_defined), info, &made, error);
@@ -81,7 +92,12 @@ static zl_status describe_variable(const zli_variable *variable, zl_declaration_
                                 .offset = variable->offset,
                                 .linkage = variable->linkage,
                                 .is_array = variable->is_array,
-                                .is_managed = variable->is_managed};
+                                .is_managed = variable->is_managed,
+                                .attributes = or_empty(variable->attributes),
+                                .source_name = or_empty(variable->source_name),
+                                .source_type = or_empty(variable->source_type),
+                                .lanes = variable->lanes,
+                                .address_count = variable->reference_count};
     return zli_write_facts(ZLI_SIZED(zl_declaration_info, is_managed), info, &made, error);
 }
 
@@ -97,6 +113,53 @@ zl_status zl_function_variable(const zl_module *module, uint32_t function, uint3
     const zli_function *found = find_function(module, function, error);
     if (!found || check_index(variable, found->variable_count, "variable", error)) return ZL_ERROR_ARGUMENT;
     return describe_variable(&found->variables[variable], info, error);
+}
+
+zl_status zl_variable_address(const zl_module *module, uint32_t variable, uint32_t address,
+                              zl_address_info *info, zl_error **error) {
+    if (check_module(module, error) || check_index(variable, module->variable_count, "variable", error) ||
+        check_index(address, module->variables[variable].reference_count, "address", error))
+        return ZL_ERROR_ARGUMENT;
+    const zli_reference *found = &module->variables[variable].references[address];
+    zl_address_info made = {.offset = found->offset,
+                            .addend = found->addend,
+                            .index = found->index,
+                            .shift = found->shift,
+                            .is_function = found->is_function,
+                            .is_generic = found->is_generic,
+                            .is_byte = found->size == 1};
+    return zli_write_facts(ZLI_SIZED(zl_address_info, is_byte), info, &made, error);
+}
+
+static zl_status describe_directive(const zli_directive *directive, zl_directive_info *info,
+                                    zl_error **error) {
+    zli_directive place = directive->kind == DIRECTIVE_LOC ? *directive : (zli_directive){0};
+    zl_directive_info made = {.text = directive->kind == DIRECTIVE_LOC ? "" : directive->text,
+                              .file = or_empty(place.location.file),
+                              .inlined_file = or_empty(place.inlined_at.file),
+                              .function_name = or_empty(place.text),
+                              .line = place.location.line,
+                              .column = place.location.column,
+                              .inlined_line = place.inlined_at.line,
+                              .inlined_column = place.inlined_at.column,
+                              .instruction = directive->instruction,
+                              .is_inlined = place.is_inlined};
+    return zli_write_facts(ZLI_SIZED(zl_directive_info, is_inlined), info, &made, error);
+}
+
+zl_status zl_module_directive(const zl_module *module, uint32_t directive, zl_directive_info *info,
+                              zl_error **error) {
+    if (check_module(module, error) || check_index(directive, module->directive_count, "directive", error))
+        return ZL_ERROR_ARGUMENT;
+    return describe_directive(&module->directives[directive], info, error);
+}
+
+zl_status zl_function_directive(const zl_module *module, uint32_t function, uint32_t directive,
+                                zl_directive_info *info, zl_error **error) {
+    const zli_function *found = find_function(module, function, error);
+    if (!found || check_index(directive, found->directive_count, "directive", error))
+        return ZL_ERROR_ARGUMENT;
+    return describe_directive(&found->directives[directive], info, error);
 }
 
 zl_status zl_function_register(const zl_module *module, uint32_t function, uint32_t index,
@@ -144,33 +207,38 @@ zl_status zl_function_instruction(const zl_module *module, uint32_t function, ui
     return zli_write_facts(ZLI_SIZED(zl_instruction_info, guard_is_negated), info, &made, error);
 }
 
-static const char *operand_name(const zl_module *module, const zli_function *function,
-                                const zli_operand *operand) {
-    switch (operand->kind) {
-    case OPERAND_REGISTER: return function->registers[operand->index].name;
-    case OPERAND_SPECIAL: return zli_special_registers[operand->index].prefix;
-    case OPERAND_VARIABLE: return module->variables[operand->index].name;
-    case OPERAND_LOCAL: return function->variables[operand->index].name;
-    case OPERAND_FUNCTION: return module->functions[operand->index].name;
-    case OPERAND_LABEL: return function->labels[operand->index].name;
-    default: return "";
-    }
+zl_status zl_instruction_print(const zl_module *module, uint32_t function, uint32_t instruction,
+                               zl_bytes **text, zl_error **error) {
+    if (!text) return zli_fail(error, ZL_ERROR_ARGUMENT, "zl_instruction_print needs a place for the text");
+    *text = NULL;
+    const zli_instruction *found = find_instruction(module, function, instruction, error);
+    if (!found) return ZL_ERROR_ARGUMENT;
+    printer out = {.module = module};
+    zli_print_one_instruction(&out, &module->functions[function], found);
+    return zli_text_finish(&out.text, text, error);
+}
+
+// The operand itself, the .calltargets of a call's register, or NULL.
+static const zli_operand *list_of(const zli_operand *operand) {
+    if (operand->kind == OPERAND_REGISTER && operand->selector == SELECTOR_CALLEES) return operand + 2;
+    return operand->kind == OPERAND_LIST ? operand : NULL;
 }
 
 static zl_status describe_operand(const zl_module *module, uint32_t function, const zli_operand *operand,
                                   zl_operand_info *info, zl_error **error) {
     bool is_address = operand->flags & OPERAND_IS_ADDRESS, is_list = operand->kind == OPERAND_LIST;
     bool is_special = operand->kind == OPERAND_SPECIAL;
-    zl_operand_info made = {.name = operand_name(module, &module->functions[function], operand),
+    zl_operand_info made = {.name = zli_operand_name(module, &module->functions[function], operand),
                             .type = is_address ? "" : zli_types[operand->type].name,
                             .space = is_address ? zli_space_spellings[operand->type] : "",
                             .value = is_list || is_special ? 0 : operand->value,
                             .kind = operand->kind,
                             .index = is_list || is_special ? 0 : operand->index,
-                            .element_count = is_list ? operand->index : 0,
+                            .element_count = list_of(operand) ? list_of(operand)->index : 0,
                             .is_address = is_address,
                             .is_negated = operand->flags & OPERAND_IS_NEGATED,
-                            .is_written = operand->role <= ROLE_Q && operand->kind != OPERAND_NONE};
+                            .is_written = operand->role <= ROLE_Q && operand->kind != OPERAND_NONE,
+                            .suffix = is_address && operand->selector == SELECTOR_UNIFIED ? ".unified" : ""};
     zli_spell_selector(operand, made.selector);
     return zli_write_facts(ZLI_SIZED(zl_operand_info, is_written), info, &made, error);
 }
@@ -188,10 +256,24 @@ zl_status zl_instruction_operand(const zl_module *module, uint32_t function, uin
     return found ? describe_operand(module, function, found, info, error) : ZL_ERROR_ARGUMENT;
 }
 
+static const zli_operand *find_element(const zli_operand *operand, uint32_t element, zl_error **error) {
+    const zli_operand *list = operand ? list_of(operand) : NULL;
+    if (!operand || check_index(element, list ? list->index : 0, "element", error)) return NULL;
+    return &list->elements[element];
+}
+
 zl_status zl_operand_element(const zl_module *module, uint32_t function, uint32_t instruction,
                              uint32_t operand, uint32_t element, zl_operand_info *info, zl_error **error) {
-    const zli_operand *list = find_operand(module, function, instruction, operand, error);
-    if (!list || check_index(element, list->kind == OPERAND_LIST ? list->index : 0, "element", error))
-        return ZL_ERROR_ARGUMENT;
-    return describe_operand(module, function, &list->elements[element], info, error);
+    const zli_operand *found =
+        find_element(find_operand(module, function, instruction, operand, error), element, error);
+    return found ? describe_operand(module, function, found, info, error) : ZL_ERROR_ARGUMENT;
+}
+
+zl_status zl_element_coordinate(const zl_module *module, uint32_t function, uint32_t instruction,
+                                uint32_t operand, uint32_t element, uint32_t coordinate,
+                                zl_operand_info *info, zl_error **error) {
+    const zli_operand *list =
+        find_element(find_operand(module, function, instruction, operand, error), element, error);
+    const zli_operand *found = find_element(list, coordinate, error);
+    return found ? describe_operand(module, function, found, info, error) : ZL_ERROR_ARGUMENT;
 }

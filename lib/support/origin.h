@@ -1,11 +1,11 @@
-/* PTX that was made from LLVM IR has comments that say where each part came from, and errors name that place
- * instead of the PTX's own. They only count in a text that has the first as its first line.
+/* PTX that was made from LLVM IR or by editing has comments that say where each part came from, and errors
+ * name that place instead of the PTX's own. They only count in a text that has the first as its first line.
  *
  *     // zl.origins
  *     // zl.in kernel.cu                    the file from here on; if empty, the text's own name
  *     // zl.at 12:3 %y = fadd float %x, %x  the line, the column, and the line's text
  *
- * lib/lower/import writes them, and lib/parser/source.c reads them. */
+ * lib/lower/import and lib/parser/draft.c write them, and lib/parser/source.c reads them. */
 #ifndef ZLI_ORIGIN_H
 #define ZLI_ORIGIN_H
 

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 SMALL = {
+    "count_accesses.py": [],
     "dask_cluster.py": ["--limit", "3000"],
     "graph_replay.py": ["--replays", "5"],
     "mandelbrot.py": ["--width", "128"],

@@ -1,8 +1,8 @@
-add_library(parser_compare STATIC compare.c)
+add_library(parser_compare STATIC compare.c rebuild.c)
 target_include_directories(parser_compare PUBLIC . "${PROJECT_SOURCE_DIR}/lib")
 target_link_libraries(parser_compare PUBLIC zl_parser)
 
-foreach(name refusals meanings input walk link table allocation)
+foreach(name refusals meanings input walk link table allocation builder editing flow printing)
   zl_add_test(parser_${name} SOURCES ${name}.c LIBRARIES parser_compare m)
 endforeach()
 target_link_options(test_parser_allocation PRIVATE LINKER:--wrap=zli_calloc,--wrap=zli_realloc)
@@ -44,6 +44,17 @@ add_test(NAME parser_corpus COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DI
 add_test(NAME parser_round_trip COMMAND parser_round_trip corpus)
 set_tests_properties(parser_corpus PROPERTIES FIXTURES_SETUP parser_corpus FIXTURES_REQUIRED "${corpus_fixtures}")
 set_tests_properties(parser_round_trip PROPERTIES FIXTURES_REQUIRED parser_corpus LABELS sanitized)
+
+add_executable(parser_rebuild_all rebuild_all.c)
+target_link_libraries(parser_rebuild_all PRIVATE parser_compare)
+add_test(NAME parser_rebuild_all COMMAND parser_rebuild_all corpus rebuilt)
+set_tests_properties(parser_rebuild_all PROPERTIES FIXTURES_REQUIRED parser_corpus FIXTURES_SETUP parser_rebuilt)
+set(run_rebuilt Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/tests/conformance/check.py" --modules rebuilt
+    --driver "${PROJECT_BINARY_DIR}/compat/libcuda.so.1" ${suites})
+add_test(NAME parser_rebuilt.sample COMMAND ${run_rebuilt} --every 150)
+add_test(NAME parser_rebuilt CONFIGURATIONS Exhaustive COMMAND ${run_rebuilt})
+set_tests_properties(parser_rebuilt.sample parser_rebuilt PROPERTIES FIXTURES_REQUIRED parser_rebuilt
+                     ENVIRONMENT "${ZL_PYTHON_ENVIRONMENT};ZL_DEVICE=cpu;ZL_CACHE_DIR=off")
 
 find_program(ZL_NVCC nvcc HINTS /usr/local/cuda/bin)
 find_program(ZL_PTXAS ptxas HINTS /usr/local/cuda/bin)

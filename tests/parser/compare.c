@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define SAME(field) (a->field == b->field)
+#define SAME_TEXT(field) (strcmp(a->field ? a->field : "", b->field ? b->field : "") == 0)
 #define SAME_ARRAY(field) (memcmp(a->field, b->field, sizeof a->field) == 0)
 
 typedef struct pairing { // Registers are numbered by first use, which need not be the same in both.
@@ -41,7 +42,22 @@ static bool same_operands(const pairing *pairs, const zli_operand *a, const zli_
 }
 
 static bool same_location(const zli_location *a, const zli_location *b) {
-    return SAME(line) && SAME(column) && (a->file && b->file ? strcmp(a->file, b->file) == 0 : SAME(file));
+    return SAME(line) && SAME(column) && SAME_TEXT(file);
+}
+
+static bool same_directive(const zli_directive *a, const zli_directive *b) {
+    return SAME(kind) && SAME_TEXT(text) && SAME(instruction) && SAME(is_inlined) &&
+           same_location(&a->location, &b->location) && same_location(&a->inlined_at, &b->inlined_at);
+}
+
+// Printing moves the sections to the end, and may add a .file.
+static bool has_directives_of(const zl_module *a, const zl_module *b) {
+    for (uint32_t i = 0; i < a->directive_count; i++) {
+        uint32_t j = 0;
+        while (j < b->directive_count && !same_directive(&a->directives[i], &b->directives[j])) j++;
+        if (j == b->directive_count) return false;
+    }
+    return true;
 }
 
 static bool same_instruction(const pairing *pairs, const zli_instruction *a, const zli_instruction *b) {
@@ -49,7 +65,7 @@ static bool same_instruction(const pairing *pairs, const zli_instruction *a, con
            SAME(guard_is_negated) &&
            (a->guard && b->guard ? same_register(pairs, a->guard - 1, b->guard - 1) : SAME(guard)) &&
            SAME(location) && SAME(operand_count) &&
-           same_operands(pairs, a->operands, b->operands, a->operand_count);
+           same_operands(pairs, a->operands, b->operands, a->operand_count + !!zli_callees(a));
 }
 
 static bool same_reference(const zli_reference *a, const zli_reference *b) {
@@ -60,7 +76,8 @@ static bool same_reference(const zli_reference *a, const zli_reference *b) {
 static bool same_variable(const zli_variable *a, const zli_variable *b) {
     bool same = same_name(a->name, b->name) && SAME(space) && SAME(type) && SAME(linkage) && SAME(is_array) &&
                 SAME(is_managed) && SAME(lanes) && SAME(alignment) && SAME(size) && SAME(offset) &&
-                SAME(reg) && SAME(initial_size) && SAME(reference_count) &&
+                SAME(reg) && SAME_TEXT(attributes) && SAME_TEXT(source_name) && SAME_TEXT(source_type) &&
+                SAME(is_result) && SAME(is_parameter) && SAME(initial_size) && SAME(reference_count) &&
                 (!a->initial_size || memcmp(a->initial, b->initial, a->initial_size) == 0);
     for (uint32_t i = 0; same && i < a->reference_count; i++)
         same = same_reference(&a->references[i], &b->references[i]);
@@ -71,11 +88,12 @@ static const char *function_difference(const zli_function *a, const zli_function
     if (strcmp(a->name, b->name) != 0 || !SAME(linkage) || !SAME(is_kernel) || !SAME(is_defined) ||
         !SAME(alias) || !SAME(result_count) || !SAME(parameter_count) || !SAME(parameter_bytes) ||
         !SAME_ARRAY(required_block) || !SAME_ARRAY(max_block) || !SAME(needs_cluster) ||
-        !SAME_ARRAY(required_cluster) || !SAME(max_cluster_blocks) || !SAME(grid_counts_clusters))
+        !SAME_ARRAY(required_cluster) || !SAME(max_cluster_blocks) || !SAME(grid_counts_clusters) ||
+        !SAME_TEXT(attributes) || !SAME_TEXT(tuning))
         return "a function's signature";
     if (b->is_address_taken && !a->is_address_taken) return "whether a function's address is taken";
     if (!SAME(variable_count) || !SAME(register_count) || !SAME(label_count) || !SAME(instruction_count) ||
-        !SAME(location_count))
+        !SAME(location_count) || !SAME(directive_count))
         return "a function's counts";
     for (uint32_t i = 0; i < a->variable_count; i++)
         if (!same_variable(&a->variables[i], &b->variables[i])) return "a function's variable";
@@ -84,6 +102,8 @@ static const char *function_difference(const zli_function *a, const zli_function
             return "a label";
     for (uint32_t i = 0; i < a->location_count; i++)
         if (!same_location(&a->locations[i], &b->locations[i])) return "a source location";
+    for (uint32_t i = 0; i < a->directive_count; i++)
+        if (!same_directive(&a->directives[i], &b->directives[i])) return "a directive in a body";
     pairing pairs = {a, b, calloc((size_t)a->register_count * 2 + 1, sizeof(uint32_t))};
     bool same = pairs.partners;
     for (uint32_t i = 0; same && i < a->instruction_count; i++)
@@ -94,8 +114,10 @@ static const char *function_difference(const zli_function *a, const zli_function
 
 const char *module_difference(const zl_module *a, const zl_module *b) {
     if (!SAME(version) || !SAME(architecture) || strcmp(a->target, b->target) != 0 || !SAME(address_bits) ||
-        !SAME(has_independent_textures) || !SAME(function_count) || !SAME(variable_count))
+        !SAME(has_independent_textures) || !SAME(function_count) || !SAME(variable_count) ||
+        !SAME(target_options))
         return "the header or the counts";
+    if (!has_directives_of(a, b)) return "a directive";
     for (uint32_t i = 0; i < a->variable_count; i++)
         if (strcmp(a->variables[i].name, b->variables[i].name) != 0 ||
             !same_variable(&a->variables[i], &b->variables[i]))

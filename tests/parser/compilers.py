@@ -36,6 +36,8 @@ def main(reprint: str, round_trip: str, clang: str, nvcc: str = "") -> None:
             ptxas = Path(nvcc).with_name("ptxas")
             check_printing(reprint, ptxas, folder, folder / "nvcc-G.ptx", folder / "clang-O3.ptx")
             check_printing(reprint, ptxas, folder, folder / "clang-O0.ptx", folder / "nvcc-lineinfo.ptx")
+            check_printing(reprint, ptxas, folder, folder / "nvcc-G.ptx")
+            check_printing(reprint, ptxas, folder, SOURCES / "directives.ptx")
         else:
             print("skipped nvcc's output and ptxas: nvcc was not found")
         print(run(round_trip, folder))

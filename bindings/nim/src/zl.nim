@@ -6,9 +6,9 @@
 ## Every handle is a value that may be copied, also to another thread. The last copy frees it, in any order.
 ## `zl/raw` is the C API itself.
 
-import ./zl/[buffers, codes, devices, errors, graphs, images, ir, launches, machine, memory, modules,
-             profiles, programs, sizes, sources, streams, tensors, textures]
+import ./zl/[buffers, builders, codes, devices, errors, graphs, images, ir, launches, machine, memory,
+             modules, profiles, programs, sizes, sources, streams, tensors, textures]
 
 export codes except isolate, spelled
-export buffers, devices, errors, graphs, images, ir, launches, machine, memory, modules, profiles, programs,
-       sizes, sources, streams, tensors, textures
+export buffers, builders, devices, errors, graphs, images, ir, launches, machine, memory, modules, profiles,
+       programs, sizes, sources, streams, tensors, textures

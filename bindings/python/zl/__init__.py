@@ -8,6 +8,7 @@ CUDA C++ --compile_cuda--> PTX --parse--> Module --lower--> Code --load--> Progr
 from . import _numpy, cache, ops, random, raw  # noqa: F401 (_numpy enters its functions in a table)
 from ._arguments import In, InOut, Out
 from ._array import Array
+from ._builder import Builder, FunctionBuilder, at
 from ._code import (
     Code,
     CodeObject,
@@ -68,8 +69,11 @@ from ._makers import (
 )
 from ._memory import empty, from_dlpack, register, to_device, zeros
 from ._module import (
+    Block,
     Declaration,
+    Directive,
     Function,
+    InitialAddress,
     Instruction,
     Label,
     Module,
@@ -95,6 +99,8 @@ __all__ = [
     "AddressRange",
     "ArgumentError",
     "Array",
+    "Block",
+    "Builder",
     "Code",
     "CodeError",
     "CodeObject",
@@ -105,15 +111,18 @@ __all__ = [
     "Device",
     "DeviceError",
     "DeviceInfo",
+    "Directive",
     "Error",
     "Event",
     "FileError",
     "Finding",
     "Function",
+    "FunctionBuilder",
     "Graph",
     "Image",
     "In",
     "InOut",
+    "InitialAddress",
     "Instance",
     "Instruction",
     "Kernel",
@@ -159,6 +168,7 @@ __all__ = [
     "arange",
     "asarray",
     "ascontiguousarray",
+    "at",
     "cache",
     "compile_cuda",
     "cuda_compiler",

@@ -5,31 +5,50 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import raw
 from ._convert import (
     Names,
     Struct,
+    T,
     c_string,
+    c_strings,
     c_text,
     decode,
     expect_separate,
     from_struct,
+    listed,
     listed_names,
     sized,
 )
 from ._handles import Owner, Resource, bytes_at, call, create, fetch, fetch_bytes
 from ._source import Compilation, Source
 
+if TYPE_CHECKING:
+    from ._builder import Builder
+
 Linkage = Literal["internal", "visible", "weak", "common", "extern"]
 OperandKind = Literal[
     "none", "sink", "register", "special", "immediate", "variable", "local", "function", "label", "list"
 ]
-_LINKAGES = Names("linkage", "ZL_LINKAGE_")
-_OPERAND_KINDS = Names("kind", "ZL_OPERAND_")
+LINKAGES = Names("linkage", "ZL_LINKAGE_")
+OPERAND_KINDS = Names("kind", "ZL_OPERAND_")
+
+
+@dataclass(frozen=True, slots=True)
+class InitialAddress:
+    """An address in the initial value of a variable."""
+
+    offset: int  #: Of the element that holds it, in bytes.
+    index: int  #: Among the module's functions if `is_function`, and otherwise among its variables.
+    addend: int
+    is_function: bool
+    is_generic: bool
+    is_byte: bool  #: The element holds only the 8 bits from `shift` up.
+    shift: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +65,37 @@ class Declaration:
     linkage: Linkage
     is_array: bool
     is_managed: bool
+    lanes: int  #: 2 or 4 for a vector or an array of them, and otherwise 1.
+    attributes: str  #: As PTX, such as ".ptr .global .align 16".
+    source_name: str  #: From `// zl.types`.
+    source_type: str
+    addresses: tuple[InitialAddress, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Directive:
+    """A .file, .section or .pragma, which has `text`, or else a .loc."""
+
+    text: str
+    instruction: int  #: In a body: the index of the one that follows it.
+    file: str
+    line: int
+    column: int
+    function_name: str
+    is_inlined: bool
+    inlined_file: str
+    inlined_line: int
+    inlined_column: int
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A basic block. Its edges are indices in the function's `blocks`."""
+
+    instructions: range  #: Their indices.
+    successors: tuple[int, ...]  #: The branch's targets, and then the next block if control can fall through.
+    predecessors: tuple[int, ...]
+    leaves: bool  #: Control can leave the function here: by ret, exit or trap, or by reaching its end.
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,21 +112,36 @@ class Label:
 
 @dataclass(frozen=True, slots=True)
 class Operand:
+    """What walking gives, and what a builder takes. `~` negates a predicate."""
+
     kind: OperandKind
-    name: str
-    type: str
-    space: str  #: Of an address: a state space, or "generic".
-    value: int  #: An immediate's bits, or the offset that is added to a register or a variable.
-    index: int  #: Among the registers, variables, functions or labels.
-    elements: tuple[Operand, ...]  #: Of a list.
-    selector: str
-    is_address: bool
-    is_negated: bool
-    is_written: bool
+    name: str = ""
+    type: str = ""
+    space: str = ""  #: Of an address: a state space, or "generic".
+    value: int = 0  #: An immediate's bits, or the offset that is added to a register or a variable.
+    index: int = 0  #: Among the registers, variables, functions or labels.
+    elements: tuple[Operand, ...] = ()  #: Of a list. The register of a call has its .calltargets.
+    selector: str = ""
+    is_address: bool = False
+    is_negated: bool = False
+    is_written: bool = False
+    suffix: str = ""  #: What follows an address: ".unified".
+    _scope: tuple[int, ...] = field(default=(), repr=False, compare=False)  # Its builder, and its function.
+
+    def __invert__(self) -> Operand:
+        return replace(self, is_negated=not self.is_negated)
+
+    @property
+    def base(self) -> Operand:
+        """An address without its brackets and its offset."""
+        value = self.value if self.kind == "immediate" else 0
+        return replace(self, is_address=False, value=value, space="", suffix="")
 
 
 @dataclass(frozen=True, slots=True)
 class Instruction:
+    """`str` gives it as a line of PTX."""
+
     opcode: str  #: "fma"
     mnemonic: str  #: "fma.rn.ftz.f32"
     operands: tuple[Operand, ...]
@@ -88,6 +153,21 @@ class Instruction:
     source_file: str  #: From .loc.
     source_line: int
     source_column: int
+    index: int  #: In its function.
+    _text: str = field(repr=False)
+    _function: int = field(repr=False, compare=False)
+
+    @property
+    def predicate(self) -> Operand | None:
+        """Its guard as an operand, for a builder."""
+        if not self.guard:
+            return None
+        return Operand(
+            "register", self.guard, "pred", index=self.guard_register, is_negated=self.guard_is_negated
+        )
+
+    def __str__(self) -> str:
+        return self._text
 
 
 def _describe(kind: type[Struct], function: Callable[..., int], *place: object) -> Struct:
@@ -96,22 +176,44 @@ def _describe(kind: type[Struct], function: Callable[..., int], *place: object) 
     return info
 
 
+def _each(
+    kind: type[T], struct: type[Struct], count: int, function: Callable[..., int], *place: object
+) -> tuple[T, ...]:
+    return tuple(from_struct(kind, _describe(struct, function, *place, index)) for index in range(count))
+
+
 def _declaration(function: Callable[..., int], *place: object) -> Declaration:
     info = _describe(raw.zl_declaration_info, function, *place)
     initial = bytes_at(ctypes.addressof(info.initial.contents), info.initial_bytes) if info.initial else b""
-    return from_struct(Declaration, info, initial=initial, linkage=_LINKAGES.name(info.linkage))
+    addresses = _each(
+        InitialAddress, raw.zl_address_info, info.address_count, raw.zl_variable_address, *place
+    )
+    linkage = LINKAGES.name(info.linkage)
+    return from_struct(Declaration, info, initial=initial, linkage=linkage, addresses=addresses)
 
 
-def _operand(function: Callable[..., int], *place: object) -> Operand:
+def _operand(depth: int, *place: object) -> Operand:
+    function = (raw.zl_instruction_operand, raw.zl_operand_element, raw.zl_element_coordinate)[depth]
     info = _describe(raw.zl_operand_info, function, *place)
-    elements = tuple(_operand(raw.zl_operand_element, *place, index) for index in range(info.element_count))
-    return from_struct(Operand, info, kind=_OPERAND_KINDS.name(info.kind), elements=elements)
+    elements = tuple(_operand(depth + 1, *place, index) for index in range(info.element_count))
+    return from_struct(Operand, info, kind=OPERAND_KINDS.name(info.kind), elements=elements, _scope=())
 
 
-def _instruction(*place: object) -> Instruction:
+def _instruction(module: Owner, function: int, index: int) -> Instruction:
+    place = module, function, index
     info = _describe(raw.zl_instruction_info, raw.zl_function_instruction, *place)
-    operands = (_operand(raw.zl_instruction_operand, *place, index) for index in range(info.operand_count))
-    return from_struct(Instruction, info, operands=tuple(operands))
+    operands = tuple(_operand(0, *place, each) for each in range(info.operand_count))
+    text = decode(fetch_bytes(raw.zl_instruction_print, *place))
+    return from_struct(Instruction, info, operands=operands, index=index, _text=text, _function=function)
+
+
+def _block(info: raw.zl_block_info) -> Block:
+    return Block(
+        range(info.first_instruction, info.first_instruction + info.instruction_count),
+        tuple(info.successors[: info.successor_count]),
+        tuple(info.predecessors[: info.predecessor_count]),
+        info.leaves,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +230,12 @@ class Function:
     parameter_bytes: int
     required_block: tuple[int, int, int]  #: Its .reqntid, or zeros.
     max_block: tuple[int, int, int]  #: Its .maxntid, or zeros.
+    required_cluster: tuple[int, int, int]  #: Its .reqnctapercluster, or zeros.
+    tuning: str  #: What only NVIDIA's compiler reads, as PTX: ".maxnreg 64".
+    attributes: str  #: Its ".attribute(...)".
+    is_alias: bool
+    alias_of: int  #: The index of the function that it is another name for.
+    index: int  #: In its module.
     _place: tuple[Owner, int] = field(repr=False)
     _info: raw.zl_function_info = field(repr=False)
 
@@ -148,17 +256,23 @@ class Function:
     @cached_property
     def registers(self) -> tuple[Register, ...]:
         """Only those that are used."""
-        return tuple(
-            from_struct(Register, _describe(raw.zl_register_info, raw.zl_function_register, *self._place, i))
-            for i in range(self._info.register_count)
-        )
+        count = self._info.register_count
+        return _each(Register, raw.zl_register_info, count, raw.zl_function_register, *self._place)
 
     @cached_property
     def labels(self) -> tuple[Label, ...]:
-        return tuple(
-            from_struct(Label, _describe(raw.zl_label_info, raw.zl_function_label, *self._place, index))
-            for index in range(self._info.label_count)
-        )
+        return _each(Label, raw.zl_label_info, self._info.label_count, raw.zl_function_label, *self._place)
+
+    @cached_property
+    def directives(self) -> tuple[Directive, ...]:
+        count = self._info.directive_count
+        return _each(Directive, raw.zl_directive_info, count, raw.zl_function_directive, *self._place)
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """Its control-flow graph, in the order of the instructions. The first block is the entry."""
+        flow = create(raw.zl_flow_free, raw.zl_function_flow, *self._place)
+        return tuple(_block(each.contents) for each in listed(raw.zl_flow_block, flow))
 
     @cached_property
     def instructions(self) -> tuple[Instruction, ...]:
@@ -166,13 +280,14 @@ class Function:
 
 
 class Module(Resource):
-    """Checked PTX, from `parse` or `link`. It never changes. `str` gives PTX again, and it pickles."""
+    """Checked PTX, from `parse`, `link` or a builder. It never changes. `str` gives PTX, and it pickles."""
 
     def __init__(self, owner: Owner, /) -> None:
         self._take(owner, "zl.parse or zl.link")
         self._info = raw.zl_module_info.from_buffer_copy(raw.zl_module_describe(owner).contents)
         self.name = decode(self._info.name)
         self.target = decode(self._info.target)  #: Such as "sm_90a".
+        self.target_options = decode(self._info.target_options)  #: The rest of .target, such as "debug".
         self.ptx_version: int = self._info.ptx_version  #: 85 for `.version 8.5`.
         self.ptx_architecture: int = self._info.ptx_architecture  #: 90 for sm_90 and sm_90a.
         self.address_bits: int = self._info.address_bits
@@ -180,7 +295,8 @@ class Module(Resource):
     def _function(self, index: int) -> Function:
         place = self._handle, index
         info = _describe(raw.zl_function_info, raw.zl_module_function, *place)
-        return from_struct(Function, info, linkage=_LINKAGES.name(info.linkage), _place=place, _info=info)
+        linkage = LINKAGES.name(info.linkage)
+        return from_struct(Function, info, linkage=linkage, index=index, _place=place, _info=info)
 
     @cached_property
     def functions(self) -> tuple[Function, ...]:
@@ -200,6 +316,30 @@ class Module(Resource):
         return self._function(
             fetch(ctypes.c_uint32, raw.zl_module_find_function, self._handle, c_string(name))
         )
+
+    @cached_property
+    def directives(self) -> tuple[Directive, ...]:
+        """Those outside its functions."""
+        count = self._info.directive_count
+        return _each(Directive, raw.zl_directive_info, count, raw.zl_module_directive, self._handle)
+
+    def edit(self, target: str | None = None, *, name: str | None = None, ptx_version: int = 0) -> Builder:
+        """A builder that starts as a copy of this module."""
+        from ._builder import Builder
+
+        return Builder(target, name=name, ptx_version=ptx_version, original=self)
+
+    def extract(self, *names: str) -> Module:
+        """A module of these kernels or functions, and of all that they reach."""
+        expect_separate("extract", names)
+        texts = c_strings("extract", names)
+        return Module(create(raw.zl_module_free, raw.zl_module_extract, self._handle, texts, len(texts)))
+
+    def rename(self, old: str, new: str) -> Module:
+        """A copy in which a kernel or a function has another name."""
+        builder = self.edit(name=self.name)
+        builder[old].rename(new)
+        return builder.finish()
 
     def close(self) -> None:
         vars(self).pop("functions", None)

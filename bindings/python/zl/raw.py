@@ -34,6 +34,32 @@ ZL_LOG_WARNING = 2
 ZL_LOG_INFO = 3
 ZL_LOG_DEBUG = 4
 
+zl_linkage = c.c_int
+ZL_LINKAGE_INTERNAL = 0
+ZL_LINKAGE_VISIBLE = 1
+ZL_LINKAGE_WEAK = 2
+ZL_LINKAGE_COMMON = 3
+ZL_LINKAGE_EXTERN = 4
+
+zl_operand_kind = c.c_int
+ZL_OPERAND_NONE = 0
+ZL_OPERAND_SINK = 1
+ZL_OPERAND_REGISTER = 2
+ZL_OPERAND_SPECIAL = 3
+ZL_OPERAND_IMMEDIATE = 4
+ZL_OPERAND_VARIABLE = 5
+ZL_OPERAND_LOCAL = 6
+ZL_OPERAND_FUNCTION = 7
+ZL_OPERAND_LABEL = 8
+ZL_OPERAND_LIST = 9
+
+zl_position = c.c_int
+ZL_POSITION_END = 0
+ZL_POSITION_START = 1
+ZL_POSITION_BEFORE = 2
+ZL_POSITION_AFTER = 3
+ZL_POSITION_INSTEAD = 4
+
 zl_verdict = c.c_int
 ZL_VERDICT_GOOD = 0
 ZL_VERDICT_NOTE = 1
@@ -124,25 +150,6 @@ ZL_CAPTURE_ISOLATION = 6
 ZL_CAPTURE_OWN_STREAM = 7
 ZL_CAPTURE_EVENT = 8
 ZL_CAPTURE_STATE = 9
-
-zl_linkage = c.c_int
-ZL_LINKAGE_INTERNAL = 0
-ZL_LINKAGE_VISIBLE = 1
-ZL_LINKAGE_WEAK = 2
-ZL_LINKAGE_COMMON = 3
-ZL_LINKAGE_EXTERN = 4
-
-zl_operand_kind = c.c_int
-ZL_OPERAND_NONE = 0
-ZL_OPERAND_SINK = 1
-ZL_OPERAND_REGISTER = 2
-ZL_OPERAND_SPECIAL = 3
-ZL_OPERAND_IMMEDIATE = 4
-ZL_OPERAND_VARIABLE = 5
-ZL_OPERAND_LOCAL = 6
-ZL_OPERAND_FUNCTION = 7
-ZL_OPERAND_LABEL = 8
-ZL_OPERAND_LIST = 9
 
 zl_format = c.c_int
 ZL_FORMAT_OBJECT = 0
@@ -372,6 +379,178 @@ zl_print_function = c.CFUNCTYPE(None, c.c_void_p, c.c_void_p, c.c_size_t)
 zl_host_function = c.CFUNCTYPE(None, c.c_void_p)
 zl_progress_function = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_size_t, c.c_size_t, c.c_char_p, c.c_void_p)
 
+class zl_parse_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+    )
+
+class zl_module_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("target", c.c_char_p),
+        ("ptx_version", c.c_uint32),
+        ("ptx_architecture", c.c_uint32),
+        ("address_bits", c.c_uint32),
+        ("function_count", c.c_uint32),
+        ("variable_count", c.c_uint32),
+        ("target_options", c.c_char_p),
+        ("directive_count", c.c_uint32),
+    )
+
+class zl_function_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("file", c.c_char_p),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("linkage", zl_linkage),
+        ("result_count", c.c_uint32),
+        ("parameter_count", c.c_uint32),
+        ("variable_count", c.c_uint32),
+        ("parameter_bytes", c.c_uint32),
+        ("register_count", c.c_uint32),
+        ("label_count", c.c_uint32),
+        ("instruction_count", c.c_uint32),
+        ("required_block", c.c_uint32 * 3),
+        ("max_block", c.c_uint32 * 3),
+        ("is_kernel", c.c_bool),
+        ("is_defined", c.c_bool),
+        ("attributes", c.c_char_p),
+        ("tuning", c.c_char_p),
+        ("required_cluster", c.c_uint32 * 3),
+        ("max_cluster_blocks", c.c_uint32),
+        ("directive_count", c.c_uint32),
+        ("alias_of", c.c_uint32),
+        ("is_alias", c.c_bool),
+        ("needs_cluster", c.c_bool),
+        ("grid_counts_clusters", c.c_bool),
+    )
+
+class zl_declaration_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("space", c.c_char_p),
+        ("type", c.c_char_p),
+        ("initial", c.POINTER(c.c_uint8)),
+        ("initial_bytes", c.c_uint64),
+        ("bytes", c.c_uint64),
+        ("alignment", c.c_uint32),
+        ("offset", c.c_uint32),
+        ("linkage", zl_linkage),
+        ("is_array", c.c_bool),
+        ("is_managed", c.c_bool),
+        ("attributes", c.c_char_p),
+        ("source_name", c.c_char_p),
+        ("source_type", c.c_char_p),
+        ("lanes", c.c_uint32),
+        ("address_count", c.c_uint32),
+    )
+
+class zl_address_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("offset", c.c_uint64),
+        ("addend", c.c_int64),
+        ("index", c.c_uint32),
+        ("shift", c.c_uint32),
+        ("is_function", c.c_bool),
+        ("is_generic", c.c_bool),
+        ("is_byte", c.c_bool),
+    )
+
+class zl_directive_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("text", c.c_char_p),
+        ("file", c.c_char_p),
+        ("inlined_file", c.c_char_p),
+        ("function_name", c.c_char_p),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("inlined_line", c.c_uint32),
+        ("inlined_column", c.c_uint32),
+        ("instruction", c.c_uint32),
+        ("is_inlined", c.c_bool),
+    )
+
+class zl_register_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("type", c.c_char_p),
+    )
+
+class zl_label_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("instruction", c.c_uint32),
+    )
+
+class zl_instruction_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("opcode", c.c_char_p),
+        ("mnemonic", c.c_char_p),
+        ("guard", c.c_char_p),
+        ("source_file", c.c_char_p),
+        ("source_line", c.c_uint32),
+        ("source_column", c.c_uint32),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("guard_register", c.c_uint32),
+        ("operand_count", c.c_uint32),
+        ("guard_is_negated", c.c_bool),
+    )
+
+class zl_operand_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("type", c.c_char_p),
+        ("space", c.c_char_p),
+        ("value", c.c_int64),
+        ("kind", zl_operand_kind),
+        ("index", c.c_uint32),
+        ("element_count", c.c_uint32),
+        ("selector", c.c_char * 8),
+        ("is_address", c.c_bool),
+        ("is_negated", c.c_bool),
+        ("is_written", c.c_bool),
+        ("suffix", c.c_char_p),
+    )
+
+class zl_builder_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("target", c.c_char_p),
+        ("ptx_version", c.c_uint32),
+        ("address_bits", c.c_uint32),
+    )
+
+class zl_operand_spec(c.Structure):
+    pass
+
+zl_operand_spec._fields_ = (
+    ("kind", zl_operand_kind),
+    ("index", c.c_uint32),
+    ("value", c.c_int64),
+    ("real", c.c_double),
+    ("name", c.c_char_p),
+    ("type", c.c_char_p),
+    ("selector", c.c_char_p),
+    ("elements", c.POINTER(zl_operand_spec)),
+    ("element_count", c.c_uint32),
+    ("is_address", c.c_bool),
+    ("is_negated", c.c_bool),
+    ("is_real", c.c_bool),
+)
+
 class zl_finding_info(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
@@ -385,6 +564,18 @@ class zl_diagnose_options(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
         ("root", c.c_char_p),
+    )
+
+class zl_block_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("successors", c.POINTER(c.c_uint32)),
+        ("predecessors", c.POINTER(c.c_uint32)),
+        ("successor_count", c.c_uint32),
+        ("predecessor_count", c.c_uint32),
+        ("first_instruction", c.c_uint32),
+        ("instruction_count", c.c_uint32),
+        ("leaves", c.c_bool),
     )
 
 class zl_device_info(c.Structure):
@@ -664,107 +855,6 @@ class zl_capture_info(c.Structure):
         ("last_count", c.c_size_t),
         ("is_origin", c.c_bool),
         ("is_invalid", c.c_bool),
-    )
-
-class zl_parse_options(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-    )
-
-class zl_module_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("target", c.c_char_p),
-        ("ptx_version", c.c_uint32),
-        ("ptx_architecture", c.c_uint32),
-        ("address_bits", c.c_uint32),
-        ("function_count", c.c_uint32),
-        ("variable_count", c.c_uint32),
-    )
-
-class zl_function_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("file", c.c_char_p),
-        ("line", c.c_uint32),
-        ("column", c.c_uint32),
-        ("linkage", zl_linkage),
-        ("result_count", c.c_uint32),
-        ("parameter_count", c.c_uint32),
-        ("variable_count", c.c_uint32),
-        ("parameter_bytes", c.c_uint32),
-        ("register_count", c.c_uint32),
-        ("label_count", c.c_uint32),
-        ("instruction_count", c.c_uint32),
-        ("required_block", c.c_uint32 * 3),
-        ("max_block", c.c_uint32 * 3),
-        ("is_kernel", c.c_bool),
-        ("is_defined", c.c_bool),
-    )
-
-class zl_declaration_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("space", c.c_char_p),
-        ("type", c.c_char_p),
-        ("initial", c.POINTER(c.c_uint8)),
-        ("initial_bytes", c.c_uint64),
-        ("bytes", c.c_uint64),
-        ("alignment", c.c_uint32),
-        ("offset", c.c_uint32),
-        ("linkage", zl_linkage),
-        ("is_array", c.c_bool),
-        ("is_managed", c.c_bool),
-    )
-
-class zl_register_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("type", c.c_char_p),
-    )
-
-class zl_label_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("instruction", c.c_uint32),
-    )
-
-class zl_instruction_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("opcode", c.c_char_p),
-        ("mnemonic", c.c_char_p),
-        ("guard", c.c_char_p),
-        ("source_file", c.c_char_p),
-        ("source_line", c.c_uint32),
-        ("source_column", c.c_uint32),
-        ("line", c.c_uint32),
-        ("column", c.c_uint32),
-        ("guard_register", c.c_uint32),
-        ("operand_count", c.c_uint32),
-        ("guard_is_negated", c.c_bool),
-    )
-
-class zl_operand_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("type", c.c_char_p),
-        ("space", c.c_char_p),
-        ("value", c.c_int64),
-        ("kind", zl_operand_kind),
-        ("index", c.c_uint32),
-        ("element_count", c.c_uint32),
-        ("selector", c.c_char * 8),
-        ("is_address", c.c_bool),
-        ("is_negated", c.c_bool),
-        ("is_written", c.c_bool),
     )
 
 class zl_image_info(c.Structure):
@@ -1152,6 +1242,85 @@ zl_file_write = bind("zl_file_write", zl_status, c.c_char_p, c.POINTER(c.c_void_
     c.c_size_t, c.POINTER(c.c_void_p))
 zl_log_set = bind("zl_log_set", None, zl_log_level, zl_log_function, c.c_void_p)
 zl_log_write = bind("zl_log_write", None, zl_log_level, c.c_char_p)
+zl_parse = bind("zl_parse", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_parse_file = bind("zl_parse_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_module_free = bind("zl_module_free", None, c.c_void_p)
+zl_module_print = bind("zl_module_print", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_link = bind("zl_link", zl_status, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_module_describe = bind("zl_module_describe", c.POINTER(zl_module_info), c.c_void_p)
+zl_module_function = bind("zl_module_function", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_function_info), c.POINTER(c.c_void_p))
+zl_module_find_function = bind("zl_module_find_function", zl_status, c.c_void_p, c.c_char_p,
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_module_variable = bind("zl_module_variable", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
+zl_function_variable = bind("zl_function_variable", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
+zl_variable_address = bind("zl_variable_address", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_address_info), c.POINTER(c.c_void_p))
+zl_module_directive = bind("zl_module_directive", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_directive_info), c.POINTER(c.c_void_p))
+zl_function_directive = bind("zl_function_directive", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_directive_info), c.POINTER(c.c_void_p))
+zl_function_register = bind("zl_function_register", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_register_info), c.POINTER(c.c_void_p))
+zl_function_label = bind("zl_function_label", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_label_info), c.POINTER(c.c_void_p))
+zl_function_instruction = bind("zl_function_instruction", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(zl_instruction_info), c.POINTER(c.c_void_p))
+zl_instruction_print = bind("zl_instruction_print", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_instruction_operand = bind("zl_instruction_operand", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
+zl_operand_element = bind("zl_operand_element", zl_status, c.c_void_p, c.c_uint32, c.c_uint32, c.c_uint32,
+    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
+zl_element_coordinate = bind("zl_element_coordinate", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.c_uint32, c.c_uint32, c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
+zl_opcode_enumerate = bind("zl_opcode_enumerate", c.c_char_p, c.c_size_t)
+zl_builder_create = bind("zl_builder_create", zl_status, c.POINTER(zl_builder_options), c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_module_edit = bind("zl_module_edit", zl_status, c.c_void_p, c.POINTER(zl_builder_options),
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_builder_finish = bind("zl_builder_finish", zl_status, c.c_void_p, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_builder_free = bind("zl_builder_free", None, c.c_void_p)
+zl_module_extract = bind("zl_module_extract", zl_status, c.c_void_p, c.POINTER(c.c_char_p), c.c_size_t,
+    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
+zl_builder_variable = bind("zl_builder_variable", zl_status, c.c_void_p, c.POINTER(zl_declaration_info),
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_builder_address = bind("zl_builder_address", zl_status, c.c_void_p, c.c_uint32, c.POINTER(zl_address_info),
+    c.POINTER(c.c_void_p))
+zl_builder_function = bind("zl_builder_function", zl_status, c.c_void_p, c.POINTER(zl_function_info),
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_builder_rename = bind("zl_builder_rename", zl_status, c.c_void_p, c.c_uint32, c.c_char_p,
+    c.POINTER(c.c_void_p))
+zl_builder_parameter = bind("zl_builder_parameter", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_declaration_info), c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_builder_result = bind("zl_builder_result", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_declaration_info), c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_builder_local = bind("zl_builder_local", zl_status, c.c_void_p, c.c_uint32, c.POINTER(zl_declaration_info),
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_builder_register = bind("zl_builder_register", zl_status, c.c_void_p, c.c_uint32, c.c_char_p, c.c_char_p,
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_builder_label = bind("zl_builder_label", zl_status, c.c_void_p, c.c_uint32, c.c_char_p,
+    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_builder_module_directive = bind("zl_builder_module_directive", zl_status, c.c_void_p,
+    c.POINTER(zl_directive_info), c.POINTER(c.c_void_p))
+zl_builder_instruction = bind("zl_builder_instruction", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_operand_spec), c.c_char_p, c.POINTER(zl_operand_spec), c.c_size_t, c.POINTER(c.c_void_p))
+zl_builder_compute = bind("zl_builder_compute", zl_status, c.c_void_p, c.c_uint32, c.c_char_p,
+    c.POINTER(zl_operand_spec), c.c_size_t, c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
+zl_builder_place = bind("zl_builder_place", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(c.c_void_p))
+zl_builder_directive = bind("zl_builder_directive", zl_status, c.c_void_p, c.c_uint32,
+    c.POINTER(zl_directive_info), c.POINTER(c.c_void_p))
+zl_builder_seek = bind("zl_builder_seek", zl_status, c.c_void_p, c.c_uint32, zl_position, c.c_uint32,
+    c.POINTER(c.c_void_p))
+zl_builder_remove = bind("zl_builder_remove", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
+    c.POINTER(c.c_void_p))
 zl_is_code = bind("zl_is_code", c.c_bool, c.c_void_p, c.c_size_t)
 zl_code_open = bind("zl_code_open", zl_status, c.c_void_p, c.c_size_t, c.POINTER(c.c_void_p),
     c.POINTER(c.c_void_p))
@@ -1171,6 +1340,10 @@ zl_diagnose = bind("zl_diagnose", zl_status, c.POINTER(zl_diagnose_options), c.P
     c.POINTER(c.c_void_p))
 zl_diagnosis_finding = bind("zl_diagnosis_finding", c.POINTER(zl_finding_info), c.c_void_p, c.c_size_t)
 zl_diagnosis_free = bind("zl_diagnosis_free", None, c.c_void_p)
+zl_function_flow = bind("zl_function_flow", zl_status, c.c_void_p, c.c_uint32, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_flow_block = bind("zl_flow_block", c.POINTER(zl_block_info), c.c_void_p, c.c_size_t)
+zl_flow_free = bind("zl_flow_free", None, c.c_void_p)
 zl_device_enumerate = bind("zl_device_enumerate", c.c_char_p, c.c_size_t)
 zl_device_open = bind("zl_device_open", zl_status, c.c_char_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_device_free = bind("zl_device_free", None, c.c_void_p)
@@ -1362,34 +1535,6 @@ zl_capture_invalidate = bind("zl_capture_invalidate", None, c.c_void_p)
 zl_capture_describe = bind("zl_capture_describe", c.POINTER(zl_capture_info), c.c_void_p)
 zl_event_is_recorded = bind("zl_event_is_recorded", c.c_bool, c.c_void_p)
 zl_error_capture_fault = bind("zl_error_capture_fault", zl_capture_fault, c.c_void_p)
-zl_parse = bind("zl_parse", zl_status, c.c_char_p, c.c_size_t, c.POINTER(zl_parse_options),
-    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_parse_file = bind("zl_parse_file", zl_status, c.c_char_p, c.POINTER(zl_parse_options),
-    c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_module_free = bind("zl_module_free", None, c.c_void_p)
-zl_module_print = bind("zl_module_print", zl_status, c.c_void_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
-zl_link = bind("zl_link", zl_status, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(c.c_void_p),
-    c.POINTER(c.c_void_p))
-zl_module_describe = bind("zl_module_describe", c.POINTER(zl_module_info), c.c_void_p)
-zl_module_function = bind("zl_module_function", zl_status, c.c_void_p, c.c_uint32,
-    c.POINTER(zl_function_info), c.POINTER(c.c_void_p))
-zl_module_find_function = bind("zl_module_find_function", zl_status, c.c_void_p, c.c_char_p,
-    c.POINTER(c.c_uint32), c.POINTER(c.c_void_p))
-zl_module_variable = bind("zl_module_variable", zl_status, c.c_void_p, c.c_uint32,
-    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
-zl_function_variable = bind("zl_function_variable", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.POINTER(zl_declaration_info), c.POINTER(c.c_void_p))
-zl_function_register = bind("zl_function_register", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.POINTER(zl_register_info), c.POINTER(c.c_void_p))
-zl_function_label = bind("zl_function_label", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.POINTER(zl_label_info), c.POINTER(c.c_void_p))
-zl_function_instruction = bind("zl_function_instruction", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.POINTER(zl_instruction_info), c.POINTER(c.c_void_p))
-zl_instruction_operand = bind("zl_instruction_operand", zl_status, c.c_void_p, c.c_uint32, c.c_uint32,
-    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
-zl_operand_element = bind("zl_operand_element", zl_status, c.c_void_p, c.c_uint32, c.c_uint32, c.c_uint32,
-    c.c_uint32, c.POINTER(zl_operand_info), c.POINTER(c.c_void_p))
-zl_opcode_enumerate = bind("zl_opcode_enumerate", c.c_char_p, c.c_size_t)
 zl_is_image = bind("zl_is_image", c.c_bool, c.c_void_p, c.c_size_t)
 zl_image_open = bind("zl_image_open", zl_status, c.c_void_p, c.c_size_t, c.POINTER(zl_parse_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))

@@ -157,7 +157,7 @@ zl_status zli_describe(const zl_module *module, zl_code **code, zl_error **error
 // The printed text is hashed, so that line ends, spaces and comments do not count.
 static zl_status identify(const zl_module *module, zl_code *code, zl_error **error) {
     zl_bytes *text = NULL;
-    zl_status status = zl_module_print(module, &text, error);
+    zl_status status = zli_module_print_bare(module, &text, error);
     if (status) return status;
     zli_hash hash = {0};
     zli_hash_add(&hash, zl_bytes_data(text), zl_bytes_size(text));

@@ -9,9 +9,10 @@ type
 
   ModuleInfo* = object
     name*, target*: string
+    targetOptions*: string ## The rest of .target, such as "debug".
     ptxVersion*: int      ## 85 for `.version 8.5`.
     ptxArchitecture*: int ## 90 for sm_90 and sm_90a.
-    addressBits*, functionCount*, variableCount*: int
+    addressBits*, functionCount*, variableCount*, directiveCount*: int
 
   Linkage* {.pure.} = enum
     Unknown = -1, Internal, Visible, Weak, Common, Extern
@@ -23,14 +24,40 @@ type
     resultCount*, parameterCount*, variableCount*, registerCount*, labelCount*, instructionCount*: int
     parameterBytes*: int
     requiredBlock*, maxBlock*: array[3, int] ## Its .reqntid and .maxntid, or zeros.
-    isKernel*, isDefined*: bool
+    requiredCluster*: array[3, int]
+    maxClusterBlocks*, directiveCount*: int
+    tuning*, attributes*: string ## As PTX: ".maxnreg 64", and its ".attribute(...)".
+    aliasOf*: int ## The index of the function that it is another name for, if `isAlias`.
+    isKernel*, isDefined*, isAlias*, needsCluster*, gridCountsClusters*: bool
     module: Module
     index: uint32
+
+  InitialAddress* = object ## An address in the initial value of a variable.
+    offset*: int ## Of the element that holds it, in bytes.
+    index*: int  ## Among the module's functions if `isFunction`, and otherwise among its variables.
+    addend*: int64
+    shift*: int  ## If `isByte`, the element holds the 8 bits from this one up.
+    isFunction*, isGeneric*, isByte*: bool
+
+  Directive* = object ## A .file, .section or .pragma, which has `text`, or else a .loc.
+    text*, file*, functionName*, inlinedFile*: string
+    line*, column*, inlinedLine*, inlinedColumn*: int
+    instruction*: int ## In a body: the index of the one that follows it.
+    isInlined*: bool
+
+  BasicBlock* = object ## Its edges are indices in the function's `blocks`.
+    instructions*: Slice[int]
+    successors*: seq[int] ## The branch's targets, and then the next block if control can fall through.
+    predecessors*: seq[int]
+    leaves*: bool ## Control can leave the function here: by ret, exit or trap, or by reaching its end.
 
   Declaration* = object ## A variable, a parameter or a result. Types and spaces are spelled without the dot.
     name*, space*, `type`*: string
     initial*: string ## The first bytes of its value.
-    bytes*, alignment*, offset*: int
+    attributes*: string ## As PTX, such as ".ptr .global .align 16".
+    sourceName*, sourceType*: string ## From `// zl.types`.
+    addresses*: seq[InitialAddress]
+    bytes*, alignment*, offset*, lanes*: int
     linkage*: Linkage
     isArray*, isManaged*: bool
 
@@ -46,7 +73,7 @@ type
 
   Operand* = object
     kind*: OperandKind
-    name*, `type`*, space*, selector*: string
+    name*, `type`*, space*, selector*, suffix*: string
     value*: int64 ## An immediate's bits, or the offset that is added to a register or a variable.
     index*: int   ## Among the registers, variables, functions or labels.
     elements*: seq[Operand]
@@ -61,6 +88,8 @@ type
     line*, column*: int        ## In the PTX text.
     sourceFile*: string        ## From .loc.
     sourceLine*, sourceColumn*: int
+    index*: int                ## In its function.
+    text: string
 
 proc handle*(module: Module): ptr ZlModule = module.owner.get(ZlModule)
 
@@ -103,6 +132,15 @@ proc `$`*(module: Module): string =
   attempt zl_module_print(module.handle, addr text)
   take text
 
+proc extract*(module: Module; names: varargs[string]): Module =
+  ## A module of these kernels or functions, and of all that they reach.
+  var (texts, made) = (newSeq[cstring](), (ptr ZlModule)(nil))
+  for index in 0 ..< names.len: texts.add cText(names[index])
+  attempt zl_module_extract(module.handle, texts.start, csize_t(texts.len), addr made)
+  adopt made
+
+proc index*(function: Function): int = int function.index
+
 proc info*(module: Module): ModuleInfo = ModuleInfo.describe(zl_module_describe(module.handle)[])
 
 proc functionAt(module: Module; index: uint32): Function =
@@ -133,6 +171,23 @@ proc variables*(module: Module): seq[Declaration] =
   for index in 0 ..< module.info.variableCount:
     attempt zl_module_variable(module.handle, uint32(index), addr info)
     result.add declaration(info)
+    var address = sized ZlAddressInfo
+    for each in 0'u32 ..< info.address_count:
+      attempt zl_variable_address(module.handle, uint32(index), each, addr address)
+      result[^1].addresses.add InitialAddress.describe(address)
+
+proc directives*(module: Module): seq[Directive] =
+  ## Those outside its functions.
+  var info = sized ZlDirectiveInfo
+  for index in 0 ..< module.info.directiveCount:
+    attempt zl_module_directive(module.handle, uint32(index), addr info)
+    result.add Directive.describe(info)
+
+proc directives*(function: Function): seq[Directive] =
+  var info = sized ZlDirectiveInfo
+  for index in 0 ..< function.directiveCount:
+    attempt zl_function_directive(function.module.handle, function.index, uint32(index), addr info)
+    result.add Directive.describe(info)
 
 proc variables*(function: Function): seq[Declaration] =
   ## Its results, then its parameters, then what its body declares.
@@ -167,6 +222,10 @@ proc operandAt(function: Function; instruction, operand: uint32): Operand =
   for element in 0'u32 ..< elementCount:
     attempt zl_operand_element(module, function.index, instruction, operand, element, addr info)
     result.elements.add Operand.describe(info)
+    let coordinateCount = info.element_count
+    for each in 0'u32 ..< coordinateCount:
+      attempt zl_element_coordinate(module, function.index, instruction, operand, element, each, addr info)
+      result.elements[^1].elements.add Operand.describe(info)
 
 proc instruction*(function: Function; index: int): Instruction =
   let index = index.fit(uint32, "an instruction's index")
@@ -174,6 +233,28 @@ proc instruction*(function: Function; index: int): Instruction =
   attempt zl_function_instruction(function.module.handle, function.index, index, addr info)
   result = Instruction.describe(info)
   for operand in 0'u32 ..< info.operand_count: result.operands.add function.operandAt(index, operand)
+  var text: ptr ZlBytes
+  attempt zl_instruction_print(function.module.handle, function.index, index, addr text)
+  result.text = take text
+  result.index = int index
+
+proc `$`*(instruction: Instruction): string =
+  ## One line of PTX.
+  instruction.text
+
+proc indices(first: ptr uint32; count: uint32): seq[int] =
+  for index in 0 ..< int(count): result.add int(cast[ptr UncheckedArray[uint32]](first)[index])
+
+proc blocks*(function: Function): seq[BasicBlock] =
+  ## Its control-flow graph, in the order of the instructions. The first block is the entry.
+  var flow: ptr ZlFlow
+  attempt zl_function_flow(function.module.handle, function.index, addr flow)
+  while (let info = zl_flow_block(flow, csize_t result.len); info != nil):
+    let first = int info.first_instruction
+    result.add BasicBlock(instructions: first ..< first + int(info.instruction_count), leaves: info.leaves,
+                          successors: indices(info.successors, info.successor_count),
+                          predecessors: indices(info.predecessors, info.predecessor_count))
+  zl_flow_free(flow)
 
 iterator instructions*(function: Function): Instruction =
   for index in 0 ..< function.instructionCount: yield function.instruction(index)

@@ -7,8 +7,11 @@ include ./private/linking
 type
   ZlError* = object
   ZlBytes* = object
+  ZlModule* = object
+  ZlBuilder* = object
   ZlCode* = object
   ZlDiagnosis* = object
+  ZlFlow* = object
   ZlDevice* = object
   ZlStream* = object
   ZlEvent* = object
@@ -20,7 +23,6 @@ type
   ZlGraph* = object
   ZlNode* = object
   ZlInstance* = object
-  ZlModule* = object
   ZlImage* = object
   ZlOps* = object
   ZlPlan* = object
@@ -32,6 +34,9 @@ type
   ZlTexture* = object
   ZlStatus* = cint
   ZlLogLevel* = cint
+  ZlLinkage* = cint
+  ZlOperandKind* = cint
+  ZlPosition* = cint
   ZlVerdict* = cint
   ZlDeviceKind* = cint
   ZlHardware* = cint
@@ -44,8 +49,6 @@ type
   ZlCommandKind* = cint
   ZlMismatchKind* = cint
   ZlCaptureFault* = cint
-  ZlLinkage* = cint
-  ZlOperandKind* = cint
   ZlFormat* = cint
   ZlNumber* = cint
   ZlLayerPass* = cint
@@ -68,6 +71,152 @@ type
   ZlProgressFunction* = proc (a0: pointer, a1: csize_t, a2: csize_t, a3: cstring,
     a4: ptr ZlError): bool {.cdecl, raises: [].}
 
+  ZlParseOptions* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+
+  ZlModuleInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    target*: cstring
+    ptx_version*: uint32
+    ptx_architecture*: uint32
+    address_bits*: uint32
+    function_count*: uint32
+    variable_count*: uint32
+    target_options*: cstring
+    directive_count*: uint32
+
+  ZlFunctionInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    file*: cstring
+    line*: uint32
+    column*: uint32
+    linkage*: ZlLinkage
+    result_count*: uint32
+    parameter_count*: uint32
+    variable_count*: uint32
+    parameter_bytes*: uint32
+    register_count*: uint32
+    label_count*: uint32
+    instruction_count*: uint32
+    required_block*: array[3, uint32]
+    max_block*: array[3, uint32]
+    is_kernel*: bool
+    is_defined*: bool
+    attributes*: cstring
+    tuning*: cstring
+    required_cluster*: array[3, uint32]
+    max_cluster_blocks*: uint32
+    directive_count*: uint32
+    alias_of*: uint32
+    is_alias*: bool
+    needs_cluster*: bool
+    grid_counts_clusters*: bool
+
+  ZlDeclarationInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    space*: cstring
+    `type`*: cstring
+    initial*: ptr uint8
+    initial_bytes*: uint64
+    bytes*: uint64
+    alignment*: uint32
+    offset*: uint32
+    linkage*: ZlLinkage
+    is_array*: bool
+    is_managed*: bool
+    attributes*: cstring
+    source_name*: cstring
+    source_type*: cstring
+    lanes*: uint32
+    address_count*: uint32
+
+  ZlAddressInfo* {.bycopy.} = object
+    size*: csize_t
+    offset*: uint64
+    addend*: int64
+    index*: uint32
+    shift*: uint32
+    is_function*: bool
+    is_generic*: bool
+    is_byte*: bool
+
+  ZlDirectiveInfo* {.bycopy.} = object
+    size*: csize_t
+    text*: cstring
+    file*: cstring
+    inlined_file*: cstring
+    function_name*: cstring
+    line*: uint32
+    column*: uint32
+    inlined_line*: uint32
+    inlined_column*: uint32
+    instruction*: uint32
+    is_inlined*: bool
+
+  ZlRegisterInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    `type`*: cstring
+
+  ZlLabelInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    instruction*: uint32
+
+  ZlInstructionInfo* {.bycopy.} = object
+    size*: csize_t
+    opcode*: cstring
+    mnemonic*: cstring
+    guard*: cstring
+    source_file*: cstring
+    source_line*: uint32
+    source_column*: uint32
+    line*: uint32
+    column*: uint32
+    guard_register*: uint32
+    operand_count*: uint32
+    guard_is_negated*: bool
+
+  ZlOperandInfo* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    `type`*: cstring
+    space*: cstring
+    value*: int64
+    kind*: ZlOperandKind
+    index*: uint32
+    element_count*: uint32
+    selector*: array[8, char]
+    is_address*: bool
+    is_negated*: bool
+    is_written*: bool
+    suffix*: cstring
+
+  ZlBuilderOptions* {.bycopy.} = object
+    size*: csize_t
+    name*: cstring
+    target*: cstring
+    ptx_version*: uint32
+    address_bits*: uint32
+
+  ZlOperandSpec* {.bycopy.} = object
+    kind*: ZlOperandKind
+    index*: uint32
+    value*: int64
+    real*: float64
+    name*: cstring
+    `type`*: cstring
+    selector*: cstring
+    elements*: ptr ZlOperandSpec
+    element_count*: uint32
+    is_address*: bool
+    is_negated*: bool
+    is_real*: bool
+
   ZlFindingInfo* {.bycopy.} = object
     size*: csize_t
     topic*: cstring
@@ -78,6 +227,16 @@ type
   ZlDiagnoseOptions* {.bycopy.} = object
     size*: csize_t
     root*: cstring
+
+  ZlBlockInfo* {.bycopy.} = object
+    size*: csize_t
+    successors*: ptr uint32
+    predecessors*: ptr uint32
+    successor_count*: uint32
+    predecessor_count*: uint32
+    first_instruction*: uint32
+    instruction_count*: uint32
+    leaves*: bool
 
   ZlDeviceInfo* {.bycopy.} = object
     size*: csize_t
@@ -309,91 +468,6 @@ type
     last_count*: csize_t
     is_origin*: bool
     is_invalid*: bool
-
-  ZlParseOptions* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-
-  ZlModuleInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    target*: cstring
-    ptx_version*: uint32
-    ptx_architecture*: uint32
-    address_bits*: uint32
-    function_count*: uint32
-    variable_count*: uint32
-
-  ZlFunctionInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    file*: cstring
-    line*: uint32
-    column*: uint32
-    linkage*: ZlLinkage
-    result_count*: uint32
-    parameter_count*: uint32
-    variable_count*: uint32
-    parameter_bytes*: uint32
-    register_count*: uint32
-    label_count*: uint32
-    instruction_count*: uint32
-    required_block*: array[3, uint32]
-    max_block*: array[3, uint32]
-    is_kernel*: bool
-    is_defined*: bool
-
-  ZlDeclarationInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    space*: cstring
-    `type`*: cstring
-    initial*: ptr uint8
-    initial_bytes*: uint64
-    bytes*: uint64
-    alignment*: uint32
-    offset*: uint32
-    linkage*: ZlLinkage
-    is_array*: bool
-    is_managed*: bool
-
-  ZlRegisterInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    `type`*: cstring
-
-  ZlLabelInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    instruction*: uint32
-
-  ZlInstructionInfo* {.bycopy.} = object
-    size*: csize_t
-    opcode*: cstring
-    mnemonic*: cstring
-    guard*: cstring
-    source_file*: cstring
-    source_line*: uint32
-    source_column*: uint32
-    line*: uint32
-    column*: uint32
-    guard_register*: uint32
-    operand_count*: uint32
-    guard_is_negated*: bool
-
-  ZlOperandInfo* {.bycopy.} = object
-    size*: csize_t
-    name*: cstring
-    `type`*: cstring
-    space*: cstring
-    value*: int64
-    kind*: ZlOperandKind
-    index*: uint32
-    element_count*: uint32
-    selector*: array[8, char]
-    is_address*: bool
-    is_negated*: bool
-    is_written*: bool
 
   ZlImageInfo* {.bycopy.} = object
     size*: csize_t
@@ -733,6 +807,32 @@ const
   ZL_LOG_DEBUG* = ZlLogLevel(4)
 
 const
+  ZL_LINKAGE_INTERNAL* = ZlLinkage(0)
+  ZL_LINKAGE_VISIBLE* = ZlLinkage(1)
+  ZL_LINKAGE_WEAK* = ZlLinkage(2)
+  ZL_LINKAGE_COMMON* = ZlLinkage(3)
+  ZL_LINKAGE_EXTERN* = ZlLinkage(4)
+
+const
+  ZL_OPERAND_NONE* = ZlOperandKind(0)
+  ZL_OPERAND_SINK* = ZlOperandKind(1)
+  ZL_OPERAND_REGISTER* = ZlOperandKind(2)
+  ZL_OPERAND_SPECIAL* = ZlOperandKind(3)
+  ZL_OPERAND_IMMEDIATE* = ZlOperandKind(4)
+  ZL_OPERAND_VARIABLE* = ZlOperandKind(5)
+  ZL_OPERAND_LOCAL* = ZlOperandKind(6)
+  ZL_OPERAND_FUNCTION* = ZlOperandKind(7)
+  ZL_OPERAND_LABEL* = ZlOperandKind(8)
+  ZL_OPERAND_LIST* = ZlOperandKind(9)
+
+const
+  ZL_POSITION_END* = ZlPosition(0)
+  ZL_POSITION_START* = ZlPosition(1)
+  ZL_POSITION_BEFORE* = ZlPosition(2)
+  ZL_POSITION_AFTER* = ZlPosition(3)
+  ZL_POSITION_INSTEAD* = ZlPosition(4)
+
+const
   ZL_VERDICT_GOOD* = ZlVerdict(0)
   ZL_VERDICT_NOTE* = ZlVerdict(1)
   ZL_VERDICT_PROBLEM* = ZlVerdict(2)
@@ -822,25 +922,6 @@ const
   ZL_CAPTURE_OWN_STREAM* = ZlCaptureFault(7)
   ZL_CAPTURE_EVENT* = ZlCaptureFault(8)
   ZL_CAPTURE_STATE* = ZlCaptureFault(9)
-
-const
-  ZL_LINKAGE_INTERNAL* = ZlLinkage(0)
-  ZL_LINKAGE_VISIBLE* = ZlLinkage(1)
-  ZL_LINKAGE_WEAK* = ZlLinkage(2)
-  ZL_LINKAGE_COMMON* = ZlLinkage(3)
-  ZL_LINKAGE_EXTERN* = ZlLinkage(4)
-
-const
-  ZL_OPERAND_NONE* = ZlOperandKind(0)
-  ZL_OPERAND_SINK* = ZlOperandKind(1)
-  ZL_OPERAND_REGISTER* = ZlOperandKind(2)
-  ZL_OPERAND_SPECIAL* = ZlOperandKind(3)
-  ZL_OPERAND_IMMEDIATE* = ZlOperandKind(4)
-  ZL_OPERAND_VARIABLE* = ZlOperandKind(5)
-  ZL_OPERAND_LOCAL* = ZlOperandKind(6)
-  ZL_OPERAND_FUNCTION* = ZlOperandKind(7)
-  ZL_OPERAND_LABEL* = ZlOperandKind(8)
-  ZL_OPERAND_LIST* = ZlOperandKind(9)
 
 const
   ZL_FORMAT_OBJECT* = ZlFormat(0)
@@ -1083,6 +1164,84 @@ proc zl_file_write*(path: cstring, parts: ptr pointer, sizes: ptr csize_t, count
     error: ptr ptr ZlError): ZlStatus
 proc zl_log_set*(level: ZlLogLevel, function: ZlLogFunction, user: pointer)
 proc zl_log_write*(level: ZlLogLevel, message: cstring)
+proc zl_parse*(text: cstring, size: csize_t, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_parse_file*(path: cstring, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_free*(module: ptr ZlModule)
+proc zl_module_print*(module: ptr ZlModule, text: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
+proc zl_link*(modules: ptr ptr ZlModule, count: csize_t, module: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_describe*(module: ptr ZlModule): ptr ZlModuleInfo
+proc zl_module_function*(module: ptr ZlModule, function: uint32, info: ptr ZlFunctionInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_find_function*(module: ptr ZlModule, name: cstring, function: ptr uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_variable*(module: ptr ZlModule, variable: uint32, info: ptr ZlDeclarationInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_variable*(module: ptr ZlModule, function: uint32, variable: uint32,
+    info: ptr ZlDeclarationInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_variable_address*(module: ptr ZlModule, variable: uint32, address: uint32, info: ptr ZlAddressInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_directive*(module: ptr ZlModule, directive: uint32, info: ptr ZlDirectiveInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_directive*(module: ptr ZlModule, function: uint32, directive: uint32,
+    info: ptr ZlDirectiveInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_function_register*(module: ptr ZlModule, function: uint32, index: uint32, info: ptr ZlRegisterInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_label*(module: ptr ZlModule, function: uint32, label: uint32, info: ptr ZlLabelInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_function_instruction*(module: ptr ZlModule, function: uint32, instruction: uint32,
+    info: ptr ZlInstructionInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_instruction_print*(module: ptr ZlModule, function: uint32, instruction: uint32, text: ptr ptr ZlBytes,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_instruction_operand*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
+    info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_operand_element*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
+    element: uint32, info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_element_coordinate*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
+    element: uint32, coordinate: uint32, info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
+proc zl_opcode_enumerate*(index: csize_t): cstring
+proc zl_builder_create*(options: ptr ZlBuilderOptions, builder: ptr ptr ZlBuilder,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_module_edit*(module: ptr ZlModule, options: ptr ZlBuilderOptions, builder: ptr ptr ZlBuilder,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_finish*(builder: ptr ZlBuilder, module: ptr ptr ZlModule, error: ptr ptr ZlError): ZlStatus
+proc zl_builder_free*(builder: ptr ZlBuilder)
+proc zl_module_extract*(module: ptr ZlModule, names: ptr cstring, count: csize_t, extracted: ptr ptr ZlModule,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_variable*(builder: ptr ZlBuilder, info: ptr ZlDeclarationInfo, variable: ptr uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_address*(builder: ptr ZlBuilder, variable: uint32, info: ptr ZlAddressInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_function*(builder: ptr ZlBuilder, info: ptr ZlFunctionInfo, function: ptr uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_rename*(builder: ptr ZlBuilder, function: uint32, name: cstring,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_parameter*(builder: ptr ZlBuilder, function: uint32, info: ptr ZlDeclarationInfo,
+    variable: ptr uint32, error: ptr ptr ZlError): ZlStatus
+proc zl_builder_result*(builder: ptr ZlBuilder, function: uint32, info: ptr ZlDeclarationInfo,
+    variable: ptr uint32, error: ptr ptr ZlError): ZlStatus
+proc zl_builder_local*(builder: ptr ZlBuilder, function: uint32, info: ptr ZlDeclarationInfo,
+    variable: ptr uint32, error: ptr ptr ZlError): ZlStatus
+proc zl_builder_register*(builder: ptr ZlBuilder, function: uint32, `type`: cstring, name: cstring,
+    index: ptr uint32, error: ptr ptr ZlError): ZlStatus
+proc zl_builder_label*(builder: ptr ZlBuilder, function: uint32, name: cstring, label: ptr uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_module_directive*(builder: ptr ZlBuilder, info: ptr ZlDirectiveInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_instruction*(builder: ptr ZlBuilder, function: uint32, guard: ptr ZlOperandSpec,
+    mnemonic: cstring, operands: ptr ZlOperandSpec, operand_count: csize_t, error: ptr ptr ZlError): ZlStatus
+proc zl_builder_compute*(builder: ptr ZlBuilder, function: uint32, mnemonic: cstring,
+    sources: ptr ZlOperandSpec, source_count: csize_t, result: ptr uint32, error: ptr ptr ZlError): ZlStatus
+proc zl_builder_place*(builder: ptr ZlBuilder, function: uint32, label: uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_directive*(builder: ptr ZlBuilder, function: uint32, info: ptr ZlDirectiveInfo,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_seek*(builder: ptr ZlBuilder, function: uint32, position: ZlPosition, instruction: uint32,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_builder_remove*(builder: ptr ZlBuilder, function: uint32, instruction: uint32,
+    error: ptr ptr ZlError): ZlStatus
 proc zl_is_code*(data: pointer, size: csize_t): bool
 proc zl_code_open*(data: pointer, size: csize_t, code: ptr ptr ZlCode, error: ptr ptr ZlError): ZlStatus
 proc zl_code_open_file*(path: cstring, code: ptr ptr ZlCode, error: ptr ptr ZlError): ZlStatus
@@ -1099,6 +1258,10 @@ proc zl_diagnose*(options: ptr ZlDiagnoseOptions, diagnosis: ptr ptr ZlDiagnosis
     error: ptr ptr ZlError): ZlStatus
 proc zl_diagnosis_finding*(diagnosis: ptr ZlDiagnosis, index: csize_t): ptr ZlFindingInfo
 proc zl_diagnosis_free*(diagnosis: ptr ZlDiagnosis)
+proc zl_function_flow*(module: ptr ZlModule, function: uint32, flow: ptr ptr ZlFlow,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_flow_block*(flow: ptr ZlFlow, index: csize_t): ptr ZlBlockInfo
+proc zl_flow_free*(flow: ptr ZlFlow)
 proc zl_device_enumerate*(index: csize_t): cstring
 proc zl_device_open*(name: cstring, device: ptr ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
 proc zl_device_free*(device: ptr ZlDevice)
@@ -1283,34 +1446,6 @@ proc zl_capture_invalidate*(stream: ptr ZlStream)
 proc zl_capture_describe*(stream: ptr ZlStream): ptr ZlCaptureInfo
 proc zl_event_is_recorded*(event: ptr ZlEvent): bool
 proc zl_error_capture_fault*(error: ptr ZlError): ZlCaptureFault
-proc zl_parse*(text: cstring, size: csize_t, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_parse_file*(path: cstring, options: ptr ZlParseOptions, module: ptr ptr ZlModule,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_module_free*(module: ptr ZlModule)
-proc zl_module_print*(module: ptr ZlModule, text: ptr ptr ZlBytes, error: ptr ptr ZlError): ZlStatus
-proc zl_link*(modules: ptr ptr ZlModule, count: csize_t, module: ptr ptr ZlModule,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_module_describe*(module: ptr ZlModule): ptr ZlModuleInfo
-proc zl_module_function*(module: ptr ZlModule, function: uint32, info: ptr ZlFunctionInfo,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_module_find_function*(module: ptr ZlModule, name: cstring, function: ptr uint32,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_module_variable*(module: ptr ZlModule, variable: uint32, info: ptr ZlDeclarationInfo,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_function_variable*(module: ptr ZlModule, function: uint32, variable: uint32,
-    info: ptr ZlDeclarationInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_function_register*(module: ptr ZlModule, function: uint32, index: uint32, info: ptr ZlRegisterInfo,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_function_label*(module: ptr ZlModule, function: uint32, label: uint32, info: ptr ZlLabelInfo,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_function_instruction*(module: ptr ZlModule, function: uint32, instruction: uint32,
-    info: ptr ZlInstructionInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_instruction_operand*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
-    info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_operand_element*(module: ptr ZlModule, function: uint32, instruction: uint32, operand: uint32,
-    element: uint32, info: ptr ZlOperandInfo, error: ptr ptr ZlError): ZlStatus
-proc zl_opcode_enumerate*(index: csize_t): cstring
 proc zl_is_image*(data: pointer, size: csize_t): bool
 proc zl_image_open*(data: pointer, size: csize_t, options: ptr ZlParseOptions, image: ptr ptr ZlImage,
     error: ptr ptr ZlError): ZlStatus

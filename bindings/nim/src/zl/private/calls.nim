@@ -81,3 +81,15 @@ proc byteCount*(T: typedesc; len: int): int =
   if len < 0 or len > int.high div max(sizeof(T), 1):
     fail(Status.Argument, "a buffer cannot have the length " & $len)
   len * sizeof(T)
+
+proc borrowing*[S](T: typedesc; source: S): T =
+  ## The reverse of `describe`. The struct points into the strings of `source`.
+  result = sized T
+  for cName, field in result.fieldPairs:
+    for nimName, value in source.fieldPairs:
+      when cmpIgnoreStyle(nimName, cName) == 0 and field isnot ptr:
+        when value is string: field = cText(value)
+        elif value is array:
+          for index, item in value: field[index] = item.fit(typeof(field[0]), nimName)
+        elif value is bool | int64: field = value
+        else: field = ord(value).fit(typeof(field), nimName)
