@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from statistics import median
 
-import native
 import programs
-from harness import ROOT, Figure, Result, Setup, best_of
+import zl
+from harness import Figure, Result, Setup, best_of
 from stages import CHIP, probe
 
-CUDA = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib -Wno-unknown-cuda-version -S"
 FORMS = {"ptx": [], "ll": ["-emit-llvm"], "raw.ll": ["-emit-llvm", "-Xclang", "-disable-llvm-passes"]}
 # What is measured: the mode of c/stages.c and the form of the IR.
 CASES = {
@@ -23,7 +22,6 @@ CASES = {
 def measure(setup: Setup) -> Result:
     setup.make("bench_stages", "zl_sim")
     environment = setup.simulator(CHIP) | {"ZL_CACHE_DIR": "off"}
-    flags = [*CUDA.split(), "-O3", "-std=c++17", "-include", str(ROOT / "lib/source/prelude.cuh")]
 
     def timed(name: str, mode: str, form: str) -> Callable[[], float]:
         words = mode, setup.work / f"{name}.{form}", name, *map(str, (*programs.block(name), 1)[:2])
@@ -31,9 +29,9 @@ def measure(setup: Setup) -> Result:
 
     pairs: dict[str, dict[str, list[float]]] = {case: {} for case in CASES}
     for name in programs.NAMES:
-        for form, more in FORMS.items():
-            made = native.clang(setup, programs.source(name).read_text(), *flags, *more)
-            (setup.work / f"{name}.{form}").write_bytes(made)
+        for form, flags in FORMS.items():
+            made = zl.compile_cuda(programs.source(name), compiler=setup.setting("ZL_CLANG"), flags=flags)
+            (setup.work / f"{name}.{form}").write_text(made.ptx)
         for case, (mode, form) in CASES.items():
             pairs[case][name] = best_of(3, timed(name, mode, form), timed(name, mode, "ptx"))
 
