@@ -13,6 +13,10 @@ static void start_llvm(builder *ir) {
         "zl-worker",
         "-disable-auto-upgrade-debug-info", // It would end the process over IR that is not valid.
         "-expand-fp-convert-bits=64",       // No library converts an i128.
+        // These would take a third of the time, and the back end that follows does the same for its own target.
+        "-disable-lsr",
+        ("-opt-disable=slsr,nary-reassociate,consthoist,mergeicmps,partially-inline-libcalls,"
+         "early-machinelicm,machine-cse,machine-sink,peephole-opt,machine-scheduler"),
     };
     static bool has_started;
     zli_start_llvm(ir);

@@ -7,7 +7,7 @@
 #define SIMPLIFY "sroa,early-cse," COMBINE ",simplifycfg"
 #define LOOPS                                                                                                \
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),"                                               \
-    "loop-unroll<O2;no-partial;no-runtime;no-peeling>,sroa,early-cse<memssa>," COMBINE ",simplifycfg"
+    "loop-unroll<O3;no-peeling>,sroa,early-cse<memssa>," COMBINE ",simplifycfg"
 
 // LLVM's optimiser marks each function whose address nothing compares, and front ends do not.
 static bool was_optimized(builder *ir) {
