@@ -5,9 +5,14 @@
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 #define SIMPLIFY "sroa,early-cse," COMBINE ",simplifycfg"
+#define INLINE "globaldce,cgscc(inline,function(sroa,simplifycfg)),globaldce,"
+// The back end reads through the read-only cache only where it finds the attributes that this infers.
+#define PLAIN "cgscc(function(" SIMPLIFY "),function-attrs)"
+// An inner loop's count may be constant only once the loop around it is unrolled.
+#define UNROLL "loop-unroll<O3;no-peeling;no-partial;no-runtime>,simplifycfg,loop-unroll<O3;no-peeling>"
 #define LOOPS                                                                                                \
-    "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),"                                               \
-    "loop-unroll<O3;no-peeling>,sroa,early-cse<memssa>," COMBINE ",simplifycfg"
+    ",function(loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),loop(indvars,loop-deletion)," UNROLL    \
+    ",sroa,early-cse<memssa>," COMBINE ",simplifycfg)"
 
 // LLVM's optimiser marks each function whose address nothing compares, and front ends do not.
 static bool was_optimized(builder *ir) {
@@ -52,10 +57,8 @@ void zli_import_optimize(importer *from, unsigned architecture) {
     builder *ir = from->ir;
     bool has_answered = zli_import_reflect(from, architecture);
     if (!from->head.unoptimized && (has_answered || !was_optimized(ir))) {
-        const char *start = has_inner_calls(ir) ? "cgscc(inline,function-attrs,function(" SIMPLIFY
-                                                  ")),globaldce"
-                                                : "function(" SIMPLIFY ")";
-        zli_run_passes(ir, may_have_loops(ir) ? zli_format(ir, "%s,function(" LOOPS ")", start) : start);
+        zli_run_passes(ir, zli_format(ir, "%s" PLAIN "%s", has_inner_calls(ir) ? INLINE : "",
+                                      may_have_loops(ir) ? LOOPS : ""));
         has_answered = zli_import_reflect(from, architecture);
     }
     // The branch that was not taken may hold what this architecture lacks.
