@@ -37,6 +37,7 @@ def test_maths(of, dtype, tolerance):
         f"call {of} @llvm.ldexp({of} %a, i64 5)": a * 32,
         f"%big = fmul {of} %b, 0x4430000000000000\nfrem {of} %big, 7.0": math.fmod(b * 2**68, 7),
         f"%s = call {{{of}, {of}}} @llvm.sincos({of} %b)\nextractvalue {{{of}, {of}}} %s, 1": math.cos(b),
+        f"%t = call {{{of}, {of}}} @llvm.sincospi({of} %b)\nextractvalue {{{of}, {of}}} %t, 0": 1,
         f"%m = call {{{of}, {of}}} @llvm.modf({of} %b)\nextractvalue {{{of}, {of}}} %m, 1": 2,
         f"%e = call {{{of}, i32}} @llvm.frexp({of} %b)\nextractvalue {{{of}, i32}} %e, 0": 0.625,
         f"%l = call i32 @llvm.lround({of} %b)\nsitofp i32 %l to {of}": 3,
@@ -72,9 +73,13 @@ def test_wide_integers():
         "call i128 @__modti3(i128 %a, i128 %b)": a % -b,
         "%d = sitofp i128 %b to double\nfptosi double %d to i128": -(2**70),
         "%f = uitofp i128 %a to float\nfptoui float %f to i128": 2**126,
+        "%g = fmul float %f, 3.0\ncall i128 @llvm.fptosi.sat(float %g)": 2**127 - 1,
+        "call i128 @llvm.fptoui.sat(float %g)": 3 * 2**126,
+        "call i128 @llvm.fptoui.sat(double %d)": 0,
+        "%h = fmul double %d, %d\n%i = fneg double %h\ncall i128 @llvm.fptosi.sat(double %i)": -(2**127),
     }
     ir = kernel(stores("i128", *cases), after="declare i128 @__modti3(i128, i128)")
-    assert run(ir, words([a, b, 0, 0, 0], 128)).tolist() == words(cases.values(), 128).tolist()
+    assert run(ir, words([a, b] + [0] * 7, 128)).tolist() == words(cases.values(), 128).tolist()
 
 
 @pytest.mark.parametrize("layout", ["", 'target datalayout = ""\n', NVVM_LAYOUT], ids=["none", "empty", "NVVM"])
@@ -159,6 +164,27 @@ def test_ir_as_llvm_7_wrote_it():
     assert zl.parse(ir).find_function("k").max_block[0] == 64
 
 
+def test_the_intrinsics_of_libnvvm():
+    calls = {
+        "shfl.sync.i32(i32 -1, i32 2, i32 %t, i32 4, i32 31)": lambda t: (t + 4, 1) if t < 28 else (t, 0),
+        "shfl.sync.i32(i32 -1, i32 1, i32 %t, i32 1, i32 0)": lambda t: (max(t - 1, 0), t > 0),
+        "vote.sync(i32 -1, i32 3, i1 %low)": lambda t: (7, 0),
+        "vote.sync(i32 -1, i32 1, i1 %low)": lambda t: (0, 1),
+        "vote.sync(i32 -1, i32 0, i1 %low)": lambda t: (0, 0),
+        "match.all.sync.i64(i32 -1, i64 5)": lambda t: (-1, 1),
+    }
+    body = f"%t = {THREAD}\n%low = icmp ult i32 %t, 3\ncall void @llvm.nvvm.membar(i32 1)\n" + "".join(
+        f"%r{i} = call {{i32, i1}} @llvm.nvvm.{call}\n"
+        f"%p{i} = getelementptr [6 x {{i32, i1}}], ptr %x, i32 %t, i32 {i}\nstore {{i32, i1}} %r{i}, ptr %p{i}\n"
+        for i, call in enumerate(calls)
+    )
+    declared = """declare {i32, i1} @llvm.nvvm.shfl.sync.i32(i32, i32, i32, i32, i32)
+      declare {i32, i1} @llvm.nvvm.vote.sync(i32, i32, i1) declare void @llvm.nvvm.membar(i32)
+      declare {i32, i1} @llvm.nvvm.match.all.sync.i64(i32, i64)"""
+    x = run(kernel(body, after=declared), np.zeros((32, 6, 2), "i4"), threads=32)
+    assert x.tolist() == [[list(each(t)) for each in calls.values()] for t in range(32)]
+
+
 def test_the_c_library(capfd):
     body = """
       %to = getelementptr i8, ptr %x, i64 8
@@ -216,7 +242,8 @@ def test_names_that_ptx_cannot_spell(name):
         %b = call i32 @"{name}-f"(i32 %a)
         store i32 %b, ptr addrspace(1) @"{name}.v"
         ret void }}"""
-    program = zl.jit(zl.link(ir, f'define i32 @"{name}-f"(i32 %a) {{ %b = mul i32 %a, 3  ret i32 %b }}'))
+    library = f'define linkonce_odr i32 @"{name}-f"(i32 %a) {{ %b = mul i32 %a, 3  ret i32 %b }}'
+    program = zl.jit(zl.link(ir, library))
     program.get_function(name)(grid=1, block=1)
     assert program.get_variable(f"{name}.v", "i4").get()[0] == 15
 

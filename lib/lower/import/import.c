@@ -91,6 +91,7 @@ static void convert(builder *ir, void *user) {
     zli_import_spell_names(from);
     zli_import_prepare(from);
     zli_import_optimize(from, target.number);
+    zli_import_translate_dialect(from);
     zli_import_check(from);
     zli_import_supply_functions(from);
     zli_import_call_maths(from);

@@ -97,6 +97,8 @@ void zli_import_supply_functions(importer *from);
 void zli_import_call_maths(importer *from);
 /// Runs as much of LLVM's optimiser as the module still needs.
 void zli_import_optimize(importer *from, unsigned architecture);
+/// Replaces the intrinsics that only NVIDIA's compiler has by LLVM's.
+void zli_import_translate_dialect(importer *from);
 /// Refuses what the back end is known to fail on, or to get wrong.
 void zli_import_check(importer *from);
 

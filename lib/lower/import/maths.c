@@ -1,6 +1,8 @@
 // The operations for which PTX has no instruction, or only an approximate one, call the maths library.
 #include "lower/import/importer.h"
 
+#include <math.h>
+
 typedef enum shape {
     FLOATS,       // Its operands and its result have one type.
     WITH_INTEGER, // Its second operand is an integer.
@@ -23,7 +25,7 @@ static const operation operations[] = {
     {"llvm.lround.", "llround", TO_INTEGER}, {"llvm.llround.", "llround", TO_INTEGER},
     {"llvm.lrint.", "llrint", TO_INTEGER}, {"llvm.llrint.", "llrint", TO_INTEGER},
     {"llvm.frexp.", "frexp", SECOND_RESULT}, {"llvm.modf.", "modf", SECOND_RESULT},
-    {"llvm.sincos.", NULL, SINE_AND_COSINE},
+    {"llvm.sincos.", "", SINE_AND_COSINE}, {"llvm.sincospi.", "pi", SINE_AND_COSINE},
 };
 // clang-format on
 static const operation remainder_of = {NULL, "fmod", FLOATS};
@@ -91,8 +93,8 @@ static void compute(importer *from, const operation *which, value a, value b, va
         break;
     }
     case SINE_AND_COSINE:
-        results[0] = call(from, "sin", real, VALUES(a));
-        results[1] = call(from, "cos", real, VALUES(a));
+        results[0] = call(from, zli_format(ir, "sin%s", which->function), real, VALUES(a));
+        results[1] = call(from, zli_format(ir, "cos%s", which->function), real, VALUES(a));
         break;
     }
 }
@@ -127,9 +129,31 @@ static void replace(importer *from, value instruction, const operation *which) {
     ir_replace(instruction, is_pair ? made : wholes[0]);
 }
 
+// LLVM expands a plain conversion to a wide integer, but wants a library for one that saturates.
+static void saturate(importer *from, value call, bool is_signed) {
+    builder *ir = from->ir;
+    type result = LLVMTypeOf(call), real = ir_like(result, ir->f64);
+    int bits = (int)LLVMGetIntTypeWidth(ir_element_type(result));
+    if (bits <= 64) return;
+    zli_import_move_before(from, call);
+    value x = LLVMBuildFPCast(ir->at, LLVMGetOperand(call, 0), real, "");
+    value most = ir_lshr(ir, LLVMConstAllOnes(result), zli_ir_int(result, is_signed));
+    value made = LLVMBuildCast(ir->at, is_signed ? LLVMFPToSI : LLVMFPToUI, x, result, "");
+    double bound = ldexp(1, bits - is_signed);
+    value is_high = LLVMBuildFCmp(ir->at, LLVMRealOGE, x, zli_ir_real(real, bound), "");
+    value is_low = LLVMBuildFCmp(ir->at, LLVMRealOLE, x, zli_ir_real(real, is_signed ? -bound : 0), "");
+    value is_nan = LLVMBuildFCmp(ir->at, LLVMRealUNO, x, x, "");
+    made = ir_select(ir, is_high, most, made);
+    made = ir_select(ir, is_low, LLVMConstNot(most), made);
+    ir_replace(call, ir_select(ir, is_nan, LLVMConstNull(result), made));
+}
+
 void zli_import_call_maths(importer *from) {
     EACH_IN_MODULE(each, from->ir->module) {
         const operation *which = operation_of(from->ir, each);
-        if (which) replace(from, each, which);
+        if (which)
+            replace(from, each, which);
+        else if (ir_calls(each, "llvm.fptosi.sat.") || ir_calls(each, "llvm.fptoui.sat."))
+            saturate(from, each, ir_calls(each, "llvm.fptosi."));
     }
 }

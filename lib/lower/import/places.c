@@ -90,8 +90,6 @@ static size_t instructions_of(const statement *text, const statement *end, value
     if (calls(text, "llvm.dbg.")) return 0;
     if (text->kind == STATEMENT_TERMINATOR) return SIZE_MAX;
     if (!calls(text, "llvm.")) return 1;
-    const char *callee = ir_callee(first) ? ir_name(ir_callee(first)) : "";
-    if (strlen(callee) == text->name_length && zli_starts_with(text->name, callee)) return 1;
     value after = first;
     for (size_t count = 1; count <= LONGEST_UPGRADE && (after = LLVMGetNextInstruction(after)); count++)
         if (goes_on_as(after, text + 1, end)) return count;

@@ -104,7 +104,7 @@ static void remove_attribute(value function, const char *name) {
 
 static void prepare_function(importer *from, value function) {
     builder *ir = from->ir;
-    if (import_is_llvms(function)) return;
+    if (LLVMGetIntrinsicID(function)) return;
     LLVMSetComdat(function, NULL);
     // A lane may hand a shuffle a value that it never set, and the optimiser would delete that path.
     for (unsigned i = 0; i <= LLVMCountParams(function); i++)
@@ -130,11 +130,22 @@ static void prepare_function(importer *from, value function) {
                                      : LLVMWeakODRLinkage);
 }
 
+// Numba puts each device function in a module of its own, where nothing calls it.
+static void keep_library(builder *ir) {
+    EACH_FUNCTION(each, ir->module)
+        if (import_is_kernel(each) && !LLVMIsDeclaration(each)) return;
+    EACH_FUNCTION(each, ir->module) {
+        if (LLVMGetLinkage(each) == LLVMLinkOnceODRLinkage) LLVMSetLinkage(each, LLVMWeakODRLinkage);
+        if (LLVMGetLinkage(each) == LLVMLinkOnceAnyLinkage) LLVMSetLinkage(each, LLVMWeakAnyLinkage);
+    }
+}
+
 void zli_import_prepare(importer *from) {
     builder *ir = from->ir;
     bool is_clangs = is_made_by_clang(ir);
     EACH_VARIABLE(each, ir->module) LLVMSetComdat(each, NULL);
     EACH_FUNCTION(each, ir->module) prepare_function(from, each);
+    keep_library(ir);
     resolve_aliases(ir);
     EACH_IN_MODULE(each, ir->module) {
         if (LLVMIsACallInst(each)) prepare_call(from, each);
