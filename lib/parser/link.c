@@ -46,6 +46,13 @@ static zl_status fail_twice(const linker *link, const char *name, size_t first, 
                     "make one of them .weak, .extern or internal");
 }
 
+static zl_status fail_signatures(const linker *link, const zli_function *declared, size_t first, size_t second) {
+    zli_place place = zli_source_place(declared->source, declared->offset);
+    return zli_fail_at(link->error, ZL_ERROR_PTX, &place,
+                       "cannot link %s and %s: %.200s has different parameters or results in the two",
+                       link->parts[first]->source->name, link->parts[second]->source->name, declared->name);
+}
+
 // Sets `*index` to the place of an earlier symbol of this name, or else to the next free place.
 static zl_status find_place(linker *link, size_t part, const char *name, zli_linkage linkage,
                             bool is_function, uint32_t *index) {
@@ -77,8 +84,7 @@ static zl_status add_function(linker *link, origin from) {
     if (!is_new && kept->linkage == LINK_VISIBLE && added->linkage == LINK_VISIBLE)
         return fail_twice(link, added->name, winner->part, from.part);
     if (!is_new && !zli_signatures_agree(kept, added, false))
-        return fail_clash(link, added->name, "has different parameters or results in the two", winner->part,
-                          from.part);
+        return fail_signatures(link, kept->is_defined ? added : kept, winner->part, from.part);
     if (is_new || strength(added->linkage) > strength(kept->linkage)) *kept = *added, *winner = from;
     kept->is_address_taken = is_address_taken;
     link->module->function_count += is_new;

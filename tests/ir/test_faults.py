@@ -73,9 +73,16 @@ FAULTS = {
         "global constructor",
     ),
     "a scope that ends LLVM": (faulty('fence syncscope("agent") acquire ;!'), UNSUPPORTED, "agent"),
+    "a parameter that ends LLVM": (faulty("", "define void @f({} %a) { ;!\nret void }"), UNSUPPORTED, "Empty"),
+    "bad assembly in the module": ('\nmodule asm "nonsense;" ;!\n' + faulty(""), zl.PTXError, "nonsense"),
     "a constraint": (faulty('call void asm sideeffect "", "w"(i32 %t) ;!'), UNSUPPORTED, "constraint 'w'"),
     "bad assembly": (faulty('call void asm sideeffect "\\0Amove.u32 $0, 1;", "r"(i32 %t) ;!'), zl.PTXError, "move"),
     "an undefined function": (faulty("call void @f() ;!", "declare void @f()"), zl.NotFoundError, "f is declared"),
+    "maths with the wrong type": (
+        faulty("call void @__nv_sin(i32 %t)", "declare void @__nv_sin(i32) ;!"),
+        zl.PTXError,
+        "different parameters",
+    ),
     "a refused instruction": (
         faulty("call void @llvm.nvvm.tcgen05.fence.before.thread.sync() ;!"),
         UNSUPPORTED,

@@ -164,6 +164,21 @@ def test_ir_as_llvm_7_wrote_it():
     assert zl.parse(ir).find_function("k").max_block[0] == 64
 
 
+def test_constant_expressions_that_llvm_has_dropped():
+    size = "i32 ptrtoint ([5 x i8]* getelementptr ([5 x i8], [5 x i8]* null, i32 1) to i32)"
+    is_null = "i1 icmp eq (i32 addrspace(1)* @v, i32 addrspace(1)* null)"
+    body = f"""br label %next
+    next:
+      %p = phi i64 [zext (i32 mul nuw ({size}, i32 3) to i64), %0]
+      store i64 %p, i64* %x
+      %y = getelementptr i64, i64* %x, i64 add (i64 zext ({is_null} to i64), i64 1)
+      store i64 select ({is_null}, i64 1,
+                        i64 sext (i32 shl ({size}, {size}) to i64)), i64* %y"""
+    ir = kernel(body, "i64* %x", "@v = addrspace(1) global i32 0")
+    assert run(ir, np.zeros(2, "i8")).tolist() == [15, 160]
+    assert zl.parse(ir).kernels[0].instructions[-1].line == 9
+
+
 def test_the_intrinsics_of_libnvvm():
     calls = {
         "shfl.sync.i32(i32 -1, i32 2, i32 %t, i32 4, i32 31)": lambda t: (t + 4, 1) if t < 28 else (t, 0),

@@ -60,6 +60,12 @@ static void leave_out(importer *from) {
         if (stand_in) LLVMSetVolatile(stand_in, true);
         ir_replace(each, stand_in);
     }
+    for (value each = LLVMGetFirstFunction(ir->module), next; each; each = next) {
+        next = LLVMGetNextFunction(each);
+        if (from->place_count + zli_import_place_of(from, each) > from->head.left_out) continue;
+        LLVMReplaceAllUsesWith(each, LLVMConstNull(LLVMTypeOf(each)));
+        LLVMDeleteFunction(each);
+    }
 }
 
 static void generate(importer *from) {
@@ -101,9 +107,8 @@ static void convert(builder *ir, void *user) {
     generate(from);
     kept.machine = ir->generator->machine;
     ir->generator->machine = NULL;
-    if (from->head.left_out)
-        zli_import_refuse(from, zli_min(from->head.left_out, from->place_count), ZL_ERROR_UNSUPPORTED, "%s",
-                          from->reason);
+    size_t last = from->head.left_out - (from->head.left_out > from->place_count ? from->place_count : 0);
+    if (last) zli_import_refuse(from, zli_min(last, from->place_count), ZL_ERROR_UNSUPPORTED, "%s", from->reason);
 }
 
 zl_status zli_import_here(const char *message, size_t size, void (*give_up)(const char *reason),

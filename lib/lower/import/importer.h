@@ -6,6 +6,11 @@
 #include "lower/import/scan.h"
 #include "lower/ir/ir.h"
 
+// For IR that states none. It is NVVM's, and LLVM's before release 22, which aligns i256 further.
+#define IMPORT_USUAL_LAYOUT "e-i64:64-i128:128-v16:16-v32:32-n16:32:64"
+// How the name starts of an instruction that was a constant expression in the text.
+#define IMPORT_CONSTANT "zl.constant."
+
 /// Where a variable, a function or an instruction stands. Places are numbered from 1, and 0 is none.
 typedef struct import_place {
     const char *at; // In the text. NULL for bitcode.
@@ -26,7 +31,7 @@ typedef struct importer {
 
     ir_text text;
     import_place *places;
-    size_t place_count;
+    size_t place_count, assembly_place;
     zli_map *value_places;  // Until the module is first changed.
     zli_map *symbol_places; // By their names in the PTX.
     LLVMMetadataRef unit;   // Of the debug information that carries the places through LLVM.
@@ -58,6 +63,11 @@ static inline bool import_is_llvms(value symbol) { return zli_starts_with(ir_nam
 
 /// Gives the builder a valid module for nvptx64, with its places found and marked.
 void zli_import_read(importer *from);
+
+// ---- upgrade.c
+
+/// Appends the text, which has been scanned, as today's LLVM can read it.
+void zli_import_upgrade_text(importer *from, zli_text *text);
 
 // ---- places.c
 

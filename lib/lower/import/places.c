@@ -103,6 +103,10 @@ static void add_function(importer *from, value function, const statement *text) 
     EACH_BLOCK(each_block, function) {
         size_t left = 0;
         EACH_INSTRUCTION(each, each_block) {
+            if (text && zli_starts_with(ir_name(each), IMPORT_CONSTANT)) {
+                add(from, each, text, name);
+                continue;
+            }
             while (next < end &&
                    (!left || (LLVMIsATerminatorInst(each) && text->kind != STATEMENT_TERMINATOR))) {
                 text = next++;

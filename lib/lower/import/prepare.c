@@ -106,6 +106,8 @@ static void prepare_function(importer *from, value function) {
     builder *ir = from->ir;
     if (LLVMGetIntrinsicID(function)) return;
     LLVMSetComdat(function, NULL);
+    if (LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv)
+        LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
     // A lane may hand a shuffle a value that it never set, and the optimiser would delete that path.
     for (unsigned i = 0; i <= LLVMCountParams(function); i++)
         LLVMRemoveEnumAttributeAtIndex(function, i, ir_attribute_kind("noundef"));

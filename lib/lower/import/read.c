@@ -9,9 +9,6 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/IRReader.h>
 
-// For IR that states none. It is NVVM's, and LLVM's before release 22, which aligns i256 further.
-#define USUAL_LAYOUT "e-i64:64-i128:128-v16:16-v32:32-n16:32:64"
-
 static const char *take_message(builder *ir, char *message) {
     const char *copy = zli_format(ir, "%s", message);
     LLVMDisposeMessage(message);
@@ -36,27 +33,6 @@ static void settle_text(importer *from) {
     from->size = (size_t)(end - text);
 }
 
-/* The reader takes alignments that are left out from the layout, so it gets one in a line ahead of the text.
- * Every other line keeps its number. */
-static void complete_text(importer *from, zli_text *text) {
-    zli_text_add(text, "target datalayout = \"" USUAL_LAYOUT "\"\n");
-    const statement *layout = &from->text.layout;
-    const char *done = from->data;
-    if (layout->at && !layout->name_length && *layout->name == '"' &&
-        (!from->text.untyped_count || layout->name < from->text.untyped->end)) {
-        zli_text_append(text, done, (size_t)(layout->name - done));
-        zli_text_add(text, USUAL_LAYOUT);
-        done = layout->name;
-    }
-    for (size_t i = 0; i < from->text.untyped_count; i++) {
-        const struct untyped *each = &from->text.untyped[i];
-        zli_text_append(text, done, (size_t)(each->end - done));
-        zli_text_format(text, "(%.*s)", (int)(each->star - each->pointee), each->pointee);
-        done = each->end;
-    }
-    zli_text_append(text, done, from->size - (size_t)(done - from->data));
-}
-
 // The message starts as in "IR:12:5: error: ".
 static _Noreturn void refuse_syntax(importer *from, const char *message) {
     char *after = NULL;
@@ -69,8 +45,7 @@ static _Noreturn void refuse_syntax(importer *from, const char *message) {
         at = next + 1;
     at += zli_min(column ? column - 1 : 0, strcspn(at, "\n"));
     int length = (int)zli_min(strcspn(words, "\n"), 1000);
-    if (strstr(words, "no longer supported"))
-        from->ir->hint = "LLVM still reads that in bitcode, so give this IR as bitcode";
+    if (strstr(words, "constexprs are no longer")) from->ir->hint = "compute the value with instructions";
     if (at == end) from->ir->hint = "the text may have been cut short";
     zli_import_refuse(from, line ? add_place(from, at, reached) : 0, ZL_ERROR_COMPILE, "%.*s", length, words);
 }
@@ -80,7 +55,9 @@ static void read_text(importer *from) {
     settle_text(from);
     from->text = zli_scan_ir(ir, from->data, from->size);
     zli_text *text = &ir->generator->output;
-    complete_text(from, text);
+    // The reader takes the alignments that are left out from the layout, so it gets one in a line ahead.
+    zli_text_add(text, "target datalayout = \"" IMPORT_USUAL_LAYOUT "\"\n");
+    zli_import_upgrade_text(from, text);
     zli_check_memory(ir, !text->failed);
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(text->data, text->size, "IR", true);
     char *message = NULL;
@@ -116,7 +93,7 @@ static void check_target(importer *from) {
                           "the IR is for %.200s, and not for nvptx64", triple);
     }
     LLVMSetTarget(ir->module, ir->target->triple);
-    if (!*LLVMGetDataLayoutStr(ir->module)) LLVMSetDataLayout(ir->module, USUAL_LAYOUT);
+    if (!*LLVMGetDataLayoutStr(ir->module)) LLVMSetDataLayout(ir->module, IMPORT_USUAL_LAYOUT);
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(ir->module);
     if (LLVMByteOrder(layout) != LLVMLittleEndian || LLVMPointerSize(layout) != 8)
         zli_import_refuse(from, place_of_line(from, &from->text.layout), ZL_ERROR_UNSUPPORTED,
@@ -177,6 +154,7 @@ void zli_import_read(importer *from) {
     from->is_bitcode ? read_bitcode(from) : read_text(from);
     check_target(from);
     zli_import_find_places(from);
+    from->assembly_place = place_of_line(from, &from->text.assembly);
     verify(from);
     zli_import_mark_places(from);
 }

@@ -25,10 +25,7 @@ typedef struct ir_text {
     statement *statements;
     size_t count;
     statement triple, layout; // Their names are the strings. Zeros if absent.
-    struct untyped {          // A `byval` or `sret` as LLVM had them before release 12.
-        const char *end, *pointee, *star;
-    } *untyped;
-    size_t untyped_count;
+    statement assembly; // The first `module asm`.
 } ir_text;
 
 /// The text has a NUL after it, and need not be valid.
