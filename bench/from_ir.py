@@ -24,7 +24,7 @@ def measure(setup: Setup) -> Result:
     environment = setup.simulator(CHIP) | {"ZL_CACHE_DIR": "off"}
 
     def timed(name: str, mode: str, form: str) -> Callable[[], float]:
-        words = mode, setup.work / f"{name}.{form}", name, *map(str, (*programs.block(name), 1)[:2])
+        words = [mode, str(setup.work / f"{name}.{form}"), name, *map(str, (*programs.block(name), 1)[:2])]
         return lambda: probe(setup, *words, environment=environment)[0]
 
     pairs: dict[str, dict[str, list[float]]] = {case: {} for case in CASES}
@@ -41,6 +41,8 @@ def measure(setup: Setup) -> Result:
         ratios = [ir / ptx for ir, ptx in times.values()]
         note = f"medians {own:.1f} and {theirs:.1f} ms; worst {max(ratios):.2f}"
         figures.append(Figure(case, "from clang's PTX", median(ratios), at_most=1.5, note=note))
-    rows = [[name, *("{:.1f} / {:.1f}".format(*(1e3 * each for each in times[name])) for times in pairs.values())]
-            for name in programs.NAMES]
+    rows = [
+        [name, *("{:.1f} / {:.1f}".format(*(1e3 * each for each in times[name])) for times in pairs.values())]
+        for name in programs.NAMES
+    ]
     return Result(figures, [["Program", "IR / PTX, ms", "Unoptimised", "First"], *rows])

@@ -40,7 +40,8 @@ static bool choose_kernel(const input *loaded, zl_program *program, const zl_ker
     if (loaded->kernel_count > 1) return fail_usage("zl run launches one kernel");
     if (!count) {
         fail("there is no kernel to run");
-        return hint("a template needs its arguments, as in --kernel 'sum<float>'; in LLVM IR, a kernel is a ptx_kernel");
+        return hint("a template needs its arguments, as in --kernel 'sum<float>'; in LLVM IR, a kernel is a "
+                    "ptx_kernel");
     }
     if (loaded->kernel_count || count == 1) {
         const char *name = loaded->kernel_count ? loaded->kernels[0] : zl_program_kernel_name(program, 0);

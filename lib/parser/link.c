@@ -46,7 +46,8 @@ static zl_status fail_twice(const linker *link, const char *name, size_t first, 
                     "make one of them .weak, .extern or internal");
 }
 
-static zl_status fail_signatures(const linker *link, const zli_function *declared, size_t first, size_t second) {
+static zl_status fail_signatures(const linker *link, const zli_function *declared, size_t first,
+                                 size_t second) {
     zli_place place = zli_source_place(declared->source, declared->offset);
     return zli_fail_at(link->error, ZL_ERROR_PTX, &place,
                        "cannot link %s and %s: %.200s has different parameters or results in the two",

@@ -156,8 +156,10 @@ static zl_status explain(const zli_symbols *symbols, search *found, zl_error **e
     zl_status status = zli_fail(error, ZL_ERROR_NOT_FOUND, "%s has no %s called \"%.200s\"", symbols->owner,
                                 symbols->kind, name);
     zli_suggestion_add(&found->nearest, &found->names);
-    const char *marking = strcmp(symbols->kind, "kernel") == 0 ? "; one is an .entry, or in LLVM IR a ptx_kernel" : "";
-    if (!found->nearest.names[0]) return zli_hint(error, status, "it has no %s at all%s", symbols->kind, marking);
+    const char *marking =
+        strcmp(symbols->kind, "kernel") == 0 ? "; one is an .entry, or in LLVM IR a ptx_kernel" : "";
+    if (!found->nearest.names[0])
+        return zli_hint(error, status, "it has no %s at all%s", symbols->kind, marking);
     return zli_hint(error, status, "did you mean %s?", zli_text_string(&found->names));
 }
 

@@ -25,15 +25,23 @@ def ir_of(command, folder, as_bitcode):
         text = (folder / arguments[-1]).read_text()
         return bitcode(text) if as_bitcode else text
     form = "-c" if as_bitcode else "-S"
-    return output_of(CLANG, *CUDA.split(), "-std=c++17", "--cuda-feature=+ptx80", form, *arguments, cwd=folder)
+    return output_of(
+        CLANG, *CUDA.split(), "-std=c++17", "--cuda-feature=+ptx80", form, *arguments, cwd=folder
+    )
 
 
 def write_suite(source, folder, numbas, args):
     cases = [json.loads(line) for line in source.read_text().splitlines()]
-    cases = [each for each in cases if each.get("compile", "").startswith(("clang", "llc")) or each["name"] in numbas]
+    cases = [
+        each
+        for each in cases
+        if each.get("compile", "").startswith(("clang", "llc")) or each["name"] in numbas
+    ]
     cases = [each for each in cases if re.search(args.only, each["name"])]
     for case in cases:
-        parts = numbas.get(case["name"]) or [ir_of(case["compile"], CONFORMANCE / "sources" / source.stem, args.bitcode)]
+        parts = numbas.get(case["name"]) or [
+            ir_of(case["compile"], CONFORMANCE / "sources" / source.stem, args.bitcode)
+        ]
         module = zl.link(*(zl.parse_ir(each, case["name"]) for each in parts))
         case["source"], names = str(module), [each.name for each in module.kernels]
         for launch in case["launches"]:
@@ -54,7 +62,9 @@ def main():
     driver = Path(os.environ["ZL_BUILD_DIR"], "compat/libcuda.so.1")
     with tempfile.TemporaryDirectory() as folder:
         sources = sorted(CONFORMANCE.glob("compiled/*.jsonl"))
-        suites = [Path(folder, each.name) for each in sources if write_suite(each, Path(folder), numbas, args)]
+        suites = [
+            Path(folder, each.name) for each in sources if write_suite(each, Path(folder), numbas, args)
+        ]
         if not suites:
             sys.exit("no case matches")
         return subprocess.call([sys.executable, CONFORMANCE / "check.py", "--driver", driver, *suites])

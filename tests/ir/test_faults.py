@@ -51,9 +51,13 @@ FAULTS = {
         INVALID,
         "does not dominate",
     ),
-    "a late phi": (faulty('%a = phi i32 [1, %0], [1, %0] ;!'), INVALID, "PHI nodes not grouped"),
+    "a late phi": (faulty("%a = phi i32 [1, %0], [1, %0] ;!"), INVALID, "PHI nodes not grouped"),
     "an invalid variable": (faulty("", "@v = common global i32 1 ;!"), INVALID, "zero initializer"),
-    "another triple": ('\ntarget triple = "x86_64-pc-linux-gnu" ;!\n' + faulty(""), UNSUPPORTED, "for x86_64"),
+    "another triple": (
+        '\ntarget triple = "x86_64-pc-linux-gnu" ;!\n' + faulty(""),
+        UNSUPPORTED,
+        "for x86_64",
+    ),
     "32 bits": ('target triple = "nvptx-nvidia-cuda" ;!\n' + faulty(""), UNSUPPORTED, "not for nvptx64"),
     "an unknown intrinsic": (
         faulty("call void @llvm.nvvm.nothing() ;!", "declare void @llvm.nvvm.nothing()"),
@@ -73,11 +77,23 @@ FAULTS = {
         "global constructor",
     ),
     "a scope that ends LLVM": (faulty('fence syncscope("agent") acquire ;!'), UNSUPPORTED, "agent"),
-    "a parameter that ends LLVM": (faulty("", "define void @f({} %a) { ;!\nret void }"), UNSUPPORTED, "Empty"),
+    "a parameter that ends LLVM": (
+        faulty("", "define void @f({} %a) { ;!\nret void }"),
+        UNSUPPORTED,
+        "Empty",
+    ),
     "bad assembly in the module": ('\nmodule asm "nonsense;" ;!\n' + faulty(""), zl.PTXError, "nonsense"),
     "a constraint": (faulty('call void asm sideeffect "", "w"(i32 %t) ;!'), UNSUPPORTED, "constraint 'w'"),
-    "bad assembly": (faulty('call void asm sideeffect "\\0Amove.u32 $0, 1;", "r"(i32 %t) ;!'), zl.PTXError, "move"),
-    "an undefined function": (faulty("call void @f() ;!", "declare void @f()"), zl.NotFoundError, "f is declared"),
+    "bad assembly": (
+        faulty('call void asm sideeffect "\\0Amove.u32 $0, 1;", "r"(i32 %t) ;!'),
+        zl.PTXError,
+        "move",
+    ),
+    "an undefined function": (
+        faulty("call void @f() ;!", "declare void @f()"),
+        zl.NotFoundError,
+        "f is declared",
+    ),
     "maths with the wrong type": (
         faulty("call void @__nv_sin(i32 %t)", "declare void @__nv_sin(i32) ;!"),
         zl.PTXError,

@@ -15,7 +15,11 @@ NVVM_LAYOUT = (
 
 def stores(of, *expressions):
     """Stores each result in turn. %a and %b are the first two elements."""
-    lines = [f"%a = load {of}, ptr %x", f"%pb = getelementptr {of}, ptr %x, i64 1", f"%b = load {of}, ptr %pb"]
+    lines = [
+        f"%a = load {of}, ptr %x",
+        f"%pb = getelementptr {of}, ptr %x, i64 1",
+        f"%b = load {of}, ptr %pb",
+    ]
     for i, expression in enumerate(expressions):
         *before, last = expression.split("\n")
         lines += [*before, f"%r{i} = {last}", f"%p{i} = getelementptr {of}, ptr %x, i64 {i}"]
@@ -26,7 +30,21 @@ def stores(of, *expressions):
 @pytest.mark.parametrize(("of", "dtype", "tolerance"), [("float", "f4", 1e-6), ("double", "f8", 1e-15)])
 def test_maths(of, dtype, tolerance):
     a, b, f = 0.625, 2.5, "f" if of == "float" else ""
-    unary = ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "exp", "log", "log2", "log10"]
+    unary = [
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "exp",
+        "log",
+        "log2",
+        "log10",
+    ]
     cases = {f"call {of} @llvm.{name}({of} %a)": getattr(math, name)(a) for name in unary} | {
         f"call {of} @llvm.exp2({of} %a)": 2**a,
         f"call {of} @llvm.exp10({of} %a)": 10**a,
@@ -45,7 +63,9 @@ def test_maths(of, dtype, tolerance):
         f"call {of} @hypot{f}({of} %a, {of} %b)": math.hypot(a, b),
         f"call {of} @__nv_erf{f}({of} %a)": math.erf(a),
     }
-    declared = f"declare {of} @hypot{f}({of}, {of})\ndeclare {of} @__nv_erf{f}({of})\ndeclare i64 @lrint{f}({of})"
+    declared = (
+        f"declare {of} @hypot{f}({of}, {of})\ndeclare {of} @__nv_erf{f}({of})\ndeclare i64 @lrint{f}({of})"
+    )
     x = run(kernel(stores(of, *cases), after=declared), np.resize(np.array([a, b], dtype), len(cases)))
     np.testing.assert_allclose(x, list(cases.values()), rtol=tolerance)
 
@@ -82,7 +102,9 @@ def test_wide_integers():
     assert run(ir, words([a, b] + [0] * 7, 128)).tolist() == words(cases.values(), 128).tolist()
 
 
-@pytest.mark.parametrize("layout", ["", 'target datalayout = ""\n', NVVM_LAYOUT], ids=["none", "empty", "NVVM"])
+@pytest.mark.parametrize(
+    "layout", ["", 'target datalayout = ""\n', NVVM_LAYOUT], ids=["none", "empty", "NVVM"]
+)
 def test_the_layout_of_i384_is_kept(layout):
     a, b, c = 3**240, 7**130, 5**160
     body = """
@@ -190,7 +212,8 @@ def test_the_intrinsics_of_libnvvm():
     }
     body = f"%t = {THREAD}\n%low = icmp ult i32 %t, 3\ncall void @llvm.nvvm.membar(i32 1)\n" + "".join(
         f"%r{i} = call {{i32, i1}} @llvm.nvvm.{call}\n"
-        f"%p{i} = getelementptr [6 x {{i32, i1}}], ptr %x, i32 %t, i32 {i}\nstore {{i32, i1}} %r{i}, ptr %p{i}\n"
+        f"%p{i} = getelementptr [6 x {{i32, i1}}], ptr %x, i32 %t, i32 {i}\n"
+        f"store {{i32, i1}} %r{i}, ptr %p{i}\n"
         for i, call in enumerate(calls)
     )
     declared = """declare {i32, i1} @llvm.nvvm.shfl.sync.i32(i32, i32, i32, i32, i32)
@@ -242,7 +265,8 @@ def test_atomics_and_scopes():
 def test_a_constructor_is_worked_out_ahead():
     after = """@value = addrspace(1) global i32 0
       @other = alias i32, ptr addrspace(1) @value
-      @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @set, ptr null}]
+      @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}]
+        [{i32, ptr, ptr} {i32 1, ptr @set, ptr null}]
       define internal void @set() { store i32 42, ptr addrspace(1) @value  ret void }"""
     ir = kernel("%v = load i32, ptr addrspace(1) @other\nstore i32 %v, ptr %x", after=after)
     assert run(ir, np.zeros(1, "i4"))[0] == 42

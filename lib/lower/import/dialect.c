@@ -1,4 +1,5 @@
-// The intrinsics that only NVIDIA's libnvvm has, which Numba uses. Most take a mode where LLVM has several names.
+// The intrinsics that only NVIDIA's libnvvm has, which Numba uses. Most take a mode where LLVM has several
+// names.
 #include "lower/import/importer.h"
 
 typedef struct mode {
@@ -45,11 +46,13 @@ static value reshape(importer *from, value call, value made) {
     builder *ir = from->ir;
     type wanted = LLVMTypeOf(call), given = LLVMTypeOf(made);
     if (wanted == given) return made;
-    bool is_pair = LLVMGetTypeKind(wanted) == LLVMStructTypeKind && LLVMCountStructElementTypes(wanted) == 2 &&
-                   LLVMStructGetTypeAtIndex(wanted, 0) == ir->i32 && LLVMStructGetTypeAtIndex(wanted, 1) == ir->i1;
+    bool is_pair =
+        LLVMGetTypeKind(wanted) == LLVMStructTypeKind && LLVMCountStructElementTypes(wanted) == 2 &&
+        LLVMStructGetTypeAtIndex(wanted, 0) == ir->i32 && LLVMStructGetTypeAtIndex(wanted, 1) == ir->i1;
     if (!is_pair || given == ir->none || given == ir->i64) refuse_misuse(from, call, "has another type");
     value pair = LLVMConstNull(wanted);
-    if (given == ir->i32 || given == ir->i1) return LLVMBuildInsertValue(ir->at, pair, made, given == ir->i1, "");
+    if (given == ir->i32 || given == ir->i1)
+        return LLVMBuildInsertValue(ir->at, pair, made, given == ir->i1, "");
     for (unsigned i = 0; i < 2; i++)
         pair = LLVMBuildInsertValue(ir->at, pair, LLVMBuildExtractValue(ir->at, made, i, ""), i, "");
     return pair;

@@ -13,7 +13,8 @@ static void start_llvm(builder *ir) {
         "zl-worker",
         "-disable-auto-upgrade-debug-info", // It would end the process over IR that is not valid.
         "-expand-fp-convert-bits=64",       // No library converts an i128.
-        // These would take a third of the time, and the back end that follows does the same for its own target.
+        // These would take a third of the time, and the back end that follows does the same for its own
+        // target.
         "-disable-lsr",
         ("-opt-disable=slsr,nary-reassociate,consthoist,mergeicmps,partially-inline-libcalls,"
          "early-machinelicm,machine-cse,machine-sink,peephole-opt,machine-scheduler"),
@@ -108,7 +109,8 @@ static void convert(builder *ir, void *user) {
     kept.machine = ir->generator->machine;
     ir->generator->machine = NULL;
     size_t last = from->head.left_out - (from->head.left_out > from->place_count ? from->place_count : 0);
-    if (last) zli_import_refuse(from, zli_min(last, from->place_count), ZL_ERROR_UNSUPPORTED, "%s", from->reason);
+    if (last)
+        zli_import_refuse(from, zli_min(last, from->place_count), ZL_ERROR_UNSUPPORTED, "%s", from->reason);
 }
 
 zl_status zli_import_here(const char *message, size_t size, void (*give_up)(const char *reason),

@@ -13,8 +13,8 @@ zl_status zli_import(const void *ir, size_t size, const zl_ir_options *options, 
 typedef struct zli_import_head {
     uint64_t unoptimized;
     uint64_t fallback; // 0, or 1 + which of the fallback architectures to take.
-    /* If not 0, this only searches for what LLVM fails on. That many places of the IR are left out, and past the
-     * last one, whole functions by their places. If LLVM survives, the result is an error that gives the
+    /* If not 0, this only searches for what LLVM fails on. That many places of the IR are left out, and past
+     * the last one, whole functions by their places. If LLVM survives, the result is an error that gives the
      * reason at the last thing that was left out. */
     uint64_t left_out;
 } zli_import_head;

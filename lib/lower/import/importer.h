@@ -37,7 +37,7 @@ typedef struct importer {
     LLVMMetadataRef unit;   // Of the debug information that carries the places through LLVM.
     LLVMDIBuilderRef debug;
     const char *stated_features; // The version of PTX that the IR asks for, if it is a late one.
-    LLVMTargetDataRef layout; // The back end's.
+    LLVMTargetDataRef layout;    // The back end's.
     zli_text ptx;
 } importer;
 

@@ -33,7 +33,8 @@ static statement_kind kind_of(ir_token opcode) {
     if (TOKEN_IS_ONE_OF(opcode, "call", "tail", "musttail", "notail")) return STATEMENT_CALL;
     if (token_is(opcode, "load")) return STATEMENT_LOAD;
     if (token_is(opcode, "store")) return STATEMENT_STORE;
-    return TOKEN_IS_ONE_OF(opcode, "br", "ret", "switch", "unreachable", "invoke", "resume", "indirectbr", "callbr")
+    return TOKEN_IS_ONE_OF(opcode, "br", "ret", "switch", "unreachable", "invoke", "resume", "indirectbr",
+                           "callbr")
                ? STATEMENT_TERMINATOR
                : STATEMENT_OTHER;
 }

@@ -25,7 +25,7 @@ typedef struct ir_text {
     statement *statements;
     size_t count;
     statement triple, layout; // Their names are the strings. Zeros if absent.
-    statement assembly; // The first `module asm`.
+    statement assembly;       // The first `module asm`.
 } ir_text;
 
 /// The text has a NUL after it, and need not be valid.

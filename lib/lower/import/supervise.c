@@ -1,5 +1,6 @@
 /* The host's side of an import. If LLVM dies on the IR, other architectures are tried. If it dies on them
- * all, a binary search over what is left out finds the instruction, the variable or the function that it dies on. */
+ * all, a binary search over what is left out finds the instruction, the variable or the function that it dies
+ * on. */
 #include "code/code.h"
 #include "lower/driver/isolate.h"
 #include "lower/import/import.h"
@@ -94,7 +95,8 @@ static attempt fail_somewhere(const supervisor *s, zl_status status, const char 
 
 static attempt investigate(supervisor *s, const char *death, zl_bytes **ptx) {
     word_reason(s, death);
-    uint64_t dies = 0, lives = 16 * (uint64_t)s->size; // No place takes less than a bit, and each counts twice.
+    uint64_t dies = 0,
+             lives = 16 * (uint64_t)s->size; // No place takes less than a bit, and each counts twice.
     attempt found = {0};
     if (!has_time(s) || !survives(s, lives, &found))
         return fail_somewhere(s, ZL_ERROR_COMPILE, "LLVM fails on this IR, which may be damaged: ", death);

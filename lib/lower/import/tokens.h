@@ -16,7 +16,8 @@ static inline ir_token token_first(const char *text, size_t size) {
 }
 
 static inline bool token_is(ir_token each, const char *word) {
-    return *each.at == *word && (size_t)(each.end - each.at) == strlen(word) && zli_starts_with(each.at, word);
+    return *each.at == *word && (size_t)(each.end - each.at) == strlen(word) &&
+           zli_starts_with(each.at, word);
 }
 static inline bool token_is_listed(ir_token each, const char *const *words) {
     for (; *words; words++)

@@ -6,11 +6,16 @@
 
 enum { DEEPEST_LIST = 8 };
 
-#define DROPPED_PAIRS "mul", "udiv", "sdiv", "urem", "srem", "and", "or", "shl", "lshr", "ashr", "icmp", "fcmp", "fadd", "fsub", "fmul", "fdiv", "frem"
-#define DROPPED_OTHERS "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp", "select", "fneg"
+#define DROPPED_PAIRS                                                                                        \
+    "mul", "udiv", "sdiv", "urem", "srem", "and", "or", "shl", "lshr", "ashr", "icmp", "fcmp", "fadd",       \
+        "fsub", "fmul", "fdiv", "frem"
+#define DROPPED_OTHERS                                                                                       \
+    "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp", "select", "fneg"
 #define KEPT_PAIRS "add", "sub", "xor"
 #define KEPT_OTHERS "getelementptr", "trunc", "ptrtoint", "inttoptr", "bitcast", "addrspacecast"
-#define FLAGS "inbounds", "nuw", "nsw", "exact", "eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "une", "uno"
+#define FLAGS                                                                                                \
+    "inbounds", "nuw", "nsw", "exact", "eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle",   \
+        "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "une", "uno"
 
 typedef struct edit {
     const char *at, *end, *text;
@@ -36,7 +41,8 @@ static bool starts_constant(ir_token opcode, ir_token *bracket) {
     if (*opcode.at < 'a' || *opcode.at > 'z') return false;
     for (*bracket = zli_next_ir_token(opcode); *bracket->at > 'Z' && TOKEN_IS_ONE_OF(*bracket, FLAGS);)
         *bracket = zli_next_ir_token(*bracket);
-    return *bracket->at == '(' && TOKEN_IS_ONE_OF(opcode, DROPPED_PAIRS, DROPPED_OTHERS, KEPT_PAIRS, KEPT_OTHERS);
+    return *bracket->at == '(' &&
+           TOKEN_IS_ONE_OF(opcode, DROPPED_PAIRS, DROPPED_OTHERS, KEPT_PAIRS, KEPT_OTHERS);
 }
 
 static ir_token after_type(ir_token now) {
@@ -52,8 +58,9 @@ static const char *joined(builder *ir, const char *text, const char *at, const c
     return zli_format(ir, "%s%.*s", text, (int)(end - at), at);
 }
 
-/* Leaves `now` at the expression's end. If it or a part of it is of a dropped kind, it becomes an instruction,
- * whose name is the result. That is spelled alike, but for the brackets and a second operand's type. */
+/* Leaves `now` at the expression's end. If it or a part of it is of a dropped kind, it becomes an
+ * instruction, whose name is the result. That is spelled alike, but for the brackets and a second operand's
+ * type. */
 static const char *hoist(upgrader *u, ir_token *now, ir_token bracket) {
     builder *ir = u->ir;
     bool is_dropped = TOKEN_IS_ONE_OF(*now, DROPPED_PAIRS, DROPPED_OTHERS);
@@ -96,9 +103,11 @@ static void find_edits(upgrader *u, const importer *from) {
     struct item {
         const char *start, *star;
     } items[DEEPEST_LIST] = {0}; // The current one of each list that is open.
-    const statement *next = from->text.statements, *last = next + from->text.count, *layout = &from->text.layout;
+    const statement *next = from->text.statements, *last = next + from->text.count,
+                    *layout = &from->text.layout;
     size_t depth = 0;
-    for (ir_token now = token_first(from->data, from->size); now.at < now.limit; now = zli_next_ir_token(now)) {
+    for (ir_token now = token_first(from->data, from->size); now.at < now.limit;
+         now = zli_next_ir_token(now)) {
         for (; next < last && next->at <= now.at; next++) {
             if (next->kind <= STATEMENT_DEFINITION) u->entry = NULL;
             if (next->kind <= STATEMENT_DEFINITION || u->entry) continue;
@@ -112,7 +121,8 @@ static void find_edits(upgrader *u, const importer *from) {
         struct item *item = &items[zli_min(depth, DEEPEST_LIST - 1)];
         if (token_nesting(now) > 0 || *now.at == ',') *item = (struct item){now.end};
         if (*now.at == '*') item->star = now.at;
-        if (item->start && item->star && TOKEN_IS_ONE_OF(now, "byval", "sret") && *zli_next_ir_token(now).at != '(') {
+        if (item->start && item->star && TOKEN_IS_ONE_OF(now, "byval", "sret") &&
+            *zli_next_ir_token(now).at != '(') {
             char *typed = (char *)zli_format(u->ir, "(%.*s)", (int)(item->star - item->start), item->start);
             for (char *at = typed; (at = strchr(at, '\n'));) *at = ' ';
             add_edit(u, u->edit_count, (edit){now.end, now.end, typed});
