@@ -5,6 +5,7 @@
 #include "jit/outline.h"
 #include "jit/unit.h"
 #include "lower/import/import.h"
+#include "support/compiling.h"
 #include "support/file.h"
 #include "support/log.h"
 #include "support/sized.h"
@@ -35,7 +36,9 @@ static zl_status make_ptx(const void *ir, size_t size, zl_ir_options *options, z
         return zli_text_finish(&saved, ptx, error);
     }
     zli_text_free(&saved);
+    zli_compiling stretch = zli_compiling_begin();
     zl_status status = zli_import(ir, size, options, ptx, error);
+    zli_compiling_end(stretch, "convert LLVM IR", NULL);
     if (!status && cached) zli_cache_put(key, zl_bytes_data(*ptx), zl_bytes_size(*ptx));
     return status;
 }

@@ -1,5 +1,5 @@
-/* Makes the back end's PTX say where it came from. A .loc gives the source's line if the IR had one, and
- * otherwise the IR's. The comments of support/origin.h give the place that errors name. */
+/* Makes the back end's PTX say where it came from. A .loc gives the source's line if the IR had one. The
+ * comments of support/origin.h give the place in the IR, which errors name. */
 #include "lower/import/importer.h"
 #include "support/origin.h"
 
@@ -56,8 +56,6 @@ static void write_location(annotator *a, const char *directive) {
     if (now->source_file)
         zli_text_format(&a->from->ptx, "\t.loc %zu %u %u\n", number_of(a, now->source_file), now->source_line,
                         now->source_column);
-    else
-        zli_text_format(&a->from->ptx, "\t.loc %zu %u 0\n", number_of(a, a->from->name), now->line);
 }
 
 // The first word of a declaration that is a symbol's name is the one that it declares.
