@@ -38,6 +38,7 @@ ROWS = {
     "host-growth": "host_growth.measure",
     "cpu": "cpu.measure",
     "cpu-c": "cpu_plain.measure",
+    "checked": "checking.measure",
     "models-cpu": "models.on_cpu",
     "models-nvidia": "models.on_nvidia",
     "start": "starting.measure",

@@ -31,6 +31,14 @@ static bool is_perf_choice(const char *value) {
     return is_switch(value) || IS_AMONG(value, strcmp, "map", "jitdump");
 }
 
+static bool is_list_of_checks(const char *value) {
+    size_t length = strcspn(value, ",");
+    char *name = format_text("%.*s", (int)length, value);
+    bool is_known = IS_AMONG(name, strcmp, "all", "races", "unwritten", "arrays", "barriers");
+    free(name);
+    return is_known && (!value[length] || is_list_of_checks(value + length + 1));
+}
+
 static bool is_count(const char *value) {
     char *end;
     return strtol(value, &end, 10) > 0 && !*end;
@@ -59,6 +67,7 @@ static const struct {
     {"ZL_CACHE_DIR="},
     {"ZL_CACHE_SIZE=", is_size, "set it to a size such as 500M or 2G"},
     {"ZL_CHECK=", is_switch, "set it to 1 or 0"},
+    {"ZL_CHECK_SKIP=", is_list_of_checks, "set it to all, or to some of races,unwritten,arrays,barriers"},
     {"ZL_CPU_THREADS=", is_count, "set it to a whole number from 1"},
     {"ZL_CUDA_COMPILER="},
     {"ZL_CUDA_LIBRARY=", is_file, FILE_ADVICE},

@@ -106,6 +106,10 @@ static bool set_up_nvcc(const char *folder) {
     if ((!flags || !strstr(flags, "-cudart shared")) &&
         !set("NVCC_APPEND_FLAGS", format_text("%s -cudart shared", flags ? flags : "")))
         return false;
+    flags = getenv("NVCC_APPEND_FLAGS");
+    if (environment_wants_checks() && flags && !strstr(flags, "-lineinfo") &&
+        !set("NVCC_APPEND_FLAGS", format_text("%s -lineinfo", flags)))
+        return false;
     char *found = find_program(getenv("ZL_NVCC") ? getenv("ZL_NVCC") : "nvcc");
     char *nvcc = found ? realpath(found, NULL) : NULL;
     free(found);

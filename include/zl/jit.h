@@ -13,7 +13,7 @@ extern "C" {
 typedef struct zl_jit_options {
     size_t size;      ///< Set to sizeof(zl_jit_options).
     const char *name; ///< What errors call the text. A parsed module keeps its own name.
-    bool checked;     ///< Only for the CPU: an address out of bounds is an error. ZL_CHECK=1 does that too.
+    bool checked;     ///< Only for the CPU: a bad address or a race is an error. ZL_CHECK=1 does that too.
     bool unoptimized; ///< Skip the optimiser, to find a fault in it.
     bool general;     ///< Compile each kernel once for any block, not once for each of its first few blocks.
     bool uncached;    ///< Neither read nor write the disk cache.

@@ -30,7 +30,7 @@ typedef struct zl_lower_options {
     uint32_t block[3];
     uint32_t wave_size; ///< 32 or 64, on an AMD processor that has both. Default: its own.
     bool unoptimized;   ///< Skip the optimiser, to find a fault in it.
-    /// Only for the CPU: an address out of bounds is an error. ZL_CHECK=1 turns it on for the target "cpu".
+    /// Only for the CPU: a bad address or a race is an error. ZL_CHECK=1 turns it on for the target "cpu".
     bool checked;
     /// Run LLVM in a worker process, so that whatever it does with untrusted input is only an error. Setting
     /// either limit turns it on too. Passing one is ZL_ERROR_LIMIT. See docs/stability.md.

@@ -18,7 +18,7 @@ enum { // What a kernel needs of its device. Each of the others implies the stat
     ZLI_NEEDS_PRINT = 4,
     ZLI_NEEDS_HEAP = 8,
     ZLI_NEEDS_STACK = 16,       // It recurses or uses alloca, and may take zli_runtime.stack_bytes for that.
-    ZLI_NEEDS_ALLOCATIONS = 32, // It was lowered in checked mode, and looks its addresses up.
+    ZLI_NEEDS_ALLOCATIONS = 32, // It was lowered in checked mode, and has its accesses checked.
     ZLI_NEEDS_GRID_SYNC = 64,   // It reads the workspace of a cooperative launch.
     ZLI_NEEDS_MANAGED = 128,    // It finds managed variables through zli_state.managed.
     ZLI_NEEDS_FACTS = 256,      // It reads zli_runtime.facts.
@@ -48,7 +48,15 @@ typedef enum zli_failure_kind {
     ZLI_FAILURE_SURFACE, // An access outside it.
     ZLI_FAILURE_TENSOR_MAP,
     ZLI_FAILURE_SURFACE_ALIGNMENT,
-    ZLI_FAILURE_HANDLE, // Of a texture, past the table. Its report is empty.
+    ZLI_FAILURE_HANDLE,        // Of a texture, past the table. Its report is empty.
+    ZLI_FAILURE_RACE_OF_LANES, // From here on, the host's checker makes the report.
+    ZLI_FAILURE_RACE_OF_WARPS,
+    ZLI_FAILURE_RACE_OF_BLOCKS,
+    ZLI_FAILURE_RACE_WITH_COPY,
+    ZLI_FAILURE_UNWRITTEN,
+    ZLI_FAILURE_OVERRUN,
+    ZLI_FAILURE_MISSED_BARRIER,
+    ZLI_FAILURE_NO_SHADOW,
 } zli_failure_kind;
 
 typedef enum zli_access { // What ZLI_FAILURE_ADDRESS was about.
@@ -171,6 +179,7 @@ typedef struct zli_cpu_block {
     uint32_t worker, worker_count;
     uint32_t argument_bytes;
     uint32_t launch_number; // %gridid
+    void *watcher;          // In checked mode: see watch.h.
 } zli_cpu_block;
 
 enum { ZLI_CPU_SHARED_BYTES = 256 << 10 }; // For a block. More than any NVIDIA GPU gives.

@@ -33,6 +33,8 @@ void zli_context_serve(zli_context *context, void *spare_stack, size_t spare_byt
 zli_outcome zli_context_start(zli_context *context, void *stack_top, void *kernel, const void *argument);
 /// Goes on with a block that yielded, on this worker or another.
 zli_outcome zli_context_resume(zli_context *context, void *yielded);
+/// Ends the block on whose stack it is called, as if its kernel had returned.
+void zli_context_end(void);
 /// The address of what kernels call as clock_gettime, nanosleep or sched_yield. 0 for any other name.
 uintptr_t zli_context_import(const char *name);
 

@@ -2,6 +2,7 @@
 #include "source/source.h"
 
 #include "support/encoding.h"
+#include "support/environment.h"
 #include "support/memory.h"
 #include "support/sized.h"
 
@@ -75,6 +76,14 @@ static const char *flag_value(const zl_source_options *options, size_t *index, c
     return *index + 1 < options->flag_count ? options->flags[++*index] : NULL;
 }
 
+static bool asks_for_lines(const zl_source_options *options) {
+    static const char *const flags[] = {"-lineinfo", "--generate-line-info", "-G", "--device-debug"};
+    for (size_t i = 0; i < options->flag_count; i++)
+        for (size_t k = 0; k < ZLI_COUNT(flags); k++)
+            if (strcmp(options->flags[i], flags[k]) == 0) return true;
+    return false;
+}
+
 static void sort_flags(zli_request *request, zli_text *text) {
     const zl_source_options *options = &request->options;
     for (size_t i = 0; i < options->include_path_count; i++)
@@ -93,6 +102,9 @@ static void sort_flags(zli_request *request, zli_text *text) {
         else
             zli_request_push(request, &request->flags, options->flags[i]);
     }
+    // Checked mode's reports name the source's lines.
+    if (zli_wants_checks() && !asks_for_lines(options))
+        zli_request_push(request, &request->flags, "-lineinfo");
 }
 
 static zl_status read_architecture(zli_request *request, zl_error **error) {

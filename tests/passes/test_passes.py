@@ -5,6 +5,7 @@ To make a large kernel, a line `// REPEAT N: TEXT` stands for N copies of TEXT, 
 each and {j} for the next.
 """
 
+import itertools
 import json
 import re
 import shlex
@@ -25,8 +26,9 @@ def names(target):
 
 def options_of(path):
     line = re.search(r"^// RUN: zl compile %s (.*) 2>&1 \| FileCheck %s$", path.read_text(), re.M)
-    words = shlex.split(line[1])
-    return dict(zip(words[::2], words[1::2], strict=True))
+    words = [*shlex.split(line[1]), "--"]
+    pairs = itertools.pairwise(words)
+    return {name: "" if value[:2] == "--" else value for name, value in pairs if name[:2] == "--"}
 
 
 def expanded(path):
@@ -55,7 +57,7 @@ def test_pass(path, scratch):
     order, name = names(options["--target"]), options["--dump-after"]
     earlier = order[: order.index(name)][-1:]
     options["--dump-after"] = ",".join([*earlier, name])
-    found = dumps(write(path.name, expanded(path)), *sum(options.items(), ()))
+    found = dumps(write(path.name, expanded(path)), *filter(None, sum(options.items(), ())))
     checked = file_check(path, found[name])
     assert checked.returncode == 0, checked.stderr
     assert file_check(path, found[earlier[0]] if earlier else "").returncode == 1

@@ -160,7 +160,7 @@ class LowerOptions(PassOptions, total=False):
     kernel: str | None  #: Lower only this kernel.
     block: Dimensions | None  #: Makes faster code that may only be launched with this block.
     wave_size: int | None  #: 32 or 64, on an AMD processor that has both.
-    checked: bool  #: On the CPU: an address out of bounds is an error.
+    checked: bool  #: On the CPU: a bad address or a race is an error.
     unoptimized: bool
     lines: Lines | None  #: In the line table: what .loc says, the PTX's own lines too, or none.
 

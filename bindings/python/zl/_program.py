@@ -135,7 +135,7 @@ def jit(
 ) -> Program:
     """Makes a program from PTX, IR, a pathlib.Path or a module. A kernel is compiled at its first launch.
 
-    `checked` makes an address out of bounds an error, on the CPU. `general` compiles a kernel once for any
+    `checked` makes a bad address or a race an error, on the CPU. `general` compiles a kernel once for any
     block. `lowered_ptx` runs zl's own PTX on NVIDIA, not the original. `lines="all"` gives
     debuggers the PTX's own lines where it has no .loc.
     """

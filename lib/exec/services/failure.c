@@ -29,6 +29,33 @@ static const struct {
                                        "x counts bytes, not texels"},
     [ZLI_FAILURE_HANDLE] = {ZL_ERROR_ADDRESS,
                             "a kernel read a texture through a handle that no texture can have", NULL},
+#define OR_SKIP(name) "; ZL_CHECK_SKIP=" name " turns this check off"
+    [ZLI_FAILURE_RACE_OF_LANES] =
+        {ZL_ERROR_ADDRESS, "",
+         "put __syncwarp() between the two, let one thread write, or use atomics" OR_SKIP("races")},
+    [ZLI_FAILURE_RACE_OF_WARPS] =
+        {ZL_ERROR_ADDRESS, "",
+         "put a barrier, __syncthreads(), between the two, let one thread write, or use atomics" OR_SKIP(
+             "races")},
+    [ZLI_FAILURE_RACE_OF_BLOCKS] = {ZL_ERROR_ADDRESS, "",
+                                    "blocks run in no order: use a separate output, a second kernel or "
+                                    "atomics, or __threadfence() before an atomic flag" OR_SKIP("races")},
+    [ZLI_FAILURE_RACE_WITH_COPY] =
+        {ZL_ERROR_ADDRESS, "",
+         "the copy is in flight until its own thread has waited for it, with cp.async.wait_group or an "
+         "mbarrier; other threads need a barrier after that" OR_SKIP("races")},
+    [ZLI_FAILURE_UNWRITTEN] =
+        {ZL_ERROR_ADDRESS, "",
+         "shared memory does not start as zeros: write it first, and then call __syncthreads()" OR_SKIP(
+             "unwritten")},
+    [ZLI_FAILURE_OVERRUN] = {ZL_ERROR_ADDRESS, "",
+                             "check the index against the array's size" OR_SKIP("arrays")},
+    [ZLI_FAILURE_MISSED_BARRIER] = {ZL_ERROR_ADDRESS, "",
+                                    "every thread that has not exited must reach it: move it out of the "
+                                    "branch, or give the loop the same count for all" OR_SKIP("barriers")},
+    [ZLI_FAILURE_NO_SHADOW] = {ZL_ERROR_MEMORY, "no memory is left to check for races",
+                               "use a smaller input" OR_SKIP("races")},
+#undef OR_SKIP
 };
 
 static uint64_t distance(zli_range range, uint64_t address) {
@@ -101,13 +128,15 @@ static zl_status describe(const zl_device *device, uint32_t kind, zli_report *re
         zli_text_add(&text, kinds[kind].what);
     if (kind == ZLI_FAILURE_STACK)
         zli_text_format(&text, " past %zu bytes", zl_device_limit(device, ZL_LIMIT_STACK));
-    if (*report->message) zli_text_format(&text, ": `%s`", report->message);
-    if (*report->function) zli_text_format(&text, " in %s", report->function);
+    bool is_worded = kind >= ZLI_FAILURE_RACE_OF_LANES; // By check/report.c.
+    if (*report->message) zli_text_format(&text, is_worded ? "%s" : ": `%s`", report->message);
+    if (*report->function && !is_worded) zli_text_format(&text, " in %s", report->function);
     if (kind != ZLI_FAILURE_HANDLE) {
         name_kernel(report, &text);
         add_index("block", report->block, &text);
         add_index("thread", report->thread, &text);
     }
+    if (is_worded) zli_text_add(&text, report->function);
     zli_place place = {*report->file ? report->file : NULL, .line = report->line};
     zl_status status = text.failed ? zli_out_of_memory(error)
                                    : zli_fail_at(error, kinds[kind].status, &place, "%s", text.data);

@@ -342,6 +342,7 @@ loop_kind zli_settle_polls(builder *ir, const graph *g, const node *header) {
         }
         if (is_poll(each) && !is_ticket(g, each, header) && !never_returns(g, each, header)) {
             spins = true;
+            if (ir->options.checked) ir_mark(ir, each, ZLI_POLLS);
             moves_on |= !is_invariant(g, LLVMGetOperand(each, 0), header, 0);
         }
         for (int k = 0; k < LLVMGetNumOperands(each); k++) include(&s, LLVMGetOperand(each, (unsigned)k));

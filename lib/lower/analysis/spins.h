@@ -7,6 +7,9 @@
 /// Whether an instruction can be the sign of a loop that waits.
 bool zli_may_poll(builder *ir, value instruction);
 
+/// In checked mode, the metadata of an access on which the end of a spin depends.
+#define ZLI_POLLS "zl.polls"
+
 typedef enum loop_kind {
     LOOP_ENDS,     // With no help from another thread.
     LOOP_MAY_WAIT, // It polls, but it also writes or moves on, as a search does.

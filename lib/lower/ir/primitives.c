@@ -13,6 +13,7 @@ static const char *const names[PRIMITIVE_COUNT] = {
     [PRIMITIVE_CLOCK] = "zli_clock",
     [PRIMITIVE_SLEEP] = "zli_sleep",
     [PRIMITIVE_STACK_FULL] = "zli_stack_full",
+    [PRIMITIVE_WATCH] = "zli_watch",
     [PRIMITIVE_PUBLISH] = "zli_publish",
     [PRIMITIVE_PEEK] = "zli_peek",
     [PRIMITIVE_SHUFFLE] = "zli_shuffle",
@@ -171,6 +172,19 @@ void zli_ir_lockstep(builder *ir) { call(ir, PRIMITIVE_LOCKSTEP, ir->none, VALUE
 
 void zli_ir_yield(builder *ir, uint32_t turns) {
     call(ir, PRIMITIVE_YIELD, ir->none, VALUES(ir->thread, ir_i32(ir, turns)));
+}
+
+// What is stored may have any type.
+value zli_ir_watch_primitive(builder *ir, uint32_t site, value address, value operand, value stored) {
+    if (!LLVMGetNamedFunction(ir->module, names[PRIMITIVE_WATCH])) {
+        type signature = LLVMFunctionType(ir->i32, &ir->pointer, 1, true);
+        value function = LLVMAddFunction(ir->module, names[PRIMITIVE_WATCH], signature);
+        static const char *const attributes[] = {"nounwind", "convergent", "nomerge"};
+        for (size_t i = 0; i < ZLI_COUNT(attributes); i++)
+            zli_ir_attribute(ir, function, attributes[i], NULL);
+    }
+    value arguments[] = {ir->thread, ir_i32(ir, site), address, operand, ir_i32(ir, 0), stored};
+    return call(ir, PRIMITIVE_WATCH, ir->i32, arguments, ZLI_COUNT(arguments) - !stored);
 }
 
 value zli_ir_reserve_shared(builder *ir, uint64_t *place, uint32_t bytes, uint32_t alignment) {

@@ -14,6 +14,7 @@ typedef enum primitive {
     PRIMITIVE_CLOCK,
     PRIMITIVE_SLEEP,
     PRIMITIVE_STACK_FULL,
+    PRIMITIVE_WATCH,
     PRIMITIVE_PUBLISH,
     PRIMITIVE_PEEK,
     PRIMITIVE_SHUFFLE, // From here on, a thread may wait for others.
@@ -74,6 +75,9 @@ void zli_ir_lockstep(builder *ir);
 /// Lets every other thread run. The analysis puts it in the loops that poll memory. Lanes at a later
 /// lockstep wait for up to `turns` iterations of the loop.
 void zli_ir_yield(builder *ir, uint32_t turns);
+
+/// For checked mode: see translate/watch.h. `stored` may be NULL. It gives an i32.
+value zli_ir_watch_primitive(builder *ir, uint32_t site, value address, value operand, value stored);
 
 /// Shared memory for zl's own use, at an i32 address. Its content is undefined when the kernel starts.
 /// `place` is 0 at first, and then keeps where it is, for later calls.

@@ -51,7 +51,7 @@ uint32_t zli_shuffle(zli_thread *thread, uint32_t members, uint32_t x, uint32_t 
 uint32_t zli_ballot(zli_thread *thread, uint32_t members, uint32_t predicate);
 void zli_sleep(zli_thread *thread, uint32_t nanoseconds);
 
-// After a failure, or a false check, the lowered code ends the thread. `file` and `line` are the .loc
+// After a failure the lowered code ends the thread. `file` and `line` are the .loc
 // directive's if there is one, and otherwise the PTX's.
 void zli_failure_report(zli_thread *thread, zli_failure_kind kind, const char *file, uint32_t line);
 void zli_failure_assert(zli_thread *thread, const char *message, const char *file, uint32_t line,
@@ -74,10 +74,5 @@ void zli_heap_free(zli_thread *thread, void *memory);
 
 // Has the sign of a * b + c - nearest, taken exactly. `nearest` is that sum rounded, or 0.
 double zli_round_residual(double a, double b, double c, double nearest);
-
-enum { CHECK_WRITE = 1, CHECK_GLOBAL = 2, CHECK_SHARED = 4, CHECK_LOCAL = 8, CHECK_ARGUMENTS = 16 };
-/// `flags` has the spaces that the address may lie in. It must also be a multiple of `alignment`.
-uint32_t zli_check_access(zli_thread *thread, const void *address, uint32_t size, uint32_t alignment,
-                          uint32_t flags, const char *file, uint32_t line);
 
 #endif

@@ -51,29 +51,3 @@ void zli_ir_check_stack(builder *ir, value bytes) {
     zli_ir_fail(ir, ZLI_FAILURE_STACK);
     zli_ir_end_if(ir, after);
 }
-
-void zli_ir_check_access(builder *ir, zli_space space, value pointer, value size, unsigned alignment,
-                         bool writes) {
-    static const unsigned spaces[SPACE_COUNT] = {
-        [SPACE_GENERIC] = CHECK_GLOBAL | CHECK_SHARED | CHECK_LOCAL | CHECK_ARGUMENTS,
-        [SPACE_GLOBAL] = CHECK_GLOBAL | CHECK_ARGUMENTS,
-        [SPACE_SHARED] = CHECK_SHARED,
-        [SPACE_CONST] = CHECK_GLOBAL,
-        [SPACE_LOCAL] = CHECK_LOCAL,
-        [SPACE_PARAM] = CHECK_ARGUMENTS,
-    };
-    if (!ir->options.checked) return;
-    // An access to a parameter by its name is in bounds, and a check would stop SROA from promoting it.
-    for (unsigned i = 0;
-         ir->instruction->mnemonic->space == SPACE_PARAM && i < ir->instruction->operand_count; i++)
-        if (ir->instruction->operands[i].kind == OPERAND_LOCAL) return;
-    zli_location at = current_location(ir);
-    value flags = ir_i32(ir, spaces[space] | (writes ? CHECK_WRITE : 0));
-    size = ir_resize(ir, size, ir->i32, false);
-    value allowed = zli_ir_call(ir, "zli_check_access", ir->i32,
-                                VALUES(ir->thread, pointer, size, ir_i32(ir, alignment), flags,
-                                       zli_ir_string(ir, at.file), ir_i32(ir, at.line)));
-    block after = zli_ir_if(ir, ir_is_zero(ir, allowed));
-    zli_ir_exit(ir);
-    zli_ir_end_if(ir, after);
-}

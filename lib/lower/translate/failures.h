@@ -14,8 +14,5 @@ void zli_ir_fail(builder *ir, zli_failure_kind kind);
 void zli_ir_check_stack(builder *ir, value bytes);
 /// Notes what the kernel needs at run time, or refuses `what` in code that must stand alone.
 void zli_need(builder *ir, uint32_t needs, const char *what);
-/// Goes before every access. In checked mode it ends the thread with an error if the access is not allowed.
-void zli_ir_check_access(builder *ir, zli_space space, value pointer, value size, unsigned alignment,
-                         bool writes);
 
 #endif

@@ -202,7 +202,7 @@ static void scan_function(planner *p, size_t position) {
         note_memory_use(p->plan, instruction, lower);
         if (lower == zli_lower_call) reach_call(p, position, instruction);
         if (lower == zli_lower_exit || lower == zli_lower_trap || lower == zli_lower_alloca ||
-            accesses_surface(lower) || ir->options.checked)
+            accesses_surface(lower))
             p->plan->functions[position].may_exit = true;
     }
     ir->function = NULL;

@@ -50,6 +50,7 @@ typedef struct plan {
     enum { NO_CLUSTER_BARRIER, COUNTS_BLOCKS, COUNTS_THREADS } cluster_barrier; // See instructions/cluster.c.
     uint64_t cluster_counts, cluster_parities; // Its places in shared memory.
     struct matrix_helper *matrix_helpers;      // The functions made for matrix instructions so far.
+    struct watches *watches;                   // translate/watch.h
 } plan;
 
 void zli_plan(builder *ir);

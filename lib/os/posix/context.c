@@ -1,4 +1,5 @@
-// Switching stacks on x86-64, by the System V convention. No C of zl's ever runs on a block's stack.
+// Switching stacks on x86-64, by the System V convention. Of zl's C, only the checker runs on a
+// block's stack.
 #include "os/posix/current.h"
 
 #include <pthread.h>
@@ -68,6 +69,12 @@ __asm__(".pushsection .text\n"
         "mov %edx, %eax\n"
         RESTORE
         "ret\n"
+
+        FUNCTION(zli_context_end)
+        "push %rax\n" // For alignment.
+        FIND_CONTEXT
+        "xor %edx, %edx\n"
+        "jmp zli_context_leave\n"
 
         FUNCTION(zli_context_yield)
         SAVE

@@ -23,7 +23,7 @@ type
     kernel*: string ## Lower only this kernel.
     threads*: Dim3  ## Makes faster code that may only be launched with this block.
     waveSize*: int  ## 32 or 64, on an AMD processor that has both.
-    checked*: bool  ## On the CPU: an address out of bounds is an error.
+    checked*: bool  ## On the CPU: a bad address or a race is an error.
     unoptimized*: bool
     isolation*: Isolation
     dumpAfter*: string  ## Passes, with commas between, or "all": the IR after each goes to the standard error.

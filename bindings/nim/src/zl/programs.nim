@@ -15,7 +15,7 @@ type
 
   JitOptions* = object
     name*: string     ## What errors call the text.
-    checked*: bool    ## On the CPU: an address out of bounds is an error.
+    checked*: bool    ## On the CPU: a bad address or a race is an error.
     general*: bool    ## Compile each kernel once for any block.
     loweredPtx*: bool ## On NVIDIA: run the PTX that zl lowers, not the original.
     waveSize*: int    ## 32 or 64, on an AMD processor that has both.

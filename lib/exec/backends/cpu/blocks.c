@@ -5,6 +5,7 @@
  * blocks, and a chain in which the first block never waits, such as a scan's, stays small. */
 #include "exec/backends/cpu/cpu.h"
 
+#include "exec/check/check.h"
 #include "os/thread.h"
 #include "support/memory.h"
 
@@ -99,6 +100,7 @@ static zli_fibre *unpark(zli_grid *grid) {
 void zli_blocks_stop(zli_cpu *cpu, zli_task *task) {
     zli_grid *grid = &task->grid;
     grid->stopped = true;
+    if (task->check) zli_check_stop(task->check);
     task->next_piece = task->piece_count;
     for (; grid->first_parked; grid->resident_count--) keep_spare(cpu, unpark(grid));
 }
@@ -133,6 +135,7 @@ static bool holds_failure(const zli_runtime *runtime) {
 
 // Another kernel's failure must not stop this one: its host may never hear of it.
 static bool has_failed(const zli_task *task, const zli_runtime *runtime) {
+    if (task->check && zli_check_has_stopped(task->check)) return true;
     return task->grid.stopped || (holds_failure(runtime) && !task->grid.failed_before &&
                                   strncmp(runtime->report.kernel, task->launch.variant->signature->name,
                                           sizeof runtime->report.kernel - 1) == 0);
@@ -205,10 +208,13 @@ static zli_outcome run_block(turn *in) {
     } else {
         fibre->block->index[0] = fibre->index[0]; // A wider load would stall on the store just before it.
         memcpy(&fibre->block->index[1], &fibre->index[1], 2 * sizeof *fibre->index);
+        fibre->lacks_memory = in->task->check && !zli_check_begin_block(in->task->check, fibre->block);
+        if (fibre->lacks_memory) return BLOCK_FAULTED;
         outcome = zli_context_start(context, fibre->pages.start + fibre->stack_bytes,
                                     in->task->launch.variant->function, fibre->block);
     }
     if (outcome == BLOCK_YIELDED) outcome = spin(in);
+    if (outcome == BLOCK_ENDED && in->task->check) zli_check_end_block(fibre->block);
     fibre->yielded = outcome == BLOCK_YIELDED ? context->yielded : NULL;
     return outcome;
 }
@@ -297,7 +303,8 @@ static void end_turn(const turn *in, zli_outcome outcome) {
     zli_task *task = in->task;
     if (outcome == BLOCK_YIELDED && park_block(in)) return;
     zli_fault *fault = outcome == BLOCK_FAULTED ? begin_fault(worker->cpu, task) : NULL;
-    if (fault && in->fibre) zli_fibre_describe_fault(in->fibre, task, &worker->context, fault);
+    if (fault && in->fibre && !in->fibre->lacks_memory)
+        zli_fibre_describe_fault(in->fibre, task, &worker->context, fault);
     if (task->grid.stopped) zli_blocks_stop(worker->cpu, task);
     task->grid.resident_count--;
     keep_spare(worker->cpu, worker->spare);

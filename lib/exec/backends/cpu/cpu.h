@@ -62,6 +62,7 @@ typedef struct zli_fibre { // The memory in which blocks run, one after another.
     uint64_t piece, end;      // The range of blocks that it has claimed. It is running `piece`.
     void *yielded;            // Its stack pointer, if it is in the middle of that block.
     uint64_t counted_stalled; // 1 + the kernel's `epoch` when it was last counted as stalled.
+    bool lacks_memory;        // To check its block.
 } zli_fibre;
 
 typedef struct zli_grid { // How far a kernel's blocks have got.
@@ -104,6 +105,7 @@ typedef struct zli_task {
     uint64_t piece_count; // A kernel's blocks, or 1.
     atomic_uint_least64_t next_piece;
     zli_grid grid;
+    struct zli_check *check; // Of a checked kernel.
 
     zli_queue *queue;
     uint64_t number;       // Tasks are numbered as they are queued, across all queues. 0 once it is done.

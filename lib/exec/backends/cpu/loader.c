@@ -2,6 +2,7 @@
 // model.
 #include "exec/backends/cpu/cpu.h"
 
+#include "abi/watch.h"
 #include "exec/backends/cpu/announce.h"
 #include "support/elf.h"
 #include "support/map.h"
@@ -33,7 +34,7 @@ static const struct {
     void (*address)(void);
 } imports[] = {
     IMPORT(memcpy), IMPORT(memset), IMPORT(memmove), IMPORT(memcmp), {"bcmp", (void (*)(void))memcmp},
-    IMPORT(strlen),
+    IMPORT(strlen), IMPORT(zli_watch_begin), IMPORT(zli_watch_event),
     MATHS(fma), MATHS(floor), MATHS(ceil), MATHS(trunc), MATHS(rint), MATHS(nearbyint), MATHS(round),
     MATHS(sqrt), MATHS(sin), MATHS(cos), MATHS(exp2), MATHS(log2), MATHS(tanh),
     MATHS(ldexp), MATHS(frexp), MATHS(fmin), MATHS(fmax),

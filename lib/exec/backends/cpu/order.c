@@ -2,6 +2,7 @@
  * waited for it, so the time does not grow with the count of busy streams. */
 #include "exec/backends/cpu/cpu.h"
 
+#include "exec/check/check.h"
 #include "support/memory.h"
 
 #include <string.h>
@@ -75,6 +76,7 @@ static void retire(zli_cpu *cpu, zli_task *task, zli_tasks *ended) {
     zli_queue *queue = task->queue;
     queue->faulted |= task->faulted;
     if (task->faulted) free_report(cpu);
+    if (task->check) zli_check_free(task->check);
     if (task->kind == TASK_MARK) reach_mark(cpu, task, ended);
     if (task->kind == TASK_VALUE && !task->value.step.waits) zli_value_write(&task->value.step);
     if (task->kind == TASK_VALUE && task->value.mark) zli_mark_release(task->value.mark);
@@ -178,8 +180,13 @@ static void fill_in(const zli_cpu *cpu, zli_task *task) {
 zl_status zli_cpu_append(zli_cpu *cpu, zli_queue *queue, const zli_task *wanted, zl_error **error) {
     zli_task *task = spare_task(cpu, wanted->kind == TASK_KERNEL ? wanted->launch.argument_bytes : 0);
     if (!task) return zli_out_of_memory(error);
+    bool is_checked =
+        wanted->kind == TASK_KERNEL && wanted->launch.variant->entry.needs & ZLI_NEEDS_ALLOCATIONS;
+    zli_check *check = is_checked ? zli_check_create(cpu->device, &task->launch) : NULL;
+    if (is_checked && !check) return zli_out_of_memory(error);
     cpu->spare = task->next;
     memcpy(task, wanted, offsetof(zli_task, buffer));
+    task->check = check;
     task->queue = queue;
     task->number = ++cpu->last_number;
     fill_in(cpu, task);

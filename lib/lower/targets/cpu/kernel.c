@@ -14,6 +14,7 @@
 #include "lower/passes/passes.h"
 #include "lower/passes/regions.h"
 #include "lower/targets/cpu/cpu.h"
+#include "lower/targets/cpu/watch.h"
 #include "lower/translate/failures.h"
 
 enum { STEP_THREAD, STEP_REGION, STEP_FRAMES, STEP_STRIDE, STEP_NUMBER };
@@ -337,6 +338,7 @@ void zli_cpu_cut_regions(builder *ir) {
     if (waits.schedules_whole_warps) zli_ir_attribute(ir, entry, CPU_WIDE, "");
     ir_begin(ir, entry);
     start_thread(ir, entry);
+    zli_begin_watching(ir);
     value frames =
         ir_load_constant(ir, ir->pointer, LLVMGetFirstParam(entry), offsetof(zli_cpu_block, frames));
     if (has_scheduler(&waits))

@@ -172,6 +172,7 @@ static lane_shape of_other(const vectorizer *w, value instruction) {
 static lane_shape evaluate(const vectorizer *w, value instruction, const node *home) {
     if (LLVMTypeOf(instruction) == w->ir->none || ir_is_update(instruction) || calls_function(instruction))
         return any;
+    if (zli_primitive_of(instruction) == PRIMITIVE_WATCH) return any;
     if (!zli_recall(w->divergence.varying, instruction)) return uniform;
     if (LLVMIsAPHINode(instruction)) return of_phi(w, instruction, home);
     if (LLVMIsAAllocaInst(instruction)) {

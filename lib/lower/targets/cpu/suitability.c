@@ -24,7 +24,7 @@ static bool needs_own_thread(builder *ir, value instruction) {
     if (LLVMIsAAllocaInst(instruction))
         return ir_grows_stack(instruction) || LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)) != 1;
     if (!calls_function(instruction)) return zli_primitive_of(instruction) == PRIMITIVE_STACK_FULL;
-    return !ir_callee(instruction) || ir->options.checked || zli_checks_stack(ir);
+    return !ir_callee(instruction) || zli_checks_stack(ir);
 }
 
 // These run for one lane after another, and so are faster in a plain loop over the threads.
@@ -49,8 +49,9 @@ static bool is_candidate(vectorizer *w, value body) {
     if (waits->warps_diverge) return decline(w, "the lanes of a warp may wait at different places");
     if (waits->spins && !w->replaces_scheduler) return false;
     EACH_IN_FUNCTION(each, body) {
-        if (needs_own_thread(ir, each)) return decline(w, "it is checked, or its stack grows");
-        if (!w->replaces_scheduler && is_slower_in_vectors(ir, each)) return false;
+        if (needs_own_thread(ir, each)) return decline(w, "its stack grows");
+        bool is_outweighed = ir->options.checked && ir_is_update(each); // By the checks.
+        if (!w->replaces_scheduler && !is_outweighed && is_slower_in_vectors(ir, each)) return false;
         w->publishes |= zli_matrix_helper_of(ir, each) && !zli_has_warp_routine(ir, each);
     }
     if (count_results(body) > MAX_INSTRUCTIONS * allowance(w) ||
@@ -59,12 +60,22 @@ static bool is_candidate(vectorizer *w, value body) {
     return true;
 }
 
+// A call of the checker serves a group, so wide ones pay. A group must lie within one warp.
+static unsigned lanes_for_checks(builder *ir, value body, unsigned lanes) {
+    unsigned row = ir->options.block[0];
+    if (row == zli_block_threads(ir) && row < WARP_LANES) return row ? lanes : 0;
+    lanes = count_results(body) <= MOST_WITHOUT_ROUTINES ? WARP_LANES : WARP_LANES / 2;
+    while (row != zli_block_threads(ir) && row % lanes) lanes /= 2;
+    return lanes;
+}
+
 // As many as a register has words, but no more than a row of the block can use.
 unsigned zli_choose_lanes(vectorizer *w, value body) {
     builder *ir = w->ir;
     if (!has_avx2(ir)) return 0; // It has no masked loads and stores.
     unsigned row = ir->options.block[0], lanes = words_in_register(ir);
     while (row && lanes / 2 >= row) lanes /= 2;
+    if (ir->options.checked) lanes = lanes_for_checks(ir, body, lanes);
     if (w->replaces_scheduler) {
         if (!row || (row % WARP_LANES && row != zli_block_threads(ir)))
             return decline(w, "its rows are not known to be whole warps");
@@ -125,6 +136,7 @@ static bool pays_off(const vectorizer *w) {
             if (!cost) return decline(w, "a value has a type that no vector can hold");
             wide_cost += rounds * cost;
             bool is_dear = w->replaces_scheduler && (is_stop(each) || calls_function(each));
+            is_dear |= zli_primitive_of(each) == PRIMITIVE_WATCH;
             scalar_cost += rounds * w->lanes * (is_dear ? SCHEDULER_COST : 1) / (some_idle ? 2 : 1);
         }
     }

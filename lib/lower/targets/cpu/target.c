@@ -5,6 +5,7 @@
 #include "lower/runtime/bitcode.h"
 #include "lower/split/split.h"
 #include "lower/targets/cpu/cpu.h"
+#include "lower/targets/cpu/watch.h"
 #include "lower/translate/plan.h"
 
 #include <stdio.h>
@@ -138,6 +139,7 @@ static value resolve(builder *ir, primitive which, value call) {
     case PRIMITIVE_CLOCK: return read_clock(ir);
     case PRIMITIVE_SLEEP:
         return LLVMIsNull(ir_argument(call, 0)) ? zli_ir_call(ir, "sched_yield", ir->i32, NO_VALUES) : NULL;
+    case PRIMITIVE_WATCH: return zli_resolve_mark(ir, call);
     case PRIMITIVE_PEEK: return peek(ir, ir_constant_argument(call, 1), ir_argument(call, 2));
     default:
         zli_refuse(ir, ZL_ERROR_COMPILE, "a waiting point was left in %s", ir_name(ir_function_of(call)));
@@ -216,6 +218,7 @@ static void split_blocks(builder *ir, value function) { zli_split_crowded_blocks
 // clang-format off
 static const pass kernel_passes[] = {
     WAITING_PASSES,
+    {"watch", PASS_REQUIRED, "in checked mode, completes the marks that tell the checker of accesses and waits", zli_cpu_watch},
     {"vectorize", PASS_OPTIMIZES, "makes the body run a group of threads in the lanes of a vector", zli_cpu_vectorize},
     {"cut-regions", PASS_REQUIRED, "cuts the body where threads wait, and makes the entry point, which runs a block", zli_cpu_cut_regions},
     {"unlock-atomics", PASS_OPTIMIZES, "makes each atomic update of shared memory a load and a store", .on_function = zli_cpu_unlock_atomics},

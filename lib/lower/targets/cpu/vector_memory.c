@@ -1,6 +1,7 @@
 // Vectorises loads and stores: one vector access where the lanes' addresses are consecutive, else one a lane.
 #include "lower/passes/pass.h"
 #include "lower/targets/cpu/vectorizer.h"
+#include "lower/targets/cpu/watch.h"
 
 enum { MAX_SPACING = 4, MAX_TESTED_DEPTH = 6 };
 
@@ -141,6 +142,24 @@ value zli_vectorize_access(vectorizer *w, value instruction) {
     value made = access_all(w, instruction);
     if (may_signal) zli_ir_fence(w->ir, LLVMAtomicOrderingSequentiallyConsistent, SCOPE_BLOCK);
     return made;
+}
+
+value zli_vectorize_mark(vectorizer *w, value mark) {
+    builder *ir = w->ir;
+    uint32_t flags = site_of(ir, mark)->facts.flags;
+    value pointer = ir_argument(mark, WATCH_ADDRESS), holds = ir_bool(ir, true);
+    lane_shape shape = zli_lane_shape(w, pointer);
+    watched_group group = {LLVMConstNull(ir->pointer), ir_i32(ir, ZLI_SCATTERED), .lanes = w->lanes};
+    if (shape.certainty != SHAPE_ANY && shape.step >= 0) {
+        group.address = test_shape(w, pointer, &holds, 0);
+        group.step = ir_select(ir, holds, ir_i32(ir, shape.step), group.step);
+    }
+    if (shape.certainty != SHAPE_EXACT || shape.step < 0) group.addresses = zli_vector_of(w, pointer);
+    if (flags & ZLI_SITE_HAS_OPERANDS) group.operands = zli_vector_of(w, ir_argument(mark, WATCH_OPERAND));
+    if (flags & ZLI_SITE_HAS_TAINTS) group.taints = zli_vector_of(w, ir_argument(mark, WATCH_TAINT));
+    if (flags & ZLI_SITE_HAS_VALUES) group.values = zli_vector_of(w, ir_argument(mark, WATCH_VALUE));
+    group.mask = ir_mask_bits(ir, w->mask);
+    return zli_call_checker(ir, mark, &group);
 }
 
 unsigned zli_access_cost(const vectorizer *w, value instruction) {

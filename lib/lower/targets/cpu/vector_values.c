@@ -285,6 +285,7 @@ value zli_vectorize_instruction(vectorizer *w, value instruction) {
     if (zli_is_lockstep(instruction) && w->lanes == WARP_LANES) return NULL;
     if (is_hint(instruction)) return NULL;
     if (zli_primitive_of(instruction) == PRIMITIVE_BARRIER) return vectorize_barrier(w, instruction);
+    if (zli_primitive_of(instruction) == PRIMITIVE_WATCH) return zli_vectorize_mark(w, instruction);
     if (LLVMIsAFenceInst(instruction)) return copy_for_all(w, instruction);
     if (is_warp_primitive(instruction)) return zli_vectorize_warp_primitive(w, instruction);
     if (is_lane(w, instruction)) return ir_i32(w->ir, 0);

@@ -113,6 +113,8 @@ value zli_vectorize_instruction(vectorizer *w, value instruction);
 // vector_memory.c
 unsigned zli_access_cost(const vectorizer *w, value instruction);
 value zli_vectorize_access(vectorizer *w, value instruction);
+/// Checked mode's.
+value zli_vectorize_mark(vectorizer *w, value mark);
 
 // each_lane.c
 /// Runs the instruction for one lane after another. A compare-and-swap gives only what it found.

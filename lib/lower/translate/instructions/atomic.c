@@ -30,12 +30,18 @@ static value compare_and_swap(builder *ir, const atomic_access *access, value ex
     return LLVMBuildExtractValue(ir->at, describe(ir, access, pair), 0, "");
 }
 
+static bool is_floating(const operands *op) {
+    return zli_types[op->type].kind == CLASS_FLOAT || zli_types[op->type].kind == CLASS_ALTERNATE;
+}
+
 static atomic_access begin_access(builder *ir, const operands *op) {
     unsigned bytes = zli_types[op->type].bits * op->mnemonic->vector / 8;
-    zli_ir_check_access(ir, op->space, op->a, ir_i32(ir, bytes), bytes, true);
     memory_scope scope =
         op->space == SPACE_SHARED ? zli_shared_scope(ir) : zli_scope_of(ir, op, SCOPE_DEVICE);
-    return (atomic_access){op->space, op->a, zli_ordering_of(op, LLVMAtomicOrderingMonotonic), scope};
+    LLVMAtomicOrdering ordering = zli_ordering_of(op, LLVMAtomicOrderingMonotonic);
+    zli_ir_watch_ordering(ir, ordering, scope);
+    zli_ir_check_update(ir, op->space, op->a, bytes, scope, !op->written[ROLE_D] || is_floating(op));
+    return (atomic_access){op->space, op->a, ordering, scope};
 }
 
 static LLVMAtomicRMWBinOp integer_operation(builder *ir, const operands *op) {
@@ -125,10 +131,9 @@ value zli_ir_wide_swap(builder *ir, const operands *op, value expected, value wa
 
 void zli_lower_atom(builder *ir, operands *op) {
     atomic_access access = begin_access(ir, op);
-    zli_type_class kind = zli_types[op->type].kind;
     if (zli_needs_wide_lock(ir, op))
         op->d = zli_ir_wide_swap(ir, op, NULL, op->b);
-    else if (kind == CLASS_FLOAT || kind == CLASS_ALTERNATE)
+    else if (is_floating(op))
         op->d = ir_bitcast(ir, update_floats(ir, op, access), LLVMTypeOf(op->b));
     else
         op->d = zli_ir_atomic(ir, &access, integer_operation(ir, op), op->b);

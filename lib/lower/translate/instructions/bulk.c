@@ -36,15 +36,11 @@ static value function_for(builder *ir, bulk_copy copy) {
     function = zli_ir_function(ir, name, ir->i32, types, COPY_WORDS + copy.count);
     zli_ir_attribute(ir, function, ZLI_BULK_COPY, "");
 
-    block resume = ir_here(ir), exited = ir->translation->exited;
+    block resume = ir_here(ir);
     value thread = ir->thread;
     ir_begin(ir, function);
-    ir->translation->exited = zli_ir_block(ir);
     for (unsigned i = 0; i < copy.count; i++) copy.words[i] = LLVMGetParam(function, COPY_WORDS + i);
     LLVMBuildRet(ir->at, copy.build(ir, &copy));
-    ir_move_to(ir, ir->translation->exited);
-    LLVMBuildRet(ir->at, ir_i32(ir, -1));
-    ir->translation->exited = exited;
     ir->thread = thread;
     ir_move_to(ir, resume);
     return function;
@@ -54,11 +50,6 @@ static void copy_once(builder *ir, const bulk_copy *copy, value mbarrier) {
     value arguments[COPY_WORDS + MAX_COPY_WORDS] = {ir->thread, ir_i32(ir, 0), ir_i32(ir, 1)};
     for (unsigned i = 0; i < copy->count; i++) arguments[COPY_WORDS + i] = copy->words[i];
     value bytes = ir_call_function(ir, function_for(ir, *copy), arguments, COPY_WORDS + copy->count);
-    if (ir->options.checked) {
-        block after = zli_ir_if(ir, ir_eq(ir, bytes, ir_i32(ir, -1)));
-        zli_ir_exit(ir);
-        zli_ir_end_if(ir, after);
-    }
     if (copy->may_fail) { // An exit here would make the loop around it seem to diverge.
         block after = zli_ir_if(ir, ir_is_zero(ir, bytes));
         zli_ir_report(ir, ZLI_FAILURE_TENSOR_MAP);
@@ -128,7 +119,7 @@ void zli_ir_reduce_chunk(builder *ir, const operands *op, zli_type element, bool
             continue;
         }
         atomic_access access = {one.space, one.a, LLVMAtomicOrderingMonotonic, SCOPE_DEVICE};
-        zli_ir_check_access(ir, one.space, one.a, ir_i32(ir, 4), 4, true);
+        zli_ir_check_update(ir, one.space, one.a, 4, access.scope, true);
         zli_ir_atomic(ir, &access, LLVMAtomicRMWBinOpFAdd, one.b);
     }
 }

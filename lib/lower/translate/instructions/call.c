@@ -1,6 +1,7 @@
 // Calls: to the module's functions, to those that zl supplies, and through pointers.
 #include "lower/translate/device_runtime.h"
 #include "lower/translate/instructions/lowerings.h"
+#include "lower/translate/watch.h"
 
 #include <string.h>
 
@@ -96,6 +97,8 @@ static void call_builtin(builder *ir, const zli_function *callee) {
         arguments[count++] = builtin_argument(ir, &given->elements[i], known->shape[1 + i]);
     type returned = known->shape[0] == '-' ? ir->none : known->shape[0] == 'p' ? ir->pointer : ir->i32;
     value result = zli_ir_call(ir, known->runtime_name, returned, arguments, count);
+    if (returned == ir->pointer && known->needs & ZLI_NEEDS_HEAP)
+        zli_ir_watch_allocation(ir, result, arguments[1]);
     if (returned == ir->pointer) result = ir_from_pointer(ir, result, ir->i64);
     if (zli_list_length(results)) write_result(ir, &results->elements[0], result);
     if (known->ends_thread) zli_ir_exit(ir);

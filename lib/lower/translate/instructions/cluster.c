@@ -113,6 +113,8 @@ void zli_ir_end_cluster_barrier(builder *ir) {
 // Even a .relaxed one releases: what follows fence.mbarrier_init must reach the other blocks' caches.
 void zli_lower_cluster_arrive(builder *ir, operands *op) {
     (void)op;
+    zli_ir_watch_ordering(ir, LLVMAtomicOrderingRelease, zli_shared_scope(ir));
+    zli_ir_watch(ir, ZLI_EVENT_CLUSTER_ARRIVE, NULL);
     if (ir->plan->cluster_barrier != COUNTS_THREADS) return;
     value parity = count_thread(ir, false), next = ir_xor(ir, parity, ir_int_as(parity, 1));
     ir_store(ir, next, own_parity(ir));
@@ -127,7 +129,7 @@ static void poll_phase(builder *ir) {
     zli_ir_fence(ir, LLVMAtomicOrderingAcquire, zli_shared_scope(ir));
 }
 
-void zli_lower_cluster_wait(builder *ir, operands *op) {
+static void wait_for_cluster(builder *ir, const operands *op) {
     if (ir->plan->cluster_barrier == COUNTS_THREADS) {
         poll_phase(ir);
         return;
@@ -136,6 +138,11 @@ void zli_lower_cluster_wait(builder *ir, operands *op) {
         zli_is_clustered(ir) ? zli_ir_call(ir, "zli_cluster_next_phase", ir->i32, VALUES(ir->thread)) : NULL;
     zli_ir_barrier(ir, op_has(op, MOD_ALIGNED) ? BARRIER_ALIGNED : 0, ir_i32(ir, 0), NULL, NULL);
     if (phase) zli_ir_call(ir, "zli_cluster_meet", ir->none, VALUES(ir->thread, phase));
+}
+
+void zli_lower_cluster_wait(builder *ir, operands *op) {
+    wait_for_cluster(ir, op);
+    zli_ir_watch(ir, ZLI_EVENT_CLUSTER_DEPART, NULL);
 }
 
 // A variable stands for its shared address, even where a register would hold a generic one.

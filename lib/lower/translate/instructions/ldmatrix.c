@@ -21,6 +21,7 @@ static unsigned rows_in_memory(const zli_mnemonic *mnemonic) {
 static value exchange_rows(builder *ir, const operands *op, bool writes) {
     value pointer = zli_ir_shared_pointer(ir, op);
     if (ir->options.checked) {
+        zli_ir_exchange(ir, NO_VALUES); // The accesses come after all that the other lanes did before.
         unsigned rows = rows_in_memory(op->mnemonic) * matrix_count(op->mnemonic);
         value gives_row = ir_ult(ir, zli_ir_id(ir, ID_LANE), ir_i32(ir, rows));
         block after = zli_ir_if(ir, gives_row);

@@ -21,7 +21,8 @@ static value count_at(builder *ir, value state, unsigned start) {
 // Gives the state from before the change.
 static value update(builder *ir, value mbarrier, value change, LLVMAtomicOrdering ordering) {
     atomic_access access = {SPACE_SHARED, mbarrier, ordering, zli_shared_scope(ir)};
-    zli_ir_check_access(ir, SPACE_SHARED, access.pointer, ir_i32(ir, 8), 8, true);
+    zli_ir_watch_ordering(ir, ordering, access.scope);
+    zli_ir_check_update(ir, SPACE_SHARED, mbarrier, 8, access.scope, true);
     value before = zli_ir_atomic(ir, &access, LLVMAtomicRMWBinOpAdd, change);
     value state = ir_add(ir, before, change);
     int64_t counts = INT64_MAX ^ ((INT64_C(1) << COUNT_BITS) - 1) << EXPECTED;
@@ -75,6 +76,7 @@ void zli_lower_mbarrier_pending_count(builder *ir, operands *op) {
 
 // The copies are done already. Without .noinc, the count would rise by one and fall again.
 void zli_lower_cp_async_mbarrier_arrive(builder *ir, operands *op) {
+    zli_ir_watch(ir, ZLI_EVENT_AWAIT_ALL_COPIES, NULL);
     update(ir, zli_ir_shared_pointer(ir, op), ir_i64(ir, op_has(op, MOD_NOINC) ? -1 : 0),
            LLVMAtomicOrderingRelease);
 }

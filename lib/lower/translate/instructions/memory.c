@@ -4,6 +4,7 @@
 #include "lower/analysis/accesses.h"
 #include "lower/ir/loop.h"
 #include "lower/ir/placement.h"
+#include "lower/ir/primitives.h"
 #include "lower/translate/address.h"
 #include "lower/translate/instructions/lowerings.h"
 #include "lower/translate/plan.h"
@@ -52,13 +53,22 @@ value zli_ir_note_space(builder *ir, zli_space space, value access) {
 }
 
 value zli_ir_read(builder *ir, zli_space space, value pointer, type of, unsigned alignment) {
-    zli_ir_check_access(ir, space, pointer, ir_i32(ir, zli_ir_width(of) / 8), alignment, false);
+    value bytes = ir_i32(ir, zli_ir_width(of) / 8);
+    zli_ir_watch_access(
+        ir, &(watched_access){ZLI_EVENT_READ, space, pointer, bytes, alignment, .is_direct = true});
     return zli_ir_note_space(ir, space, aligned(ir, ir_load(ir, of, pointer), alignment));
 }
 
-value zli_ir_write(builder *ir, zli_space space, value pointer, value x, unsigned alignment) {
-    zli_ir_check_access(ir, space, pointer, ir_i32(ir, zli_ir_width(LLVMTypeOf(x)) / 8), alignment, true);
+static value write_with(builder *ir, zli_space space, value pointer, value x, unsigned alignment,
+                        unsigned flags) {
+    value bytes = ir_i32(ir, zli_ir_width(LLVMTypeOf(x)) / 8);
+    zli_ir_watch_access(ir, &(watched_access){ZLI_EVENT_WRITE, space, pointer, bytes, alignment, flags, x,
+                                              .is_direct = true});
     return zli_ir_note_space(ir, space, aligned(ir, ir_store(ir, x, pointer), alignment));
+}
+
+value zli_ir_write(builder *ir, zli_space space, value pointer, value x, unsigned alignment) {
+    return write_with(ir, space, pointer, x, alignment, 0);
 }
 
 value zli_ir_make_atomic(builder *ir, value access, LLVMAtomicOrdering ordering, memory_scope scope) {
@@ -158,18 +168,21 @@ void zli_lower_st(builder *ir, operands *op) {
     }
     if (op_has(op, MOD_RELEASE) && access_bytes(op) > 8)
         zli_ir_fence(ir, LLVMAtomicOrderingRelease, zli_scope_of(ir, op, SCOPE_SYSTEM));
+    zli_ir_watch_ordering(ir, access_ordering(op), zli_scope_of(ir, op, SCOPE_SYSTEM));
     value x = ir_bitcast(ir, op->b, moved_type(ir, op));
     set_strength(ir, op, zli_ir_write(ir, op->space, op->a, x, access_bytes(op)));
 }
 
-void zli_lower_fence(builder *ir, operands *op) {
-    zli_ir_fence(ir, zli_ordering_of(op, LLVMAtomicOrderingAcquireRelease),
-                 zli_scope_of(ir, op, SCOPE_DEVICE));
+static void fence(builder *ir, const operands *op, LLVMAtomicOrdering ordering) {
+    zli_ir_watch_ordering(ir, ordering, zli_scope_of(ir, op, SCOPE_DEVICE));
+    zli_ir_fence(ir, ordering, zli_scope_of(ir, op, SCOPE_DEVICE));
 }
 
-void zli_lower_membar(builder *ir, operands *op) {
-    zli_ir_fence(ir, LLVMAtomicOrderingSequentiallyConsistent, zli_scope_of(ir, op, SCOPE_DEVICE));
+void zli_lower_fence(builder *ir, operands *op) {
+    fence(ir, op, zli_ordering_of(op, LLVMAtomicOrderingAcquireRelease));
 }
+
+void zli_lower_membar(builder *ir, operands *op) { fence(ir, op, LLVMAtomicOrderingSequentiallyConsistent); }
 
 // Hints for NVIDIA's caches, profiler and scheduler change no result.
 void zli_lower_no_effect(builder *ir, operands *op) {
@@ -209,13 +222,14 @@ void zli_lower_cp_async(builder *ir, operands *op) {
     if (LLVMTypeOf(taken) == ir->i1) taken = ir_select(ir, taken, ir_i32(ir, 0), all);
     if (ir->options.checked) {
         block after = zli_ir_if(ir, ir_is_nonzero(ir, taken));
-        zli_ir_check_access(ir, SPACE_GLOBAL, op->b, taken, bytes, false);
+        zli_ir_check_access(ir, SPACE_GLOBAL, op->b, op->e && LLVMTypeOf(op->e) != ir->i1 ? taken : all,
+                            bytes, false);
         zli_ir_end_if(ir, after);
     }
     value source = op->e ? ir_select(ir, ir_uge(ir, taken, all), op->b, zli_ir_sixteen_zeros(ir)) : op->b;
     value loaded = aligned(ir, ir_load(ir, LLVMVectorType(ir->i32, bytes / 4), source), bytes);
     ir_mark(ir, loaded, ZLI_ASYNCHRONOUS);
-    ir_mark(ir, zli_ir_write(ir, SPACE_SHARED, op->a, loaded, bytes), ZLI_ASYNCHRONOUS);
+    ir_mark(ir, write_with(ir, SPACE_SHARED, op->a, loaded, bytes, ZLI_SITE_ASYNCHRONOUS), ZLI_ASYNCHRONOUS);
     if (!op->e || LLVMTypeOf(op->e) == ir->i1) return;
 
     value last = ir_sub(ir, taken, ir_i32(ir, 1));
@@ -226,6 +240,8 @@ void zli_lower_cp_async(builder *ir, operands *op) {
 
 // A copy is done when cp.async returns, unless a pass for waves delays it. These only tell that pass how far.
 void zli_lower_cp_async_wait(builder *ir, operands *op) {
+    zli_ir_watch(ir, op->a ? ZLI_EVENT_AWAIT_COPIES : ZLI_EVENT_AWAIT_ALL_COPIES, op->a);
+    if (ir->options.checked) zli_ir_lockstep(ir); // A lane may go on to read what another has copied.
     if (!ir->target->has_waves) return;
     value marker = ir_call_plain(ir, "llvm.sideeffect", NO_VALUES);
     if (op->a) zli_ir_annotate(ir, marker, ZLI_AWAITS_COPIES, VALUES(op->a));
@@ -233,6 +249,7 @@ void zli_lower_cp_async_wait(builder *ir, operands *op) {
 
 void zli_lower_cp_async_commit(builder *ir, operands *op) {
     (void)op;
+    zli_ir_watch(ir, ZLI_EVENT_COMMIT_COPIES, NULL);
     if (ir->target->has_waves)
         ir_mark(ir, ir_call_plain(ir, "llvm.sideeffect", NO_VALUES), ZLI_COMMITS_COPIES);
 }

@@ -3,6 +3,7 @@
 #define ZLI_INSTRUCTIONS_MEMORY_H
 
 #include "lower/targets/target.h"
+#include "lower/translate/watch.h"
 
 /// The scope that covers all who can reach this block's shared memory.
 memory_scope zli_shared_scope(const builder *ir);

@@ -219,7 +219,7 @@ static void multiply_by_lanes(builder *ir, const operands *op, product of) {
         words_to_sums(ir, op, read_words(ir, op, first, 8), arguments + SUMS, 4);
         arguments[FIRST_COLUMN] = ir_i32(ir, first);
         type result = LLVMVectorType(LLVMTypeOf(arguments[SUMS]), 4);
-        value sums = ir->options.checked // Only the instruction's own function can end the thread.
+        value sums = ir->options.checked // A check names its line.
                          ? multiply_columns(ir, &helper, arguments)
                          : zli_call_matrix_helper(ir, &helper, multiply_columns, result, arguments,
                                                   op->e ? SELECTOR + 1 : METADATA);
