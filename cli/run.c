@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_BLOCK_THREADS = 256, DEFAULT_BLOCK_SIDE = 16 };
-
 static bool set_limit(const command_line *line, option_id id, zl_device *device, zl_limit limit) {
     uint32_t bytes = 0;
     return !has_option(line, id) ||
@@ -52,18 +50,6 @@ static bool choose_kernel(const input *loaded, zl_program *program, const zl_ker
     return false;
 }
 
-// A small launch gets exactly its threads, because many a first kernel has no check of its bounds.
-static void choose_block(const zl_kernel_info *info, const uint32_t threads[3], uint32_t block[3]) {
-    uint32_t room = info->max_threads < DEFAULT_BLOCK_THREADS ? info->max_threads : DEFAULT_BLOCK_THREADS;
-    for (int axis = 0; axis < 3; axis++) {
-        uint32_t most = axis == 0 && threads[1] > 1 && room > DEFAULT_BLOCK_SIDE ? DEFAULT_BLOCK_SIDE : room;
-        if (axis == 2 && most > DEFAULT_BLOCK_SIDE) most = DEFAULT_BLOCK_SIDE;
-        block[axis] = threads[axis] < most ? threads[axis] : most;
-        room /= block[axis];
-    }
-    if (info->default_block[0]) memcpy(block, info->default_block, sizeof info->default_block);
-}
-
 static bool choose_sizes(const command_line *line, const zl_kernel *kernel, bool has_arrays,
                          zl_launch_options *launch) {
     const zl_kernel_info *info = zl_kernel_describe(kernel);
@@ -74,16 +60,13 @@ static bool choose_sizes(const command_line *line, const zl_kernel *kernel, bool
         return fail_usage("say how many threads to run, with --threads N, or with --grid and --block");
     uint32_t threads[3] = {1, 1, 1}, shared_bytes = 0;
     if (!read_sizes(OPTION_THREADS, option_value(line, OPTION_THREADS), threads)) return false;
-    choose_block(info, threads, launch->block);
     if (!read_sizes(OPTION_BLOCK, option_value(line, OPTION_BLOCK), launch->block)) return false;
     uint32_t cluster[3] = {0};
     if (!read_sizes(OPTION_CLUSTER, option_value(line, OPTION_CLUSTER), cluster)) return false;
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3; axis++)
         launch->cluster[axis] = cluster[axis] ? cluster[axis] : info->required_cluster[axis];
-        uint32_t blocks = launch->block[axis] ? (threads[axis] - 1) / launch->block[axis] + 1 : 1;
-        uint32_t each = launch->cluster[axis] ? (uint32_t)launch->cluster[axis] : 1;
-        launch->grid[axis] = ((blocks - 1) / each + 1) * (info->grid_counts_clusters ? 1 : each);
-    }
+    if (!succeeds(zl_kernel_cover(kernel, (uint64_t[]){threads[0], threads[1], threads[2]}, launch, ERROR)))
+        return false;
     bool ok = read_sizes(OPTION_GRID, option_value(line, OPTION_GRID), launch->grid) &&
               option_number(line, OPTION_SHARED, &shared_bytes);
     launch->shared_bytes = shared_bytes;

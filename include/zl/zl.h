@@ -5,6 +5,7 @@
 #include "zl/build.h"
 #include "zl/code.h"
 #include "zl/common.h"
+#include "zl/cover.h"
 #include "zl/diagnose.h"
 #include "zl/flow.h"
 #include "zl/graph.h"

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import overload
 
@@ -16,6 +18,8 @@ from ._handles import Owner, call, fetch
 from ._launcher import CheckedOptions, launcher
 from ._parameter import Parameter, read_parameter
 from ._stream import Stream, kept_by_captures, note_uses, uses_are_noted
+
+_REMEMBERED_COUNTS = 1024
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Kernel:
         self._default_block = tuple(info.default_block) if info.default_block[0] else None
         self._slots = [_slot(each) for each in self.parameters]
         self._checked_options = CheckedOptions()
+        self._covers: dict[object, tuple[Dimensions, Dimensions]] = {}
         self._launch_fast = launcher(handle, self._slots, device)
 
     def __call__(
@@ -71,11 +76,19 @@ class Kernel:
         stream: Stream | None = None,
         cooperative: bool = False,
         cluster: Dimensions | None = None,
+        count: Dimensions | None = None,
     ) -> None:
         """Queues the kernel. With In, Out or InOut among the arguments, it also copies those and waits.
 
         `block`, `grid` and `cluster` are one to three sizes each. `shared_bytes` is dynamic shared memory.
+        With `count`, the threads in all, zl chooses the grid, and the block too unless that is given.
         """
+        if count is not None:
+            if grid != 1:
+                raise TypeError("give count= or grid=, not both")
+            if (sizes := self._cover(count, block, cluster)) is None:
+                return
+            block, grid = sizes
         checked = self._checked_options
         try:
             if uses_are_noted:
@@ -94,6 +107,32 @@ class Kernel:
         # New options, host arrays and every failure take the general path, which words the errors.
         self._launch(args, block, grid, shared_bytes, stream, cooperative, cluster)
 
+    def _cover(
+        self, count: Dimensions, block: Dimensions | None, cluster: Dimensions | None
+    ) -> tuple[Dimensions, Dimensions] | None:
+        """Gives the block and the grid, or None if there are no threads."""
+        key = count, block, cluster
+        with contextlib.suppress(KeyError, TypeError):  # A list of sizes is no key.
+            return self._covers[key]
+        counts = list(count) if isinstance(count, Iterable) else [count]
+        if not 1 <= len(counts) <= 3:
+            raise ValueError(f"count takes one to three sizes, not {len(counts)}")
+        threads = (ctypes.c_uint64 * 3)(*(byte_count("count", each) for each in [*counts, 1, 1][:3]))
+        if 0 in threads:
+            return None
+        options = sized(raw.zl_launch_options)
+        if block is not None:
+            options.block = dimensions("block", block)
+        if cluster is not None:
+            options.cluster[:] = dimensions("cluster", cluster)
+        call(raw.zl_kernel_cover, self.handle, threads, options)
+        sizes = tuple(options.block), tuple(options.grid)
+        if len(self._covers) >= _REMEMBERED_COUNTS:
+            self._covers.clear()
+        with contextlib.suppress(TypeError):
+            self._covers[key] = sizes
+        return sizes
+
     def _launch(
         self,
         args: tuple[object, ...],
@@ -109,7 +148,7 @@ class Kernel:
         values = [self._value(index, arg) for index, arg in enumerate(args)]
         arguments = (raw.zl_arg * len(values))(*(argument for argument, _ in values))
         if (block_sizes := self._default_block if block is None else block) is None:
-            raise TypeError(f"a launch of {self.source_name} needs block=")
+            raise TypeError(f"a launch of {self.source_name} needs block= or count=")
         if not isinstance(stream, Stream | None):
             raise TypeError(f"stream takes a zl.Stream, not {type(stream).__name__}: see Stream.wrap")
         options = sized(

@@ -16,6 +16,14 @@ suite "launch":
     scale.launch(inOut(total), 2, 2, threads = 3)
     check total == @[22'f32, 24, 13]
 
+  test "a count of threads chooses the block and the grid":
+    var ones = newSeqWith(1000, 1'f32)
+    scale.launch(inOut(ones), 1000, 2, count = ones.len)
+    scale.launch(inOut(ones), 1000, 3, count = 65, threads = 64)
+    scale.launch(inOut(ones), 1000, 5, count = 0)
+    check ones == newSeqWith(128, 6'f32) & newSeqWith(872, 2'f32)
+    checkFails(Status.Argument, "not both"): scale.launch(inOut(ones), 1000, 2, count = 5, grid = 2)
+
   test "numbers take their parameters' types":
     var found: array[8, float]
     numbers.launch(output(found), true, -128, -32768, int32.low, uint32.high, int64.low, 0.5, 3, threads = 1)

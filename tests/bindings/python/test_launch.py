@@ -254,3 +254,40 @@ def test_a_kernel_is_an_ordinary_object(compilation):
     reference = weakref.ref(Holder.negate)
     del Holder.negate
     assert reference() is None
+
+
+@pytest.fixture(scope="module")
+def shapes():
+    source = """__global__ void shapes(unsigned *out) {
+        unsigned sizes[] = {blockDim.x, blockDim.y, blockDim.z, gridDim.x, gridDim.y, gridDim.z};
+        for (int k = 0; k < 6 && !(threadIdx.x | threadIdx.y | threadIdx.z); k++)
+            atomicMax(out + k, sizes[k]);
+    }"""
+    return zl.SourceModule(source, general=True).get_function("shapes")
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        ({"count": 5}, [5, 1, 1, 1, 1, 1]),
+        ({"count": np.int64(257)}, [256, 1, 1, 2, 1, 1]),
+        ({"count": [33, 17]}, [16, 16, 1, 3, 2, 1]),
+        ({"count": (2, 3, 40)}, [2, 3, 16, 1, 1, 3]),
+        ({"count": 65, "block": 32}, [32, 1, 1, 3, 1, 1]),
+        ({"count": (7, 0)}, [0] * 6),
+    ],
+)
+def test_a_count_chooses_the_block_and_the_grid(shapes, options, wanted):
+    for _ in range(2):
+        out = zl.zeros(6, np.uint32)
+        shapes(out, **options)
+        assert out.get().tolist() == wanted
+
+
+def test_bad_counts(shapes):
+    with pytest.raises(TypeError, match="not both"):
+        shapes(None, count=5, grid=2)
+    with pytest.raises(ValueError, match="count"):
+        shapes(None, count=-1)
+    with pytest.raises(zl.LimitError, match="along y"):
+        shapes(None, count=(1, 2**50))

@@ -141,8 +141,16 @@ proc convert(kernel: Kernel; index: int; value: Value; slot: var uint64): ZlArg 
   elif class == structClass: kernel.refuse(index, "cannot take an integer")
   elif not value.fits(class, bytes): kernel.refuse(index, "is out of range")
 
-proc submit[N: static int](kernel: Kernel; values: array[N, Value]; threads = default(Dim3); grid = dim3(1);
-                           sharedBytes = 0; stream = Stream(); cooperative = false; cluster = default(Dim3)) =
+const noCount = [uint64.high, uint64.high, uint64.high]
+
+proc toCount(sizes: (int, int, int)): array[3, uint64] =
+  [sizes[0].fit(uint64, "count"), sizes[1].fit(uint64, "count"), sizes[2].fit(uint64, "count")]
+proc toCount(sizes: (int, int)): array[3, uint64] = toCount (sizes[0], sizes[1], 1)
+proc toCount(size: SomeInteger): array[3, uint64] = toCount (int size, 1, 1)
+
+proc submit[N: static int](kernel: Kernel; values: array[N, Value]; threads, grid = default(Dim3);
+                           sharedBytes = 0; stream = Stream(); cooperative = false; cluster = default(Dim3);
+                           count = noCount) =
   let info = zl_kernel_describe(kernel.handle)
   if N < int info.parameter_count: kernel.refuse(N, "is missing")
   if N > int info.parameter_count:
@@ -156,13 +164,19 @@ proc submit[N: static int](kernel: Kernel; values: array[N, Value]; threads = de
     for index in 0 ..< N:
       arguments[index] = kernel.convert(index, values[index], slots[index])
       if values[index].kind == hostValue: function = zl_run
-  options.grid = grid
+  options.grid = if grid[0] == 0: dim3(1) else: grid
   options.`block` = if threads[0] == 0: info.default_block else: threads
-  if options.`block`[0] == 0: fail(Status.Argument, "a launch of " & $info.source_name & " needs threads = ...")
+  if options.`block`[0] == 0 and count == noCount:
+    fail(Status.Argument, "a launch of " & $info.source_name & " needs threads = ... or count = ...")
   options.shared_bytes = sharedBytes.fit(csize_t, "sharedBytes")
   options.stream = stream.handle
   options.cooperative = cooperative
   for axis, blocks in cluster: options.cluster[axis] = blocks
+  if count != noCount:
+    if grid[0] != 0: fail(Status.Argument, "give count or grid, not both")
+    if 0 in count: return
+    var threadsInAll = count
+    attempt zl_kernel_cover(kernel.handle, addr threadsInAll[0], addr options)
   attempt function(kernel.handle, addr options, cast[ptr ZlArg](addr arguments), csize_t(N))
   when N > 0:
     for index in 0 ..< N:
@@ -176,7 +190,8 @@ macro launch*(kernel: Kernel; arguments: varargs[untyped]) =
   ## An argument is a `Buffer`, a number, which is converted to its parameter's type, an object or a tuple for
   ## a struct, nil, or `input`, `output` or `inOut` of an array. With one of those three it also waits.
   ## The options are `threads`, `grid` and `cluster` (an integer, a tuple or a `Dim3`), `sharedBytes`,
-  ## `stream` and `cooperative`.
+  ## `stream` and `cooperative`. With `count`, the threads in all, zl chooses the grid, and the block too
+  ## unless `threads` is given.
   let values = newTree(nnkBracket)
   result = newCall(bindSym"submit", kernel, values)
   for argument in arguments:
@@ -186,6 +201,8 @@ macro launch*(kernel: Kernel; arguments: varargs[untyped]) =
       values.add newCall(bindSym"toValue", argument)
     elif argument[0].eqIdent("threads") or argument[0].eqIdent("grid") or argument[0].eqIdent("cluster"):
       result.add newTree(nnkExprEqExpr, argument[0], newCall(bindSym"dim3", argument[1]))
+    elif argument[0].eqIdent("count"):
+      result.add newTree(nnkExprEqExpr, argument[0], newCall(bindSym"toCount", argument[1]))
     else:
       result.add argument
   if values.len == 0: result[2] = newCall(bindSym"noValues")
