@@ -16,8 +16,8 @@ typedef struct zl_source_options {
     size_t size;      ///< Set to sizeof(zl_source_options).
     const char *name; ///< What messages call the text. Default: "source.cu", or the path of a file.
     /// "nvrtc", "nvcc" or "clang", or the path of libnvrtc.so, an nvcc or a clang. Default: ZL_CUDA_COMPILER,
-    /// and without that the first of the three that works. Source that NVRTC rejects, as it does host
-    /// code and standard headers, then goes on to the next.
+    /// and without that the first of the three that works. Source that NVRTC rejects then goes on to the
+    /// next. None needs a toolkit: zl supplies the headers that NVRTC and clang lack.
     const char *compiler;
     /// Where to look for libnvrtc.so before the usual places, such as in NVIDIA's Python wheel. It does not
     /// choose the compiler. CUDA's headers are looked for in ../include beside it. Default: ZL_NVRTC_LIBRARY.

@@ -1,11 +1,8 @@
 zl_add_part(source USES support cache)
 
-set(prelude_bytes "")
-foreach(file prelude.cuh prelude-math.cuh)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  file(READ ${file} hex HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  string(APPEND prelude_bytes "${bytes}\n")
-endforeach()
-file(CONFIGURE OUTPUT prelude.c CONTENT "const char zli_prelude[] = {\n@prelude_bytes@0};\n" @ONLY)
-target_sources(zl_source PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/prelude.c")
+# Each header of supplied/ becomes a row of zli_supplied_files. Its folder says which compilers get it.
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" supplied/*/*)
+add_custom_command(OUTPUT supplied_files.c DEPENDS ${headers} embed.cmake WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+                   COMMAND "${CMAKE_COMMAND}" "-DHEADERS=${headers}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/supplied_files.c"
+                           -P embed.cmake VERBATIM)
+target_sources(zl_source PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/supplied_files.c")

@@ -20,6 +20,7 @@ typedef struct search {
     zli_candidates *found;
     ZLI_VECTOR(scope) scopes; // One for each open brace.
     zli_map kernel_macros;    // Those that have __global__ in them and take no arguments.
+    zli_map device_macros;    // Those that have any mark of the device's code in them.
     zli_map headers;          // Those that were read.
 } search;
 
@@ -86,17 +87,30 @@ static const char *skip_to(const char *at, char end) {
     return at;
 }
 
+static bool marks_device(const search *state, const char *word, size_t length) {
+    static const char *const marks[] = {"__global__", "__device__", "__constant__", "__managed__",
+                                        "__shared__"};
+    for (size_t i = 0; i < ZLI_COUNT(marks); i++)
+        if (length == strlen(marks[i]) && zli_starts_with(word, marks[i])) return true;
+    return zli_map_find(&state->device_macros, word, length);
+}
+
+static void add_macro(search *state, zli_map *macros, const char *name, size_t length) {
+    const char *kept = zli_request_format(state->request, "%.*s", (int)length, name);
+    state->request->out_of_memory |= !zli_map_put(macros, kept, strlen(kept), 0);
+}
+
 static void note_macro(const skimmer *s, const char *directive) {
     const char *name = directive + strspn(directive, "# \t"), *end = skip_to(directive, '\n');
     if (!zli_starts_with(name, "define")) return;
     name += strlen("define");
     name += strspn(name, " \t");
     size_t length = strspn(name, word_letters);
-    if (name[length] == '(' ||
-        !zli_find_bytes(name, (size_t)(end - name), "__global__", strlen("__global__")))
-        return;
-    const char *kept = zli_request_format(s->search->request, "%.*s", (int)length, name);
-    s->search->request->out_of_memory |= !zli_map_put(&s->search->kernel_macros, kept, strlen(kept), 0);
+    for (const char *at = name + length; at < end; at += zli_max(strspn(at, word_letters), 1))
+        if (marks_device(s->search, at, strspn(at, word_letters)))
+            add_macro(s->search, &s->search->device_macros, name, length);
+    if (name[length] != '(' && zli_find_bytes(name, (size_t)(end - name), "__global__", strlen("__global__")))
+        add_macro(s->search, &s->search->kernel_macros, name, length);
 }
 
 static void next(skimmer *s) {
@@ -244,12 +258,64 @@ static void skim(search *state, const char *folder, const char *text) {
     }
 }
 
+static void free_search(search *state) {
+    ZLI_VECTOR_FREE(&state->scopes);
+    zli_map_free(&state->headers);
+    zli_map_free(&state->kernel_macros);
+    zli_map_free(&state->device_macros);
+}
+
+// A misspelt qualifier counts, so that its kernel is reported and not dropped.
+static bool rules_out_host(const skimmer *s, size_t depth) {
+    static const char *const words[] = {"static_assert", "constexpr", "threadIdx", "blockIdx"};
+    return marks_device(s->search, s->token, s->length) || is_among(s, words, ZLI_COUNT(words)) ||
+           (!depth && zli_starts_with(s->token, "__") && !is_token(s, "__host__"));
+}
+
+static bool names_host_library(const skimmer *s) {
+    static const char *const words[] = {"std", "FILE", "string", "vector", "__host__"};
+    return is_among(s, words, ZLI_COUNT(words)) || zli_starts_with(s->token, "cuda");
+}
+
+/* Reads up to the last token of a declaration, or to the brace that opens a namespace or a linkage block.
+ * Host code has a function's body or a name of the host's libraries, and no mark of the device. */
+static bool read_host_declaration(skimmer *s) {
+    bool is_ruled_out = false, is_host = false, is_function = false, opens_scope = false,
+         follows_call = false;
+    for (size_t depth = 0; s->length; next(s)) {
+        is_ruled_out = is_ruled_out || rules_out_host(s, depth);
+        is_host = is_host || names_host_library(s) || (follows_call && is_token(s, "{"));
+        follows_call = is_token(s, ")") || (follows_call && is_identifier(s));
+        if (!depth && (is_token(s, "}") || (is_token(s, "{") && opens_scope))) return false;
+        is_function = is_function || (!depth && is_token(s, "("));
+        opens_scope = is_token(s, "namespace") || *s->token == '"' ||
+                      (opens_scope && (is_identifier(s) || is_token(s, ":")));
+        if (strchr("([{", *s->token)) depth++;
+        if (depth && strchr(")]}", *s->token)) depth--;
+        if (!depth && (is_token(s, ";") || (is_token(s, "}") && is_function)))
+            return is_host && !is_ruled_out;
+    }
+    return false;
+}
+
+void zli_find_host_declarations(zli_request *request, const char *source, zli_spans *found) {
+    zli_candidates unused = {0};
+    search state = {request, .found = &unused};
+    skimmer s = {&state, request->folder, .token = source};
+    for (next(&s); s.length; next(&s)) {
+        zli_span span = {.start = (size_t)(s.token - source)};
+        if (!read_host_declaration(&s)) continue;
+        span.end = (size_t)(s.token - source) + s.length;
+        request->out_of_memory |= !ZLI_PUSH(found, span);
+    }
+    free_search(&state);
+    zli_candidates_free(&unused);
+}
+
 void zli_candidates_find(zli_request *request, zli_candidates *found) {
     search state = {request, .found = found};
     skim(&state, request->folder, request->source);
-    ZLI_VECTOR_FREE(&state.scopes);
-    zli_map_free(&state.headers);
-    zli_map_free(&state.kernel_macros);
+    free_search(&state);
 }
 
 void zli_candidates_add(zli_request *request, zli_candidates *to, zli_candidate added) {

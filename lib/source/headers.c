@@ -7,6 +7,7 @@
 
 #include "os/folder.h"
 #include "os/text.h"
+#include "source/supplied.h"
 #include "support/file.h"
 #include "support/memory.h"
 
@@ -101,12 +102,22 @@ static void try_folder(scan *state, const char *folder, const char *name, unsign
         zli_watch_add(state->inputs, zli_request_format(state->request, "%s", path), 0);
 }
 
+static void scan_text(scan *state, header file, const char *folder, const char *text);
+
+// zl's own headers for NVRTC include NVIDIA's.
+static void scan_supplied(scan *state, const char *name) {
+    const zli_supplied *each;
+    for (size_t cursor = 0; (each = zli_supplied_next(ZLI_NVRTC, &cursor));)
+        if (!strcmp(each->name, name)) scan_text(state, (header){name, .is_system = true}, NULL, each->text);
+}
+
 // `beside` is the folder that a quoted name is looked for in first, or NULL.
 static void try_name(scan *state, const char *beside, const char *name, unsigned kinds) {
     if (beside) try_folder(state, beside, name, kinds);
     if (!is_first_sight(state, kinds ? 't' : 'n', name)) return;
     const zli_words *folders = &state->inputs->folders;
     for (size_t i = 0; i < folders->count; i++) try_folder(state, folders->items[i], name, kinds);
+    if (state->follows && state->request->has_implicit_header) scan_supplied(state, name);
 }
 
 // False unless the text starts with "name" or <name>.
@@ -335,7 +346,8 @@ static void add_reported(scan *state, const char *path) {
 
 void zli_watch_headers(zli_inputs *inputs) {
     scan state = {inputs, inputs->request, .follows = inputs->compiler->kind == ZLI_NVRTC};
-    if (state.follows) add_nvrtc_folders(inputs);
+    if (state.follows && !inputs->folders.count) add_nvrtc_folders(inputs);
+    if (state.follows && inputs->request->has_implicit_header) scan_supplied(&state, ZLI_IMPLICIT_HEADER);
     for (size_t i = 0; i < inputs->read.count; i++) add_reported(&state, inputs->read.items[i]);
     for (size_t i = 0; i < inputs->forced.count; i++) try_name(&state, ".", inputs->forced.items[i], 0);
     scan_request(&state);

@@ -46,7 +46,7 @@ void zli_inputs_free(zli_inputs *inputs);
 // ---- headers.c
 
 /// Watches every header, and every place where a new one would be found. For NVRTC it comes before the
-/// compilation, and for the others after it.
+/// compilation, and again after it if that needed zl's headers. For the others it comes after.
 void zli_watch_headers(zli_inputs *inputs);
 
 // ---- reports.c

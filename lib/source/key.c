@@ -4,7 +4,7 @@
 #include "os/environment.h"
 #include "os/folder.h"
 #include "os/text.h"
-#include "source/prelude.h"
+#include "source/supplied.h"
 #include "support/memory.h"
 
 // nvcc takes each variable of its profile from the environment, so the names are matched loosely.
@@ -73,7 +73,7 @@ static void hash_compiler(zli_hash *key, const zli_compiler *compiler) {
                                     zl_version(),
                                     compiler->path,
                                     compiler->version,
-                                    compiler->kind == ZLI_CLANG ? zli_prelude : "",
+                                    zli_supplied_hash,
                                     compiler->kind == ZLI_NVCC ? getenv("PATH") : ""}; // It runs gcc.
     hash_words(key, settings, ZLI_COUNT(settings));
     hash_words(key, compiler->headers.items, compiler->headers.count);

@@ -1,7 +1,7 @@
 /* Finds the first error in a compiler's output. NVRTC and nvcc write `file(3): error: text`, and then the
  * line and a caret, both indented by two. clang, and the preprocessor behind nvcc, write `file:3:14: error:
  * text`. */
-#include "source/source.h"
+#include "source/supplied.h"
 
 #include "os/text.h"
 #include "support/file.h"
@@ -100,8 +100,11 @@ static zl_status report(zli_request *request, const first_error *found, zl_error
     if (!strcmp(place.file, "__nv_name_map")) place = (zli_place){.file = "name expression"}; // NVRTC's own.
     zli_text header = {0};
     bool in_source = !strcmp(place.file, request->name);
-    if (!in_source) zli_file_read(place.file, LARGEST_QUOTED_FILE_BYTES, &header, NULL);
-    const char *line = in_source ? request->source : zli_text_string(&header);
+    // A #line in the source may give a part of it a name of its own.
+    const char *directive = zli_request_format(request, "#line 1 \"%s\"\n", place.file);
+    const char *part = in_source || !*directive ? NULL : strstr(request->source, directive);
+    if (!in_source && !part) zli_file_read(place.file, LARGEST_QUOTED_FILE_BYTES, &header, NULL);
+    const char *line = in_source ? request->source : part ? next_line(part) : zli_text_string(&header);
     for (uint32_t number = 1; number < found->line && *line; number++) line = next_line(line);
     if (found->line && *line) place.source_line = line, place.source_length = strcspn(line, "\n");
     place.column = column_in_source(found, line);
@@ -111,14 +114,57 @@ static zl_status report(zli_request *request, const first_error *found, zl_error
     return status;
 }
 
-static const char *advice(const zli_compiler *compiler, const char *message) {
-    if (compiler->kind == ZLI_NVRTC && line_has(message, "open source file"))
-        return "NVRTC has no standard headers, and needs none for printf, assert and maths; nvcc has them\n";
-    if (compiler->kind != ZLI_CLANG) return "";
-    if (!line_has(message, "file not found") && !line_has(message, "undeclared identifier") &&
-        !line_has(message, "unknown type name"))
-        return "";
-    return "under clang zl supplies only the core of CUDA; NVRTC or nvcc has all its functions and headers\n";
+#define GET_NVRTC                                                                                            \
+    "install NVRTC and NVIDIA's headers (for Python: pip install '.[nvrtc]'), or a CUDA toolkit\n"
+
+// The first row whose compiler, message and line of source all fit. "" fits any.
+static const struct {
+    unsigned compilers;
+    const char *message, *subject, *advice;
+} advices[] = {
+    {ZLI_FOR_ALL, "", "__shfl(",
+     "CUDA has no warp function without a mask since sm_70: write __shfl_sync(~0U, ...)\n"},
+    {ZLI_FOR_ALL, "", "__shfl_down(",
+     "CUDA has no shuffle without a mask since sm_70: write __shfl_down_sync(~0U, ...)\n"},
+    {ZLI_FOR_CLANG, "kernel launch", "",
+     "to launch from a kernel, give -rdc=true, and use clang 22 or later, or NVRTC\n"},
+    {ZLI_FOR_CLANG, "__global__ function", "<<<",
+     "to launch from a kernel, give -rdc=true, and use clang 22 or later, or NVRTC\n"},
+    {ZLI_FOR_NVRTC, "launch", "", "to launch from a kernel, give the flag -rdc=true\n"},
+    {1 << ZLI_NVCC, "", "texture<",
+     "CUDA 12 dropped texture references; zl has them under NVRTC and clang\n"},
+    {ZLI_FOR_NVRTC, "open source file \"cu", "",
+     "if that is one of CUDA's headers, its wheel is missing (for Python: pip install '.[nvrtc]'); "
+     "if it is your own, add its folder to the include paths\n"},
+    {ZLI_FOR_NVRTC, "open source file", "",
+     "NVRTC has only the standard headers that kernels use, and clang and nvcc have the system's; "
+     "for a header of your own, add its folder to the include paths\n"},
+    {ZLI_FOR_NVRTC, "namespace \"std\"", "",
+     "include its header; NVRTC has only a part of std, and more of it as cuda::std in <cuda/std/...>; "
+     "clang and nvcc have the system's\n"},
+    {ZLI_FOR_NVRTC, "JIT mode", "",
+     "NVRTC takes no host code in a header: put it under #ifndef __CUDACC_RTC__, or use clang or nvcc\n"},
+    {ZLI_FOR_CLANG, "file not found", "",
+     "under clang zl has no CUB, Thrust, libcu++, mma.h or 8-bit floats. For those, " GET_NVRTC
+     "for a header of your own, add its folder to the include paths\n"},
+    {ZLI_FOR_CLANG, "identifier '__", "",
+     "if CUDA has that name, zl's headers for clang lack it: " GET_NVRTC},
+    {ZLI_FOR_CLANG, " 'cu", "",
+     "if CUDA has that name, include its header; zl's headers for clang may lack it, and then " GET_NVRTC},
+    {ZLI_FOR_CLANG, "cooperative_groups", "",
+     "under clang zl has no clusters and no tiles of several warps. For those, " GET_NVRTC},
+};
+
+static const char *advice(const zli_compiler *compiler, const first_error *found) {
+    for (size_t i = 0; i < ZLI_COUNT(advices); i++) {
+        const char *subject = advices[i].subject;
+        if (advices[i].compilers & 1U << compiler->kind &&
+            (!*advices[i].message || line_has(found->message, advices[i].message)) &&
+            (!*subject ||
+             zli_find_bytes(found->message, (size_t)(found->end - found->message), subject, strlen(subject))))
+            return advices[i].advice;
+    }
+    return "";
 }
 
 zl_status zli_source_rejected(zli_request *request, const zli_compiler *compiler, const char *log,
@@ -132,7 +178,7 @@ zl_status zli_source_rejected(zli_request *request, const zli_compiler *compiler
     zli_text rest = {0}, hint = {0};
     zli_source_add_messages(&rest, log, (size_t)(found.start - log));
     zli_source_add_messages(&rest, found.end, strlen(found.end));
-    zli_text_add(&hint, found.message ? advice(compiler, found.message) : "");
+    zli_text_add(&hint, found.message ? advice(compiler, &found) : "");
     if (rest.size) zli_text_format(&hint, "%s also says:\n%s", compiler_name, rest.data);
     if (hint.size) status = zli_hint(error, status, "%.*s", (int)hint.size - 1, hint.data);
     zli_text_free(&rest);

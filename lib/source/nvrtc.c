@@ -1,7 +1,8 @@
 // Compiles through NVIDIA's NVRTC, which is opened at run time.
-#include "source/source.h"
+#include "source/supplied.h"
 
 #include "os/library.h"
+#include "os/path.h"
 
 typedef struct nvrtc_program *program;
 enum { NVRTC_OK = 0, NVRTC_OUT_OF_MEMORY = 1 };
@@ -89,15 +90,35 @@ static void add_paths(zli_request *request, const zli_words *paths, zli_words *a
         zli_request_push(request, arguments, zli_request_format(request, "-I%s", paths->items[i]));
 }
 
+// NVRTC takes a header in memory before any file, so one that the caller has is left out.
+static void list_headers(zli_request *request, zli_words *names, zli_words *texts) {
+    const zli_supplied *each;
+    for (size_t cursor = 0; (each = zli_supplied_next(ZLI_NVRTC, &cursor));) {
+        bool is_hidden = strchr(each->name, '.') &&
+                         zli_path_is_file(zli_request_format(request, "%s/%s", request->folder, each->name));
+        for (size_t i = 0; !is_hidden && i < request->include_paths.count; i++)
+            is_hidden = zli_path_is_file(
+                zli_request_format(request, "%s/%s", request->include_paths.items[i], each->name));
+        if (is_hidden) continue;
+        zli_request_push(request, names, each->name);
+        zli_request_push(request, texts, each->text);
+    }
+}
+
 zl_status zli_nvrtc_compile(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
                             zl_error **error) {
     functions nvrtc;
     look_up(compiler->library, &nvrtc);
-    zli_words arguments = {0};
+    zli_words arguments = {0}, names = {0}, texts = {0};
     zli_request_push(request, &arguments,
                      zli_request_format(request, "-arch=compute_%s", request->architecture));
     add_paths(request, &request->include_paths, &arguments);
     add_paths(request, &compiler->headers, &arguments);
+    if (request->has_implicit_header) {
+        list_headers(request, &names, &texts);
+        zli_request_push(request, &arguments, "--pre-include=" ZLI_IMPLICIT_HEADER);
+        zli_request_push(request, &arguments, "-default-device");
+    }
     zli_request_add_flags(request, ZLI_NVRTC, &arguments);
     // NVRTC looks for quoted headers in the folder that the program's name has, and takes a dash for an
     // option.
@@ -106,10 +127,13 @@ zl_status zli_nvrtc_compile(zli_request *request, const zli_compiler *compiler, 
 
     program compiled = NULL;
     int result = request->out_of_memory ? NVRTC_OUT_OF_MEMORY
-                                        : nvrtc.CreateProgram(&compiled, request->text, name, 0, NULL, NULL);
+                                        : nvrtc.CreateProgram(&compiled, request->text, name,
+                                                              (int)names.count, texts.items, names.items);
     if (!result) result = compile(&nvrtc, compiled, &request->options, &arguments, outcome);
     if (compiled) nvrtc.DestroyProgram(&compiled);
     ZLI_VECTOR_FREE(&arguments);
+    ZLI_VECTOR_FREE(&names);
+    ZLI_VECTOR_FREE(&texts);
     if (result == NVRTC_OUT_OF_MEMORY) return zli_out_of_memory(error);
     outcome->accepted = !result;
     if (result && !outcome->log.size) zli_text_add(&outcome->log, nvrtc.GetErrorString(result));

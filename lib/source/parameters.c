@@ -6,6 +6,7 @@
  * those of the source as it was given: if a probe leaves a trace in either, it is compiled again without. */
 #include "source/parameters.h"
 
+#include "source/supplied.h"
 #include "support/log.h"
 #include "support/note.h"
 #include "support/symbol.h"
@@ -30,14 +31,34 @@ void zli_outcome_free(zli_outcome *outcome) {
     *outcome = (zli_outcome){0};
 }
 
+static zl_status run_once(job *work, zli_outcome *outcome) {
+    if (work->request->out_of_memory) return zli_out_of_memory(work->error);
+    return work->compiler->kind == ZLI_NVRTC
+               ? zli_nvrtc_compile(work->request, work->compiler, outcome, work->error)
+               : zli_spawned_compile(work->request, work->compiler, outcome, work->error);
+}
+
+/* Source that needs no implicit header neither waits for it nor clashes with its names. Once it has needed
+ * one, later runs have it from the start. */
+static zl_status run_with_headers(job *work, zli_outcome *outcome) {
+    zli_request *request = work->request;
+    zl_status status = run_once(work, outcome);
+    if (status || outcome->accepted || request->has_implicit_header ||
+        !zli_supplied_may_help(work->compiler->kind, zli_text_string(&outcome->log)))
+        return status;
+    zli_log(ZL_LOG_DEBUG, "%s: compiling with what nvcc includes by itself", request->name);
+    zli_outcome_free(outcome);
+    request->has_implicit_header = true;
+    status = run_once(work, outcome);
+    request->has_implicit_header = outcome->accepted || !strstr(zli_text_string(&outcome->log), ZLI_PROBE);
+    return status;
+}
+
 static zl_status run(job *work, const char *text, zli_candidates *asked, zli_outcome *outcome) {
     zli_request *request = work->request;
-    if (request->out_of_memory) return zli_out_of_memory(work->error);
     const char *given = request->text;
     request->text = text;
-    zl_status status = work->compiler->kind == ZLI_NVRTC
-                           ? zli_nvrtc_compile(request, work->compiler, outcome, work->error)
-                           : zli_spawned_compile(request, work->compiler, outcome, work->error);
+    zl_status status = run_with_headers(work, outcome);
     request->text = given;
     request->out_of_memory |= outcome->ptx.failed || outcome->log.failed || outcome->names.failed;
     if (!status && asked && outcome->accepted) zli_probe_take_answers(request, &outcome->ptx, asked);
@@ -194,6 +215,7 @@ zl_status zli_compile_with_notes(zli_request *request, const zli_compiler *compi
                                  zl_error **error) {
     job work = {request, compiler, .error = error};
     zli_candidates candidates = {0};
+    request->has_implicit_header = false;
     zli_candidates_find(request, &candidates);
     zl_status status = compile_with_probes(&work, &candidates, outcome);
     if (!status && outcome->accepted) list_entries(&work, zli_text_string(&outcome->ptx));

@@ -24,8 +24,15 @@ typedef struct zli_candidates {
     zli_map index; // By the name with its scope.
 } zli_candidates;
 
+typedef struct zli_span {
+    size_t start, end;
+} zli_span;
+typedef ZLI_VECTOR(zli_span) zli_spans;
+
 // ---- candidates.c
 
+/// Finds the declarations in the namespaces of `source` that look like host code.
+void zli_find_host_declarations(zli_request *request, const char *source, zli_spans *found);
 /// Looks for definitions of kernels and variables in the source and in the "quoted" headers that it names.
 void zli_candidates_find(zli_request *request, zli_candidates *found);
 void zli_candidates_add(zli_request *request, zli_candidates *to, zli_candidate added);

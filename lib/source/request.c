@@ -162,6 +162,7 @@ zl_status zli_request_set_source(zli_request *request, const char *path, const c
     zli_text whole = {0};
     sort_flags(request, &whole);
     add_line_directive(&whole, request->name);
+    request->source_offset = whole.size;
     request->text = zli_request_format(request, "%s%s\n\n", zli_text_string(&whole), request->source);
     request->out_of_memory |= whole.failed;
     zli_text_free(&whole);

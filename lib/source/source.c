@@ -2,11 +2,13 @@
 #include "source/inputs.h"
 
 #include "cache/cache.h"
+#include "os/text.h"
 #include "support/compiling.h"
 #include "support/file.h"
 #include "support/log.h"
 #include "support/memory.h"
 
+enum { MOST_HOST_CODE_ROUNDS = 16 }; // NVRTC stops after 100 errors, so a long file takes several.
 enum { PART_PTX, PART_WARNINGS, PART_FIRST_NAME };
 
 struct zl_compilation {
@@ -74,11 +76,13 @@ static zl_status compile_and_watch(zli_inputs *inputs, zli_outcome *outcome, zl_
     zli_request *request = inputs->request;
     const zli_compiler *compiler = inputs->compiler;
     zli_watch_flags(inputs);
+    request->has_implicit_header = false;
     if (compiler->kind == ZLI_NVRTC) zli_watch_headers(inputs);
     request->inputs = inputs;
     zl_status status = zli_compile_with_notes(request, compiler, outcome, error);
     request->inputs = NULL;
-    if (!status && outcome->accepted && compiler->kind != ZLI_NVRTC) zli_watch_headers(inputs);
+    if (!status && outcome->accepted && (compiler->kind != ZLI_NVRTC || request->has_implicit_header))
+        zli_watch_headers(inputs);
     if (!status &&
         (request->out_of_memory || outcome->ptx.failed || outcome->log.failed || outcome->names.failed))
         status = zli_out_of_memory(error);
@@ -178,13 +182,12 @@ static zl_status use_working_compiler(zli_request *request, zli_compiler_kind fi
 }
 
 /* When both reject the source, this only chooses whose words are shown. NVRTC's hide the real cause if it
- * stopped at a standard header or host code, and clang's do if it stopped at one of CUDA's headers. */
+ * stopped at a header of the system's, and clang's do if it stopped at one of CUDA's headers. */
 static bool explains_better(const char *next_log, const char *nvrtc_log) {
-    return (strstr(nvrtc_log, "open source file") || strstr(nvrtc_log, "JIT mode")) &&
-           !strstr(next_log, "file not found");
+    return strstr(nvrtc_log, "open source file") && !strstr(next_log, "file not found");
 }
 
-// NVRTC has no C or C++ library and takes no host code, both of which most .cu files have.
+// NVRTC has only a part of the C and C++ libraries, and takes little host code.
 static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler, zli_outcome *outcome,
                                    zl_compilation *made, zl_error **error) {
     zli_compiler next;
@@ -206,12 +209,41 @@ static zl_status try_next_compiler(zli_request *request, zli_compiler *compiler,
     return status == ZL_ERROR_MEMORY ? zli_out_of_memory(error) : ZL_OK;
 }
 
+static bool shares_first_error(const char *earlier_log, const zli_outcome *outcome) {
+    const char *log = zli_text_string(&outcome->log), *marker = strstr(log, "): error"), *line = marker;
+    if (!marker) return true;
+    while (line > log && line[-1] != '\n') line--;
+    return zli_find_bytes(earlier_log, strlen(earlier_log), line, strcspn(line, "\n"));
+}
+
+// It comes last, since a template kernel that only host code launches is then not instantiated.
+static zl_status try_without_host_code(zli_request *request, const zli_compiler *nvrtc, zli_outcome *outcome,
+                                       zl_compilation *made, zl_error **error) {
+    zl_status status = ZL_OK;
+    const char *first_log = NULL;
+    for (int round = 0; !status && !outcome->accepted && round < MOST_HOST_CODE_ROUNDS; round++) {
+        if (!zli_host_code_remove(request, zli_text_string(&outcome->log))) break;
+        zli_log(ZL_LOG_DEBUG, "%s: compiling without the host code that NVRTC rejects", request->name);
+        if (!round) first_log = zli_request_format(request, "%s", outcome->log.data);
+        zli_outcome_free(outcome);
+        status = compile_with(request, nvrtc, outcome, made, error);
+    }
+    // A kernel may have needed what was taken out, such as a struct with a mistake in it.
+    if (!status && !outcome->accepted && first_log && !shares_first_error(first_log, outcome)) {
+        zli_outcome_free(outcome);
+        zli_text_add(&outcome->log, first_log);
+    }
+    return status;
+}
+
 static zl_status compile(zli_request *request, zl_compilation *made, zl_error **error) {
     zli_compiler compiler;
     zli_outcome outcome = {0};
     zl_status status = use_working_compiler(request, ZLI_NVRTC, &compiler, &outcome, made, error);
     if (!status && !outcome.accepted && !zli_compiler_is_chosen(request) && compiler.kind == ZLI_NVRTC)
         status = try_next_compiler(request, &compiler, &outcome, made, error);
+    if (!status && !outcome.accepted && compiler.kind == ZLI_NVRTC)
+        status = try_without_host_code(request, &compiler, &outcome, made, error);
     if (!status && !outcome.accepted)
         status = request->out_of_memory
                      ? zli_out_of_memory(error)

@@ -23,6 +23,8 @@ typedef struct zli_request {
     const char *architecture;  // "80" or "90a".
     const char *source;        // As the caller gave it, less a byte order mark.
     const char *text;          // The macros, a #line, and the source.
+    size_t source_offset;      // In the text.
+    bool has_implicit_header;  // For this run of the compiler (supplied.h).
     zli_words include_paths, flags;
     zli_words passed_over;     // The paths of compilers that do not work.
     struct zli_inputs *inputs; // Gets the reports of nvcc and clang, unless it is NULL.
@@ -61,7 +63,7 @@ void zli_request_add_flags(zli_request *request, zli_compiler_kind kind, zli_wor
 
 #define ZLI_INSTALL_ADVICE                                                                                   \
     "install clang 14 or later (Debian and Ubuntu: apt install clang), or NVIDIA's NVRTC "                   \
-    "(for Python: pip install nvidia-cuda-nvrtc); none of them needs a GPU"
+    "(for Python: zl's extra nvrtc, or pip install nvidia-cuda-nvrtc); none of them needs a GPU"
 
 /// Finds the compiler that was chosen, or else the first from the kind `first` on, among those that have
 /// not been passed over. Free `found->headers`.
@@ -85,6 +87,11 @@ zl_status zli_spawned_compile(zli_request *request, const zli_compiler *compiler
 zl_status zli_compile_with_notes(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
                                  zl_error **error);
 void zli_outcome_free(zli_outcome *outcome);
+
+// ---- host_code.c
+
+/// Blanks, in the request's text, the host code that NVRTC's log has errors in. False if there is none.
+bool zli_host_code_remove(zli_request *request, const char *log);
 
 // ---- process.c
 

@@ -3,7 +3,7 @@
 
 #include "os/environment.h"
 #include "os/folder.h"
-#include "source/prelude.h"
+#include "source/supplied.h"
 #include "support/file.h"
 #include "support/memory.h"
 
@@ -15,6 +15,7 @@ enum { LARGEST_PTX_BYTES = INT_MAX, FOLDER_DEPTH = 12 };
 
 #define NAME_MARKER "zl_name_expression_"
 #define SOURCE_FILE "zl-source.cu"
+#define PRELUDE_FILE "zl-prelude.cuh"
 #define PTX_FILE "zl-source.ptx"
 #define RULE_FILE "zl-source.d"
 
@@ -68,9 +69,10 @@ static void add_nvcc_arguments(job *work) {
     add(work, zli_request_format(request, "-Xcompiler=-iquote,%s", plain_path(work, request->folder)));
     for (size_t i = 0; i < request->include_paths.count; i++)
         add(work, zli_request_format(request, "-I%s", plain_path(work, request->include_paths.items[i])));
+    add(work, zli_request_format(request, "-I%s", work->folder));
 }
 
-// Any toolkit is ignored, so that clang behaves the same on every machine, and the prelude stands in for it.
+// Any toolkit is ignored, so that clang behaves the same on every machine, and zl's headers stand in for it.
 static void add_clang_arguments(job *work) {
     static const char *const fixed[] = {"-x",
                                         "cuda",
@@ -104,7 +106,7 @@ static void add_clang_arguments(job *work) {
         add(work, zli_request_format(request, "-I%s", request->include_paths.items[i]));
     add(work, zli_request_format(request, "-isystem%s", work->folder));
     add(work, "-include");
-    add(work, in_folder(work, "zl-prelude.cuh"));
+    add(work, in_folder(work, PRELUDE_FILE));
 }
 
 static void add_arguments(job *work, bool is_dry_run) {
@@ -119,12 +121,18 @@ static void add_arguments(job *work, bool is_dry_run) {
     add(work, NULL);
 }
 
-static zl_status write_prelude(job *work, zl_error **error) {
-    static const char *const empty_headers[] = {"cuda.h", "cuda_runtime.h", "device_launch_parameters.h"};
-    zl_status status = write_in_folder(work, "zl-prelude.cuh", zli_prelude, error);
-    for (size_t i = 0; !status && i < ZLI_COUNT(empty_headers); i++)
-        status = write_in_folder(work, empty_headers[i], "", error);
-    return status;
+static zl_status write_headers(job *work, zl_error **error) {
+    zl_status status = ZL_OK;
+    const zli_supplied *each;
+    for (size_t cursor = 0; !status && (each = zli_supplied_next(work->compiler->kind, &cursor));) {
+        // If that fails for a reason other than that it is there, so does the write.
+        if (strchr(each->name, '/'))
+            zli_folder_make(in_folder(work, zli_request_folder_of(work->request, each->name)));
+        status = work->request->out_of_memory ? zli_out_of_memory(error)
+                                              : write_in_folder(work, each->name, each->text, error);
+    }
+    if (status || work->compiler->kind != ZLI_CLANG) return status;
+    return write_in_folder(work, PRELUDE_FILE, zli_supplied_prelude(work->request), error);
 }
 
 // A variable that points to each named kernel instantiates it, and the PTX then spells out its symbol.
@@ -274,7 +282,7 @@ zl_status zli_spawned_compile(zli_request *request, const zli_compiler *compiler
     job work = {request, .compiler = compiler};
     zl_status status = start_job(&work, error);
     if (!status) add_arguments(&work, false);
-    if (!status && compiler->kind == ZLI_CLANG) status = write_prelude(&work, error);
+    if (!status) status = write_headers(&work, error);
     if (!status) status = write_source(&work, error);
     if (!status) status = run(&work, &outcome->log, &outcome->accepted, error);
     if (!status) status = read_results(&work, outcome, error);

@@ -10,6 +10,7 @@ SMALL = {
     "count_accesses.py": [],
     "dask_cluster.py": ["--limit", "3000"],
     "graph_replay.py": ["--replays", "5"],
+    "image_pipeline.py": ["--width", "64"],
     "mandelbrot.py": ["--width", "128"],
     "matrix_product.py": ["--size", "40"],
     "monte_carlo.py": ["--paths", "200", "--workers", "1"],

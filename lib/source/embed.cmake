@@ -1,0 +1,15 @@
+# Writes the files of HEADERS into the C file OUTPUT, as supplied.h declares them.
+set(text "#include \"source/supplied.h\"\n")
+set(index 0)
+foreach(path ${HEADERS})
+  file(READ ${path} hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(REGEX MATCH "([^/]+)/([^/]+)$" parts ${path})
+  string(TOUPPER ${CMAKE_MATCH_1} compilers)
+  string(APPEND text "static const char text${index}[] = {${bytes}0};\n")
+  string(APPEND rows "{\"${CMAKE_MATCH_2}\", text${index}, ZLI_FOR_${compilers}},\n")
+  string(SHA1 hash "${hash}${path}${hex}")
+  math(EXPR index "${index} + 1")
+endforeach()
+file(WRITE ${OUTPUT} "${text}const zli_supplied zli_supplied_files[] = {\n${rows}{0}};\n"
+                     "const char zli_supplied_hash[] = \"${hash}\";\n")
