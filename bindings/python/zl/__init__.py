@@ -48,6 +48,13 @@ from ._errors import (
     TargetError,
     UnsupportedError,
 )
+from ._generated import (
+    ElementwiseKernel,
+    ExclusiveScanKernel,
+    InclusiveScanKernel,
+    ReductionKernel,
+    ScanKernel,
+)
 from ._graph import Graph, Instance, Node
 from ._image import Image, is_image, open_image
 from ._ir import is_ir, parse_ir
@@ -89,6 +96,7 @@ from ._pool import Pool, PoolUsage
 from ._profile import Profile, ProfileRow, Timer, profile
 from ._program import Program, SourceModule, jit, load
 from ._sharing import PeerInfo, Peering, SharedArray, after_value, peer_info, share, write_value
+from ._signature import register_dtype
 from ._source import Compilation, SourceOptions, compile_cuda, cuda_compiler
 from ._stream import Event, Stream
 from ._tensor_map import TensorMap
@@ -112,8 +120,10 @@ __all__ = [
     "DeviceError",
     "DeviceInfo",
     "Directive",
+    "ElementwiseKernel",
     "Error",
     "Event",
+    "ExclusiveScanKernel",
     "FileError",
     "Finding",
     "Function",
@@ -122,6 +132,7 @@ __all__ = [
     "Image",
     "In",
     "InOut",
+    "InclusiveScanKernel",
     "InitialAddress",
     "Instance",
     "Instruction",
@@ -151,8 +162,10 @@ __all__ = [
     "Profile",
     "ProfileRow",
     "Program",
+    "ReductionKernel",
     "Register",
     "Resources",
+    "ScanKernel",
     "SharedArray",
     "SourceModule",
     "SourceOptions",
@@ -210,6 +223,7 @@ __all__ = [
     "random",
     "raw",
     "register",
+    "register_dtype",
     "set_log_level",
     "share",
     "targets",
