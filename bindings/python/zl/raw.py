@@ -60,11 +60,6 @@ ZL_POSITION_BEFORE = 2
 ZL_POSITION_AFTER = 3
 ZL_POSITION_INSTEAD = 4
 
-zl_verdict = c.c_int
-ZL_VERDICT_GOOD = 0
-ZL_VERDICT_NOTE = 1
-ZL_VERDICT_PROBLEM = 2
-
 zl_device_kind = c.c_int
 ZL_DEVICE_CPU = 0
 ZL_DEVICE_HIP = 1
@@ -106,6 +101,11 @@ ZL_ARG_VALUE = 0
 ZL_ARG_IN = 1
 ZL_ARG_OUT = 2
 ZL_ARG_INOUT = 3
+
+zl_verdict = c.c_int
+ZL_VERDICT_GOOD = 0
+ZL_VERDICT_NOTE = 1
+ZL_VERDICT_PROBLEM = 2
 
 zl_access = c.c_int
 ZL_ACCESS_NONE = 0
@@ -551,33 +551,6 @@ zl_operand_spec._fields_ = (
     ("is_real", c.c_bool),
 )
 
-class zl_finding_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("topic", c.c_char_p),
-        ("verdict", zl_verdict),
-        ("text", c.c_char_p),
-        ("advice", c.c_char_p),
-    )
-
-class zl_diagnose_options(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("root", c.c_char_p),
-    )
-
-class zl_block_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("successors", c.POINTER(c.c_uint32)),
-        ("predecessors", c.POINTER(c.c_uint32)),
-        ("successor_count", c.c_uint32),
-        ("predecessor_count", c.c_uint32),
-        ("first_instruction", c.c_uint32),
-        ("instruction_count", c.c_uint32),
-        ("leaves", c.c_bool),
-    )
-
 class zl_device_info(c.Structure):
     _fields_ = (
         ("size", c.c_size_t),
@@ -712,6 +685,33 @@ class zl_arg(c.Structure):
         ("data", c.c_void_p),
         ("bytes", c.c_size_t),
         ("kind", zl_arg_kind),
+    )
+
+class zl_finding_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("topic", c.c_char_p),
+        ("verdict", zl_verdict),
+        ("text", c.c_char_p),
+        ("advice", c.c_char_p),
+    )
+
+class zl_diagnose_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("root", c.c_char_p),
+    )
+
+class zl_block_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_size_t),
+        ("successors", c.POINTER(c.c_uint32)),
+        ("predecessors", c.POINTER(c.c_uint32)),
+        ("successor_count", c.c_uint32),
+        ("predecessor_count", c.c_uint32),
+        ("first_instruction", c.c_uint32),
+        ("instruction_count", c.c_uint32),
+        ("leaves", c.c_bool),
     )
 
 class zl_memory_pool_options(c.Structure):
@@ -1336,14 +1336,6 @@ zl_code_object_count = bind("zl_code_object_count", c.c_size_t, c.c_void_p)
 zl_code_object_target = bind("zl_code_object_target", c.c_char_p, c.c_void_p, c.c_size_t)
 zl_code_object_data = bind("zl_code_object_data", c.c_void_p, c.c_void_p, c.c_size_t, c.POINTER(c.c_size_t))
 zl_code_free = bind("zl_code_free", None, c.c_void_p)
-zl_diagnose = bind("zl_diagnose", zl_status, c.POINTER(zl_diagnose_options), c.POINTER(c.c_void_p),
-    c.POINTER(c.c_void_p))
-zl_diagnosis_finding = bind("zl_diagnosis_finding", c.POINTER(zl_finding_info), c.c_void_p, c.c_size_t)
-zl_diagnosis_free = bind("zl_diagnosis_free", None, c.c_void_p)
-zl_function_flow = bind("zl_function_flow", zl_status, c.c_void_p, c.c_uint32, c.POINTER(c.c_void_p),
-    c.POINTER(c.c_void_p))
-zl_flow_block = bind("zl_flow_block", c.POINTER(zl_block_info), c.c_void_p, c.c_size_t)
-zl_flow_free = bind("zl_flow_free", None, c.c_void_p)
 zl_device_enumerate = bind("zl_device_enumerate", c.c_char_p, c.c_size_t)
 zl_device_open = bind("zl_device_open", zl_status, c.c_char_p, c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_device_free = bind("zl_device_free", None, c.c_void_p)
@@ -1437,6 +1429,16 @@ zl_launch_packed = bind("zl_launch_packed", zl_status, c.c_void_p, c.POINTER(zl_
 zl_launch_pointers = bind("zl_launch_pointers", zl_status, c.c_void_p, c.POINTER(zl_launch_options),
     c.POINTER(c.c_void_p), c.POINTER(c.c_void_p))
 zl_python_launcher = bind("zl_python_launcher", c.c_void_p, c.c_void_p, c.c_void_p)
+zl_kernel_cover = bind("zl_kernel_cover", zl_status, c.c_void_p, c.POINTER(c.c_uint64),
+    c.POINTER(zl_launch_options), c.POINTER(c.c_void_p))
+zl_diagnose = bind("zl_diagnose", zl_status, c.POINTER(zl_diagnose_options), c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_diagnosis_finding = bind("zl_diagnosis_finding", c.POINTER(zl_finding_info), c.c_void_p, c.c_size_t)
+zl_diagnosis_free = bind("zl_diagnosis_free", None, c.c_void_p)
+zl_function_flow = bind("zl_function_flow", zl_status, c.c_void_p, c.c_uint32, c.POINTER(c.c_void_p),
+    c.POINTER(c.c_void_p))
+zl_flow_block = bind("zl_flow_block", c.POINTER(zl_block_info), c.c_void_p, c.c_size_t)
+zl_flow_free = bind("zl_flow_free", None, c.c_void_p)
 zl_memory_set_user = bind("zl_memory_set_user", zl_status, c.c_void_p, c.c_void_p, c.c_uint64,
     c.POINTER(c.c_void_p))
 zl_memory_next = bind("zl_memory_next", c.c_bool, c.c_void_p, c.c_void_p, c.POINTER(zl_memory_info))

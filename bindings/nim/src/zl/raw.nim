@@ -10,14 +10,14 @@ type
   ZlModule* = object
   ZlBuilder* = object
   ZlCode* = object
-  ZlDiagnosis* = object
-  ZlFlow* = object
   ZlDevice* = object
   ZlStream* = object
   ZlEvent* = object
   ZlProgram* = object
   ZlKernel* = object
   ZlMemoryPool* = object
+  ZlDiagnosis* = object
+  ZlFlow* = object
   ZlPhysical* = object
   ZlPeering* = object
   ZlGraph* = object
@@ -37,13 +37,13 @@ type
   ZlLinkage* = cint
   ZlOperandKind* = cint
   ZlPosition* = cint
-  ZlVerdict* = cint
   ZlDeviceKind* = cint
   ZlHardware* = cint
   ZlLimit* = cint
   ZlMemoryKind* = cint
   ZlElementKind* = cint
   ZlArgKind* = cint
+  ZlVerdict* = cint
   ZlAccess* = cint
   ZlComparison* = cint
   ZlCommandKind* = cint
@@ -217,27 +217,6 @@ type
     is_negated*: bool
     is_real*: bool
 
-  ZlFindingInfo* {.bycopy.} = object
-    size*: csize_t
-    topic*: cstring
-    verdict*: ZlVerdict
-    text*: cstring
-    advice*: cstring
-
-  ZlDiagnoseOptions* {.bycopy.} = object
-    size*: csize_t
-    root*: cstring
-
-  ZlBlockInfo* {.bycopy.} = object
-    size*: csize_t
-    successors*: ptr uint32
-    predecessors*: ptr uint32
-    successor_count*: uint32
-    predecessor_count*: uint32
-    first_instruction*: uint32
-    instruction_count*: uint32
-    leaves*: bool
-
   ZlDeviceInfo* {.bycopy.} = object
     size*: csize_t
     kind*: ZlDeviceKind
@@ -353,6 +332,27 @@ type
     data*: pointer
     bytes*: csize_t
     kind*: ZlArgKind
+
+  ZlFindingInfo* {.bycopy.} = object
+    size*: csize_t
+    topic*: cstring
+    verdict*: ZlVerdict
+    text*: cstring
+    advice*: cstring
+
+  ZlDiagnoseOptions* {.bycopy.} = object
+    size*: csize_t
+    root*: cstring
+
+  ZlBlockInfo* {.bycopy.} = object
+    size*: csize_t
+    successors*: ptr uint32
+    predecessors*: ptr uint32
+    successor_count*: uint32
+    predecessor_count*: uint32
+    first_instruction*: uint32
+    instruction_count*: uint32
+    leaves*: bool
 
   ZlMemoryPoolOptions* {.bycopy.} = object
     size*: csize_t
@@ -833,11 +833,6 @@ const
   ZL_POSITION_INSTEAD* = ZlPosition(4)
 
 const
-  ZL_VERDICT_GOOD* = ZlVerdict(0)
-  ZL_VERDICT_NOTE* = ZlVerdict(1)
-  ZL_VERDICT_PROBLEM* = ZlVerdict(2)
-
-const
   ZL_DEVICE_CPU* = ZlDeviceKind(0)
   ZL_DEVICE_HIP* = ZlDeviceKind(1)
   ZL_DEVICE_CUDA* = ZlDeviceKind(2)
@@ -878,6 +873,11 @@ const
   ZL_ARG_IN* = ZlArgKind(1)
   ZL_ARG_OUT* = ZlArgKind(2)
   ZL_ARG_INOUT* = ZlArgKind(3)
+
+const
+  ZL_VERDICT_GOOD* = ZlVerdict(0)
+  ZL_VERDICT_NOTE* = ZlVerdict(1)
+  ZL_VERDICT_PROBLEM* = ZlVerdict(2)
 
 const
   ZL_ACCESS_NONE* = ZlAccess(0)
@@ -1254,14 +1254,6 @@ proc zl_code_object_count*(code: ptr ZlCode): csize_t
 proc zl_code_object_target*(code: ptr ZlCode, index: csize_t): cstring
 proc zl_code_object_data*(code: ptr ZlCode, index: csize_t, size: ptr csize_t): pointer
 proc zl_code_free*(code: ptr ZlCode)
-proc zl_diagnose*(options: ptr ZlDiagnoseOptions, diagnosis: ptr ptr ZlDiagnosis,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_diagnosis_finding*(diagnosis: ptr ZlDiagnosis, index: csize_t): ptr ZlFindingInfo
-proc zl_diagnosis_free*(diagnosis: ptr ZlDiagnosis)
-proc zl_function_flow*(module: ptr ZlModule, function: uint32, flow: ptr ptr ZlFlow,
-    error: ptr ptr ZlError): ZlStatus
-proc zl_flow_block*(flow: ptr ZlFlow, index: csize_t): ptr ZlBlockInfo
-proc zl_flow_free*(flow: ptr ZlFlow)
 proc zl_device_enumerate*(index: csize_t): cstring
 proc zl_device_open*(name: cstring, device: ptr ptr ZlDevice, error: ptr ptr ZlError): ZlStatus
 proc zl_device_free*(device: ptr ZlDevice)
@@ -1353,6 +1345,16 @@ proc zl_launch_packed*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args:
 proc zl_launch_pointers*(kernel: ptr ZlKernel, options: ptr ZlLaunchOptions, args: ptr pointer,
     error: ptr ptr ZlError): ZlStatus
 proc zl_python_launcher*(python_library: pointer, plan: pointer): pointer
+proc zl_kernel_cover*(kernel: ptr ZlKernel, count: ptr uint64, options: ptr ZlLaunchOptions,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_diagnose*(options: ptr ZlDiagnoseOptions, diagnosis: ptr ptr ZlDiagnosis,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_diagnosis_finding*(diagnosis: ptr ZlDiagnosis, index: csize_t): ptr ZlFindingInfo
+proc zl_diagnosis_free*(diagnosis: ptr ZlDiagnosis)
+proc zl_function_flow*(module: ptr ZlModule, function: uint32, flow: ptr ptr ZlFlow,
+    error: ptr ptr ZlError): ZlStatus
+proc zl_flow_block*(flow: ptr ZlFlow, index: csize_t): ptr ZlBlockInfo
+proc zl_flow_free*(flow: ptr ZlFlow)
 proc zl_memory_set_user*(address: pointer, user: pointer, user_flags: uint64,
     error: ptr ptr ZlError): ZlStatus
 proc zl_memory_next*(device: ptr ZlDevice, address: pointer, info: ptr ZlMemoryInfo): bool
