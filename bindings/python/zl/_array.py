@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _dispatch, _dlpack, _interchange, _selection, raw
 from ._convert import expect
 from ._elementwise import assign, evaluate
-from ._index import Index, select, select_plainly
+from ._index import Index, reshape_plainly, select, select_plainly
 from ._layout import Layout, stand_in
 from ._operands import Operands, unsupported
 from ._plans import remember, repeat
 from ._stream import Stream
-from ._transfer import as_operand, copy_to, download, fitted, idle_array, upload, warn_of_lost_parts
+from ._transfer import as_operand, copy_to, download, fitted, upload, warn_of_lost_parts
 from ._ufuncs import apply
 from ._values import converted
 from ._view import View, device_dtype
@@ -56,6 +56,9 @@ class Array(View):
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """A view if strides can express it, and otherwise a copy."""
+        wanted = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
+        if order == "C" and not copy and shape and (form := reshape_plainly(self._form, wanted)):
+            return self._with_form(form, 0)
         sizes = stand_in(self.shape).reshape(*shape).shape
         if order == "F":
             return self.T.reshape(sizes[::-1], copy=copy).T
@@ -189,8 +192,10 @@ class Array(View):
         """Gives a new array in the device's memory."""
         if order == "F":
             return self.T.copy(stream=stream).T
-        result = idle_array(Array, self.device, self.shape, self.dtype)
-        result.set(self, stream=stream)
+        work = Operands.for_copy(self.device, stream)
+        result = work.make(Array, self.shape, self.dtype)
+        assign(work, result, self)
+        work.finish()
         return result
 
     def astype(

@@ -10,6 +10,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import gc
+import weakref
 from typing import Any
 
 from . import raw
@@ -25,14 +26,42 @@ _MOST_SHELVES = 256
 
 
 class _Shelf(list[int]):
-    """Free blocks of one size for the device's own stream. Passing one through libzl's pool records an event,
-    which costs about as much as a launch."""
+    """Free blocks of one size."""
 
-    stream: int
+    stream: Owner | int
 
     def __del__(self, release: Any = raw.zl_memory_pool_release) -> None:
         for address in self:
             release(address, self.stream, None)
+
+
+class Store:
+    """Small blocks that one stream may use again at once. Passing one through libzl's pool records an event,
+    which costs about as much as a launch."""
+
+    def __init__(self, pool: DevicePool, stream: Owner | int) -> None:
+        self.pool, self.stream = pool, stream
+        self.shelves: dict[int, _Shelf] = {}
+
+    def take(self, size: int) -> Block:
+        """For the work that is queued in the stream from now on."""
+        try:
+            return Block(self, self.shelves[size].pop(), size)
+        except KeyError:
+            self._add_shelf(size)
+        except IndexError:
+            pass
+        return Block(self, self.pool.allocate(size, self.stream), size)
+
+    def _add_shelf(self, size: int) -> None:
+        if not 0 < size <= _LARGEST_SHELVED_BYTES:
+            return
+        sizes = [size, *self.shelves]
+        if len(sizes) > _MOST_SHELVES or sum(sizes) * _SHELF_LENGTH > _MOST_SHELVED_BYTES:
+            self.shelves = {}
+        shelf = _Shelf()
+        shelf.stream = self.stream
+        self.shelves.setdefault(size, shelf)
 
 
 class DevicePool:
@@ -42,7 +71,8 @@ class DevicePool:
         self.keep_bytes = info.memory_bytes // (16 if info.kind == "cpu" or info.integrated else 4)
         options = sized(raw.zl_memory_pool_options, keep_bytes=self.keep_bytes)
         self.handle = create(raw.zl_memory_pool_free, raw.zl_memory_pool_create, device.handle, options)
-        self.shelves: dict[int, _Shelf] = {}
+        self.own = Store(self, self.own_stream)
+        self._stores = weakref.WeakValueDictionary({0: self.own})  # Lanes hold the others.
         # Nothing is released in this stream, so the pool gives it only blocks that no work uses.
         self._stranger = create(raw.zl_stream_free, raw.zl_stream_wrap, device.handle, None)
 
@@ -52,49 +82,36 @@ class DevicePool:
         options = sized(raw.zl_stream_options, independent=True)
         return create(raw.zl_stream_free, raw.zl_stream_create, self.device.handle, options)
 
-    def _allocate(self, size: int, stream: object) -> int:
+    def allocate(self, size: int, stream: object) -> int:
         return fetch(ctypes.c_void_p, raw.zl_memory_pool_allocate, self.handle, stream, size) or 0
 
-    def take(self, size: int) -> Block:
-        """For the work that is queued in the device's own stream from now on."""
-        try:
-            return Block(self, self.shelves[size].pop(), size)
-        except KeyError:
-            self._add_shelf(size)
-        except IndexError:
-            pass
-        return Block(self, self._allocate(size, self.own_stream), size)
-
-    def take_for(self, size: int, stream: Stream | None) -> Block:
-        if stream is None or stream._lane is None:
-            return self.take(size)
+    def take(self, size: int, stream: Stream | None) -> Block:
+        """For the work that is queued in the stream from now on."""
+        if stream is None or (lane := stream._lane) is None:
+            return self.own.take(size)
         if kept_by_captures and stream.is_capturing:
             return self.take_idle(size)
-        uses_are_noted.add(True)
-        block = Block(self, self._allocate(size, stream._handle), size)
-        block.home, block.is_plain = stream._lane, False
+        if lane.is_foreign:  # It may be destroyed at any time, so nothing is shelved for it.
+            block = Block(self.own, self.allocate(size, stream._handle), size)
+            block.is_plain = False
+        else:
+            block = (lane.store or self._add_store(lane, stream._handle)).take(size)
+        block.home = lane
         return block
+
+    def _add_store(self, lane: Lane, stream: Owner) -> Store:
+        uses_are_noted.add(True)
+        lane.store = self._stores[stream.address] = store = Store(self, stream)
+        return store
 
     def take_idle(self, size: int) -> Block:
         """For any stream, another library or the host."""
-        block = Block(self, self._allocate(size, self._stranger), size)
-        block.is_computed = False
-        if size > self.keep_bytes // 4:  # A program that frees so much may want it for another library.
-            block.expose()
-        return block
-
-    def _add_shelf(self, size: int) -> None:
-        if not 0 < size <= _LARGEST_SHELVED_BYTES:
-            return
-        sizes = [size, *self.shelves]
-        if len(sizes) > _MOST_SHELVES or sum(sizes) * _SHELF_LENGTH > _MOST_SHELVED_BYTES:
-            self.clear_shelves()
-        shelf = _Shelf()
-        shelf.stream = self.own_stream
-        self.shelves.setdefault(size, shelf)
+        return Block(self.own, self.allocate(size, self._stranger), size)
 
     def clear_shelves(self) -> None:
-        self.shelves = {}
+        for reference in self._stores.valuerefs():
+            if store := reference():
+                store.shelves = {}
 
     def give_back(self) -> None:
         """Frees all that no array uses."""
@@ -114,13 +131,21 @@ class Block(Owner):
     _free, _put_back = raw.zl_memory_free, raw.zl_memory_pool_release
 
     waits = False
-    is_plain = True  #: Only the device's own stream, and those that are ordered with it, have used it.
+    is_plain = True  #: Its store's stream follows all the work that has used it.
     is_computed = True
     home: Lane | None = None
     visitors: tuple[Lane | None, ...] = ()  #: The streams that used it, and that its home does not follow.
 
-    def __init__(self, pool: DevicePool, address: int, size: int) -> None:
-        self.pool, self.address, self.size = pool, address, size
+    def __init__(self, store: Store, address: int, size: int) -> None:
+        self.store, self.address, self.size = store, address, size
+
+    def as_made(self) -> Block:
+        """For an array that a maker or a copy gives."""
+        self.is_computed = False
+        # A program that frees so much may want it for another library.
+        if self.size > self.store.pool.keep_bytes // 4:
+            self.expose()
+        return self
 
     def expose(self) -> None:
         self.waits, self.is_plain = True, False
@@ -136,14 +161,14 @@ class Block(Owner):
 
     def __del__(self) -> None:
         if self.is_plain:
-            shelf = self.pool.shelves.get(self.size)
+            shelf = self.store.shelves.get(self.size)
             if shelf is not None and len(shelf) < self._shelf_length:
                 shelf.append(self.address)
                 return
         if self.waits:
             self._release = self._free, (self.address, None)
         else:
-            self._release = self._return, (self.pool, self.address, self.home, self.visitors)
+            self._release = self._return, (self.store.pool, self.address, self.home, self.visitors)
         super().__del__()
 
     @classmethod

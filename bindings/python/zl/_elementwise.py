@@ -91,7 +91,7 @@ def movable(*arrays: AnyView) -> list[AnyView]:
 
 def rows_of(array: View) -> Rows | None:
     """If the device's own copies suit the array."""
-    rows = array._form.layout.rows(array.itemsize)
+    rows = array._form.rows
     return None if rows and rows.row_bytes < _SHORT_ROW_BYTES and rows.row_count > _MANY_ROWS else rows
 
 
@@ -105,8 +105,8 @@ def _copy_rows(work: Operands, target: View, source: View) -> bool:
     to, of = rows_of(target), rows_of(source)
     if not to or not of:
         return False
-    rows = max(to, of, key=lambda each: each.row_count)
-    if any(each.row_count not in (1, rows.row_count) for each in (to, of)):
+    rows = to if to.row_count > 1 else of
+    if of.row_count not in (1, rows.row_count):
         return False
     to_pitch, from_pitch = (each.pitch if each.row_count > 1 else rows.row_bytes for each in (to, of))
     queue(work, "copy_2d", target._address, to_pitch, source._address, from_pitch, *rows[:2])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._layout import Layout
+from ._layout import Layout, Shape, stand_in
 from ._view import Form, View
 
 Index = Any  #: Whatever NumPy takes in brackets.
@@ -106,3 +106,17 @@ def _plain_view(form: Form, *parts: Any) -> tuple[Form, int]:
         form.layout, tuple(slice(*part) if type(part) is tuple else part for part in parts)
     ).layout
     return form.viewed(layout), layout.offset
+
+
+def reshape_plainly(form: Form, shape: tuple[Any, ...]) -> Form | None:
+    """Likewise, if the shape has only `int`, and a view can have it."""
+    for size in shape:
+        if type(size) is not int:
+            return None
+    return _plain_reshape(form, shape)
+
+
+@functools.lru_cache(maxsize=4096)
+def _plain_reshape(form: Form, shape: Shape) -> Form | None:
+    layout = form.layout.reshaped(stand_in(form.shape).reshape(shape).shape, form.dtype.itemsize)
+    return None if layout is None else form.viewed(layout)

@@ -32,7 +32,8 @@ def axes_of(axes: Axes, rank: int) -> Shape:
     """None is all of them."""
     if axes is None:
         return tuple(range(rank))
-    found = tuple(axis_of(axis, rank) for axis in (axes if isinstance(axes, Sequence) else [axes]))
+    listed: Any = axes if isinstance(axes, (tuple, list, range)) else [axes]
+    found = tuple(axis_of(axis, rank) for axis in listed)
     if len(set(found)) < len(found):
         raise ValueError("duplicate value in 'axis'")
     return found

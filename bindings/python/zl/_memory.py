@@ -13,14 +13,16 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _dlpack, raw
 from ._array import Array
+from ._blocks import pool_of
 from ._convert import Dimensions, Names, expect, sized
 from ._device import Device, finish_with, portable_name
+from ._elementwise import queue
 from ._errors import ArgumentError
 from ._handles import Owner, fetch
 from ._layout import Layout
 from ._operands import Operands
 from ._stream import Stream
-from ._transfer import idle_array
+from ._transfer import upload
 from ._values import converted
 from ._view import array_shape, dense_form, device_dtype
 
@@ -39,11 +41,18 @@ def empty(
 ) -> Array:
     """Allocates an array and does not clear it. The host can touch pinned and managed memory too."""
     device, shape, dtype = Device(device), array_shape(shape), device_dtype(dtype)
+    form = dense_form(device, dtype, shape)
     if memory == "device":
-        return idle_array(Array, device, shape, dtype)
-    size = dense_form(device, dtype, shape).nbytes
-    address = fetch(ctypes.c_void_p, raw.zl_memory_allocate, device.handle, _KINDS.value(memory), size) or 0
-    return Array(Owner(address, raw.zl_memory_free, address, None), device, memory, address, shape, dtype, 0)
+        return Array._in_block(pool_of(device).take_idle(form.nbytes).as_made(), form)
+    address = fetch(ctypes.c_void_p, raw.zl_memory_allocate, device.handle, _KINDS.value(memory), form.nbytes)
+    owner = Owner(address or 0, raw.zl_memory_free, address, None)
+    return Array(owner, device, memory, owner.address, shape, dtype, 0)
+
+
+def _to_fill(work: Operands, shape: Dimensions, dtype: DTypeLike | None, memory: Memory) -> Array:
+    if memory != "device":
+        return empty(shape, dtype, device=work.device, memory=memory)
+    return work.make(Array, array_shape(shape), device_dtype(dtype))
 
 
 def zeros(
@@ -53,8 +62,12 @@ def zeros(
     device: Device | str | None = None,
     memory: Memory = "device",
 ) -> Array:
-    array = empty(shape, dtype, device=device, memory=memory)
-    array.ravel().view(np.uint8).fill(0)
+    work = Operands.for_copy(Device(device))
+    array = _to_fill(work, shape, dtype, memory)
+    if array.size:
+        queue(work, "fill", array._address, 0, 1, array.nbytes)
+        work.used(array)
+        work.finish()
     return array
 
 
@@ -69,10 +82,10 @@ def to_device(
     """Copies whatever `np.asarray` takes to a new device array. The values must fit `dtype`."""
     host = np.asarray(values) if dtype is None else converted(values, np.dtype(dtype))
     device = expect("stream", stream, Stream).device if stream and device is None else device
-    array = empty(host.shape, host.dtype.newbyteorder("="), device=device, memory=memory)
-    array._write(
-        Operands.for_copy(array.device, stream) if stream else Operands.immediate(array.device), ..., host
-    )
+    work = Operands.for_copy(Device(device), stream) if stream else Operands.immediate(Device(device))
+    array = _to_fill(work, host.shape, host.dtype.newbyteorder("="), memory)
+    upload(work, array, host.astype(array.dtype, copy=False))
+    work.finish()
     return array
 
 

@@ -126,7 +126,13 @@ class Operands:
     def new(self, kind: type[AnyView], shape: tuple[int, ...], dtype: np.dtype[Any]) -> AnyView:
         """A dense temporary."""
         form = dense_form(self.device, dtype, shape)
-        return kind._in_block(pool_of(self.device).take_for(form.nbytes, self.stream), form)
+        return kind._in_block(pool_of(self.device).take(form.nbytes, self.stream), form)
+
+    def make(self, kind: type[AnyView], shape: tuple[int, ...], dtype: np.dtype[Any]) -> AnyView:
+        """A dense array for this copy to fill, which any stream may use once it is finished."""
+        form, pool = dense_form(self.device, dtype, shape), pool_of(self.device)
+        block = pool.own.take(form.nbytes) if self.waits else pool.take_idle(form.nbytes)
+        return kind._in_block(block.as_made(), form)
 
     def view(self, array: View | None, shape: Sequence[int] | None = None) -> raw.zl_view:
         """Broadcast to `shape`. None gives an absent view."""

@@ -14,7 +14,7 @@ from ._blocks import pool_of
 from ._handles import Owner, call, create
 from ._library import ops_function
 from ._operands import Operands, number_of, ops_of
-from ._stream import entered_streams, uses_are_noted
+from ._stream import current_stream, entered_streams, kept_by_captures, uses_are_noted
 from ._view import View
 
 Input = Any  #: A View, or a NumPy array of no axes that is passed by value.
@@ -114,7 +114,8 @@ def remember_call(
 def repeat(name: Hashable, operands: Sequence[Any], out: View | None = None) -> Any:
     """Does what was remembered. It gives None for anything new or wrong, which is for the general path."""
     key: list[object] = [name, None]
-    values, owners = [], []
+    values: list[object] = []
+    owners: list[Any] = []
     for each in operands:
         if isinstance(each, View):
             key.append(each._form)
@@ -132,18 +133,20 @@ def repeat(name: Hashable, operands: Sequence[Any], out: View | None = None) -> 
     shortcut = _shortcuts.get(tuple(key))
     if shortcut is None or None in owners:
         return None
-    form, work, stream = shortcut.form, None, None
-    if uses_are_noted or entered_streams.get():
-        work = Operands(form.device)
-        stream = work.stream and work.stream._handle
+    form, pool = shortcut.form, shortcut.pool
+    if stream := current_stream(form.device) if entered_streams.get() else None:
+        stream._has_operations = True
     if out is None:
-        pool = shortcut.pool
-        out = shortcut.make(pool.take_for(form.nbytes, work.stream) if work else pool.take(form.nbytes), form)
+        out = shortcut.make(pool.take(form.nbytes, stream) if stream else pool.own.take(form.nbytes), form)
     try:
-        if shortcut.run(shortcut.handle, stream, shortcut.pack(out._address, *values), None):
-            return None
+        packed = shortcut.pack(out._address, *values)
     except (OverflowError, struct.error):
         return None
-    if work:
-        work.used(out, *operands)
+    if shortcut.run(shortcut.handle, stream and stream._handle, packed, None):
+        return None
+    if stream and kept_by_captures:
+        stream._keep_in_capture(out, *operands)
+    elif uses_are_noted:
+        for owner in owners:
+            owner.note_use(stream and stream._lane)
     return out

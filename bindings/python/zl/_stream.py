@@ -10,7 +10,7 @@ import itertools
 import numbers
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import raw
 from ._convert import expect, integer, sized
@@ -56,12 +56,14 @@ class Lane:
     def __init__(self, owner: Owner, *, is_ordered: bool, is_foreign: bool = False) -> None:
         self.stream: Callable[[], Owner | None] = weakref.ref(owner) if is_foreign else lambda: owner
         self.is_ordered = is_ordered  #: With the device's own stream.
+        self.is_foreign = is_foreign
+        self.store: Any = None  # The pool's.
         if not is_ordered:
             uses_are_noted.add(True)
 
 
 def note_uses(stream: Stream | None, things: Iterable[object]) -> None:
-    lane = stream and stream._lane
+    lane = None if stream is None else stream._lane
     for thing in things:
         if isinstance(thing, Resource) and (owner := thing._owner):
             owner.note_use(lane)

@@ -9,22 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import raw
-from ._blocks import pool_of
-from ._device import Device
 from ._elementwise import assign, copied, evaluate, queue, rows_of
 from ._operands import AnyView, Operands, is_number
 from ._plans import remember, repeat
-from ._view import View, dense_form, device_dtype
+from ._view import View, device_dtype
 
 ComplexWarning: Any = getattr(np, "exceptions", np).ComplexWarning
 
 _LARGEST_UPLOADED_FILL_BYTES = 64 << 10  # Such a fill is not worth compiling a kernel for.
-
-
-def idle_array(kind: type[AnyView], device: Device, shape: tuple[int, ...], dtype: np.dtype[Any]) -> AnyView:
-    """In memory that no queued work uses."""
-    form = dense_form(device, dtype, shape)
-    return kind._in_block(pool_of(device).take_idle(form.nbytes), form)
 
 
 def download(work: Operands, source: View, out: NDArray[Any]) -> None:
@@ -83,10 +75,8 @@ def as_operand(like: AnyView, value: Any) -> AnyView:
         work = Operands(like.device)
         result = work.new(type(like), (), host.dtype)
     else:
-        work, result = (
-            Operands.immediate(like.device),
-            idle_array(type(like), like.device, host.shape, host.dtype),
-        )
+        work = Operands.immediate(like.device)
+        result = work.make(type(like), host.shape, host.dtype)
     if host.size:
         upload(work, result, host)
         work.finish()

@@ -14,7 +14,7 @@ from ._blocks import Block
 from ._convert import Dimensions, byte_count
 from ._device import Device
 from ._handles import Owner, Resource
-from ._layout import Layout, Shape, axes_of, axis_of, dense_strides, stand_in
+from ._layout import Layout, Rows, Shape, axes_of, axis_of, dense_strides, stand_in
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -61,6 +61,14 @@ class Form:
         self.alignment = (
             math.gcd(WIDEST_ACCESS_BYTES, remainder, *steps) if self.size else WIDEST_ACCESS_BYTES
         )
+
+    @functools.cached_property
+    def rows(self) -> Rows | None:
+        return self.layout.rows(self.dtype.itemsize)
+
+    @functools.cached_property
+    def transposed(self) -> Form:
+        return self.viewed(Layout(self.shape[::-1], self.strides[::-1]))
 
     def viewed(self, layout: Layout, dtype: np.dtype[Any] | None = None, writeable: bool = True) -> Form:
         return form_of(
@@ -187,8 +195,7 @@ class View(Resource):
 
     @property
     def flags(self) -> Flags:
-        backwards = Layout(self.shape[::-1], self.strides[::-1])
-        return Flags(self._form.is_dense, backwards.is_dense(self.itemsize), self._form.writeable)
+        return Flags(self._form.is_dense, self._form.transposed.is_dense, self._form.writeable)
 
     @property
     def handle(self) -> int:
@@ -280,7 +287,7 @@ class View(Resource):
 
     @property
     def T(self) -> Self:
-        return self._viewed(Layout(self.shape[::-1], self.strides[::-1]))
+        return self._with_form(self._form.transposed, 0)
 
     @property
     def mT(self) -> Self:

@@ -40,7 +40,7 @@ def test_tokens_and_sizes():
     assert 0 <= sizeof(zl.empty(1 << 20, np.uint8)) - (1 << 20) < 1000
 
 
-@pytest.mark.one_in(8)
+@pytest.mark.one_in(5)
 @pytest.mark.parametrize(
     "code",
     [

@@ -95,7 +95,6 @@ def test_a_seed_decides_the_numbers():
     assert zl.random.rand(9).tolist() == drawn
 
 
-@pytest.mark.one_in(2)
 def test_a_graph_draws_anew_at_each_replay():
     stream, graph = zl.Stream(), zl.Graph()
     with graph.capture(stream):

@@ -5,6 +5,8 @@ A gate holds a stream up, so that whatever is not ordered behind it surely runs 
 
 import contextlib
 import gc
+import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -83,7 +85,7 @@ def test_an_empty_array_is_ready_for_any_stream(ones):
 
 def test_reading_follows_the_operations_of_an_independent_stream(ones):
     with zl.Stream(independent=True) as stream:
-        stream.call(lambda: __import__("time").sleep(0.05))
+        stream.call(lambda: time.sleep(0.05))
         assert (ones + 41).tolist() == [42] * SIZE
 
 
@@ -147,3 +149,12 @@ def test_a_call_is_repeated_once_room_is_made():
         assert limited.empty(1024, np.uint8).size == 1024
     finally:
         gc.enable()
+
+
+def test_a_streams_blocks_go_back_when_it_and_its_arrays_are_gone(ones):
+    with zl.Stream():
+        result = ones + 1 + 1
+    store = weakref.ref(result._owner.store)
+    assert store().shelves[ones.nbytes]
+    del result
+    assert store() is None

@@ -47,8 +47,8 @@ def operand(rng, shape, dtype):
 def test_every_ufunc(rng, name, dtype):
     shape, names = (*random_shape(rng), 7), "ab"[: getattr(np, name).nin]
     arrays = {each: operand(rng, shape, "int32" if name + each == "ldexpb" else dtype) for each in names}
-    if np.dtype(dtype).kind == "f":
-        for array in arrays.values():
+    for array in arrays.values():
+        if array.dtype.kind == "f":
             array[rng.random(array.shape) < 0.2] = rng.choice([0, 1, np.inf, -np.inf, np.nan])
     agree(f"np.{name}({', '.join(names)})", arrays, ulps=16)
 
@@ -61,10 +61,9 @@ def test_two_types(rng, first, second):
     agree(f"a {rng.choice([symbol, '<', '=='])} b", arrays, ulps=4)
     if rng.random() < 0.3:
         agree(f"a {symbol}= b; a", arrays, ulps=8)
-    arrays["a"] = (
-        abs(arrays["a"]) if np.dtype(second).kind == "u" and arrays["a"].dtype.kind == "f" else arrays["a"]
-    )
-    agree("a.astype(b.dtype)", {name: np.asarray(each) for name, each in arrays.items()})
+    if np.dtype(second).kind == "u" and np.dtype(first).kind in "fc":  # NumPy leaves other results open.
+        arrays["a"][...] = abs(arrays["a"])
+    agree("a.astype(b.dtype)", arrays)
 
 
 @pytest.mark.one_in(40)

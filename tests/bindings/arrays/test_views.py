@@ -167,6 +167,8 @@ def test_a_strided_view_is_never_read_as_dense():
 
 
 def test_textures_copy_the_elements_of_a_view():
+    if zl.Device().info.kind == "cuda":
+        pytest.skip("zl makes no textures on NVIDIA's GPUs")
     host, texels = np.arange(16, dtype=np.int32).reshape(4, 4), zl.TextureArray((2, 4), np.int32)
     square = zl.to_device(host)
     texels.set(square[::2])

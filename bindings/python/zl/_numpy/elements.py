@@ -33,7 +33,8 @@ def clip(
     **more: Any,
 ) -> Any:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    if getattr(a, "dtype", np.dtype(float)).kind in "iu":  # A bound that the type cannot hold limits nothing.
+    a = a if isinstance(a, Array) else np.asarray(a)
+    if a.dtype.kind in "iu":  # A bound that the type cannot hold limits nothing.
         low = None if type(low) is int and low <= np.iinfo(a.dtype).min else low
         high = None if type(high) is int and high >= np.iinfo(a.dtype).max else high
     if low is None:

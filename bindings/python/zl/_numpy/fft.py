@@ -32,8 +32,14 @@ def _fitted(a: Any, shape: tuple[int, ...], dtype: Any) -> Any:
     return padded
 
 
+def _complex_type(a: Any) -> np.dtype[Any]:
+    return np.promote_types(a.dtype if a.dtype.kind in "fc" else np.float64, np.complex64)
+
+
 def _transform(kind: str, a: Any, lengths: Sequence[Any], axes: Sequence[int], norm: Any) -> Any:
     """`kind` is "fft", "ifft", "rfft" or "irfft". A length of None is the axis's own."""
+    if kind != "rfft" and a.dtype.kind != "c" and axes:
+        a = a.astype(_complex_type(a))
     if (done := repeat(name := (kind, tuple(lengths), tuple(axes), norm), (a,))) is not None:
         return done
     if norm not in _POWERS:
@@ -52,7 +58,7 @@ def _transform(kind: str, a: Any, lengths: Sequence[Any], axes: Sequence[int], n
         if whole[axis] < 1:
             raise ValueError(f"Invalid number of FFT data points ({whole[axis]}) specified.")
     half = [size // 2 + 1 if axis == axes[-1] else size for axis, size in enumerate(whole)]
-    complex_type = np.promote_types(a.dtype if a.dtype.kind in "fc" else np.float64, np.complex64)
+    complex_type = _complex_type(a)
     real_type, is_inverse = np.finfo(complex_type).dtype, kind.startswith("i")
     x = _fitted(a, tuple(half if kind == "irfft" else whole), real_type if kind == "rfft" else complex_type)
     out: Any = new(

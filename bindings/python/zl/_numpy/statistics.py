@@ -15,6 +15,7 @@ from .._layout import axes_of, axis_of
 from .._operands import number_of
 from .._plans import repeat
 from .._reductions import accumulate, find_extreme, fold, reduce
+from .._transfer import as_operand
 from .._ufuncs import delivered
 from .table import implements, on_device
 
@@ -95,7 +96,7 @@ def _types_of_mean(a: Any, dtype: Any) -> tuple[np.dtype[Any], np.dtype[Any]]:
 
 
 @implements("mean")
-def mean(
+def _mean(
     a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True
 ) -> Any:
     name = "mean", axis, keepdims, dtype is None, dtype
@@ -138,17 +139,21 @@ def var(
         warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=3)
     wide, result_type = _types_of_mean(a, dtype)
     if mean is None:  # A real dtype is that of the result alone.
-        mean = np.mean(
-            a, axis, np.result_type(wide, 1j) if a.dtype.kind == "c" else wide, None, True, where=where
-        )
+        wide = np.result_type(wide, 1j) if a.dtype.kind == "c" else wide
+        mean = _mean(a, axis, wide, None, True, where=where)
     if dtype is None and result_type.kind == "c":
         result_type = np.finfo(result_type).dtype
     if where is True and count > 0 and a.size and result_type.kind == "f":
-        terms, common = [a, on_device(a, mean)[1]._broadcast(a.shape)], number_of(np.result_type(a, mean))
-        how = {"join": raw.ZL_FUNCTION_ADD, "function": raw.ZL_FUNCTION_SQUARED_DISTANCE, "divisor": count}
-        return delivered(
-            fold(terms, axes_of(axis, a.ndim), keepdims, result_type, convert=True, type=common, **how), out
-        )
+        name, terms = ("var", axis, keepdims, result_type, count), (a, as_operand(a, mean))
+        if (result := repeat(name, terms)) is None:
+            how = {
+                "join": raw.ZL_FUNCTION_ADD,
+                "function": raw.ZL_FUNCTION_SQUARED_DISTANCE,
+                "divisor": count,
+            }
+            how |= {"convert": True, "type": number_of(np.result_type(*terms))}
+            result = fold(terms, axes_of(axis, a.ndim), keepdims, result_type, name, **how)
+        return delivered(result, out)
     total = reduce(np.add, _squared(a - mean), axis, dtype, None, keepdims, where=where)
     result = _divided(total, max(count, 0) if where is True else np.maximum(count, 0))
     return delivered(result.astype(result_type, copy=False), out)
@@ -157,21 +162,22 @@ def var(
 @implements("std")
 def std(*args: Any, **options: Any) -> Any:
     variance = var(*args, **options)
-    return np.sqrt(variance, out=variance, casting="unsafe")
+    how: dict[str, Any] = {} if variance.dtype.kind in "fc" else {"casting": "unsafe"}
+    return np.sqrt(variance, out=variance, **how)
 
 
 def _of_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda a, *args, where=True, **options: function(a, *args, where=~np.isnan(a) & where, **options)
 
 
-for _function in mean, var, std:
-    implements(f"nan{_function.__name__}")(_of_numbers(_function))
+for _name, _function in ("nanmean", _mean), ("nanvar", var), ("nanstd", std):
+    implements(_name)(_of_numbers(_function))
 
 
 @implements("average")
 def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Any:
     if weights is None:
-        return mean(a, axis, keepdims=keepdims)
+        return _mean(a, axis, keepdims=keepdims)
     a, weights = on_device(a, weights)
     if weights.shape != a.shape:
         if axis is None:
