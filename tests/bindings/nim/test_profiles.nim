@@ -10,7 +10,7 @@ suite "profiles":
       for _ in 1 .. 3: scale.launch(x, 2, 2, threads = 2)
     timer.stop()
     let row = profile.rows[0]
-    check (row.activity, row.name, row.calls) == (kernelActivity, "scale", 3)
+    check (row.activity, row.name, row.calls) == (Activity.Kernel, "scale", 3)
     check timer.milliseconds >= 0.99 * row.milliseconds
     check "scale" in $profile
     check profile.trace.parseJson["traceEvents"][^1]["args"]["block"][0].getInt == 2

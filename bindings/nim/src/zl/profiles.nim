@@ -6,8 +6,8 @@ type
   Profile* = object ## What all threads compile, copy and launch between its start and its stop.
     owner: Shared
 
-  Activity* = enum
-    kernelActivity, copyActivity, compileActivity
+  Activity* {.pure.} = enum
+    Unknown = -1, Kernel, Copy, Compile
 
   ProfileRow* = object ## The sum of all calls of one name on one device.
     activity*: Activity
