@@ -3,6 +3,7 @@
 #include "cublas/lt/problem.h"
 
 #include "ops/private/vector.h"
+#include "zl/ops/reduction.h"
 
 enum { MOST_BORROWED = 3 };
 
@@ -83,10 +84,10 @@ static cublasStatus_t convert_mask(matmul *work, zl_view bits, bool unpack) {
     return QUEUE(&work->queue, zli_ops_mask, &mask);
 }
 
-static zl_view part_of(zl_view batch, int64_t index, uint32_t rank) {
+static zl_view part_of(zl_view batch, int64_t index) {
     char *data = (char *)batch.data + index * batch.strides[0] * (int64_t)zl_number_bytes(batch.type);
     return (zl_view){
-        data, batch.type, rank, {batch.shape[1], batch.shape[2]}, {batch.strides[1], batch.strides[2]}};
+        data, batch.type, 2, {batch.shape[1], batch.shape[2]}, {batch.strides[1], batch.strides[2]}};
 }
 
 static cublasStatus_t sum_rows(matmul *work, zl_view sums) {
@@ -95,10 +96,10 @@ static cublasStatus_t sum_rows(matmul *work, zl_view sums) {
                    : epilogue == EPILOGUE_SUMS_OF_B ? zli_blas_transposed(work->product.b)
                                                     : work->product.out;
     sums.shape[1] = rows.shape[1];
+    sums.shape[2] = 1;
     for (int64_t index = 0; index < rows.shape[0]; index++) {
-        zli_reduction reduction = {sizeof reduction, ZLI_REDUCTION_SUM, part_of(rows, index, 2),
-                                   .out = part_of(sums, index, 1)};
-        BLAS_TRY(QUEUE(&work->queue, zli_ops_reduce, &reduction));
+        zl_reduction sum = {sizeof sum, ZL_FUNCTION_ADD, {{part_of(rows, index)}}, part_of(sums, index)};
+        BLAS_TRY(QUEUE(&work->queue, zl_ops_reduce, &sum));
     }
     return CUBLAS_STATUS_SUCCESS;
 }

@@ -4,14 +4,14 @@
 
 #include "zl/ops/common.h"
 
-/// An element's magnitude is that of BLAS: the sum of the absolute values of its parts.
+/// Those of BLAS, which zl_ops_reduce lacks. An element's magnitude is the sum of the absolute values of its
+/// parts.
 typedef enum zli_reduction_kind ZL_OPEN_ENUM {
-    ZLI_REDUCTION_SUM = 0,
-    ZLI_REDUCTION_DOT = 1,        ///< The sum of x * y.
-    ZLI_REDUCTION_MAGNITUDES = 2, ///< Their sum.
-    ZLI_REDUCTION_NORM = 3,       ///< The Euclidean one. It overflows or underflows only if the result does.
-    ZLI_REDUCTION_LARGEST = 4,    ///< Where the largest magnitude first is, counted from 1. 0 if x is empty.
-    ZLI_REDUCTION_SMALLEST = 5,
+    ZLI_REDUCTION_DOT = 0,        ///< The sum of x * y.
+    ZLI_REDUCTION_MAGNITUDES = 1, ///< Their sum.
+    ZLI_REDUCTION_NORM = 2,       ///< The Euclidean one. It overflows or underflows only if the result does.
+    ZLI_REDUCTION_LARGEST = 3,    ///< Where the largest magnitude first is, counted from 1. 0 if x is empty.
+    ZLI_REDUCTION_SMALLEST = 4,
 } zli_reduction_kind;
 
 /// Reduces a vector, or each row of a matrix, to a number.

@@ -37,7 +37,6 @@ DEVICE reduce_state element(const reduce_arguments &work, int64_t row, int64_t i
     if (work.conjugate_x && zli_number_is_complex(type)) x = conjugate(x);
     double size = __builtin_fabs(x.real) + __builtin_fabs(x.imaginary);
     switch (kind()) {
-    case ZLI_REDUCTION_SUM: return {x.real, x.imaginary};
     case ZLI_REDUCTION_MAGNITUDES: return {size};
     case ZLI_REDUCTION_NORM: return join(square(x.real), square(x.imaginary));
     case ZLI_REDUCTION_DOT: {
