@@ -21,3 +21,18 @@ foreach(chip gfx1201 gfx1030 gfx1100 gfx902 gfx942)
   set_tests_properties(ops_product.${chip}.sample ops_product.${chip} PROPERTIES LABELS ${chip} ENVIRONMENT
     "ZL_DEVICE=hip;ZL_SIM_ARCH=${chip};ZL_HIP_LIBRARY=${PROJECT_BINARY_DIR}/sim/libamdhip64.so;ZL_CACHE_DIR=off")
 endforeach()
+
+# Written kernels differ on a GPU. ctest -C Exhaustive adds the other chips, and every function for every type.
+foreach(name ops_functions ops_reduction)
+  foreach(chip gfx942 gfx1100 gfx1201 gfx1030 gfx902)
+    set(configurations CONFIGURATIONS Exhaustive)
+    if(chip STREQUAL gfx942)
+      set(configurations "")
+    endif()
+    add_test(NAME ${name}.${chip} ${configurations} COMMAND test_${name})
+    set_tests_properties(${name}.${chip} PROPERTIES LABELS ${chip} ENVIRONMENT
+      "ZL_DEVICE=hip;ZL_SIM_ARCH=${chip};ZL_HIP_LIBRARY=${PROJECT_BINARY_DIR}/sim/libamdhip64.so;ZL_CACHE_DIR=off")
+  endforeach()
+endforeach()
+add_test(NAME ops_functions.every-kernel CONFIGURATIONS Exhaustive COMMAND test_ops_functions)
+set_tests_properties(ops_functions.every-kernel PROPERTIES ENVIRONMENT "EVERY_KERNEL=1;ZL_CACHE_DIR=off")

@@ -25,24 +25,42 @@ static number place_of(const kernel *k, place at, unsigned neighbour) {
     return (number){ZL_NUMBER_I64, {zli_ptx_value(k->w, 64, "add.s64 %s, %u", first, neighbour)}};
 }
 
+static void write_elements(const kernel *k, place at) {
+    const form *f = k->form;
+    if (indexed_view(f) < VIEWS) add_offset(k, &at, indexed_view(f));
+    number inputs[MOST_WIDTH][MOST_INPUTS], results[MOST_WIDTH];
+    zli_write_inputs(k, at, f->steps, f->width, inputs);
+    for (unsigned each = 0; each < f->width; each++) {
+        if (f->call.function == ZL_FUNCTION_RANGE) inputs[each][PLACES - FIRST_INPUT] = place_of(k, at, each);
+        number result = zli_write_function(k->w, &f->call, inputs[each]);
+        results[each] = (f->call.function == WEIGHTED_SUM ? zli_ptx_convert_nearest
+                                                          : zli_ptx_convert)(k->w, result, f->types[OUT]);
+    }
+    zli_write_store(k, at, OUT, f->width, results);
+}
+
+// The test is the same for 16 neighbouring threads, so the vectoriser makes it a plain branch.
+static void write_unmasked_copy(const kernel *k, const located *found) {
+    writer *w = k->w;
+    const char *masked = zli_ptx_new_label(w);
+    reg vector = zli_ptx_value(w, 64, "shr.u64 %s, 4", found->index);
+    reg whole_vectors = zli_ptx_value(w, 64, "shr.u64 %s, 4", ARGUMENT(k, count));
+    zli_ptx_line(w, "@%s bra %s", zli_ptx_value(w, PREDICATE, "setp.ge.u64 %s, %s", vector, whole_vectors),
+                 masked);
+    write_elements(k, found->at);
+    zli_ptx_line(w, "bra %s", k->end);
+    zli_ptx_place_label(w, masked);
+}
+
 static void write_kernel(const void *of, zli_text *ptx) {
     const form *f = of;
     writer w = {0};
     kernel k = {&w, f};
     reg block = zli_write_start(&k);
     located found = zli_write_locate(&k, block, zli_write_thread(&k, 'x'), f->block[0], f->width);
+    if (f->has_unmasked_copy) write_unmasked_copy(&k, &found);
     zli_ptx_line(k.w, "@%s bra %s", found.is_outside, k.end);
-    if (indexed_view(f) < VIEWS) add_offset(&k, &found.at, indexed_view(f));
-    number inputs[MOST_WIDTH][MOST_INPUTS], results[MOST_WIDTH];
-    zli_write_inputs(&k, found.at, f->steps, f->width, inputs);
-    for (unsigned each = 0; each < f->width; each++) {
-        if (f->call.function == ZL_FUNCTION_RANGE)
-            inputs[each][PLACES - FIRST_INPUT] = place_of(&k, found.at, each);
-        number result = zli_write_function(k.w, &f->call, inputs[each]);
-        results[each] = (f->call.function == WEIGHTED_SUM ? zli_ptx_convert_nearest
-                                                          : zli_ptx_convert)(k.w, result, f->types[OUT]);
-    }
-    zli_write_store(&k, found.at, OUT, f->width, results);
+    write_elements(&k, found.at);
     zli_write_end(&k, "", f->call.function, f->call.inputs[f->call.function == ZL_FUNCTION_WHERE], ptx);
 }
 
@@ -53,6 +71,7 @@ static zl_status add_pass(zl_plan *plan, pass work, unsigned width, zl_error **e
     int64_t row = work.arguments.axes->size;
     unsigned threads = 256;
     if (is_on_cpu(plan)) { // A block costs the CPU as much as some dozens of elements.
+        f->has_unmasked_copy = zli_pass_is_large(&work);
         f->by_rows = f->rank > 1 && row >= 24;
         threads = f->by_rows && row < 96 ? 32 : f->by_rows && row < 768 ? 128 : 1024;
     }

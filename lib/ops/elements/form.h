@@ -36,6 +36,8 @@ typedef struct form {
     bool is_wide;  ///< A count of threads or of joined elements may pass 2^31.
     /// A block stays within a row of the first axis. The CPU then sees that addresses are consecutive.
     bool by_rows;
+    /// The code is there twice, so that the CPU needs no masks where all threads of a vector have an element.
+    bool has_unmasked_copy;
     // Of reductions and scans:
     uint8_t join, join_type;
     bool skip_nans, divides;
@@ -43,7 +45,7 @@ typedef struct form {
     bool lanes_along_x; ///< The threads that share a result are neighbours.
     bool only_totals;   ///< A scan writes nothing but the last element of each part.
     uint8_t parts_axis; ///< The one of a scan's kept axes that counts parts.
-    uint8_t spare[4];
+    uint8_t spare[3];
 } form;
 _Static_assert(sizeof(form) == offsetof(form, spare) + sizeof((form){0}.spare), "a form has no padding");
 

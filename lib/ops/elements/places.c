@@ -89,6 +89,7 @@ located zli_write_locate(const kernel *k, reg group, reg thread, unsigned thread
     if (f->by_rows) split(k, 0, f->rank, group, found.positions);
     reg index = zli_ptx_value(w, 64, "mad.lo.s64 %s, %u, %s", f->by_rows ? found.positions[0] : group,
                               threads, thread);
+    found.index = index;
     found.is_outside = zli_ptx_value(w, PREDICATE, "setp.ge.s64 %s, %s", index, ARGUMENT(k, count));
     if (f->by_rows) found.positions[0] = index;
     if (!f->by_rows) split(k, 0, f->rank, index, found.positions);

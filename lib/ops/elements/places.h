@@ -34,6 +34,7 @@ place zli_write_move_joined(const kernel *k, place from, reg index);
 
 typedef struct located {
     place at;
+    reg index;                           ///< It has an element if this is below the count.
     reg is_outside;                      ///< The thread has no element, and must not use its place.
     reg positions[ZL_VIEW_MAX_RANK + 1]; ///< Along each kept axis.
 } located;

@@ -44,6 +44,8 @@ zl_status zli_problem_add(problem *to, unsigned view, const zl_operand *operand,
 pass zli_pass_start(const problem *of, bool in_order);
 /// The product of the sizes.
 int64_t zli_axes_count(const walk_axis *axes, unsigned rank);
+/// Whether it has enough elements to gain from a kernel with more code.
+bool zli_pass_is_large(const pass *work);
 /// How many neighbours along an axis one access can take, for the views from `first_view` on.
 unsigned zli_pass_width(const zl_plan *plan, const pass *work, unsigned axis, unsigned first_view);
 /// Gives groups of `threads` threads their places along the kept axes, each thread with `width` elements.

@@ -73,11 +73,13 @@ static bool allows_width(const zl_plan *plan, const pass *work, unsigned view, u
     return bits % ((uint64_t)width * bytes) == 0;
 }
 
+bool zli_pass_is_large(const pass *work) {
+    return zli_axes_count(work->arguments.axes, work->form.rank + work->form.joined_rank) >= 1 << 14;
+}
+
 unsigned zli_pass_width(const zl_plan *plan, const pass *work, unsigned axis, unsigned first_view) {
-    enum { LEAST_ELEMENTS = 1 << 14 }; // Fewer gain nothing from a second kernel.
     const form *f = &work->form;
-    if (is_on_cpu(plan) || zli_axes_count(work->arguments.axes, f->rank + f->joined_rank) < LEAST_ELEMENTS)
-        return 1;
+    if (is_on_cpu(plan) || !zli_pass_is_large(work)) return 1;
     unsigned width = MOST_WIDTH;
     for (unsigned view = first_view; view < VIEWS; view++)
         while (width > 1 && is_in_memory(f, view) && !allows_width(plan, work, view, axis, width)) width /= 2;

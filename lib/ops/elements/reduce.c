@@ -33,7 +33,9 @@ static void choose_block(const zl_plan *plan, pass *work, int64_t results) {
         return;
     }
     unsigned lanes = 1;
-    if (is_inner) lanes = length <= 8 ? 1 : length <= 128 ? 4 : length <= 2048 && results > 8 ? 32 : THREADS;
+    int64_t words = length * zli_divide_up(bytes_of(f->types[FIRST_INPUT]), 4);
+    if (is_inner && words > 24)
+        lanes = words <= 64 ? 4 : words <= 256 ? 8 : words <= 2048 && results > 8 ? 32 : THREADS;
     if (!is_inner && length > 64) lanes = results > 16 ? 8 : 64;
     set_block(f, is_inner, lanes, THREADS / lanes);
 }
@@ -41,13 +43,11 @@ static void choose_block(const zl_plan *plan, pass *work, int64_t results) {
 static void choose_accesses(const zl_plan *plan, pass *work) {
     form *f = &work->form;
     int64_t row = work->arguments.axes[f->rank].size;
-    if (f->lanes_along_x && !is_in_memory(f, EARLIER))
-        f->width = (uint8_t)zli_pass_width(plan, work, f->rank, FIRST_INPUT);
+    if (!is_in_memory(f, EARLIER)) f->width = (uint8_t)zli_pass_width(plan, work, f->rank, FIRST_INPUT);
     while (row % f->width) f->width /= 2;
     bool is_large = f->width > 1 || is_kind(f->join_type, KIND_COMPLEX) || f->call.input_count > 1;
-    f->unroll = work->arguments.length <= 4 * (int64_t)lanes_of(f) ? 1
-                : is_large                                         ? MOST_UNROLL / 2
-                                                                   : MOST_UNROLL;
+    int64_t accesses = zli_divide_up(work->arguments.length, (int64_t)lanes_of(f) * f->width);
+    f->unroll = accesses <= 2 ? 1 : accesses <= 4 || is_large ? MOST_UNROLL / 2 : MOST_UNROLL;
 }
 
 // Sets the span too.

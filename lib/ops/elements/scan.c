@@ -106,17 +106,27 @@ static pass scan_of_totals(const pass *totals) {
     return scan;
 }
 
+// Gives the length of a part, or 0 if lines stay whole. Along the innermost axis, a GPU's neighbouring
+// threads share their accesses only if parts are very short.
+static int64_t choose_span(const zl_plan *plan, int64_t lines, int64_t length, bool is_inner) {
+    int64_t cores = plan->ops->info->multiprocessors;
+    if (is_on_cpu(plan)) return length > 1 << 18 && 2 * lines < cores ? 1 << 16 : 0;
+    if (length <= 128) return 0;
+    if (is_inner && lines * length > 1 << 18) return 8;
+    return lines < cores * 512 ? 32 : 0;
+}
+
 static zl_status add_passes(zl_plan *plan, pass work, zl_error **error) {
     form *f = &work.form;
-    walk_axis *axes = work.arguments.axes;
-    int64_t lines = zli_axes_count(axes, f->rank), cores = plan->ops->info->multiprocessors;
-    int64_t span = is_on_cpu(plan) ? 1 << 16 : 32,
-            enough_lines = is_on_cpu(plan) ? (cores + 1) / 2 : cores * 512;
-    work.arguments.length = work.arguments.span = axes[f->rank].size;
+    walk_axis *axes = work.arguments.axes, *line = axes + f->rank;
+    int64_t lines = zli_axes_count(axes, f->rank);
+    bool is_inner = lines == 1 || zli_walk_reach(line, WALK_VIEWS) < zli_walk_reach(axes, WALK_VIEWS);
+    int64_t span = choose_span(plan, lines, line->size, is_inner);
+    work.arguments.length = work.arguments.span = line->size;
     f->parts_axis = UINT8_MAX;
-    if (work.arguments.length <= 4 * span || lines >= enough_lines) return add_pass(plan, work, error);
+    if (!span) return add_pass(plan, work, error);
 
-    cut_lines(&work, span, zli_walk_reach(axes + f->rank, WALK_VIEWS) < zli_walk_reach(axes, WALK_VIEWS));
+    cut_lines(&work, span, is_inner);
     pass totals = work;
     zl_number carrier = carrier_of(f->join_type);
     totals.form.only_totals = true;

@@ -103,13 +103,25 @@ OF_COMPLEX exponential_less_one(complex<T> z) {
     return {expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y)};
 }
 
+// C's product, which is infinite if a factor is, even where that has a NaN too.
+OF_COMPLEX product_keeping_infinity(complex<T> a, complex<T> b) {
+    complex<T> product = a * b;
+    if (!isnan(product.real) || !isnan(product.imaginary) || !(has_infinity(a) || has_infinity(b)))
+        return product;
+    auto direction = [](complex<T> z) {
+        auto part = [&](T x) { return copysign(has_infinity(z) ? T(isinf(x)) : isnan(x) ? 0 : x, x); };
+        return complex<T>{part(z.real), part(z.imaginary)};
+    };
+    return direction(a) * direction(b) * T(INFINITE);
+}
+
 // As in NumPy, a small integer power is a product, and so is exact where that is.
 OF_COMPLEX power(complex<T> a, complex<T> b) {
     complex<T> one = {1, 0};
     if (b == complex<T>{}) return one;
     if (a == complex<T>{}) return b.real > 0 ? complex<T>{} : complex<T>{NOT_A_NUMBER, NOT_A_NUMBER};
     if (b.imaginary != 0 || b.real != trunc(b.real) || fabs(b.real) >= 100)
-        return exponential(b * logarithm(a));
+        return exponential(product_keeping_infinity(b, logarithm(a)));
     if (b.real > 0 && b.real <= 3) return b.real == 1 ? a : b.real == 2 ? a * a : a * (a * a);
     complex<T> result = one;
     ROLLED for (u32 bits = fabs(b.real); bits; bits /= 2, a = a * a) if (bits % 2) result = result * a;
@@ -130,6 +142,11 @@ template <bool is_sine, class T> DEVICE complex<T> hyperbolic(complex<T> z) {
     if (y == 0) return {result.real, is_sine || isnan(x) ? y : copysign(T(0), x) * y};
     if (x == 0 && !isfinite(y)) return is_sine ? complex<T>{x, NOT_A_NUMBER} : complex<T>{NOT_A_NUMBER, 0};
     return isinf(x) && !isfinite(y) ? complex<T>{INFINITE, NOT_A_NUMBER} : result;
+}
+
+OF_COMPLEX sine(complex<T> z) {
+    auto [x, y] = over_i(hyperbolic<true>(times_i(z)));
+    return {x, isnan(x) && isinf(y) ? INFINITE : y};
 }
 
 OF_COMPLEX hyperbolic_tangent(complex<T> z) {
@@ -207,7 +224,7 @@ COMPLEXES(isfinite, isfinite(a.real) && isfinite(a.imaginary))
 COMPLEXES(sqrt, square_root(a))
 COMPLEXES(exp, exponential(a))
 COMPLEXES(log, logarithm(a))
-COMPLEXES(sin, over_i(hyperbolic<true>(times_i(a))))
+COMPLEXES(sin, sine(a))
 COMPLEXES(cos, hyperbolic<false>(times_i(a)))
 COMPLEXES(power, convert<T>(power(convert<c64>(a), convert<c64>(b))))
 COMPLEXES(exp2, convert<T>(exponential(convert<c64>(a) * LOG_2)))

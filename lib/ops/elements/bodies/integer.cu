@@ -37,9 +37,12 @@ template <class T> DEVICE word<T> gcd(T a, T b) {
 }
 
 template <class T> DEVICE word<T> lcm(T a, T b) { return a ? magnitude(a) / gcd(a, b) * magnitude(b) : 0; }
-template <class T> DEVICE bool is_within_width(T count) { return word<T>(count) < 8 * sizeof(T); }
 template <class T> DEVICE T minimum(T a, T b) { return a < b ? a : b; }
 template <class T> DEVICE T maximum(T a, T b) { return a > b ? a : b; }
+
+// A shift is made in two steps that are each within the width. LLVM 22 would drop a test of a 64-bit count,
+// and then use only its low word.
+template <class T> DEVICE u32 steps(T count) { return minimum<word<T>>(count, 8 * sizeof(T)); }
 
 INTEGERS(range, word<T>(a) + word<T>(b) * c)
 INTEGERS(add, word<T>(a) + b)
@@ -79,8 +82,8 @@ INTEGERS(bitwise_and, a &b)
 INTEGERS(bitwise_or, a | b)
 INTEGERS(bitwise_xor, a ^ b)
 INTEGERS(invert, ~a)
-INTEGERS(left_shift, is_within_width(b) ? word<T>(a) << b : 0)
-INTEGERS(right_shift, is_within_width(b) ? a >> b : -T(a < 0))
+INTEGERS(left_shift, word<T>(a) << steps(b) / 2 << (steps(b) + 1) / 2)
+INTEGERS(right_shift, a >> steps(b) / 2 >> (steps(b) + 1) / 2)
 INTEGERS(bitwise_count, u32(__builtin_popcountg(magnitude(a))))
 INTEGERS(gcd, gcd(a, b))
 INTEGERS(lcm, lcm(a, b))
