@@ -1,4 +1,5 @@
-## Products, convolutions, normalisation, Fourier transforms and random numbers, on views of buffers.
+## Elementwise functions, reductions, products, layers, Fourier transforms and random numbers, on views of
+## buffers. `zl/arithmetic` has operators for whole buffers.
 ##
 ## Each only queues its work, and writes the view that comes first. Importing this links libzl-ops.
 
@@ -16,6 +17,26 @@ type
     owner: Shared
     device: Device
     layout: ZlView
+
+  Operand = object ## An input of a function: a view, or a number that is passed by value.
+    view: View
+    value: ZlSlot
+    isValue: bool
+
+  Ufunc* {.pure.} = enum ## NumPy's, and a few more. zl/ops/functions.h describes them.
+    Copy, Where, Range, Gather, Scatter, Add, Multiply, Absolute, Minimum, Maximum, Fmin, Fmax, Clip,
+    Subtract, Negative, Sign, Conjugate, Square, Reciprocal, Power, SquaredDistance, FloorDivide, Remainder,
+    Fmod, Floor, Ceil, Trunc, Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, IsNan, IsInf,
+    IsFinite, LogicalAnd, LogicalOr, LogicalXor, LogicalNot, BitwiseAnd, BitwiseOr, BitwiseXor, Invert,
+    LeftShift, RightShift, BitwiseCount, Gcd, Lcm, Divide, Rint, Sqrt, Exp, Exp2, Expm1, Log, Log2, Log10,
+    Log1p, Sin, Cos, Tan, Arcsin, Arccos, Arctan, Sinh, Cosh, Tanh, Arcsinh, Arccosh, Arctanh, Cbrt,
+    Arctan2, Hypot, Logaddexp, Logaddexp2, Degrees, Radians, Heaviside, Copysign, Signbit, Nextafter,
+    Spacing, Ldexp, Mantissa, Exponent, Fraction, Erf, Erfc, Gamma, LogGamma
+
+  Plan* = object ## An operation that is prepared for its types, shapes and strides.
+    owner: Shared
+    ops: Ops
+    outlines: seq[Operand] # The output first, and with no buffers.
 
   Activation* {.pure.} = enum
     None, Relu, Gelu
@@ -42,8 +63,15 @@ proc handle*(ops: Ops): ptr ZlOps = ops.owner.get(ZlOps)
 proc numberOf(T: typedesc): ZlNumber =
   when T is float32: ZL_NUMBER_F32
   elif T is float64: ZL_NUMBER_F64
+  elif T is bool: ZL_NUMBER_BOOL
   elif T is int8: ZL_NUMBER_I8
+  elif T is int16: ZL_NUMBER_I16
   elif T is int32: ZL_NUMBER_I32
+  elif T is int64 | int: ZL_NUMBER_I64
+  elif T is uint8: ZL_NUMBER_U8
+  elif T is uint16: ZL_NUMBER_U16
+  elif T is uint32: ZL_NUMBER_U32
+  elif T is uint64 | uint: ZL_NUMBER_U64
   elif T is Complex32: ZL_NUMBER_COMPLEX_F32
   elif T is Complex64: ZL_NUMBER_COMPLEX_F64
   else: {.error: "an operation cannot take " & $T.}
@@ -85,8 +113,118 @@ proc add*(ops: Ops; to, a, b: View; alpha = 1.0; beta = 1.0; stream = Stream()) 
   attempt zl_ops_add(ops.handle, stream.handle, addr sum)
 
 proc copy*(ops: Ops; to, source: View; stream = Stream()) =
-  ## It transposes, broadcasts and converts as the views say.
+  ## It transposes, broadcasts and converts as the views say. A real becomes the nearest integer.
   ops.add(to, source, source, beta = 0, stream = stream)
+
+proc operand(view: View): Operand = Operand(view: view)
+proc operand[T](buffer: Buffer[T]): Operand = Operand(view: buffer.shaped([buffer.len]))
+
+proc operand[T: SomeNumber | bool | Complex32 | Complex64](value: T): Operand =
+  result.isValue = true
+  result.view.layout.`type` = numberOf(T)
+  copyMem(addr result.value, unsafeAddr value, sizeof(T))
+
+proc operands(inputs: auto): seq[Operand] =
+  when inputs is tuple:
+    for input in inputs.fields: result.add operand(input)
+  else: result.add operand(inputs)
+
+proc inputCount(function: Ufunc): int =
+  case function
+  of Ufunc.Where, Ufunc.Clip: 3
+  of Ufunc.Range .. Ufunc.Multiply, Ufunc.Minimum .. Ufunc.Fmax, Ufunc.Subtract,
+     Ufunc.Power .. Ufunc.Fmod, Ufunc.Equal .. Ufunc.GreaterEqual,
+     Ufunc.LogicalAnd .. Ufunc.LogicalXor, Ufunc.BitwiseAnd .. Ufunc.BitwiseXor, Ufunc.LeftShift,
+     Ufunc.RightShift, Ufunc.Gcd .. Ufunc.Divide, Ufunc.Arctan2 .. Ufunc.Logaddexp2,
+     Ufunc.Heaviside, Ufunc.Copysign, Ufunc.Nextafter, Ufunc.Ldexp: 2
+  else: 1
+
+proc use(ops: Ops; stream: Stream; function: Ufunc; inputs: openArray[Operand]): array[3, ZlOperand] =
+  ## The result points into `inputs`.
+  if inputs.len != function.inputCount:
+    fail(Status.Argument, $function & " takes " & $function.inputCount & " inputs, not " & $inputs.len)
+  for index in 0 ..< inputs.len:
+    result[index] = ZlOperand(view: ops.use(stream, inputs[index].view), by_value: inputs[index].isValue)
+    if inputs[index].isValue: result[index].view.data = unsafeAddr inputs[index].value
+
+proc elementwise(ops: Ops; stream: Stream; to: View; function: Ufunc; inputs: openArray[Operand]): ZlElementwise =
+  result = sized ZlElementwise
+  (result.`out`, result.function) = (ops.use(stream, to), ZlFunction(ord function))
+  result.inputs = ops.use(stream, function, inputs)
+
+proc reduction(ops: Ops; stream: Stream; to: View; join, function: Ufunc; inputs: openArray[Operand];
+               skipNans, position: bool; divisor: float): ZlReduction =
+  result = sized ZlReduction
+  (result.`out`, result.join, result.function) = (ops.use(stream, to), ZlFunction(ord join), ZlFunction(ord function))
+  result.inputs = ops.use(stream, function, inputs)
+  (result.skip_nans, result.position, result.divisor) = (skipNans, position, divisor)
+
+proc scanning(ops: Ops; stream: Stream; to: View; join: Ufunc; x: View; axis: int; skipNans: bool): ZlScan =
+  result = sized ZlScan
+  (result.`out`, result.x, result.join) = (ops.use(stream, to), ops.use(stream, x), ZlFunction(ord join))
+  (result.axis, result.skip_nans) = (axis.fit(uint32, "axis"), skipNans)
+
+proc apply*(ops: Ops; to: View; function: Ufunc; inputs: auto; stream = Stream()) =
+  ## to = function(inputs). Several are a tuple. They are views, buffers or numbers of one type, and broadcast.
+  let given = operands(inputs)
+  var work = ops.elementwise(stream, to, function, given)
+  attempt zl_ops_apply(ops.handle, stream.handle, addr work)
+
+proc reduce*(ops: Ops; to: View; join: Ufunc; inputs: auto; function = Ufunc.Copy;
+             skipNans = false; position = false; divisor = 0.0; stream = Stream()) =
+  ## Joins function(inputs) along the axes where `to` has the size 1, or that it lacks. With `position`, `to`
+  ## gets the place of the first Minimum or Maximum.
+  let given = operands(inputs)
+  var work = ops.reduction(stream, to, join, function, given, skipNans, position, divisor)
+  attempt zl_ops_reduce(ops.handle, stream.handle, addr work)
+
+proc scan*(ops: Ops; to: View; join: Ufunc; x: View; axis = 0; skipNans = false; stream = Stream()) =
+  ## Each element of `to` joins those of `x` up to and including its own.
+  var work = ops.scanning(stream, to, join, x, axis, skipNans)
+  attempt zl_ops_scan(ops.handle, stream.handle, addr work)
+
+proc outline(input: Operand): Operand =
+  result = Operand(view: View(layout: input.view.layout), isValue: input.isValue)
+  result.view.layout.data = nil
+
+proc adopt(ops: Ops; made: ptr ZlPlan; to: View; inputs: openArray[Operand]): Plan =
+  let release = proc (address, context: pointer) {.nimcall.} = zl_ops_plan_free(cast[ptr ZlPlan](address))
+  result = Plan(owner: share(made, release), ops: ops, outlines: @[to.operand.outline])
+  for input in inputs: result.outlines.add input.outline
+
+proc planApply*(ops: Ops; to: View; function: Ufunc; inputs: auto): Plan =
+  ## Compiles what `apply` would queue.
+  let given = operands(inputs)
+  var (work, made) = (ops.elementwise(Stream(), to, function, given), (ptr ZlPlan)(nil))
+  attempt zl_ops_plan_apply(ops.handle, addr work, addr made)
+  ops.adopt(made, to, given)
+
+proc planReduce*(ops: Ops; to: View; join: Ufunc; inputs: auto; function = Ufunc.Copy;
+                 skipNans = false; position = false; divisor = 0.0): Plan =
+  let given = operands(inputs)
+  var work = ops.reduction(Stream(), to, join, function, given, skipNans, position, divisor)
+  var made: ptr ZlPlan
+  attempt zl_ops_plan_reduce(ops.handle, addr work, addr made)
+  ops.adopt(made, to, given)
+
+proc planScan*(ops: Ops; to: View; join: Ufunc; x: View; axis = 0; skipNans = false): Plan =
+  var (work, made) = (ops.scanning(Stream(), to, join, x, axis, skipNans), (ptr ZlPlan)(nil))
+  attempt zl_ops_plan_scan(ops.handle, addr work, addr made)
+  ops.adopt(made, to, [x.operand])
+
+proc run*(plan: Plan; to: View; inputs: auto; stream = Stream()) =
+  ## Queues the operation for an output and its inputs, which have the types, shapes and strides of the plan's.
+  let all = operand(to) & operands(inputs)
+  var slots: array[4, ZlSlot]
+  if all.len != plan.outlines.len:
+    fail(Status.Argument, "the plan has " & $plan.outlines.len & " operands, not " & $all.len)
+  for index, each in all:
+    let (given, planned) = (each.outline, plan.outlines[index])
+    if given.isValue != planned.isValue or given.view.layout != planned.view.layout:
+      fail(Status.Argument, "operand " & $index & " differs from the plan's in type, shape or strides")
+    slots[index] = each.value
+    if not each.isValue: slots[index].words[0] = cast[uint64](plan.ops.use(stream, each.view).data)
+  attempt zl_ops_plan_run(plan.owner.get(ZlPlan), stream.handle, addr slots[0])
 
 proc total*(ops: Ops; to, x: View; stream = Stream()) =
   ## Sums along the axes where `to` has the size 1.
