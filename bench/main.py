@@ -22,6 +22,8 @@ ROWS = {
     "triton": "triton_peer.measure",
     "product": "product.on_amd",
     "product-time": "product.on_nvidia",
+    "arrays-nvidia": "arrays.beside_cupy",
+    "arrays-cpu": "arrays.beside_numpy",
     "sampling": "sampling.measure",
     "blender": "blender.measure",
     "amd-time": "gpu_time.on_amd",
