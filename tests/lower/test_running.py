@@ -272,3 +272,14 @@ def test_a_schedulers_barriers_may_lie_past_the_chips_shared_memory(unoptimized)
     shr.u32 %r2, %t, 6; add.u32 %r2, %r2, 1; bar.sync %r2, 64;
     xor.b32 %r1, %t, 32; mad.lo.u32 %r1, %r1, 600, %r0; ld.shared.u32 %x, [%r1];"""
     assert run(module(body), range(128), unoptimized=unoptimized) == [t ^ 32 for t in range(128)]
+
+
+def test_the_end_of_shared_memory_maps_to_the_end_of_another_blocks():
+    body = """mov.u32 %r0, dynamic; add.u32 %r0, %r0, 4096; mov.u32 %r1, %cluster_ctarank;
+st.shared.u32 [%r0+-4], %r1; barrier.cluster.arrive; barrier.cluster.wait;
+xor.b32 %r2, %r1, 1; mapa.shared::cluster.u32 %r0, %r0, %r2; ld.shared::cluster.u32 %x, [%r0+-4];
+barrier.cluster.arrive; barrier.cluster.wait; mad.wide.u32 %own, %r1, 4, %data;"""
+    ptx = module(body, ".extern .shared .align 16 .b8 dynamic[];").replace("sm_80", "sm_90")
+    data = np.zeros(2, np.uint32)
+    zl.jit(ptx).get_function("k")(zl.InOut(data), grid=2, block=1, cluster=2, shared_bytes=4096)
+    assert data.tolist() == [1, 0]

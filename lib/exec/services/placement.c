@@ -23,13 +23,18 @@ static size_t power_of_two_from(size_t bytes) {
     return power;
 }
 
-static uint32_t stride_of(const zli_launch *launch) {
+// What a block takes, with `spare` bytes more.
+static uint32_t room_of(const zli_launch *launch, size_t spare) {
     const zli_entry *entry = &launch->variant->entry;
     size_t bytes =
         zli_max(entry->backed_bytes + launch->shared_bytes, entry->shared_bytes + 1) - entry->shared_bytes;
-    return (uint32_t)(entry->kind == ZLI_VARIANT_CLUSTER ? power_of_two_from(bytes)
-                                                         : zli_align(bytes, ZLI_BACKING_ALIGNMENT));
+    return (uint32_t)(entry->kind == ZLI_VARIANT_CLUSTER
+                          ? power_of_two_from(zli_min(bytes + spare, ZLI_BACKED_SHARED_BYTES))
+                          : zli_align(bytes, ZLI_BACKING_ALIGNMENT));
 }
+
+// mapa must not take the address just past a block's memory for the start of the next block's.
+static uint32_t stride_of(const zli_launch *launch) { return room_of(launch, 1); }
 
 // A multiprocessor counts as having ZLI_BACKED_SHARED_BYTES, which bounds the memory.
 zl_status zli_placement_count(zl_device *device, const zli_launch *launch, uint32_t *slots,
@@ -38,7 +43,7 @@ zl_status zli_placement_count(zl_device *device, const zli_launch *launch, uint3
     zl_status status = device->backend->occupancy(device, launch->variant, threads, 0, &each, error);
     uint32_t multiprocessors = device->info.multiprocessors, blocks = cluster_blocks(launch);
     bool fits = each * multiprocessors >= blocks || device->backend->parks_blocks;
-    uint64_t held = zli_min(each, ZLI_BACKED_SHARED_BYTES / stride_of(launch)) * multiprocessors;
+    uint64_t held = zli_min(each, ZLI_BACKED_SHARED_BYTES / room_of(launch, 0)) * multiprocessors;
     *slots = fits ? (uint32_t)zli_max(held / blocks, 1) : 0;
     return status;
 }
