@@ -19,13 +19,16 @@ static const format formats[] = {
     {"asm", NULL, EMITTED, ZL_FORMAT_ASSEMBLY},
     {"llvm", NULL, EMITTED, ZL_FORMAT_LLVM_TEXT},
     {"bitcode", ".bc", EMITTED, ZL_FORMAT_LLVM_BITCODE},
+    {"nvvm", NULL, EMITTED, ZL_FORMAT_NVVM_TEXT},
+    {"nvvm-bitcode", ".bc", EMITTED, ZL_FORMAT_NVVM_BITCODE},
     {"ptx", NULL, .kind = PTX},
 };
 
 static const format *find_format(const char *name) {
     for (size_t i = 0; i < COUNT(formats); i++)
         if (!strcmp(formats[i].name, name)) return &formats[i];
-    fail_usage("--emit takes code, hsaco, object, asm, llvm, bitcode or ptx, not \"%s\"", name);
+    fail_usage("--emit takes code, hsaco, object, asm, llvm, bitcode, nvvm, nvvm-bitcode or ptx, not \"%s\"",
+               name);
     return NULL;
 }
 
@@ -100,6 +103,21 @@ static bool take_lowered(const format *chosen, const input *loaded, const char *
     return ok;
 }
 
+static bool is_for_no_target(const format *chosen) {
+    return chosen->kind == EMITTED && chosen->emitted >= ZL_FORMAT_NVVM_TEXT;
+}
+
+static bool lift(const command_line *line, const format *chosen, const input *loaded, zl_bytes **output) {
+    if (has_option(line, OPTION_TARGET) || has_option(line, OPTION_BLOCK) || loaded->kernel_count > 1)
+        return fail_usage("--emit %s is for every target and block, and takes one --kernel at most",
+                          chosen->name);
+    zl_lower_options options = {.size = sizeof options,
+                                .kernel = loaded->kernel_count ? loaded->kernels[0] : NULL,
+                                .lines = option_value(line, OPTION_LINES)};
+    return read_isolation(line, &options) &&
+           succeeds(zl_emit(loaded->module, &options, chosen->emitted, output, ERROR));
+}
+
 static bool lower(const command_line *line, const format *chosen, const input *loaded, zl_bytes **output) {
     lowering_plan plan;
     zl_code *code = NULL;
@@ -133,7 +151,7 @@ static bool translate(const command_line *line, const format *chosen, const inpu
     if (chosen->kind == PTX && loaded->code) return write_carried_ptx(loaded->code, path);
     zl_bytes *output = NULL;
     bool ok = chosen->kind == PTX ? succeeds(zl_module_print(loaded->module, &output, ERROR))
-                                  : lower(line, chosen, loaded, &output);
+                                  : (is_for_no_target(chosen) ? lift : lower)(line, chosen, loaded, &output);
     ok = ok && write_bytes(path, output);
     zl_bytes_free(output);
     return ok;
@@ -149,7 +167,8 @@ static bool compile_to(const command_line *line, const format *chosen) {
     char *path = choose_path(line, chosen);
     input loaded = {0};
     bool ok = may_write(line, chosen, path) &&
-              input_emit(line, chosen->kind == EMITTED ? &chosen->emitted : NULL, &loaded) &&
+              input_emit(line, chosen->kind == EMITTED && !is_for_no_target(chosen) ? &chosen->emitted : NULL,
+                         &loaded) &&
               input_is_spared(path, NULL, 0, &loaded) && translate(line, chosen, &loaded, path);
     if (ok && strcmp(path, "-") && !has_option(line, OPTION_OUTPUT) && !has_option(line, OPTION_QUIET))
         fprintf(stderr, "wrote %s\n", path);
@@ -184,7 +203,8 @@ const command compile_command = {
     "  code     a .zlc, which zl launches with no LLVM on the machine\n"
     "  hsaco    a code object that plain HIP loads (object: the same)\n"
     "  asm      the target's assembly; for sm_80, the lowered PTX; of a .zlc, its disassembly\n"
-    "  llvm     LLVM IR as text, to change and hand back (bitcode: the same in binary)\n"
+    "  nvvm     LLVM IR for no target yet, to change once and compile for any (nvvm-bitcode: in binary)\n"
+    "  llvm     one target's LLVM IR, to change and hand back (bitcode: the same in binary)\n"
     "  ptx      the PTX before lowering, as the CUDA C++ compiler or the linker wrote it\n\n"
     "Examples:\n"
     "  zl compile saxpy.ptx --target gfx1100 --target gfx942 -o saxpy.zlc\n"

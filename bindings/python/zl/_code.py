@@ -220,6 +220,25 @@ def emit(module: Module | Ptx, target: str, format: str, **options: Unpack[Lower
     return fetch_format(format, raw.zl_emit, module_handle(module, settings), settings)
 
 
+class NvvmOptions(Isolation, total=False):
+    kernel: str | None  #: Only this kernel, and what it reaches.
+    lines: Lines | None
+
+
+@overload
+def emit_nvvm(
+    module: Module | Ptx, bitcode: Literal[False] = False, **options: Unpack[NvvmOptions]
+) -> str: ...
+@overload
+def emit_nvvm(module: Module | Ptx, bitcode: Literal[True], **options: Unpack[NvvmOptions]) -> bytes: ...
+def emit_nvvm(module: Module | Ptx, bitcode: bool = False, **options: Unpack[NvvmOptions]) -> str | bytes:
+    """LLVM IR that is for no target yet. Change it once, and give it to `jit`, `lower` or `emit` for any."""
+    expect_options("emit_nvvm", options, NvvmOptions)
+    return (
+        emit(module, "", "nvvm_bitcode", **options) if bitcode else emit(module, "", "nvvm_text", **options)
+    )
+
+
 def lower_llvm(ir: str | Data, **options: Unpack[PassOptions]) -> Code:
     """Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Isolate untrusted IR."""
     expect_options("lower_llvm", options, PassOptions)

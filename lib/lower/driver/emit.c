@@ -5,9 +5,11 @@
 #include "lower/driver/pipeline.h"
 #include "lower/ir/ir.h"
 #include "lower/ir/lines.h"
+#include "lower/lift/lift.h"
 #include "lower/math/library.h"
 #include "lower/targets/target.h"
 #include "lower/translate/standalone.h"
+#include "support/sized.h"
 
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Linker.h>
@@ -107,6 +109,30 @@ static zl_status describe_and_emit(emission *e, zl_error **error) {
     return status;
 }
 
+static void lift_and_emit(builder *ir, void *user) {
+    const emission *e = user;
+    zli_start_llvm(ir);
+    zli_create_module(ir);
+    zli_lift(ir);
+    zli_emit_module(ir, e->format, NULL, 0, e->output);
+}
+
+// Leaves out the options that choose or shape a target's code.
+static zl_status make_lifting_request(const zl_module *module, const zl_lower_options *options, request *made,
+                                      zl_error **error) {
+    zl_lower_options given;
+    zl_status status =
+        zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &given, error);
+    zl_lower_options kept = {sizeof kept,
+                             ZLI_LIFTING_TARGET,
+                             given.kernel,
+                             .isolated = given.isolated,
+                             .time_limit_milliseconds = given.time_limit_milliseconds,
+                             .memory_limit_bytes = given.memory_limit_bytes,
+                             .lines = given.lines};
+    return status ? status : zli_make_request(module, &kept, made, error);
+}
+
 zl_status zli_check_stands_alone(const processor *chosen, zl_error **error) {
     if (chosen->target->can_stand_alone) return ZL_OK;
     return zli_hint(error, zli_fail(error, ZL_ERROR_UNSUPPORTED, "code for the CPU cannot stand alone"),
@@ -115,10 +141,11 @@ zl_status zli_check_stands_alone(const processor *chosen, zl_error **error) {
 
 zl_status zli_emit(const zl_module *module, const zl_lower_options *options, zli_variant_kind kind,
                    zl_format format, zl_bytes **output, zl_error **error) {
-    if ((unsigned)format > ZL_FORMAT_LLVM_BITCODE)
+    if ((unsigned)format > ZL_FORMAT_NVVM_BITCODE)
         return zli_fail(error, ZL_ERROR_ARGUMENT, "unknown format %d", (int)format);
     request asked;
-    zl_status status = zli_make_request(module, options, &asked, error);
+    bool lifts = format >= ZL_FORMAT_NVVM_TEXT;
+    zl_status status = (lifts ? make_lifting_request : zli_make_request)(module, options, &asked, error);
     if (status) return status;
     asked.kind = kind;
     asked.standalone = format == ZL_FORMAT_OBJECT;
@@ -128,7 +155,9 @@ zl_status zli_emit(const zl_module *module, const zl_lower_options *options, zli
         return zli_order_bytes(
             &(zli_order){ORDER_EMIT, &asked.options, module, .format = format, .variant_kind = kind}, output,
             error);
-    return describe_and_emit(&(emission){&asked, format, .output = output}, error);
+    emission wanted = {&asked, format, .output = output};
+    return lifts ? zli_with_builder_on_thread(&asked, lift_and_emit, &wanted, error)
+                 : describe_and_emit(&wanted, error);
 }
 
 zl_status zl_emit(const zl_module *module, const zl_lower_options *options, zl_format format,

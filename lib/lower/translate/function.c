@@ -126,7 +126,8 @@ static void load_sources(builder *ir, const zli_instruction *instruction, operan
     }
 }
 
-static void lower_unguarded(builder *ir, const zli_instruction *instruction) {
+static void translate_instruction(builder *ir, const zli_instruction *instruction, void *unused) {
+    (void)unused;
     const zli_mnemonic *mnemonic = instruction->mnemonic;
     operands op = {.mnemonic = mnemonic, .type = mnemonic->types[0], .space = mnemonic->space};
     lowering *lower = zli_lowering_of(instruction);
@@ -143,12 +144,13 @@ static void lower_unguarded(builder *ir, const zli_instruction *instruction) {
     }
 }
 
-static void lower_instruction(builder *ir, const zli_instruction *instruction) {
+static void lower_guarded(builder *ir, const zli_instruction *instruction, instruction_visitor *visit,
+                          void *user) {
     ir->instruction = instruction;
     zli_tag_lines(ir);
     if (LLVMGetBasicBlockTerminator(ir_here(ir))) ir_move_to(ir, zli_ir_block(ir)); // Nothing reaches it.
     if (!instruction->guard) {
-        lower_unguarded(ir, instruction);
+        visit(ir, instruction, user);
         return;
     }
     zli_operand guard = {.kind = OPERAND_REGISTER, .type = TYPE_PRED, .index = instruction->guard - 1};
@@ -163,13 +165,13 @@ static void lower_instruction(builder *ir, const zli_instruction *instruction) {
     if (!only_branches) {
         ir_move_to(ir, then);
         ir->translation->is_guarded = true;
-        lower_unguarded(ir, instruction);
+        visit(ir, instruction, user);
         ir->translation->is_guarded = false;
     }
     zli_ir_end_if(ir, after);
 }
 
-static void lower_body(builder *ir) {
+void zli_walk_body(builder *ir, instruction_visitor *visit, void *user) {
     const zli_function *ptx = ir->function;
     translation *t = ir->translation;
     block *starts = zli_allocate(ir, ptx->instruction_count + 1, sizeof(block));
@@ -184,7 +186,7 @@ static void lower_body(builder *ir) {
             zli_ir_end_if(ir, starts[i]);
             t->segment++;
         }
-        if (i < ptx->instruction_count) lower_instruction(ir, &ptx->instructions[i]);
+        if (i < ptx->instruction_count) lower_guarded(ir, &ptx->instructions[i], visit, user);
     }
     ir->instruction = NULL;
     LLVMMoveBasicBlockAfter(t->returned, LLVMGetLastBasicBlock(t->planned->function));
@@ -199,7 +201,7 @@ static value thread_storage(builder *ir, const planned_function *planned) {
     return ir_cast_pointer(ir, storage, zli_ir_pointer_type(ir, SPACE_LOCAL));
 }
 
-static void translate_function(builder *ir, planned_function *planned) {
+void zli_begin_function(builder *ir, planned_function *planned) {
     const zli_function *ptx = ir->function = planned->ptx;
     ir_begin(ir, planned->function);
     translation *t = ir->translation = zli_allocate(ir, 1, sizeof *t);
@@ -213,6 +215,12 @@ static void translate_function(builder *ir, planned_function *planned) {
     zli_survey_registers(ir);
     zli_tag_lines(ir);
     zli_plan_contractions(ir);
+}
+
+static void translate_function(builder *ir, planned_function *planned) {
+    zli_begin_function(ir, planned);
+    const zli_function *ptx = planned->ptx;
+    translation *t = ir->translation;
     zli_state_float_mode(ir, planned->function);
     ir->translation->carry = zli_ir_alloca(ir, ir->i1);
     ir_store(ir, ir_bool(ir, false), ir->translation->carry);
@@ -220,7 +228,7 @@ static void translate_function(builder *ir, planned_function *planned) {
     if (!ptx->is_kernel) receive_parameters(ir);
     if (planned->cycle) zli_ir_check_stack(ir, ir_i32(ir, 0));
     if (ptx->is_kernel) zli_ir_start_cluster_barrier(ir);
-    lower_body(ir);
+    zli_walk_body(ir, translate_instruction, NULL);
     if (ptx->is_kernel) zli_ir_end_cluster_barrier(ir);
     leave(ir, ir_here(ir), false);
     if (t->exited != t->returned) leave(ir, t->exited, true);

@@ -32,6 +32,13 @@ typedef struct translation {
 /// Makes the IR of every planned function. Each takes a zli_thread, and then what zli_passed_type says.
 void zli_translate(builder *ir);
 
+/// Makes a function the current one, and starts its IR.
+void zli_begin_function(builder *ir, planned_function *planned);
+typedef void instruction_visitor(builder *ir, const zli_instruction *instruction, void *user);
+/// Makes the blocks of the current function's labels and guards, and has `visit` build each instruction but a
+/// guarded bra. It ends where the function returns.
+void zli_walk_body(builder *ir, instruction_visitor *visit, void *user);
+
 /// Whether a function of the IR is one of the PTX, and no kernel or helper.
 bool zli_is_ptx_function(value function);
 

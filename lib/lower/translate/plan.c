@@ -168,11 +168,16 @@ static void reach_call(planner *p, size_t caller, const zli_instruction *call) {
     }
 }
 
+bool zli_orders_memory(const zli_instruction *instruction) {
+    const zli_mnemonic *mnemonic = instruction->mnemonic;
+    lowering *lower = zli_lowering_of(instruction);
+    return zli_has(mnemonic, MOD_ACQUIRE) || zli_has(mnemonic, MOD_RELEASE) ||
+           zli_has(mnemonic, MOD_ACQ_REL) || lower == zli_lower_fence || lower == zli_lower_membar;
+}
+
 static void note_memory_use(plan *whole, const zli_instruction *instruction, lowering *lower) {
     const zli_mnemonic *mnemonic = instruction->mnemonic;
-    bool orders =
-        zli_has(mnemonic, MOD_ACQUIRE) || zli_has(mnemonic, MOD_RELEASE) || zli_has(mnemonic, MOD_ACQ_REL);
-    whole->has_fence |= orders || lower == zli_lower_fence || lower == zli_lower_membar;
+    whole->has_fence |= zli_orders_memory(instruction);
     whole->cooperates |= zli_has(mnemonic, MOD_SYNC) || zli_starts_with(mnemonic->opcode, "bar") ||
                          zli_starts_with(mnemonic->opcode, "shfl") ||
                          zli_starts_with(mnemonic->opcode, "vote");

@@ -68,6 +68,9 @@ static inline planned_function *zli_planned(const builder *ir, const zli_functio
     return &ir->plan->functions[zli_recall(ir->plan->positions, function) - 1];
 }
 
+/// Whether it is a fence, or an access that acquires or releases.
+bool zli_orders_memory(const zli_instruction *instruction);
+
 /// Whether a call through a pointer, with these lists of results and arguments, can reach `callee`.
 bool zli_may_call(const zli_function *caller, const zli_instruction *call, const zli_function *callee);
 

@@ -35,12 +35,14 @@ typedef struct fields {
     value *items;
     size_t count;
     uint64_t size;
+    const uint8_t *initial;
+    uint64_t initial_size;
 } fields;
 
-static void add_bytes(builder *ir, fields *content, const zli_global *global, uint64_t end) {
-    uint64_t given_end = zli_min(end, global->initial_size);
+static void add_bytes(builder *ir, fields *content, uint64_t end) {
+    uint64_t given_end = zli_min(end, content->initial_size);
     if (content->size < given_end) {
-        const char *bytes = (const char *)global->initial + content->size;
+        const char *bytes = (const char *)content->initial + content->size;
         APPEND(ir, content->items, content->count,
                LLVMConstStringInContext2(ir->context, bytes, given_end - content->size, true));
         content->size = given_end;
@@ -51,25 +53,31 @@ static void add_bytes(builder *ir, fields *content, const zli_global *global, ui
     content->size = end;
 }
 
-static value initializer(builder *ir, const zli_variable *variable, const zli_global *global) {
-    fields content = {0};
+value zli_initializer(builder *ir, const zli_variable *variable, const uint8_t *initial,
+                      uint64_t initial_size, reference_resolver *resolve, void *user) {
+    fields content = {.initial = initial, .initial_size = initial_size};
     for (uint32_t i = 0; i < variable->reference_count; i++) {
         const zli_reference *to = &variable->references[i];
-        if (to->is_function || !zli_is_in_state(&ir->ptx->variables[to->index])) continue;
+        value start = resolve(ir, to, user), addend = ir_i64(ir, to->addend);
+        if (!start) continue;
         uint32_t count = whole_address(to, variable->reference_count - i);
         if (!count || to->offset < content.size)
-            zli_refuse(ir, ZL_ERROR_UNSUPPORTED,
-                       "%s holds a part of an address, so this code cannot stand alone", variable->name);
-        add_bytes(ir, &content, global, to->offset);
-        value addend = ir_i64(ir, to->addend);
-        value pointer =
-            LLVMConstGEP2(ir->i8, zli_declare_variable(ir, &ir->ptx->variables[to->index]), &addend, 1);
-        APPEND(ir, content.items, content.count, pointer);
+            zli_refuse(ir, ZL_ERROR_UNSUPPORTED, "%s holds a part of an address, so this code cannot %s",
+                       variable->name, ir->standalone ? "stand alone" : "be NVVM IR");
+        add_bytes(ir, &content, to->offset);
+        APPEND(ir, content.items, content.count, LLVMConstGEP2(ir->i8, start, &addend, 1));
         content.size += 8;
         i += count - 1;
     }
-    add_bytes(ir, &content, global, zli_max(global->size, 1));
+    add_bytes(ir, &content, zli_max(variable->size, 1));
     return LLVMConstStructInContext(ir->context, content.items, (unsigned)content.count, true);
+}
+
+// A function's address is a number, which the description's bytes hold already.
+static value resolve_variable(builder *ir, const zli_reference *to, void *unused) {
+    (void)unused;
+    if (to->is_function || !zli_is_in_state(&ir->ptx->variables[to->index])) return NULL;
+    return zli_declare_variable(ir, &ir->ptx->variables[to->index]);
 }
 
 // A variable with any value but zero is written out whole, and so is the padding before it.
@@ -99,7 +107,9 @@ void zli_define_variables(builder *ir) {
     for (uint32_t i = 0; i < ir->ptx->variable_count; i++) {
         const zli_variable *variable = &ir->ptx->variables[i];
         if (!zli_is_in_state(variable)) continue;
-        value content = initializer(ir, variable, described++);
+        value content = zli_initializer(ir, variable, described->initial, described->initial_size,
+                                        resolve_variable, NULL);
+        described++;
         value declared = zli_declare_variable(ir, variable);
         LLVMSetValueName2(declared, "", 0);
         value defined = add_variable(ir, variable, LLVMTypeOf(content), variable->name);

@@ -90,6 +90,16 @@ suite "stages":
     check "s_endpgm" in module.emit("gfx1100", Format.Assembly, LowerOptions(threads: dim3 64))
     check "gfx1100" in targets()
 
+  test "IR for no target, and the code that runs":
+    let changed = module.emitNvvm.replace("fmul", "fadd")
+    check parseIr(changed).lower(target).load.tripled == @[3'f32, 4, 5, 6]
+    let code = module.lower("gfx1100", LowerOptions(lines: Lines.All))
+    check "s_endpgm" in code.disassemble and "\t// " in code.disassemble
+    check "s_endpgm" in emitLlvm(module.emit("gfx1100", Format.LlvmText), Format.Assembly)
+    let kernel = module.jit(options = JitOptions(lines: Lines.All)).kernel("scale")
+    check "\t// " in kernel.emit(Format.Assembly, dim3 64) and "fmul" in kernel.emit(Format.LlvmText)
+    check kernel.prepare.occupancy <= kernel.prepare.maxOccupancy
+
   test "the cache":
     module.fillCache("gfx1030")
     check cacheInfo().entryCount > 0 and dirExists(cacheInfo().folder)

@@ -85,6 +85,10 @@ proc emit*(module: Module; target: string; format: Format; options = LowerOption
   attempt zl_emit(module.handle, addr settings, ZlFormat(ord format), addr output)
   take output
 
+proc emitNvvm*(module: Module; bitcode = false; options = LowerOptions()): string =
+  ## LLVM IR that is for no target yet. Change it once, and give it to `parseIr` or `jit`.
+  module.emit("", if bitcode: Format.NvvmBitcode else: Format.NvvmText, options)
+
 proc lowerLlvm*(ir: string; isolation = Isolation()): Code =
   ## Compiles LLVM text or bitcode that `emit` made, and that you may have changed. Isolate untrusted IR.
   var (settings, made) = (sized ZlLowerOptions, (ptr ZlCode)(nil))
