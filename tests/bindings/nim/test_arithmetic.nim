@@ -5,15 +5,16 @@ suite "arithmetic on buffers":
   let x = @[1'f32, -2, 3, 4].toBuffer
 
   test "operators take buffers and numbers":
-    check (2'f32 * x + x / 2 - 1).toSeq == @[1.5'f32, -6, 6.5, 9]
+    check (2 * x + x / 2 - 1).toSeq == @[1.5'f32, -6, 6.5, 9]
     check where(x >. 0, -x, 0).toSeq == @[-1'f32, 0, -3, -4]
     check abs(exp(x)[1] - exp(-2'f32)) < 1e-7
-    check abs(@[complex(3.0, 4)].toBuffer).toSeq == @[5.0]
+    check abs(0.5 * @[complex(6.0, 8)].toBuffer).toSeq == @[5.0]
     expect ZlException: discard x + x[0 .. 0]
 
   test "integers divide as Nim's do":
     let n = arange(4, -7, 5)
     check (n div 2).toSeq == @[-3, -1, 1, 4] and (n mod 2).toSeq == @[-1, 0, 1, 0]
+    check not compiles(n * 2.5)
     check n.astype(uint8).toSeq == @[249'u8, 254, 3, 8]
 
   test "an update reads a slice that overlaps it first":

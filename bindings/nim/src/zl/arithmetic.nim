@@ -9,6 +9,7 @@ import ./buffers, ./devices, ./errors, ./memory, ./ops, ./private/calls
 type
   Inexact = SomeFloat | Complex32 | Complex64
   Number = SomeInteger | Inexact
+  Scalar = Number | bool
 
   Workshop = object ## What a device's buffers are computed with. It stays until the program ends.
     device: Device
@@ -44,6 +45,13 @@ proc matching[T](b: Buffer[T]; a: Buffer): Buffer[T] =
   if a.len != b.len: fail(Status.Argument, "the buffers have " & $a.len & " and " & $b.len & " elements")
   b
 
+proc element[T, S](value: S; like: Buffer[T]): T =
+  ## A number beside a buffer takes its type, unless that would drop a fraction or an imaginary part.
+  when S is T: value
+  elif T is Complex and S is SomeNumber: T(re: typeof(result.re)(value))
+  elif (T is SomeFloat and S is SomeNumber) or (T is SomeInteger and S is SomeInteger): T(value)
+  else: {.error: "a buffer of " & $T & " cannot be combined with a " & $S.}
+
 # ---- New buffers
 
 proc astype*(a: Buffer; R: typedesc): Buffer[R] =
@@ -64,13 +72,17 @@ template test(name, function: untyped) =
 
 template binary(name, function, Kinds: untyped) =
   proc name*[T: Kinds](a, b: Buffer[T]): Buffer[T] = a.computed(T, Ufunc.function, (a, b.matching(a)))
-  proc name*[T: Kinds](a: Buffer[T]; b: T): Buffer[T] = a.computed(T, Ufunc.function, (a, b))
-  proc name*[T: Kinds](a: T; b: Buffer[T]): Buffer[T] = b.computed(T, Ufunc.function, (a, b))
+  proc name*[T: Kinds](a: Buffer[T]; b: Scalar): Buffer[T] =
+    a.computed(T, Ufunc.function, (a, b.element(a)))
+  proc name*[T: Kinds](a: Scalar; b: Buffer[T]): Buffer[T] =
+    b.computed(T, Ufunc.function, (a.element(b), b))
 
 template comparison(name, function: untyped) =
   proc name*[T](a, b: Buffer[T]): Buffer[bool] = a.computed(bool, Ufunc.function, (a, b.matching(a)))
-  proc name*[T](a: Buffer[T]; b: T): Buffer[bool] = a.computed(bool, Ufunc.function, (a, b))
-  proc name*[T](a: T; b: Buffer[T]): Buffer[bool] = b.computed(bool, Ufunc.function, (a, b))
+  proc name*[T](a: Buffer[T]; b: Scalar): Buffer[bool] =
+    a.computed(bool, Ufunc.function, (a, b.element(a)))
+  proc name*[T](a: Scalar; b: Buffer[T]): Buffer[bool] =
+    b.computed(bool, Ufunc.function, (a.element(b), b))
 
 proc apart[T](b, a: Buffer[T]): Buffer[T] =
   ## `b`, or a copy of it if writing `a` would change elements before they are read.
@@ -78,8 +90,10 @@ proc apart[T](b, a: Buffer[T]): Buffer[T] =
   if distance in 1 ..< a.bytes: b.astype(T) else: b
 
 template update(name, function, Kinds: untyped) =
-  proc name*[T: Kinds](a, b: Buffer[T]) = workshopOf(a.device).ops.apply(a.whole, Ufunc.function, (a, b.apart(a)))
-  proc name*[T: Kinds](a: Buffer[T]; b: T) = workshopOf(a.device).ops.apply(a.whole, Ufunc.function, (a, b))
+  proc name*[T: Kinds](a, b: Buffer[T]) =
+    workshopOf(a.device).ops.apply(a.whole, Ufunc.function, (a, b.apart(a)))
+  proc name*[T: Kinds](a: Buffer[T]; b: Scalar) =
+    workshopOf(a.device).ops.apply(a.whole, Ufunc.function, (a, b.element(a)))
 
 binary(`+`, Add, Number)
 binary(`-`, Subtract, Number)
@@ -156,11 +170,11 @@ proc where*[T](mask: Buffer[bool]; a, b: Buffer[T]): Buffer[T] =
   ## The element of `a` where the mask is true, and elsewhere that of `b`.
   mask.computed(T, Ufunc.Where, (mask, a.matching(mask), b.matching(mask)))
 
-proc where*[T](mask: Buffer[bool]; a: Buffer[T]; b: T): Buffer[T] =
-  mask.computed(T, Ufunc.Where, (mask, a.matching(mask), b))
+proc where*[T](mask: Buffer[bool]; a: Buffer[T]; b: Scalar): Buffer[T] =
+  mask.computed(T, Ufunc.Where, (mask, a.matching(mask), b.element(a)))
 
-proc where*[T](mask: Buffer[bool]; a: T; b: Buffer[T]): Buffer[T] =
-  mask.computed(T, Ufunc.Where, (mask, a, b.matching(mask)))
+proc where*[T](mask: Buffer[bool]; a: Scalar; b: Buffer[T]): Buffer[T] =
+  mask.computed(T, Ufunc.Where, (mask, a.element(b), b.matching(mask)))
 
 # ---- Reductions and scans
 

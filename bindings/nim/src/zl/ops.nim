@@ -147,7 +147,8 @@ proc use(ops: Ops; stream: Stream; function: Ufunc; inputs: openArray[Operand]):
     result[index] = ZlOperand(view: ops.use(stream, inputs[index].view), by_value: inputs[index].isValue)
     if inputs[index].isValue: result[index].view.data = unsafeAddr inputs[index].value
 
-proc elementwise(ops: Ops; stream: Stream; to: View; function: Ufunc; inputs: openArray[Operand]): ZlElementwise =
+proc elementwise(ops: Ops; stream: Stream; to: View; function: Ufunc;
+                 inputs: openArray[Operand]): ZlElementwise =
   result = sized ZlElementwise
   (result.`out`, result.function) = (ops.use(stream, to), ZlFunction(ord function))
   result.inputs = ops.use(stream, function, inputs)
@@ -155,7 +156,8 @@ proc elementwise(ops: Ops; stream: Stream; to: View; function: Ufunc; inputs: op
 proc reduction(ops: Ops; stream: Stream; to: View; join, function: Ufunc; inputs: openArray[Operand];
                skipNans, position: bool; divisor: float): ZlReduction =
   result = sized ZlReduction
-  (result.`out`, result.join, result.function) = (ops.use(stream, to), ZlFunction(ord join), ZlFunction(ord function))
+  result.`out` = ops.use(stream, to)
+  (result.join, result.function) = (ZlFunction(ord join), ZlFunction(ord function))
   result.inputs = ops.use(stream, function, inputs)
   (result.skip_nans, result.position, result.divisor) = (skipNans, position, divisor)
 
