@@ -20,7 +20,7 @@ typedef struct zl_sum {
     double constant;    ///< It is added too. With both factors 0, it fills `out`.
 } zl_sum;
 
-/// It computes in f64 if a view has f64 or i32, and otherwise in f32.
+/// It computes in f64 if a view has f64 or integers of 32 or 64 bits, and otherwise in f32.
 ZL_API zl_status zl_ops_add(zl_ops *ops, zl_stream *stream, const zl_sum *sum, zl_error **error);
 
 #ifdef __cplusplus
