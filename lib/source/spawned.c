@@ -123,8 +123,13 @@ static void add_arguments(job *work, bool is_dry_run) {
 
 static zl_status write_headers(job *work, zl_error **error) {
     zl_status status = ZL_OK;
+    // Otherwise only the prelude's own headers are needed, and each file takes time to write.
+    bool may_include = work->request->flags.count || work->request->has_implicit_header ||
+                       strstr(work->request->source, "include");
     const zli_supplied *each;
     for (size_t cursor = 0; !status && (each = zli_supplied_next(work->compiler->kind, &cursor));) {
+        if (!may_include && !zli_starts_with(each->name, "zl-") && strcmp(each->name, "cuda_runtime.h"))
+            continue;
         // If that fails for a reason other than that it is there, so does the write.
         if (strchr(each->name, '/'))
             zli_folder_make(in_folder(work, zli_request_folder_of(work->request, each->name)));

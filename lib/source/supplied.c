@@ -51,14 +51,17 @@ const char *zli_supplied_prelude(zli_request *request) {
     } parts[] = {
         {"zl-textures.cuh",
          {"cudaTexture", "cudaSurface", "tex1D", "tex2D", "tex3D", "surf1D", "surf2D", "surf3D"}},
+        {"zl-rounding.cuh", {"_rn", "_rz", "_rd", "_ru"}},
+        {"zl-scopes.cuh", {"_block", "_system"}},
         {"zl-simd.cuh", {"__v", "__dp"}},
         {"cuda_runtime.h", {"<<<"}},
     };
+    bool has_own_headers = request->include_paths.count || strstr(request->source, "include \"");
     const char *text = "#include <zl-core.cuh>\n";
     if (request->has_implicit_header)
         return zli_request_format(request, "%s#include <" ZLI_IMPLICIT_HEADER ">\n", text);
     for (size_t i = 0; i < ZLI_COUNT(parts); i++) {
-        bool is_mentioned = false;
+        bool is_mentioned = has_own_headers;
         for (size_t w = 0; w < ZLI_COUNT(parts[i].words) && parts[i].words[w]; w++)
             is_mentioned = is_mentioned || strstr(request->source, parts[i].words[w]);
         if (is_mentioned) text = zli_request_format(request, "%s#include <%s>\n", text, parts[i].header);

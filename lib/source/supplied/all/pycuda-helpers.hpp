@@ -3,7 +3,9 @@
 #pragma once
 #include "pycuda-complex.hpp"
 #if defined(__clang__) && !defined(__CUDACC_RTC__)
+extern "C++" {
 #include "zl-textures.cuh"
+}
 #elif __CUDACC_VER_MAJOR__ >= 12
 #include "zl-references.cuh"
 #endif

@@ -1,5 +1,6 @@
 // __half and __half2.
 #pragma once
+#include "zl-rounding.cuh"
 
 #define ZL_HALF __half
 #define ZL_PAIR __half2

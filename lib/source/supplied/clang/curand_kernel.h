@@ -1,6 +1,7 @@
 /* cuRAND's generators for kernels: XORWOW, Philox, MRG32k3a and Sobol. Their states have the sizes of NVIDIA's, and
  * they give the same bits. */
 #pragma once
+#include "zl-rounding.cuh"
 
 extern "C++" {
 #define ZL_SPARES int boxmuller_flag, boxmuller_flag_double; float boxmuller_extra; double boxmuller_extra_double;

@@ -15,5 +15,7 @@
 #include <utility>
 
 #include "cuda_runtime.h"
+#include "zl-rounding.cuh"
+#include "zl-scopes.cuh"
 #include "zl-simd.cuh"
 #include "zl-textures.cuh"

@@ -1,4 +1,4 @@
-// CUDA's intrinsics on one thread's numbers: integers, bits, rounding modes, conversions and cache hints.
+// CUDA's intrinsics on one thread's numbers: integers, bits, address spaces and cache hints.
 #pragma once
 
 // ---- One instruction as a function. The types are named as in PTX.
@@ -71,29 +71,6 @@ ZL_DEVICE double __hiloint2double(int high, int low) { return __longlong_as_doub
     ZL_BOTH long long ll##name(long long a, long long b) { return a beats b ? a : b; }                       \
     ZL_BOTH unsigned long long ull##name(unsigned long long a, unsigned long long b) { return a beats b ? a : b; }
 ZL_EXTREME(min, <) ZL_EXTREME(max, >)
-
-// ---- Rounding modes. `mode` is CUDA's name for one, and `round` is PTX's.
-
-#define ZL_CONVERSIONS_OF(name, type, mode, round)                                                           \
-    ZL_PTX1(__float2##name##_##mode, type, f32, "cvt." round "i." #type ".f32")                              \
-    ZL_PTX1(__double2##name##_##mode, type, f64, "cvt." round "i." #type ".f64")                             \
-    ZL_PTX1(__##name##2float_##mode, f32, type, "cvt." round ".f32." #type)                                  \
-    ZL_PTX1(__##name##2double_##mode, f64, type, "cvt." round ".f64." #type)
-#define ZL_ARITHMETIC_OF(letter, type, mode, round)                                                          \
-    ZL_PTX2(__##letter##add_##mode, type, "add." round "." #type)                                            \
-    ZL_PTX2(__##letter##sub_##mode, type, "sub." round "." #type)                                            \
-    ZL_PTX2(__##letter##mul_##mode, type, "mul." round "." #type)                                            \
-    ZL_PTX2(__##letter##div_##mode, type, "div." round "." #type)                                            \
-    ZL_PTX1(__##letter##rcp_##mode, type, type, "rcp." round "." #type)                                      \
-    ZL_PTX1(__##letter##sqrt_##mode, type, type, "sqrt." round "." #type)
-#define ZL_ROUNDED(mode, round)                                                                              \
-    ZL_CONVERSIONS_OF(int, s32, mode, round) ZL_CONVERSIONS_OF(uint, u32, mode, round)                       \
-    ZL_CONVERSIONS_OF(ll, s64, mode, round) ZL_CONVERSIONS_OF(ull, u64, mode, round)                         \
-    ZL_ARITHMETIC_OF(f, f32, mode, round) ZL_ARITHMETIC_OF(d, f64, mode, round)                              \
-    ZL_PTX1(__double2float_##mode, f32, f64, "cvt." round ".f32.f64")                                        \
-    ZL_PTX3(__fmaf_##mode, f32, "fma." round ".f32") ZL_PTX3(__fmaf_ieee_##mode, f32, "fma." round ".f32")   \
-    ZL_PTX3(__fma_##mode, f64, "fma." round ".f64")
-ZL_ROUNDED(rn, "rn") ZL_ROUNDED(rz, "rz") ZL_ROUNDED(rd, "rm") ZL_ROUNDED(ru, "rp")
 
 // ---- Memory
 

@@ -1,18 +1,7 @@
 // What nvcc gives a kernel and NVRTC does not. Most headers of the C library add nothing to this.
 #pragma once
 #pragma nv_diag_suppress 47 // libcu++ defines INFINITY, FLT_MAX and their kin again.
-#if __has_include(<cuda/std/cstdint>)
-#include <cuda/std/climits>
-#include <cuda/std/cstdint>
-#define ZL_INTEGERS_IN_STD(bits)                                                                             \
-    using ::int##bits##_t; using ::uint##bits##_t; using ::int_fast##bits##_t; using ::uint_fast##bits##_t;  \
-    using ::int_least##bits##_t; using ::uint_least##bits##_t;
-namespace std {
-ZL_INTEGERS_IN_STD(8) ZL_INTEGERS_IN_STD(16) ZL_INTEGERS_IN_STD(32) ZL_INTEGERS_IN_STD(64)
-using ::intptr_t; using ::uintptr_t; using ::intmax_t; using ::uintmax_t;
-} // namespace std
-#endif
-
+#include "zl-integers.cuh"
 #include "zl-math.cuh"
 #if __CUDACC_VER_MAJOR__ >= 12
 #include "zl-references.cuh"
