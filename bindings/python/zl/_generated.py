@@ -99,12 +99,14 @@ def _algebra(dtype: np.dtype[Any], preamble: str, what: str, expression: str, ne
         "True": "true",
         "False": "false",
     }  # As Python prints them.
-    start = "zl_type()" if neutral is None else quoted("neutral", words.get(str(neutral), str(neutral)))
+    start = "zl_type();" if neutral is None else quoted("neutral", words.get(str(neutral), str(neutral)), ";")
     return f"""{quoted("preamble", preamble)}
         typedef {c_type(dtype)} zl_type;
         static_assert(sizeof(zl_type) == {dtype.itemsize}, "the C type and the dtype differ in size");
-        static __device__ zl_type zl_combine(zl_type a, zl_type b) {{ return ({quoted(what, expression)}); }}
-        static __device__ __forceinline__ zl_type zl_neutral() {{ return {start}; }}
+        static __device__ zl_type zl_combine(zl_type a, zl_type b) {{
+            return {quoted(what, expression, ";")}
+        }}
+        static __device__ __forceinline__ zl_type zl_neutral() {{ return {start} }}
         {_TILES}"""
 
 
@@ -131,13 +133,13 @@ class ElementwiseKernel:
         loop_prep: str = "",
         after_loop: str = "",
     ) -> None:
-        body = f"""{_size_variable(arguments)} {quoted("loop_prep", loop_prep)};
+        body = f"""{_size_variable(arguments)} {quoted("loop_prep", loop_prep, ";")}
             for (long long zl_k = (long long)blockIdx.x * {BLOCK_THREADS} + threadIdx.x; zl_k < zl_count;
                  zl_k += (long long)gridDim.x * {BLOCK_THREADS}) {{
                 const long long i = zl_start + zl_k * ZL_STEP; (void)i;
-                {quoted("operation", operation)};
+                {quoted("operation", operation, ";")}
             }}
-            {quoted("after_loop", after_loop)};"""
+            {quoted("after_loop", after_loop, ";")}"""
         extra = dict.fromkeys(("zl_size", "zl_start", "zl_step", "zl_count"), "long long")
         code, head = f"{loop_prep}\n{operation}\n{after_loop}", quoted("preamble", preamble)
         self._kernel = Generated(name, arguments, code, options, head=head, extra=extra, body=body)
@@ -203,7 +205,7 @@ class ReductionKernel:
         body = f"""{_size_variable(arguments)}
             const zl_type *zl_total = zl_reduce([&](long long i) -> zl_type {{
                 if (zl_earlier) return zl_earlier[i];
-                return ({quoted("map_expr", map_expr)});
+                return {quoted("map_expr", map_expr, ";")}
             }}, zl_size);
             if (threadIdx.x) return;
             if (gridDim.x > 1) zl_totals[blockIdx.x] = *zl_total;

@@ -86,9 +86,13 @@ def c_type(dtype: np.dtype[Any]) -> str:
     return _C_TYPES[dtype]
 
 
-def quoted(what: str, text: str) -> str:
-    """The user's text on lines of its own, which the compiler's messages call <what>."""
-    return f'\n#line 1 "<{what}>"\n{expect(what, text, str)}\n#line 1 "<generated>"\n'
+def quoted(what: str, text: str, end: str = "") -> str:
+    """The user's text on lines of its own, which the compiler's messages call <what>.
+
+    `end` goes on its last line, so that text which stops short is reported there.
+    """
+    gap = "\n" if re.search("//|#", expect(what, text, str).rpartition("\n")[2]) else ""
+    return f'\n#line 1 "<{what}>"\n{text}{gap}{end}\n#line 1 "<generated>"\n'
 
 
 class Declaration(NamedTuple):
@@ -188,14 +192,15 @@ class Generated:
             f"auto zl_view_{name} = zl_view({name}, zl_axes_{name}); {{ auto {name} = zl_view_{name};\n"
             for name in strided
         )
-        # In a namespace of its own, the kernel's name hides nothing that the body uses.
+        # In a namespace of its own, the kernel's name hides nothing that the body uses. The body's first
+        # parameter keeps NVRTC from taking an unknown type for the start of an initialiser.
         text = f"""{_STRIDED if strided else ""}{self._head}
-            static __device__ __forceinline__ void zl_body({listed}{others}) {{
+            static __device__ __forceinline__ void zl_body(int, {listed}{others}) {{
                 {views}{self._body}{"}" * len(strided)}
             }}
             namespace generated {{
             __global__ void {quoted("name", self.name)}({listed}{others}) {{
-                ::zl_body({", ".join([*names, *extra])});
+                ::zl_body(0, {", ".join([*names, *extra])});
             }}
             }}"""
         needed = [header for header, word in _HEADERS.items() if re.search(rf"\b({word})\b", text)]
@@ -279,7 +284,7 @@ class Generated:
         """A launch checks the rest. It lets an array hold parts of elements, which would spoil the count."""
         if each.is_vector:
             wanted = parameter.element_bytes or (1 if "char" in parameter.source_type else value.itemsize)
-            if value.itemsize != wanted or {parameter.element_kind[0], value.dtype.kind} == {"c", "f"}:
+            if value.itemsize != wanted:
                 is_number = parameter.dtype is not None and parameter.dtype.itemsize == wanted
                 kind = parameter.dtype if is_number else f"elements of {wanted} bytes"
                 raise TypeError(
@@ -288,4 +293,6 @@ class Generated:
                 )
         elif parameter.element_kind == "complex" and isinstance(value, complex | float | int | np.number):
             return np.array(value, parameter.dtype)
+        elif parameter.element_kind == "float" and parameter.bytes == 2 and isinstance(value, float | int):
+            return np.float16(value)
         return value

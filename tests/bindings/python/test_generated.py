@@ -78,6 +78,20 @@ def test_a_compile_error_points_at_the_expression():
         zl.ElementwiseKernel("float *x", "x[i] = 1;\nx[i] += y")
     assert (caught.value.file, caught.value.line, caught.value.column) == ("<operation>", 2, 9)
     assert "x[i] += y" in str(caught.value)
+    with pytest.raises(zl.CompileError) as caught:
+        zl.ReductionKernel(np.float32, 0, "a +")
+    assert (caught.value.file, caught.value.line) == ("<reduce_expr>", 1)
+    with pytest.raises(zl.CompileError, match="flot") as caught:
+        zl.ElementwiseKernel("flot *x", "x[i] = 1")
+    assert caught.value.file == "<arguments>"
+
+
+def test_halves_and_the_complex_numbers_of_c():
+    z = zl.to_device([1 + 2j], np.complex64)
+    zl.ElementwiseKernel("cuComplex *z, half k", "z[i] = cuConjf(z[i]); z[i].x += float(k) // A shift.")(
+        z, 0.5
+    )
+    assert z.item() == 1.5 - 2j
 
 
 # x -> p * x + q, with p and q in the halves of a word. Composing those is associative, and does not commute.
