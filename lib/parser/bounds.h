@@ -19,6 +19,9 @@ enum {
     // These two bound what a few characters can stand for, in a whole module.
     MAX_EXPANDED_NAMES = 1 << 18,
     MAX_GAP_BYTES = 1 << 26,
+    // Each call keeps its own list of targets, or the end of its prototype. Once those of a module have this
+    // many functions and bytes, later calls keep a plain prototype, which means the same.
+    MAX_REPEATED = 1 << 22,
 };
 
 #endif

@@ -134,6 +134,9 @@ zli_operand *zli_parse_call(parser *p, const zli_mnemonic *mnemonic) {
     actuals arguments = has_more ? parse_actuals(p) : (actuals){.at = p->token.at};
     if (has_arguments) has_more = accept(p, ',');
     signature called = has_more ? parse_callees(p) : (signature){0};
+    if (p->repeated_count > MAX_REPEATED)
+        called = (signature){called.formals, called.result_count, called.parameter_count};
+    p->repeated_count += called.functions.index + (called.tuning ? strlen(called.tuning) : 0);
     if (called.tuning && callee.operand.kind == OPERAND_REGISTER)
         zli_keep_directive(p, (zli_directive){.kind = DIRECTIVE_PROTOTYPE, .text = called.tuning});
     return zli_check_call(p, mnemonic, results, &callee, arguments, has_more ? &called : NULL);

@@ -126,7 +126,7 @@ typedef struct parser {
     const char *last_dwarf;    // The last @@DWARF line that was kept.
     zli_map module_registers;  // From the name of a .reg outside every function to its type.
     bool guesses_address_size; // The module does not state it.
-    size_t spare_slots, expanded_names, gap_bytes, address_count;
+    size_t spare_slots, expanded_names, gap_bytes, address_count, repeated_count;
     unsigned depth;
 
     // The function being read.

@@ -183,6 +183,10 @@ static void note_function(void *is_named, zli_operand_kind kind, uint32_t index)
     *(bool *)is_named |= kind == OPERAND_FUNCTION;
 }
 
+static bool is_plain_kernel(const zli_function *function) {
+    return function->is_kernel && function->is_defined && !function->is_address_taken;
+}
+
 // Declaring them all, in order, lets any function use any other and keeps their indices.
 static void print_declarations(printer *out) {
     const zl_module *module = out->module;
@@ -196,7 +200,11 @@ static void print_declarations(printer *out) {
         zli_visit_function(&module->functions[i], visitor);
     for (uint32_t i = 0; !is_needed && i < module->variable_count; i++)
         zli_visit_variable(&module->variables[i], visitor);
-    for (uint32_t i = 0; is_needed && i < module->function_count; i++) {
+    uint32_t count = module->function_count;
+    while (!out->is_bare && module->version < 30 && count && is_plain_kernel(&module->functions[count - 1]))
+        count--; // Before ISA 3.0 ptxas refuses to declare a kernel, and the last ones keep their order
+                 // anyway.
+    for (uint32_t i = 0; is_needed && i < count; i++) {
         zli_print_signature(out, &module->functions[i], NULL);
         zli_text_add(&out->text, ";\n");
     }
@@ -256,15 +264,37 @@ static void print_note(printer *out, const char *name, const char *note) {
     if (note) zli_text_format(&out->text, ZLI_NOTE_START "%s: %s\n", name, note);
 }
 
+static bool has_narrow_address(const zli_function *function) {
+    for (uint32_t i = 0; i < function->instruction_count; i++)
+        for (unsigned j = 0; j < function->instructions[i].operand_count; j++) {
+            const zli_operand *each = &function->instructions[i].operands[j];
+            if (each->kind == OPERAND_LIST && each->index) each = each->elements; // That of a tensor map.
+            if ((each->flags & OPERAND_IS_ADDRESS) && each->type <= SPACE_GLOBAL &&
+                each->kind == OPERAND_REGISTER && zli_types[function->registers[each->index].type].bits == 32)
+                return true;
+        }
+    return false;
+}
+
+// ptxas refuses .address_size before ISA 2.3, so there it is left out if the parser would guess the same.
+static bool states_address_size(const zl_module *module) {
+    bool states = module->version >= 23 || module->address_bits == 32;
+    for (uint32_t i = 0; !states && i < module->function_count; i++)
+        states = has_narrow_address(&module->functions[i]);
+    return states;
+}
+
 void zli_print_module(printer *out) {
     const zl_module *module = out->module;
     const zli_function *functions = module->functions;
     char options[80] = "";
     if (!out->is_bare) zli_spell_target_options(module, options);
     if (out->is_bare && module->has_independent_textures) strcpy(options, "texmode_independent");
-    zli_text_format(&out->text, ".version %u.%u\n.target %s%s%s\n.address_size %u\n\n", module->version / 10,
-                    module->version % 10, module->target, *options ? ", " : "", options,
-                    module->address_bits);
+    zli_text_format(&out->text, ".version %u.%u\n.target %s%s%s\n", module->version / 10,
+                    module->version % 10, module->target, *options ? ", " : "", options);
+    if (out->is_bare || states_address_size(module))
+        zli_text_format(&out->text, ".address_size %u\n", module->address_bits);
+    zli_text_add(&out->text, "\n");
     out->free_file = 1;
     print_directives(out, false);
     for (uint32_t i = 0; i < module->variable_count; i++) reserve_name(out, module->variables[i].name);

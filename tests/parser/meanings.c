@@ -138,7 +138,7 @@ static const struct CMUnitTest tests[] = {
     OLD(".entry k { .reg .f32 f; sin.f32 f, f; }", "sin.approx.ftz.f32 f, f;"),
     OLD(".const[2] .u32 c[2]; .entry k { .reg .u32 r; ld.const[2].u32 r, c+4; }", "ld.const.u32 r, [c+4];"),
     OLD(".tex .u32 t;", ".global .texref t;"),
-    OLD(".entry k { .reg .b32 a; ld.shared.b32 a, [a]; }", ".address_size 64"),
+    OLD(".entry k { .reg .b32 a; ld.shared.b32 a, [a]; }", "f32\n\n"),
     OLD(".entry k { .reg .b32 a; ld.global.b32 a, [a]; }", ".address_size 32"),
 };
 

@@ -71,6 +71,18 @@ static void the_bare_text_has_none_of_them(void **state) {
     zl_module_free(module);
 }
 
+static void old_ptx_states_its_address_size_only_if_it_must(void **state) {
+    (void)state;
+    zl_module *plain = parse(".version 1.4 .target sm_13 .entry k { .reg .b64 %a; st.global.u8 [%a], 0; }");
+    zl_module *narrow =
+        parse(".version 1.4 .target sm_13 .address_size 64 .entry k { .reg .b32 %a; st.global.u8 [%a], 0; }");
+    assert_never_prints(plain, ".address_size");
+    assert_survives(plain);
+    assert_survives(narrow);
+    zl_module_free(plain);
+    zl_module_free(narrow);
+}
+
 static void a_link_keeps_the_sections_of_one_part(void **state) {
     (void)state;
 #define DESCRIBED(kernel)                                                                                    \
@@ -119,6 +131,7 @@ int main(void) {
         cmocka_unit_test(every_directive_is_printed),
         cmocka_unit_test(rare_directives_are_printed_in_ascii),
         cmocka_unit_test(the_bare_text_has_none_of_them),
+        cmocka_unit_test(old_ptx_states_its_address_size_only_if_it_must),
         cmocka_unit_test(a_link_keeps_the_sections_of_one_part),
         cmocka_unit_test(an_instruction_is_one_line),
     };

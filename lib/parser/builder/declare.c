@@ -186,6 +186,7 @@ static void add_address(zl_builder *builder, uint32_t variable, const zl_address
                         info->is_generic};
     holder->references = list->items;
     holder->reference_count++;
+    if (info->is_function) p->functions.items[info->index].is_address_taken = true;
 }
 
 zl_status zl_builder_address(zl_builder *builder, uint32_t variable, const zl_address_info *info,
