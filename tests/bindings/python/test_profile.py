@@ -12,7 +12,8 @@ def spans(text, category):
     return [event for event in json.loads(text)["traceEvents"] if event.get("cat") == category]
 
 
-def test_a_trace_has_each_stream_on_a_track_in_order(kernel, tmp_path):
+def test_a_trace_has_each_stream_on_a_track_in_order(compilation, tmp_path):
+    kernel = zl.jit(compilation).get_function  # Nothing of it is loaded yet.
     streams, x = [zl.Stream(), zl.Stream()], zl.to_device(np.ones(128, np.float32))
     with zl.profile(tmp_path / "trace.json") as profile:
         with pytest.raises(ValueError, match="after its `with` block"):
