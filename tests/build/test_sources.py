@@ -121,7 +121,9 @@ def test_shared_code_never_asks_which_target_it_has():
     found = {
         path
         for path in files_with(f"{symbols}(?!block|thread)|{stand_ins}", "lib/lower")
-        if not path.startswith((*own, "lib/lower/import/"))  # That one reads IR for nvptx64.
+        if not path.startswith(
+            (*own, "lib/lower/import/", "lib/lower/lift/")
+        )  # They read and write IR for nvptx64.
     }
     assert found == {"lib/lower/targets/target.h", "lib/lower/targets/find.c", "lib/lower/runtime/bitcode.h"}
 

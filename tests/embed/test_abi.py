@@ -35,7 +35,7 @@ def test_the_reference_is_current_and_has_every_public_name():
         ("} zl_event_options;", "bool in_the_old_padding; } zl_event_options;", BROKEN),
         ("} zl_arg;", "size_t with_no_size_to_tell; } zl_arg;", BROKEN),
         ("} zl_launch_options;", "size_t past_the_old_end; } zl_launch_options;", GROWN),
-        ("} zl_format;", "ZL_FORMAT_NEW = 4 } zl_format;", GROWN),
+        ("} zl_format;", "ZL_FORMAT_NEW = 100 } zl_format;", GROWN),
         ("zl_llvm_version(void);", "zl_llvm_version(void); ZL_API int zl_new(void);", GROWN),
     ],
 )
