@@ -27,8 +27,8 @@ static const dialect dialects[] = {
 // clang-format on
 
 static _Noreturn void refuse_misuse(importer *from, value call, const char *fault) {
-    zli_import_refuse(from, zli_import_place_of(from, call), ZL_ERROR_COMPILE, "%s %s",
-                      ir_name(ir_callee(call)), fault);
+    const char *name = ir_name(ir_callee(call));
+    zli_import_refuse(from, zli_import_place_of(from, call), ZL_ERROR_COMPILE, "%s %s", name, fault);
 }
 
 static const char *choose_mode(importer *from, value call, const dialect *which) {

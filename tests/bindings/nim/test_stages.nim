@@ -96,7 +96,7 @@ suite "stages":
     let code = module.lower("gfx1100", LowerOptions(lines: Lines.All))
     check "s_endpgm" in code.disassemble and "\t// " in code.disassemble
     check "s_endpgm" in emitLlvm(module.emit("gfx1100", Format.LlvmText), Format.Assembly)
-    let kernel = module.jit(options = JitOptions(lines: Lines.All)).kernel("scale")
+    let kernel = module.jit(options = JitOptions(lines: Lines.All)).kernel("scale_pairs")
     check "\t// " in kernel.emit(Format.Assembly, dim3 64) and "fmul" in kernel.emit(Format.LlvmText)
     check kernel.prepare.occupancy <= kernel.prepare.maxOccupancy
 
