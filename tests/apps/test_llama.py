@@ -1,5 +1,7 @@
 """conda-forge's llama.cpp against its own CPU back end, with F16 and quantised weights."""
 
+import re
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +20,27 @@ def install_llama() -> Path:
     return from_conda_forge("llama", "llama.cpp=7880=cuda129*")
 
 
+def preloading() -> dict[str, Any]:
+    """A shared LLVM would load the system's older libstdc++ first."""
+    is_shared = programs.setting("ZL_LLVM_SHARED") == "ON"
+    return {"LD_PRELOAD": str(install_llama() / "lib/libstdc++.so.6")} if is_shared else {}
+
+
 def run(device: str, *command: str | Path, **variables: Any) -> str:
-    if programs.setting("ZL_LLVM_SHARED") == "ON":  # That LLVM would load the system's older libstdc++ first.
-        variables["LD_PRELOAD"] = str(install_llama() / "lib/libstdc++.so.6")
     # ggml's fused product of a matrix and a vector may write its output over its input, which is a race.
-    return zl_exec(device, *command, GGML_CUDA_DISABLE_FUSION="1", **variables)
+    return zl_exec(device, *command, GGML_CUDA_DISABLE_FUSION="1", **preloading(), **variables)
 
 
-def build_decoder() -> None:
+def build(script: str, program: str, library: str) -> None:
     need("cc")
     prefix = install_llama()
     linking = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib,--allow-shlib-undefined"]
-    libraries = ["-lllama", "-lggml", "-lggml-base", "-lm"]
-    programs.run(
-        "cc", f"-I{prefix}/include", HERE / "scripts/llama_decode.c", "-o", "decode", *linking, *libraries
-    )
+    libraries = [library, "-lggml", "-lggml-base", "-lm"]
+    programs.run("cc", f"-I{prefix}/include", HERE / "scripts" / script, "-o", program, *linking, *libraries)
+
+
+def build_decoder() -> None:
+    build("llama_decode.c", "decode", "-lllama")
 
 
 def pretrained(kind: str) -> Path:
@@ -113,3 +121,27 @@ def test_text_of_a_pretrained_model(kind: str, flash: str, device: str) -> None:
     )
     assert wanted.startswith(" Wednesday, Thursday")
     assert got == wanted
+
+
+@pytest.mark.parametrize(
+    ("operation", "race"),
+    [
+        ("soft_max", "the shared array data_soft_max_f32: .* in kernel soft_max_f32"),
+        ("group_norm", "the shared array s_sum: .* in kernel group_norm_f32"),
+        ("transposed_copy", "the shared array tile: .* in kernel cpy_scalar_transpose"),
+        ("feed_forward", "a buffer .* in kernel mul_mat_vec_f.*\nhint: blocks run in no order"),
+        ("rms_norm", None),
+        ("argsort", None),
+        ("quantized_product", None),
+    ],
+)
+def test_the_checker_names_the_races(operation: str, race: str | None, device: str) -> None:
+    if device != "cpu":
+        pytest.skip("checked mode needs the CPU")
+    build("ggml_operation.c", "operation", "-lggml-cuda")
+    status = -signal.SIGABRT if race else 0  # ggml aborts on any error of CUDA's.
+    command = ["exec", "--checked", "--", "./operation", operation]
+    logged = programs.zl(*command, status=status, GGML_NO_BACKTRACE=1, **preloading()).stderr
+    assert re.search(f"data race at offset \\d+ of {race}", logged) if race else "zl: error" not in logged, (
+        logged
+    )

@@ -132,3 +132,13 @@ def test_bounds_are_checked_when_all_else_is_skipped(monkeypatch):
             block=64,
             grid=1,
         )
+
+
+def test_a_signal_passes_through_thousands_of_blocks():
+    """What the last one knows of the others takes a tree of several levels."""
+    blocks = 3000
+    arrays = np.zeros(64 * blocks, np.int32), np.ones(64 * blocks, np.int32), np.zeros(blocks, np.uint32)
+    for name, threads in [("last_block", 64), ("lock", 32), ("chain_of_blocks", 32)]:
+        program(True).get_function(name)(
+            *(zl.InOut(each.copy()) for each in arrays), grid=blocks, block=threads
+        )

@@ -152,7 +152,7 @@ __attribute__((noinline)) static bool begin(watcher *w, const zli_watched_kernel
     w->deferred.count = w->unwritten.count = 0;
     w->deferred_high = w->written_high = w->unwritten_count = w->stored_taint = 0;
     w->deferred_low = w->written_low = UINT32_MAX;
-    w->has_flushed = false;
+    w->has_flushed = w->is_all_settled = false;
     w->misuse.read.site = NULL;
     return true;
 }

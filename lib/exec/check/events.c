@@ -61,12 +61,10 @@ HOT bool defer(watcher *w, const zli_site *site, uint64_t address, uint32_t step
     uint64_t span = (uint64_t)step * (last_lane(mask) - first_lane(mask)) + site->bytes;
     if (step > UINT16_MAX || w->deferred.count == w->deferred.capacity) return false;
     if (!range_holds(w->arrays[site->array], low, span) || (low | step) & (site->alignment - 1)) return false;
-    if (step <= site->bytes) {
-        if (!is_settled(w->states + low, (uint32_t)span)) return false;
-    } else {
-        EACH_LANE(lane, mask)
-            if (!is_settled(w->states + (offset + (uint64_t)step * lane), site->bytes)) return false;
-    }
+    if (!w->is_all_settled && step <= site->bytes && !is_settled(w->states + low, (uint32_t)span))
+        return false;
+    EACH_LANE(lane, !w->is_all_settled && step > site->bytes ? mask : 0)
+        if (!is_settled(w->states + (offset + (uint64_t)step * lane), site->bytes)) return false;
     warp *by = warp_of(w, first);
     by->accessed |= mask << first % WARP_LANES;
     w->deferred.items[w->deferred.count++] =
@@ -238,7 +236,14 @@ static bool observe(watcher *w, const group *g) {
         return each_lane(w, g, observe); // They may be in different spaces.
     if ((w->signals.histories.count || w->check->has_signals) && !signal_lanes(w, g, zli_acquire))
         return false;
-    return touch_lanes(w, g, begin_touch(w, g->site, TOUCH_OBSERVE, warp_of(w, g->first)->time, STRONG));
+    touch t = begin_touch(w, g->site, TOUCH_OBSERVE, warp_of(w, g->first)->time, STRONG);
+    if (g->step != (int32_t)g->site->bytes) return zli_touch_lanes(w, g, &t);
+    // The lanes that poll a row drop out one by one. Whole lines cost less, and at worst hide a race.
+    t.from = address_of(w, g, first_lane(g->mask)) & -(uint64_t)LINE_BYTES;
+    t.to = zli_align(address_of(w, g, last_lane(g->mask)) + g->site->bytes, LINE_BYTES);
+    t.thread = g->first;
+    t.shift = NO_SHIFT;
+    return zli_touch(w, &t);
 }
 
 // What the last owner of a block from malloc did is over.

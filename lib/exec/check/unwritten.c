@@ -38,6 +38,7 @@ static uint32_t read_states(watcher *w, const zli_site *site, uint32_t thread, u
 }
 
 static void note_written(watcher *w, zli_range range) {
+    w->is_all_settled = false;
     w->written_low = (uint32_t)zli_min(w->written_low, range.start - w->window);
     w->written_high = (uint32_t)zli_max(w->written_high, range.start - w->window + range.bytes);
 }
@@ -89,12 +90,16 @@ void zli_update_states(watcher *w, const group *g, zli_range span) {
 
 void zli_settle_states(watcher *w) {
     const uint64_t each_byte = UINT64_MAX / UINT8_MAX;
+    uint64_t all = each_byte;
     for (uint32_t at = w->written_low & -8U; w->defers && at < w->written_high; at += 8) {
         uint64_t states;
         memcpy(&states, w->states + at, sizeof states);
+        all &= states;
         states |= (states & each_byte * BYTE_DEFINED) * BYTE_SETTLED;
         memcpy(w->states + at, &states, sizeof states);
     }
+    w->is_all_settled |=
+        w->defers && all == each_byte && !w->written_low && w->written_high == w->shared_bytes;
     w->written_low = UINT32_MAX;
     w->written_high = 0;
 }

@@ -168,6 +168,7 @@ typedef struct watcher { // Serves one block after another.
     uint8_t *states;
     uint32_t written_low, written_high; // The offsets that were written since the last barrier.
     bool defers, has_flushed;
+    bool is_all_settled; // Known only after one phase has written from end to end.
     ZLI_VECTOR(deferred_read) deferred;
     uint32_t deferred_low, deferred_high;
     ZLI_VECTOR(unwritten_read) unwritten; // A ring, which taints index.

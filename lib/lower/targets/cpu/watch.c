@@ -142,7 +142,8 @@ static bool polls(builder *ir, const graph *g, const zli_site *site, value load)
     bool may_signal = site->flags & ZLI_SITE_STRONG &&
                       (site->flags & ZLI_SITE_GLOBAL || !(site->flags & ZLI_SITE_NEVER_SIGNALS));
     return zli_ir_has_mark(ir, load, ZLI_POLLS) ||
-           (may_signal && loop && !zli_is_defined_in(g, pointer_of(load), loop));
+           (may_signal && loop &&
+            !zli_is_defined_in(g, without_offsets(pointer_of(load), &(uint64_t){0}), loop));
 }
 
 static void note_unused_bytes(zli_site *site, value load) {
