@@ -104,7 +104,7 @@ static void arrange(const fft_work *work, fft_step *step) {
 static zl_status launch_step(const fft_work *work, fft_step *step) {
     arrange(work, step);
     size_t lines = step->block_lines.value, elements = zli_align(lines * step->length.value, FFT_TILE_GRAIN);
-    zli_ops_recipe recipe = {zli_fft_step_ptx, is_wide(work) ? "step_f64" : "step_f32"};
+    zli_ops_recipe recipe = {zli_fft_step_ptx, is_wide(work) ? "fft_step_f64" : "fft_step_f32"};
     zl_launch_options launch = {.block = {FFT_THREADS},
                                 .stream = work->stream,
                                 .shared_bytes =

@@ -184,8 +184,8 @@ template <class T> DEVICE void transform(const fft_step &step) {
     write(step, tile);
 }
 
-KERNEL(FFT_THREADS) step_f32(fft_step step) { transform<float>(step); }
-KERNEL(FFT_THREADS) step_f64(fft_step step) { transform<double>(step); }
+KERNEL(FFT_THREADS) fft_step_f32(fft_step step) { transform<float>(step); }
+KERNEL(FFT_THREADS) fft_step_f64(fft_step step) { transform<double>(step); }
 
 template <class T> DEVICE void make_chirp(const fft_chirp &job) {
     uint32_t at = uint32_t(grid_thread());
