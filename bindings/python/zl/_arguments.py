@@ -210,6 +210,8 @@ class AddressSlot(IntegerSlot):
 
 
 def _kind(value: object) -> str:
+    if isinstance(value, Array) and not value.ndim:
+        return "an array of no axes, whose number item() gives"
     return "an array" if isinstance(value, Array | HostArray | np.ndarray) else type(value).__name__
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
@@ -60,7 +61,7 @@ class Array(View):
         if order == "C" and not copy and shape and (form := reshape_plainly(self._form, wanted)):
             return self._with_form(form, 0)
         sizes = stand_in(self.shape).reshape(*shape).shape
-        if order == "F":
+        if self._order(order, "CFA") == "F":
             return self.T.reshape(sizes[::-1], copy=copy).T
         view = None if copy else self._reshaped(sizes)
         if view is None and copy is False:
@@ -68,12 +69,10 @@ class Array(View):
         return self.astype(self.dtype)._relabelled(sizes) if view is None else view
 
     def ravel(self, order: str = "C") -> Array:
-        return (
-            (self.T if order == "F" else self).astype(self.dtype, "C", copy=False)._relabelled((self.size,))
-        )
+        return self._in_order(order).astype(self.dtype, "C", copy=False)._relabelled((self.size,))
 
     def flatten(self, order: str = "C") -> Array:
-        return self.reshape(self.size, order=order, copy=True)
+        return self._in_order(order).astype(self.dtype)._relabelled((self.size,))
 
     def _part(self, index: int) -> Array:
         half = np.finfo(self.dtype).dtype
@@ -109,11 +108,16 @@ class Array(View):
 
     def __getitem__(self, index: Index) -> Array:
         if plain := select_plainly(self._form, index):
-            return self._with_form(*plain)
-        if isinstance(index, str):
+            part = self._with_form(*plain)
+        elif isinstance(index, str):
             return self._named(index)
-        selection = select(self._form.layout, index)
-        return _selection.gather(self, selection) if selection.picks else self._viewed(selection.layout)
+        elif (selection := select(self._form.layout, index)).picks:
+            return _selection.gather(self, selection)  # type: ignore[no-any-return]
+        else:
+            part = self._viewed(selection.layout)
+        if not part._form.shape:
+            part._as_scalar = not any(each is ... for each in (index if type(index) is tuple else (index,)))
+        return part
 
     def __setitem__(self, index: Index, value: Array | ArrayLike) -> None:
         """It waits as `set` does, but is only queued if an operation made one of the two arrays."""
@@ -141,7 +145,7 @@ class Array(View):
         """Copies the array to NumPy. `index` picks a part, such as the rectangle `np.s_[2:4, 8:16]`."""
         work, source = Operands.for_copy(self.device, stream, reads=True), self
         if index is not ...:
-            with (work.stream or Stream.default(self.device))._as_current():
+            with (work.stream or Stream.default(self.device))._entered():
                 source = self[index]
         if out is None:
             out = np.empty(source.shape, source.dtype)
@@ -190,7 +194,7 @@ class Array(View):
 
     def copy(self, order: str = "C", *, stream: Stream | None = None) -> Array:
         """Gives a new array in the device's memory."""
-        if order == "F":
+        if self._order(order) == "F":
             return self.T.copy(stream=stream).T
         work = Operands.for_copy(self.device, stream)
         result = work.make(Array, self.shape, self.dtype)
@@ -207,7 +211,7 @@ class Array(View):
         copy: bool = True,
     ) -> Array:
         """Converts as NumPy does. A new array is C-contiguous, unless the order is "F"."""
-        if order == "F":
+        if order != "K" and (order := self._order(order)) == "F":
             return self.T.astype(dtype, "C", casting, copy=copy).T
         dtype = device_dtype(dtype)
         if dtype == self.dtype and not copy and (order != "C" or self._form.is_dense):
@@ -246,8 +250,8 @@ class Array(View):
     def tolist(self) -> Any:
         return self.get().tolist()
 
-    def tobytes(self) -> bytes:
-        return self.get().tobytes()
+    def tobytes(self, order: str = "C") -> bytes:
+        return (self.T if self._order(order) == "F" else self).get().tobytes()
 
     def _scalar(self) -> Any:
         if self.size != 1:
@@ -275,6 +279,19 @@ class Array(View):
 
     def __round__(self, digits: int | None = None) -> Any:
         return round(self._scalar(), digits)
+
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def __floor__(self) -> int:
+        return math.floor(self._scalar())  # type: ignore[no-any-return]
+
+    def __ceil__(self) -> int:
+        return math.ceil(self._scalar())  # type: ignore[no-any-return]
+
+    def __hash__(self) -> int:
+        """A scalar's is that of its value, so that `set(a)` is right. Other arrays go by identity."""
+        return hash(self.item()) if self._is_scalar else id(self)
 
     def __contains__(self, value: object) -> bool:
         return bool(np.any(self == value))
@@ -356,7 +373,6 @@ class Array(View):
     __eq__, __ne__ = _operators(np.equal)[0], _operators(np.not_equal)[0]  # type: ignore[assignment]
     __neg__, __pos__ = _unary(np.negative), _unary(np.positive)
     __abs__, __invert__ = _unary(np.absolute), _unary(np.invert)
-    __hash__ = View.__hash__  # By identity, so that an array can be a key.
 
     def conj(self) -> Array:
         return apply(np.conjugate, (self,)) if self.dtype.kind == "c" else self

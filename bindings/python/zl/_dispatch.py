@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ._interchange import introduce_to_dask
-from ._operands import unsupported
+from ._operands import Operands, unsupported
 from ._plans import repeat
 from ._reductions import accumulate, reduce
 from ._transfer import as_operand
@@ -82,6 +82,12 @@ def _operate(
     return FUNCTIONS[ufunc](*operands, out) if ufunc in FUNCTIONS else compute(ufunc, operands, out)
 
 
+def _is_replaced(target: View) -> bool:
+    """`x += 1` makes a new scalar, and leaves alone the array that `x` came from, and its other names. But a
+    graph's replay must see the last one's result."""
+    return target._is_scalar and not Operands(target.device).is_captured
+
+
 def operators(ufunc: np.ufunc) -> tuple[Any, Any, Any]:
     """The plain one, the reflected one and the one in place."""
 
@@ -94,6 +100,8 @@ def operators(ufunc: np.ufunc) -> tuple[Any, Any, Any]:
         return _operate(ufunc, self, other, (other, self)) if done is None else done
 
     def in_place(self: View, other: Any) -> Any:
+        if not self._form.shape and _is_replaced(self):
+            return plain(self, other)
         done = repeat(ufunc, (self, other), self)
         return _operate(ufunc, self, other, (self, other), self) if done is None else done
 
@@ -113,6 +121,8 @@ def power_operators() -> tuple[Any, Any, Any]:
         return apply(ufunc, (self,)) if ufunc else general(self, exponent)
 
     def in_place(self: View, exponent: Any) -> Any:
+        if _is_replaced(self):
+            return plain(self, exponent)
         ufunc = exact(self, exponent)
         return apply(ufunc, (self,), self) if ufunc else general_in_place(self, exponent)
 

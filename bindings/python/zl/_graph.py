@@ -19,7 +19,7 @@ from ._device import Device, finish_with
 from ._handles import Owner, Resource, call, create, fetch
 from ._kernel import Kernel
 from ._replay import Kept, free_instance
-from ._stream import Event, Stream, kept_by_captures
+from ._stream import Event, Stream, given_or_implied, kept_by_captures
 from ._view import array_shape, device_dtype
 
 _KINDS = Names("kind", "ZL_COMMAND_")
@@ -89,7 +89,7 @@ class Graph(Resource):
     @contextlib.contextmanager
     def capture(self, stream: Stream, *, after: Iterable[Node] = ()) -> Iterator[Stream]:
         """Adds the work that the `with` block puts in the stream, and runs none of it. Operations on arrays
-        in the block go into that stream.
+        in the block go into that stream, as do launches that name no other.
 
         Another stream joins by waiting for an event that was recorded meanwhile, and the first must wait for
         that one's work before the block ends.
@@ -98,7 +98,7 @@ class Graph(Resource):
         call(raw.zl_capture_begin, handle, self._handle, *_listed(after))
         kept_by_captures[address] = self._kept
         try:
-            with stream._as_current():
+            with stream._entered():
                 yield stream
         except BaseException:
             raw.zl_capture_end(handle, None)
@@ -274,8 +274,8 @@ class Instance(Resource):
         self._kept = []
 
     def launch(self, stream: Stream | None = None) -> None:
-        """Queues all the commands, in the stream or else in the default device's own."""
-        stream = Stream.default() if stream is None else expect("launch", stream, Stream)
+        """Queues all the commands, in the stream or else where a kernel of the default device would go."""
+        stream = given_or_implied("launch", stream, Device())
         call(raw.zl_instance_launch, self._handle, stream._handle)
 
     def update(self, graph: Graph) -> None:

@@ -17,7 +17,7 @@ from ._device import Device
 from ._handles import Owner, call, fetch
 from ._launcher import CheckedOptions, launcher
 from ._parameter import Parameter, read_parameter
-from ._stream import Stream, kept_by_captures, note_uses, uses_are_noted
+from ._stream import Stream, entered_streams, kept_by_captures, note_uses, stream_for_launch, uses_are_noted
 
 _REMEMBERED_COUNTS = 1024
 
@@ -89,6 +89,8 @@ class Kernel:
             if (sizes := self._cover(count, block, cluster)) is None:
                 return
             block, grid = sizes
+        if stream is None and entered_streams.get():
+            stream = stream_for_launch(self.device)
         checked = self._checked_options
         try:
             if uses_are_noted:

@@ -102,6 +102,20 @@ class Layout(NamedTuple):
             sizes, strides = (*sizes, 1), (*strides, 1)
         return Rows(sizes[1], sizes[0], strides[0]) if len(sizes) == 2 and strides[0] >= sizes[1] else None
 
+    def axes_in_memory(self) -> list[int]:
+        """From the longest stride to the shortest. An axis that is broadcast moves only to let another by."""
+        steps = [abs(stride) * (size > 1) for size, stride in zip(self.shape, self.strides, strict=True)]
+        inner_first: list[int] = []
+        for axis in reversed(range(len(steps))):
+            place = len(inner_first)
+            for index, other in reversed(list(enumerate(inner_first))):
+                if steps[axis] and steps[other]:
+                    if steps[other] <= steps[axis]:
+                        break
+                    place = index
+            inner_first.insert(place, axis)
+        return inner_first[::-1]
+
     def permuted(self, axes: Sequence[int]) -> Layout:
         shape, strides = (tuple(each[axis] for axis in axes) for each in (self.shape, self.strides))
         return Layout(shape, strides, self.offset)

@@ -15,7 +15,7 @@ from ._blocks import pool_of
 from ._convert import expect
 from ._device import Device
 from ._handles import Owner, call, create, keep_for_good
-from ._stream import Stream, current_stream, kept_by_captures, note_uses, uses_are_noted
+from ._stream import Stream, current_stream, kept_by_captures, note_uses, stream_for_operation, uses_are_noted
 from ._view import View, dense_form
 
 AnyView = TypeVar("AnyView", bound=View)
@@ -75,8 +75,7 @@ class Operands:
 
     def __init__(self, device: Device, stream: Stream | None = None) -> None:
         if stream is None:
-            if stream := current_stream(device):
-                stream._has_operations = True
+            stream = stream_for_operation(device)
         elif expect("stream", stream, Stream).device is not device:
             raise ValueError(f"the stream is on {stream.device.name}, and the arrays are on {device.name}")
         self.device, self.stream = device, stream
@@ -119,7 +118,7 @@ class Operands:
     @contextlib.contextmanager
     def as_current(self) -> Iterator[Operands]:
         """Operators in the `with` block belong to this work, and its end finishes it."""
-        with (self.stream or Stream.default(self.device))._as_current():
+        with (self.stream or Stream.default(self.device))._entered():
             yield self
         self.finish()
 

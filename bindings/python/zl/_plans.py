@@ -14,7 +14,7 @@ from ._blocks import pool_of
 from ._handles import Owner, call, create
 from ._library import ops_function
 from ._operands import Operands, number_of, ops_of
-from ._stream import current_stream, entered_streams, kept_by_captures, uses_are_noted
+from ._stream import entered_streams, kept_by_captures, stream_for_operation, uses_are_noted
 from ._view import View
 
 Input = Any  #: A View, or a NumPy array of no axes that is passed by value.
@@ -134,8 +134,7 @@ def repeat(name: Hashable, operands: Sequence[Any], out: View | None = None) -> 
     if shortcut is None or None in owners:
         return None
     form, pool = shortcut.form, shortcut.pool
-    if stream := current_stream(form.device) if entered_streams.get() else None:
-        stream._has_operations = True
+    stream = stream_for_operation(form.device) if entered_streams.get() else None
     if out is None:
         out = shortcut.make(pool.take(form.nbytes, stream) if stream else pool.own.take(form.nbytes), form)
     try:

@@ -11,10 +11,10 @@ from numpy.typing import DTypeLike
 from . import raw
 from ._array import Array
 from ._blocks import pool_of
-from ._convert import Dimensions, byte_count, expect, from_struct, sized
+from ._convert import Dimensions, byte_count, from_struct, sized
 from ._device import Device
 from ._handles import Owner, Resource, call, create, fetch
-from ._stream import Stream
+from ._stream import Stream, given_or_implied
 from ._view import array_shape, device_dtype
 
 
@@ -54,7 +54,7 @@ class Pool(Resource):
     def empty(self, shape: Dimensions, dtype: DTypeLike, *, stream: Stream | None = None) -> Array:
         """An array for that stream's work. When it goes, the stream's later arrays may get its memory at
         once, so the stream must by then follow any other that used it."""
-        queue = (Stream.default(self.device) if stream is None else expect("stream", stream, Stream))._handle
+        queue = given_or_implied("stream", stream, self.device)._handle
         shape, dtype = array_shape(shape), device_dtype(dtype)
         size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)
         address = fetch(ctypes.c_void_p, raw.zl_memory_pool_allocate, self._handle, queue, size) or 0

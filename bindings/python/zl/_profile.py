@@ -10,7 +10,7 @@ from . import raw
 from ._code import write_file
 from ._convert import Names, Path, decode, expect, from_struct, listed
 from ._handles import Owner, call, create, fetch, fetch_bytes
-from ._stream import Stream
+from ._stream import Stream, current_stream
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -92,19 +92,29 @@ def profile(path: Path | None = None) -> Profile:
 
 
 class Timer:
-    """Times the work that its `with` block puts in a stream, by the device's clock, without compiling."""
+    """Times the work that its `with` block puts in a stream, by the device's clock, without compiling.
+
+    With no stream, it takes the one where the block's work goes that names none.
+    """
 
     def __init__(self, stream: Stream | None = None) -> None:
         self._stream = Stream.default() if stream is None else expect("Timer", stream, Stream)
+        self._is_implied = stream is None
         self._owner: Owner | None = None
 
     def __enter__(self) -> Self:
-        self._held = self._stream._handle  # The block may close the stream.
-        self._owner = create(raw.zl_timer_free, raw.zl_timer_start, self._held)
+        # The block itself may make the first operation, and only then is an enclosing stream used.
+        self._enclosing = current_stream(self._stream.device) if self._is_implied else None
+        self._held = [each._handle for each in (self._stream, self._enclosing) if each]  # It may close them.
+        self._started = [create(raw.zl_timer_free, raw.zl_timer_start, each) for each in self._held]
+        self._owner = None
         return self
 
     def __exit__(self, *_: object) -> None:
-        call(raw.zl_timer_stop, self._owner)
+        chosen = self._started[1 if self._enclosing and self._enclosing._has_operations else 0]
+        self._started = []
+        call(raw.zl_timer_stop, chosen)
+        self._owner = chosen
 
     @property
     def milliseconds(self) -> float:

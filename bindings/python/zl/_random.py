@@ -45,12 +45,12 @@ def _check_scale(scale: Any) -> None:
         raise ValueError("scale < 0")
 
 
-def _stretched(values: Array, start: Any, scale: Any) -> Array:
+def _stretched(values: Any, start: Any, scale: Any) -> Array:
     if np.ndim(scale) or scale != 1:
-        values *= scale
+        np.multiply(values, scale, out=values)
     if np.ndim(start) or start != 0:
-        values += start
-    return values
+        np.add(values, start, out=values)
+    return values  # type: ignore[no-any-return]
 
 
 def _expanded(seed: Any) -> tuple[np.random.SeedSequence, int]:

@@ -15,7 +15,7 @@ from ._convert import Names, expect, from_struct, integer, sized
 from ._device import Device, finish_with
 from ._handles import Owner, Resource, call, create, fetch
 from ._memory import find
-from ._stream import Stream
+from ._stream import Stream, given_or_implied
 
 Comparison = Literal["at_least", "equal", "and", "nor"]
 
@@ -85,7 +85,7 @@ def _queue_step(place: Array, value: int, stream: Stream | None, **fields: objec
     limits = np.iinfo(place.dtype)
     bits = integer("value", value, limits.min, limits.max) % 2**limits.bits
     step = raw.zl_value_step(address=place.data_ptr(), bytes=place.nbytes, value=bits, **fields)
-    queue = Stream.default(place.device) if stream is None else expect("stream", stream, Stream)
+    queue = given_or_implied("stream", stream, place.device)
     call(raw.zl_stream_values, queue._handle, step, 1)
     queue._keep_in_capture(place)
 

@@ -70,16 +70,40 @@ def note_uses(stream: Stream | None, things: Iterable[object]) -> None:
 
 
 def current_stream(device: Device) -> Stream | None:
-    """Where operations on arrays go. None is the device's own stream."""
+    """That of the innermost `with` block on the device, if any."""
     for stream in reversed(entered_streams.get()):
         if stream.device is device and stream._owner:
             return stream
     return None
 
 
+def stream_for_operation(device: Device) -> Stream | None:
+    """Where an operation on arrays goes. None is the device's own stream."""
+    stream = current_stream(device)
+    if stream and not stream._has_operations:
+        stream._begin_operations()
+    return stream
+
+
+def stream_for_launch(device: Device) -> Stream | None:
+    """Where other work goes that names no stream. It keeps its order with the operations on arrays. Until
+    there is one, a `with` block only waits for its stream, and must not divert work to it."""
+    stream = current_stream(device)
+    if stream is None or stream._has_operations or stream.is_capturing:
+        return stream
+    stream._was_passed_over = True
+    return None
+
+
+def given_or_implied(what: str, stream: Stream | None, device: Device) -> Stream:
+    if stream is not None:
+        return expect(what, stream, Stream)
+    return stream_for_launch(device) or Stream.default(device)
+
+
 class Stream(Resource):
     """A queue of work that runs in order. Operations on arrays in its `with` block go into it, and leaving
-    the block waits for the work.
+    the block waits for the work. `as_current` does not wait.
 
     A lower `priority` is more urgent. Its work and that of the device's own stream run in the order queued,
     unless it is `independent`.
@@ -87,6 +111,7 @@ class Stream(Resource):
 
     _lane: Lane | None = None  # The device's own stream has none.
     _has_operations = False
+    _was_passed_over = False  # A launch in its `with` block went to the device's own stream.
 
     def __init__(self, device: Device | str | None = None, *, priority: int = 0, independent: bool = False):
         self.device = Device(device)
@@ -114,7 +139,8 @@ class Stream(Resource):
 
     @classmethod
     def wrap(cls, native: int, device: Device | str | None = None) -> Self:
-        """Uses another library's hipStream_t or CUstream, which must outlive the result."""
+        """Uses another library's hipStream_t or CUstream, which must outlive the result. The end of a
+        `with` block closes the result."""
         device, native = Device(device), integer("native", native or 0, high=2**64 - 1)
         stream = cls._adopt(device, create(raw.zl_stream_free, raw.zl_stream_wrap, device.handle, native))
         if native:
@@ -182,8 +208,23 @@ class Stream(Resource):
             _queued_calls.pop(ticket, None)
             raise
 
+    def _begin_operations(self) -> None:
+        if self._was_passed_over and self._lane and not self._lane.is_ordered and not self.is_capturing:
+            self.after(Event(self.device, untimed=True).record(Stream.default(self.device)))
+        self._has_operations = True
+
     @contextlib.contextmanager
-    def _as_current(self) -> Iterator[None]:
+    def as_current(self) -> Iterator[Self]:
+        """Operations on arrays in the `with` block go into this stream, as do launches that name no other.
+        The end of the block waits for nothing, so one thread can keep several streams busy."""
+        _ = self._handle
+        if not self._has_operations:
+            self._begin_operations()
+        with self._entered():
+            yield self
+
+    @contextlib.contextmanager
+    def _entered(self) -> Iterator[None]:
         token = entered_streams.set((*entered_streams.get(), self))
         try:
             yield
@@ -191,16 +232,21 @@ class Stream(Resource):
             entered_streams.reset(token)
 
     def __enter__(self) -> Self:
+        _ = self._handle
         entered_streams.set((*entered_streams.get(), self))
         return self
 
     def __exit__(self, failure: object = None, *_: object) -> None:
-        entered_streams.set(tuple(each for each in entered_streams.get() if each is not self))
+        innermost_first = list(reversed(entered_streams.get()))
+        if self in innermost_first:  # Another thread may have entered it.
+            innermost_first.remove(self)
+        entered_streams.set(tuple(reversed(innermost_first)))
         try:
             if failure is None and self._owner:
                 self.wait()
         finally:
-            self.close()
+            if self._lane and self._lane.is_foreign:
+                self.close()
 
 
 class Event(Resource):
@@ -233,9 +279,9 @@ class Event(Resource):
         return event
 
     def record(self, stream: Stream | None = None) -> Self:
-        """Marks the present end of the stream, or of the device's own."""
-        queue = None if stream is None else expect("record", stream, Stream)._handle
-        call(raw.zl_event_record, self._handle, queue)
+        """Marks the present end of the stream, or of the one that a launch would go into."""
+        stream = stream_for_launch(self.device) if stream is None else expect("record", stream, Stream)
+        call(raw.zl_event_record, self._handle, stream and stream._handle)
         return self
 
     def wait(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._blocks import Block
-from ._convert import Dimensions, byte_count
+from ._convert import Dimensions, byte_count, expect
 from ._device import Device
 from ._handles import Owner, Resource
 from ._layout import Layout, Rows, Shape, axes_of, axis_of, dense_strides, stand_in
@@ -114,6 +114,7 @@ class View(Resource):
 
     memory: MemoryKind = "device"
     _host_offset: int | None = None  # From the kernels' address to the host's, where a GPU's host has one.
+    _as_scalar: bool | None = None  # Decides `_is_scalar` where its memory's origin does not.
 
     def __init__(
         self,
@@ -217,6 +218,13 @@ class View(Resource):
             )
         return self._address
 
+    @property
+    def _is_scalar(self) -> bool:
+        """Whether NumPy would have given a scalar in its place: an element, or a result of no axes."""
+        if self._form.shape or not (owner := self._owner):
+            return False
+        return owner.is_computed if self._as_scalar is None else self._as_scalar
+
     def _check_writeable(self) -> None:
         if not self._form.writeable:
             raise ValueError(f"{self!r} is a read-only view: write to its copy()")
@@ -238,6 +246,21 @@ class View(Resource):
     @property
     def _offset_to_host(self) -> int | None:
         return 0 if self._form.device.info.kind == "cpu" else self._host_offset
+
+    def _order(self, order: str | None, allowed: str = "CFAK") -> str:
+        """Gives "C", "F" or "K" for one of NumPy's letters."""
+        letter = "C" if order is None else expect("order", order, str).upper()
+        if len(letter) != 1 or letter not in allowed:
+            raise ValueError(f"order must be one of {list(allowed)}, not {order!r}")
+        if letter == "A":
+            return "F" if self._form.transposed.is_dense and not self._form.is_dense else "C"
+        return letter
+
+    def _in_order(self, order: str | None) -> Self:
+        """A transpose whose C order is that order of this array."""
+        if (letter := self._order(order)) == "K":
+            return self.transpose(self._form.layout.axes_in_memory())
+        return self.T if letter == "F" else self
 
     def _broadcast(self, shape: Shape) -> Self:
         return self if shape == self.shape else self._viewed(self._form.layout.broadcast(shape), None, False)

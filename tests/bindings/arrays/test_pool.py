@@ -5,6 +5,7 @@ A gate holds a stream up, so that whatever is not ordered behind it surely runs 
 
 import contextlib
 import gc
+import os
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,8 @@ def ones():
 
 @contextlib.contextmanager
 def held_up(stream):
+    if os.environ.get("ZL_CHECK"):
+        pytest.skip("after an allocation, a checked launch waits for all streams")
     gate, opener = zl.zeros(1, np.uint32, memory="pinned"), zl.Stream(independent=True)
     zl.after_value(gate, "equal", 1, stream=stream)
     try:
@@ -37,7 +40,7 @@ def held_up(stream):
 
 def churn(ones, stream):
     """Overwrites whatever blocks of that size the pool would give the stream."""
-    with stream._as_current():
+    with stream.as_current():
         return [ones + 100 for _ in range(8)]
 
 
@@ -61,7 +64,7 @@ def test_a_block_outlasts_its_use_in_another_stream(ones, use):
     zl.Device().wait()
     with held_up(stream):
         if use == "operator":
-            with stream._as_current():
+            with stream.as_current():
                 seen = temporary + 0
         elif use == "kernel":
             move(seen, temporary, block=SIZE, stream=stream)

@@ -144,6 +144,33 @@ def test_edges(code):
     agree(code, {"a": np.arange(12, dtype=np.int32).reshape(3, 4)})
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = a[0, 1]; x += 1; x",
+        "x = a[0, 1, ...]; x += 1; x",
+        "a[0, 1] += 1; a",
+        "x = y = a.sum(); x += 1; x, y",
+        "x = y = a.sum(); x **= 2; x, y",
+        "x = a.sum(); x /= 8; x",
+        "x = y = np.zeros_like(a, shape=()); x += 1; y",
+        "len(set(a[0]) | {0, 1, 2, 3} | set(a[0])), {a.sum(): 1}[a.sum().item()]",
+    ],
+)
+def test_what_numpy_gives_as_a_scalar_is_a_value(code):
+    agree(code, {"a": np.arange(12, dtype=np.int32).reshape(3, 4)})
+
+
+def test_orders_follow_the_memory(rng):
+    for _ in range(6):
+        host = strided(rng, values(rng, (2, 3, 2), "int32"))
+        for view in "a", "a.T", "np.broadcast_to(a[:, :1], (2, 2, 3, 2))":
+            agree(f"b = {view}; b.ravel('K'), b.flatten('a'), b.reshape(-1, order='A')", {"a": host})
+    agree("a.tobytes('F'), a.T.copy('A').flags.f_contiguous", {"a": np.arange(6).reshape(2, 3)})
+    for call in "ravel('X')", "reshape(-1, order='K')", "copy('X')", "astype(float, 'X')":
+        assert isinstance(agree(f"a.{call}", {"a": host}), ValueError)
+
+
 def test_fields_and_parts_are_views():
     records = np.zeros(4, [("flag", "u1"), ("point", "f4", 2)])
     agree("a['point'][1:, 1] = 7; a['flag'] = 1; a, a['point']", {"a": records})

@@ -34,6 +34,7 @@ def full_like(
     dtype = a.dtype if dtype is None else device_dtype(dtype)
     result: Any = _in_order(lambda sizes: new(a, sizes, dtype), a.shape if shape is None else shape, order)
     np.copyto(result, fill_value, "unsafe")
+    result._as_scalar = False
     return result
 
 
