@@ -13,9 +13,14 @@ foreach(part IN LISTS wanted)
   add_subdirectory(${part})
 endforeach()
 get_property(parts GLOBAL PROPERTY ZL_PARTS)
-if(ZL_LAUNCH_ONLY) # Without the parser and the lowering, these two run only when code is opened.
+if(ZL_LAUNCH_ONLY) # Without the parser and the lowering, these run mostly when code is opened.
   target_compile_options(zl_support PRIVATE $<$<CONFIG:Release>:-O2>)
+  target_compile_options(zl_os PRIVATE $<$<CONFIG:Release>:-Os>)
   target_compile_options(zl_code PRIVATE $<$<CONFIG:Release>:-Os>)
+  # Tables for unwinding would be an eighth of the library. With -g, a debugger gets its own.
+  foreach(part IN LISTS parts)
+    target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
+  endforeach()
 endif()
 
 add_library(zl SHARED)
