@@ -11,6 +11,7 @@ import ctypes
 import functools
 import gc
 import weakref
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from . import raw
@@ -23,14 +24,17 @@ _LARGEST_SHELVED_BYTES = 4 << 20
 _SHELF_LENGTH = 4
 _MOST_SHELVED_BYTES = 64 << 20
 _MOST_SHELVES = 256
+_MANY_VISITORS = 8
 
 
 class _Shelf(list[int]):
     """Free blocks of one size."""
 
     stream: Owner | int
+    capacity = _SHELF_LENGTH
 
     def __del__(self, release: Any = raw.zl_memory_pool_release) -> None:
+        self.capacity = 0  # In a cycle, its blocks may be finalized after it.
         for address in self:
             release(address, self.stream, None)
 
@@ -127,14 +131,13 @@ class Block(Owner):
     """An array's memory, from a DevicePool. A lane of None is the device's own stream."""
 
     # The interpreter may clear this module's names before it destroys the last blocks.
-    _shelf_length = _SHELF_LENGTH
     _free, _put_back = raw.zl_memory_free, raw.zl_memory_pool_release
 
     waits = False
     is_plain = True  #: Its store's stream follows all the work that has used it.
     is_computed = True
     home: Lane | None = None
-    visitors: tuple[Lane | None, ...] = ()  #: The streams that used it, and that its home does not follow.
+    visitors: Collection[Lane | None] = ()  #: The streams that used it, and that its home does not follow.
 
     def __init__(self, store: Store, address: int, size: int) -> None:
         self.store, self.address, self.size = store, address, size
@@ -157,12 +160,23 @@ class Block(Owner):
         if (home is None and lane.is_ordered) or (lane is None and home and home.is_ordered):
             return
         self.is_plain = False
-        self.visitors += (lane,)
+        visitors = vars(self).setdefault("visitors", set())  # Threads share it, so each change is one step.
+        visitors.add(lane)
+        if len(visitors) >= _MANY_VISITORS:
+            self._forget_dropped_streams(visitors)
+
+    def _forget_dropped_streams(self, visitors: set[Lane | None]) -> None:
+        """Otherwise an array that lives long would keep every stream that ever used it. The block goes back
+        in the collector's order, so it is enough that the collector follows them."""
+        if dropped := [lane for lane in visitors.copy() if lane and not lane.user()]:
+            if not self._join(self.store.pool, dropped):
+                self.expose()
+            visitors.difference_update(dropped)
 
     def __del__(self) -> None:
         if self.is_plain:
             shelf = self.store.shelves.get(self.size)
-            if shelf is not None and len(shelf) < self._shelf_length:
+            if shelf is not None and len(shelf) < shelf.capacity:
                 shelf.append(self.address)
                 return
         if self.waits:
@@ -172,7 +186,7 @@ class Block(Owner):
         super().__del__()
 
     @classmethod
-    def _return(cls, pool: DevicePool, address: int, home: Lane | None, visitors: tuple[Lane, ...]) -> None:
+    def _return(cls, pool: DevicePool, address: int, home: Lane | None, visitors: Collection[Lane]) -> None:
         stream = pool.own_stream if home is None else home.stream()
         if visitors:
             stream = cls._join(pool, (home, *visitors))
@@ -180,7 +194,7 @@ class Block(Owner):
             cls._free(address, None)
 
     @staticmethod
-    def _join(pool: DevicePool, lanes: tuple[Lane | None, ...]) -> Owner | None:
+    def _join(pool: DevicePool, lanes: Iterable[Lane | None]) -> Owner | None:
         """Gives a stream that follows all these, or None if one is gone or an event would be captured."""
         try:
             event = Event(pool.device, untimed=True)

@@ -6,7 +6,7 @@ import contextlib
 import ctypes
 import threading
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from . import raw
 from ._errors import copy_error
@@ -113,6 +113,7 @@ class Owner:
 
     waits = True  #: Of an array's owner: whether freeing it waits for all the work that may use it.
     is_computed = False  #: Of an array's owner: whether an operation made the array.
+    needs: Hold | None = None  #: A handle that `free` uses, and that libzl does not keep alive for it.
 
     def __init__(self, address: int, free: Callable[..., object], *arguments: object) -> None:
         self.address = address
@@ -142,6 +143,23 @@ class Owner:
 
     def __reduce__(self) -> str:
         raise TypeError("of zl's handles only Array, Module and Code can be pickled or copied")
+
+
+class Hold:
+    """Keeps a handle valid for the finalizers of whatever has this object. The collector finalizes the parts
+    of a cycle in any order, so the handle must be reachable from outside it."""
+
+    _held: ClassVar[dict[int, Owner]] = {}
+    keep_for_good(_held)
+
+    def __init__(self, owner: Owner) -> None:
+        self.owner = self._held[id(self)] = owner
+
+    def __call__(self) -> Owner:
+        return self.owner
+
+    def __del__(self) -> None:
+        del self._held[id(self)]
 
 
 def create(free: Callable[..., object], function: Callable[..., int], *arguments: object) -> Owner:

@@ -13,7 +13,7 @@ from ._array import Array
 from ._blocks import pool_of
 from ._convert import Dimensions, byte_count, from_struct, sized
 from ._device import Device
-from ._handles import Owner, Resource, call, create, fetch
+from ._handles import Hold, Owner, Resource, call, create, fetch
 from ._stream import Stream, given_or_implied
 from ._view import array_shape, device_dtype
 
@@ -59,7 +59,7 @@ class Pool(Resource):
         size = byte_count("an array's size in bytes", math.prod(shape) * dtype.itemsize)
         address = fetch(ctypes.c_void_p, raw.zl_memory_pool_allocate, self._handle, queue, size) or 0
         owner = Owner(address, raw.zl_memory_pool_release, address, queue, None)
-        owner.waits = False
+        owner.waits, owner.needs = False, Hold(queue)
         return Array(owner, self.device, "device", address, shape, dtype, None)
 
     def trim(self, keep_bytes: int = 0) -> None:

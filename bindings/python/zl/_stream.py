@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from . import raw
 from ._convert import expect, integer, sized
 from ._device import Device
-from ._handles import Owner, Resource, call, callback, create, fetch, keep_for_good
+from ._handles import Hold, Owner, Resource, call, callback, create, fetch, keep_for_good
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -53,8 +53,9 @@ keep_for_good((_host_function, _captured_function))  # After Ctrl-C at exit, cal
 class Lane:
     """What the pool remembers of a stream. It does not hold another library's, which may be destroyed."""
 
-    def __init__(self, owner: Owner, *, is_ordered: bool, is_foreign: bool = False) -> None:
-        self.stream: Callable[[], Owner | None] = weakref.ref(owner) if is_foreign else lambda: owner
+    def __init__(self, user: Stream, *, is_ordered: bool, is_foreign: bool = False) -> None:
+        self.user = weakref.ref(user)  #: Once it is gone, the stream gets no more work.
+        self.stream: Callable[[], Owner | None] = (weakref.ref if is_foreign else Hold)(user._handle)
         self.is_ordered = is_ordered  #: With the device's own stream.
         self.is_foreign = is_foreign
         self.store: Any = None  # The pool's.
@@ -118,7 +119,7 @@ class Stream(Resource):
         priority = integer("priority", priority, -(2**31), 2**31 - 1)
         options = sized(raw.zl_stream_options, priority=priority, independent=independent)
         self._owner = create(raw.zl_stream_free, raw.zl_stream_create, self.device.handle, options)
-        self._lane = Lane(self._owner, is_ordered=not independent)
+        self._lane = Lane(self, is_ordered=not independent)
 
     def close(self) -> None:
         super().close()
@@ -144,7 +145,7 @@ class Stream(Resource):
         device, native = Device(device), integer("native", native or 0, high=2**64 - 1)
         stream = cls._adopt(device, create(raw.zl_stream_free, raw.zl_stream_wrap, device.handle, native))
         if native:
-            stream._lane = Lane(stream._handle, is_ordered=False, is_foreign=True)
+            stream._lane = Lane(stream, is_ordered=False, is_foreign=True)
         return stream
 
     @property

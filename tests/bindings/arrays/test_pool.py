@@ -161,3 +161,45 @@ def test_a_streams_blocks_go_back_when_it_and_its_arrays_are_gone(ones):
     assert store().shelves[ones.nbytes]
     del result
     assert store() is None
+
+
+def test_an_array_does_not_keep_the_streams_that_used_it(ones):
+    temporary, first, owners = ones + 1, zl.Stream(independent=True), []
+    with held_up(held := zl.Stream(independent=True)):
+        first.after(held.record())
+        with first.as_current():
+            seen = temporary + 0
+        del first
+        for _ in range(30):
+            with zl.Stream(independent=True) as stream:
+                temporary + 0
+            owners.append(weakref.ref(stream._owner))
+        assert sum(owner() is not None for owner in owners) < 10
+        del temporary
+        churn(ones, zl.Stream.default())
+        zl.Stream.default().wait()
+    assert seen.tolist() == [2] * SIZE
+
+
+def test_a_cycle_may_hold_a_stream_and_its_arrays(ones):
+    pool, order = zl.Pool(), []
+
+    class Last:
+        def __del__(self):
+            order.append("the cycle")
+
+    gc.collect()
+    used = zl.Pool.default().usage.used_bytes
+    for make in lambda: [ones + 1 + 1, ones + 2], lambda: pool.empty(SIZE, np.int32):
+        with (stream := zl.Stream()).as_current():
+            cycle = [make(), Last()]
+        cycle.append(cycle)
+        free, arguments = stream._owner._release
+        stream._owner._release = (
+            lambda free=free, given=arguments: (order.append("the stream"), free(*given)),
+            (),
+        )
+        del cycle, stream
+        gc.collect()
+    assert order == ["the cycle", "the stream"] * 2
+    assert (pool.usage.used_bytes, zl.Pool.default().usage.used_bytes) == (0, used)
