@@ -23,6 +23,7 @@ typedef enum zl_activity ZL_OPEN_ENUM {
     ZL_ACTIVITY_KERNEL = 0,
     ZL_ACTIVITY_COPY = 1,    ///< Or a fill.
     ZL_ACTIVITY_COMPILE = 2, ///< On the host. Reading the disk cache and loading code count too.
+    ZL_ACTIVITY_CALL = 3, ///< A host function in a stream, which is also how the CPU device calls OpenBLAS.
 } zl_activity;
 
 typedef struct zl_profile_row { // The sum of all calls of one name on one device.

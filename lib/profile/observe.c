@@ -73,6 +73,15 @@ static zl_status observe_write(zli_writer *queue, zl_stream *stream, const zli_r
     return finish(queue(stream, rows, error), timing, stream, &record);
 }
 
+static zl_status observe_call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
+    const zl_device *device = stream->device;
+    if (!zli_running_profiles) return device->backend->stream_call(stream, function, user, error);
+    zli_record record = {zli_record_name("host function", NULL), zli_record_name(device->name, NULL),
+                         .activity = ZL_ACTIVITY_CALL};
+    zli_timing *timing = zli_timing_begin(stream);
+    return finish(device->backend->stream_call(stream, function, user, error), timing, stream, &record);
+}
+
 static void observe_compiling(uint64_t start, const char *verb, const char *kernel) {
     static atomic_uint thread_count;
     static _Thread_local uint32_t thread;
@@ -84,7 +93,7 @@ static void observe_compiling(uint64_t start, const char *verb, const char *kern
 }
 
 static void start(void) {
-    static const zli_observer observer = {observe_launch, observe_write, zli_timings_leave};
+    static const zli_observer observer = {observe_launch, observe_write, observe_call, zli_timings_leave};
     static zli_compile_listener listener = {.end = observe_compiling};
     zli_work_observer = &observer;
     zli_listen_to_compiling(&listener);

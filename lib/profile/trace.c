@@ -51,7 +51,7 @@ static void add_arguments(zli_text *text, const zli_record *record) {
     zli_text_format(text, ",\"args\":{\"stream\":%u", record->track);
     if (record->activity == ZL_ACTIVITY_COPY)
         zli_text_format(text, ",\"bytes\":%" PRIu64, record->bytes);
-    else
+    else if (record->activity == ZL_ACTIVITY_KERNEL)
         zli_text_format(
             text, ",\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],\"shared_bytes\":%" PRIu64 ",\"scheduled\":%s",
             grid[0], grid[1], grid[2], block[0], block[1], block[2], record->bytes,
@@ -63,8 +63,10 @@ static void add_arguments(zli_text *text, const zli_record *record) {
 }
 
 static void add_record(writer *out, const zli_record *record, uint64_t origin) {
-    static const char *const categories[] = {
-        [ZL_ACTIVITY_KERNEL] = "kernel", [ZL_ACTIVITY_COPY] = "copy", [ZL_ACTIVITY_COMPILE] = "compile"};
+    static const char *const categories[] = {[ZL_ACTIVITY_KERNEL] = "kernel",
+                                             [ZL_ACTIVITY_COPY] = "copy",
+                                             [ZL_ACTIVITY_COMPILE] = "compile",
+                                             [ZL_ACTIVITY_CALL] = "call"};
     uintptr_t process = name_process(out, record->device);
     name_thread(out, process, record);
     begin_event(&out->text, record->name, 'X', process, record->track);

@@ -22,7 +22,7 @@ _ACTIVITIES = Names("activity", "ZL_ACTIVITY_")
 class ProfileRow:
     """The sum of all calls of one name on one device."""
 
-    activity: Literal["kernel", "copy", "compile"]
+    activity: Literal["kernel", "copy", "compile", "call"]
     name: str
     device: str  #: Such as "hip:0", or "" for the host.
     calls: int
@@ -65,7 +65,7 @@ class Profile:
 
     @property
     def rows(self) -> tuple[ProfileRow, ...]:
-        """Kernels, then copies, then compilations, each from the longest."""
+        """Kernels, copies, compilations and then host functions, each from the longest."""
         return tuple(
             from_struct(ProfileRow, row.contents, activity=_ACTIVITIES.name(row.contents.activity))
             for row in listed(raw.zl_profile_row_at, self._handle)

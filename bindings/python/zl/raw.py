@@ -312,6 +312,7 @@ zl_activity = c.c_int
 ZL_ACTIVITY_KERNEL = 0
 ZL_ACTIVITY_COPY = 1
 ZL_ACTIVITY_COMPILE = 2
+ZL_ACTIVITY_CALL = 3
 
 zl_tensor_type = c.c_int
 ZL_TENSOR_U8 = 0

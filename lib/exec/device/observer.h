@@ -12,6 +12,8 @@ typedef struct zli_observer { // Its functions are called with no lock held.
     /// Each of these two calls `queue`, and gives its result.
     zl_status (*launch)(zli_launcher *queue, zl_stream *stream, const zli_launch *launch, zl_error **error);
     zl_status (*write)(zli_writer *queue, zl_stream *stream, const zli_rows *rows, zl_error **error);
+    /// Queues a host function with the backend.
+    zl_status (*call)(zl_stream *stream, zl_host_function function, void *user, zl_error **error);
     /// Precedes the end of a host's own stream or, if that is NULL, of the idle device.
     void (*leave)(zl_device *device, zl_stream *stream);
 } zli_observer;
@@ -29,6 +31,12 @@ static inline zl_status zli_observe_write(zli_writer *queue, zl_stream *stream, 
                                           zl_error **error) {
     const zli_observer *observer = zli_work_observer;
     return observer ? observer->write(queue, stream, rows, error) : queue(stream, rows, error);
+}
+
+static inline zl_status zli_observe_call(zl_stream *stream, zl_host_function function, void *user,
+                                         zl_error **error) {
+    const zli_observer *observer = zli_work_observer;
+    return (observer ? observer->call : stream->device->backend->stream_call)(stream, function, user, error);
 }
 
 static inline void zli_observe_leaving(zl_device *device, zl_stream *stream) {

@@ -70,7 +70,8 @@ static bool release_later(zl_event *done, zl_graph *graph) {
     zl_stream *stream = NULL;
     zl_stream_options options = {sizeof options, .independent = true};
     bool failed = zl_stream_create(done->device, &options, &stream, NULL) ||
-                  zl_stream_after(stream, done, NULL) || zl_stream_call(stream, release_kept, kept, NULL);
+                  zl_stream_after(stream, done, NULL) ||
+                  done->device->backend->stream_call(stream, release_kept, kept, NULL); // Not for a profile.
     zli_stream_retire(stream);
     if (failed)
         free(kept);

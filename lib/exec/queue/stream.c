@@ -117,7 +117,7 @@ zl_status zl_stream_call(zl_stream *stream, zl_host_function function, void *use
             stream, &(zl_command){sizeof(zl_command), ZL_COMMAND_CALL, .function = function, .user = user},
             error);
     zl_status status = zli_await_room(stream, error);
-    return status ? status : stream->device->backend->stream_call(stream, function, user, error);
+    return status ? status : zli_observe_call(stream, function, user, error);
 }
 
 zl_status zl_stream_after(zl_stream *stream, zl_event *event, zl_error **error) {

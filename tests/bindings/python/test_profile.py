@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 
 import numpy as np
 import pytest
@@ -39,6 +40,14 @@ def test_a_trace_has_each_stream_on_a_track_in_order(compilation, tmp_path):
     assert (row.activity, row.name, row.calls, row.device) == ("kernel", "scale", 6, zl.Device().name)
     assert row.milliseconds == pytest.approx(sum(each["dur"] for each in launches) / 1000, abs=1e-4)
     assert str(profile).splitlines()[1].split()[2] == "6"
+
+
+def test_a_host_function_is_in_the_profile():
+    with zl.profile() as profile:
+        zl.Stream.default().call(lambda: time.sleep(0.02))
+    (row,), (span,) = profile.rows, spans(profile.trace(), "call")
+    assert (row.activity, row.name, row.calls, span["args"]) == ("call", "host function", 1, {"stream": 0})
+    assert row.milliseconds > 15 or zl.Device().info.kind != "cpu"
 
 
 def test_each_process_of_a_run_writes_its_own_trace(run_script, tmp_path, monkeypatch):

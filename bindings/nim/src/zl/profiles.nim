@@ -7,7 +7,7 @@ type
     owner: Shared
 
   Activity* {.pure.} = enum
-    Unknown = -1, Kernel, Copy, Compile
+    Unknown = -1, Kernel, Copy, Compile, Call
 
   ProfileRow* = object ## The sum of all calls of one name on one device.
     activity*: Activity
@@ -44,7 +44,7 @@ template profiled*(body: untyped): Profile =
     running
 
 proc rows*(profile: Profile): seq[ProfileRow] =
-  ## Kernels, then copies, then compilations, each from the longest. There are none until it is stopped.
+  ## Kernels, copies, compilations and then host functions, each from the longest. None until it is stopped.
   while (let row = zl_profile_row_at(profile.handle, csize_t(result.len)); row != nil):
     result.add ProfileRow.describe(row[])
 

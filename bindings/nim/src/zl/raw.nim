@@ -1084,6 +1084,7 @@ const
   ZL_ACTIVITY_KERNEL* = ZlActivity(0)
   ZL_ACTIVITY_COPY* = ZlActivity(1)
   ZL_ACTIVITY_COMPILE* = ZlActivity(2)
+  ZL_ACTIVITY_CALL* = ZlActivity(3)
 
 const
   ZL_TENSOR_U8* = ZlTensorType(0)
