@@ -117,15 +117,22 @@ static zl_status report(zli_request *request, const first_error *found, zl_error
 #define GET_NVRTC                                                                                            \
     "install NVRTC and NVIDIA's headers (for Python: pip install '.[nvrtc]'), or a CUDA toolkit\n"
 
+#define NEEDS_MASK(name)                                                                                     \
+    {ZLI_FOR_ALL, name, name "(",                                                                            \
+     "CUDA has no warp function without a mask since sm_70: write " name "_sync(~0U, ...)\n"}
+
 // The first row whose compiler, message and line of source all fit. "" fits any.
 static const struct {
     unsigned compilers;
     const char *message, *subject, *advice;
 } advices[] = {
-    {ZLI_FOR_ALL, "", "__shfl(",
-     "CUDA has no warp function without a mask since sm_70: write __shfl_sync(~0U, ...)\n"},
-    {ZLI_FOR_ALL, "", "__shfl_down(",
-     "CUDA has no shuffle without a mask since sm_70: write __shfl_down_sync(~0U, ...)\n"},
+    NEEDS_MASK("__shfl"),
+    NEEDS_MASK("__shfl_up"),
+    NEEDS_MASK("__shfl_down"),
+    NEEDS_MASK("__shfl_xor"),
+    NEEDS_MASK("__ballot"),
+    NEEDS_MASK("__any"),
+    NEEDS_MASK("__all"),
     {ZLI_FOR_CLANG, "kernel launch", "",
      "to launch from a kernel, give -rdc=true, and use clang 22 or later, or NVRTC\n"},
     {ZLI_FOR_CLANG, "__global__ function", "<<<",
@@ -142,8 +149,19 @@ static const struct {
     {ZLI_FOR_NVRTC, "namespace \"std\"", "",
      "include its header; NVRTC has only a part of std, and more of it as cuda::std in <cuda/std/...>; "
      "clang and nvcc have the system's\n"},
+    {ZLI_FOR_NVRTC, "annotation on lambda", "",
+     "a lambda in a kernel is device code already: take __device__ off it\n"},
+    {ZLI_FOR_ALL, "FLT_", "", "FLT_MAX and its kin need #include <float.h>\n"},
+    {ZLI_FOR_ALL, "DBL_", "", "DBL_MAX and its kin need #include <float.h>\n"},
+    {ZLI_FOR_CLANG, "supported for __shared__", "",
+     "a __shared__ variable takes no initial value. If its type has a constructor, declare it in the source "
+     "itself and not in a macro or a header, or give the type an empty one\n"},
+    {ZLI_FOR_CLANG, "invalid % escape", "", "write a special register with two signs, as in %%laneid\n"},
+    {ZLI_FOR_CLANG, "'__cuda_builtin_", "",
+     "under clang threadIdx and its kin have types of their own: convert one to uint3 or dim3 first\n"},
     {ZLI_FOR_NVRTC, "JIT mode", "",
-     "NVRTC takes no host code in a header: put it under #ifndef __CUDACC_RTC__, or use clang or nvcc\n"},
+     "NVRTC takes no host code in a header. In your own, put it under #ifndef __CUDACC_RTC__, or use clang; "
+     "Thrust's algorithms need nvcc\n"},
     {ZLI_FOR_CLANG, "file not found", "",
      "under clang zl has no CUB, Thrust, libcu++, mma.h or 8-bit floats. For those, " GET_NVRTC
      "for a header of your own, add its folder to the include paths\n"},

@@ -117,6 +117,8 @@ zl_status zli_nvrtc_compile(zli_request *request, const zli_compiler *compiler, 
     if (request->has_implicit_header) {
         list_headers(request, &names, &texts);
         zli_request_push(request, &arguments, "--pre-include=" ZLI_IMPLICIT_HEADER);
+        if (request->has_references)
+            zli_request_push(request, &arguments, "--pre-include=" ZLI_REFERENCES_HEADER);
         zli_request_push(request, &arguments, "-default-device");
     }
     zli_request_add_flags(request, ZLI_NVRTC, &arguments);

@@ -42,15 +42,16 @@ static zl_status run_once(job *work, zli_outcome *outcome) {
  * one, later runs have it from the start. */
 static zl_status run_with_headers(job *work, zli_outcome *outcome) {
     zli_request *request = work->request;
+    bool had_header = request->has_implicit_header;
     zl_status status = run_once(work, outcome);
-    if (status || outcome->accepted || request->has_implicit_header ||
-        !zli_supplied_may_help(work->compiler->kind, zli_text_string(&outcome->log)))
-        return status;
-    zli_log(ZL_LOG_DEBUG, "%s: compiling with what nvcc includes by itself", request->name);
-    zli_outcome_free(outcome);
-    request->has_implicit_header = true;
-    status = run_once(work, outcome);
-    request->has_implicit_header = outcome->accepted || !strstr(zli_text_string(&outcome->log), ZLI_PROBE);
+    while (!status && !outcome->accepted &&
+           zli_supplied_add(request, work->compiler->kind, zli_text_string(&outcome->log))) {
+        zli_log(ZL_LOG_DEBUG, "%s: compiling with what nvcc includes by itself", request->name);
+        zli_outcome_free(outcome);
+        status = run_once(work, outcome);
+    }
+    if (!had_header && !outcome->accepted && strstr(zli_text_string(&outcome->log), ZLI_PROBE))
+        request->has_implicit_header = false;
     return status;
 }
 

@@ -8,7 +8,7 @@
 #include "support/log.h"
 #include "support/memory.h"
 
-enum { MOST_HOST_CODE_ROUNDS = 16 }; // NVRTC stops after 100 errors, so a long file takes several.
+enum { MOST_REWRITES = 16 }; // A compiler stops after so many errors, so a long file takes several.
 enum { PART_PTX, PART_WARNINGS, PART_FIRST_NAME };
 
 struct zl_compilation {
@@ -216,17 +216,21 @@ static bool shares_first_error(const char *earlier_log, const zli_outcome *outco
     return zli_find_bytes(earlier_log, strlen(earlier_log), line, strcspn(line, "\n"));
 }
 
-// It comes last, since a template kernel that only host code launches is then not instantiated.
-static zl_status try_without_host_code(zli_request *request, const zli_compiler *nvrtc, zli_outcome *outcome,
-                                       zl_compilation *made, zl_error **error) {
+/* Takes out host code for NVRTC, or rewrites nvcc's dialect for clang. It comes last, since a template kernel
+ * that only host code launches is then not instantiated. */
+static zl_status try_rewritten(zli_request *request, const zli_compiler *compiler, zli_outcome *outcome,
+                               zl_compilation *made, zl_error **error) {
+    bool (*rewrite)(zli_request *, const char *) =
+        compiler->kind == ZLI_NVRTC ? zli_host_code_remove : zli_dialect_rewrite;
     zl_status status = ZL_OK;
     const char *first_log = NULL;
-    for (int round = 0; !status && !outcome->accepted && round < MOST_HOST_CODE_ROUNDS; round++) {
-        if (!zli_host_code_remove(request, zli_text_string(&outcome->log))) break;
-        zli_log(ZL_LOG_DEBUG, "%s: compiling without the host code that NVRTC rejects", request->name);
+    for (int round = 0; !status && !outcome->accepted && round < MOST_REWRITES; round++) {
+        if (!rewrite(request, zli_text_string(&outcome->log))) break;
+        zli_log(ZL_LOG_DEBUG, "%s: compiling again, with what %s rejects rewritten", request->name,
+                zli_compiler_name(compiler->kind));
         if (!round) first_log = zli_request_format(request, "%s", outcome->log.data);
         zli_outcome_free(outcome);
-        status = compile_with(request, nvrtc, outcome, made, error);
+        status = compile_with(request, compiler, outcome, made, error);
     }
     // A kernel may have needed what was taken out, such as a struct with a mistake in it.
     if (!status && !outcome->accepted && first_log && !shares_first_error(first_log, outcome)) {
@@ -242,8 +246,8 @@ static zl_status compile(zli_request *request, zl_compilation *made, zl_error **
     zl_status status = use_working_compiler(request, ZLI_NVRTC, &compiler, &outcome, made, error);
     if (!status && !outcome.accepted && !zli_compiler_is_chosen(request) && compiler.kind == ZLI_NVRTC)
         status = try_next_compiler(request, &compiler, &outcome, made, error);
-    if (!status && !outcome.accepted && compiler.kind == ZLI_NVRTC)
-        status = try_without_host_code(request, &compiler, &outcome, made, error);
+    if (!status && !outcome.accepted && compiler.kind != ZLI_NVCC)
+        status = try_rewritten(request, &compiler, &outcome, made, error);
     if (!status && !outcome.accepted)
         status = request->out_of_memory
                      ? zli_out_of_memory(error)

@@ -25,6 +25,7 @@ typedef struct zli_request {
     const char *text;          // The macros, a #line, and the source.
     size_t source_offset;      // In the text.
     bool has_implicit_header;  // For this run of the compiler (supplied.h).
+    bool has_references;       // With that header: the templates texture and surface.
     zli_words include_paths, flags;
     zli_words passed_over;     // The paths of compilers that do not work.
     struct zli_inputs *inputs; // Gets the reports of nvcc and clang, unless it is NULL.
@@ -92,6 +93,11 @@ void zli_outcome_free(zli_outcome *outcome);
 
 /// Blanks, in the request's text, the host code that NVRTC's log has errors in. False if there is none.
 bool zli_host_code_remove(zli_request *request, const char *log);
+
+// ---- dialect.c
+
+/// Rewrites, in the request's text, what nvcc takes and clang's log has errors in. False if there is none.
+bool zli_dialect_rewrite(zli_request *request, const char *log);
 
 // ---- process.c
 

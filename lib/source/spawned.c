@@ -85,6 +85,9 @@ static void add_clang_arguments(job *work) {
                                         "-O3",
                                         "-std=c++17",
                                         "-Wno-unknown-cuda-version",
+                                        "-Wno-c++11-narrowing", // These three are errors in clang alone.
+                                        "-Wno-register",
+                                        "-Wno-reserved-user-defined-literal",
                                         "-fno-color-diagnostics",
                                         "-fno-crash-diagnostics",
                                         "-Xclang",

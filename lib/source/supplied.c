@@ -23,6 +23,12 @@ static const zli_supplied aliases[] = {
     FOR_HOST("numeric"), FOR_HOST("queue"), FOR_HOST("random"), FOR_HOST("set"), FOR_HOST("sstream"),
     FOR_HOST("stdexcept"), FOR_HOST("string"), FOR_HOST("sys/time.h"), FOR_HOST("thread"), FOR_HOST("unistd.h"),
     FOR_HOST("unordered_map"), FOR_HOST("vector"),
+    FOR_HOST("bitset"), FOR_HOST("deque"), FOR_HOST("iosfwd"), FOR_HOST("istream"), FOR_HOST("omp.h"),
+    FOR_HOST("ostream"), FOR_HOST("stack"), FOR_HOST("unordered_set"),
+    EMPTY("cuda_profiler_api.h", ZLI_FOR_NVRTC | ZLI_FOR_CLANG),
+    IN_CORE("builtin_types"), IN_CORE("host_defines"), IN_CORE("sm_20_atomic_functions"),
+    IN_CORE("sm_30_intrinsics"), IN_CORE("sm_32_intrinsics"), IN_CORE("sm_60_atomic_functions"),
+    IN_CORE("sm_61_intrinsics"), IN_CORE("texture_fetch_functions"), IN_CORE("texture_types"),
     IN_CORE("curand"), IN_CORE("device_atomic_functions"), IN_CORE("device_functions"),
     IN_CORE("device_launch_parameters"), IN_CORE("math_functions"), IN_CORE("vector_functions"),
     IN_CORE("vector_types"),
@@ -59,7 +65,8 @@ const char *zli_supplied_prelude(zli_request *request) {
     bool has_own_headers = request->include_paths.count || strstr(request->source, "include \"");
     const char *text = "#include <zl-core.cuh>\n";
     if (request->has_implicit_header)
-        return zli_request_format(request, "%s#include <" ZLI_IMPLICIT_HEADER ">\n", text);
+        return zli_request_format(request, "%s#include <" ZLI_IMPLICIT_HEADER ">\n%s", text,
+                                  request->has_references ? "#include <" ZLI_REFERENCES_HEADER ">\n" : "");
     for (size_t i = 0; i < ZLI_COUNT(parts); i++) {
         bool is_mentioned = has_own_headers;
         for (size_t w = 0; w < ZLI_COUNT(parts[i].words) && parts[i].words[w]; w++)
@@ -69,10 +76,25 @@ const char *zli_supplied_prelude(zli_request *request) {
     return text;
 }
 
-bool zli_supplied_may_help(zli_compiler_kind kind, const char *log) {
-    static const char *const lacks[] = {"undeclared identifier", "unknown type name",   " named '",
-                                        "no matching function",  "__device__ function", "undefined template"};
-    for (size_t i = 0; kind == ZLI_CLANG && i < ZLI_COUNT(lacks); i++)
-        if (strstr(log, lacks[i])) return true;
-    return kind == ZLI_NVRTC;
+static bool has_any(const char *log, const char *const *phrases) {
+    while (*phrases && !strstr(log, *phrases)) phrases++;
+    return *phrases;
+}
+
+// Source may have its own `texture` or `surface`, as a ray tracer does, so those come only when they are
+// missed.
+bool zli_supplied_add(zli_request *request, zli_compiler_kind kind, const char *log) {
+    static const char *const names[] = {
+        "undeclared identifier", "unknown type name",  " named '", "no matching function",
+        "__device__ function",   "undefined template", NULL};
+    static const char *const references[] = {"texture is not a template", "surface is not a template",
+                                             "no template named 'texture'", "no template named 'surface'",
+                                             NULL};
+    if (kind == ZLI_NVCC) return false;
+    if (!request->has_references && has_any(log, references))
+        request->has_references = true;
+    else if (request->has_implicit_header || (kind == ZLI_CLANG && !has_any(log, names)))
+        return false;
+    request->has_implicit_header = true;
+    return true;
 }

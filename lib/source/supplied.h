@@ -12,6 +12,7 @@ enum {
 
 /// Has what nvcc gives a file that includes nothing.
 #define ZLI_IMPLICIT_HEADER "zl-implicit.cuh"
+#define ZLI_REFERENCES_HEADER "zl-references.cuh"
 
 typedef struct zli_supplied {
     const char *name, *text;
@@ -25,7 +26,8 @@ extern const char zli_supplied_hash[];
 const zli_supplied *zli_supplied_next(zli_compiler_kind kind, size_t *cursor);
 /// What clang reads before the source.
 const char *zli_supplied_prelude(zli_request *request);
-/// Whether source that was rejected with this log may compile with `request->has_implicit_header`.
-bool zli_supplied_may_help(zli_compiler_kind kind, const char *log);
+/// Gives the request the headers with which source that was rejected with this log may compile. False if it
+/// has them.
+bool zli_supplied_add(zli_request *request, zli_compiler_kind kind, const char *log);
 
 #endif

@@ -102,6 +102,12 @@ def test_exhaustively_templates_of_the_standard_library(build):
     check(build, includes("type_traits utility complex array tuple") + "using namespace std;", wanted)
 
 
+def test_exhaustively_the_complex_numbers_of_thrust(build):
+    if build.route == "clang":
+        pytest.skip("Thrust is NVIDIA's")
+    check(build, includes("thrust/complex.h"), {"thrust::abs(thrust::complex<float>(3, 4 * one))": 5})
+
+
 def test_intrinsics(build):
     wanted = {
         "__fadd_ru(one, 1e-30f) - __fadd_rd(one, 1e-30f)": 2**-23,
@@ -349,6 +355,40 @@ def test_exhaustively_a_mistake_in_a_kernel_beside_host_code(build):
     with pytest.raises(zl.CompileError, match="FACTOR") as caught:
         build(PROGRAM)
     assert caught.value.line == 8
+
+
+def test_what_nvcc_takes_beyond_the_standard(build):
+    preamble = r"""#include <cuda_fp16.h>
+        #include <cuda_profiler_api.h>
+        #include <pycuda-complex.hpp>
+        template <class Type> __device__ Type mirrored(Type value) {
+            static __shared__ __align__(64) Type all[32], last; // They have constructors.
+            all[threadIdx.x] = value;
+            if (threadIdx.x == 31) last = size_t(all) % 64;
+            __syncthreads();
+            return all[31 - threadIdx.x] + last;
+        }
+        __device__ int lane_of() {
+            register int lane;
+            asm("mov.u32 %0, %%warpid; mov.u32 %0, %laneid;" : "=r"(lane));
+            return lane;
+        }
+        __device__ float twice(half x) {
+            __shared__ volatile half cells[32];
+            cells[threadIdx.x] = x;
+            const half copy = cells[threadIdx.x];
+            return float(copy) + __half2float(cells[threadIdx.x]);
+        }
+        struct texture { cudaTextureObject_t surface; };
+        #if CUDART_VERSION < 9000
+        #define twice(x) 0
+        #endif"""
+    wanted = {
+        "mirrored(pycuda::complex<float>(lane + 5, 1)).real()": 5,
+        "lane_of() + float2{lane, 0.5 * lane}.y": 46.5,
+        "twice(lane) + sizeof(texture) + INT8_MAX": 197,
+    }
+    check(build, preamble, wanted, flags=["-w"])
 
 
 def test_a_kernel_launches_a_kernel(build):

@@ -81,10 +81,24 @@ __device__ void zl_scan(zl_Read zl_read, zl_Write zl_write, long long zl_count, 
 """
 
 
-def _size_variable(arguments: str) -> str:
-    """An argument may have the name n, and then comes first."""
-    is_taken = any(each.name == "n" for each in declarations(arguments))
-    return "" if is_taken else "const long long n = zl_size; (void)n;"
+def _variables(arguments: str, **values: str) -> str:
+    """Declares those whose names no argument has."""
+    taken = {each.name for each in declarations(arguments)}
+    return "".join(
+        f"const long long {name} = {value}; (void){name};"
+        for name, value in values.items()
+        if name not in taken
+    )
+
+
+def _literal(value: object) -> str:
+    """C's spelling of a number. Text stays as it is."""
+    if isinstance(value, complex | np.complexfloating):
+        return f"zl_type({_literal(value.real)}, {_literal(value.imag)})"
+    if isinstance(value, int | np.integer) and value == -(2**63):
+        return f"({int(value) + 1} - 1)"
+    words = {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN", "True": "true", "False": "false"}
+    return words.get(str(value), str(value))
 
 
 def _tiles_of(count: int) -> int:
@@ -93,13 +107,7 @@ def _tiles_of(count: int) -> int:
 
 def _algebra(dtype: np.dtype[Any], preamble: str, what: str, expression: str, neutral: object) -> str:
     """Defines zl_type, zl_combine and zl_neutral."""
-    words = {
-        "inf": "INFINITY",
-        "-inf": "-INFINITY",
-        "True": "true",
-        "False": "false",
-    }  # As Python prints them.
-    start = "zl_type();" if neutral is None else quoted("neutral", words.get(str(neutral), str(neutral)), ";")
+    start = "zl_type();" if neutral is None else quoted("neutral", _literal(neutral), ";")
     return f"""{quoted("preamble", preamble)}
         typedef {c_type(dtype)} zl_type;
         static_assert(sizeof(zl_type) == {dtype.itemsize}, "the C type and the dtype differ in size");
@@ -133,13 +141,20 @@ class ElementwiseKernel:
         loop_prep: str = "",
         after_loop: str = "",
     ) -> None:
-        body = f"""{_size_variable(arguments)} {quoted("loop_prep", loop_prep, ";")}
+        variables = _variables(
+            arguments,
+            n="zl_size",
+            tid="threadIdx.x",
+            cta_start=f"(long long)blockIdx.x * {BLOCK_THREADS}",
+            total_threads=f"(long long)gridDim.x * {BLOCK_THREADS}",
+        )
+        body = f"""{variables} {{ {quoted("loop_prep", loop_prep, ";")}
             for (long long zl_k = (long long)blockIdx.x * {BLOCK_THREADS} + threadIdx.x; zl_k < zl_count;
                  zl_k += (long long)gridDim.x * {BLOCK_THREADS}) {{
                 const long long i = zl_start + zl_k * ZL_STEP; (void)i;
                 {quoted("operation", operation, ";")}
             }}
-            {quoted("after_loop", after_loop, ";")}"""
+            {quoted("after_loop", after_loop, ";")} }}"""
         extra = dict.fromkeys(("zl_size", "zl_start", "zl_step", "zl_count"), "long long")
         code, head = f"{loop_prep}\n{operation}\n{after_loop}", quoted("preamble", preamble)
         self._kernel = Generated(name, arguments, code, options, head=head, extra=extra, body=body)
@@ -202,7 +217,7 @@ class ReductionKernel:
         if map_expr is None:
             map_expr = f"{next(each.name for each in declarations(arguments) if each.is_vector)}[i]"
         # Later passes read the totals of the pass before, and the last one brings in the neutral element.
-        body = f"""{_size_variable(arguments)}
+        body = f"""{_variables(arguments, n="zl_size")}
             const zl_type *zl_total = zl_reduce([&](long long i) -> zl_type {{
                 if (zl_earlier) return zl_earlier[i];
                 return {quoted("map_expr", map_expr, ";")}

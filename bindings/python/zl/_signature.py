@@ -46,6 +46,7 @@ _C_TYPES = {
 # A header is included if the text has such a word.
 _HEADERS = {
     "stdint.h": r"u?int\d+_t",
+    "float.h": r"(FLT|DBL)_\w+",
     "pycuda-complex.hpp": "pycuda",
     "cuComplex.h": r"cu\w*Complex",
     "cuda_fp16.h": "(__)?half2?",
@@ -53,6 +54,7 @@ _HEADERS = {
 }
 _DECLARATION = re.compile(r"\s*(?P<type>\S.*?[\s*&>])(?P<name>[A-Za-z_]\w*)\s*(?P<array>\[\s*\])?\s*", re.S)
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
+_BRANCH = re.compile(r"\b(if|for|while|switch|return|break|continue|goto|sizeof|decltype)\b|\?|&&|\|\||#")
 
 _STRIDED = """
 template <int zl_rank> struct zl_layout { long long zl_shape[zl_rank], zl_strides[zl_rank]; };
@@ -152,9 +154,9 @@ class Generated:
             bool(re.search(rf"(^|[^]&\w\s])\s*&[\s(]*{each.name}\b|\b{each.name}\b(?!\s*\[)", code))
             for each in self.declarations
         ]
-        is_straight = not re.search(r"\b(if|for|while|switch|return|continue|goto)\b|\?|&&|\|\||#", code)
+        always_run = _BRANCH.split(code, maxsplit=1)[0]
         self._is_always_at_i = [
-            is_straight and bool(re.search(rf"(?<![\w.>]){each.name}\s*\[\s*i\s*\]", code))
+            bool(re.search(rf"(?<![\w.>]){each.name}\s*\[\s*i\s*\]", always_run))
             for each in self.declarations
         ]
         self._is_assigned = [

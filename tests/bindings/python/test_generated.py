@@ -73,6 +73,27 @@ def test_wrong_arguments_are_refused(combine):
         zl.ElementwiseKernel("int a", "")
 
 
+def test_pycudas_variables_and_an_overrun_before_a_branch():
+    kernel = zl.ElementwiseKernel(
+        "int *y, const int *x",
+        "y[i] = x[i] ? 0 : me + (total_threads >= n)",
+        loop_prep="int me = cta_start + tid",
+    )
+    y = zl.empty(300, np.int32)
+    kernel(y, zl.zeros_like(y))
+    assert y.get().tolist() == list(range(1, 301))
+    with pytest.raises(ValueError, match="x has 3 elements"):
+        kernel(y, y[:3])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "neutral", "expression", "wanted"),
+    [("c8", 1j, "a * b", 6j), ("f4", np.nan, "fmaxf(a, b)", -2), ("f4", "-FLT_MAX", "fmaxf(a, b)", -2)],
+)
+def test_spellings_of_the_neutral_element(dtype, neutral, expression, wanted):
+    assert zl.ReductionKernel(dtype, neutral, expression)(zl.to_device([-2, -3], dtype)).item() == wanted
+
+
 def test_a_compile_error_points_at_the_expression():
     with pytest.raises(zl.CompileError, match="y") as caught:
         zl.ElementwiseKernel("float *x", "x[i] = 1;\nx[i] += y")

@@ -6,7 +6,8 @@
 extern "C++" {
 #include "zl-textures.cuh"
 }
-#elif __CUDACC_VER_MAJOR__ >= 12
+#endif
+#if __CUDACC_VER_MAJOR__ >= 12
 #include "zl-references.cuh"
 #endif
 

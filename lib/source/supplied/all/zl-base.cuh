@@ -1,9 +1,15 @@
 // What all of zl's headers share. They may be included inside extern "C", and after the source's own macros.
 #pragma once
 
-#define ZL_DEVICE static __device__ __forceinline__
-#define ZL_BOTH static __host__ __device__ __forceinline__
-#define ZL_MEMBER __host__ __device__ __forceinline__
+// In a line table, the code of these functions is at the line that calls them.
+#if defined(__clang__) && !defined(__CUDACC_RTC__)
+#define ZL_INLINE __forceinline__ __attribute__((nodebug))
+#else
+#define ZL_INLINE __forceinline__
+#endif
+#define ZL_DEVICE static __device__ ZL_INLINE
+#define ZL_BOTH static __host__ __device__ ZL_INLINE
+#define ZL_MEMBER __host__ __device__ ZL_INLINE
 // A template costs little until it is used, and gives way to a function of the source's own.
 #define ZL_LAZY template <int = 0> ZL_DEVICE
 

@@ -4,7 +4,7 @@
 extern "C++" {
 namespace cooperative_groups {
 
-#define ZL_METHOD __device__ __forceinline__
+#define ZL_METHOD __device__ ZL_INLINE
 namespace details {
 ZL_DEVICE unsigned lane() { return __nvvm_read_ptx_sreg_laneid(); }
 ZL_DEVICE unsigned block_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }

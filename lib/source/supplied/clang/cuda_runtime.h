@@ -3,7 +3,6 @@
 #pragma once
 
 extern "C++" {
-#define CUDART_VERSION 12000
 #define CUDARTAPI
 #define CUDART_CB
 typedef enum cudaError {

@@ -4,6 +4,7 @@
 #define __CUDACC__ 1
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 0
+#define CUDART_VERSION 12000
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
 #define __host__ __attribute__((host))
@@ -22,6 +23,18 @@
 #endif
 #include "zl-base.cuh"
 #include <stddef.h>
+
+// zl rewrites a __shared__ variable with this where its type has a constructor, which nvcc does not run.
+namespace zl_cuda {
+template <class Type> union unconstructed {
+    Type value;
+    __device__ unconstructed() {}
+    __device__ ~unconstructed() {}
+};
+} // namespace zl_cuda
+#define ZL_UNCONSTRUCTED(name)                                                                               \
+    __shared__ __align__(__alignof__(zl_type_of_##name)) zl_cuda::unconstructed<zl_type_of_##name> zl_##name; \
+    zl_type_of_##name &name = zl_##name.value
 
 #define ZL_VECTORS(name, T)                                                                                  \
     struct name##1 { T x; };                                                                                 \

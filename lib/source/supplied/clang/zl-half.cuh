@@ -44,6 +44,10 @@ struct __align__(2) ZL_HALF {
     }
 #endif
     ZL_MEMBER constexpr operator ZL_HALF_RAW() const { return {__x}; }
+    // As templates, these leave the type trivial to copy.
+    template <int = 0> ZL_MEMBER ZL_HALF(const volatile ZL_HALF &other) : __x(other.__x) {}
+    template <int = 0> ZL_MEMBER void operator=(ZL_HALF other) volatile { __x = other.__x; }
+    template <int = 0> ZL_MEMBER operator float() const volatile { return ZL_HALF(ZL_HALF_RAW{__x}); }
 };
 
 struct __align__(4) ZL_PAIR {

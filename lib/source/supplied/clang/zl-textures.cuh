@@ -110,5 +110,3 @@ ZL_SURFACE(surf2DLayered, (int x, int y, int layer), "a2d", "{%5, %6, %7, %7}", 
 #define surfCubemapwrite surf2DLayeredwrite
 #define surfCubemapLayeredread surf2DLayeredread
 #define surfCubemapLayeredwrite surf2DLayeredwrite
-
-#include "zl-references.cuh"

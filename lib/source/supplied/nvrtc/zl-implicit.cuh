@@ -3,13 +3,15 @@
 #pragma nv_diag_suppress 47 // libcu++ defines INFINITY, FLT_MAX and their kin again.
 #include "zl-integers.cuh"
 #include "zl-math.cuh"
-#if __CUDACC_VER_MAJOR__ >= 12
-#include "zl-references.cuh"
-#endif
 
 #define ZL_FROM_CUDA(name) using ::cuda::std::name;
 typedef long ssize_t;
-namespace std { typedef decltype(nullptr) nullptr_t; }
+#define register
+namespace std {
+typedef decltype(nullptr) nullptr_t;
+template <class, class> class basic_istream; // Thrust's headers mention these.
+template <class, class> class basic_ostream;
+} // namespace std
 #ifndef offsetof
 #define offsetof(Type, member) ((size_t) & ((Type *)0)->member)
 #endif
