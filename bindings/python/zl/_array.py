@@ -391,6 +391,9 @@ class Array(View):
     sort, argsort, searchsorted = _refused("sort"), _refused("argsort"), _refused("searchsorted")
     partition, argpartition = _refused("partition"), _refused("argpartition")
 
+    def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Array:
+        return _method(np.compress)(condition, self, axis, out)
+
     def nonzero(self) -> tuple[Array, ...]:
         return _selection.nonzero(self)
 

@@ -20,7 +20,7 @@ implements("flatnonzero")(true_places)
 
 @implements("argwhere")
 def argwhere(a: Array) -> Any:
-    return np.stack(nonzero(a), 1)
+    return np.stack(nonzero(a), 1) if a.ndim else new(a, (int(bool(a)), 0), np.intp)
 
 
 @implements("take")
