@@ -153,9 +153,8 @@ def test_the_checks_notice_the_system(iso_c):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_a_static_link_cannot_clash(part):
-    names = defined(part) - FOR_DEBUGGERS - {  # Those are weak.
-        "__wrap___cxa_atexit"
-    }  # The linker chooses that name: see lib/lower/driver/exit.c.
+    # Those for debuggers are weak, and the linker chooses the other name: see lib/lower/driver/exit.c.
+    names = defined(part) - FOR_DEBUGGERS - {"__wrap___cxa_atexit"}
     assert sorted(name for name in names if not name.startswith(("zl_", "zli_"))) == []
 
 

@@ -15,7 +15,8 @@ static void tells_ir_by_its_start(void **state) {
     (void)state;
     static const char *const ir[] = {"; ModuleID", "\xef\xbb\xbf\r\n define void", "@x = global", "%T = type",
                                      "BC\xc0\xde", "/* c */ target triple"};
-    static const char *const others[] = {"", ".version 8.0", "// define x", "defined", "@%p1 bra L;", "/* define "};
+    static const char *const others[] = {"",        ".version 8.0", "// define x",
+                                         "defined", "@%p1 bra L;",  "/* define "};
     for (size_t i = 0; i < sizeof ir / sizeof *ir; i++) {
         assert_true(zl_is_ir(ir[i], strlen(ir[i])));
         assert_false(zl_is_ir(others[i], strlen(others[i])));
@@ -65,8 +66,8 @@ static void the_ptx_parser_names_the_right_call(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(tells_ir_by_its_start), cmocka_unit_test(makes_a_module),
-                                       cmocka_unit_test(refuses),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(tells_ir_by_its_start),
+                                       cmocka_unit_test(makes_a_module), cmocka_unit_test(refuses),
                                        cmocka_unit_test(the_ptx_parser_names_the_right_call)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

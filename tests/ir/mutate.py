@@ -17,7 +17,8 @@ from test_faults import FAULTS, with_debug
 
 TOKEN = re.compile(rb'[%@!#]?(?:"[^"\n]*"|[-\w.$]+)|\s+|.', re.DOTALL)
 EXTRA = b"""i1 i7 i128 i384 half bfloat fp128 token label void 0 -1 3 101 2147483648 poison undef null byval
-volatile seq_cst internal extern_weak appending ptx_kernel noreturn ( ) { } [ ] < > * , = " ; \0 \r \xff""".split(b" ")
+volatile seq_cst internal extern_weak appending ptx_kernel noreturn
+( ) { } [ ] < > * , = " ; \0 \r \xff""".replace(b"\n", b" ").split(b" ")
 
 
 def damage_bytes(data, draw):

@@ -10,7 +10,6 @@ from common import CLANG, CUDA, HERE, output_of, run
 from llvmlite import binding, ir
 
 
-
 def installed(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
@@ -28,7 +27,9 @@ def test_clang(clang, flags):
 @pytest.mark.parametrize("flags", ["--emit llvm-ir -g", "--emit llvm-bc -O"])
 def test_rust(flags, scratch):
     command = f"--target nvptx64-nvidia-cuda --crate-type lib {flags} -o made".split()
-    output_of(installed("rustc"), *command, HERE / "producers/square.rs", env=os.environ | {"RUSTC_BOOTSTRAP": "1"})
+    output_of(
+        installed("rustc"), *command, HERE / "producers/square.rs", env=os.environ | {"RUSTC_BOOTSTRAP": "1"}
+    )
     assert run(scratch / "made", np.arange(4, dtype="u4"), threads=4).tolist() == [0, 1, 4, 9]
     with pytest.raises(zl.KernelTrapError):
         run(scratch / "made", np.array([99], "u4"))

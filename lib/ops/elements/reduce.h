@@ -14,6 +14,6 @@ static inline unsigned results_of_block(const form *f) { return f->block[f->lane
 /// The elements that a result's lanes take in one iteration.
 static inline unsigned chunk_of(const form *f) { return lanes_of(f) * f->unroll * f->width; }
 
-void zli_write_reduction(const void *form, zli_text *ptx);
+void zli_write_reduction(const void *of, zli_text *ptx);
 
 #endif
