@@ -146,7 +146,8 @@ static bool read_origins(zli_arena *arena, zli_source *source) {
     return file;
 }
 
-static zli_place origin_at(const zli_source *source, size_t offset) {
+// NULL where the text gives no origin, or one with neither a line nor words.
+static const zli_place *origin_at(const zli_source *source, size_t offset) {
     size_t low = 0, high = source->origin_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -155,7 +156,8 @@ static zli_place origin_at(const zli_source *source, size_t offset) {
         else
             high = middle;
     }
-    return low ? source->origins[low - 1].place : (zli_place){source->name};
+    const zli_place *found = low ? &source->origins[low - 1].place : NULL;
+    return found && (found->line || found->source_length) ? found : NULL;
 }
 
 zl_status zli_source_keep(struct zl_module *module, const char *name, const char *text, size_t size,
@@ -186,7 +188,8 @@ zl_status zli_source_keep(struct zl_module *module, const char *name, const char
 }
 
 zli_place zli_source_place(const zli_source *source, size_t offset) {
-    if (source->origins) return origin_at(source, offset);
+    const zli_place *stated = origin_at(source, offset);
+    if (stated) return *stated;
     offset = zli_min(offset, source->size);
     size_t marked = offset / MARK_BYTES, rest = zli_min(source->size - offset, SHOWN_BYTES);
     line_mark mark = pass_lines(source->marks[marked], source->text, marked * MARK_BYTES, offset);

@@ -5,6 +5,9 @@
  *     // zl.in kernel.cu                    the file from here on; if empty, the text's own name
  *     // zl.at 12:3 %y = fadd float %x, %x  the line, the column, and the line's text
  *
+ * Where a source has no lines, as bitcode has none, the line is 0 and the text says where in words. What no
+ * comment covers keeps its own place.
+ *
  * lib/lower/import and lib/parser/draft.c write them, and lib/parser/source.c reads them. */
 #ifndef ZLI_ORIGIN_H
 #define ZLI_ORIGIN_H

@@ -1,11 +1,9 @@
 // libFuzzer's entry for PTX: any bytes are refused with a place, or give a module that survives printing and
 // linking.
 #include "compare.h"
-#include "support/origin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void require(const char *fault) {
     if (!fault) return;
@@ -17,10 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     zl_module *module = NULL, *linked = NULL;
     zl_error *error = NULL;
     if (zl_parse((const char *)data, size, NULL, &module, &error)) {
-        // A text that gives its own origins may give none for its fault.
-        size_t mark = strlen(ZLI_ORIGIN_START);
-        bool has_origins = size >= mark && memcmp(data, ZLI_ORIGIN_START, mark) == 0;
-        require(zl_error_line(error) || has_origins ? NULL : "the error has no place");
+        require(zl_error_line(error) || *zl_error_source_line(error) ? NULL : "the error has no place");
     } else {
         require(round_trip_fault(module));
         if (!zl_link((const zl_module *[]){module, module}, 2, &linked, &error))

@@ -101,6 +101,19 @@ static void instructions_keep_their_places_through_two_edits(void **state) {
     zl_module_free(twice);
 }
 
+static void what_no_origin_covers_keeps_its_own_place(void **state) {
+    (void)state;
+    static const char *const texts[] = {"// zl.origins\n\nwrong\n// zl.at 9:1 later\n",
+                                        "// zl.origins\n// zl.at 0:0\nwrong"};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        zl_module *module = NULL;
+        zl_error *error = NULL;
+        assert_int_equal(zl_parse(texts[i], strlen(texts[i]), NULL, &module, &error), ZL_ERROR_PTX);
+        assert_int_equal(zl_error_line(error), 3);
+        zl_error_free(error);
+    }
+}
+
 static void parameters_keep_their_types(void **state) {
     (void)state;
     zl_builder *builder =
@@ -198,6 +211,7 @@ int main(void) {
         cmocka_unit_test(a_replacement_runs_only_where_the_guard_holds),
         cmocka_unit_test(the_original_never_changes),
         cmocka_unit_test(instructions_keep_their_places_through_two_edits),
+        cmocka_unit_test(what_no_origin_covers_keeps_its_own_place),
         cmocka_unit_test(parameters_keep_their_types),
         cmocka_unit_test(a_call_that_no_longer_fits_has_its_place),
         cmocka_unit_test(a_kernel_is_extracted_with_what_it_reaches),
