@@ -90,10 +90,20 @@ static bool write_bytes(const char *path, const zl_bytes *output) {
     return write_file(path, NULL, 0, zl_bytes_data(output), zl_bytes_size(output));
 }
 
+static bool write_carried_ptx(const zl_code *code, const char *path) {
+    for (size_t i = 0, size = 0; i < zl_code_object_count(code); i++) {
+        const char *data = zl_code_object_data(code, i, &size);
+        if (!strcmp(zl_code_object_target(code, i), "ptx")) return write_file(path, NULL, 0, data, size - 1);
+    }
+    fail("the saved code does not carry its PTX");
+    return hint("it does if it is made with --target ptx beside its other targets");
+}
+
 static bool take_lowered(const format *chosen, const input *loaded, const char *path) {
     if (loaded->emitted) return write_bytes(path, loaded->emitted);
     if (chosen->kind == EMITTED && chosen->emitted == ZL_FORMAT_ASSEMBLY)
         return disassemble(loaded->code, path);
+    if (chosen->kind == PTX) return write_carried_ptx(loaded->code, path);
     if (chosen->kind != SAVED_CODE)
         return fail("code that is lowered already can only become a .zlc or assembly") ||
                hint("start from the PTX");
@@ -135,20 +145,10 @@ static bool lower(const command_line *line, const format *chosen, const input *l
     return ok;
 }
 
-static bool write_carried_ptx(const zl_code *code, const char *path) {
-    for (size_t i = 0, size = 0; i < zl_code_object_count(code); i++) {
-        const char *data = zl_code_object_data(code, i, &size);
-        if (!strcmp(zl_code_object_target(code, i), "ptx")) return write_file(path, NULL, 0, data, size - 1);
-    }
-    fail("the saved code does not carry its PTX");
-    return hint("it does if it is made with --target ptx beside its other targets");
-}
-
 static bool translate(const command_line *line, const format *chosen, const input *loaded, const char *path) {
     if (!loaded->module) return asks_for_no_lowering(line) && take_lowered(chosen, loaded, path);
     if (chosen->kind == PTX && loaded->compiled_ptx)
         return write_file(path, NULL, 0, loaded->compiled_ptx, strlen(loaded->compiled_ptx));
-    if (chosen->kind == PTX && loaded->code) return write_carried_ptx(loaded->code, path);
     zl_bytes *output = NULL;
     bool ok = chosen->kind == PTX ? succeeds(zl_module_print(loaded->module, &output, ERROR))
                                   : (is_for_no_target(chosen) ? lift : lower)(line, chosen, loaded, &output);

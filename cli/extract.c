@@ -14,7 +14,15 @@ static bool read_renaming(const zl_module *module, const char *given, uint32_t *
     return ok;
 }
 
-// Each gives up its name before any takes a new one, so that two can be swapped.
+static bool is_new_name(const string_list *renamings, const char *name) {
+    for (size_t i = 0; i < renamings->count; i++) {
+        const char *sign = strrchr(renamings->items[i], '=');
+        if (sign && !strcmp(sign + 1, name)) return true;
+    }
+    return false;
+}
+
+// A function first gives up a name that another is to get, so that two can be swapped.
 static bool rename_all(const zl_module *module, const string_list *renamings, zl_module **renamed) {
     zl_builder *builder = NULL;
     bool ok = succeeds(zl_module_edit(module, NULL, &builder, ERROR));
@@ -22,8 +30,12 @@ static bool rename_all(const zl_module *module, const string_list *renamings, zl
         uint32_t function = 0;
         const char *name = NULL;
         char *passing = format_text("$renamed%zu", i);
+        zl_function_info info = {.size = sizeof info};
+        bool is_final = i >= renamings->count;
         ok = read_renaming(module, renamings->items[i % renamings->count], &function, &name) &&
-             succeeds(zl_builder_rename(builder, function, i < renamings->count ? passing : name, ERROR));
+             succeeds(zl_module_function(module, function, &info, ERROR));
+        if (ok && (is_final || is_new_name(renamings, info.name)))
+            ok = succeeds(zl_builder_rename(builder, function, is_final ? name : passing, ERROR));
         free(passing);
     }
     ok = ok && succeeds(zl_builder_finish(builder, renamed, ERROR));

@@ -28,6 +28,7 @@ def test_extract(scratch):
     zl("extract", "two.ptx", "--rename", "a=_Z1bv", "--rename", "b=a", "-o", "swapped.ptx")
     assert names("swapped.ptx")[:2] == ["_Z1bv", "a"]
     assert "already has the name of_b" in refusal("extract", "two.ptx", "--rename", "a=of_b")
+    assert 'in a: "x.y" cannot be' in refusal("extract", "two.ptx", "--rename", "a=x.y")
     assert '"c"' in refusal("extract", "two.ptx", "-k", "c")
     assert "OLD=NEW" in refusal("extract", "two.ptx", "--rename", "a", status=2)
     assert "is an input" in refusal("extract", "two.ptx", "-o", "two.ptx", status=2)
