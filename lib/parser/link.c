@@ -46,12 +46,37 @@ static zl_status fail_twice(const linker *link, const char *name, size_t first, 
                     "make one of them .weak, .extern or internal");
 }
 
-static zl_status fail_signatures(const linker *link, const zli_function *declared, size_t first,
-                                 size_t second) {
+static void add_formals(zli_text *text, const zli_variable *formals, uint32_t count) {
+    zli_text_add(text, "(");
+    for (const zli_variable *each = formals; count && each < formals + count; each++) {
+        zli_text_format(text, "%s.%s", each == formals ? "" : ", ", zli_types[each->type].name);
+        if (each->size * 8 > zli_types[each->type].bits)
+            zli_text_format(text, " of %" PRIu64 " bytes", each->size);
+    }
+    zli_text_add(text, ")");
+}
+
+static void add_signature(zli_text *text, const char *start, const zli_function *function) {
+    zli_text_format(text, "%s %s ", start, function->is_kernel ? "is a kernel that takes" : "takes");
+    add_formals(text, function->variables + function->result_count, function->parameter_count);
+    if (!function->result_count) return;
+    zli_text_add(text, " and gives ");
+    add_formals(text, function->variables, function->result_count);
+}
+
+static zl_status fail_signatures(const linker *link, const zli_function *declared, const zli_function *other,
+                                 size_t first, size_t second) {
     zli_place place = zli_source_place(declared->source, declared->offset);
-    return zli_fail_at(link->error, ZL_ERROR_PTX, &place,
-                       "cannot link %s and %s: %.200s has different parameters or results in the two",
-                       link->parts[first]->source->name, link->parts[second]->source->name, declared->name);
+    zl_status status =
+        zli_fail_at(link->error, ZL_ERROR_PTX, &place,
+                    "cannot link %s and %s: %.200s has different parameters or results in the two",
+                    link->parts[first]->source->name, link->parts[second]->source->name, declared->name);
+    zli_text both = {0};
+    add_signature(&both, "this one", declared);
+    add_signature(&both, "; the other", other);
+    status = zli_hint(link->error, status, "%.1000s", zli_text_string(&both));
+    zli_text_free(&both);
+    return status;
 }
 
 // Sets `*index` to the place of an earlier symbol of this name, or else to the next free place.
@@ -85,7 +110,8 @@ static zl_status add_function(linker *link, origin from) {
     if (!is_new && kept->linkage == LINK_VISIBLE && added->linkage == LINK_VISIBLE)
         return fail_twice(link, added->name, winner->part, from.part);
     if (!is_new && !zli_signatures_agree(kept, added, false))
-        return fail_signatures(link, kept->is_defined ? added : kept, winner->part, from.part);
+        return fail_signatures(link, kept->is_defined ? added : kept, kept->is_defined ? kept : added,
+                               winner->part, from.part);
     if (is_new || strength(added->linkage) > strength(kept->linkage)) *kept = *added, *winner = from;
     kept->is_address_taken = is_address_taken;
     link->module->function_count += is_new;

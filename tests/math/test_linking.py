@@ -122,7 +122,7 @@ def test_a_name_that_libdevice_lacks_is_refused():
 
 
 def test_a_wrong_signature_is_refused():
-    with pytest.raises(zl.Error, match="__nv_sinf has different parameters"):
+    with pytest.raises(zl.Error, match=r"(?s)__nv_sinf has different.*the other takes \(\.b32\)"):
         zl.jit(SINE.replace("__nv_sin", "__nv_sinf"))
 
 
@@ -137,6 +137,18 @@ def test_the_cpu_runs_them_in_vectors(scratch):
     ir = programs.zl("compile", path, "--target", "cpu:x86-64-v3", "--block", "64", "--emit", "llvm").stdout
     assert "@llvm.fma.v8f32" in ir
     assert "@llvm.fma.f32" not in ir
+
+
+def test_the_cpu_runs_libms_functions_in_vectors_too():
+    ir = """declare float @sinf(float)
+    define ptx_kernel void @k(ptr %x) {
+      %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+      %at = getelementptr float, ptr %x, i32 %thread
+      %old = load float, ptr %at
+      %new = call float @sinf(float %old)
+      store float %new, ptr %at
+      ret void }"""
+    assert "@llvm.fma.v8f32" in zl.emit(ir, "cpu:x86-64-v3", "llvm_text", block=64)
 
 
 def test_very_many_calls_of_a_large_function_share_one_copy(scratch):

@@ -5,9 +5,27 @@
 #include "lower/translate/plan.h"
 
 // Of PTX, in the further copies of one function. Past that, the time to compile counts for more.
-enum { MOST_COPIED_INSTRUCTIONS = 6000, ALWAYS_INLINED_INSTRUCTIONS = 50 };
+enum { MOST_COPIED_INSTRUCTIONS = 6000, ALWAYS_INLINED_INSTRUCTIONS = 50, WRAPPER_INSTRUCTIONS = 20 };
+
+// Such as the `sin` that stands for libm's in a module from LLVM IR.
+static bool wraps_library(const planned_function *each) {
+    return each->callee_count == 1 && zli_is_from_math_library(each->callees[0]->ptx) && !each->cycle &&
+           each->ptx->instruction_count <= WRAPPER_INSTRUCTIONS;
+}
+
+static void inline_wrappers(builder *ir) {
+    bool inlines = false;
+    for (size_t i = 1; i < ir->plan->function_count; i++) {
+        const planned_function *each = &ir->plan->functions[i];
+        if (!wraps_library(each) || each->is_noinline) continue;
+        zli_ir_attribute(ir, each->function, "alwaysinline", NULL);
+        inlines = true;
+    }
+    if (inlines) zli_run_passes(ir, "always-inline");
+}
 
 void zli_inline_math(builder *ir) {
+    inline_wrappers(ir); // First, so that the copies below are counted rightly.
     bool inlines = false;
     for (size_t i = 1; i < ir->plan->function_count; i++) {
         const planned_function *each = &ir->plan->functions[i];
