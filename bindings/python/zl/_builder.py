@@ -78,8 +78,9 @@ def _operand(value: Value) -> Operand:
     if isinstance(value, str):
         return Operand("sink") if value == "_" else Operand("special", value)
     if isinstance(value, Function | FunctionBuilder):
-        scope = value._scope[:1] if isinstance(value, FunctionBuilder) else ()
-        return Operand("function", index=value.index, _scope=scope)
+        if isinstance(value, FunctionBuilder):
+            return Operand("function", index=value.index, _scope=value._scope[:1])
+        return Operand("function", value.name, index=value.index, _walked=(value._place[0].address,))
     if isinstance(value, numbers.Integral):
         return Operand("immediate", value=integer("a constant", value, -(2**63), 2**64 - 1))
     if isinstance(value, numbers.Real):
@@ -189,6 +190,7 @@ class Builder(Resource):
             handle = expect("original", original, Module)._handle
             self._owner = create(raw.zl_builder_free, raw.zl_module_edit, handle, options)
         self._original = original and original._handle
+        self._original_count = original._info.function_count if original else 0
         self._scope = (next(_serial_numbers),)
         self._names: dict[str, int] = {}  # Of the functions that were added or renamed.
 
@@ -201,6 +203,25 @@ class Builder(Resource):
             return FunctionBuilder(self, self._names[function])
         name = c_string(function)
         return FunctionBuilder(self, _fetch_index(raw.zl_module_find_function, self._original, name))
+
+    def _own(self, value: Value, function: int | None = None) -> Operand:
+        """An operand is only an index, which elsewhere would name something else.
+
+        A function that was added may be a copy of any that was walked, and so may a module that is all new.
+        """
+        operand = _operand(value)
+        scope = (*self._scope, function)
+        is_own = operand._scope == scope[: len(operand._scope)]
+        if self._original and operand._walked:
+            if operand.kind in ("variable", "function"):
+                is_own = operand._walked[0] == self._original.address
+            elif operand.kind in ("register", "local", "label") and (function or 0) < self._original_count:
+                is_own = operand._walked == (self._original.address, function)
+        if not is_own:
+            raise ValueError(
+                f"the {operand.kind} {operand.name or operand.index} is of another function or module"
+            )
+        return operand
 
     def _add_function(self, name: str, info: raw.zl_function_info) -> FunctionBuilder:
         self._names[name] = _fetch_index(raw.zl_builder_function, self._handle, info)
@@ -250,7 +271,7 @@ class Builder(Resource):
     ) -> None:
         """Starts the element of a variable at `offset` bytes with the address of a function or a variable."""
         if not isinstance(target, InitialAddress):
-            held = _operand(target)
+            held = self._own(target)
             if held.kind not in ("function", "variable"):
                 raise TypeError(
                     f"only a function or a variable of the module has an address, not a {held.kind}"
@@ -259,7 +280,7 @@ class Builder(Resource):
             target = InitialAddress(
                 offset, held.index, held.value, held.kind == "function", generic, False, 0
             )
-        if expect("hold_address", variable, Operand).kind != "variable":
+        if self._own(expect("hold_address", variable, Operand)).kind != "variable":
             raise TypeError(f"only a variable of the module has an initial value, not a {variable.kind}")
         _call(raw.zl_builder_address, self._handle, variable.index, _to_struct(raw.zl_address_info, target))
 
@@ -298,12 +319,7 @@ class FunctionBuilder:
             call(function, *self._place, *arguments)
 
     def _own(self, value: Value) -> Operand:
-        operand = _operand(value)
-        if operand._scope != self._scope[: len(operand._scope)]:
-            raise ValueError(
-                f"the {operand.kind} {operand.name or operand.index} is of another function or builder"
-            )
-        return operand
+        return self._builder._own(value, self.index)
 
     def _pack(self, values: Sequence[Value]) -> ctypes.Array[raw.zl_operand_spec]:
         packed = (raw.zl_operand_spec * len(values))()
@@ -393,8 +409,9 @@ class FunctionBuilder:
     def _index_of(self, instruction: Instruction | int) -> int:
         if not isinstance(instruction, Instruction):
             return integer("an instruction's index", instruction)
-        if instruction._function != self.index:
-            raise ValueError(f"`{instruction}` is of another function")
+        original = self._builder._original
+        if not original or instruction._walked != (original.address, self.index):
+            raise ValueError(f"`{instruction}` is of another function or module")
         return instruction.index
 
     def _moved(self, position: int, instruction: Instruction | int | None = None) -> FunctionBuilder:

@@ -127,6 +127,7 @@ class Operand:
     is_written: bool = False
     suffix: str = ""  #: What follows an address: ".unified".
     _scope: tuple[int, ...] = field(default=(), repr=False, compare=False)  # Its builder, and its function.
+    _walked: tuple[int, ...] = field(default=(), repr=False, compare=False)  # Its module, and its function.
 
     def __invert__(self) -> Operand:
         return replace(self, is_negated=not self.is_negated)
@@ -155,16 +156,15 @@ class Instruction:
     source_column: int
     index: int  #: In its function.
     _text: str = field(repr=False)
-    _function: int = field(repr=False, compare=False)
+    _walked: tuple[int, int] = field(repr=False, compare=False)  # Its module's address, and its function.
 
     @property
     def predicate(self) -> Operand | None:
         """Its guard as an operand, for a builder."""
         if not self.guard:
             return None
-        return Operand(
-            "register", self.guard, "pred", index=self.guard_register, is_negated=self.guard_is_negated
-        )
+        guard = Operand("register", self.guard, "pred", index=self.guard_register, _walked=self._walked)
+        return ~guard if self.guard_is_negated else guard
 
     def __str__(self) -> str:
         return self._text
@@ -192,19 +192,20 @@ def _declaration(function: Callable[..., int], *place: object) -> Declaration:
     return from_struct(Declaration, info, initial=initial, linkage=linkage, addresses=addresses)
 
 
-def _operand(depth: int, *place: object) -> Operand:
+def _operand(depth: int, walked: tuple[int, int], *place: object) -> Operand:
     function = (raw.zl_instruction_operand, raw.zl_operand_element, raw.zl_element_coordinate)[depth]
     info = _describe(raw.zl_operand_info, function, *place)
-    elements = tuple(_operand(depth + 1, *place, index) for index in range(info.element_count))
-    return from_struct(Operand, info, kind=OPERAND_KINDS.name(info.kind), elements=elements, _scope=())
+    elements = tuple(_operand(depth + 1, walked, *place, index) for index in range(info.element_count))
+    kind = OPERAND_KINDS.name(info.kind)
+    return from_struct(Operand, info, kind=kind, elements=elements, _scope=(), _walked=walked)
 
 
 def _instruction(module: Owner, function: int, index: int) -> Instruction:
-    place = module, function, index
+    place, walked = (module, function, index), (module.address, function)
     info = _describe(raw.zl_instruction_info, raw.zl_function_instruction, *place)
-    operands = tuple(_operand(0, *place, each) for each in range(info.operand_count))
+    operands = tuple(_operand(0, walked, *place, each) for each in range(info.operand_count))
     text = decode(fetch_bytes(raw.zl_instruction_print, *place))
-    return from_struct(Instruction, info, operands=operands, index=index, _text=text, _function=function)
+    return from_struct(Instruction, info, operands=operands, index=index, _text=text, _walked=walked)
 
 
 def _block(info: raw.zl_block_info) -> Block:

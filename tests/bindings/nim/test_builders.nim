@@ -37,6 +37,11 @@ suite "builders":
     checkFails(Status.Ptx, "operand 2 of mov.s32"): discard builder[function].compute("mov.s32", 1.5)
     check $builder.finish == $module
 
+  test "what was walked in another module is refused":
+    let other = counting().function("count")
+    checkFails(Status.Argument, "not of the module"): discard module.edit[other]
+    checkFails(Status.Argument, "of another function"): module.edit[function].remove(other.instruction(0))
+
   test "it is walked":
     check $function.instruction(5) == "@!%p2 bra again;"
     check function.blocks.mapIt((it.instructions, it.successors, it.predecessors, it.leaves)) ==

@@ -125,6 +125,22 @@ def test_mistakes():
     assert [kernel.instructions for kernel in builder.finish().kernels] == [(), ()]
 
 
+def test_an_index_from_elsewhere_is_refused():
+    module, twin = zl.parse(GUARDED), zl.parse(GUARDED)
+    builder, store = module.edit(), twin.kernels[0].instructions[4]
+    k = builder["fill"]
+    for mistake in (
+        lambda: k.remove(store),
+        lambda: k.add(store.mnemonic, *store.operands),
+        lambda: k.add("ret", guard=store.predicate),
+        lambda: k.compute("mov.u64", twin.kernels[0]),
+        lambda: builder.hold_address(builder.variable("u64", "a"), zl.Builder().variable("u64", "b")),
+        lambda: builder.hold_address(zl.Builder().variable("u64", "b"), k),
+    ):
+        with pytest.raises(ValueError, match="of another function or module"):
+            mistake()
+
+
 def test_a_function_has_blocks_and_its_instructions_print():
     (kernel,) = zl.parse(
         GUARDED.replace("@%p st", "@%p bra end; st").replace("trap;", "trap; end: ret;")

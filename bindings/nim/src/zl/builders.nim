@@ -7,6 +7,7 @@ type
     ## A module in the making. Each call checks what it adds, and one that fails changes nothing. Copies are
     ## the same builder, which one thread may use at a time.
     owner: Shared
+    original: Module
 
   FunctionBuilder* = object ## A place in a function, at first its end. As an operand it is the function.
     builder: Builder
@@ -32,7 +33,7 @@ proc edit*(module: Module; target = ""; name = ""; ptxVersion = 0): Builder =
   ## A builder that starts as a copy of the module.
   var (chosen, made) = (options(name, target, ptxVersion, 0), (ptr ZlBuilder)(nil))
   attempt zl_module_edit(module.handle, addr chosen, addr made)
-  Builder(owner: own(made, zl_builder_free))
+  Builder(owner: own(made, zl_builder_free), original: module)
 
 proc finish*(builder: Builder): Module =
   ## Makes a module of what the builder holds now.
@@ -42,6 +43,8 @@ proc finish*(builder: Builder): Module =
 
 proc `[]`*(builder: Builder; function: Function): FunctionBuilder =
   ## A function of the module that is being edited.
+  if builder.original.handle == nil or function.module.handle != builder.original.handle:
+    fail(Status.Argument, function.name & " is not of the module that this builder edits")
   FunctionBuilder(builder: builder, index: uint32 function.index)
 
 # ---- Operands
@@ -227,10 +230,15 @@ proc locate*(function: FunctionBuilder; file: string; line: int; column = 0) =
 
 # ---- Editing. An instruction is one of the original's.
 
-proc moved(function: FunctionBuilder; position: ZlPosition; instruction = 0): FunctionBuilder =
+proc indexOf(function: FunctionBuilder; instruction: Instruction): uint32 =
+  if not instruction.isIn(function.builder.original, int function.index):
+    fail(Status.Argument, "`" & $instruction & "` is of another function or module")
+  instruction.index.fit(uint32, "an instruction's index")
+
+proc moved(function: FunctionBuilder; position: ZlPosition; instruction = 0'u32): FunctionBuilder =
   result = function
   result.position = position
-  result.instruction = instruction.fit(uint32, "an instruction's index")
+  result.instruction = instruction
   discard result.seek
 
 proc atStart*(function: FunctionBuilder): FunctionBuilder =
@@ -239,17 +247,16 @@ proc atStart*(function: FunctionBuilder): FunctionBuilder =
 
 proc before*(function: FunctionBuilder; instruction: Instruction): FunctionBuilder =
   ## The place after an instruction's labels, so that branches to them run it too.
-  function.moved(ZL_POSITION_BEFORE, instruction.index)
+  function.moved(ZL_POSITION_BEFORE, function.indexOf instruction)
 
 proc after*(function: FunctionBuilder; instruction: Instruction): FunctionBuilder =
   ## The place before the next instruction's labels. It runs whatever this one's guard is.
-  function.moved(ZL_POSITION_AFTER, instruction.index)
+  function.moved(ZL_POSITION_AFTER, function.indexOf instruction)
 
 proc replace*(function: FunctionBuilder; instruction: Instruction): FunctionBuilder =
   ## Removes an instruction, and gives its place, which runs only where its guard holds.
-  function.moved(ZL_POSITION_INSTEAD, instruction.index)
+  function.moved(ZL_POSITION_INSTEAD, function.indexOf instruction)
 
 proc remove*(function: FunctionBuilder; instruction: Instruction) =
   ## Its labels pass to whatever comes next.
-  attempt zl_builder_remove(function.builder.handle, function.index,
-                            instruction.index.fit(uint32, "an instruction's index"))
+  attempt zl_builder_remove(function.builder.handle, function.index, function.indexOf instruction)

@@ -90,6 +90,7 @@ type
     sourceLine*, sourceColumn*: int
     index*: int                ## In its function.
     text: string
+    place: (pointer, int)      # Its module, which it does not keep alive, and its function.
 
 proc handle*(module: Module): ptr ZlModule = module.owner.get(ZlModule)
 
@@ -140,6 +141,11 @@ proc extract*(module: Module; names: varargs[string]): Module =
   adopt made
 
 proc index*(function: Function): int = int function.index
+proc module*(function: Function): Module = function.module
+
+proc isIn*(instruction: Instruction; module: Module; function: int): bool =
+  ## Whether it is from a walk of that function of that module.
+  instruction.place == (pointer module.handle, function)
 
 proc info*(module: Module): ModuleInfo = ModuleInfo.describe(zl_module_describe(module.handle)[])
 
@@ -236,6 +242,7 @@ proc instruction*(function: Function; index: int): Instruction =
   var text: ptr ZlBytes
   attempt zl_instruction_print(function.module.handle, function.index, index, addr text)
   result.text = take text
+  result.place = (pointer function.module.handle, int function.index)
   result.index = int index
 
 proc `$`*(instruction: Instruction): string =
