@@ -70,7 +70,7 @@ def instrument(module: zl.Module) -> zl.Module:
     """The counters are a module variable, so called functions reach them and launches stay the same."""
     if module.address_bits != 64:
         raise ValueError(f"{module.name} has 32-bit addresses, which zl does not run")
-    builder = module.edit()
+    builder = zl.edit(module)
     counts = builder.variable("u64", COUNTS, length=len(SPACES) * len(KINDS), linkage="visible")
     for function in module.functions:
         for instruction in function.instructions:

@@ -8,7 +8,7 @@ CUDA C++ --compile_cuda--> PTX --parse--> Module --lower--> Code --load--> Progr
 from . import _numpy, cache, ops, random, raw  # noqa: F401 (_numpy enters its functions in a table)
 from ._arguments import In, InOut, Out
 from ._array import Array
-from ._builder import Builder, FunctionBuilder, at
+from ._builder import Builder, FunctionBuilder, at, edit, rename
 from ._code import (
     Code,
     CodeObject,
@@ -188,6 +188,7 @@ __all__ = [
     "cuda_compiler",
     "device_names",
     "diagnose",
+    "edit",
     "emit",
     "emit_llvm",
     "emit_nvvm",
@@ -226,6 +227,7 @@ __all__ = [
     "raw",
     "register",
     "register_dtype",
+    "rename",
     "set_log_level",
     "share",
     "targets",

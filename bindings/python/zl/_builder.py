@@ -164,7 +164,7 @@ def _directive(directive: str | Directive) -> raw.zl_directive_info:
 class Builder(Resource):
     """A module in the making. Each call checks what it adds, and one that fails changes nothing.
 
-    `target` is what follows .target, by default "sm_80", and `ptx_version` is 85 for 8.5. `Module.edit` gives
+    `target` is what follows .target, by default "sm_80", and `ptx_version` is 85 for 8.5. `zl.edit` gives
     a builder that starts as a copy. `builder[name]` gives one of its functions.
     """
 
@@ -292,6 +292,20 @@ class Builder(Resource):
         """Makes a module of what the builder holds now."""
         with _lock:
             return Module(create(raw.zl_module_free, raw.zl_builder_finish, self._handle))
+
+
+def edit(
+    module: Module, target: str | None = None, *, name: str | None = None, ptx_version: int = 0
+) -> Builder:
+    """A builder that starts as a copy of a module."""
+    return Builder(target, name=name, ptx_version=ptx_version, original=expect("edit", module, Module))
+
+
+def rename(module: Module, old: str, new: str) -> Module:
+    """A copy of a module in which a kernel or a function has another name."""
+    builder = edit(module, name=expect("rename", module, Module).name)
+    builder[old].rename(new)
+    return builder.finish()
 
 
 class FunctionBuilder:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from . import raw
 from ._convert import (
@@ -26,9 +26,6 @@ from ._convert import (
 )
 from ._handles import Owner, Resource, bytes_at, call, create, fetch, fetch_bytes
 from ._source import Compilation, Source
-
-if TYPE_CHECKING:
-    from ._builder import Builder
 
 Linkage = Literal["internal", "visible", "weak", "common", "extern"]
 OperandKind = Literal[
@@ -324,23 +321,11 @@ class Module(Resource):
         count = self._info.directive_count
         return _each(Directive, raw.zl_directive_info, count, raw.zl_module_directive, self._handle)
 
-    def edit(self, target: str | None = None, *, name: str | None = None, ptx_version: int = 0) -> Builder:
-        """A builder that starts as a copy of this module."""
-        from ._builder import Builder
-
-        return Builder(target, name=name, ptx_version=ptx_version, original=self)
-
     def extract(self, *names: str) -> Module:
         """A module of these kernels or functions, and of all that they reach."""
         expect_separate("extract", names)
         texts = c_strings("extract", names)
         return Module(create(raw.zl_module_free, raw.zl_module_extract, self._handle, texts, len(texts)))
-
-    def rename(self, old: str, new: str) -> Module:
-        """A copy in which a kernel or a function has another name."""
-        builder = self.edit(name=self.name)
-        builder[old].rename(new)
-        return builder.finish()
 
     def close(self) -> None:
         vars(self).pop("functions", None)

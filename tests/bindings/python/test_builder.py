@@ -72,7 +72,7 @@ def test_an_edit_never_gets_the_cached_code_of_another():
     store = kernel.instructions[4]
     assert run(zl.jit(module), "fill") == [7, 7, 0, 0]
     for number in (8, 9):
-        builder = module.edit(name="fill.ptx")
+        builder = zl.edit(module, name="fill.ptx")
         builder[kernel].replace(store).add(store.mnemonic, store.operands[0], number)
         assert run(zl.jit(builder.finish()), "fill") == [number, number, 0, 0]
     assert run(zl.jit(module), "fill") == [7, 7, 0, 0]
@@ -81,7 +81,7 @@ def test_an_edit_never_gets_the_cached_code_of_another():
 def test_a_parameter_is_added_and_the_others_keep_their_types():
     module = zl.parse(GUARDED)
     store = module.kernels[0].instructions[4]
-    builder = module.edit()
+    builder = zl.edit(module)
     k = builder["fill"]
     k.rename("fill_with")
     code = k.replace(store)
@@ -89,12 +89,13 @@ def test_a_parameter_is_added_and_the_others_keep_their_types():
     program = zl.jit(builder.finish())
     assert run(program, "fill_with", 5) == [5, 5, 0, 0]
     assert [each.source_type for each in program.get_function("fill_with").parameters] == ["int*", ""]
+    assert run(zl.jit(zl.rename(module, "fill", "same")), "same") == [7, 7, 0, 0]
 
 
 @pytest.mark.parametrize("isolated", [False, True])
 def test_later_errors_have_places(isolated):
     module = zl.parse(GUARDED, "fill.ptx")
-    builder = module.edit()
+    builder = zl.edit(module)
     builder["fill"].start().add("pmevent", 1)
     with pytest.raises(zl.KernelTrapError) as trapped:
         run(zl.jit(builder.finish(), isolated=isolated), "fill", block=16)
@@ -127,7 +128,7 @@ def test_mistakes():
 
 def test_an_index_from_elsewhere_is_refused():
     module, twin = zl.parse(GUARDED), zl.parse(GUARDED)
-    builder, store = module.edit(), twin.kernels[0].instructions[4]
+    builder, store = zl.edit(module), twin.kernels[0].instructions[4]
     k = builder["fill"]
     for mistake in (
         lambda: k.remove(store),
