@@ -34,7 +34,7 @@ static bool is_perf_choice(const char *value) {
 static bool is_list_of_checks(const char *value) {
     size_t length = strcspn(value, ",");
     char *name = format_text("%.*s", (int)length, value);
-    bool is_known = IS_AMONG(name, strcmp, "all", "races", "unwritten", "arrays", "barriers");
+    bool is_known = IS_AMONG(name, strcmp, "all", "races", "lanes", "unwritten", "arrays", "barriers");
     free(name);
     return is_known && (!value[length] || is_list_of_checks(value + length + 1));
 }
@@ -67,7 +67,8 @@ static const struct {
     {"ZL_CACHE_DIR="},
     {"ZL_CACHE_SIZE=", is_size, "set it to a size such as 500M or 2G"},
     {"ZL_CHECK=", is_switch, "set it to 1 or 0"},
-    {"ZL_CHECK_SKIP=", is_list_of_checks, "set it to all, or to some of races,unwritten,arrays,barriers"},
+    {"ZL_CHECK_SKIP=", is_list_of_checks,
+     "set it to all, or to some of races,lanes,unwritten,arrays,barriers"},
     {"ZL_CPU_THREADS=", is_count, "set it to a whole number from 1"},
     {"ZL_CUDA_COMPILER="},
     {"ZL_CUDA_LIBRARY=", is_file, FILE_ADVICE},

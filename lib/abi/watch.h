@@ -44,8 +44,10 @@ enum {
     ZLI_SITE_HAS_OPERANDS = 1 << 12, // Which arrays of zli_lanes are filled in.
     ZLI_SITE_HAS_TAINTS = 1 << 13,
     ZLI_SITE_HAS_VALUES = 1 << 14,
-    ZLI_SITE_PARTIAL = 1 << 15, // A barrier that need not be for the whole block.
-    ZLI_SITE_ALIGNED = 1 << 16, // One that a warp must come to as a whole.
+    ZLI_SITE_PARTIAL = 1 << 15,  // A barrier that need not be for the whole block.
+    ZLI_SITE_ALIGNED = 1 << 16,  // One that a warp must come to as a whole.
+    ZLI_SITE_IMPLICIT = 1 << 17, // A step that only lockstep makes.
+    ZLI_SITE_DIRECT = 1 << 18,   // An access that a thread makes by itself, and not as a part of its warp's.
 };
 
 enum { ZLI_SITE_BITS = 18, ZLI_MOST_VALUE_BYTES = 32 };

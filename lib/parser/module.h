@@ -223,7 +223,7 @@ typedef enum zli_directive_kind {
     DIRECTIVE_DWARF, // Any other section.
 } zli_directive_kind;
 
-/// A directive that no later stage reads, and that is kept for printing.
+/// A directive that does not change the code. It is kept for printing, and checked mode reads `inlined_at`.
 typedef struct zli_directive {
     const char *text;      // As PTX. Of a .loc: only its function_name, or NULL.
     zli_location location; // Of a .loc. Of a .file: the name, and the number in `line`.

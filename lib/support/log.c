@@ -81,6 +81,15 @@ void zli_log_progress(const char *format, ...) {
     va_end(arguments);
 }
 
+void zli_log_finding(const char *format, ...) {
+    zli_run_once(&environment_read, read_environment);
+    if (most_detailed == ZL_LOG_OFF) return;
+    va_list arguments;
+    va_start(arguments, format);
+    write_message(ZL_LOG_WARNING, format, arguments);
+    va_end(arguments);
+}
+
 void zl_log_write(zl_log_level level, const char *message) {
     if (message && level > ZL_LOG_OFF && level <= ZL_LOG_DEBUG) zli_log(level, "%s", message);
 }

@@ -9,5 +9,7 @@ ZLI_PRINTF(2, 3) void zli_log(zl_log_level level, const char *format, ...);
 /// standard error, unless the log is off or goes to the host's function.
 bool zli_wants_progress(void);
 ZLI_PRINTF(1, 2) void zli_log_progress(const char *format, ...);
+/// A warning of a check that the user has turned on. It shows unless the log is off.
+ZLI_PRINTF(1, 2) void zli_log_finding(const char *format, ...);
 
 #endif

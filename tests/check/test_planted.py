@@ -70,9 +70,8 @@ def check(name, **options):
     text, case = report(name, **options), CASES[name]
     assert [word for word in case.words if word not in text] == [], text
     assert f"in kernel {name}, block (" in text and re.search(r"planted\.ptx:\d+", text), text
-    # An atomic's line is in the compiler's own header.
     named = {int(line) for line in re.findall(r"planted\.cu:(\d+)", text)}
-    assert named <= case.lines and (named == case.lines or "atomic" in text), text
+    assert named == case.lines, text
     launch(name, mended=True, **options)
 
 
@@ -142,3 +141,30 @@ def test_a_signal_passes_through_thousands_of_blocks():
         program(True).get_function(name)(
             *(zl.InOut(each.copy()) for each in arrays), grid=blocks, block=threads
         )
+
+
+SWAP = """__global__ void swap(int *x) {
+    __shared__ int tile[32];
+    tile[threadIdx.x] = x[threadIdx.x];
+    WAIT;
+    x[threadIdx.x] = tile[31 - threadIdx.x];
+}"""
+
+
+@pytest.mark.parametrize("general", [False, True])
+def test_a_race_that_lockstep_hides_is_a_warning(general, capfd, monkeypatch):
+    def warnings_of(wait):
+        name = f"swap{int(general)}"
+        compiled = zl.compile_cuda(SWAP, defines={"WAIT": wait, "swap": name}, flags=["-lineinfo"])
+        x = np.arange(32, dtype=np.int32)
+        zl.jit(compiled, "cpu", checked=True, general=general).get_function(name)(zl.InOut(x), block=32)
+        assert x[0] == 31
+        return capfd.readouterr().err
+
+    assert warnings_of("__syncwarp()") == ""
+    monkeypatch.setenv("ZL_CHECK_SKIP", "lanes")
+    assert warnings_of(";") == ""
+    monkeypatch.delenv("ZL_CHECK_SKIP")
+    text = warnings_of(";")
+    assert re.search(r"within a warp.* read .*cu:5 .*thread \(0, .* write .*cu:3 .*thread \(31, ", text), text
+    assert warnings_of(";") == ""

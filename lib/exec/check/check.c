@@ -10,11 +10,8 @@ static unsigned wanted_checks(void) {
     static const struct {
         const char *name;
         unsigned checks;
-    } kinds[] = {{"races", CHECKS_RACES},
-                 {"unwritten", CHECKS_UNWRITTEN},
-                 {"arrays", CHECKS_ARRAYS},
-                 {"barriers", CHECKS_BARRIERS},
-                 {"all", UINT8_MAX}};
+    } kinds[] = {{"races", CHECKS_RACES},       {"unwritten", CHECKS_UNWRITTEN}, {"arrays", CHECKS_ARRAYS},
+                 {"barriers", CHECKS_BARRIERS}, {"lanes", CHECKS_LANES},         {"all", UINT8_MAX}};
     unsigned checks = UINT8_MAX;
     for (const char *at = getenv("ZL_CHECK_SKIP"); at && *at; at += *at == ',') {
         size_t length = strcspn(at, ",");
@@ -77,6 +74,7 @@ static watcher *take_watcher(zli_check *check) {
     w = zli_calloc(1, sizeof *w);
     if (!w) return NULL;
     w->check = check;
+    w->seeks_trusted = check->checks & CHECKS_LANES;
     w->next = check->all;
     return check->all = w;
 }
@@ -96,6 +94,8 @@ bool zli_check_begin_block(zli_check *check, zli_cpu_block *block) {
 void zli_check_end_block(const zli_cpu_block *block) {
     watcher *w = block->watcher;
     if (w->misuse.read.site) zli_report_misuse(w);
+    if (w->trusted.later.site && !w->check->stopped) zli_warn_of_lockstep(w);
+    w->trusted.later.site = NULL;
     zli_lock_acquire(&w->check->lock);
     w->next_idle = w->check->idle;
     w->check->idle = w;

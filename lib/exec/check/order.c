@@ -21,6 +21,7 @@ void zli_take_time(watcher *w, warp *of) {
 static void step(watcher *w, warp *of, const zli_site *site, uint32_t lanes) {
     if (site != of->resumed || (lanes & -lanes) <= of->resumed_lanes || lanes & of->accessed)
         zli_take_time(w, of);
+    if (!(site->flags & ZLI_SITE_IMPLICIT)) of->synchronized = of->time;
     of->resumed = site;
     of->resumed_lanes = lanes;
 }
@@ -39,6 +40,7 @@ static bool sum_up(watcher *w, warp *of) {
 static bool fence(watcher *w, warp *of, bool is_for_device) {
     if (!sum_up(w, of)) return zli_report_no_memory(w);
     zli_take_time(w, of);
+    of->synchronized = of->time;
     return !is_for_device ||
            (zli_history_join(&of->for_device, of->for_block) &&
             zli_history_join(&w->for_device, of->for_device)) ||
@@ -142,7 +144,7 @@ static bool complete_for_block(watcher *w, barrier *at) {
     for (warp *each = first; each < end; each++) {
         if (first->known) zli_history_assign(&each->known, first->known);
         if (w->for_device) zli_history_assign(&each->for_device, w->for_device);
-        each->time = w->now;
+        each->time = each->synchronized = w->now;
         each->resumed = each->barrier = NULL;
         at->arrived[each - first] = 0;
     }
@@ -219,7 +221,7 @@ void zli_order_reset(watcher *w) {
         zli_history_assign(&each->known, NULL);
         zli_history_assign(&each->for_block, NULL);
         zli_history_assign(&each->for_device, NULL);
-        *each = (warp){.time = w->now};
+        *each = (warp){.time = w->now, .synchronized = w->now};
     }
     EACH_LANE(id, w->used_barriers) {
         zli_history_assign(&w->barriers[id].gathered, NULL);

@@ -2,6 +2,8 @@
  * `message` comes before the kernel, the block and the thread, and its `function` after them. */
 #include "exec/check/watcher.h"
 
+#include "support/log.h"
+#include "support/memory.h"
 #include "support/symbol.h"
 
 #include <inttypes.h>
@@ -92,6 +94,13 @@ static void add_access(const watcher *w, const zli_site *site, zli_text *text) {
             zli_text_format(text, " through parameter %u", i);
 }
 
+static void add_party(const watcher *w, party of, zli_text *text) {
+    add_access(w, of.site, text);
+    add_lines(of.site, text);
+    zli_text_add(text, " by ");
+    add_thread(w, of, text);
+}
+
 // A function's own array has the function in its C++ name.
 static void add_array(const zli_shared_array *array, zli_text *text) {
     zli_arena arena = {0};
@@ -180,15 +189,35 @@ bool zli_report_race(watcher *w, uint64_t address, party later, party earlier, b
     zli_text_add(&f.head, ": ");
     add_access(w, later.site, &f.head);
     zli_text_add(&f.tail, ", against the ");
-    add_access(w, earlier.site, &f.tail);
-    add_lines(earlier.site, &f.tail);
-    zli_text_add(&f.tail, " by ");
-    add_thread(w, earlier, &f.tail);
+    add_party(w, earlier, &f.tail);
     return hand_over(&f, is_in_flight                   ? ZLI_FAILURE_RACE_WITH_COPY
                          : later.block != earlier.block ? ZLI_FAILURE_RACE_OF_BLOCKS
                          : later.thread / WARP_LANES != earlier.thread / WARP_LANES
                              ? ZLI_FAILURE_RACE_OF_WARPS
                              : ZLI_FAILURE_RACE_OF_LANES);
+}
+
+void zli_warn_of_lockstep(watcher *w) {
+    static _Atomic uintptr_t warned[251]; // By a hash of the kernel and the access.
+    const char *name = w->check->launch->variant->signature->name;
+    uintptr_t hash = w->trusted.later.site->ptx_line;
+    for (const char *letter = name; *letter; letter++) hash = hash * 31 + (unsigned char)*letter;
+    if (atomic_exchange(&warned[hash % ZLI_COUNT(warned)], hash) == hash) return;
+    zli_arena arena = {0};
+    zli_text text = {0};
+    add_address(w, w->trusted.address, &text);
+    zli_text_add(&text, ": the ");
+    add_party(w, w->trusted.later, &text);
+    zli_text_add(&text, ", against the ");
+    add_party(w, w->trusted.earlier, &text);
+    const char *spelt = zli_symbol_source_name(&arena, name);
+    zli_log_finding(
+        "data race within a warp, in kernel %s, at %s\nhint: only lockstep orders the two, which zl "
+        "keeps and compilers need not: put __syncthreads() or __syncwarp() between them; "
+        "ZL_CHECK_SKIP=lanes turns this warning off",
+        spelt ? spelt : name, zli_text_string(&text));
+    zli_text_free(&text);
+    zli_arena_free(&arena);
 }
 
 bool zli_report_misuse(watcher *w) {
@@ -200,9 +229,9 @@ bool zli_report_misuse(watcher *w) {
     add_address(w, w->window + read.offset, &f.head);
     zli_text_add(&f.head, ", which was never written");
     zli_text_format(&f.tail, "; the value %s",
-                    use.site->event == ZLI_EVENT_USE ? "is used" : "reaches global memory");
+                    use.site->event == ZLI_EVENT_USE ? "decides a branch" : "reaches global memory");
     if (use.site->line) add_lines(use.site, &f.tail);
-    zli_text_add(&f.tail, " by ");
+    zli_text_add(&f.tail, use.site->event == ZLI_EVENT_USE ? " in " : " by ");
     add_thread(w, (party){.block = w->number, .thread = use.thread}, &f.tail);
     return hand_over(&f, ZLI_FAILURE_UNWRITTEN);
 }

@@ -71,11 +71,17 @@ HOT bool races(const visit *v, stamp old) { return old.time && conflicts(old, v-
 static uint32_t thread_at(stamp of, unsigned byte) { return thread_of(of) + (byte >> spread_of(of)); }
 static const zli_site *site_of(const watcher *w, stamp of) { return w->check->sites[site_number(of)]; }
 
+// The first byte that the two do not access from one thread, or else the last.
+static unsigned disputed_byte(stamp now, stamp old, unsigned bytes) {
+    unsigned byte = 0;
+    while (byte + 1 < bytes && thread_at(old, byte) == thread_at(now, byte)) byte++;
+    return byte;
+}
+
 __attribute__((cold, noinline)) static bool report_race(watcher *w, const zli_site *site, uint64_t at,
                                                         unsigned bytes, stamp now, stamp old) {
-    unsigned byte = 0;
     bool is_own_block = block_of(old) == block_of(now) && old.time != IN_FLIGHT;
-    while (is_own_block && byte + 1 < bytes && thread_at(old, byte) == thread_at(now, byte)) byte++;
+    unsigned byte = is_own_block ? disputed_byte(now, old, bytes) : 0;
     zli_find_missed_barrier(w);
     if (w->missed.waiter.site) return zli_report_missed_barrier(w);
     return zli_report_race(w, at + byte, (party){site, block_of(now), thread_at(now, byte)},
@@ -85,6 +91,25 @@ __attribute__((cold, noinline)) static bool report_race(watcher *w, const zli_si
 
 HOT bool report(const visit *v, stamp old) {
     return report_race(v->w, v->t->site, v->at, v->bytes, v->now, old);
+}
+
+__attribute__((cold, noinline)) static void keep_trusted(watcher *w, const zli_site *site, uint64_t at,
+                                                         unsigned bytes, stamp now, stamp old) {
+    if (strength_of(old) != PLAIN || strength_of(now) != PLAIN || (!is_write(old) && !is_write(now))) return;
+    if (!(site->flags & site_of(w, old)->flags & ZLI_SITE_DIRECT)) return;
+    unsigned byte = disputed_byte(now, old, bytes);
+    w->trusted.later = (party){site, w->number, thread_at(now, byte)};
+    w->trusted.earlier = (party){site_of(w, old), w->number, thread_at(old, byte)};
+    w->trusted.address = at + byte;
+    w->seeks_trusted = false;
+}
+
+// For an access that does not race with the new one. It may be another lane's, with only lockstep between.
+HOT void note_lockstep(const visit *v, stamp old) {
+    if (old.time >= v->warp->synchronized && old.time < v->warp->time && v->w->seeks_trusted &&
+        block_of(old) == block_of(v->now) && warp_number(old) == warp_number(v->now) &&
+        thread_of(old) != thread_of(v->now))
+        keep_trusted(v->w, v->t->site, v->at, v->bytes, v->now, old);
 }
 
 HOT unsigned distance(stamp one, stamp other) {
@@ -112,6 +137,7 @@ HOT bool read_cell(const visit *v, cell *c) {
     if (races(v, c->write) && !is_own_repeat(v, c->write)) return report(v, c->write);
     for (int i = 0; strength_of(c->write) != PLAIN && !is_repeated(c->write) && i < 2; i++)
         if (races(v, c->others[i])) return report(v, c->others[i]);
+    if (!is_repeated(c->write)) note_lockstep(v, c->write);
     keep(v, c, v->now);
     return true;
 }
@@ -140,8 +166,10 @@ HOT bool write_cell(const visit *v, cell *c) {
     bool is_concurrent = last.time && !is_before(v, last), clashes = is_concurrent && conflicts(last, v->now);
     bool repeats = (clashes || is_repeated(last)) && stores_the_same(v, last);
     if (clashes && !repeats) return report(v, last);
-    for (int i = 0; !repeats && i < 2; i++)
+    for (int i = 0; !repeats && i < 2; i++) {
         if (races(v, c->others[i])) return report(v, c->others[i]);
+        if (!is_write(c->others[i])) note_lockstep(v, c->others[i]);
+    }
     if (is_concurrent || (last.time && strength_of(last) < strength_of(v->now))) keep(v, c, last);
     c->write = (stamp){v->now.time, v->now.where, v->now.what | (repeats ? STAMP_REPEATED : 0)};
     return true;

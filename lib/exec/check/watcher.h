@@ -18,7 +18,7 @@
 #define HOT static inline __attribute__((always_inline))
 
 enum { WARP_LANES = 32, MOST_WARPS = 32, BARRIERS = 24, LINE_BYTES = 32, RECENT_RANGES = 64 };
-enum { CHECKS_RACES = 1, CHECKS_UNWRITTEN = 2, CHECKS_ARRAYS = 4, CHECKS_BARRIERS = 8 };
+enum { CHECKS_RACES = 1, CHECKS_UNWRITTEN = 2, CHECKS_ARRAYS = 4, CHECKS_BARRIERS = 8, CHECKS_LANES = 16 };
 
 typedef enum strength { PLAIN, VOLATILE, STRONG, STRONG_IN_BLOCK } strength;
 enum { ONE_THREAD = 5 };
@@ -88,6 +88,7 @@ typedef struct copy_in_flight {
 
 typedef struct warp {
     uint32_t time;
+    uint32_t synchronized;   // The last time that it took for a reason other than lockstep.
     uint32_t accessed;       // The lanes that have made an access at that time.
     uint32_t fenced;         // Those whose last write came before their last fence.
     uint32_t resumed_lanes;  // The last to go on from a wait,
@@ -159,6 +160,11 @@ typedef struct watcher { // Serves one block after another.
         bool has_followed; // The waiter has come the same way, so that was no early return.
         bool is_ahead;     // It has been at more barriers, so the passer did not make up for it at another.
     } missed;
+    struct {
+        party later, earlier;
+        uint64_t address;
+    } trusted; // The first conflict that only lockstep orders.
+    bool seeks_trusted;
     copies *copies;
 
     uint64_t window;
@@ -217,7 +223,7 @@ void *zli_store_take(store *from, size_t bytes);
 void zli_store_clear(store *of);
 void zli_store_free(store *of);
 
-// report.c. Each gives false.
+// report.c. Each report gives false.
 bool zli_report_no_memory(watcher *w);
 bool zli_report_bounds(watcher *w, const group *g, uint32_t lane, const place *near, bool is_misaligned);
 bool zli_report_overrun(watcher *w, const group *g, uint32_t lane, uint32_t offset);
@@ -225,6 +231,8 @@ bool zli_report_race(watcher *w, uint64_t address, party later, party earlier, b
 bool zli_report_misuse(watcher *w);
 bool zli_report_missed_barrier(watcher *w);
 bool zli_report_parted_warp(watcher *w, party one, party other);
+/// Logs `trusted` as a warning, once in the process. It wants no lock held.
+void zli_warn_of_lockstep(watcher *w);
 
 // bounds.c
 /// Finds what holds these bytes. If nothing does, it gives the one place where they could have been right.

@@ -254,8 +254,9 @@ zl_status zli_launch_prepare(const zl_command *command, zli_launch *launch, char
 static zl_status send_array(request *made, const zl_parameter_info *parameter, const zl_arg *arg, void **copy,
                             zl_error **error) {
     zl_stream *stream = made->stream;
-    zl_status status =
-        zli_memory_allocate(stream->device, ZL_MEMORY_DEVICE, arg->bytes, parameter->name, copy, error);
+    const char *name = *parameter->source_name ? parameter->source_name : parameter->name;
+    if (zli_starts_with(name, "_Z") && strstr(name, "_param_")) name = strstr(name, "_param_") + 1;
+    zl_status status = zli_memory_allocate(stream->device, ZL_MEMORY_DEVICE, arg->bytes, name, copy, error);
     if (status) return status;
     pack(made, parameter, (const void *)copy);
     return arg->kind & ZL_ARG_IN ? zl_stream_copy(stream, *copy, arg->data, arg->bytes, error)

@@ -32,7 +32,8 @@ static const struct {
 #define OR_SKIP(name) "; ZL_CHECK_SKIP=" name " turns this check off"
     [ZLI_FAILURE_RACE_OF_LANES] =
         {ZL_ERROR_ADDRESS, "",
-         "put __syncwarp() between the two, let one thread write, or use atomics" OR_SKIP("races")},
+         "use atomics for an update such as +=, or let one thread write; otherwise put __syncthreads() "
+         "between the two, or __syncwarp() if only one warp shares the data" OR_SKIP("races")},
     [ZLI_FAILURE_RACE_OF_WARPS] =
         {ZL_ERROR_ADDRESS, "",
          "put a barrier, __syncthreads(), between the two, let one thread write, or use atomics" OR_SKIP(
@@ -141,7 +142,11 @@ static zl_status describe(const zl_device *device, uint32_t kind, zli_report *re
     zl_status status = text.failed ? zli_out_of_memory(error)
                                    : zli_fail_at(error, kinds[kind].status, &place, "%s", text.data);
     zli_text_free(&text);
-    return kinds[kind].hint ? zli_hint(error, status, "%s", kinds[kind].hint) : status;
+    const char *hint = kinds[kind].hint;
+    if (kind == ZLI_FAILURE_ADDRESS && report->access && report->region == ZLI_REGION_SHARED &&
+        !report->misalignment)
+        hint = "check the index; an extern __shared__ array has only the bytes that the launch gives it";
+    return hint ? zli_hint(error, status, "%s", hint) : status;
 }
 
 static const struct {

@@ -23,12 +23,34 @@ value zli_ir_mark_event(builder *ir, watched_site site, value address, value ope
                                   operand ? ir_resize(ir, operand, ir->i32, false) : ir_i32(ir, 0), NULL);
 }
 
+// One of those in which NVIDIA defines atomicAdd, __ldg and their kin.
+static bool is_cuda_header(const char *path) {
+    return path && (strstr(path, "_functions.hpp") || strstr(path, "_intrinsics.hpp") ||
+                    strstr(path, "/cuda_fp16.h") || strstr(path, "/cuda_bf16.h"));
+}
+
+// The line that the user wrote. The .loc of a call comes before those of what is inlined there.
+static const zli_location *users_location(const zli_function *function, const zli_instruction *instruction) {
+    if (!instruction->location) return NULL;
+    const zli_location *at = &function->locations[instruction->location - 1];
+    while (!at->line && at > function->locations) at--; // What a compiler has merged has line 0.
+    bool is_in_header = is_cuda_header(at->file);
+    for (uint32_t i = function->directive_count; is_in_header && i-- > 0;) {
+        const zli_directive *each = &function->directives[i];
+        if (!each->is_inlined || each->instruction > instruction - function->instructions ||
+            each->location.file != at->file || each->location.line != at->line)
+            continue;
+        at = &each->inlined_at;
+        is_in_header = is_cuda_header(at->file);
+    }
+    return at;
+}
+
 static watched_site site_here(builder *ir, zli_watched_event event) {
     const zli_instruction *instruction = ir->instruction;
     zli_place place = zli_source_place(ir->function->source, instruction->offset);
     zli_site facts = {place.file, place.file, place.line, place.line, event};
-    const zli_location *at =
-        instruction->location ? &ir->function->locations[instruction->location - 1] : NULL;
+    const zli_location *at = users_location(ir->function, instruction);
     if (at && at->file && at->line) facts.file = at->file, facts.line = at->line;
     return (watched_site){facts};
 }

@@ -181,6 +181,7 @@ static void complete_access(builder *ir, const graph *g, value mark) {
     if (access) { // A lockstep may have come between them.
         ir_move_before(ir, access);
         ir_bring(ir, mark);
+        facts->flags |= ZLI_SITE_DIRECT;
     }
     facts->number = zli_watches(ir)->access_count++;
     if (facts->number >> ZLI_SITE_BITS)

@@ -14,15 +14,20 @@ static bool is_warp_wait(value instruction) {
     return called >= PRIMITIVE_SHUFFLE && called != PRIMITIVE_BARRIER && called != PRIMITIVE_YIELD;
 }
 
+static bool is_implicit(value wait) {
+    return zli_is_lockstep(wait) || zli_primitive_of(wait) == PRIMITIVE_ACTIVE;
+}
+
 // One of the PTX, which may have marks of its own.
 static bool calls_function(value instruction) {
     return ir_callee(instruction) && zli_is_ptx_function(ir_callee(instruction));
 }
 
-// Of several waits with nothing to watch between them, the last is enough.
+// Of several waits with nothing to watch between them, the last is enough, if it orders as much.
 static bool is_last_wait(value wait) {
     for (value each = LLVMGetNextInstruction(wait); each; each = LLVMGetNextInstruction(each)) {
-        if (is_warp_wait(each) || is_barrier(each)) return false;
+        if (is_barrier(each) || (is_warp_wait(each) && (is_implicit(wait) || !is_implicit(each))))
+            return false;
         if (is_mark(each) || calls_function(each) || zli_calls_bulk_copy(each)) break;
     }
     return true;
@@ -134,7 +139,8 @@ void zli_mark_waits(builder *ir, value body) {
     EACH_IN_FUNCTION(each, body) {
         if (!is_warp_wait(each) || !is_last_wait(each)) continue;
         ir_move_after(ir, each);
-        zli_ir_mark_event(ir, (watched_site){{.event = ZLI_EVENT_STEP}}, NULL, NULL);
+        zli_site step = {.event = ZLI_EVENT_STEP, .flags = is_implicit(each) ? ZLI_SITE_IMPLICIT : 0};
+        zli_ir_mark_event(ir, (watched_site){step}, NULL, NULL);
     }
     if (ir_has_any(body, is_barrier)) mark_barriers(ir, body);
 }
