@@ -159,7 +159,7 @@ KERNEL(same_value) { // A thread may read what it has stored too.
 
 // ---- Between blocks
 
-// 4 x 32: data race, offset 0 of the array for, block (0, blocks run in no order
+// 4 x 32: data race, offset 0 of the array for, blocks run in no order
 KERNEL(blocks_write_one_word) {
     if (T == 0) out[MENDED ? blockIdx.x : 0] = in[blockIdx.x]; // !
 }
