@@ -21,12 +21,6 @@ typedef struct zli_origin { // It holds from its offset to the next one's.
     zli_place place;
 } origin;
 
-typedef struct foreign_format {
-    const char *magic;
-    size_t length;
-    const char *what, *hint;
-} foreign_format;
-
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 #define USE_PARSE_IR "give it to zl_parse_ir, which is parse_ir in Python and parseIr in Nim"
 #define SAVE_AS_UTF8 "save it as UTF-8 or ASCII"
@@ -78,10 +72,7 @@ bool zl_is_ir(const void *data, size_t size) {
     return at < end && *at == '=';
 }
 
-static const foreign_format *recognise(const char *text, size_t size) {
-    static const foreign_format ir = {.what = "LLVM IR", .hint = USE_PARSE_IR},
-                                bitcode = {.what = "LLVM bitcode", .hint = USE_PARSE_IR};
-    if (zl_is_ir(text, size)) return zli_is_bitcode(text, size) ? &bitcode : &ir;
+const foreign_format *zli_foreign_format(const char *text, size_t size) {
     static const foreign_format utf16 = {.what = "UTF-16 text", .hint = SAVE_AS_UTF8},
                                 utf32 = {.what = "UTF-32 text", .hint = SAVE_AS_UTF8};
     for (size_t i = 0; i < ZLI_COUNT(foreign_formats); i++) {
@@ -93,6 +84,13 @@ static const foreign_format *recognise(const char *text, size_t size) {
     for (int i = 0; i < 8; i++) filled |= (unsigned)(text[i] != 0) << i;
     if (filled == 0x11 || filled == 0x88) return &utf32;
     return filled == 0x55 || filled == 0xaa ? &utf16 : NULL;
+}
+
+static const foreign_format *recognise(const char *text, size_t size) {
+    static const foreign_format ir = {.what = "LLVM IR", .hint = USE_PARSE_IR},
+                                bitcode = {.what = "LLVM bitcode", .hint = USE_PARSE_IR};
+    if (!zl_is_ir(text, size)) return zli_foreign_format(text, size);
+    return zli_is_bitcode(text, size) ? &bitcode : &ir;
 }
 
 ZLI_PRINTF(4, 5)

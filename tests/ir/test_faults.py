@@ -24,6 +24,7 @@ DEBUG = """!llvm.dbg.cu = !{!0}
                             spFlags: DISPFlagDefinition)
 !4 = !DILocation(line: 44, column: 2, scope: !3)
 """
+TAKES_FLOAT = "define void @f(float %a) { ret void }"
 INVALID, UNSUPPORTED = zl.CompileError, zl.UnsupportedError
 
 
@@ -99,6 +100,33 @@ FAULTS = {
         zl.PTXError,
         "different parameters",
     ),
+    "maths with an integer for a real": (
+        faulty(
+            "%a = call double @__nv_pow(double 3.0, i64 2)\nstore volatile double %a, ptr %x",
+            "declare double @__nv_pow(double, i64) ;!",
+        ),
+        INVALID,
+        "parameter 2 of __nv_pow must be a double",
+    ),
+    "a missing argument": (faulty("call void @f() ;!", TAKES_FLOAT), INVALID, "whose type is void (float)"),
+    "an argument of another type": (
+        faulty("call void @f(i32 1) ;!", TAKES_FLOAT),
+        INVALID,
+        "does not fit @f",
+    ),
+    "a result of another type": (
+        faulty("%a = call i32 @f(float 1.0) ;!\nstore i32 %a, ptr %x", TAKES_FLOAT),
+        INVALID,
+        "does not fit @f",
+    ),
+    "a rounding mode": (
+        faulty(
+            "call float @llvm.experimental.constrained.sqrt.f32(float 2.0, "
+            'metadata !"round.upward", metadata !"fpexcept.ignore") ;!'
+        ),
+        UNSUPPORTED,
+        "round.upward",
+    ),
     "a refused instruction": (
         faulty("call void @llvm.nvvm.tcgen05.fence.before.thread.sync() ;!"),
         UNSUPPORTED,
@@ -114,6 +142,21 @@ def test_a_fault_names_its_line(ir, kind, words, capfd):
     assert (error.file, error.line, error.source_line) == ("k.ll", line, ir.splitlines()[line - 1])
     assert words in error.message
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_call_through_another_type_runs_if_its_values_fit():
+    body = """call void (...) @keep(ptr %x, i32 0)
+    %root = call float @__nv_sqrtf(float 4.0)
+    store float %root, ptr %x"""
+    after = "define void @keep(ptr %a, i32 %b) { ret void }\ndeclare i32 @__nv_sqrtf(i32)"
+    x = np.zeros(1, "f4")
+    zl.jit(kernel(body, after=after)).get_function("k")(zl.InOut(x), block=1)
+    assert x[0] == 2
+
+
+def test_another_encoding_is_named():
+    with pytest.raises(INVALID, match="UTF-16 text, not LLVM IR"):
+        zl.parse_ir(faulty("").encode("utf-16"))
 
 
 def test_a_worker_that_lowers_names_the_line_too():

@@ -139,16 +139,25 @@ def test_the_cpu_runs_them_in_vectors(scratch):
     assert "@llvm.fma.f32" not in ir
 
 
+LIBM_SINE = """declare float @sinf(float)
+define ptx_kernel void @k(ptr %x) {
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %at = getelementptr float, ptr %x, i32 %thread
+  %old = load float, ptr %at
+  %new = call float @sinf(float %old)
+  store float %new, ptr %at
+  ret void }"""
+
+
 def test_the_cpu_runs_libms_functions_in_vectors_too():
-    ir = """declare float @sinf(float)
-    define ptx_kernel void @k(ptr %x) {
-      %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-      %at = getelementptr float, ptr %x, i32 %thread
-      %old = load float, ptr %at
-      %new = call float @sinf(float %old)
-      store float %new, ptr %at
-      ret void }"""
-    assert "@llvm.fma.v8f32" in zl.emit(ir, "cpu:x86-64-v3", "llvm_text", block=64)
+    assert "@llvm.fma.v8f32" in zl.emit(LIBM_SINE, "cpu:x86-64-v3", "llvm_text", block=64)
+
+
+def test_inlined_code_has_the_line_of_its_call():
+    assembly = zl.lower(LIBM_SINE, "gfx1100", lines="all").disassemble()
+    assert "<ir>:6" in assembly
+    assert "<ir>:1" not in assembly
+    assert "maths library" not in assembly
 
 
 def test_very_many_calls_of_a_large_function_share_one_copy(scratch):

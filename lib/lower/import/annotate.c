@@ -92,7 +92,10 @@ static bool is_debug_label(const char *line) {
 void zli_import_annotate(importer *from, const char *text, size_t size) {
     annotator a = {from, zli_new_map(from->ir), .origin_file = from->name};
     zli_text_add(&from->ptx, ZLI_ORIGIN_START);
-    if (from->assembly_place) write_origin(&a, from->assembly_place); // It comes first.
+    if (from->assembly_place) // It comes first.
+        write_origin(&a, from->assembly_place);
+    else
+        zli_text_add(&from->ptx, ZLI_ORIGIN_LINE "0:0 in module asm\n");
     for (const char *line = text, *end; line < text + size; line = end) {
         end = memchr(line, '\n', (size_t)(text + size - line));
         end = end ? end + 1 : text + size;

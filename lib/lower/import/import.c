@@ -94,6 +94,7 @@ static void convert(builder *ir, void *user) {
     import_target target = zli_import_first_target(from);
     take_machine(ir, target);
     from->layout = LLVMCreateTargetDataLayout(ir->generator->machine);
+    zli_import_check_calls(from);
     zli_import_convert_layout(from);
     zli_import_spell_names(from);
     zli_import_prepare(from);

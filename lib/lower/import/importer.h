@@ -93,6 +93,8 @@ void zli_import_flatten_places(importer *from);
 
 // ---- The steps that change the module
 
+/// Refuses a call that does not fit its callee, or asks for a rounding mode.
+void zli_import_check_calls(importer *from);
 /// Gives the module the back end's data layout, with every offset and size as its own layout had them.
 void zli_import_convert_layout(importer *from);
 /// Gives symbols names that PTX can spell.

@@ -3,6 +3,7 @@
 #include "lower/driver/pipeline.h"
 #include "lower/import/importer.h"
 #include "lower/targets/target.h"
+#include "parser/source.h"
 #include "support/encoding.h"
 
 #include <llvm-c/Analysis.h>
@@ -52,6 +53,11 @@ static _Noreturn void refuse_syntax(importer *from, const char *message) {
 
 static void read_text(importer *from) {
     builder *ir = from->ir;
+    const foreign_format *other = zli_foreign_format(from->data, from->size);
+    if (other) {
+        ir->hint = other->hint;
+        zli_import_refuse(from, 0, ZL_ERROR_COMPILE, "this is %s, not LLVM IR", other->what);
+    }
     settle_text(from);
     from->text = zli_scan_ir(ir, from->data, from->size);
     zli_text *text = &ir->generator->output;

@@ -90,14 +90,46 @@ static char letter_of(builder *ir, type of, type real) {
     return '?';
 }
 
-static bool is_maths(builder *ir, value function, size_t name_length, type real) {
-    char signature[8] = {letter_of(ir, LLVMGetReturnType(LLVMGlobalGetValueType(function)), real)};
-    for (unsigned i = 0; i < LLVMCountParams(function) && i < sizeof signature - 2; i++)
-        signature[i + 1] = letter_of(ir, LLVMTypeOf(LLVMGetParam(function, i)), real);
-    for (size_t i = 0; i < ZLI_COUNT(maths); i++)
-        if (strcmp(signature, maths[i].signature) == 0)
-            return strstr(maths[i].names, zli_format(ir, " %.*s ", (int)name_length, ir_name(function)));
-    return false;
+typedef struct libm_function {
+    const char *signature; // NULL if libm has no function of that name.
+    type real;
+} libm_function;
+
+static libm_function find_maths(builder *ir, const char *name) {
+    size_t length = strlen(name);
+    for (int is_float = 0; length && is_float <= (name[length - 1] == 'f'); is_float++) {
+        const char *word = zli_format(ir, " %.*s ", (int)length - is_float, name);
+        for (size_t i = 0; i < ZLI_COUNT(maths); i++)
+            if (strstr(maths[i].names, word))
+                return (libm_function){maths[i].signature, is_float ? ir->f32 : ir->f64};
+    }
+    return (libm_function){0};
+}
+
+static const char *letters_of(builder *ir, value function, type real) {
+    char *letters = zli_allocate(ir, LLVMCountParams(function) + 2, 1);
+    letters[0] = letter_of(ir, LLVMGetReturnType(LLVMGlobalGetValueType(function)), real);
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        letters[i + 1] = letter_of(ir, LLVMTypeOf(LLVMGetParam(function, i)), real);
+    return letters;
+}
+
+/* The linker compares only sizes, and would take an integer exponent for a real one. A declaration with no
+ * real number at all is one of bits, as zl writes it. */
+static void check_libdevice(importer *from, value function) {
+    const char *name = ir_name(function);
+    if (!zli_starts_with(name, "__nv_")) return;
+    libm_function known = find_maths(from->ir, name + strlen("__nv_"));
+    const char *given = known.signature ? letters_of(from->ir, function, known.real) : "";
+    if (!strchr(given, 'r') || strlen(given) != strlen(known.signature)) return;
+    for (size_t i = 0; given[i]; i++) {
+        bool is_real = known.signature[i] == 'r';
+        if (is_real == (given[i] == 'r')) continue;
+        zli_import_refuse(from, zli_import_place_of(from, function), ZL_ERROR_COMPILE,
+                          "%s of %s must %sbe a %s",
+                          i ? zli_format(from->ir, "parameter %zu", i) : "the result", name,
+                          is_real ? "" : "not ", known.real == from->ir->f32 ? "float" : "double");
+    }
 }
 
 static void start_body(importer *from, value function) {
@@ -115,10 +147,8 @@ static void end_body(importer *from, value function, value result) {
 static bool supply_maths(importer *from, value function) {
     builder *ir = from->ir;
     const char *name = ir_name(function);
-    size_t length = strlen(name);
-    if (!is_maths(ir, function, length, ir->f64) &&
-        !(name[length - 1] == 'f' && is_maths(ir, function, length - 1, ir->f32)))
-        return false;
+    libm_function known = find_maths(ir, name);
+    if (!known.signature || strcmp(known.signature, letters_of(ir, function, known.real)) != 0) return false;
     value arguments[4];
     LLVMGetParams(function, arguments);
     bool is_long = zli_starts_with(name, "lr");
@@ -177,6 +207,9 @@ static void supply_text(importer *from, const char *name, const char *text) {
 void zli_import_supply_functions(importer *from) {
     for (size_t i = 0; i < ZLI_COUNT(definitions); i++)
         supply_text(from, definitions[i].name, definitions[i].text);
-    EACH_FUNCTION(each, from->ir->module)
-        if (is_wanted(each) && !supply_maths(from, each)) supply_end(from, each);
+    EACH_FUNCTION(each, from->ir->module) {
+        if (!is_wanted(each)) continue;
+        check_libdevice(from, each);
+        if (!supply_maths(from, each)) supply_end(from, each);
+    }
 }
