@@ -14,14 +14,6 @@ void zli_copy_header(zl_module *to, const zl_module *from) {
     to->target_options = from->target_options;
 }
 
-static void add_line(zli_text *text, const char *from, size_t length) {
-    size_t first = text->size;
-    zli_text_append(text, from, length);
-    for (size_t i = first; i < text->size; i++)
-        if (text->data[i] == '\n' || text->data[i] == '\r') text->data[i] = ' ';
-    zli_text_add(text, "\n");
-}
-
 // `own` is its place in the printed text, which serves what a builder added.
 static zli_place origin_of(const trace *each, zli_place own) {
     if (!each->source) return own;
@@ -44,13 +36,7 @@ static void add_origins(const printer *out, zli_text *text) {
             origin_of(each, (zli_place){NULL, number, (uint32_t)(at - line) + 1, line, strcspn(line, "\n")});
         zli_text_append(text, done, (size_t)(line - done));
         done = line;
-        if (place.file != file) {
-            file = place.file;
-            zli_text_add(text, ZLI_ORIGIN_FILE);
-            add_line(text, file, file ? strlen(file) : 0);
-        }
-        zli_text_format(text, ZLI_ORIGIN_LINE "%u:%u ", place.line, place.column);
-        add_line(text, place.source_line, place.source_length);
+        zli_origin_write(text, place, &file);
     }
     zli_text_add(text, done);
 }

@@ -19,24 +19,10 @@ static size_t number_of(annotator *a, const char *file) {
     return a->file_count;
 }
 
-// A comment must stay on its line.
-static void end_comment(zli_text *ptx, const char *text, size_t length) {
-    zli_text_append(ptx, text, length);
-    for (size_t i = ptx->size - length; !ptx->failed && i < ptx->size; i++)
-        if ((unsigned char)ptx->data[i] < ' ' && ptx->data[i] != '\t') ptx->data[i] = '?';
-    zli_text_add(ptx, "\n");
-}
-
 static void write_origin(annotator *a, size_t place) {
-    zli_text *ptx = &a->from->ptx;
     zli_place where = zli_import_describe(a->from, place);
-    if (where.file != a->origin_file) {
-        zli_text_add(ptx, ZLI_ORIGIN_FILE);
-        end_comment(ptx, where.file, where.file == a->from->name ? 0 : strlen(where.file));
-        a->origin_file = where.file;
-    }
-    zli_text_format(ptx, ZLI_ORIGIN_LINE "%u:%u ", where.line, where.column);
-    end_comment(ptx, where.source_line, where.source_length);
+    if (where.file == a->from->name) where.file = NULL;
+    zli_origin_write(&a->from->ptx, where, &a->origin_file);
 }
 
 // LLVM gives line 0 to what it merged from several places.
@@ -90,7 +76,7 @@ static bool is_debug_label(const char *line) {
 }
 
 void zli_import_annotate(importer *from, const char *text, size_t size) {
-    annotator a = {from, zli_new_map(from->ir), .origin_file = from->name};
+    annotator a = {from, zli_new_map(from->ir)};
     zli_text_add(&from->ptx, ZLI_ORIGIN_START);
     if (from->assembly_place) // It comes first.
         write_origin(&a, from->assembly_place);

@@ -30,8 +30,8 @@ static void check_types(importer *from, value call, value callee) {
     const char *signature = zli_format(from->ir, "%s", printed);
     LLVMDisposeMessage(printed);
     size_t place = zli_import_place_of(from, call);
-    zli_import_refuse(from, place, ZL_ERROR_COMPILE,
-                      "the call does not fit @%.200s, whose type is %.400s", ir_name(callee), signature);
+    zli_import_refuse(from, place, ZL_ERROR_COMPILE, "the call does not fit @%.200s, whose type is %.400s",
+                      ir_name(callee), signature);
 }
 
 // The mode of a constrained operation only says what the hardware is set to, and a GPU has no such setting.
