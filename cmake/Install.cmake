@@ -5,8 +5,8 @@ get_property(parts GLOBAL PROPERTY ZL_PARTS)
 
 install(TARGETS zl EXPORT zl INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 if(ZL_LAUNCH_ONLY)
-  install(FILES include/zl/code.h include/zl/common.h include/zl/diagnose.h include/zl/launch.h
-                include/zl/graph.h include/zl/memory.h include/zl/tensor.h include/zl/texture.h
+  install(FILES include/zl/code.h include/zl/common.h include/zl/cover.h include/zl/diagnose.h
+                include/zl/graph.h include/zl/launch.h include/zl/memory.h include/zl/tensor.h include/zl/texture.h
           DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/zl")
 else()
   install(DIRECTORY include/zl TYPE INCLUDE)
