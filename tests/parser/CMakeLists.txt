@@ -5,6 +5,8 @@ target_link_libraries(parser_compare PUBLIC zl_parser)
 foreach(name refusals meanings input walk link table allocation builder editing flow printing)
   zl_add_test(parser_${name} SOURCES ${name}.c LIBRARIES parser_compare m)
 endforeach()
+# ASan would check all that is left of a long text at each search in it.
+set_tests_properties(parser_editing PROPERTIES ENVIRONMENT ASAN_OPTIONS=intercept_memmem=0)
 target_link_options(test_parser_allocation PRIVATE LINKER:--wrap=zli_calloc,--wrap=zli_realloc)
 
 # The decimal comma comes from a locale that is built here, since few machines have one installed.
