@@ -32,7 +32,9 @@ void zli_breakpoint(void) { __asm__ volatile("" ::: "memory"); }
 
 static void acquire(void) { zli_lock_acquire(&lock); }
 static void release(void) { zli_lock_release(&lock); }
-static void watch_forks(void) { zli_on_fork(acquire, release, release); }
+
+// Callers hold locks that a fork takes too, so it must take this one last. It runs the first handler last.
+__attribute__((constructor(101))) static void watch_forks(void) { zli_on_fork(acquire, release, release); }
 
 static void announce(zli_debug_object *object, uint32_t action) {
     zli_descriptor.relevant = object;
@@ -42,8 +44,6 @@ static void announce(zli_debug_object *object, uint32_t action) {
 }
 
 void zli_debugger_add(zli_debug_object *object) {
-    static zli_once watched;
-    zli_run_once(&watched, watch_forks);
     acquire();
     object->previous = &first;
     object->next = first.next;
