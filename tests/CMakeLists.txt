@@ -37,11 +37,18 @@ function(zl_add_test name)
   set_tests_properties(${name} PROPERTIES LABELS sanitized) # scripts/test-sanitized runs this label.
 endfunction()
 
-# zl_add_program_tests(NAME FILE labels...) runs a file whose tests start this build's programs.
+# zl_add_program_tests(NAME FILE labels... [EXHAUSTIVE expression]) runs a file whose tests start this build's programs.
+# Those that match the expression, as for pytest -k, are the test NAME.rest, which needs ctest -C Exhaustive.
 function(zl_add_program_tests name file)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider
-                                "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
-  set_tests_properties(${name} PROPERTIES LABELS "${ARGN}" ENVIRONMENT
+  cmake_parse_arguments(PARSE_ARGV 2 tests "" "EXHAUSTIVE" "")
+  set(pytest Python3::Interpreter -m pytest -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  if(tests_EXHAUSTIVE)
+    set(rest ${name}.rest)
+    add_test(NAME ${rest} CONFIGURATIONS Exhaustive COMMAND ${pytest} -k "${tests_EXHAUSTIVE}")
+    list(APPEND pytest -k "not (${tests_EXHAUSTIVE})")
+  endif()
+  add_test(NAME ${name} COMMAND ${pytest})
+  set_tests_properties(${name} ${rest} PROPERTIES LABELS "${tests_UNPARSED_ARGUMENTS}" ENVIRONMENT
                        "ZL_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests;PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 

@@ -36,22 +36,26 @@ zl_add_pytest(bindings.packaging cpu test_packaging.py -k "not git_url")
 zl_add_pytest(bindings.packaging.git cpu test_packaging.py -k git_url CONFIGURATIONS Exhaustive)
 set_tests_properties(bindings.packaging bindings.packaging.git PROPERTIES LABELS packaging PROCESSORS 2)
 
-# Nim is built once for each memory manager of Nim 1.6, and run on both devices.
+# Nim is built once for each memory manager of Nim 1.6, and run on both devices. refc, under which the
+# examples run, needs ctest -C Exhaustive here.
 find_program(ZL_NIM nim)
 if(NOT ZL_NIM)
   add_test(NAME bindings.nim COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: nim is not installed")
   set_tests_properties(bindings.nim PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
   return()
 endif()
-foreach(manager refc orc)
+foreach(manager orc refc)
   set(name bindings.nim.${manager})
   set(program "${CMAKE_CURRENT_BINARY_DIR}/nim_${manager}")
-  add_test(NAME ${name}.build COMMAND "${ZL_NIM}" c --hints:off --mm:${manager} --threads:on
+  if(manager STREQUAL refc)
+    set(only CONFIGURATIONS Exhaustive)
+  endif()
+  add_test(NAME ${name}.build ${only} COMMAND "${ZL_NIM}" c --hints:off --mm:${manager} --threads:on
            "--path:${PROJECT_SOURCE_DIR}/bindings/nim/src" "--nimcache:${program}.cache" "--out:${program}"
            "${CMAKE_CURRENT_SOURCE_DIR}/nim/all.nim")
   set_tests_properties(${name}.build PROPERTIES ENVIRONMENT "${common}" FIXTURES_SETUP ${name})
   foreach(device cpu simulator)
-    add_test(NAME ${name}.${device} COMMAND "${program}")
+    add_test(NAME ${name}.${device} ${only} COMMAND "${program}")
     set_tests_properties(${name}.${device} PROPERTIES ENVIRONMENT "${on_${device}}" FIXTURES_REQUIRED ${name}
                          TIMEOUT 300)
   endforeach()

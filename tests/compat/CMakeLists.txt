@@ -22,6 +22,6 @@ set_property(TEST compat.later_calls APPEND PROPERTY ENVIRONMENT ${ZL_PYTHON_ENV
 zl_add_program_tests(compat.shared_pools test_shared_pools.py compat)
 set_property(TEST compat.shared_pools APPEND PROPERTY ENVIRONMENT ${ZL_PYTHON_ENVIRONMENT})
 zl_add_program_tests(compat.python_clients test_python_clients.py clients)
-zl_add_program_tests(compat.compiled_clients test_compiled_clients.py clients)
+zl_add_program_tests(compat.compiled_clients test_compiled_clients.py clients EXHAUSTIVE "cub or per-thread or claims")
 # Without the toolkit it skips as a whole, and pytest then exits with 5.
 set_tests_properties(compat.abi PROPERTIES SKIP_RETURN_CODE 5)
