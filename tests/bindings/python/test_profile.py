@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 import zl
 
+MADE = "compile scale", "load scale"  # NVIDIA's driver compiles a whole module as it is loaded.
+
 
 def spans(text, category):
     return [event for event in json.loads(text)["traceEvents"] if event.get("cat") == category]
@@ -31,7 +33,7 @@ def test_a_trace_has_each_stream_on_a_track_in_order(compilation, tmp_path):
     assert len({each["tid"] for each in launches[::2]} | {each["tid"] for each in launches[1::2]}) == 2
     for earlier, later in itertools.pairwise(launches[::2]):
         assert earlier["ts"] + earlier["dur"] <= later["ts"] + 1
-    (compiled,) = [each for each in spans(trace, "compile") if each["name"] == "compile scale"]
+    (compiled,) = [each for each in spans(trace, "compile") if each["name"] in MADE]
     assert compiled["ts"] + compiled["dur"] <= launches[0]["ts"]
     (copy,) = spans(trace, "copy")
     assert copy["ts"] + 1 >= max(each["ts"] + each["dur"] for each in launches)
