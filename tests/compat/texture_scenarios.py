@@ -623,15 +623,15 @@ def runtime_textures(t: Trace) -> None:
             *(t.quietly("CreateTextureObject", words(0), resource, s, None) for s in samplers),
         )
     memory = t.get("Malloc", 1024)
-    linear = struct.pack("IQ5iQ", 2, memory, 8, 8, 0, 0, 1, 64).ljust(72, b"\0")
-    pitched = struct.pack("IQ5i3Q", 3, memory, 32, 0, 0, 0, 2, 8, 2, 32).ljust(72, b"\0")
+    linear = struct.pack("IQ5iQ", 2, memory, 8, 8, 0, 0, 1, 64).ljust(144, b"\0")
+    pitched = struct.pack("IQ5i3Q", 3, memory, 32, 0, 0, 0, 2, 8, 2, 32).ljust(144, b"\0")
     for resource, given in (
         (linear, sampler(0, 1)),
         (linear, sampler()),
         (pitched, sampler(1, normalized=1)),
     ):
         handle = t.get("CreateTextureObject", resource, given, None)
-        t.note("resource", fetched(t, "GetTextureObjectResourceDesc", 72, handle)[4:16])
+        t.note("resource", fetched(t, "GetTextureObjectResourceDesc", 144, handle)[4:16])
         t.note(
             "sampler",
             *(fetched(t, "GetTextureObjectTextureDesc", 72, handle)[i] for i in (*range(6), *range(10, 18))),
@@ -642,7 +642,7 @@ def runtime_textures(t: Trace) -> None:
     t.CreateTextureObject(words(0), None, sampler(), None)
     t.CreateTextureObject(words(0), resource_descriptor("array", 0), sampler(), None)
     t.CreateTextureObject(
-        words(0), struct.pack("IQ5iQ", 2, memory, 7, 0, 0, 0, 1, 64).ljust(72, b"\0"), sampler(), None
+        words(0), struct.pack("IQ5iQ", 2, memory, 7, 0, 0, 0, 1, 64).ljust(144, b"\0"), sampler(), None
     )
     t.CreateSurfaceObject(words(0), linear)
     t.DestroyTextureObject(0)
