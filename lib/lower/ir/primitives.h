@@ -88,11 +88,22 @@ primitive zli_primitive_of(value instruction);
 static inline bool zli_is_lockstep(value instruction) {
     return zli_primitive_of(instruction) == PRIMITIVE_LOCKSTEP;
 }
+/// A lockstep, or a read of the active mask. Both must find the lanes together wherever the PTX has them so.
+static inline bool zli_needs_company(value instruction) {
+    return zli_is_lockstep(instruction) || zli_primitive_of(instruction) == PRIMITIVE_ACTIVE;
+}
+static inline bool zli_is_barrier(value instruction) {
+    return zli_primitive_of(instruction) == PRIMITIVE_BARRIER;
+}
 /// Its arguments, from 0, in the order of the functions above, with `flags` and `index` as constants and
 /// predicates as i32. The zli_thread that comes before them is not counted.
 static inline value ir_argument(value call, unsigned index) { return LLVMGetOperand(call, index + 1); }
 static inline unsigned ir_constant_argument(value call, unsigned index) {
     return (unsigned)LLVMConstIntGetZExtValue(ir_argument(call, index));
+}
+
+static inline bool zli_is_pointer_to(value x, zli_pointer_kind kind) {
+    return zli_primitive_of(x) == PRIMITIVE_POINTER && ir_constant_argument(x, 0) == kind;
 }
 
 /// Whether a barrier waits for the whole block.

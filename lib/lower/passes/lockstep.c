@@ -277,11 +277,6 @@ void zli_insert_scheduled_locksteps(builder *ir, value function) {
     keep_in_step(ir, zli_summarize_accesses(ir), function, true);
 }
 
-// The active mask, too, must find the lanes together wherever the PTX has them so.
-static bool needs_company(value instruction) {
-    return zli_is_lockstep(instruction) || zli_primitive_of(instruction) == PRIMITIVE_ACTIVE;
-}
-
 // The lanes that take the back edge come to a barrier before any lockstep, or have just left one together.
 static bool is_bounded_by_barrier(builder *ir, const node *header) {
     size_t before = 0, after = 0;
@@ -291,7 +286,7 @@ static bool is_bounded_by_barrier(builder *ir, const node *header) {
         bool is_in_every_iteration = at->loop == header && zli_dominates(at, header->latch);
         EACH_INSTRUCTION(each, at->block) {
             size_t *steps = has_barrier ? &after : &before;
-            *steps += needs_company(each);
+            *steps += zli_needs_company(each);
             if (!is_in_every_iteration || !is_barrier(ir, each)) continue;
             has_barrier = true;
             after = 0;
@@ -305,7 +300,7 @@ bool zli_complete_steps(builder *ir, value function) {
     bool *has_step = zli_allocate(ir, g.count, sizeof(bool)), has_any = false;
     for (const node *at = g.nodes; at < g.nodes + g.count; at++) {
         EACH_INSTRUCTION(each, at->block) {
-            if (!needs_company(each)) continue;
+            if (!zli_needs_company(each)) continue;
             if (!zli_is_lockstep(each) && ir->target->has_waves) step_before(ir, each); // It is no cut there.
             has_any = true;
             for (const node *loop = at->loop; loop; loop = loop->outer) has_step[loop->index] = true;

@@ -32,13 +32,9 @@ static bool needs_own_memory(builder *ir, value update) {
     }
 }
 
-static bool is_pointer_to(value x, zli_pointer_kind kind) {
-    return zli_primitive_of(x) == PRIMITIVE_POINTER && ir_constant_argument(x, 0) == kind;
-}
-
 // 1 + the offset among the kernel's arguments from which `x` was read, or 0.
 static uint32_t argument_of(builder *ir, value x) {
-    if (is_pointer_to(x, POINTER_STATE)) return 1 + (uint32_t)zli_state_argument_offset(ir);
+    if (zli_is_pointer_to(x, POINTER_STATE)) return 1 + (uint32_t)zli_state_argument_offset(ir);
     if (!LLVMIsALoadInst(x) || LLVMTypeOf(x) != ir->i64) return 0;
     uint64_t offset = 0, step;
     value at = LLVMGetOperand(x, 0);
@@ -48,7 +44,7 @@ static uint32_t argument_of(builder *ir, value x) {
         offset += step;
     }
     uint64_t bytes = ir->kernel->parameter_bytes;
-    return is_pointer_to(at, POINTER_ARGUMENTS) && offset < bytes && offset + 8 <= bytes
+    return zli_is_pointer_to(at, POINTER_ARGUMENTS) && offset < bytes && offset + 8 <= bytes
                ? 1 + (uint32_t)offset
                : 0;
 }

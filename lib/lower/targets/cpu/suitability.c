@@ -84,8 +84,6 @@ unsigned zli_choose_lanes(vectorizer *w, value body) {
     return lanes >= MIN_LANES && is_candidate(w, body) ? lanes : 0;
 }
 
-static bool is_barrier(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_BARRIER; }
-
 static bool may_write(value instruction) {
     return LLVMIsAStoreInst(instruction) || ir_is_update(instruction) ||
            (calls_function(instruction) && !ir_calls(instruction, "zli_"));
@@ -107,7 +105,7 @@ static bool *find_leading_to(const vectorizer *w, bool (*test)(value instruction
 
 // A barrier waits for what lanes write on their way out, but that may be laid out after it.
 static bool leaving_lanes_write(const vectorizer *w) {
-    const bool *waits = find_leading_to(w, is_barrier), *writes = find_leading_to(w, may_write);
+    const bool *waits = find_leading_to(w, zli_is_barrier), *writes = find_leading_to(w, may_write);
     for (const node *at = w->g.nodes; at < w->g.nodes + w->g.count; at++) {
         if (at->successor_count != 2) continue;
         size_t one = at->successors[0]->index, other = at->successors[1]->index;

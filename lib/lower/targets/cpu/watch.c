@@ -43,10 +43,6 @@ static value without_offsets(value pointer, uint64_t *offset) {
     return pointer;
 }
 
-static bool is_pointer(value x, zli_pointer_kind which) {
-    return zli_primitive_of(x) == PRIMITIVE_POINTER && ir_constant_argument(x, 0) == which;
-}
-
 // The one value that all the ways to a pointer start from, or NULL.
 static value base_of(value pointer) {
     value seen[MAX_BASES] = {pointer}, found = NULL;
@@ -75,11 +71,11 @@ static void note_base(builder *ir, zli_site *site, value pointer) {
     value base = base_of(pointer);
     uint64_t offset = 0;
     if (base && LLVMIsALoadInst(base) && LLVMTypeOf(base) == ir->i64 &&
-        is_pointer(without_offsets(LLVMGetOperand(base, 0), &offset), POINTER_ARGUMENTS) &&
+        zli_is_pointer_to(without_offsets(LLVMGetOperand(base, 0), &offset), POINTER_ARGUMENTS) &&
         offset < ir->kernel->parameter_bytes && offset + sizeof(uint64_t) <= ir->kernel->parameter_bytes)
         site->argument = 1 + (uint32_t)offset;
     if (site->event == ZLI_EVENT_READ ||
-        (base && (LLVMIsAAllocaInst(base) || is_pointer(base, POINTER_SHARED))))
+        (base && (LLVMIsAAllocaInst(base) || zli_is_pointer_to(base, POINTER_SHARED))))
         return;
     all->writes_anywhere |= !site->argument;
     size_t i = 0;

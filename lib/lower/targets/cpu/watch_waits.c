@@ -7,15 +7,9 @@
 
 enum { ID_BITS = 8 };
 
-static bool is_barrier(value instruction) { return zli_primitive_of(instruction) == PRIMITIVE_BARRIER; }
-
 static bool is_warp_wait(value instruction) {
     primitive called = zli_primitive_of(instruction);
     return called >= PRIMITIVE_SHUFFLE && called != PRIMITIVE_BARRIER && called != PRIMITIVE_YIELD;
-}
-
-static bool is_implicit(value wait) {
-    return zli_is_lockstep(wait) || zli_primitive_of(wait) == PRIMITIVE_ACTIVE;
 }
 
 // One of the PTX, which may have marks of its own.
@@ -26,7 +20,8 @@ static bool calls_function(value instruction) {
 // Of several waits with nothing to watch between them, the last is enough, if it orders as much.
 static bool is_last_wait(value wait) {
     for (value each = LLVMGetNextInstruction(wait); each; each = LLVMGetNextInstruction(each)) {
-        if (is_barrier(each) || (is_warp_wait(each) && (is_implicit(wait) || !is_implicit(each))))
+        if (zli_is_barrier(each) ||
+            (is_warp_wait(each) && (zli_needs_company(wait) || !zli_needs_company(each))))
             return false;
         if (is_mark(each) || calls_function(each) || zli_calls_bulk_copy(each)) break;
     }
@@ -44,7 +39,8 @@ static bool is_merged(value mark) {
 
 static bool is_work(builder *ir, value instruction) {
     if (!is_mark(instruction))
-        return is_barrier(instruction) || calls_function(instruction) || ir_calls(instruction, "zli_print");
+        return zli_is_barrier(instruction) || calls_function(instruction) ||
+               ir_calls(instruction, "zli_print");
     const zli_site *site = &site_of(ir, instruction)->facts;
     return (site->event == ZLI_EVENT_WRITE || site->event == ZLI_EVENT_UPDATE) &&
            site->flags & (ZLI_SITE_GLOBAL | ZLI_SITE_SHARED) && !is_merged(instruction);
@@ -124,7 +120,7 @@ static void mark_barriers(builder *ir, value body) {
     size_t count = 0;
     for (const node *at = g.nodes; at < g.nodes + g.count; at++)
         EACH_INSTRUCTION(each, at->block)
-            if (is_barrier(each)) APPEND(ir, barriers, count, each);
+            if (zli_is_barrier(each)) APPEND(ir, barriers, count, each);
     divergence divergent = zli_find_divergence(ir, &g, WHOLE_BLOCK);
     reconvergence meeting = zli_check_reconvergence(ir, &g, &divergent, barriers, count);
     const bool *has_work = meeting.parting_count || meeting.leaves_early ? find_work_ahead(ir, &g) : NULL;
@@ -139,8 +135,8 @@ void zli_mark_waits(builder *ir, value body) {
     EACH_IN_FUNCTION(each, body) {
         if (!is_warp_wait(each) || !is_last_wait(each)) continue;
         ir_move_after(ir, each);
-        zli_site step = {.event = ZLI_EVENT_STEP, .flags = is_implicit(each) ? ZLI_SITE_IMPLICIT : 0};
+        zli_site step = {.event = ZLI_EVENT_STEP, .flags = zli_needs_company(each) ? ZLI_SITE_IMPLICIT : 0};
         zli_ir_mark_event(ir, (watched_site){step}, NULL, NULL);
     }
-    if (ir_has_any(body, is_barrier)) mark_barriers(ir, body);
+    if (ir_has_any(body, zli_is_barrier)) mark_barriers(ir, body);
 }
