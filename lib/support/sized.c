@@ -17,6 +17,7 @@ static zl_status read_size(zli_sized type, const void *given, size_t *size, zl_e
 
 zl_status zli_read_options(zli_sized type, const void *options, void *to, zl_error **error) {
     memset(to, 0, type.bytes);
+    memcpy(to, &type.bytes, sizeof type.bytes);
     if (!options) return ZL_OK;
     size_t size = 0;
     zl_status status = read_size(type, options, &size, error);
@@ -25,7 +26,8 @@ zl_status zli_read_options(zli_sized type, const void *options, void *to, zl_err
         if (((const char *)options)[i])
             return zli_fail(error, ZL_ERROR_UNSUPPORTED, "an option is set that zl %s does not know",
                             zl_version());
-    memcpy(to, options, zli_min(size, type.bytes));
+    memcpy((char *)to + sizeof size, (const char *)options + sizeof size,
+           zli_min(size, type.bytes) - sizeof size);
     return ZL_OK;
 }
 

@@ -14,8 +14,8 @@ typedef struct zli_sized {
 #define ZLI_SIZED(type, last)                                                                                \
     ((zli_sized){#type, offsetof(type, last) + sizeof(__typeof__(((type *)0)->last)), sizeof(type)})
 
-/// Copies the caller's options into `to`. NULL gives zeros. It refuses nonzero fields that this release does
-/// not know.
+/// Copies the caller's options into `to`, which gets this release's size and so can be read again. NULL gives
+/// zeros. It refuses nonzero fields that this release does not know.
 zl_status zli_read_options(zli_sized type, const void *options, void *to, zl_error **error);
 
 /// Fills the caller's `info` from `facts`, but for its size and for fields that this release does not know.

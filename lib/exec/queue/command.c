@@ -9,7 +9,6 @@ zl_status zli_command_read(const zl_command *given, zl_command *command, zl_erro
     if (!given) return zli_null("the command", error);
     zl_status status = zli_read_options(ZLI_SIZED(zl_command, note_bytes), given, command, error);
     if (status) return status;
-    command->size = sizeof *command;
     if (!command->row_count) command->row_count = 1;
     if (!command->layer_count) command->layer_count = 1;
     if (command->kind == ZL_COMMAND_FILL && command->layer_count > 1)

@@ -79,7 +79,6 @@ zl_status zl_lower(const zl_module *module, const zl_lower_options *options, zl_
     zl_status status =
         zli_read_options(ZLI_SIZED(zl_lower_options, memory_limit_bytes), options, &chosen, error);
     if (status) return status;
-    chosen.size = sizeof chosen; // It is read again, and the caller may have given none.
     zli_compiling stretch = zli_compiling_begin();
     zl_module *linked; // Carried PTX holds the maths library's part too, whose tables are in the state.
     status = zli_link_math(module, &linked, error);
