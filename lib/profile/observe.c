@@ -60,14 +60,12 @@ static zl_status finish(zl_status queued, zli_timing *timing, zl_stream *stream,
 // Each is described first, since the time between the two events counts as the work's.
 static zl_status observe_launch(zli_launcher *queue, zl_stream *stream, const zli_launch *launch,
                                 zl_error **error) {
-    if (!zli_running_profiles) return queue(stream, launch, error);
     zli_record record = describe_launch(stream->device, launch);
     zli_timing *timing = zli_timing_begin(stream);
     return finish(queue(stream, launch, error), timing, stream, &record);
 }
 
 static zl_status observe_write(zli_writer *queue, zl_stream *stream, const zli_rows *rows, zl_error **error) {
-    if (!zli_running_profiles) return queue(stream, rows, error);
     zli_record record = describe_write(stream->device, rows);
     zli_timing *timing = zli_timing_begin(stream);
     return finish(queue(stream, rows, error), timing, stream, &record);
@@ -75,7 +73,6 @@ static zl_status observe_write(zli_writer *queue, zl_stream *stream, const zli_r
 
 static zl_status observe_call(zl_stream *stream, zl_host_function function, void *user, zl_error **error) {
     const zl_device *device = stream->device;
-    if (!zli_running_profiles) return device->backend->stream_call(stream, function, user, error);
     zli_record record = {zli_record_name("host function", NULL), zli_record_name(device->name, NULL),
                          .activity = ZL_ACTIVITY_CALL};
     zli_timing *timing = zli_timing_begin(stream);

@@ -20,31 +20,30 @@ typedef struct zli_observer { // Its functions are called with no lock held.
 
 /// NULL until the first profile starts.
 extern _Atomic(const zli_observer *) zli_work_observer;
+/// While it is not 0, the observer sees each piece of work, and so a graph queues its kernels one by one.
+extern atomic_uint zli_running_profiles;
 
 static inline zl_status zli_observe_launch(zli_launcher *queue, zl_stream *stream, const zli_launch *launch,
                                            zl_error **error) {
-    const zli_observer *observer = zli_work_observer;
-    return observer ? observer->launch(queue, stream, launch, error) : queue(stream, launch, error);
+    return zli_running_profiles ? zli_work_observer->launch(queue, stream, launch, error)
+                                : queue(stream, launch, error);
 }
 
 static inline zl_status zli_observe_write(zli_writer *queue, zl_stream *stream, const zli_rows *rows,
                                           zl_error **error) {
-    const zli_observer *observer = zli_work_observer;
-    return observer ? observer->write(queue, stream, rows, error) : queue(stream, rows, error);
+    return zli_running_profiles ? zli_work_observer->write(queue, stream, rows, error)
+                                : queue(stream, rows, error);
 }
 
 static inline zl_status zli_observe_call(zl_stream *stream, zl_host_function function, void *user,
                                          zl_error **error) {
-    const zli_observer *observer = zli_work_observer;
-    return (observer ? observer->call : stream->device->backend->stream_call)(stream, function, user, error);
+    return (zli_running_profiles ? zli_work_observer->call
+                                 : stream->device->backend->stream_call)(stream, function, user, error);
 }
 
 static inline void zli_observe_leaving(zl_device *device, zl_stream *stream) {
     const zli_observer *observer = zli_work_observer;
     if (observer) observer->leave(device, stream);
 }
-
-/// Whether a profile wants to see each launch, so that a graph should not queue several at once.
-extern atomic_uint zli_running_profiles;
 
 #endif
